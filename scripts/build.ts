@@ -1,0 +1,59 @@
+// Builds dist/: the three commands, the library with its types, and the manual as the default bake.
+import fs from 'node:fs';
+import { type BuildOptions, build, type Metafile } from 'esbuild';
+import { execaNode } from 'execa';
+import { checkKeyless } from './keyless.ts';
+import { thirdPartyNotices } from './notices.ts';
+
+const COMMON = {
+  bundle: true,
+  // What is imported on first use stays out of the start-up file.
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  metafile: true,
+  logLevel: 'warning',
+} as const satisfies BuildOptions;
+
+/** Each command is bundled alone, so that no chunk of the Swordsman's is ever within the Mage's reach. */
+async function bundleCommand(name: string): Promise<Metafile> {
+  const { metafile } = await build({
+    ...COMMON,
+    entryPoints: { main: `bin/${name}.ts` },
+    outdir: `dist/${name}`,
+    // Names stay, so that the bundle can be audited and its stack traces read.
+    minifyWhitespace: true,
+    lineLimit: 200,
+    // Bundled CommonJS packages call `require` for Node's own modules.
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  });
+  const main = `dist/${name}/main.js`;
+  fs.writeFileSync(main, `#!/usr/bin/env node\n${fs.readFileSync(main, 'utf8')}`);
+  fs.chmodSync(main, 0o755);
+  return metafile;
+}
+
+fs.rmSync('dist', { recursive: true, force: true });
+
+const [mage, swordsman, sovereign] = await Promise.all([
+  bundleCommand('mage'),
+  bundleCommand('swordsman'),
+  bundleCommand('sovereign'),
+  build({
+    ...COMMON,
+    entryPoints: { index: 'shared/index.ts', mage: 'mage/index.ts', swordsman: 'swordsman/index.ts' },
+    outdir: 'dist/lib',
+    packages: 'external',
+  }),
+]);
+checkKeyless('mage', mage);
+checkKeyless('sovereign', sovereign);
+
+await Promise.all([
+  execaNode('node_modules/typescript/bin/tsc', ['-p', 'tsconfig.types.json']),
+  execaNode('dist/sovereign/main.js', ['bake', 'docs', '--out', 'dist/manual']),
+]);
+
+// Written last: its date tells ready.mjs that a build finished.
+fs.writeFileSync('dist/THIRD-PARTY.txt', thirdPartyNotices([mage, swordsman, sovereign]));
