@@ -1,0 +1,29 @@
+// A document is a key, record, card or image as people hand it over: JSON, plain text or a PNG.
+import { readCarrier } from './city/carrier.ts';
+import { parseJson } from './json.ts';
+import { checkSize } from './limits.ts';
+import { isPng } from './png.ts';
+import { bytesToText } from './text.ts';
+
+export interface Document {
+  /** The parsed JSON, or the text itself if it is not JSON. Of a PNG, the key that it carries. */
+  value: unknown;
+  /** Present if the document is a PNG. */
+  png?: { bytes: Uint8Array; record: unknown };
+}
+
+export function looksLikeJson(text: string): boolean {
+  return /^\s*[[{]/.test(text);
+}
+
+export function documentFromText(text: string, what: string): Document {
+  return { value: looksLikeJson(text) ? parseJson(text.trimStart(), what) : text };
+}
+
+/** Reads a file's bytes. `what` names the file in errors, which never quote its content. */
+export function documentFromBytes(bytes: Uint8Array, what: string): Document {
+  checkSize(bytes.length, what);
+  if (!isPng(bytes)) return documentFromText(bytesToText(bytes), what);
+  const { key, record } = readCarrier(bytes);
+  return { value: key, png: { bytes, record } };
+}

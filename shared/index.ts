@@ -1,0 +1,18 @@
+// The package's main export: the verifiers. They touch no file and cannot sign.
+export { type CardVerdict, verifyCard } from './city/card.ts';
+export { asCityKey, type CityKey, type Derivation, deriveKey, kappaOf } from './city/key.ts';
+export { type KeyRecord, type KeyRecordOptions, type KeyRecordVerdict, verifyKeyRecord } from './city/record.ts';
+export { type Document, documentFromBytes } from './document.ts';
+export { CodedError, Refusal } from './errors.ts';
+export { type CheckpointVerdict, verifyCheckpoint } from './ledger/checkpoint.ts';
+export {
+  type ConsistencyProof,
+  type ConsistencyVerdict,
+  type InclusionOptions,
+  type InclusionProof,
+  type InclusionVerdict,
+  verifyConsistency,
+  verifyInclusion,
+} from './ledger/proof.ts';
+export type { Verdict, VerifyOptions } from './verdict.ts';
+export { type DocumentOptions, type DocumentVerdict, verifyDocument } from './verify.ts';

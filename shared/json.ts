@@ -1,0 +1,55 @@
+import { CodedError } from './errors.ts';
+import { checkDepth } from './limits.ts';
+
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return value !== null && typeof value === 'object' && !Array.isArray(value);
+}
+
+/** The parsed value, or undefined for text that is not JSON. */
+export function tryJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Parses JSON from outside. The engine's own message quotes the text, so only its position is passed on. */
+export function parseJson(text: string, what: string): unknown {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    const position = /at position (\d+)(?: \(.*\))?$/.exec(String(error))?.[1];
+    const where = position ? ` near line ${text.slice(0, Number(position)).split('\n').length}` : '';
+    throw new CodedError('bad_json', `${what} is not valid JSON${where}. Check that it is whole and saved as UTF-8.`);
+  }
+  checkDepth(value, what);
+  return value;
+}
+
+/** A copy without the named members. Unlike assignment, this keeps a member named `__proto__` as content. */
+export function without(object: JsonObject, ...names: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([name]) => !names.includes(name)));
+}
+
+/**
+ * Canonical JSON: no whitespace, members sorted by UTF-16 code unit, undefined members skipped. For ordinary JSON this
+ * is RFC 8785. The text is emitted directly, because a rebuilt object would move integer-like names to the front.
+ * A format that writes strings or numbers its own way passes `scalar`.
+ */
+export function canonical(value: unknown, scalar: (value: unknown) => string = JSON.stringify): string {
+  if (Array.isArray(value)) return `[${value.map((item) => canonical(item ?? null, scalar)).join(',')}]`;
+  if (!isObject(value)) return scalar(value);
+  const members = Object.keys(value)
+    .filter((name) => value[name] !== undefined)
+    .sort()
+    .map((name) => `${scalar(name)}:${canonical(value[name], scalar)}`);
+  return `{${members.join(',')}}`;
+}
+
+export function sameJson(a: unknown, b: unknown): boolean {
+  return canonical(a) === canonical(b);
+}

@@ -1,0 +1,29 @@
+const encoder = new TextEncoder();
+const decoder = new TextDecoder();
+
+export function textToBytes(text: string): Uint8Array {
+  return encoder.encode(text);
+}
+
+/** UTF-8 bytes as text, without a leading byte order mark. */
+export function bytesToText(bytes: Uint8Array): string {
+  return decoder.decode(bytes);
+}
+
+/** Escapes whatever could move a cursor, start a line or reorder text, so that a stranger's text stays text. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** A caller's words, made short and safe enough to repeat in a message. */
+export function quoted(text: string): string {
+  return `"${printable(text.length > 80 ? `${text.slice(0, 79)}…` : text)}"`;
+}
+
+/** `1 walk`, `2 walks`. */
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count.toLocaleString('en-US')} ${count === 1 ? one : many}`;
+}

@@ -1,0 +1,106 @@
+// Verifies a document of any kind. `mage verify` and `record_verify` both come here.
+import { looksLikeCard, verifyCard } from './city/card.ts';
+import { keyFault } from './city/key.ts';
+import { KEY_RECORD } from './city/record.ts';
+import { recordIn, verifySealed } from './city/sealed.ts';
+import type { Document } from './document.ts';
+import { isObject, sameJson } from './json.ts';
+import { looksLikeCheckpoint, openCheckpoint, verifyCheckpoint } from './ledger/checkpoint.ts';
+import { CONSISTENCY_PROOF, INCLUSION_PROOF, verifyConsistency, verifyInclusion } from './ledger/proof.ts';
+import { pinnedKey } from './signer.ts';
+import { type Verdict, type VerifyOptions, verdict } from './verdict.ts';
+
+interface Format {
+  kind: string;
+  /** Goes by shape alone. The verifier then insists on its exact kind. */
+  matches(document: Document): boolean;
+  verify(document: Document, options: VerifyOptions): Verdict;
+  /** What a good verdict shows, and what it does not. */
+  proves: string;
+}
+
+const hasKind = (value: unknown, kind: string): boolean => isObject(value) && value.kind === kind;
+
+const FORMATS: Format[] = [
+  {
+    kind: 'key-record',
+    matches: (document) => document.png !== undefined || hasKind(recordIn(document).record, KEY_RECORD),
+    verify: verifySealed,
+    proves: 'The signer signed this κ. It does not show that the pages were read, or that this key is the latest.',
+  },
+  {
+    kind: 'checkpoint',
+    matches: ({ value }) => looksLikeCheckpoint(value),
+    verify: ({ value }, options) => verifyCheckpoint(value, options),
+    proves: "The signer's ledger once had this size and root. It does not show that the signer keeps only one ledger.",
+  },
+  {
+    kind: 'inclusion-proof',
+    matches: ({ value }) => hasKind(value, INCLUSION_PROOF),
+    verify: ({ value }, { signer }) => verifyInclusion(value, { signer }),
+    proves: "This entry is in the signer's ledger at that checkpoint. It shows nothing of the other entries.",
+  },
+  {
+    kind: 'consistency-proof',
+    matches: ({ value }) => hasKind(value, CONSISTENCY_PROOF),
+    verify: ({ value }, options) => verifyConsistency(value, options),
+    proves: 'The later checkpoint extends the earlier one. Check that the earlier one is the one that you kept.',
+  },
+  {
+    kind: 'agent-card',
+    matches: ({ value }) => looksLikeCard(value),
+    verify: ({ value }, options) => verifyCard(value, options),
+    proves: 'The signer chose this name and tier. It does not show that either is true.',
+  },
+  {
+    kind: 'city-key',
+    matches: ({ value }) => keyFault(value) === undefined,
+    verify: (_, { signer }) =>
+      verdict('A City Key alone is unsigned. Verify its record or its sealed sigil.', undefined, pinnedKey(signer)),
+    proves: '',
+  },
+];
+
+export interface DocumentVerdict extends Verdict {
+  kind: string;
+  proves?: string;
+  /** The verdict on the proof, if one was given. */
+  proof?: Verdict;
+}
+
+export interface DocumentOptions extends VerifyOptions {
+  /** An inclusion proof of this very record, or a consistency proof that starts from this very checkpoint. */
+  proof?: unknown;
+}
+
+/** A saved `ledger_checkpoint` result stands for its proof, or else for its checkpoint. */
+function unwrap(value: unknown): unknown {
+  return isObject(value) && !('kind' in value) && 'verifierKey' in value ? (value.proof ?? value.checkpoint) : value;
+}
+
+function verifyProofOf(document: Document, proof: unknown, { signer }: VerifyOptions): Verdict {
+  if (!looksLikeCheckpoint(document.value))
+    return verifyInclusion(proof, { signer, record: recordIn(document).record });
+  const result = verifyConsistency(proof, { signer });
+  const since = openCheckpoint(isObject(proof) && proof.since).checkpoint;
+  const same = sameJson(since ?? null, openCheckpoint(document.value).checkpoint ?? null);
+  return result.ok && !same ? { ...result, ok: false, why: 'The proof starts from another checkpoint.' } : result;
+}
+
+/** Recognises a document by its shape and checks it. Use `documentFromBytes` to read one from a file. */
+export function verifyDocument(given: Document, options: DocumentOptions = {}): DocumentVerdict {
+  const document = given.png ? given : { value: unwrap(given.value) };
+  const format = FORMATS.find(({ matches }) => matches(document));
+  if (!format) {
+    const why = 'It is not a signed record, sigil, card, checkpoint or proof of any kind known here.';
+    return { kind: 'unknown', ...verdict(why, undefined, pinnedKey(options.signer)) };
+  }
+  const result = { kind: format.kind, ...format.verify(document, { signer: options.signer }) };
+  if (!result.ok) return result;
+  if (options.proof === undefined) return { ...result, proves: format.proves };
+
+  // The ledger must be that of the record's own signer.
+  const proof = verifyProofOf(document, unwrap(options.proof), { signer: result.signer ?? undefined });
+  const outcome = proof.ok ? { proves: format.proves } : { ok: false, why: proof.why };
+  return { ...result, ...outcome, proof: { ...proof, pinned: result.pinned } };
+}
