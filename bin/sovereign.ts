@@ -1,0 +1,14 @@
+import type { Command } from 'commander';
+import { createProgram, runProgram } from '../shared/host/command.ts';
+
+const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
+  bake: () => import('./sovereign/bake.ts'),
+};
+
+const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the key.");
+
+// Only the command that was asked for is loaded. Help and mistakes need them all.
+const asked = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
+for (const [, load] of asked.length > 0 ? asked : Object.entries(COMMANDS)) (await load()).register(program);
+
+await runProgram(program);

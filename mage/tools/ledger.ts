@@ -1,0 +1,25 @@
+import * as z from 'zod';
+import { documentArgument, readDocument, signerArgument } from '../../shared/mcp/document-argument.ts';
+import { READ_ONLY, type Toolset, tool } from '../../shared/mcp/tool.ts';
+import { verifyDocument } from '../../shared/verify.ts';
+import type { MageContext } from '../context.ts';
+
+const recordVerify = tool({
+  name: 'record_verify',
+  description:
+    'Verify anything that a Swordsman signs: a record, sealed sigil, checkpoint or ledger proof. Says who signed, ' +
+    'whether you pinned that signer, and what it proves.',
+  input: z.strictObject({
+    record: documentArgument('What to verify'),
+    signer: signerArgument,
+    proof: documentArgument('A ledger proof that must be about this very record or checkpoint').optional(),
+  }),
+  annotations: READ_ONLY,
+  run: ({ record, signer, proof }, { settings }: MageContext) =>
+    verifyDocument(readDocument(record, 'record', settings), {
+      signer,
+      proof: proof === undefined ? undefined : (readDocument(proof, 'proof', settings).value ?? null),
+    }),
+});
+
+export const ledgerToolset: Toolset<MageContext> = { name: 'ledger', tools: [recordVerify] };

@@ -1,0 +1,50 @@
+// What the three commands share. They exit 0 for yes, 1 for no or refused, and 2 for wrong usage.
+import { Command, CommanderError } from 'commander';
+import { errnoOf } from '../errors.ts';
+import { asCodedError, framesOf } from './failure.ts';
+import { VERSION } from './settings.ts';
+import { note, sayJson } from './terminal.ts';
+
+export interface JsonFlag {
+  json?: boolean;
+}
+
+export const JSON_FLAG = ['--json', 'print JSON'] as const;
+
+export function createProgram(name: string, description: string): Command {
+  return new Command(name)
+    .description(description)
+    .version(VERSION)
+    .enablePositionalOptions()
+    .showHelpAfterError('Add --help for usage.')
+    .exitOverride();
+}
+
+/** Prints a result as JSON or for people, and exits 1 if its `ok` is false. */
+export function report<T extends object>(flags: JsonFlag, result: T, forPeople: (result: T) => void): void {
+  if (flags.json) sayJson(result);
+  else forPeople(result);
+  if ('ok' in result && result.ok === false) process.exitCode = 1;
+}
+
+export async function runProgram(program: Command): Promise<void> {
+  // A reader that has gone, such as `head` or a client that quit, is no fault of ours.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error) => {
+      if (errnoOf(error) !== 'EPIPE') process.exitCode = 1;
+    });
+  }
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+      return;
+    }
+    const failure = asCodedError(error);
+    if (process.argv.includes('--json')) sayJson(failure);
+    else note(`${program.name()}: ${failure.message} [${failure.code}]`);
+    if (failure.code === 'internal_error') note(framesOf(error));
+    process.exitCode = failure.code === 'bad_usage' ? 2 : 1;
+  }
+}

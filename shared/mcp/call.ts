@@ -1,0 +1,56 @@
+// Runs one tool call, for a client or for the command line. Every failure becomes a reply.
+import { CodedError } from '../errors.ts';
+import { asCodedError, framesOf } from '../host/failure.ts';
+import type { Log } from '../host/log.ts';
+import type { Settings } from '../host/settings.ts';
+import type { JsonObject } from '../json.ts';
+import { quoted } from '../text.ts';
+import { parseArguments } from './arguments.ts';
+import { Reply, type Tool, type Toolset } from './tool.ts';
+
+export interface BaseContext {
+  settings: Settings;
+  log: Log;
+}
+
+/** A server, as yet without a connection. */
+export interface Service<Context extends BaseContext> {
+  name: string;
+  instructions: string;
+  toolsets: Toolset<Context>[];
+  context: Context;
+  /** Told of each failed call. */
+  onFailure?(tool: string, error: CodedError): void;
+}
+
+export function toolsOf<Context extends BaseContext>({ toolsets }: Service<Context>): Tool<Context>[] {
+  return toolsets.flatMap(({ tools }) => tools);
+}
+
+export function findTool<Context extends BaseContext>(service: Service<Context>, wanted: string): Tool<Context> {
+  const found = toolsOf(service).find(({ name, aliases }) => name === wanted || aliases?.includes(wanted));
+  if (found) return found;
+  throw new CodedError('unknown_tool', `There is no tool ${quoted(wanted)}. "${service.name} --list" names them all.`);
+}
+
+export async function callTool<Context extends BaseContext>(
+  service: Service<Context>,
+  name: string,
+  given: JsonObject,
+): Promise<Reply> {
+  const { context } = service;
+  let tool: Tool<Context> | undefined;
+  try {
+    tool = findTool(service, name);
+    const result = await tool.run(parseArguments(tool.input, given), context);
+    context.log('debug', `${tool.name}: done`);
+    return result instanceof Reply ? result : new Reply(result);
+  } catch (thrown) {
+    const error = asCodedError(thrown);
+    if (error === thrown) context.log('debug', `${tool?.name ?? 'call'}: ${error.code}`);
+    else context.log('error', `${tool?.name}: ${error.message} ${framesOf(thrown)}`);
+    if (tool) service.onFailure?.(tool.name, error);
+    if (error !== thrown && context.settings.verboseErrors) error.extra.details = { originalError: framesOf(thrown) };
+    return tool?.onError?.(error, context) ?? new Reply(error.toJSON(), { isError: true });
+  }
+}

@@ -1,0 +1,31 @@
+// Arguments that the walk tools of both servers share.
+import * as z from 'zod';
+import { asCityKey, type CityKey } from '../city/key.ts';
+import type { Document } from '../document.ts';
+import { CodedError } from '../errors.ts';
+import type { Settings } from '../host/settings.ts';
+import { isObject } from '../json.ts';
+import { readDocument } from './document-argument.ts';
+import { verbatim } from './tool.ts';
+
+export const SIGIL_SIZE = 512;
+
+export const sizeArgument = z.int().min(128).max(2048).default(SIGIL_SIZE).describe('Pixels a side');
+
+export const walkArgument = verbatim(
+  ['array', 'object', 'string'],
+  'The pages in order: slugs or {site, slug} objects, or a guide_search result',
+);
+
+/** The key in a document: the document itself, the one a sigil carries, or the one in a saved tool result. */
+export function keyIn({ value, png }: Document, field: string, Failure = CodedError): CityKey {
+  if (png && value === undefined) {
+    throw new Failure('not_a_city_key', `The PNG in ${field} carries no City Key. Editors strip it: use the original.`);
+  }
+  const isResult = isObject(value) && !('version' in value) && 'key' in value;
+  return asCityKey(isResult ? value.key : value, field, Failure);
+}
+
+export function readKey(argument: unknown, field: string, settings: Settings, Failure = CodedError): CityKey {
+  return keyIn(readDocument(argument, field, settings), field, Failure);
+}

@@ -1,0 +1,128 @@
+// A tool is one declaration. The MCP listing, `--list`, `call` and the tool reference all come from it.
+import * as z from 'zod';
+import { CodedError } from '../errors.ts';
+import type { JsonObject } from '../json.ts';
+import { quoted } from '../text.ts';
+
+export interface Annotations {
+  readOnlyHint?: boolean;
+  destructiveHint?: boolean;
+  idempotentHint?: boolean;
+  openWorldHint?: boolean;
+}
+
+export const READ_ONLY: Annotations = { readOnlyHint: true, openWorldHint: false };
+
+/** Adds to the ledger or to exports, and changes nothing that exists. */
+export const APPENDS: Annotations = { readOnlyHint: false, destructiveHint: false, openWorldHint: false };
+
+/** A result with more to it than a JSON body. */
+export class Reply {
+  readonly body: object;
+  readonly png?: Uint8Array;
+  readonly isError: boolean;
+
+  constructor(body: object, { png, isError = false }: { png?: Uint8Array; isError?: boolean } = {}) {
+    this.body = body;
+    this.png = png;
+    this.isError = isError;
+  }
+}
+
+export interface Tool<Context, Input extends z.ZodObject = z.ZodObject> {
+  name: string;
+  /** Other names that it answers to. They are not listed. */
+  aliases?: string[];
+  description: string;
+  input: Input;
+  annotations: Annotations;
+  /** Returns the result's body, or a `Reply`. Throws a `CodedError` for bad input or a refusal. */
+  run(input: z.output<Input>, context: Context): object | Promise<object>;
+  /** For a format with its own error shape: the reply for any failure, bad arguments included. */
+  onError?(error: CodedError, context: Context): Reply;
+}
+
+/** Ties a handler's argument types to its schema. */
+export function tool<Context, Input extends z.ZodObject>(declaration: Tool<Context, Input>): Tool<Context> {
+  return declaration;
+}
+
+export interface Resource<Context> {
+  /** A URI, or a URI template that ends in its one variable, such as `…/receipts/{hash}`. */
+  uri: string;
+  name: string;
+  description: string;
+  /** The JSON there, or undefined if there is none. */
+  read(variable: string, context: Context): unknown;
+}
+
+export interface Prompt {
+  name: string;
+  description: string;
+  /** Each argument's description. All are required. */
+  arguments: Record<string, string>;
+  text(values: Record<string, string>): string;
+}
+
+export interface Toolset<Context> {
+  name: string;
+  tools: Tool<Context>[];
+  resources?: Resource<Context>[];
+  prompts?: Prompt[];
+}
+
+/** The named toolsets, or all of them. */
+export function chooseToolsets<Context>(all: Toolset<Context>[], names?: string[]): Toolset<Context>[] {
+  const unknown = names?.find((name) => !all.some((toolset) => toolset.name === name));
+  if (unknown === undefined && names?.length !== 0) return all.filter(({ name }) => names?.includes(name) ?? true);
+  const known = all.map(({ name }) => name).join(', ');
+  throw new CodedError('bad_usage', `There is no toolset ${quoted(unknown ?? '')}. Choose from: ${known}.`);
+}
+
+type JsonType = 'object' | 'array' | 'string' | 'number';
+
+/**
+ * An argument that reaches the handler untouched. Content that is hashed needs this, because a zod object is a copy
+ * that drops a member named `__proto__`. The types are what clients are told; the handler checks the value.
+ */
+export function verbatim(types: JsonType | JsonType[], description: string): z.ZodType<unknown> {
+  return z.custom((value) => value !== undefined).meta({ type: types, description });
+}
+
+export interface InputSchema extends JsonObject {
+  type: 'object';
+  properties: Record<string, { type?: string | string[]; description?: string }>;
+  required?: string[];
+}
+
+const inputSchemas = new WeakMap<z.ZodObject, InputSchema>();
+
+/** JSON Schema 2020-12, inlined and without `$schema`: clients have choked on `$ref` and on naming a draft. */
+export function inputSchemaOf(input: z.ZodObject): InputSchema {
+  let schema = inputSchemas.get(input);
+  if (!schema) {
+    const { $schema: _, ...generated } = z.toJSONSchema(input, {
+      io: 'input',
+      unrepresentable: 'any',
+      override({ jsonSchema }) {
+        // zod spells out the safe-integer range, which costs a model tokens and tells it nothing.
+        if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+        if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      },
+    });
+    schema = generated as InputSchema;
+    inputSchemas.set(input, schema);
+  }
+  return schema;
+}
+
+export interface ToolListing {
+  name: string;
+  description: string;
+  inputSchema: InputSchema;
+  annotations: Annotations;
+}
+
+export function listingOf<Context>({ name, description, input, annotations }: Tool<Context>): ToolListing {
+  return { name, description, inputSchema: inputSchemaOf(input), annotations };
+}
