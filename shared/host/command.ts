@@ -1,5 +1,5 @@
 // What the three commands share. They exit 0 for yes, 1 for no or refused, and 2 for wrong usage.
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { errnoOf } from '../errors.ts';
 import { asCodedError, framesOf } from './failure.ts';
 import { VERSION } from './settings.ts';
@@ -11,12 +11,29 @@ export interface JsonFlag {
 
 export const JSON_FLAG = ['--json', 'print JSON'] as const;
 
+export function wholeNumber(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number from 1.');
+}
+
+/** A flag before the command's name means the same as after it. One that the command lacks must not be ignored. */
+function handDownFlags(program: Command, command: Command): void {
+  for (const option of program.options) {
+    const name = option.attributeName();
+    if (program.getOptionValueSource(name) !== 'cli') continue;
+    const known = command.options.some(({ long }) => long === option.long);
+    if (!known) program.error(`error: ${option.long} does not go with ${command.name()}`);
+    command.setOptionValue(name, program.getOptionValue(name));
+  }
+}
+
 export function createProgram(name: string, description: string): Command {
   return new Command(name)
     .description(description)
     .version(VERSION)
     .enablePositionalOptions()
     .showHelpAfterError('Add --help for usage.')
+    .hook('preSubcommand', handDownFlags)
     .exitOverride();
 }
 

@@ -2,6 +2,7 @@
 import { concatBytes } from '@noble/hashes/utils.js';
 import { base64, hex } from '@scure/base';
 import { sha256, signatureHolds } from '../crypto.ts';
+import { isObject } from '../json.ts';
 import { didOf, pinnedKey, publicKeyFrom, tryBase64 } from '../signer.ts';
 import { textToBytes } from '../text.ts';
 import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
@@ -49,6 +50,11 @@ export function writeCheckpoint(
 
 export function looksLikeCheckpoint(value: unknown): value is string {
   return typeof value === 'string' && value.trimStart().startsWith(ORIGIN_PREFIX);
+}
+
+/** A checkpoint's text, given as it is or inside a saved result or proof. */
+export function noteIn(value: unknown): unknown {
+  return isObject(value) ? value.checkpoint : value;
 }
 
 export type OpenedCheckpoint =

@@ -18,7 +18,11 @@ export function documentArgument(what: string): z.ZodType<unknown> {
 }
 
 /** Takes an object, JSON text, several lines of text, a PNG (base64 or a `data:` URL), or the path of a file. */
-export function readDocument(argument: unknown, field: string, { privateFolders }: Settings): Document {
+export function readDocument(
+  argument: unknown,
+  field: string,
+  { privateFolders }: Pick<Settings, 'privateFolders'>,
+): Document {
   if (typeof argument !== 'string') return { value: argument };
   const text = argument.trim();
   if (!text) throw new CodedError('bad_input', `${field} is empty. Give JSON, a file path or a base64 PNG.`);

@@ -1,0 +1,151 @@
+// The one gate. Every signature is made here: take the lock, read the head, run that kind's rules, sign, append, sync,
+// release, reply. A new kind of record brings rules that end in a `Proposal`, and never another route to the key.
+import { sha256Hex } from '../shared/crypto.ts';
+import { Refusal } from '../shared/errors.ts';
+import type { Log } from '../shared/host/log.ts';
+import type { JsonObject } from '../shared/json.ts';
+import { originOf, writeCheckpoint } from '../shared/ledger/checkpoint.ts';
+import { type EntryBody, writeEntry } from '../shared/ledger/entry.ts';
+import { msToIso } from '../shared/time.ts';
+import { keyOf, seedOf } from './identity.ts';
+import { type Bearer, type Keystore, openKeystore } from './keystore.ts';
+import { linksAfter } from './ledger/chain.ts';
+import type { Derived } from './ledger/derived.ts';
+import { type History, historyOf, noteSigned } from './ledger/history.ts';
+import { REPAIR, type Repair, repairLedger } from './ledger/repair.ts';
+import { type LedgerWriter, ledgerWriter, type OpenLedger } from './ledger/writer.ts';
+import { withLock } from './lock.ts';
+import type { Policy } from './policy.ts';
+import { checkRate } from './rate.ts';
+import type { SigningKey } from './signing-key.ts';
+
+/** What a kind's rules have re-derived and approved. */
+export type Proposal<Signed> = Pick<EntryBody, 'kind' | 'lane' | 'by' | 'tags' | 'notes'> & {
+  /** The policy's limit for this lane. Only the owner's own acts are `unlimited`. */
+  perMinute: number | 'unlimited';
+  /** Kept in the entry, encrypted. */
+  secret?: unknown;
+} & (
+    | { /** The exact bytes that the record's format signs. */ text: string; record(signature: Buffer): Signed }
+    | { /** The record has no signature but the entry's own. */ text?: undefined; record(): Signed }
+  );
+
+/** The keystore as it stands while the lock is held. It must not be kept past that. */
+export interface View {
+  bearer: Bearer;
+  policy: Policy;
+  history: History;
+  derived: Derived;
+  /** Read once, after the lock was taken. */
+  now: number;
+  /** An entry's `secret`. */
+  unseal(sealed: string): unknown;
+}
+
+export interface Desk extends View {
+  /** Returns the signed record only once its entry is on the disk. */
+  sign<Signed extends object>(proposal: Proposal<Signed>): Signed;
+  /** Signs the ledger's size and root. That says nothing that the entries do not, so it adds none. */
+  checkpoint(): string;
+}
+
+export interface Gate {
+  keystore: Keystore;
+  /** Refuses unless there is an identity, and a key to sign with. */
+  checkReady(): void;
+  /** Asks for the passphrase only if the seed is encrypted. */
+  unlock(passphrase: () => Promise<string>): Promise<void>;
+  /** `work` runs under the lock, and must be synchronous. It needs no key. */
+  look<T>(work: (view: View) => T): Promise<T>;
+  /** The same, with the power to sign. */
+  enter<T>(work: (desk: Desk) => T): Promise<T>;
+  /** Undefined if nothing was damaged. */
+  repair(): Promise<Repair | undefined>;
+}
+
+const LOCKED =
+  'The seed is encrypted, and this Swordsman has no passphrase. The owner can run "swordsman serve --socket PATH", ' +
+  'which asks for it once, and set the client to start "swordsman --connect PATH".';
+
+export function originIn({ bearer, history }: View): string {
+  const repair = history.head(REPAIR);
+  return originOf(bearer.publicKeyHex, repair && sha256Hex(JSON.stringify(repair.record)).slice(0, 16));
+}
+
+export function openGate(folder: string, log: Log, clock: () => number = Date.now): Gate {
+  const keystore = openKeystore(folder);
+  let unlocked: SigningKey | undefined;
+  let writer: { publicKeyHex: string; open: LedgerWriter } | undefined;
+
+  function key(): SigningKey {
+    const { stored } = keystore.identity();
+    if (unlocked?.publicKeyHex === stored.publicKeyHex) return unlocked;
+    if (!stored.seedHex) throw new Refusal('locked', LOCKED);
+    unlocked = keyOf(stored, stored.seedHex);
+    return unlocked;
+  }
+
+  const entrySigner = (signer: SigningKey) => (body: EntryBody) =>
+    writeEntry(body, (text) => signer.sign(text).toString('hex'));
+
+  function underLock<T>(work: (view: View, ledger: OpenLedger, assertHeld: () => void) => T): Promise<T> {
+    const { bearer } = keystore.identity();
+    const { publicKeyHex } = bearer;
+    if (writer?.publicKeyHex !== publicKeyHex)
+      writer = { publicKeyHex, open: ledgerWriter(keystore.files, publicKeyHex, log) };
+    const { open } = writer;
+    return withLock(folder, (assertHeld) =>
+      open((ledger) => {
+        const unseal = (sealed: string): unknown => key().unseal(sealed);
+        const view = {
+          bearer,
+          policy: keystore.policy(),
+          history: historyOf(ledger),
+          derived: ledger.derived,
+          now: clock(),
+        };
+        return work({ ...view, unseal }, ledger, assertHeld);
+      }),
+    );
+  }
+
+  async function enter<T>(work: (desk: Desk) => T): Promise<T> {
+    const signer = key();
+    return underLock((view, ledger, assertHeld) => {
+      function sign<Signed extends object>(proposal: Proposal<Signed>): Signed {
+        const { kind, lane, by, tags, notes, secret, perMinute } = proposal;
+        const times = ledger.summary().lanes.get(lane)?.times ?? [];
+        if (perMinute !== 'unlimited') checkRate(lane, times, perMinute, view.now, view.derived);
+        const record = proposal.text === undefined ? proposal.record() : proposal.record(signer.sign(proposal.text));
+        const sealed = secret === undefined ? undefined : signer.seal(secret);
+        const body = { at: msToIso(view.now), kind, lane, by, record: record as JsonObject, tags, notes, sealed };
+        const line = entrySigner(signer)({ ...body, ...linksAfter(ledger.summary()) });
+        assertHeld();
+        ledger.append(line);
+        noteSigned(signer.publicKeyHex, lane, line);
+        return record;
+      }
+      function checkpoint(): string {
+        assertHeld();
+        const head = { origin: originIn(view), size: view.history.size(), root: view.history.root() };
+        return writeCheckpoint(head, signer.publicKeyHex, signer.sign);
+      }
+      return work({ ...view, sign, checkpoint });
+    });
+  }
+
+  return {
+    keystore,
+    checkReady: () => void key(),
+    async unlock(passphrase) {
+      const { stored } = keystore.identity();
+      unlocked = keyOf(stored, await seedOf(stored, passphrase));
+    },
+    look: async (work) => underLock((view) => work(view)),
+    enter,
+    async repair() {
+      const signer = key();
+      return withLock(folder, () => repairLedger(keystore.files, signer.publicKeyHex, entrySigner(signer), clock()));
+    },
+  };
+}

@@ -1,0 +1,69 @@
+// The full check of a ledger: every line, link and signature. It streams, needs no key, and changes nothing.
+import fs from 'node:fs';
+import { ifPresent } from '../../shared/host/files.ts';
+import type { Entry } from '../../shared/ledger/entry.ts';
+import { type Hash, rootOf } from '../../shared/ledger/merkle.ts';
+import {
+  type Chain,
+  Damage,
+  emptyChain,
+  extend,
+  follow,
+  heed,
+  isNext,
+  missingLedger,
+  vouch,
+  type Witness,
+} from './chain.ts';
+import { readLines } from './lines.ts';
+
+export interface AuditOptions {
+  witness?: Witness;
+  /** The size at which to note the root, for comparison with a checkpoint. */
+  rootAt?: number;
+  onEntry?(entry: Entry, shareDone: number): void;
+}
+
+export interface Audit {
+  /** The good entries before any damage, and the offset at which they end. */
+  chain: Chain;
+  end: number;
+  damage?: Damage;
+  /** The length of a torn last line. That is no damage: its signature was never returned. */
+  tornBytes: number;
+  rootThen?: Hash;
+}
+
+export function auditLedger(
+  file: string,
+  publicKeyHex: string,
+  { witness, rootAt, onEntry }: AuditOptions = {},
+): Audit {
+  const chain = emptyChain();
+  const audit: Audit = { chain, end: 0, tornBytes: 0, rootThen: rootAt === 0 ? rootOf(chain.tree) : undefined };
+  const fd = ifPresent(() => fs.openSync(file, 'r'));
+  if (fd === undefined) return { ...audit, damage: missingLedger() };
+  try {
+    const { size } = fs.fstatSync(fd);
+    for (const { text, start, end, whole } of readLines(fd)) {
+      if (!whole && !isNext(chain, text, publicKeyHex)) {
+        audit.tornBytes = end - start;
+        break;
+      }
+      const entry = follow(chain, text);
+      vouch(chain.tree, text, entry, publicKeyHex);
+      extend(chain, text, entry);
+      audit.end = end;
+      heed(witness, chain);
+      if (entry.seq === rootAt) audit.rootThen = rootOf(chain.tree);
+      onEntry?.(entry, end / size);
+    }
+    heed(witness, chain, true);
+  } catch (error) {
+    if (!(error instanceof Damage)) throw error;
+    audit.damage = error;
+  } finally {
+    fs.closeSync(fd);
+  }
+  return audit;
+}

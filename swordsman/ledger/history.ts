@@ -1,0 +1,102 @@
+// The questions that rules and proofs ask of the ledger. The indexes only say where to look: each answer is read from
+// the ledger itself.
+import { CodedError } from '../../shared/errors.ts';
+import { type Entry, entrySigned, parseEntry } from '../../shared/ledger/entry.ts';
+import { type Hash, leafHash, nodeHash, rootOf, splitOf } from '../../shared/ledger/merkle.ts';
+import { Damage } from './chain.ts';
+import { lineAt, readLines } from './lines.ts';
+import { BLOCK_ENTRIES, type Blocks, blocksOf, type Place, startsTagged } from './summary.ts';
+import type { OpenLedger } from './writer.ts';
+
+export interface History {
+  size(): number;
+  root(): Hash;
+  /** The newest entry in a lane. */
+  head(lane: string): Entry | undefined;
+  /** The entries that bear a tag, newest first. The cost does not depend on the other entries. */
+  tagged(tag: string): Iterable<Entry>;
+  /** Every entry from this number on, without checking signatures. This reads all of them. */
+  from(seq: number): Iterable<Entry>;
+  line(seq: number): string;
+  /** The Merkle hash of a range of leaves that is a node of the tree, or of an earlier tree. */
+  rangeHash(start: number, end: number): Hash;
+}
+
+/** The last line whose signature was checked for each lane, since a lane's head is asked for at every signing. */
+const checked = new Map<string, string>();
+
+/** Spares this process checking a line that it has itself just signed. */
+export function noteSigned(publicKeyHex: string, lane: string, line: string): void {
+  checked.set(`${publicKeyHex} ${lane}`, line);
+}
+
+export function historyOf({ fd, publicKeyHex, derived, summary, rebuild }: OpenLedger): History {
+  function signedEntryAt({ seq, start }: Place): Entry {
+    const text = lineAt(fd, start)?.text ?? '';
+    const entry = parseEntry(text, seq);
+    if (!entry || (checked.get(`${publicKeyHex} ${entry.lane}`) !== text && !entrySigned(text, entry, publicKeyHex))) {
+      throw new Damage(seq, `The entry at byte ${start} was changed.`);
+    }
+    noteSigned(publicKeyHex, entry.lane, text);
+    return entry;
+  }
+
+  /** A spoilt index is never read as "there is none". */
+  function indexed<T>(lookUp: () => T | undefined): T {
+    const found = lookUp();
+    if (found !== undefined) return found;
+    rebuild();
+    const rebuilt = lookUp();
+    if (rebuilt !== undefined) return rebuilt;
+    throw new CodedError('io_error', "The ledger's index cannot be rebuilt. Check the keystore's disk.");
+  }
+
+  const blocks = (): Blocks => indexed(() => blocksOf(summary(), derived));
+
+  function* linesFrom(seq: number): Generator<string> {
+    const block = Math.floor((seq - 1) / BLOCK_ENTRIES);
+    let at = block * BLOCK_ENTRIES;
+    for (const { text } of readLines(fd, blocks().startOf(block))) if (++at >= seq) yield text;
+  }
+
+  function rangeHash(first: number, last: number): Hash {
+    const { hashOf } = blocks();
+    let lines: Generator<string> | undefined;
+    // Whole blocks come from the index. What is left is one run of leaves, met in order.
+    function hashOfRange(start: number, end: number): Hash {
+      if (end - start === BLOCK_ENTRIES && start % BLOCK_ENTRIES === 0 && !lines) return hashOf(start / BLOCK_ENTRIES);
+      if (end - start > 1)
+        return nodeHash(hashOfRange(start, splitOf(start, end)), hashOfRange(splitOf(start, end), end));
+      lines ??= linesFrom(start + 1);
+      return leafHash(lines.next().value ?? '');
+    }
+    return hashOfRange(first, last);
+  }
+
+  return {
+    size: () => summary().tree.size,
+    root: () => rootOf(summary().tree),
+    head(lane) {
+      const place = summary().lanes.get(lane)?.head;
+      return place && signedEntryAt(place);
+    },
+    *tagged(tag) {
+      for (const start of indexed(() => startsTagged(summary(), derived, tag))) {
+        const entry = signedEntryAt({ seq: 0, start });
+        if (entry.tags?.includes(tag)) yield entry;
+      }
+    },
+    *from(first) {
+      if (first > summary().tree.size) return;
+      let seq = first;
+      for (const text of linesFrom(first)) {
+        const entry = parseEntry(text, seq);
+        if (!entry) throw new Damage(seq, `Entry ${seq} cannot be read.`);
+        yield entry;
+        seq++;
+      }
+    },
+    line: (seq) => linesFrom(seq).next().value ?? '',
+    rangeHash,
+  };
+}

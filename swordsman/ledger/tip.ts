@@ -1,0 +1,32 @@
+// The tip is a note of how the last writer left the ledger. It can stop signing, but never stands in for an entry.
+import fs from 'node:fs';
+import type { Chain, Witness } from './chain.ts';
+import type { Derived } from './derived.ts';
+
+export interface FileStamp {
+  bytes: number;
+  modified: string;
+}
+
+export type Tip = Witness & FileStamp;
+
+export function stampOf(fd: number): FileStamp {
+  const { size, mtimeNs } = fs.fstatSync(fd, { bigint: true });
+  return { bytes: Number(size), modified: String(mtimeNs) };
+}
+
+export function readTip(derived: Derived): Tip | undefined {
+  return derived.read<Tip>('tip');
+}
+
+export function writeTip(derived: Derived, { tree, leaf }: Chain, stamp: FileStamp): Tip {
+  const tip = { seq: tree.size, leaf, ...stamp };
+  derived.write('tip', tip);
+  return tip;
+}
+
+/** Makes every signer, running or not, read the whole ledger before it signs again. */
+export function distrustShortcuts(derived: Derived): void {
+  const tip = readTip(derived);
+  if (tip) derived.write('tip', { ...tip, modified: 'unknown' });
+}
