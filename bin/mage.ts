@@ -52,7 +52,7 @@ program
   .option(...TOOLSETS_FLAG)
   .option(...OUT_DIR_FLAG)
   .option('--json', 'print JSON, as it always does')
-  .action((name, json, _, command) => call(name, json, command.optsWithGlobals()));
+  .action(call);
 
 program
   .command('verify')
@@ -61,6 +61,6 @@ program
   .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
   .option('--proof <FILE>', 'a ledger proof that must be about this very record or checkpoint')
   .option(...JSON_FLAG)
-  .action((file, _, command) => verify(file, command.optsWithGlobals()));
+  .action(verify);
 
 await runProgram(program);

@@ -1,0 +1,16 @@
+import { createProgram, runProgram } from '../shared/host/command.ts';
+import { registerBackup } from './swordsman/backup.ts';
+import { registerIdentity } from './swordsman/identity.ts';
+import { registerLedger } from './swordsman/ledger.ts';
+import { registerLog } from './swordsman/log.ts';
+import { registerServe } from './swordsman/serve.ts';
+
+const program = createProgram(
+  'swordsman',
+  'Holds the key, and signs what it has re-derived. With no command, it serves MCP on stdio.',
+);
+
+for (const register of [registerIdentity, registerLog, registerLedger, registerBackup, registerServe])
+  register(program);
+
+await runProgram(program);

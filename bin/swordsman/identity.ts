@@ -1,0 +1,115 @@
+// init, status, adopt and passphrase.
+import type { Command } from 'commander';
+import { CodedError } from '../../shared/errors.ts';
+import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { readInputDocument } from '../../shared/host/input.ts';
+import { askNewSecret, askSecret } from '../../shared/host/secret-input.ts';
+import { readSettings } from '../../shared/host/settings.ts';
+import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
+import { readDocument } from '../../shared/mcp/document-argument.ts';
+import { keyIn } from '../../shared/mcp/key-arguments.ts';
+import { counted } from '../../shared/text.ts';
+import { changePassphrase, checkVacant, initKeystore } from '../../swordsman/owner/init.ts';
+import { readStatus, type Status } from '../../swordsman/owner/status.ts';
+import { type Adoption, adopt } from '../../swordsman/sign-key.ts';
+import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom, unlockedGate } from './owner.ts';
+
+type Flags = JsonFlag & PassphraseFlag;
+
+async function init(flags: Flags & { seed?: string; card?: string; encrypt?: boolean }): Promise<void> {
+  if (flags.passphraseFile && !flags.encrypt)
+    throw new CodedError('bad_usage', '--passphrase-file goes with --encrypt.');
+  const { keystore } = ownGate();
+  checkVacant(keystore.files);
+  await initKeystore(keystore.files, {
+    seed: flags.seed === '-' ? await askSecret('Seed (64 hex digits)') : flags.seed,
+    card: flags.card === undefined ? undefined : ((await readInputDocument(flags.card)).value ?? null),
+    passphrase: flags.encrypt ? passphraseFrom(flags.passphraseFile, 'New passphrase', askNewSecret) : undefined,
+  });
+  if (flags.seed && flags.seed !== '-')
+    note('A seed given as an argument stays in your shell history. "--seed -" avoids that.');
+  report(flags, { ok: true, keystore: keystore.files.folder, identity: keystore.identity().bearer }, (made) => {
+    sayOutcome(true, 'The Swordsman has an identity.');
+    sayFields({ did: made.identity.did, keystore: made.keystore, policy: keystore.files.policy });
+    say('Give the did to those who will verify you. Back up the key and its history with "swordsman export FILE".');
+  });
+}
+
+function sayStatus({ ok, error, identity, keystore, ledgerLength, head, policy, bake, setAside }: Status): void {
+  sayOutcome(ok, error ?? 'The Swordsman is ready.');
+  sayFields({
+    did: identity.did,
+    'public key': identity.publicKeyHex,
+    participant: identity.participantId,
+    name: identity.card?.displayName,
+    keystore,
+    seed: identity.encrypted ? 'encrypted' : 'not encrypted ("swordsman passphrase" encrypts it)',
+    ledger: ledgerLength === undefined ? null : entries(ledgerLength),
+    'head key': head && `${head.kappa}, ${counted(head.walks ?? 0, 'walk')}, signed ${head.at}`,
+    rate: policy && `${counted(policy.maxSignaturesPerMinute, 'key signature')} a minute`,
+    bake,
+    'set aside': setAside.join(', ') || null,
+  });
+}
+
+const ADOPTED: Record<Adoption['outcome'], string> = {
+  signed: 'The key is signed, as your own act, and is now the head.',
+  supplied: 'That is the key that was last signed. The keystore now holds it.',
+  unchanged: 'That key is the head already.',
+};
+
+async function adoptKey(given: string, flags: Flags): Promise<void> {
+  const key = keyIn(
+    given === '-' ? await readInputDocument('-') : readDocument(given, 'KEY', { privateFolders: [] }),
+    'KEY',
+  );
+  const { key: _, ...adoption } = await (await unlockedGate(flags)).enter((desk) => adopt(desk, key));
+  report(flags, adoption, ({ outcome, vta, ledgerLength }) => {
+    sayOutcome(true, ADOPTED[outcome]);
+    sayFields({ kappa: vta.kappa, walks: vta.walks, ledger: entries(ledgerLength) });
+  });
+}
+
+async function passphrase(flags: Flags & { newPassphraseFile?: string; remove?: boolean }): Promise<void> {
+  const next = flags.remove ? undefined : passphraseFrom(flags.newPassphraseFile, 'New passphrase', askNewSecret);
+  await changePassphrase(ownGate().keystore, passphraseFrom(flags.passphraseFile, 'Present passphrase'), next);
+  report(flags, { ok: true, encrypted: !flags.remove }, ({ encrypted }) => {
+    sayOutcome(
+      true,
+      encrypted ? 'The seed is encrypted under the new passphrase.' : 'The seed is no longer encrypted.',
+    );
+    if (encrypted) say('Clients now reach it through "swordsman serve --socket PATH". Earlier backups are unchanged.');
+  });
+}
+
+export function registerIdentity(program: Command): void {
+  program
+    .command('init')
+    .description('make the keystore, with a new or an imported seed')
+    .option('--seed <HEX|->', 'import this Ed25519 seed; - asks for it')
+    .option('--card <FILE>', 'your AgentCard, which this seed must have signed')
+    .option('--encrypt', 'keep the seed under a passphrase')
+    .option(...PASSPHRASE_FLAG)
+    .option(...JSON_FLAG)
+    .action(init);
+  program
+    .command('status')
+    .description('show the identity, the head key and whether the Swordsman can sign')
+    .option(...JSON_FLAG)
+    .action(async (flags: JsonFlag) => report(flags, await readStatus(ownGate(), readSettings()), sayStatus));
+  program
+    .command('adopt')
+    .description('make a key of your own the head: imported, edited or new')
+    .argument('<KEY>', 'a JSON file, a sigil, or - for standard input')
+    .option(...PASSPHRASE_FLAG)
+    .option(...JSON_FLAG)
+    .action(adoptKey);
+  program
+    .command('passphrase')
+    .description('encrypt the seed, or change its passphrase')
+    .option(...PASSPHRASE_FLAG)
+    .option('--new-passphrase-file <FILE>', 'read the new passphrase from its first line')
+    .option('--remove', 'store the seed unencrypted')
+    .option(...JSON_FLAG)
+    .action(passphrase);
+}

@@ -1,0 +1,102 @@
+// verify, checkpoint, prove and repair.
+import path from 'node:path';
+import type { Command } from 'commander';
+import { CodedError } from '../../shared/errors.ts';
+import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host/command.ts';
+import { readInputDocument } from '../../shared/host/input.ts';
+import { say, sayFields, sayJson, sayOutcome } from '../../shared/host/terminal.ts';
+import { noteIn } from '../../shared/ledger/checkpoint.ts';
+import { headRecord } from '../../swordsman/head-key.ts';
+import { proveEntry, proveSince, signCheckpoint } from '../../swordsman/ledger/prove.ts';
+import { type LedgerVerdict, verifyLedger } from '../../swordsman/owner/verify.ts';
+import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate, withProgress } from './owner.ts';
+
+type Flags = JsonFlag & PassphraseFlag;
+
+async function checkpointIn(file: string | undefined): Promise<unknown> {
+  return file === undefined ? undefined : (noteIn((await readInputDocument(file)).value) ?? null);
+}
+
+function sayVerdict(verdict: LedgerVerdict): void {
+  const { ok, why, code, signer, root, checkpointSize, tornBytes, setAside } = verdict;
+  sayOutcome(ok, why ?? `The ledger verifies: ${entries(verdict.entries)}.`);
+  const compared = checkpointSize === undefined ? undefined : `extends the one of ${entries(checkpointSize)}`;
+  sayFields({
+    signer,
+    root: ok ? root : null,
+    checkpoint: ok ? (compared ?? 'none given, so a restored backup would not show') : null,
+    'torn line': tornBytes ? `${tornBytes} bytes at the end, which the next signing sets aside` : null,
+    'set aside': setAside.join(', ') || null,
+  });
+  if (code === 'ledger_damaged')
+    say('Put back a good copy of ledger.jsonl, or run "swordsman repair". It deletes nothing.');
+  if (code === 'not_consistent')
+    say('Find the later copy of the keystore. Signing from this one would fork your history.');
+}
+
+async function verify(flags: JsonFlag & { checkpoint?: string }): Promise<void> {
+  const checkpoint = await checkpointIn(flags.checkpoint);
+  report(flags, await withProgress((onEntry) => verifyLedger(ownGate().keystore, checkpoint, onEntry)), sayVerdict);
+}
+
+async function checkpoint(flags: Flags): Promise<void> {
+  const signed = await (await unlockedGate(flags)).enter(signCheckpoint);
+  report(flags, signed, () => process.stdout.write(signed.checkpoint));
+}
+
+async function prove(seq: number | undefined, flags: Flags & { since?: string }): Promise<void> {
+  if ((seq === undefined) === (flags.since === undefined)) {
+    throw new CodedError('bad_usage', 'Give an entry\'s number ("swordsman log" shows them), or --since FILE.');
+  }
+  const since = await checkpointIn(flags.since);
+  const gate = await unlockedGate(flags);
+  sayJson(await gate.enter((desk) => (seq === undefined ? proveSince(desk, since) : proveEntry(desk, seq))));
+}
+
+async function repair(flags: Flags): Promise<void> {
+  const gate = await unlockedGate(flags);
+  const done = await gate.repair();
+  const ledgerHead = await gate.look((view) => headRecord(view)?.kappa ?? null);
+  report(flags, { ok: true, repair: done ?? null, ledgerHead }, () => {
+    if (!done) return sayOutcome(true, 'The ledger is sound, and was left as it is.');
+    sayOutcome(true, 'The ledger is repaired, and records that you repaired it.');
+    sayFields({
+      fault: done.fault,
+      kept: entries(done.kept),
+      'entered again': entries(done.reentered),
+      'lines left out': done.dropped,
+      'as it was': path.join(gate.keystore.files.setAside, done.setAside),
+      'head key': ledgerHead ?? 'none',
+    });
+    say('If you hold a later signed key, run "swordsman adopt KEY". Then take a new checkpoint.');
+  });
+}
+
+export function registerLedger(program: Command): void {
+  program
+    .command('verify')
+    .description('check every entry of the ledger, and name the first bad one')
+    .option('--checkpoint <FILE>', 'also check that the ledger extends this earlier checkpoint')
+    .option(...JSON_FLAG)
+    .action(verify);
+  program
+    .command('checkpoint')
+    .description('print a signed checkpoint of the ledger, to keep somewhere else')
+    .option(...PASSPHRASE_FLAG)
+    .option(...JSON_FLAG)
+    .action(checkpoint);
+  program
+    .command('prove')
+    .description('print a proof that one entry is in the ledger, or that the ledger has only grown')
+    .argument('[NUMBER]', 'the entry to prove', wholeNumber)
+    .option('--since <FILE>', 'prove instead that the ledger extends this checkpoint')
+    .option(...PASSPHRASE_FLAG)
+    .option('--json', 'print JSON, as it always does')
+    .action(prove);
+  program
+    .command('repair')
+    .description('carry on from a damaged or missing ledger, deleting nothing')
+    .option(...PASSPHRASE_FLAG)
+    .option(...JSON_FLAG)
+    .action(repair);
+}

@@ -1,0 +1,10 @@
+import type { Chart } from '../shared/city/walk.ts';
+import type { BaseContext } from '../shared/mcp/call.ts';
+import type { Gate } from './gate.ts';
+
+/** All that a Swordsman tool is given. The key is behind the gate. */
+export interface SwordsmanContext extends BaseContext {
+  gate: Pick<Gate, 'checkReady' | 'look' | 'enter'>;
+  /** The Swordsman's own bake, opened at first use. */
+  chart(): Chart;
+}

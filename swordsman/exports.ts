@@ -1,0 +1,20 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { sha256Hex } from '../shared/crypto.ts';
+import { writeNewFile } from '../shared/host/files.ts';
+import type { Settings } from '../shared/host/settings.ts';
+import { REPLY_BYTES } from '../shared/limits.ts';
+
+/** Writes a value to exports/, and returns its path. The name comes from the content, so asking twice adds nothing. */
+export function exportJson(settings: Settings, prefix: string, value: unknown): string {
+  const text = `${JSON.stringify(value)}\n`;
+  const name = `${prefix}-${sha256Hex(text).slice(0, 16)}.json`;
+  const file = path.join(settings.exports, name);
+  if (fs.lstatSync(file, { throwIfNoEntry: false })?.isFile() && fs.readFileSync(file, 'utf8') === text) return file;
+  return writeNewFile(settings.exports, name, '.json', text);
+}
+
+/** A model copies long JSON badly, so what is too long for a reply travels as a file. */
+export function fitsReply(value: unknown): boolean {
+  return Buffer.byteLength(JSON.stringify(value)) <= REPLY_BYTES;
+}

@@ -1,0 +1,42 @@
+import { guideAt } from '../bake/guide.ts';
+import { Refusal } from '../shared/errors.ts';
+import { createLog } from '../shared/host/log.ts';
+import { type Environment, readSettings } from '../shared/host/settings.ts';
+import { createServer, type SuiteServer } from '../shared/mcp/server.ts';
+import { chooseToolsets } from '../shared/mcp/tool.ts';
+import { openGate } from './gate.ts';
+import { logRefusal } from './refusals.ts';
+import { ledgerToolset } from './tools/ledger.ts';
+import { walkToolset } from './tools/walk.ts';
+
+export interface SwordsmanOptions {
+  /** Where settings are read from. Default: `process.env`. */
+  env?: Environment;
+  /** Default: all of them. */
+  toolsets?: string[];
+}
+
+export interface Swordsman extends SuiteServer {
+  /** Opens an encrypted seed for the life of this process. `passphrase` is called only if one is needed. */
+  unlock(passphrase: () => Promise<string>): Promise<void>;
+}
+
+const INSTRUCTIONS = `The Swordsman holds the owner's key. It signs only what it has re-derived, checked against the owner's fixed policy and recorded in its ledger.
+Find pages with the Mage, then start with key_sign {walk}. sigil_seal {out} then makes a picture that anyone can verify.
+A refusal has a code and says what to do next. Do not try to get round one: only the owner can change the policy.`;
+
+export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
+  const settings = readSettings(options.env);
+  const log = createLog('swordsman', settings.logLevel);
+  const gate = openGate(settings.keystore, log);
+  const server = createServer({
+    name: 'swordsman',
+    instructions: INSTRUCTIONS,
+    toolsets: chooseToolsets([walkToolset, ledgerToolset], options.toolsets),
+    context: { settings, log, gate, chart: guideAt(settings.bake) },
+    onFailure(tool, error) {
+      if (error instanceof Refusal) logRefusal(gate.keystore.files, tool, error, Date.now());
+    },
+  });
+  return { ...server, unlock: gate.unlock };
+}

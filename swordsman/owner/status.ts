@@ -1,0 +1,46 @@
+import { guideAt } from '../../bake/guide.ts';
+import type { KeyRecord } from '../../shared/city/record.ts';
+import { asCodedError } from '../../shared/host/failure.ts';
+import type { Settings } from '../../shared/host/settings.ts';
+import type { Gate } from '../gate.ts';
+import { headRecord } from '../head-key.ts';
+import type { Bearer } from '../keystore.ts';
+import type { Policy } from '../policy.ts';
+import { listSetAside } from './verify.ts';
+
+export interface Status {
+  ok: boolean;
+  /** What stops signing. */
+  code?: string;
+  error?: string;
+  identity: Bearer;
+  keystore: string;
+  bake: string;
+  setAside: string[];
+  policy?: Policy;
+  ledgerHead?: string | null;
+  ledgerLength?: number;
+  head?: KeyRecord | null;
+}
+
+/** Needs no passphrase. A fault in the policy, ledger or bake is reported beside what could be read. */
+export async function readStatus(gate: Gate, { keystore, bake }: Settings): Promise<Status> {
+  const status: Status = { ok: true, identity: gate.keystore.identity().bearer, keystore, bake, setAside: [] };
+  try {
+    if (!status.identity.encrypted) gate.checkReady();
+    await gate.look((view) => {
+      const head = headRecord(view) ?? null;
+      Object.assign(status, {
+        policy: view.policy,
+        ledgerHead: head?.kappa ?? null,
+        ledgerLength: view.history.size(),
+        head,
+      });
+    });
+    guideAt(bake)();
+  } catch (thrown) {
+    const { code, message } = asCodedError(thrown);
+    Object.assign(status, { ok: false, code, error: message });
+  }
+  return { ...status, setAside: listSetAside(gate.keystore.files) };
+}

@@ -1,0 +1,60 @@
+import fs from 'node:fs';
+import { base64 } from '@scure/base';
+import { ifPresent } from '../../shared/host/files.ts';
+import { type Checkpoint, noteIn } from '../../shared/ledger/checkpoint.ts';
+import { type Hash, rootOf, sameHash } from '../../shared/ledger/merkle.ts';
+import type { Keystore, KeystoreFiles } from '../keystore.ts';
+import { type AuditOptions, auditLedger } from '../ledger/audit.ts';
+import { openDerived } from '../ledger/derived.ts';
+import { ownCheckpoint } from '../ledger/prove.ts';
+import { distrustShortcuts, readTip } from '../ledger/tip.ts';
+import { withLock } from '../lock.ts';
+
+export interface LedgerVerdict {
+  ok: boolean;
+  code?: 'ledger_damaged' | 'not_consistent';
+  why?: string;
+  /** The number of the first entry that is bad or missing. */
+  firstBad?: number;
+  signer: string;
+  /** The good entries, and their root. */
+  entries: number;
+  root: string;
+  /** The size of the checkpoint that the ledger was compared with. */
+  checkpointSize?: number;
+  tornBytes: number;
+  setAside: string[];
+}
+
+export function listSetAside({ setAside }: KeystoreFiles): string[] {
+  return ifPresent(() => fs.readdirSync(setAside).sort()) ?? [];
+}
+
+function checkpointFault({ size, root }: Checkpoint, rootThen: Hash | undefined, entries: number): string | undefined {
+  if (!rootThen) return `The ledger ends at entry ${entries}, before the checkpoint's ${size}: it was cut or restored.`;
+  return sameHash(rootThen, root) ? undefined : `The ledger's first ${size} entries are not those of the checkpoint.`;
+}
+
+/** Checks every entry, and that the ledger extends `checkpoint` if one is given. Signers carry on meanwhile. */
+export async function verifyLedger(
+  keystore: Keystore,
+  checkpoint: unknown,
+  onEntry: AuditOptions['onEntry'],
+): Promise<LedgerVerdict> {
+  const { files } = keystore;
+  const { publicKeyHex, did } = keystore.identity().bearer;
+  const kept = checkpoint === undefined ? undefined : ownCheckpoint(noteIn(checkpoint), publicKeyHex);
+  const derived = openDerived(files.derived, publicKeyHex);
+  const options = { witness: readTip(derived), rootAt: kept?.size, onEntry };
+  const { chain, damage, tornBytes, rootThen } = auditLedger(files.ledger, publicKeyHex, options);
+  const entries = chain.tree.size;
+  const root = base64.encode(rootOf(chain.tree));
+  const facts = { signer: did, entries, root, checkpointSize: kept?.size, tornBytes, setAside: listSetAside(files) };
+  if (damage) {
+    // A disk can spoil a byte without a trace that signers would notice. The verdict stands even if they cannot be told.
+    await withLock(files.folder, () => distrustShortcuts(derived)).catch(() => {});
+    return { ok: false, code: 'ledger_damaged', why: damage.fault, firstBad: damage.seq, ...facts };
+  }
+  const why = kept && checkpointFault(kept, rootThen, entries);
+  return why ? { ok: false, code: 'not_consistent', why, ...facts } : { ok: true, ...facts };
+}
