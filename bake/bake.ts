@@ -1,0 +1,85 @@
+// Bakes a source into a folder.
+import fs from 'node:fs';
+import path from 'node:path';
+import { CodedError, errnoOf } from '../shared/errors.ts';
+import { ifPresent, isInside } from '../shared/host/files.ts';
+import { absolutePath } from '../shared/host/settings.ts';
+import { compareText } from './layout.ts';
+import { checkReplaceable, writeBake } from './output.ts';
+import { snapshotOf } from './snapshot.ts';
+import { Intake, type Remark } from './sources/draft.ts';
+import { readSource } from './sources/index.ts';
+import { isBake } from './sources/tree.ts';
+
+export interface BakeOptions {
+  source: string;
+  out: string;
+  /** Folders that are neither read nor written. */
+  privateFolders: string[];
+  progress?(line: string): void;
+}
+
+export interface BakeReport {
+  out: string;
+  pages: number;
+  postured: number;
+  links: number;
+  sites: { id: string; pages: number }[];
+  /** Files and folders that were left out. */
+  skipped: Remark[];
+  /** Pages that were baked, but perhaps not as their author meant. */
+  warnings: Remark[];
+}
+
+function realSource(written: string): string {
+  try {
+    return fs.realpathSync.native(absolutePath(written));
+  } catch (error) {
+    throw new CodedError('bad_source', `SOURCE names no readable file or folder (${errnoOf(error)}). Check the path.`);
+  }
+}
+
+/** The real path of a folder that may not exist yet. */
+function realOut(out: string): string {
+  return ifPresent(() => fs.realpathSync.native(out)) ?? path.join(realOut(path.dirname(out)), path.basename(out));
+}
+
+function checkPlaces(source: string, out: string, privateFolders: string[]): void {
+  for (const [field, place] of Object.entries({ SOURCE: source, '--out': out })) {
+    if (isInside(place, privateFolders)) {
+      throw new CodedError('forbidden_path', `${field} leads into the keystore. Name another folder.`);
+    }
+  }
+  if (isBake(source)) {
+    throw new CodedError('bad_source', 'SOURCE is a bake already. To use it, set AGENTPRIVACY_GUIDE_SITE to it.');
+  }
+  if (isInside(source, [out])) {
+    throw new CodedError('bad_out', '--out is SOURCE or holds it, so a bake would replace it. Name another folder.');
+  }
+  checkReplaceable(out);
+}
+
+const byFile = (remarks: Remark[]): Remark[] => remarks.toSorted((a, b) => compareText(a.file, b.file));
+
+export function bake({ privateFolders, progress = () => {}, ...places }: BakeOptions): BakeReport {
+  const [source, out] = [realSource(places.source), realOut(absolutePath(places.out))];
+  checkPlaces(source, out, privateFolders);
+  const intake = new Intake(progress);
+  const read = readSource(source, privateFolders, intake);
+  const drafts = read.sites.flatMap((site) => site.drafts);
+  const skipped = byFile(intake.skipped);
+  if (drafts.length === 0) {
+    const message = 'SOURCE holds no page. Name a folder of Markdown notes, or a FedWiki farm, site or export.';
+    throw new CodedError('no_pages', message, { skipped });
+  }
+  writeBake(out, snapshotOf(read, progress));
+  return {
+    out,
+    pages: drafts.length,
+    postured: drafts.filter(({ posture }) => posture !== undefined).length,
+    links: drafts.reduce((sum, { links }) => sum + links.length, 0),
+    sites: read.sites.map(({ id, drafts }) => ({ id, pages: drafts.length })),
+    skipped,
+    warnings: byFile(intake.warnings),
+  };
+}

@@ -1,0 +1,57 @@
+// How text becomes words. A change here changes what a stored index means, so it needs a new index version.
+import { folded } from '../spelling.ts';
+
+/** Scripts that put no space between words. Hangul does, but joins particles to them. */
+const UNSPACED_SCRIPTS = ['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar', 'Tibetan'];
+const UNSPACED = `[[${UNSPACED_SCRIPTS.map((script) => `\\p{sc=${script}}`).join('')}ーｰ]&&[\\p{L}\\p{N}]]`;
+const SPACED = `[[\\p{L}\\p{N}]--${UNSPACED}]`;
+
+/** The first choice is the second again, for plain ASCII: it is several times faster. */
+const WORD = new RegExp(
+  `([A-Za-z0-9]{1,64}(?![A-Za-z0-9\\x80-\\u{10ffff}]))|(${UNSPACED}[\\p{M}ﾞﾟ]{0,4})|` +
+    `(${SPACED}[${SPACED}\\p{M}]{0,63})|\\p{Extended_Pictographic}`,
+  'gv',
+);
+
+export interface Listener {
+  /** A word, which has a place in phrases. In an unspaced script each letter is one. */
+  word(word: string, offset: number, unspaced: boolean): void;
+  /** A term that is only counted: an emoji, or two neighbouring letters of an unspaced script. */
+  extra(term: string): void;
+}
+
+/** Text as search sees it: on one line, and without the targets of Markdown links, which would break a phrase. */
+export function searchable(text: string): string {
+  return text
+    .normalize('NFC')
+    .replace(/\]\([^()\s]*\)/g, ']')
+    .replace(/\s{2,}|[^\S ]/g, ' ');
+}
+
+export function scanWords(text: string, listener: Listener): void {
+  let previous = '';
+  WORD.lastIndex = 0;
+  for (let match = WORD.exec(text); match; match = WORD.exec(text)) {
+    const [written, ascii, unspaced, spaced] = match;
+    if (!(ascii ?? unspaced ?? spaced)) {
+      listener.extra(written);
+      continue;
+    }
+    const word = ascii ? ascii.toLowerCase() : folded(written);
+    listener.word(word, match.index, Boolean(unspaced));
+    if (unspaced && previous) listener.extra(previous + word);
+    previous = unspaced ? word : '';
+  }
+}
+
+/** What a title and a query must share to be the same name: their words, or if there are none their symbols. */
+export function nameOf(text: string): string {
+  let name = '';
+  scanWords(searchable(text), {
+    word(word, _, unspaced) {
+      name += name && !unspaced ? ` ${word}` : word;
+    },
+    extra() {},
+  });
+  return name || folded(text).trim();
+}

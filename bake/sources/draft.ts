@@ -1,0 +1,106 @@
+// What every kind of source is turned into.
+import { CodedError, errnoOf } from '../../shared/errors.ts';
+import { MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
+import { clipped, MAX_PAGES, MAX_TITLE, readRegular } from '../layout.ts';
+import type { Story } from '../story.ts';
+
+const MAX_SOURCE_BYTES = 512 * MIB;
+
+export interface Draft extends Story {
+  slug: string;
+  title: string;
+  date: number;
+  /** Distinct, and sorted by UTF-16 code unit. */
+  links: string[];
+  posture?: number;
+  by?: string;
+  forkedFrom?: string;
+}
+
+export interface SiteSpec {
+  id: string;
+  sub: string;
+  strand: string;
+}
+
+export interface Site extends SiteSpec {
+  drafts: Draft[];
+}
+
+export interface Source {
+  baseUrl?: string;
+  sites: Site[];
+}
+
+export interface Remark {
+  /** From the source's top, with forward slashes. */
+  file: string;
+  reason: string;
+}
+
+export const titleFrom = (text: string): string =>
+  clipped(text.normalize('NFC').replace(/\s+/g, ' ').trim(), MAX_TITLE);
+
+/** A name as a slug: each white space becomes a dash, and all but dashes and what `unwanted` spares goes. */
+export function slugBy(unwanted: RegExp, name: string): string {
+  return name
+    .replace(/\s/g, '-')
+    .replace(unwanted, '')
+    .replace(/^-+|(?<!-)-+$/g, '')
+    .toLowerCase();
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+export function readText(file: string, limit = MAX_BYTES): string {
+  const bytes = readRegular(file, limit);
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new CodedError('bad_text', 'It is not UTF-8 text. Save it as UTF-8.');
+  }
+}
+
+/** Why a file or folder could not be used. Any other fault is ours, and is thrown on. */
+export function reasonOf(error: unknown): string {
+  if (error instanceof CodedError) return error.message;
+  if (errnoOf(error)) return `It cannot be read (${errnoOf(error)}).`;
+  throw error;
+}
+
+/** The account of one bake's reading: what was left out, what was doubtful, and how much was taken. */
+export class Intake {
+  readonly skipped: Remark[] = [];
+  readonly warnings: Remark[] = [];
+  readonly #progress: (line: string) => void;
+  #pages = 0;
+  #size = 0;
+
+  constructor(progress: (line: string) => void) {
+    this.#progress = progress;
+  }
+
+  skip(file: string, reason: string): void {
+    this.skipped.push({ file, reason });
+  }
+
+  warn(file: string, reason: string): void {
+    this.warnings.push({ file, reason });
+  }
+
+  /** Reads one page. If that fails the page is skipped, but a source past the limits stops the bake. */
+  take<Page extends Story>(file: string, read: () => Page): Page | undefined {
+    let page: Page;
+    try {
+      page = read();
+    } catch (error) {
+      this.skip(file, reasonOf(error));
+      return undefined;
+    }
+    this.#size += Buffer.byteLength(JSON.stringify(page.story));
+    if (++this.#pages > MAX_PAGES) throw tooLarge('SOURCE', `${MAX_PAGES} pages`);
+    if (this.#size > MAX_SOURCE_BYTES) throw tooLarge('SOURCE', `${MAX_SOURCE_BYTES / MIB} MiB of pages`);
+    this.#progress(`Reading page ${this.#pages}`);
+    return page;
+  }
+}

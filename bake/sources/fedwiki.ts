@@ -1,0 +1,83 @@
+// FedWiki pages. Their links are hashed into elements that other tools derive too, so the rule here is exact.
+import { vertexFrom } from '../../shared/city/lattice.ts';
+import { CodedError } from '../../shared/errors.ts';
+import { isObject, type JsonObject } from '../../shared/json.ts';
+import { quoted } from '../../shared/text.ts';
+import { compareText, fileKey, isPlainName } from '../layout.ts';
+import { hasStory, isString } from '../story.ts';
+import { type Draft, type Intake, slugBy, titleFrom } from './draft.ts';
+
+const LAST_DATE = 8.64e15;
+
+export interface WikiEntry {
+  /** What to call it in a remark. */
+  file: string;
+  slug: string;
+  read(): unknown;
+}
+
+function linksOf(story: JsonObject[]): string[] {
+  const links = new Set<string>();
+  for (const { type, slug, text } of story) {
+    if (type === 'reference' && isString(slug) && slug) links.add(slug);
+    else if (isString(text)) {
+      // The close is optional so that a match never fails: many unclosed brackets then cost one pass.
+      for (const [, name, close] of text.matchAll(/\[\[([^\]]*)(\]\])?/g)) {
+        if (name && close) links.add(slugBy(/[^A-Za-z0-9-]/g, name));
+      }
+    }
+  }
+  return [...links].sort();
+}
+
+function postureIn({ text }: JsonObject): Pick<Draft, 'posture' | 'by'> {
+  const lines = isString(text) ? text.split('\n').map((line) => line.trim()) : [];
+  const field = (name: string): string | undefined => {
+    const label = new RegExp(`^${name}\\s*:`, 'i');
+    return lines
+      .find((line) => label.test(line))
+      ?.replace(label, '')
+      .trim();
+  };
+  return { posture: vertexFrom(field('posture')) ?? vertexFrom(field('dims')), by: field('by') };
+}
+
+function draftOf({ file, slug, read }: WikiEntry, intake: Intake): Draft {
+  const page = read();
+  if (!hasStory(page)) {
+    const isExport = isObject(page) && Object.values(page).some(hasStory);
+    const reason = isExport ? 'It is an export: name it as SOURCE.' : 'It is not a wiki page: it has no story.';
+    throw new CodedError('bad_page', reason);
+  }
+  if (!isPlainName(slug)) throw new CodedError('bad_page', 'Its slug cannot be a file name. Rename it.');
+  const story = page.story.filter(isObject);
+  const journal = Array.isArray(page.journal) ? page.journal.filter(isObject) : [];
+  const postures = story.filter(({ type }) => type === 'posture').map(postureIn);
+  const posture = postures.find((found) => found.posture !== undefined);
+  if (!posture && postures.length > 0) intake.warn(file, 'Its posture is not a vertex, and was ignored.');
+  const date = journal.at(-1)?.date;
+  const forkedFrom = journal.find(({ type, site }) => type === 'fork' && site)?.site;
+  return {
+    slug,
+    title: titleFrom(isString(page.title) ? page.title : '') || slug,
+    story,
+    date: typeof date === 'number' && Math.abs(date) <= LAST_DATE ? date : 0,
+    links: linksOf(story),
+    ...posture,
+    forkedFrom: isString(forkedFrom) ? forkedFrom : undefined,
+  };
+}
+
+/** One site's pages. */
+export function readWiki(entries: WikiEntry[], intake: Intake): Draft[] {
+  const taken = new Map<string, string>();
+  return entries
+    .toSorted((a, b) => compareText(a.slug, b.slug))
+    .flatMap((entry) => {
+      const twin = taken.get(fileKey(entry.slug));
+      if (twin) intake.skip(entry.file, `Its slug is taken by ${quoted(twin)}. Rename one.`);
+      const draft = twin ? undefined : intake.take(entry.file, () => draftOf(entry, intake));
+      if (draft) taken.set(fileKey(entry.slug), entry.file);
+      return draft ?? [];
+    });
+}

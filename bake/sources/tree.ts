@@ -1,0 +1,57 @@
+// Lists the files of a source folder that a bake may read, and says why it passes over the others.
+import fs from 'node:fs';
+import path from 'node:path';
+import { isInside } from '../../shared/host/files.ts';
+import { MAX_DEPTH, tooLarge } from '../../shared/limits.ts';
+import { compareText, SITES_FILE } from '../layout.ts';
+import { type Intake, reasonOf } from './draft.ts';
+
+const MAX_FILES = 1_000_000;
+
+export const MARKDOWN = /\.(md|markdown)$/i;
+
+export interface SourceFile {
+  /** From the source's top, with forward slashes. */
+  name: string;
+  /** From its site's top. */
+  inSite: string;
+  /** Where to read it. */
+  file: string;
+}
+
+export const isBake = (folder: string): boolean => fs.existsSync(path.join(folder, SITES_FILE));
+
+function reasonToPass(entry: fs.Dirent, file: string, closed: string[]): string | undefined {
+  if (entry.isSymbolicLink()) return 'It is a symbolic link, and links are never followed.';
+  if (entry.name.startsWith('.')) return 'It is hidden.';
+  if (entry.isFile()) return undefined;
+  if (!entry.isDirectory()) return 'It is not a regular file.';
+  if (isInside(file, closed)) return 'It is the keystore, which is never baked.';
+  if (entry.name === 'node_modules') return 'It holds installed packages.';
+  return isBake(file) ? 'It is a bake.' : undefined;
+}
+
+/** In an order that no file system changes. `top` is a real path outside the private folders. */
+export function listFiles(top: string, privateFolders: string[], intake: Intake): SourceFile[] {
+  const files: SourceFile[] = [];
+  function visit(folder: string, prefix: string, depth: number): void {
+    let entries: fs.Dirent[] = [];
+    try {
+      entries = fs.readdirSync(folder, { withFileTypes: true });
+    } catch (error) {
+      intake.skip(prefix || '.', reasonOf(error));
+    }
+    for (const entry of entries.sort((a, b) => compareText(a.name.normalize(), b.name.normalize()))) {
+      const file = path.join(folder, entry.name);
+      const name = `${prefix}${entry.name}${entry.isDirectory() ? '/' : ''}`;
+      const reason = reasonToPass(entry, file, privateFolders);
+      if (reason) intake.skip(name, reason);
+      else if (entry.isFile()) files.push({ name, inSite: name, file });
+      else if (depth < MAX_DEPTH) visit(file, name, depth + 1);
+      else intake.skip(name, `It is more than ${MAX_DEPTH} folders deep.`);
+      if (files.length > MAX_FILES) throw tooLarge('SOURCE', `${MAX_FILES} files`);
+    }
+  }
+  visit(top, '', 0);
+  return files;
+}

@@ -1,0 +1,107 @@
+// A folder of Markdown notes: gives each a slug, and finds the note that each link means.
+import path from 'node:path';
+import { sha256Hex } from '../../shared/crypto.ts';
+import { addTo, compareText, fileKey, MAX_NAME_BYTES } from '../layout.ts';
+import { type Draft, type Intake, readText, slugBy, titleFrom } from './draft.ts';
+import { type Link, type Note, parseNote } from './note.ts';
+import { MARKDOWN, type SourceFile } from './tree.ts';
+
+const { basename, dirname, join } = path.posix;
+
+const ATTACHMENT = /\.(png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|m4a|wav|ogg|flac|webm|mov|mkv|canvas|base)$/i;
+const HASH_DIGITS = 8;
+
+interface Filed extends Note {
+  file: string;
+  /** Its path within the site, without the extension. */
+  stem: string;
+  slug: string;
+}
+
+/** FedWiki's rule, widened to the letters of every script, and cut to leave room for a hash. */
+function slugOf(name: string): string {
+  const slug = slugBy(/[^\p{L}\p{N}\p{M}-]|\p{VS}/gu, name.normalize('NFC').replaceAll('/', '-'));
+  const { read } = new TextEncoder().encodeInto(slug, new Uint8Array(MAX_NAME_BYTES - 2 * HASH_DIGITS - 2));
+  return slug.slice(0, read).normalize('NFC');
+}
+
+const hashed = (slug: string, text: string): string => `${slug || 'note'}-${sha256Hex(text).slice(0, HASH_DIGITS)}`;
+
+/** Notes that would share a slug all take the next of these, so that no order of files decides between them. */
+const SLUG_RULES: ((note: Filed) => string)[] = [
+  ({ stem }) => slugOf(basename(stem)),
+  ({ stem }) => slugOf(stem),
+  ({ stem, slug }) => (slug === fileKey(stem) ? slug : hashed(slug, stem)),
+  ({ file, slug }) => hashed(slug, file),
+];
+
+function assignSlugs(notes: Filed[]): void {
+  const taken = new Set(['']);
+  let waiting = notes;
+  for (let round = 0; waiting.length > 0; round++) {
+    const rule = SLUG_RULES[Math.min(round, SLUG_RULES.length - 1)] as (note: Filed) => string;
+    const claims = new Map<string, Filed[]>();
+    for (const note of waiting) {
+      note.slug = rule(note);
+      addTo(claims, note.slug, note);
+    }
+    waiting = [];
+    for (const [slug, claimants] of claims) {
+      if (claimants.length === 1 && !taken.has(slug)) taken.add(slug);
+      else for (const note of claimants) waiting.push(note);
+    }
+  }
+}
+
+/** Gives the slug that a link means, or nothing for a link to an attachment or within the note. */
+function linkResolver(notes: Filed[]): (from: Filed, link: Link) => string[] {
+  const [byPath, byEnding, byName] = [new Map<string, Filed>(), new Map<string, Filed>(), new Map<string, Filed>()];
+  const claim = (map: Map<string, Filed>, key: string, note: Filed): unknown => map.has(key) || map.set(key, note);
+  const depthOf = ({ stem }: Filed): number => stem.split('/').length;
+  const shallowFirst = notes.toSorted((a, b) => depthOf(a) - depthOf(b) || compareText(a.stem, b.stem));
+  const byExactPath = new Map(notes.map((note) => [note.stem, note]));
+  for (const note of shallowFirst) {
+    const folders = fileKey(note.stem).split('/');
+    claim(byPath, folders.join('/'), note);
+    for (const i of folders.keys()) claim(byEnding, folders.slice(i).join('/'), note);
+    for (const alias of note.aliases) claim(byName, fileKey(alias), note);
+  }
+  for (const note of shallowFirst) claim(byName, fileKey(note.title), note);
+  const at = (stem: string): Filed | undefined => byExactPath.get(stem) ?? byPath.get(fileKey(stem));
+
+  return (from, { target, wiki }) => {
+    const stem = target.normalize('NFC').replace(MARKDOWN, '');
+    if (!stem) return [];
+    const isPath = stem.includes('/');
+    const fromTop = at(stem.replace(/^\//, ''));
+    const fromHere = stem.startsWith('/') ? undefined : at(join(dirname(from.stem), stem));
+    const byPlace = wiki && isPath ? (fromTop ?? fromHere) : (fromHere ?? fromTop);
+    const note = byPlace ?? byEnding.get(fileKey(stem)) ?? (wiki ? byName.get(fileKey(stem)) : undefined);
+    if (note) return [note.slug];
+    const meansNote = wiki ? !ATTACHMENT.test(target) : MARKDOWN.test(target);
+    // A dangling link keeps its folders, so that it cannot pass for a note of that name elsewhere.
+    const dangling = meansNote && slugOf(wiki ? stem : join(dirname(from.stem), stem).replaceAll('../', 'up/'));
+    return dangling ? [dangling] : [];
+  };
+}
+
+export function readVault(files: SourceFile[], intake: Intake): Draft[] {
+  const notes = files.flatMap(({ name, inSite, file }): Filed | [] => {
+    if (!MARKDOWN.test(name)) {
+      intake.skip(name, 'It is not a Markdown file.');
+      return [];
+    }
+    const note = intake.take(name, () => parseNote(readText(file), (reason) => intake.warn(name, reason)));
+    return note ? { ...note, file: inSite, stem: inSite.normalize('NFC').replace(MARKDOWN, ''), slug: '' } : [];
+  });
+  assignSlugs(notes);
+  const resolve = linkResolver(notes);
+  return notes
+    .map((note): Draft => {
+      const { slug, stem, story, posture, aliases } = note;
+      const title = note.title || titleFrom(basename(stem)) || slug;
+      const links = [...new Set(note.links.flatMap((link) => resolve(note, link)))].sort();
+      return { slug, title, story, posture, links, date: 0, aliases: aliases.length > 0 ? aliases : undefined };
+    })
+    .sort((a, b) => compareText(a.slug, b.slug));
+}
