@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { createProgram, runProgram } from '../shared/host/command.ts';
 
 const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
+  demo: () => import('./sovereign/demo/command.ts'),
   bake: () => import('./sovereign/bake.ts'),
 };
 

@@ -23,6 +23,11 @@ export function quoted(text: string): string {
   return `"${printable(text.length > 80 ? `${text.slice(0, 79)}…` : text)}"`;
 }
 
+/** One word of a POSIX shell command that we suggest, so that pasting it does only what it shows. */
+export function shellWord(text: string): string {
+  return /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
 /** `1 walk`, `2 walks`. */
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count.toLocaleString('en-US')} ${count === 1 ? one : many}`;

@@ -6,7 +6,7 @@ import { ifPresent } from '../shared/host/files.ts';
 import { commandPath } from '../shared/host/settings.ts';
 import type { JsonObject } from '../shared/json.ts';
 import { type PublicIdentity, publicIdentity } from '../shared/signer.ts';
-import { bytesToText } from '../shared/text.ts';
+import { bytesToText, shellWord } from '../shared/text.ts';
 import { parseIdentity, type StoredIdentity } from './identity.ts';
 import { type Policy, parsePolicy } from './policy.ts';
 
@@ -50,8 +50,6 @@ export function bearerOf({ publicKeyHex, createdAt, card, encryptedSeed }: Store
     encrypted: !!encryptedSeed,
   };
 }
-
-const shellWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** As ssh does, refuse a key that others can read. Windows has no such modes: its profile folders are private. */
 function checkPrivate({ folder, identity }: KeystoreFiles): void {

@@ -11,6 +11,8 @@ import { Reply, type Tool, type Toolset } from './tool.ts';
 export interface BaseContext {
   settings: Settings;
   log: Log;
+  /** The name that the client gave when it connected. No argument, and so no model, can change it. */
+  client?: string;
 }
 
 /** A server, as yet without a connection. */

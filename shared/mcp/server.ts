@@ -100,9 +100,11 @@ export function createServer<Context extends BaseContext>(service: Service<Conte
   async function connect(transport = streamTransport(process.stdin, process.stdout)): Promise<void> {
     const server = new Server({ name, version: VERSION }, { capabilities: { tools: {} }, instructions });
     server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: list() }));
-    server.setRequestHandler(CallToolRequestSchema, async ({ params }) =>
-      resultOf(await call(params.name, params.arguments)),
-    );
+    let connected: Service<Context> | undefined;
+    server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
+      connected ??= { ...service, context: { ...context, client: server.getClientVersion()?.name } };
+      return resultOf(await callTool(connected, params.name, params.arguments ?? {}));
+    });
     const resources = toolsets.flatMap((toolset) => toolset.resources ?? []);
     const prompts = toolsets.flatMap((toolset) => toolset.prompts ?? []);
     if (resources.length > 0) serveResources(server, resources, context);

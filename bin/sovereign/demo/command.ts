@@ -1,0 +1,59 @@
+import type { Command } from 'commander';
+import { JSON_FLAG, type JsonFlag, report } from '../../../shared/host/command.ts';
+import { commandPath } from '../../../shared/host/settings.ts';
+import { say, sayFields } from '../../../shared/host/terminal.ts';
+import { shellWord } from '../../../shared/text.ts';
+import { createNarrator, type Narrator, type Owner, withOwner } from './stage.ts';
+import { foolTheMage, signAndSeal, walkPages } from './walk.ts';
+
+interface DemoFlags extends JsonFlag {
+  sign?: boolean;
+  query: string;
+  out?: string;
+}
+
+interface Outcome {
+  signed: boolean;
+  kappa: string;
+  did?: string;
+  /** The path of the sealed PNG. */
+  sigil?: string;
+}
+
+async function play(owner: Owner, tell: Narrator, { sign = true, query, out }: DemoFlags): Promise<Outcome> {
+  tell.act('Two servers start, with a throwaway key.');
+  tell.step('start', `Mage: process ${owner.mage.pid}. Swordsman: process ${owner.swordsman.pid}.`);
+  const walked = await walkPages(owner, tell, query);
+  const { kappa } = walked.key;
+  if (!sign) return { signed: false, kappa };
+  const sigil = await signAndSeal(owner, tell, walked, out);
+  await foolTheMage(owner, tell, walked);
+  return { signed: true, kappa, did: owner.did, sigil };
+}
+
+function sayOutcome({ sigil, did }: Outcome): void {
+  say('');
+  const check = `node ${shellWord(commandPath('mage'))} verify ${shellWord(sigil ?? '')}`;
+  if (sigil) sayFields({ 'Sealed sigil': sigil, 'Signed by': did, 'Check it': check });
+  else say('Nothing was signed. Leave out --no-sign to see the Swordsman at work.');
+}
+
+async function demo(flags: DemoFlags): Promise<void> {
+  // Exiting, unlike dying, destroys the throwaway key.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+  const tell = createNarrator(!flags.json);
+  const outcome = await withOwner((owner) => play(owner, tell, flags));
+  report(flags, { ok: true, ...outcome, steps: tell.steps }, sayOutcome);
+}
+
+export function register(program: Command): void {
+  program
+    .command('demo')
+    .description('run both servers with a throwaway key: a signed walk, and three forgeries refused')
+    .option('--sign', 'sign, seal and verify (the default)')
+    .option('--no-sign', 'stop before signing')
+    .option('--query <TEXT>', 'what to search the bake for', 'swordsman')
+    .option('--out <DIR>', 'where to leave the sealed PNG (default: a new temporary folder)')
+    .option(...JSON_FLAG)
+    .action(demo);
+}

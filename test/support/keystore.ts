@@ -1,0 +1,77 @@
+// A keystore and a small bake to sign against, and checks that share no code with the product.
+import { createHash, createPublicKey, verify } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { keystoreFiles } from '../../swordsman/keystore.ts';
+import { initKeystore } from '../../swordsman/owner/init.ts';
+import { cli, tempDir, tempTree } from './world.ts';
+
+/** The first test key of RFC 8032, section 7.1. */
+export const SEED = '9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60';
+export const PUBLIC_KEY = 'd75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a';
+export const DID = 'did:key:z6MktwupdmLXVVqTzCw4i46r4uGyosGXRnR3XjN4Zq7oMMsw';
+
+const NOTES = {
+  'notes/harbour.md': '---\nposture: 100100\n---\n# Harbour\nBoats wait by the [[Lighthouse]].',
+  'notes/lighthouse.md': '---\nposture: 101100\n---\n# Lighthouse\nIt shines on the [[Harbour]] and the [[Market]].',
+  'notes/market.md': '---\nposture: 000011\n---\n# Market\nFish from the [[Harbour]].',
+};
+
+let baked: Promise<string> | undefined;
+
+/** A bake of three pages: harbour (V36), lighthouse (V44) and market (V3). */
+export function smallBake() {
+  baked ??= (async () => {
+    const out = path.join(tempDir(), 'bake');
+    const { exitCode, stderr } = await cli('sovereign', ['bake', path.join(tempTree(NOTES), 'notes'), '--out', out]);
+    if (exitCode !== 0) throw new Error(stderr);
+    return out;
+  })();
+  return baked;
+}
+
+/** A home with no keystore in it yet. */
+export async function emptyHome() {
+  const home = tempDir();
+  const env = { AGENTPRIVACY_HOME: home, AGENTPRIVACY_GUIDE_SITE: await smallBake() };
+  const files = keystoreFiles(path.join(home, 'swordsman'));
+  return {
+    home,
+    env,
+    files,
+    /** Runs one of the owner's commands. */
+    owner: (...args) => cli('swordsman', args, env),
+    lines: () => fs.readFileSync(files.ledger, 'utf8').split('\n').filter(Boolean),
+    setLines: (lines) => fs.writeFileSync(files.ledger, lines.map((line) => `${line}\n`).join('')),
+    setPolicy: (policy) => fs.writeFileSync(files.policy, JSON.stringify(policy)),
+  };
+}
+
+/** A keystore for the test seed. Unless `policy` says otherwise, key signatures have no practical rate limit. */
+export async function keystore(policy = {}, seed = SEED) {
+  const store = await emptyHome();
+  await initKeystore(store.files, { seed });
+  store.setPolicy({ maxSignaturesPerMinute: 1_000_000, ...policy });
+  return store;
+}
+
+export function jcs(value) {
+  if (value === null || typeof value !== 'object') return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(jcs)}]`;
+  const names = Object.keys(value).sort();
+  return `{${names.map((name) => `${JSON.stringify(name)}:${jcs(value[name])}`)}}`;
+}
+
+export const hashOf = (value) => `sha256:${createHash('sha256').update(jcs(value)).digest('hex')}`;
+
+export const stamped = ({ kappa: _, ...content }) => ({ ...content, kappa: hashOf(content) });
+
+export function signedByTestKey(text, signature) {
+  const x = Buffer.from(PUBLIC_KEY, 'hex').toString('base64url');
+  return verify(
+    null,
+    Buffer.from(text),
+    createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' }),
+    signature,
+  );
+}
