@@ -115,6 +115,7 @@ export function renderSigil(key: StampedKey, size: number): Uint8Array {
     const radius = 0.01 + 0.016 * level;
     canvas.glow(at(vertex), radius * 4.2, mix(colour, palette.warm, 0.5), 0.65 * level ** 2);
     canvas.disc(at(vertex), radius, mix(night, colour, 0.45 + 0.55 * level));
+    canvas.glow(at(vertex), radius * 1.5, palette.warm, level);
     // An outline, because the inner stars are nearly the colour of the night.
     canvas.ring(at(vertex), radius, 0.003, palette.warm, 0.3 + 0.6 * level);
   });

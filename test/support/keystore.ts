@@ -1,9 +1,12 @@
 // A keystore and a small bake to sign against, and checks that share no code with the product.
-import { createHash, createPublicKey, verify } from 'node:crypto';
+import { createHash, createPrivateKey, createPublicKey, sign, verify } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { keystoreFiles } from '../../swordsman/keystore.ts';
+import { openGate } from '../../swordsman/gate.ts';
+import { createSwordsman } from '../../swordsman/index.ts';
+import { keystoreFiles, openKeystore } from '../../swordsman/keystore.ts';
 import { initKeystore } from '../../swordsman/owner/init.ts';
+import { verifyLedger } from '../../swordsman/owner/verify.ts';
 import { cli, tempDir, tempTree } from './world.ts';
 
 /** The first test key of RFC 8032, section 7.1. */
@@ -74,4 +77,66 @@ export function signedByTestKey(text, signature) {
     createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' }),
     signature,
   );
+}
+
+/** The Swordsman inside this process, for tests that make many calls. Each is as a newly started server. */
+export function swordsmanOf({ env }) {
+  const server = createSwordsman({ env: { ...env, LOG_LEVEL: 'error' } });
+  return async (tool, input = {}) => (await server.call(tool, input)).body;
+}
+
+/** A keystore that has signed `count` walks. */
+export async function signedStore(count, policy = {}) {
+  const store = await keystore(policy);
+  const call = swordsmanOf(store);
+  const records = [];
+  for (let i = 0; i < count; i++) records.push((await call('key_sign', { walk: ['harbour'] })).vta);
+  return { ...store, records };
+}
+
+/** Fills a ledger through the gate with small entries, each tagged `n:<its number>` and `odd` or `even`. */
+export async function fill({ files }, count) {
+  await openGate(files.folder, () => {}).enter((desk) => {
+    for (let i = 0; i < count; i++) {
+      const n = desk.history.size() + 1;
+      const tags = [`n:${n}`, n % 2 ? 'odd' : 'even'];
+      desk.sign({ kind: 'test', lane: 'test', by: 'owner', perMinute: 'unlimited', tags, record: () => ({ n }) });
+    }
+  });
+}
+
+/** What `swordsman verify` finds. */
+export const verified = ({ files }, checkpoint = undefined) =>
+  verifyLedger(openKeystore(files.folder), checkpoint, undefined);
+
+/** The environment of a Swordsman with one file operation spoilt. See faults.mjs. */
+export const withFault = ({ env }, fault) => ({
+  ...env,
+  NODE_OPTIONS: `--import=${new URL('faults.mjs', import.meta.url)}`,
+  FAULT: JSON.stringify(fault),
+});
+
+export function signAsTestKey(text) {
+  const der = Buffer.from(`302e020100300506032b657004220420${SEED}`, 'hex');
+  return sign(null, Buffer.from(text), createPrivateKey({ key: der, format: 'der', type: 'pkcs8' }));
+}
+
+/** A key's record as older signers wrote it into their ledgers. */
+export function bareRecord(key, at = '2026-01-01T00:00:00.000Z') {
+  const facts = { kappa: key.kappa, prior: key.prior ?? null, at, walks: key.walks?.length ?? 0, vrcs: [] };
+  const signed = { kind: 'agentprivacy.vta/1', publicKeyHex: PUBLIC_KEY, ...facts };
+  return { ...signed, participantId: 'ap-d75a980182b10ab7', did: DID, sig: signAsTestKey(jcs(signed)).toString('hex') };
+}
+
+export function testCard() {
+  const participantId = 'ap-d75a980182b10ab7';
+  const card = {
+    participantId,
+    displayName: 'Test ⚔',
+    publicKeyHex: PUBLIC_KEY,
+    grimoires: [],
+    privacy: {},
+    trustTier: 'blade',
+  };
+  return { ...card, signature: signAsTestKey(JSON.stringify(card)).toString('hex') };
 }

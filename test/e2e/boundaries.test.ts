@@ -1,0 +1,44 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { build } from 'esbuild';
+import { execaNode } from 'execa';
+import { expect, test } from 'vitest';
+import { checkKeyless } from '../../scripts/keyless.ts';
+import { tempDir, tempTree } from '../support/world.ts';
+
+async function bundle(contents) {
+  const stdin = { contents, resolveDir: process.cwd() };
+  return (await build({ stdin, bundle: true, platform: 'node', format: 'esm', metafile: true, outdir: tempDir() }))
+    .metafile;
+}
+
+test.each([
+  "export * from './swordsman/keystore.ts'",
+  "export { createPrivateKey } from 'node:crypto'",
+  "export { sign } from '@noble/ed25519'",
+])('the build refuses a Mage with: %s', async (contents) => {
+  const metafile = await bundle(contents);
+  expect(() => checkKeyless('mage', metafile)).toThrow(/must not/);
+});
+
+test('the lint names each import that runs the wrong way', async () => {
+  const cwd = tempTree({
+    'swordsman/key.js': "import '../mage/tool.js';",
+    'mage/index.js': "import '../bake/page.js';",
+    'mage/tool.js': '',
+    'bake/page.js': "import '../swordsman/key.js';",
+    'shared/pure.js': "import 'node:fs';",
+    '.dependency-cruiser.cjs': fs.readFileSync('.dependency-cruiser.cjs'),
+  });
+  const script = path.resolve('node_modules/dependency-cruiser/bin/dependency-cruise.mjs');
+  const { stdout, failed } = await execaNode(script, ['mage', 'swordsman', 'shared'], { cwd, reject: false });
+  expect(failed).toBe(true);
+  for (const rule of [
+    'mage-cannot-sign',
+    'swordsman-has-no-mage',
+    'bake-is-below-the-servers',
+    'domain-code-needs-no-node',
+  ]) {
+    expect(stdout).toContain(rule);
+  }
+});

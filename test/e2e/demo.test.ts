@@ -1,0 +1,36 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { cli, tempDir } from '../support/world.ts';
+
+test('the demo signs with no set-up, shows its refusals, and leaves only a sigil that verifies', async () => {
+  const [home, scratch] = [tempDir(), tempDir()];
+  const { exitCode, json } = await cli('sovereign', ['demo', '--json'], { HOME: home, TMPDIR: scratch });
+  expect(exitCode).toBe(0);
+  const refused = json.steps.flatMap((step) => step.refused ?? []);
+  expect(refused).toEqual(expect.arrayContaining(['unbaked_step', 'history_rewritten', 'prior_not_head']));
+  expect((await cli('mage', ['verify', json.sigil, '--signer', json.did])).exitCode).toBe(0);
+  expect(fs.readdirSync(home)).toEqual([]);
+  expect(fs.readdirSync(scratch)).toEqual([path.basename(path.dirname(json.sigil))]);
+});
+
+test('a second run keeps the first sigil', async () => {
+  const out = tempDir();
+  fs.writeFileSync(path.join(out, 'sigil.png'), 'mine');
+  const { stdout } = await cli('sovereign', ['demo', '--sign', '--out', out]);
+  expect(stdout).toContain(path.join(out, 'sigil-2.png'));
+  expect(fs.readFileSync(path.join(out, 'sigil.png'), 'utf8')).toBe('mine');
+});
+
+test('--no-sign stops before signing', async () => {
+  const { json } = await cli('sovereign', ['demo', '--no-sign', '--json']);
+  expect([json.signed, json.steps.at(-1).step]).toEqual([false, 'evolve']);
+});
+
+test.each([
+  ['no_match', ['--query', 'zzzzqqqq'], {}],
+  ['no_bake', [], { AGENTPRIVACY_GUIDE_SITE: '/no/such/bake' }],
+])('it exits 1 with %s', async (code, args, env) => {
+  const { exitCode, json } = await cli('sovereign', ['demo', '--json', ...args], env);
+  expect([exitCode, json.code]).toEqual([1, code]);
+});
