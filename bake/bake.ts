@@ -46,7 +46,9 @@ function realOut(out: string): string {
 
 function checkPlaces(source: string, out: string, privateFolders: string[]): void {
   for (const [field, place] of Object.entries({ SOURCE: source, '--out': out })) {
-    if (isInside(place, privateFolders)) {
+    // The keystore's place is kept free even before there is one.
+    const isReserved = privateFolders.some((folder) => path.join(place, path.sep).startsWith(folder + path.sep));
+    if (isReserved || isInside(place, privateFolders)) {
       throw new CodedError('forbidden_path', `${field} leads into the keystore. Name another folder.`);
     }
   }

@@ -13,6 +13,7 @@ import {
   isPlainName,
   isSub,
   MAX_TITLE,
+  MAX_URL,
   PAGES_FILE,
   readRegular,
   SITES_FILE,
@@ -115,8 +116,11 @@ function readSites(folder: string): { baseUrl: string | undefined; sites: Site[]
   const file = readBakeJson(folder, SITES_FILE);
   const { format, baseUrl, sites: listed }: JsonObject = isObject(file) ? file : {};
   if (format !== undefined && format !== FORMAT) {
-    const found = quoted(JSON.stringify(format).replaceAll('"', ''));
-    throw badBake(folder, `its format is ${found} and this version reads only "${FORMAT}", so upgrade or start afresh`);
+    const found = typeof format === 'string' ? quoted(format) : 'unknown';
+    throw badBake(
+      folder,
+      `its format is ${found}, and this version reads only "${FORMAT}". A later one needs an upgrade`,
+    );
   }
   const subs = format ? new Map() : publishedSubs(folder);
   const sites = objectsIn(folder, SITES_FILE, listed)
@@ -127,8 +131,9 @@ function readSites(folder: string): { baseUrl: string | undefined; sites: Site[]
     });
   if (sites.length === 0) throw badBake(folder, 'it lists no site');
   if (new Set(sites.map(({ id }) => id)).size < sites.length) throw badBake(folder, 'it lists a site twice');
-  if (typeof baseUrl === 'string' && baseUrl) return { baseUrl: baseUrl.replace(/\/$/, ''), sites };
-  return { baseUrl: format ? undefined : PUBLISHED_URL, sites };
+  if (!baseUrl) return { baseUrl: format ? undefined : PUBLISHED_URL, sites };
+  if (typeof baseUrl !== 'string' || baseUrl.length > MAX_URL) throw badBake(folder, 'its baseUrl is not a short URL');
+  return { baseUrl: baseUrl.replace(/\/$/, ''), sites };
 }
 
 export function readCatalogue(folder: string): Catalogue {

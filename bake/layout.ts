@@ -21,6 +21,7 @@ export const pageFile = (sub: string, slug: string): string => `${sub}/${slug}.j
 export const MAX_PAGES = 100_000;
 export const MAX_NAME_BYTES = 200;
 export const MAX_TITLE = 200;
+export const MAX_URL = 200;
 
 /** Whether a slug or site id is one plain file name on every system. */
 export function isPlainName(name: unknown): name is string {

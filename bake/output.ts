@@ -3,12 +3,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError, errnoOf } from '../shared/errors.ts';
 import { ifPresent } from '../shared/host/files.ts';
-import { isObject } from '../shared/json.ts';
+import { isObject, tryJson } from '../shared/json.ts';
+import { MIB } from '../shared/limits.ts';
 import { quoted } from '../shared/text.ts';
-import { readBakeJson } from './catalogue.ts';
-import { FORMAT, MANIFEST_FILE } from './layout.ts';
+import { FORMAT, MANIFEST_FILE, readRegular } from './layout.ts';
 import type { BakeFile } from './snapshot.ts';
 import { isString } from './story.ts';
+
+const MAX_MANIFEST_BYTES = 64 * MIB;
 
 /** File managers leave these in any folder that they show. */
 const LITTER = new Set(['.DS_Store', 'Thumbs.db']);
@@ -17,7 +19,9 @@ const refusal = (fault: string): CodedError =>
   new CodedError('bad_out', `--out ${fault}. Nothing was changed. Name a new or empty folder.`);
 
 function filesWritten(out: string): Set<string> {
-  const manifest = fs.existsSync(path.join(out, MANIFEST_FILE)) ? readBakeJson(out, MANIFEST_FILE) : undefined;
+  const manifest = tryJson(
+    ifPresent(() => readRegular(path.join(out, MANIFEST_FILE), MAX_MANIFEST_BYTES).toString()) ?? '',
+  );
   if (!isObject(manifest) || !Array.isArray(manifest.files)) {
     throw refusal('holds files and is not a bake that "sovereign bake" made');
   }

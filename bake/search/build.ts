@@ -97,7 +97,8 @@ class Builder {
     let [markedOffset, markedByte] = [0, firstByte];
     scanWords(text, {
       word: (word, offset) => {
-        if (this.#run.length % MARK_EVERY === 0) {
+        if (this.#run.length === firstPosition) this.#marks.push(firstByte);
+        else if (this.#run.length % MARK_EVERY === 0) {
           markedByte += Buffer.byteLength(text.slice(markedOffset, offset));
           markedOffset = offset;
           this.#marks.push(markedByte);

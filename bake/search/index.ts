@@ -18,7 +18,7 @@ function unlessDamaged<T>(read: () => T): T | undefined {
   }
 }
 
-/** The stored index only saves time. Without a sound one, the pages are read; one that is lost is found by its title. */
+/** The stored index only saves time. Without it the pages are read, and a lost page is found by its title. */
 function indexOf({ folder, pages }: Guide): Index {
   return (
     unlessDamaged(() => decodeIndex(readBakeFile(folder, INDEX_FILE, MAX_INDEX_BYTES), pages)) ??

@@ -6,22 +6,12 @@ import { type Index, MARK_EVERY } from './format.ts';
 const SNIPPET_BYTES = 180;
 
 /** The first place in a sorted list whose item is not below `wanted`. */
-function lowerBound(sorted: Uint32Array, wanted: number): number {
-  let [low, high] = [0, sorted.length];
+export function lowerBound<Item extends number | string>(sorted: ArrayLike<Item>, wanted: Item): number {
+  let low = 0;
+  let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if ((sorted[middle] as number) < wanted) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-/** The id of this term, or of the first that sorts after it. */
-export function termFrom({ terms }: Index, wanted: string): number {
-  let [low, high] = [0, terms.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((terms[middle] as string) < wanted) low = middle + 1;
+    if ((sorted[middle] as Item) < wanted) low = middle + 1;
     else high = middle;
   }
   return low;
@@ -35,7 +25,7 @@ export function positionsOf({ positions, positionStarts }: Index, term: number):
   return positions.subarray(positionStarts[term], positionStarts[term + 1]);
 }
 
-/** Finds the places in `texts` that are one edit from a text of four letters or more. */
+/** Finds the places in `texts` that are one edit from a text of three letters or more. */
 export function typoFinder(texts: string[]): (typed: string) => number[] {
   // One edit changes the length by at most one, and leaves the first letter or the last as it was.
   const keyOf = (length: number, letter: number): number => length * 0x10000 + letter;
@@ -57,13 +47,16 @@ export function typoFinder(texts: string[]): (typed: string) => number[] {
   };
 }
 
-/** Finds a run of terms. The finder gives the first position in a range at which the run starts. */
-export function phraseFinder(index: Index, terms: number[]): (from: number, to: number) => number | undefined {
+type Finder = (page: number) => number | undefined;
+
+/** Finds the first position at which a run of terms starts, in a page's title or in its text. */
+export function phraseFinder(index: Index, terms: number[]): { inTitle: Finder; inText: Finder } {
+  const { titleStarts, bodyStarts } = index;
   // The rarest word proposes places and the next rarest rules most of them out.
   const [rarest, ...others] = terms
     .map((term, offset) => ({ offset, positions: positionsOf(index, term) }))
     .sort((a, b) => a.positions.length - b.positions.length);
-  return (from, to) => {
+  function find(from = 0, to = 0): number | undefined {
     if (!rarest) return undefined;
     for (let i = lowerBound(rarest.positions, from + rarest.offset); i < rarest.positions.length; i++) {
       const start = (rarest.positions[i] as number) - rarest.offset;
@@ -75,6 +68,10 @@ export function phraseFinder(index: Index, terms: number[]): (from: number, to: 
       }
     }
     return undefined;
+  }
+  return {
+    inTitle: (page) => find(titleStarts[page], bodyStarts[page]),
+    inText: (page) => find(bodyStarts[page], titleStarts[page + 1]),
   };
 }
 

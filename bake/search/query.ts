@@ -1,17 +1,17 @@
 // Turns a query into the index's terms, mending the words that no page holds.
 import type { Index } from './format.ts';
-import { pagesWith, termFrom } from './lookup.ts';
+import { lowerBound, pagesWith } from './lookup.ts';
 import { scanWords, searchable } from './words.ts';
 
 const MAX_WORDS = 64;
 /** Below this, one edit makes another word and not a typo. */
-export const MIN_TYPO_LENGTH = 4;
+export const MIN_TYPO_LENGTH = 3;
 const MAX_GUESSES = 4;
 const MAX_COMPLETIONS = 200;
 const GUESS_WEIGHT = 0.7;
 
 export interface Query {
-  /** For each distinct word, the terms that stand for it, the likeliest first. A page scores for its best one. */
+  /** For each distinct word, the terms that stand for it, the likeliest first. A page scores for the first that it holds. */
   groups: { terms: number[]; weight: number }[];
   /** The words in order, or nothing if one of them is on no page. */
   phrase: number[];
@@ -27,14 +27,15 @@ export function parseQuery(index: Index, typosOf: (word: string) => number[], te
     extra: (term) => extras.length < MAX_WORDS && extras.push(term),
   });
 
-  const exactly = (word: string): number[] => [termFrom(index, word)].filter((term) => index.terms[term] === word);
+  const exactly = (word: string): number[] =>
+    [lowerBound(index.terms, word)].filter((term) => index.terms[term] === word);
   const commonest = (terms: number[]): number[] =>
     terms.sort((a, b) => pagesWith(index, b).length - pagesWith(index, a).length || a - b);
 
   /** Terms that are one edit away, then terms that begin this way. */
   function guesses(word: string): number[] {
     if (word.length < MIN_TYPO_LENGTH || /^\d+$/.test(word)) return [];
-    const first = termFrom(index, word);
+    const first = lowerBound(index.terms, word);
     const completions = index.terms
       .slice(first, first + MAX_COMPLETIONS)
       .flatMap((term, i) => (term.startsWith(word) ? first + i : []));

@@ -4,7 +4,7 @@ import { MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
 import { clipped, MAX_PAGES, MAX_TITLE, readRegular } from '../layout.ts';
 import type { Story } from '../story.ts';
 
-const MAX_SOURCE_BYTES = 512 * MIB;
+const MAX_SOURCE_BYTES = 256 * MIB;
 
 export interface Draft extends Story {
   slug: string;
@@ -41,7 +41,7 @@ export interface Remark {
 export const titleFrom = (text: string): string =>
   clipped(text.normalize('NFC').replace(/\s+/g, ' ').trim(), MAX_TITLE);
 
-/** A name as a slug: each white space becomes a dash, and all but dashes and what `unwanted` spares goes. */
+/** A name as a slug: each white space becomes a dash, and unwanted characters and outer dashes go. */
 export function slugBy(unwanted: RegExp, name: string): string {
   return name
     .replace(/\s/g, '-')

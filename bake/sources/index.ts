@@ -20,6 +20,8 @@ const [WIKI_ID, NOTES_ID] = ['wiki', 'notes'];
 
 const siteNamed = (id: string): SiteSpec => ({ id, sub: id, strand: DEFAULT_STRAND });
 
+const isNote = ({ name }: SourceFile): boolean => MARKDOWN.test(name);
+
 /** The slug of a file that lies where a site keeps its pages: `SLUG.json`, or `pages/SLUG` on a wiki server. */
 function wikiSlug({ inSite }: SourceFile): string | undefined {
   const [, flat, served] = /^(?:([^/]+)\.json|pages\/([^/]+?)(?:\.json)?)$/i.exec(inSite.normalize('NFC')) ?? [];
@@ -39,7 +41,7 @@ function byTopFolder(files: SourceFile[]): Map<string, SourceFile[]> {
   return folders;
 }
 
-function isWikiPage({ file }: SourceFile): boolean {
+function isWikiPage(file: string): boolean {
   try {
     return hasStory(tryJson(readText(file)));
   } catch {
@@ -50,7 +52,7 @@ function isWikiPage({ file }: SourceFile): boolean {
 /** A wiki may have a README, and a vault some JSON, so the commoner kind of page decides. */
 function isWiki(files: SourceFile[]): boolean {
   let lead = -files.filter(({ inSite }) => MARKDOWN.test(inSite) && !inSite.startsWith('assets/')).length;
-  return files.some((file) => wikiSlug(file) && isWikiPage(file) && ++lead >= 0);
+  return files.some((file) => wikiSlug(file) && isWikiPage(file.file) && ++lead >= 0);
 }
 
 function readWikiFolder(files: SourceFile[], intake: Intake): Draft[] {
@@ -63,8 +65,9 @@ function readWikiFolder(files: SourceFile[], intake: Intake): Draft[] {
   return readWiki(entries, intake);
 }
 
-const readSite = (files: SourceFile[], intake: Intake): Draft[] =>
-  (isWiki(files) || !files.some(({ name }) => MARKDOWN.test(name)) ? readWikiFolder : readVault)(files, intake);
+function readSite(files: SourceFile[], intake: Intake): Draft[] {
+  return files.some(isNote) && !isWiki(files) ? readVault(files, intake) : readWikiFolder(files, intake);
+}
 
 function readListedSites(specs: SiteSpec[], files: SourceFile[], intake: Intake): Site[] {
   const folders = byTopFolder(files);
@@ -101,15 +104,11 @@ function readFarm(folders: Map<string, SourceFile[]>, intake: Intake): Site[] {
 
 function readUnlistedSites(files: SourceFile[], intake: Intake): Site[] {
   const folders = byTopFolder(files);
-  const pagesIn = (list: SourceFile[]): number => list.filter(wikiSlug).length;
-  const asFarm = [...folders].flatMap(([id, own]) => (id && id !== 'pages' ? own : []));
-  const notes = files.some(({ name }) => MARKDOWN.test(name));
-  const [farm, single] = [
-    isWiki([...asFarm, ...(folders.get('') ?? []).filter(({ name }) => MARKDOWN.test(name))]),
-    isWiki(files),
-  ];
-  if (farm && (!single || pagesIn(asFarm) > pagesIn(files))) return readFarm(folders, intake);
-  if (single || !notes) return [{ ...siteNamed(WIKI_ID), drafts: readWikiFolder(files, intake) }];
+  const inFarm = [...folders].flatMap(([id, own]) => (id && id !== 'pages' ? own : own.filter(isNote)));
+  const isSite = isWiki(files);
+  const isFarm = isWiki(inFarm) && (!isSite || inFarm.filter(wikiSlug).length > files.filter(wikiSlug).length);
+  if (isFarm) return readFarm(folders, intake);
+  if (isSite || !files.some(isNote)) return [{ ...siteNamed(WIKI_ID), drafts: readWikiFolder(files, intake) }];
   return [{ ...siteNamed(NOTES_ID), drafts: readVault(files, intake) }];
 }
 
@@ -131,12 +130,13 @@ function readExport(file: string, intake: Intake): Draft[] {
 export function readSource(source: string, privateFolders: string[], intake: Intake): Source {
   const isFolder = fs.statSync(source).isDirectory();
   const listFile = path.join(isFolder ? source : path.dirname(source), SITE_LIST);
-  const listed = listFile !== source && fs.lstatSync(listFile, { throwIfNoEntry: false });
+  // A site may have a page whose slug is `sites`.
+  const listed = listFile !== source && fs.lstatSync(listFile, { throwIfNoEntry: false }) && !isWikiPage(listFile);
   const { baseUrl, sites: specs } = listed ? readSiteList(listFile) : {};
   if (!isFolder) {
     if (specs && specs.length > 1) throw badSiteList('It lists several sites, but an export is one. Move the export.');
     return { baseUrl, sites: [{ ...(specs?.[0] ?? siteNamed(WIKI_ID)), drafts: readExport(source, intake) }] };
   }
-  const files = listFiles(source, privateFolders, intake).filter(({ name }) => name !== SITE_LIST);
+  const files = listFiles(source, privateFolders, intake).filter(({ name }) => !listed || name !== SITE_LIST);
   return { baseUrl, sites: specs ? readListedSites(specs, files, intake) : readUnlistedSites(files, intake) };
 }

@@ -67,20 +67,21 @@ function parseFrontMatter(yaml: string): JsonObject | undefined {
   }
 }
 
-function splitFrontMatter(text: string, warn: (reason: string) => void): { fields: JsonObject; body: string } {
-  const [block, yaml = ''] = /^---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|$)/s.exec(text) ?? [];
-  const fields = block ? parseFrontMatter(yaml) : undefined;
-  if (block && fields) return { fields, body: text.slice(block.length) };
-  if (/^---[ \t]*\n/.test(text)) warn('Its front matter is not closed, valid YAML under 64 KiB, and was read as text.');
-  // Read as Markdown, a closing rule would make a heading of the lines above it.
-  return { fields: {}, body: block ? `---${yaml}\n\n---\n${text.slice(block.length)}` : text };
+/** `fields` is absent if the front matter is broken. */
+function splitFrontMatter(text: string): { fields?: JsonObject; body: string } {
+  if (!/^---[ \t]*\n/.test(text)) return { fields: {}, body: text };
+  const [block = '', yaml = ''] = /^---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|$)/s.exec(text) ?? [];
+  return { fields: block ? parseFrontMatter(yaml) : undefined, body: text.slice(block.length) };
 }
 
 const textsIn = (value: unknown): string[] => [value].flat().filter(isString).filter(Boolean);
 
 export function parseNote(written: string, warn: (reason: string) => void): Note {
   if (written.includes('\0')) throw new CodedError('bad_text', 'It is not UTF-8 text. Save it as UTF-8.');
-  const { fields, body } = splitFrontMatter(written.replace(/\r\n?/g, '\n'), warn);
+  const text = written.replace(/\r\n?/g, '\n');
+  const { fields: sound, body } = splitFrontMatter(text);
+  if (!sound) warn('Its front matter is not closed, valid YAML under 64 KiB. It is kept as text, and sets nothing.');
+  const fields = sound ?? {};
   const blocks = markdown.parse(body, {});
   const heading = blocks.find((_, i) => blocks[i - 1]?.type === 'heading_open');
   const properties = Object.values(fields).flatMap(textsIn);
@@ -92,7 +93,7 @@ export function parseNote(written: string, warn: (reason: string) => void): Note
       .slice(0, MAX_ALIASES)
       .map(titleFrom),
     posture,
-    story: [{ type: 'markdown', text: body }],
+    story: [{ type: 'markdown', text: sound ? body : text }],
     links: [
       ...properties.flatMap((value) =>
         Array.from(value.matchAll(/\[\[([^[\]]+)\]\]/g), ([, inner = '']) => wikiLink(inner)),

@@ -3,15 +3,13 @@ import { DIMENSIONS, vertexFrom } from '../../shared/city/lattice.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { isObject, type JsonObject, parseJson } from '../../shared/json.ts';
 import { quoted } from '../../shared/text.ts';
-import { fileKey, isPlainName, isSub } from '../layout.ts';
+import { fileKey, isPlainName, isSub, MAX_URL } from '../layout.ts';
 import { readText, reasonOf, type SiteSpec } from './draft.ts';
 
 export const SITE_LIST = 'sites.json';
 export const DEFAULT_STRAND = 'connection';
 /** The published layout spells one dimension its own way. */
 export const STRANDS = DIMENSIONS.map((dimension) => (dimension === 'computation' ? 'compute' : dimension));
-
-const MAX_URL = 200;
 
 export interface SiteList {
   baseUrl?: string;

@@ -21,7 +21,7 @@ function sayReport({ out, pages, postured, links, sites, skipped, warnings }: Ba
     skipped: skipped.length || null,
     warnings: warnings.length || null,
   });
-  say(`To walk it, set AGENTPRIVACY_GUIDE_SITE to that folder for both servers.`);
+  say('To walk it, set AGENTPRIVACY_GUIDE_SITE to that folder for both servers.');
 }
 
 async function run(source: string, flags: JsonFlag & { out: string }): Promise<void> {

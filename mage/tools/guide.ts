@@ -20,7 +20,7 @@ const ROOM = REPLY_BYTES - 400;
 const SIDE_ROOM = 4000;
 
 function summaryOf({ baseUrl }: Guide, { site, sub, slug, title, vertex, postured, element }: Page) {
-  const url = baseUrl ? `${baseUrl}/${sub}/${slug}.html` : null;
+  const url = baseUrl ? baseUrl + `/${sub}/${slug}.html`.replace(/[ #%]/g, encodeURIComponent) : null;
   return { site, slug, title, vertex, posture: postured ? bitsOf(vertex) : null, element, url };
 }
 
