@@ -1,5 +1,5 @@
 // How text becomes words. A change here changes what a stored index means, so it needs a new index version.
-import { folded } from '../spelling.ts';
+import { composed, folded } from '../spelling.ts';
 
 /** Scripts that put no space between words. Hangul does, but joins particles to them. */
 const UNSPACED_SCRIPTS = ['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar', 'Tibetan'];
@@ -22,8 +22,7 @@ export interface Listener {
 
 /** Text as search sees it: on one line, and without the targets of Markdown links, which would break a phrase. */
 export function searchable(text: string): string {
-  return text
-    .normalize('NFC')
+  return composed(text)
     .replace(/\]\([^()\s]*\)/g, ']')
     .replace(/\s{2,}|[^\S ]/g, ' ');
 }

@@ -2,6 +2,7 @@
 import { CodedError, errnoOf } from '../../shared/errors.ts';
 import { MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
 import { clipped, MAX_PAGES, MAX_TITLE, readRegular } from '../layout.ts';
+import { composed } from '../spelling.ts';
 import type { Story } from '../story.ts';
 
 const MAX_SOURCE_BYTES = 256 * MIB;
@@ -38,8 +39,7 @@ export interface Remark {
   reason: string;
 }
 
-export const titleFrom = (text: string): string =>
-  clipped(text.normalize('NFC').replace(/\s+/g, ' ').trim(), MAX_TITLE);
+export const titleFrom = (text: string): string => clipped(composed(text).replace(/\s+/g, ' ').trim(), MAX_TITLE);
 
 /** A name as a slug: each white space becomes a dash, and unwanted characters and outer dashes go. */
 export function slugBy(unwanted: RegExp, name: string): string {

@@ -55,13 +55,15 @@ function draftOf({ file, slug, read }: WikiEntry, intake: Intake): Draft {
   const postures = story.filter(({ type }) => type === 'posture').map(postureIn);
   const posture = postures.find((found) => found.posture !== undefined);
   if (!posture && postures.length > 0) intake.warn(file, 'Its posture is not a vertex, and was ignored.');
-  const date = journal.at(-1)?.date;
+  const date = journal.at(-1)?.date ?? 0;
+  const isDated = typeof date === 'number' && Math.abs(date) <= LAST_DATE;
+  if (!isDated) intake.warn(file, 'Its last journal date is not a number of milliseconds, and was ignored.');
   const forkedFrom = journal.find(({ type, site }) => type === 'fork' && site)?.site;
   return {
     slug,
     title: titleFrom(isString(page.title) ? page.title : '') || slug,
     story,
-    date: typeof date === 'number' && Math.abs(date) <= LAST_DATE ? date : 0,
+    date: isDated ? date : 0,
     links: linksOf(story),
     ...posture,
     forkedFrom: isString(forkedFrom) ? forkedFrom : undefined,
@@ -74,7 +76,7 @@ export function readWiki(entries: WikiEntry[], intake: Intake): Draft[] {
   return entries
     .toSorted((a, b) => compareText(a.slug, b.slug))
     .flatMap((entry) => {
-      const twin = taken.get(fileKey(entry.slug));
+      const twin = isPlainName(entry.slug) && taken.get(fileKey(entry.slug));
       if (twin) intake.skip(entry.file, `Its slug is taken by ${quoted(twin)}. Rename one.`);
       const draft = twin ? undefined : intake.take(entry.file, () => draftOf(entry, intake));
       if (draft) taken.set(fileKey(entry.slug), entry.file);

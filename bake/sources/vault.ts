@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { sha256Hex } from '../../shared/crypto.ts';
 import { addTo, compareText, fileKey, MAX_NAME_BYTES } from '../layout.ts';
+import { composed } from '../spelling.ts';
 import { type Draft, type Intake, readText, slugBy, titleFrom } from './draft.ts';
 import { type Link, type Note, parseNote } from './note.ts';
 import { MARKDOWN, type SourceFile } from './tree.ts';
@@ -20,7 +21,7 @@ interface Filed extends Note {
 
 /** FedWiki's rule, widened to the letters of every script, and cut to leave room for a hash. */
 function slugOf(name: string): string {
-  const slug = slugBy(/[^\p{L}\p{N}\p{M}-]|\p{VS}/gu, name.normalize('NFC').replaceAll('/', '-'));
+  const slug = slugBy(/[^\p{L}\p{N}\p{M}-]|\p{VS}/gu, name.replaceAll('/', '-'));
   const { read } = new TextEncoder().encodeInto(slug, new Uint8Array(MAX_NAME_BYTES - 2 * HASH_DIGITS - 2));
   return slug.slice(0, read).normalize('NFC');
 }
@@ -70,7 +71,7 @@ function linkResolver(notes: Filed[]): (from: Filed, link: Link) => string[] {
   const at = (stem: string): Filed | undefined => byExactPath.get(stem) ?? byPath.get(fileKey(stem));
 
   return (from, { target, wiki }) => {
-    const stem = target.normalize('NFC').replace(MARKDOWN, '');
+    const stem = composed(target).replace(MARKDOWN, '');
     if (!stem) return [];
     const isPath = stem.includes('/');
     const fromTop = at(stem.replace(/^\//, ''));

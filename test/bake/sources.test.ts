@@ -55,6 +55,11 @@ describe('FedWiki', () => {
     expect(fs.readdirSync(path.dirname(result.out))).toEqual(['site']);
   });
 
+  test('a date that is not a number gives a warning', () => {
+    const { warnings } = baked({ 'p.json': wikiPage('P', '', { journal: [{ date: '5' }] }) });
+    expect(namesOf(warnings)).toEqual(['p.json']);
+  });
+
   test('a fork names its origin, and the journal is not baked', () => {
     const journal = [
       { type: 'edit', item: { text: 'deleted words' } },

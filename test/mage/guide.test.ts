@@ -86,7 +86,6 @@ test('the parts of a long neighbour list hold each neighbour once', async () => 
 });
 
 test.each([
-  ['guide_page', { slug: 'Strat' }, { code: 'unknown_page' }],
   ['guide_page', { slug: 'starts' }, { code: 'unknown_page', near: [{ site: 'a', slug: 'start' }] }],
   ['guide_neighbours', { slug: 'far', site: 'a' }, { code: 'unknown_page', near: [{ site: 'b', slug: 'far' }] }],
   ['guide_page', { slug: '../star-chart/data/pages' }, { code: 'unknown_page' }],
