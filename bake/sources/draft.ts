@@ -2,9 +2,10 @@
 import { CodedError, errnoOf } from '../../shared/errors.ts';
 import { MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
 import { clipped, MAX_PAGES, MAX_TITLE, readRegular } from '../layout.ts';
+import { composed } from '../spelling.ts';
 import type { Story } from '../story.ts';
 
-const MAX_SOURCE_BYTES = 512 * MIB;
+const MAX_SOURCE_BYTES = 256 * MIB;
 
 export interface Draft extends Story {
   slug: string;
@@ -38,10 +39,9 @@ export interface Remark {
   reason: string;
 }
 
-export const titleFrom = (text: string): string =>
-  clipped(text.normalize('NFC').replace(/\s+/g, ' ').trim(), MAX_TITLE);
+export const titleFrom = (text: string): string => clipped(composed(text).replace(/\s+/g, ' ').trim(), MAX_TITLE);
 
-/** A name as a slug: each white space becomes a dash, and all but dashes and what `unwanted` spares goes. */
+/** A name as a slug: each white space becomes a dash, and unwanted characters and outer dashes go. */
 export function slugBy(unwanted: RegExp, name: string): string {
   return name
     .replace(/\s/g, '-')
