@@ -1,11 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+// `--mode ci` runs the tests that need root, the registry or Debian's tools, and only those.
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/**/*.test.ts'],
+    include: [mode === 'ci' ? 'test/ci/*.test.ts' : 'test/!(ci)/**/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
     // Most tests start real processes, and a loaded machine must not fail them.
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
-});
+}));

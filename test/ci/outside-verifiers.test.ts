@@ -1,0 +1,43 @@
+// Our formats, read by implementations that are not ours.
+import fs from 'node:fs';
+import path from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { fill, signedStore, swordsmanOf } from '../support/keystore.ts';
+import { tempDir, tempFile } from '../support/world.ts';
+
+test("Go's sumdb accepts our checkpoints and both kinds of proof, and rejects them when changed", async () => {
+  const tlog = path.join(tempDir(), 'tlog');
+  const env = { GO111MODULE: 'off', GOPATH: '/usr/share/gocode', GOCACHE: tempDir(), GOFLAGS: '' };
+  await execa('go', ['build', '-o', tlog, 'test/ci/tlog.go'], { env });
+
+  const store = await signedStore(1);
+  const earlier = [];
+  for (const more of [2, 5, 248, 1, 300]) {
+    earlier.push((await store.owner('checkpoint')).stdout);
+    await fill(store, more);
+  }
+  const { checkpoint, verifierKey, size } = await swordsmanOf(store)('ledger_checkpoint');
+  const check = async (proof) =>
+    (await execa(tlog, [verifierKey], { input: JSON.stringify(proof), reject: false })).stdout;
+
+  expect(await check({ checkpoint })).toBe('checkpoint');
+  expect(await check({ checkpoint: checkpoint.replace(`\n${size}\n`, '\n1\n') })).toBe('');
+  for (const seq of [1, 2, 256, 257, 400, size]) {
+    const proof = (await store.owner('prove', String(seq))).json;
+    expect([await check(proof), await check({ ...proof, entry: `${proof.entry} ` })]).toEqual(['inclusion', '']);
+  }
+  for (const since of earlier) {
+    const proof = (await store.owner('prove', '--since', tempFile(since))).json;
+    expect([await check(proof), await check({ ...proof, hashes: proof.hashes.slice(1) })]).toEqual(['consistency', '']);
+  }
+});
+
+test('the stock age tool opens a backup', async () => {
+  const store = await signedStore(2);
+  const [backup, plain] = ['backup.age', 'plain'].map((name) => path.join(tempDir(), name));
+  await store.owner('export', backup, '--passphrase-file', tempFile('open sesame'));
+  // age takes a passphrase only from a terminal, which `script` provides.
+  await execa('script', ['-qec', `age -d -o ${plain} ${backup}`, '/dev/null'], { input: 'open sesame\n' });
+  expect(fs.readFileSync(plain, 'utf8').trim().split('\n').slice(1)).toEqual(store.lines());
+});

@@ -1,0 +1,53 @@
+// The package as others get it: installed outside the checkout, from a tarball and from git.
+import fs from 'node:fs';
+import path from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { tempDir, tempTree } from '../support/world.ts';
+
+const CONSUMER = `
+import { documentFromBytes, type Verdict, verifyDocument } from 'sovereign-suite';
+import { createMage } from 'sovereign-suite/mage';
+import { createSwordsman } from 'sovereign-suite/swordsman';
+import fs from 'node:fs';
+
+const verdict: Verdict = verifyDocument(documentFromBytes(fs.readFileSync('sigil.png'), 'the sigil'));
+const { isError } = await createMage().call('guide_search', { query: 'ledger' });
+// @ts-expect-error The options are typed.
+const wrong: Parameters<typeof createMage>[0] = { toolsets: 1 };
+console.log(verdict.ok, isError, createSwordsman({ toolsets: ['ledger'] }).list().length);
+`;
+
+async function installed(spec) {
+  const cwd = tempTree({ 'package.json': { type: 'module' }, 'main.ts': CONSUMER });
+  await execa('npm', ['install', '--prefer-offline', spec], { cwd });
+  const run = (command, ...args) =>
+    execa(path.join(cwd, 'node_modules/.bin', command), args, { cwd, env: { HOME: cwd } });
+  await run('sovereign', 'demo', '--out', '.');
+  expect((await run('mage', 'verify', 'sigil.png')).stdout).toContain('verifies');
+  return { cwd, run };
+}
+
+test('from a tarball, the demo runs and the library works and is typed', { timeout: 600_000 }, async () => {
+  const folder = tempDir();
+  // From a clone, because packing builds afresh, and other tests are running this checkout's build.
+  await execa('git', ['clone', '--quiet', '.', folder]);
+  fs.symlinkSync(path.resolve('node_modules'), path.join(folder, 'node_modules'));
+  await execa('npm', ['pack'], { cwd: folder });
+  const { cwd } = await installed(
+    path.join(
+      folder,
+      fs.readdirSync(folder).find((name) => name.endsWith('.tgz')),
+    ),
+  );
+
+  const types = ['--typeRoots', path.resolve('node_modules/@types'), '--types', 'node'];
+  await execa(path.resolve('node_modules/.bin/tsc'), ['--strict', '--module', 'nodenext', ...types, 'main.ts'], {
+    cwd,
+  });
+  expect((await execa(process.execPath, ['main.js'], { cwd, env: { HOME: cwd } })).stdout).toBe('true false 1');
+});
+
+test('from a git URL, the demo runs', { timeout: 600_000 }, async () => {
+  await installed(`git+file://${process.cwd()}`);
+});
