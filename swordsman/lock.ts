@@ -24,18 +24,22 @@ function proc(read: () => string): string {
   }
 }
 
+/** A /proc that belongs to another pid namespace would describe strangers. */
+const HAS_PROC = proc(() => fs.readlinkSync('/proc/self')) === String(process.pid);
+
 function statusOf(pid: number): { state?: string; started?: string } {
   // proc(5): the state is field 3 and the start time field 22, after a name that may hold anything.
-  const stat = proc(() => fs.readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  const stat = HAS_PROC ? proc(() => fs.readFileSync(`/proc/${pid}/stat`, 'latin1')) : '';
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   return { state: fields[0], started: fields[19] };
 }
 
-const tag = (text: string): string => sha256Hex(text).slice(0, 8);
+const UNKNOWN = 'xxxxxxxx';
+const tag = (text: string): string => (text ? sha256Hex(text).slice(0, 8) : UNKNOWN);
 
 /** Where a pid has its meaning. */
 const HOST = tag(os.hostname());
-const BOOT = tag(proc(() => fs.readFileSync('/proc/sys/kernel/random/boot_id', 'latin1')) || os.hostname());
+const BOOT = tag(proc(() => fs.readFileSync('/proc/sys/kernel/random/boot_id', 'latin1')));
 const NAMESPACE = tag(proc(() => fs.readlinkSync('/proc/self/ns/pid')));
 
 const OWN_CLAIM = [process.pid, statusOf(process.pid).started ?? 0, HOST, BOOT, NAMESPACE]
@@ -44,8 +48,14 @@ const OWN_CLAIM = [process.pid, statusOf(process.pid).started ?? 0, HOST, BOOT, 
 
 function isDead(claim: string): boolean {
   const [, pid, started, host, boot, namespace] = CLAIM.exec(claim) ?? [];
-  if (boot !== BOOT) return host === HOST;
-  if (namespace !== NAMESPACE) return false;
+  const rebooted = host === HOST && boot !== BOOT && boot !== UNKNOWN && BOOT !== UNKNOWN;
+  if (rebooted) return true;
+  // A sandbox that hides /proc may hide live processes too, so on Linux not knowing proves nothing.
+  const samePids =
+    process.platform === 'linux'
+      ? boot === BOOT && namespace === NAMESPACE && namespace !== UNKNOWN
+      : host === HOST && boot === BOOT;
+  if (!samePids) return false;
   try {
     process.kill(Number(pid), 0);
   } catch (error) {

@@ -69,6 +69,7 @@ test.runIf(process.platform === 'linux').each([
   ['a pid that was used again', { 1: '1' }, 'taken'],
   ['an earlier boot', { 3: '00000000' }, 'taken'],
   ['another machine', { 0: '4194305', 2: '00000000', 3: '00000000' }, 'busy'],
+  ['a sandbox that hides /proc', { 0: '4194305', 3: 'xxxxxxxx', 4: 'xxxxxxxx' }, 'busy'],
   ['another container', { 0: '4194305', 4: '00000000' }, 'busy'],
 ])('a claim from %s', async (_, changes, outcome) => {
   const store = await signedStore(0);
