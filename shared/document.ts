@@ -1,6 +1,6 @@
 // A document is a key, record, card or image as people hand it over: JSON, plain text or a PNG.
 import { readCarrier } from './city/carrier.ts';
-import { parseJson } from './json.ts';
+import { isObject, type JsonObject, parseJson } from './json.ts';
 import { checkSize } from './limits.ts';
 import { isPng } from './png.ts';
 import { bytesToText } from './text.ts';
@@ -10,6 +10,14 @@ export interface Document {
   value: unknown;
   /** Present if the document is a PNG. */
   png?: { bytes: Uint8Array; record: unknown };
+}
+
+/**
+ * Whether a value is a saved tool result with this member. A key, card or record never is one: otherwise a forgery could
+ * pass by having a real record pasted into it.
+ */
+export function isResultWith(member: string, value: unknown): value is JsonObject {
+  return isObject(value) && member in value && !['kind', 'version', 'signature', 'sig'].some((name) => name in value);
 }
 
 export function looksLikeJson(text: string): boolean {

@@ -3,7 +3,7 @@ import { looksLikeCard, verifyCard } from './city/card.ts';
 import { keyFault } from './city/key.ts';
 import { KEY_RECORD } from './city/record.ts';
 import { recordIn, verifySealed } from './city/sealed.ts';
-import type { Document } from './document.ts';
+import { type Document, isResultWith } from './document.ts';
 import { isObject, sameJson } from './json.ts';
 import { looksLikeCheckpoint, openCheckpoint, verifyCheckpoint } from './ledger/checkpoint.ts';
 import { CONSISTENCY_PROOF, INCLUSION_PROOF, verifyConsistency, verifyInclusion } from './ledger/proof.ts';
@@ -75,7 +75,7 @@ export interface DocumentOptions extends VerifyOptions {
 
 /** A saved `ledger_checkpoint` result stands for its proof, or else for its checkpoint. */
 function unwrap(value: unknown): unknown {
-  return isObject(value) && !('kind' in value) && 'verifierKey' in value ? (value.proof ?? value.checkpoint) : value;
+  return isResultWith('verifierKey', value) ? (value.proof ?? value.checkpoint) : value;
 }
 
 function verifyProofOf(document: Document, proof: unknown, { signer }: VerifyOptions): Verdict {

@@ -1,12 +1,11 @@
-import type { Document } from '../document.ts';
-import { isObject } from '../json.ts';
-import { KEY_RECORD, type KeyRecordOptions, type KeyRecordVerdict, verifyKeyRecord } from './record.ts';
+import { type Document, isResultWith } from '../document.ts';
+import { type KeyRecordOptions, type KeyRecordVerdict, verifyKeyRecord } from './record.ts';
 
 /** The key record in a document, with the key that came with it, if any. */
 export function recordIn({ value, png }: Document): { record: unknown; keys: unknown[] } {
   if (png) return { record: png.record, keys: [value] };
   // A saved result of key_sign or key_head.
-  if (isObject(value) && value.kind !== KEY_RECORD && 'vta' in value) {
+  if (isResultWith('vta', value)) {
     return { record: value.vta, keys: value.key == null ? [] : [value.key] };
   }
   return { record: value, keys: [] };

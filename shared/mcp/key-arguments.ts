@@ -1,10 +1,9 @@
 // Arguments that the walk tools of both servers share.
 import * as z from 'zod';
 import { asCityKey, type CityKey } from '../city/key.ts';
-import type { Document } from '../document.ts';
+import { type Document, isResultWith } from '../document.ts';
 import { CodedError } from '../errors.ts';
 import type { Settings } from '../host/settings.ts';
-import { isObject } from '../json.ts';
 import { readDocument } from './document-argument.ts';
 import { verbatim } from './tool.ts';
 
@@ -22,8 +21,7 @@ export function keyIn({ value, png }: Document, field: string, Failure = CodedEr
   if (png && value === undefined) {
     throw new Failure('not_a_city_key', `The PNG in ${field} carries no City Key. Editors strip it: use the original.`);
   }
-  const isResult = isObject(value) && !('version' in value) && 'key' in value;
-  return asCityKey(isResult ? value.key : value, field, Failure);
+  return asCityKey(isResultWith('key', value) ? value.key : value, field, Failure);
 }
 
 export function readKey(argument: unknown, field: string, settings: Settings, Failure = CodedError): CityKey {

@@ -148,6 +148,13 @@ describe('key_verify', () => {
     expect((await mage.fails('key_verify', { vta: bareRecord(key), signer: '' })).code).toBe('bad_signer');
   });
 
+  test('a forged key does not pass by carrying a real record', async () => {
+    const forged = { ...key, name: 'forged', vta: bareRecord(key) };
+    expect((await mage.ok('key_verify', { vta: forged })).ok).toBe(false);
+    expect((await mage.ok('record_verify', { record: forged })).ok).toBe(false);
+    expect((await mage.ok('record_verify', { record: { key, vta: bareRecord(key) } })).keyMatches).toBe(true);
+  });
+
   test('a change to any member fails', async () => {
     const changes = {
       kind: 'agentprivacy.vta/2',
