@@ -9,10 +9,10 @@ import { type EntryBody, writeEntry } from '../shared/ledger/entry.ts';
 import { msToIso } from '../shared/time.ts';
 import { keyOf, seedOf } from './identity.ts';
 import { type Bearer, type Keystore, openKeystore } from './keystore.ts';
-import { linksAfter } from './ledger/chain.ts';
+import { linksAfter, REPAIR } from './ledger/chain.ts';
 import type { Derived } from './ledger/derived.ts';
 import { type History, historyOf, noteSigned } from './ledger/history.ts';
-import { REPAIR, type Repair, repairLedger } from './ledger/repair.ts';
+import { type Repair, repairLedger } from './ledger/repair.ts';
 import { type LedgerWriter, ledgerWriter, type OpenLedger } from './ledger/writer.ts';
 import { withLock } from './lock.ts';
 import type { Policy } from './policy.ts';
@@ -145,7 +145,8 @@ export function openGate(folder: string, log: Log, clock: () => number = Date.no
     enter,
     async repair() {
       const signer = key();
-      return withLock(folder, () => repairLedger(keystore.files, signer.publicKeyHex, entrySigner(signer), clock()));
+      const pen = { publicKeyHex: signer.publicKeyHex, signEntry: entrySigner(signer), seal: signer.seal };
+      return withLock(folder, (assertHeld) => repairLedger(keystore.files, pen, clock(), assertHeld));
     },
   };
 }

@@ -1,10 +1,10 @@
 // The head key: the City Key that was last signed. Each entry holds, encrypted, only what its key changed, so the
 // ledger grows linearly and the head can still be rebuilt from it.
 import { type CityKey, kappaOf, type StampedKey, stamp, walksOf } from '../shared/city/key.ts';
-import type { KeyRecord } from '../shared/city/record.ts';
+import { type KeyRecord, verifyKeyRecord } from '../shared/city/record.ts';
 import { type JsonObject, sameJson, without } from '../shared/json.ts';
 import type { View } from './gate.ts';
-import { REPAIR } from './ledger/repair.ts';
+import type { Derived } from './ledger/derived.ts';
 
 /** The kind and lane of a key record's entry. */
 export const KEY = 'key';
@@ -35,11 +35,9 @@ export function sharedWalks(a: CityKey, b: CityKey): number {
 }
 
 /** What to record so that `key` can be rebuilt, given the head key if the ledger holds that. */
-export function changeTo(key: CityKey, head: CityKey | undefined, { history }: View): KeyChange {
-  // A repair may have lost an earlier change, so the first key after one is recorded whole.
-  const repaired = (history.head(REPAIR)?.seq ?? 0) > (history.head(KEY)?.seq ?? 0);
+export function changeTo(key: CityKey, head?: CityKey): KeyChange {
   const shell = shellOf(key);
-  if (!head || repaired) return { keep: 0, walks: walksOf(key), shell };
+  if (!head) return { keep: 0, walks: walksOf(key), shell };
   const keep = sharedWalks(head, key);
   const usual = sameJson(shell, { ...shellOf(head), prior: key.prior ?? null });
   return { keep, walks: walksOf(key).slice(keep), ...(!usual && { shell }) };
@@ -59,8 +57,21 @@ function replayChanges({ history, unseal }: View, seq: number, key?: CityKey): S
   return shell && stamp({ ...shell, ...(Array.isArray(shell.walks) && { walks }) } as CityKey);
 }
 
+interface CachedHead {
+  seq: number;
+  key: StampedKey;
+  record: KeyRecord;
+}
+
 export function rememberHead({ history, derived }: View, key: StampedKey): void {
-  derived.write(CACHE, { seq: history.head(KEY)?.seq, key });
+  const { seq, record } = history.head(KEY) ?? {};
+  derived.write(CACHE, { seq, key, record });
+}
+
+/** For a repair: the key that was last the head, if its own record proves that this bearer signed it. */
+export function provenHead(derived: Derived, signer: string): CachedHead | undefined {
+  const cached = derived.read<CachedHead>(CACHE);
+  return cached && verifyKeyRecord(cached.record, { keys: [cached.key], signer }).ok ? cached : undefined;
 }
 
 /** Undefined if nothing was signed, or if the ledger does not hold the key, as an older keystore's does not. */
@@ -68,7 +79,7 @@ export function headKey(view: View): StampedKey | undefined {
   const head = view.history.head(KEY);
   if (!head) return undefined;
   const { kappa } = head.record;
-  const cached = view.derived.read<{ seq: number; key: StampedKey }>(CACHE);
+  const cached = view.derived.read<CachedHead>(CACHE);
   if (cached && cached.key.kappa === kappa && kappaOf(cached.key) === kappa) return cached.key;
   if (!head.sealed) return undefined;
   // After a crash the cache is one entry behind, and the whole ledger need not be read.

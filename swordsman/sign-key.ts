@@ -32,7 +32,7 @@ function signAsHead(desk: Desk, key: StampedKey, head: StampedKey | undefined, b
     lane: KEY,
     by,
     perMinute: by === 'owner' ? 'unlimited' : desk.policy.maxSignaturesPerMinute,
-    secret: changeTo(key, head, desk),
+    secret: changeTo(key, head),
     text: recordText(unsigned),
     record: (signature) => ({ ...unsigned, sig: signature.toString('hex') }),
   });
@@ -94,7 +94,7 @@ export function adopt(desk: Desk, offered: CityKey): Adoption {
   if (record?.kappa !== key.kappa) return { ...signAsHead(desk, key, head, 'owner'), outcome: 'signed' };
   if (head) return { ...signed(desk, key, record), outcome: 'unchanged' };
   // The key is signed already, so its record is entered again, this time with the key.
-  const secret = changeTo(key, undefined, desk);
+  const secret = changeTo(key);
   desk.sign({ kind: KEY, lane: KEY, by: 'owner', perMinute: 'unlimited', secret, record: () => record });
   return { ...signed(desk, key, record), outcome: 'supplied' };
 }

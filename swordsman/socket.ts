@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
+import path from 'node:path';
 import { CodedError, errnoOf } from '../shared/errors.ts';
 import { checkSocketPath } from '../shared/host/socket.ts';
 import type { SuiteServer } from '../shared/mcp/server.ts';
@@ -26,6 +27,8 @@ async function clearStale(file: string): Promise<void> {
 /** Whoever can open the socket can ask for signatures: this user, and with `shared` the socket's group too. */
 export async function serveSocket(swordsman: SuiteServer, file: string, shared: boolean): Promise<net.Server> {
   checkSocketPath(file);
+  if (!fs.existsSync(path.dirname(file)))
+    throw new CodedError('bad_socket', `${path.dirname(file)} does not exist. Make it first.`);
   await clearStale(file);
   // Half open, so that a client that has finished asking still gets its replies.
   const server = net.createServer(

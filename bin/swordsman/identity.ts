@@ -35,7 +35,18 @@ async function init(flags: Flags & { seed?: string; card?: string; encrypt?: boo
   });
 }
 
-function sayStatus({ ok, error, identity, keystore, ledgerLength, head, policy, bake, setAside }: Status): void {
+function sayStatus({
+  ok,
+  error,
+  identity,
+  keystore,
+  ledgerLength,
+  head,
+  headKeyHeld,
+  policy,
+  bake,
+  setAside,
+}: Status): void {
   sayOutcome(ok, error ?? 'The Swordsman is ready.');
   sayFields({
     did: identity.did,
@@ -43,13 +54,16 @@ function sayStatus({ ok, error, identity, keystore, ledgerLength, head, policy, 
     participant: identity.participantId,
     name: identity.card?.displayName,
     keystore,
-    seed: identity.encrypted ? 'encrypted' : 'not encrypted ("swordsman passphrase" encrypts it)',
+    seed: identity.encrypted
+      ? 'encrypted (clients reach it through "swordsman serve --socket PATH")'
+      : 'not encrypted ("swordsman passphrase" encrypts it)',
     ledger: ledgerLength === undefined ? null : entries(ledgerLength),
     'head key': head && `${head.kappa}, ${counted(head.walks ?? 0, 'walk')}, signed ${head.at}`,
     rate: policy && `${counted(policy.maxSignaturesPerMinute, 'key signature')} a minute`,
     bake,
     'set aside': setAside.join(', ') || null,
   });
+  if (headKeyHeld === false) say('The keystore has no copy of the head key. "swordsman adopt KEY" supplies it.');
 }
 
 const ADOPTED: Record<Adoption['outcome'], string> = {

@@ -55,6 +55,7 @@ async function prove(seq: number | undefined, flags: Flags & { since?: string })
 
 async function repair(flags: Flags): Promise<void> {
   const gate = await unlockedGate(flags);
+  gate.keystore.policy();
   const done = await gate.repair();
   const ledgerHead = await gate.look((view) => headRecord(view)?.kappa ?? null);
   report(flags, { ok: true, repair: done ?? null, ledgerHead }, () => {
@@ -68,7 +69,7 @@ async function repair(flags: Flags): Promise<void> {
       'as it was': path.join(gate.keystore.files.setAside, done.setAside),
       'head key': ledgerHead ?? 'none',
     });
-    say('If you hold a later signed key, run "swordsman adopt KEY". Then take a new checkpoint.');
+    say('If you hold a signed key later than that head, run "swordsman adopt KEY". Then take a new checkpoint.');
   });
 }
 

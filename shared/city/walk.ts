@@ -7,6 +7,8 @@ import { type CityKey, type StampedKey, stamp, walksOf } from './key.ts';
 import { moveBetween, parseVertex } from './lattice.ts';
 
 export const MAX_STEPS = 1000;
+/** A site and a slug are each a file's name. */
+const MAX_NAME = 512;
 
 /** A page as a walk records it. */
 export interface Place {
@@ -55,6 +57,8 @@ function parseStep(step: unknown, index: number): StepRequest {
   const { slug, site, vertex } = isObject(step) ? step : { slug: step, site: undefined, vertex: undefined };
   if (typeof slug !== 'string' || !slug) throw badWalk(`walk[${index}] has no slug`);
   if (site != null && typeof site !== 'string') throw badWalk(`The site of walk[${index}] is not a string`);
+  if (slug.length + (site?.length ?? 0) > MAX_NAME)
+    throw tooLarge(`The name in walk[${index}]`, `${MAX_NAME} characters`);
   return { slug, site: site || undefined, vertex };
 }
 

@@ -71,8 +71,16 @@ export function readNamedFile(written: string, field: string, privateFolders: st
 export function writeNewFile(folder: string, out: string, extension: string, bytes: Uint8Array | string): string {
   const file = path.resolve(folder, out.startsWith('~') ? absolutePath(out) : out);
   const name = path.basename(file);
-  if (path.dirname(file) !== folder || !name.toLowerCase().endsWith(extension) || /^\.|[\p{Cc}:\\]/u.test(name)) {
-    throw new CodedError('bad_out', `out must be a plain file name that ends in ${extension}. It is put in ${folder}.`);
+  if (
+    path.dirname(file) !== folder ||
+    !name.toLowerCase().endsWith(extension) ||
+    /^\.|[\p{Cc}:\\]/u.test(name) ||
+    Buffer.byteLength(name) > 255
+  ) {
+    throw new CodedError(
+      'bad_out',
+      `out must be a short, plain file name that ends in ${extension}. It is put in ${folder}.`,
+    );
   }
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   try {

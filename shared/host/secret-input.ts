@@ -9,6 +9,13 @@ let piped: string[] | undefined;
 /** With no output stream, readline echoes nothing. */
 async function typed(label: string): Promise<string | undefined> {
   const terminal = readline.createInterface({ input: process.stdin, terminal: true, historySize: 0 });
+  // After a suspension, what the owner went on typing would reach their shell.
+  terminal.on('SIGTSTP', () => {});
+  terminal.on('SIGINT', () => {
+    terminal.close();
+    process.stderr.write('\n');
+    process.exit(130);
+  });
   process.stderr.write(`${label}: `);
   try {
     for await (const line of terminal) return line;

@@ -4,6 +4,7 @@ import { ifPresent } from '../../shared/host/files.ts';
 import type { Entry } from '../../shared/ledger/entry.ts';
 import { type Hash, rootOf } from '../../shared/ledger/merkle.ts';
 import {
+  breaksBareChain,
   type Chain,
   Damage,
   emptyChain,
@@ -32,6 +33,8 @@ export interface Audit {
   /** The length of a torn last line. That is no damage: its signature was never returned. */
   tornBytes: number;
   rootThen?: Hash;
+  /** The first bare record whose `prior` is not the one before it. */
+  unchained?: number;
 }
 
 export function auditLedger(
@@ -52,6 +55,7 @@ export function auditLedger(
       }
       const entry = follow(chain, text);
       vouch(chain.tree, text, entry, publicKeyHex);
+      if (breaksBareChain(chain, entry)) audit.unchained ??= entry.seq;
       extend(chain, text, entry);
       audit.end = end;
       heed(witness, chain);

@@ -6,7 +6,7 @@ export const MAX_ENTRY_BYTES = 32 * MIB;
 
 const NEWLINE = 0x0a;
 const FIRST_READ_BYTES = 4096;
-const LARGEST_READ_BYTES = 256 * 1024;
+const LARGEST_READ_BYTES = 64 * 1024;
 
 export interface Line {
   /** Without its ending. A line too long to be an entry reads as empty. */
@@ -29,7 +29,7 @@ export function* readLines(fd: number, from = 0): Generator<Line> {
     if (text.endsWith('\r')) text = text.slice(0, -1);
     const line = { text, start, end, whole };
     [start, parts] = [end, []];
-    return text || tooLong || !whole ? line : undefined;
+    return text.trim() || tooLong || !whole ? line : undefined;
   }
 
   // Reads grow, so that fetching one entry is as cheap as scanning many.

@@ -4,19 +4,17 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { withFile } from '../../shared/host/files.ts';
-import { type Entry, type EntryBody, entrySigned, parseEntry } from '../../shared/ledger/entry.ts';
+import type { Entry, EntryBody } from '../../shared/ledger/entry.ts';
 import { msToIso } from '../../shared/time.ts';
 import { copyRange, makeFolder, syncFolder, writeAll, writeDurably } from '../disk.ts';
+import { changeTo, KEY, provenHead } from '../head-key.ts';
 import type { KeystoreFiles } from '../keystore.ts';
 import { auditLedger } from './audit.ts';
-import { extend, type Links, linksAfter } from './chain.ts';
+import { extend, isEarlier, type Links, linksAfter, REPAIR } from './chain.ts';
 import { openDerived } from './derived.ts';
-import { lineAt, readLines } from './lines.ts';
-import type { Place } from './summary.ts';
+import { lineAt } from './lines.ts';
+import { salvage } from './salvage.ts';
 import { readTip, stampOf, writeTip } from './tip.ts';
-
-/** The kind and lane of a repair's entry. */
-export const REPAIR = 'repair';
 
 export type Repair = {
   kind: 'sovereign-suite.repair/1';
@@ -26,37 +24,21 @@ export type Repair = {
   kept: number;
   reentered: number;
   dropped: number;
-  /** The folder in `set-aside/` that holds the keystore's history as it was found. */
+  /** The folder in `set-aside/` that holds the ledger as it was found. */
   setAside: string;
 };
 
-/** The entries after `offset` that this key signed, in their first order. A copy of an old one cannot become the head. */
-function salvage(
-  fd: number,
-  offset: number,
-  numberedTo: number,
-  publicKeyHex: string,
-): { places: Place[]; lines: number } {
-  const numbered = new Map<number, Place>();
-  const bare: Place[] = [];
-  let lines = 0;
-  for (const { text, start } of readLines(fd, offset)) {
-    lines++;
-    const entry = parseEntry(text, 0);
-    if (!entry || !entrySigned(text, entry, publicKeyHex)) continue;
-    const { seq } = entry;
-    if (entry.bare && numberedTo === 0 && numbered.size === 0) bare.push({ seq, start });
-    if (seq > numberedTo && !numbered.has(seq)) numbered.set(seq, { seq, start });
-  }
-  return { places: [...bare, ...[...numbered.values()].sort((a, b) => a.seq - b.seq)], lines };
+/** What the gate lends a repair. It can sign ledger entries, and no record. */
+export interface Pen {
+  publicKeyHex: string;
+  signEntry(body: EntryBody): string;
+  seal(value: unknown): string;
 }
 
-/** Copies the ledger and the head key, which may be later than any entry that survives. */
-function keepEvidence(files: KeystoreFiles, name: string, headKey: unknown): void {
+function keepEvidence(files: KeystoreFiles, name: string): void {
   const folder = path.join(files.setAside, name);
   makeFolder(files.setAside);
   makeFolder(folder);
-  if (headKey) writeDurably(path.join(folder, 'head-key.json'), JSON.stringify(headKey));
   if (!fs.existsSync(files.ledger)) return;
   const copy = path.join(folder, path.basename(files.ledger));
   fs.copyFileSync(files.ledger, copy, fs.constants.COPYFILE_EXCL);
@@ -64,51 +46,57 @@ function keepEvidence(files: KeystoreFiles, name: string, headKey: unknown): voi
   syncFolder(folder);
 }
 
-export function repairLedger(
-  files: KeystoreFiles,
-  publicKeyHex: string,
-  signEntry: (body: EntryBody) => string,
-  now: number,
-): Repair | undefined {
+export function repairLedger(files: KeystoreFiles, pen: Pen, now: number, assertHeld: () => void): Repair | undefined {
+  const { publicKeyHex } = pen;
   const derived = openDerived(files.derived, publicKeyHex);
+  let lastKey: Entry | undefined;
+  function onEntry(entry: Entry): void {
+    if (entry.lane === KEY) lastKey = entry;
+  }
   // Without the witness, so that a sound ledger which is merely not the expected one is kept to its end.
-  const { chain, end, damage: own } = auditLedger(files.ledger, publicKeyHex);
+  const { chain, end, damage: own } = auditLedger(files.ledger, publicKeyHex, { onEntry });
   const damage = own ?? auditLedger(files.ledger, publicKeyHex, { witness: readTip(derived) }).damage;
   if (!damage) return undefined;
 
-  const id = randomUUID();
-  const setAside = `repair-${msToIso(now).slice(0, 10)}-${id.slice(0, 8)}`;
-  keepEvidence(files, setAside, derived.read<{ key: unknown }>('head-key')?.key);
+  const [id, at, kept] = [randomUUID(), msToIso(now), chain.tree.size];
+  const setAside = `repair-${at.slice(0, 10)}-${id.slice(0, 8)}`;
+  const counts = { kept, reentered: 0, dropped: 0 };
+  const repair = (): Repair => ({ kind: 'sovereign-suite.repair/1', id, fault: damage.fault, ...counts, setAside });
+  keepEvidence(files, setAside);
 
-  const kept = chain.tree.size;
-  const repair: Repair = {
-    kind: 'sovereign-suite.repair/1',
-    id,
-    fault: damage.fault,
-    kept,
-    reentered: 0,
-    dropped: 0,
-    setAside,
-  };
   writeDurably(files.ledger, (draft) => {
     function enter(body: Omit<EntryBody, keyof Links>): void {
-      const entry = { ...body, ...linksAfter(chain) };
-      const line = signEntry(entry);
+      const entry = { ...body, ...linksAfter(chain), bare: undefined };
+      const line = pen.signEntry(entry);
       writeAll(draft, Buffer.from(`${line}\n`));
-      extend(chain, line, { ...entry, bare: undefined });
+      extend(chain, line, entry);
+      onEntry(entry);
     }
     function carryOver(old: number): void {
       copyRange(old, draft, 0, end);
       const lacksNewline = end > 0 && lineAt(old, end - 1)?.start === end - 1;
       if (lacksNewline) writeAll(draft, Buffer.from('\n'));
-      const { places, lines } = salvage(old, end, chain.numbered ? kept : 0, publicKeyHex);
-      for (const { start } of places) enter(parseEntry(lineAt(old, start)?.text ?? '', 0) as Entry);
-      [repair.reentered, repair.dropped] = [places.length, lines - places.length];
+      const { entries, dropped } = salvage(old, { end, numberedTo: chain.numbered ? kept : 0, lastKey }, publicKeyHex);
+      for (const entry of entries) enter(entry);
+      Object.assign(counts, { reentered: chain.tree.size - kept, dropped });
     }
     if (fs.existsSync(files.ledger)) withFile(files.ledger, 'r', carryOver);
-    enter({ at: msToIso(now), kind: REPAIR, lane: REPAIR, by: 'owner', record: repair });
+    // The head's entry, or a change that it builds on, may be among the lost. Going on from an earlier key would fork.
+    const head = provenHead(derived, publicKeyHex);
+    if (head && !isEarlier(head.record, lastKey?.record as { at: string } | undefined)) {
+      enter({
+        at,
+        kind: KEY,
+        lane: KEY,
+        by: 'owner',
+        record: { ...head.record },
+        sealed: pen.seal(changeTo(head.key)),
+      });
+    }
+    enter({ at, kind: REPAIR, lane: REPAIR, by: 'owner', record: repair() });
+    assertHeld();
   });
-  // A signer that is running finds this tip in place of its own, and so takes up the repaired ledger.
+  // A signer that is running finds this tip ahead of its own, and so takes up the repaired ledger.
   writeTip(derived, chain, withFile(files.ledger, 'r', stampOf));
-  return repair;
+  return repair();
 }

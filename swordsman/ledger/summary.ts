@@ -119,7 +119,7 @@ export function blocksOf(summary: Summary, derived: Derived): Blocks | undefined
   );
 }
 
-interface SavedSummary extends Pick<Summary, 'numbered' | 'start' | 'end'> {
+interface SavedSummary extends Pick<Summary, 'numbered' | 'bare' | 'repairedAt' | 'start' | 'end'> {
   before: { size: number; peaks: string[] };
   leaf: string;
   lanes: [string, Lane][];
@@ -130,7 +130,7 @@ const SAVE_BYTES = 1 << 20;
 
 /** Saves the summary once enough has been added, which bounds what the next process must read. */
 export function saveIfDue(summary: Summary, derived: Derived): void {
-  const { tree, before, leaf, numbered, start, end, lanes, shelves, saved } = summary;
+  const { tree, before, leaf, numbered, bare, repairedAt, start, end, lanes, shelves, saved } = summary;
   if (tree.size - saved.size < BLOCK_ENTRIES && end - saved.end < SAVE_BYTES) return;
   if (leaf === null || !shelve(summary, derived)) return;
   const frontier = { size: before.size, peaks: before.peaks.map((peak) => hex.encode(peak)) };
@@ -138,6 +138,8 @@ export function saveIfDue(summary: Summary, derived: Derived): void {
     before: frontier,
     leaf,
     numbered,
+    bare,
+    repairedAt,
     start,
     end,
     lanes: [...lanes],

@@ -8,7 +8,7 @@ export interface FileStamp {
   modified: string;
 }
 
-export type Tip = Witness & FileStamp;
+export type Tip = Witness & FileStamp & Pick<Chain, 'repairedAt'>;
 
 export function stampOf(fd: number): FileStamp {
   const { size, mtimeNs } = fs.fstatSync(fd, { bigint: true });
@@ -19,14 +19,18 @@ export function readTip(derived: Derived): Tip | undefined {
   return derived.read<Tip>('tip');
 }
 
-export function writeTip(derived: Derived, { tree, leaf }: Chain, stamp: FileStamp): Tip {
-  const tip = { seq: tree.size, leaf, ...stamp };
+export function writeTip(derived: Derived, { tree, leaf, repairedAt }: Chain, stamp: FileStamp): Tip {
+  const tip = { seq: tree.size, leaf, repairedAt, ...stamp };
   derived.write('tip', tip);
   return tip;
 }
 
-/** Makes every signer, running or not, read the whole ledger before it signs again. */
-export function distrustShortcuts(derived: Derived): void {
-  const tip = readTip(derived);
+/** Makes every signer, running or not, read the whole ledger and look for this tip in it before it signs again. */
+export function distrustShortcuts(derived: Derived, tip = readTip(derived)): void {
   if (tip) derived.write('tip', { ...tip, modified: 'unknown' });
+}
+
+/** Whether `tip` is from further on in the keystore's life. A repair outdates every tip before it. */
+export function isAhead(tip: Tip, of: Tip | undefined): boolean {
+  return !of || tip.repairedAt > of.repairedAt || (tip.repairedAt === of.repairedAt && tip.seq > of.seq);
 }

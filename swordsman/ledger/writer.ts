@@ -12,7 +12,7 @@ import { type Derived, openDerived } from './derived.ts';
 import { type Line, MAX_ENTRY_BYTES } from './lines.ts';
 import { replay } from './replay.ts';
 import { emptySummary, loadSummary, type Summary, saveIfDue, summarise } from './summary.ts';
-import { type FileStamp, readTip, stampOf, type Tip, writeTip } from './tip.ts';
+import { distrustShortcuts, type FileStamp, isAhead, readTip, stampOf, type Tip, writeTip } from './tip.ts';
 
 /** The ledger while the lock is held. */
 export interface OpenLedger {
@@ -54,7 +54,7 @@ export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Lo
 
   function catchUp(fd: number, from: Summary, tip: Tip | undefined): void {
     summary = undefined;
-    const unfinished = replay(from, { fd, publicKeyHex, derived, witness: tip ?? ownTip });
+    const unfinished = replay(from, { fd, publicKeyHex, derived, witness: tip });
     if (unfinished && from.end > unfinished.start) writeAll(fd, Buffer.from('\n'));
     else if (unfinished) setAside(fd, unfinished, from.tree.size);
     // A writer may have died between its write and its sync, and a retry is about to be given its record.
@@ -63,7 +63,13 @@ export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Lo
   }
 
   function refresh(fd: number): void {
-    const [tip, stamp] = [readTip(derived), stampOf(fd)];
+    let tip = readTip(derived);
+    if (ownTip && isAhead(ownTip, tip)) {
+      // The note was lost, or a backup was copied over the keystore. Every signer must know what this one does.
+      distrustShortcuts(derived, ownTip);
+      tip = { ...ownTip, modified: 'unknown' };
+    }
+    const stamp = stampOf(fd);
     if (summary && sameStamp(tip, stamp) && sameStamp(ownTip, stamp)) return;
     // A signer only ever makes the file longer. Any other change was made by something else, and could be anywhere.
     const onlyAppended = tip && tip.modified !== 'unknown' && (sameStamp(tip, stamp) || stamp.bytes > tip.bytes);

@@ -1,23 +1,21 @@
 // Moves identity, policy and history as one encrypted file. Inside, a line of JSON is followed by the ledger's bytes.
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
-import path from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { hex } from '@scure/base';
 import * as z from 'zod';
 import { CodedError, errnoOf } from '../../shared/errors.ts';
-import { withFile } from '../../shared/host/files.ts';
 import { tryJson } from '../../shared/json.ts';
-import { copyRange, moveDurably, syncFolder, writeDurably } from '../disk.ts';
+import { MAX_BYTES } from '../../shared/limits.ts';
+import { moveDurably, writeDurably } from '../disk.ts';
 import type { Gate } from '../gate.ts';
 import { keyOf, parseIdentity } from '../identity.ts';
 import { type KeystoreFiles, readText } from '../keystore.ts';
 import { type AuditOptions, auditLedger } from '../ledger/audit.ts';
-import { lineAt } from '../ledger/lines.ts';
 import { withLock } from '../lock.ts';
 import { decrypter, encrypter, wrongPassphrase } from '../passphrase.ts';
-import { checkVacant, ledgerInTheWay, makeKeystoreFolder, orphanedLine } from './init.ts';
+import { checkVacant, makeKeystoreFolder, orphanedLine } from './init.ts';
 
 const FORMAT = 'sovereign-suite.backup/1';
 
@@ -48,7 +46,10 @@ function checkLedger(file: string, { identity, entries, root }: Header, onEntry:
   });
   if (damage) throw damage;
   if (rootThen && hex.encode(rootThen) === root) return chain.tree.size;
-  throw new CodedError('bad_backup', 'The ledger is not the one that the backup describes. Export it again.');
+  throw new CodedError(
+    'bad_backup',
+    `${file} is not the ledger that the backup describes. Move it away, or export again.`,
+  );
 }
 
 /** Returns the number of entries that it holds. */
@@ -88,22 +89,29 @@ export async function exportKeystore(
   return header.entries;
 }
 
-async function decryptTo(draft: string, file: string, passphrase: string): Promise<void> {
+const NEWLINE = 0x0a;
+const notABackup = (): CodedError =>
+  new CodedError('bad_backup', 'The file is not a Swordsman backup, or is from a newer release.');
+
+/** Writes a backup's ledger to `draft`. The header holds the seed, so it stays in memory: a kill must leave no copy. */
+async function unpack(file: string, passphrase: string, draft: string): Promise<Header> {
+  let header = Buffer.alloc(0);
+  async function* afterHeader(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    for await (const chunk of chunks) {
+      const taken = header.at(-1) === NEWLINE ? 0 : chunk.indexOf(NEWLINE) + 1 || chunk.length;
+      if (taken > 0) header = Buffer.concat([header, chunk.subarray(0, taken)]);
+      if (header.length > MAX_BYTES) throw notABackup();
+      yield chunk.subarray(taken);
+    }
+  }
   try {
     const plain = await decrypter(passphrase).decrypt(webStream(fs.createReadStream(file)));
-    await pipeline(plain, fs.createWriteStream(draft, { flags: 'wx', mode: 0o600 }));
+    await pipeline(plain, afterHeader, fs.createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true }));
   } catch (error) {
-    throw errnoOf(error) ? error : wrongPassphrase(file);
+    throw errnoOf(error) || error instanceof CodedError ? error : wrongPassphrase(file);
   }
-}
-
-/** Writes the ledger of a decrypted backup to `ledger`, and returns what came before it. */
-function unpack(fd: number, ledger: string): Header {
-  const first = lineAt(fd, 0);
-  const { data } = headerSchema.safeParse(tryJson(first?.text ?? ''));
-  if (!first || !data)
-    throw new CodedError('bad_backup', 'The file is not a Swordsman backup, or is from a newer release.');
-  writeDurably(ledger, (copy) => copyRange(fd, copy, first.end, fs.fstatSync(fd).size));
+  const { data } = headerSchema.safeParse(tryJson(header.toString()));
+  if (!data) throw notABackup();
   return data;
 }
 
@@ -115,23 +123,23 @@ export async function restoreKeystore(
   onEntry: AuditOptions['onEntry'],
 ): Promise<number> {
   makeKeystoreFolder(files);
-  const [plain, ledger] = [draftName(path.join(files.folder, 'backup')), draftName(files.ledger)];
+  const draft = draftName(files.ledger);
   try {
-    await decryptTo(plain, file, passphrase);
-    const header = withFile(plain, 'r', (fd) => unpack(fd, ledger));
+    const header = await unpack(file, passphrase, draft);
     const identity = parseIdentity(header.identity);
     if (identity.seedHex) keyOf(identity, identity.seedHex);
-    const entries = checkLedger(ledger, header, onEntry);
-    await withLock(files.folder, () => {
+    checkLedger(draft, header, onEntry);
+    return await withLock(files.folder, () => {
       checkVacant(files);
-      if (orphanedLine(files) !== undefined) throw ledgerInTheWay(files);
+      // A ledger may have outlived its identity, or a restore that was cut short. It stays if it extends the backup's.
+      const ledgerStays = orphanedLine(files) !== undefined;
+      const entries = ledgerStays ? checkLedger(files.ledger, header, onEntry) : header.entries;
       writeDurably(files.policy, header.policy);
-      moveDurably(ledger, files.ledger);
+      if (!ledgerStays) moveDurably(draft, files.ledger);
       writeDurably(files.identity, header.identity);
+      return entries;
     });
-    return entries;
   } finally {
-    for (const draft of [plain, ledger]) fs.rmSync(draft, { force: true });
-    syncFolder(files.folder);
+    fs.rmSync(draft, { force: true });
   }
 }

@@ -33,7 +33,7 @@ export function orphanedLine({ ledger }: KeystoreFiles): string | undefined {
   return fs.existsSync(ledger) ? withFile(ledger, 'r', (fd) => lineAt(fd, 0)?.text) : undefined;
 }
 
-export const ledgerInTheWay = ({ ledger }: KeystoreFiles): CodedError =>
+const ledgerInTheWay = ({ ledger }: KeystoreFiles): CodedError =>
   new CodedError(
     'ledger_exists',
     `${ledger} holds a history. Import its seed with "init --seed -", or move the folder away.`,

@@ -3,7 +3,7 @@ import type { KeyRecord } from '../../shared/city/record.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { Settings } from '../../shared/host/settings.ts';
 import type { Gate } from '../gate.ts';
-import { headRecord } from '../head-key.ts';
+import { headRecord, KEY } from '../head-key.ts';
 import type { Bearer } from '../keystore.ts';
 import type { Policy } from '../policy.ts';
 import { listSetAside } from './verify.ts';
@@ -21,6 +21,8 @@ export interface Status {
   ledgerHead?: string | null;
   ledgerLength?: number;
   head?: KeyRecord | null;
+  /** False if the keystore has the head's record and not its key. */
+  headKeyHeld?: boolean;
 }
 
 /** Needs no passphrase. A fault in the policy, ledger or bake is reported beside what could be read. */
@@ -30,6 +32,7 @@ export async function readStatus(gate: Gate, { keystore, bake }: Settings): Prom
     if (!status.identity.encrypted) gate.checkReady();
     await gate.look((view) => {
       const head = headRecord(view) ?? null;
+      if (head) status.headKeyHeld = view.history.head(KEY)?.sealed !== undefined;
       Object.assign(status, {
         policy: view.policy,
         ledgerHead: head?.kappa ?? null,

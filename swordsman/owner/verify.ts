@@ -12,7 +12,7 @@ import { withLock } from '../lock.ts';
 
 export interface LedgerVerdict {
   ok: boolean;
-  code?: 'ledger_damaged' | 'not_consistent';
+  code?: 'ledger_damaged' | 'unchained' | 'not_consistent';
   why?: string;
   /** The number of the first entry that is bad or missing. */
   firstBad?: number;
@@ -46,7 +46,7 @@ export async function verifyLedger(
   const kept = checkpoint === undefined ? undefined : ownCheckpoint(noteIn(checkpoint), publicKeyHex);
   const derived = openDerived(files.derived, publicKeyHex);
   const options = { witness: readTip(derived), rootAt: kept?.size, onEntry };
-  const { chain, damage, tornBytes, rootThen } = auditLedger(files.ledger, publicKeyHex, options);
+  const { chain, damage, tornBytes, rootThen, unchained } = auditLedger(files.ledger, publicKeyHex, options);
   const entries = chain.tree.size;
   const root = base64.encode(rootOf(chain.tree));
   const facts = { signer: did, entries, root, checkpointSize: kept?.size, tornBytes, setAside: listSetAside(files) };
@@ -54,6 +54,11 @@ export async function verifyLedger(
     // A disk can spoil a byte without a trace that signers would notice. The verdict stands even if they cannot be told.
     await withLock(files.folder, () => distrustShortcuts(derived)).catch(() => {});
     return { ok: false, code: 'ledger_damaged', why: damage.fault, firstBad: damage.seq, ...facts };
+  }
+  // Once an entry of ours covers the bare records, its root is the better check.
+  if (unchained && !chain.numbered && keystore.policy().signOnlyChainedEvolutions) {
+    const why = `Record ${unchained} does not follow the one before it. One was removed, unless the older policy allowed that.`;
+    return { ok: false, code: 'unchained', why, firstBad: unchained, ...facts };
   }
   const why = kept && checkpointFault(kept, rootThen, entries);
   return why ? { ok: false, code: 'not_consistent', why, ...facts } : { ok: true, ...facts };

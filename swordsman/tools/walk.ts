@@ -88,6 +88,11 @@ const vtaPublish = tool({
   },
 });
 
+/** A member that nobody signed must not ride along under the seal. */
+function coreOf({ kind, publicKeyHex, participantId, did, kappa, prior, at, walks, vrcs, sig }: KeyRecord): KeyRecord {
+  return { kind, publicKeyHex, participantId, did, kappa, prior, at, walks, vrcs, sig };
+}
+
 interface Sigil {
   png: Uint8Array;
   key: unknown;
@@ -130,7 +135,7 @@ const sigilSeal = tool({
     const { ok, why, kappa, did } = verifyKeyRecord(record, { keys: [sigil.key] });
     if (!ok)
       throw new Refusal('record_mismatch', `The record is not this key's. ${why} Sign the key, or give its own vta.`);
-    const sealed = carryRecord(sigil.png, record);
+    const sealed = carryRecord(sigil.png, coreOf(record as KeyRecord));
     const path = out === undefined ? undefined : writeNewFile(settings.exports, out, '.png', sealed);
     return new Reply({ sealed: true, kappa, did, bytes: sealed.length, path }, { png: sealed });
   },

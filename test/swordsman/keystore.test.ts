@@ -160,6 +160,20 @@ describe('a keystore of bare records', () => {
     expect((await call('key_sign', { walk: ['harbour'] })).vta.prior).toBe(head.kappa);
   });
 
+  test('notices a record that was replayed or removed', async () => {
+    const { store, head, call } = await older();
+    const [first, second] = store.lines();
+    const third = JSON.stringify(bareRecord(await evolve(store, head, 'harbour'), '2026-02-01T00:00:00.000Z'));
+    store.setLines([first, third]);
+    expect(await verified(store)).toMatchObject({ code: 'unchained', firstBad: 2 });
+    store.setLines([first, second, third, first]);
+    expect((await call('key_sign', { key: head })).code).toBe('ledger_damaged');
+    expect((await store.owner('repair', '--json')).json).toMatchObject({
+      ledgerHead: JSON.parse(third).kappa,
+      repair: { dropped: 1 },
+    });
+  });
+
   test('does not go on from a forged record', async () => {
     const { store, head, call } = await older();
     store.setLines(store.lines().with(0, store.lines()[0].replace('"walks":1', '"walks":7')));
@@ -203,6 +217,9 @@ describe('a passphrase', () => {
     expect(fs.readdirSync(to.files.folder)).toEqual([]);
     expect((await to.owner('restore', backup, ...flags)).json).toMatchObject({ did: DID, ledgerLength: 2 });
     expect((await from.owner('restore', backup, ...flags)).json.code).toBe('identity_exists');
+
+    fs.rmSync(to.files.identity);
+    expect((await to.owner('restore', backup, ...flags)).json.ledgerLength).toBe(2);
 
     const call = swordsmanOf(to);
     expect((await call('policy_show')).policy.allowKeyEdits).toBe(true);

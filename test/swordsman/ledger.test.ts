@@ -12,7 +12,7 @@ import {
   swordsmanOf,
   verified,
 } from '../support/keystore.ts';
-import { serve, tempFile } from '../support/world.ts';
+import { serve, tempDir, tempFile } from '../support/world.ts';
 
 const walk = ['harbour'];
 
@@ -32,6 +32,7 @@ const DAMAGE = [
   ['an old entry, again', 5, (lines) => [...lines, lines[0]]],
   ['an old record, bare', 5, (lines) => [...lines, JSON.stringify(JSON.parse(lines[0]).record)]],
   ['a line of rubbish', 3, (lines) => lines.toSpliced(2, 0, '\0\0\0')],
+  ['a lost newline', 2, ([a, b, c, d]) => [a, `${b}\0${c}`, d]],
   ['a cut end', 3, (lines) => lines.slice(0, 2)],
   ['an emptied file', 1, () => []],
 ];
@@ -53,13 +54,12 @@ describe.each(DAMAGE)('%s', (_, firstBad, spoil) => {
     const { repair, ledgerHead } = (await store.owner('repair', '--json')).json;
     expect(fs.readFileSync(path.join(store.files.setAside, repair.setAside, 'ledger.jsonl'))).toEqual(damaged);
     const survivors = good.filter((line) => damaged.includes(line)).map((line) => JSON.parse(line).record);
-    expect(store.lines().map((line) => JSON.parse(line).record)).toEqual([...survivors, repair]);
-    expect(ledgerHead).toBe(survivors.at(-1)?.kappa ?? null);
-
-    const { vta } = await running('key_sign', { walk });
-    expect(vta.walks).toBe((survivors.at(-1)?.walks ?? 0) + 1);
+    const head = store.records[3];
+    expect(store.lines().map((line) => JSON.parse(line).record)).toEqual([...survivors, head, repair]);
+    expect(ledgerHead).toBe(head.kappa);
+    expect((await running('key_head')).vta).toEqual(head);
     fs.rmSync(store.files.derived, { recursive: true });
-    expect((await swordsmanOf(store)('key_head')).key.kappa).toBe(vta.kappa);
+    expect((await swordsmanOf(store)('key_sign', { walk })).vta).toMatchObject({ prior: head.kappa, walks: 5 });
     expect((await verified(store)).ok).toBe(true);
   });
 });
@@ -77,15 +77,24 @@ test('no changed byte of a ledger passes verify', async () => {
   );
 });
 
-test('a missing ledger stops signing until the owner repairs it, and the head key can be taken up again', async () => {
+test('a missing ledger stops signing until the owner repairs it, and the head key survives', async () => {
   const store = await signedStore(2);
   fs.rmSync(store.files.ledger);
   const call = swordsmanOf(store);
   expect((await call('key_sign', { walk })).code).toBe('ledger_damaged');
   expect((await store.owner('status', '--json')).json).toMatchObject({ ok: false, code: 'ledger_damaged' });
-  const { repair } = (await store.owner('repair', '--json')).json;
-  await store.owner('adopt', path.join(store.files.setAside, repair.setAside, 'head-key.json'));
+  await store.owner('repair');
   expect((await call('key_sign', { walk })).vta.prior).toBe(store.records[1].kappa);
+});
+
+test('a backup that is copied over a running signer stops it, and the others', async () => {
+  const [store, backup] = [await signedStore(1), tempDir()];
+  fs.cpSync(store.home, backup, { recursive: true });
+  const running = swordsmanOf(store);
+  await running('key_sign', { walk });
+  fs.cpSync(backup, store.home, { recursive: true });
+  for (const call of [running, swordsmanOf(store)])
+    expect((await call('key_sign', { walk })).code).toBe('ledger_damaged');
 });
 
 test('repair leaves a sound ledger alone', async () => {

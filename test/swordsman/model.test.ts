@@ -56,7 +56,11 @@ const OPERATIONS = {
     const lines = store.lines();
     store.setLines(lines.filter((line) => line.endsWith('}')).toSpliced(n % (model.records.length + 1), 0, 'rubbish'));
     expect((await call('key_sign', { walk: ['market'] })).code).toBe('ledger_damaged');
-    model.records.push(await gateOf(store).repair());
+    const repair = await gateOf(store).repair();
+    // The head key is entered again, unless the derived copy of it was forgotten.
+    const [last] = store.lines().slice(model.records.length, -1);
+    if (last) expect(JSON.parse(last).record.kappa).toBe(model.keys.at(-1).kappa);
+    model.records.push(...(last ? [null] : []), repair);
     model.checkpoints = [];
   },
 };
