@@ -1,0 +1,103 @@
+// The delta tools and resources that answer from the public store.
+import * as z from 'zod';
+import { qualification } from '../../shared/delta/canon.ts';
+import { invalid, isFiniteNumber } from '../../shared/delta/primitives.ts';
+import { reputationOf } from '../../shared/delta/reputation.ts';
+import { badRecord, type StoreReader } from '../../shared/delta/store.ts';
+import { isObject } from '../../shared/json.ts';
+import { deltaFailure } from '../../shared/mcp/delta-arguments.ts';
+import { READ_ONLY, type Resource, tool, verbatim } from '../../shared/mcp/tool.ts';
+import { publicKeyFrom } from '../../shared/signer.ts';
+import { counted, quoted } from '../../shared/text.ts';
+import type { MageContext } from '../context.ts';
+
+export const DELTA_URI = 'mcp://delta-engine/';
+
+const MAX_REPORTED = 20;
+
+/** Logs the files that were not counted, and returns what it logged. */
+function warnOfIgnored({ ignored }: StoreReader, { log }: MageContext): string | undefined {
+  const [first] = ignored;
+  if (!first) return undefined;
+  const warning =
+    `The public store has ${counted(ignored.length, 'file')} that cannot be counted, such as ${quoted(first.file)}. ` +
+    `${first.why} The owner can delete the store: the Swordsman rebuilds it.`;
+  log('warn', warning);
+  return warning;
+}
+
+/** An answer, with whose store gave it and what was left out. */
+function fromStore(context: MageContext, answer: (store: StoreReader) => object): object {
+  const store = context.store();
+  const result = answer(store);
+  const { owner, pinned, ignored } = store;
+  const warning = warnOfIgnored(store, context);
+  const left = warning && { warning, ignoredCount: ignored.length, ignored: ignored.slice(0, MAX_REPORTED) };
+  return { ...result, store: { owner, pinned, ...left } };
+}
+
+const verifyIdentity = tool({
+  name: 'delta_verify_identity',
+  description: "A signer's reputation, from the signed receipts in the public store. Null if it has none there.",
+  input: z.object({ address: z.string().min(1).describe('A did:key, or a public key in hex or base64') }),
+  annotations: READ_ONLY,
+  onError: deltaFailure,
+  run({ address }, context: MageContext) {
+    const signer = publicKeyFrom(address);
+    return fromStore(context, (store) => ({ reputation: signer ? reputationOf(signer, store.deeds()) : null }));
+  },
+});
+
+const canonQualify = tool({
+  name: 'delta_canon_qualify',
+  description:
+    "Whether a claim qualifies for the Swordsman's canon_commit: a score of 85 or more, and 3 signed runs in a row " +
+    'that scored so on different sources.',
+  input: z.object({ claimId: z.string().min(1), snapshot: verbatim('object', '{vScore}: the score as it now stands') }),
+  annotations: READ_ONLY,
+  onError: deltaFailure,
+  run({ claimId, snapshot }, context: MageContext) {
+    const vScore = isObject(snapshot) ? snapshot.vScore : undefined;
+    if (!isFiniteNumber(vScore)) throw invalid("snapshot must be an object with a finite vScore: the claim's v_score.");
+    return fromStore(context, (store) => ({
+      result: qualification(vScore, store.latestOfClaim(claimId)?.notes.streak ?? []),
+    }));
+  },
+});
+
+const canonGet = tool({
+  name: 'delta_canon_get',
+  description: 'A canon receipt from the public store, verified, with its signer. Null if there is none.',
+  input: z.object({ canonId: z.string().min(1) }),
+  annotations: READ_ONLY,
+  onError: deltaFailure,
+  run: ({ canonId }, context: MageContext) => fromStore(context, (store) => store.canon(canonId) ?? { receipt: null }),
+});
+
+export const STORE_TOOLS = [verifyIdentity, canonQualify, canonGet];
+
+/** A resource has no room for a report, so a bad file in place of the answer is an error and not an absence. */
+function storeResource(find: (store: StoreReader, id: string) => unknown): Resource<MageContext>['read'] {
+  return (id, context) => {
+    const store = context.store();
+    const found = find(store, id);
+    const warning = warnOfIgnored(store, context);
+    if (found === undefined && warning) throw badRecord(warning);
+    return found;
+  };
+}
+
+export const STORE_RESOURCES: Resource<MageContext>[] = [
+  {
+    uri: `${DELTA_URI}receipts/{uvrn}`,
+    name: 'receipt',
+    description: 'A signed receipt in the public store, by its receiptHash',
+    read: storeResource((store, receiptHash) => store.receipt(receiptHash)?.receipt),
+  },
+  {
+    uri: `${DELTA_URI}bundles/{id}`,
+    name: 'bundle',
+    description: 'The bundle behind the latest signed receipt with this bundleId',
+    read: storeResource((store, bundleId) => store.latestOfBundle(bundleId)?.notes.bundle),
+  },
+];

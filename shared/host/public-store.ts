@@ -1,0 +1,42 @@
+// The public store's files on a disk, where anything at all may have been put.
+import fs from 'node:fs';
+import path from 'node:path';
+import { MAX_FILE_BYTES } from '../delta/layout.ts';
+import { badRecord, type StoreFiles } from '../delta/store.ts';
+import { errnoOf } from '../errors.ts';
+import { bytesToText } from '../text.ts';
+import { ifPresent, withFile } from './files.ts';
+
+function reading<T>(action: () => T): T | undefined {
+  try {
+    return ifPresent(action);
+  } catch (error) {
+    const errno = errnoOf(error);
+    if (!errno) throw error;
+    throw badRecord(errno === 'ELOOP' ? 'It is a link, not a regular file.' : `It cannot be read (${errno}).`);
+  }
+}
+
+function readRegular(file: string): string {
+  // Without O_NONBLOCK, opening a named pipe would hang the server.
+  return withFile(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOFOLLOW, (fd) => {
+    const stats = fs.fstatSync(fd);
+    if (!stats.isFile()) throw badRecord('It is not a regular file.');
+    if (stats.size > MAX_FILE_BYTES) throw badRecord('It is larger than any record.');
+    const bytes = Buffer.alloc(stats.size);
+    return bytesToText(bytes.subarray(0, fs.readSync(fd, bytes)));
+  });
+}
+
+export function storeFilesAt(root: string): StoreFiles {
+  return {
+    read: (file) => reading(() => readRegular(path.join(root, file))),
+    list: (folder) => reading(() => fs.readdirSync(path.join(root, folder))) ?? [],
+    stamp: (file) =>
+      reading(() => {
+        // Unlike the time of modification, the time of change cannot be set back.
+        const { ino, size, ctimeMs } = fs.lstatSync(path.join(root, file));
+        return `${ino} ${size} ${ctimeMs}`;
+      }),
+  };
+}
