@@ -1,0 +1,67 @@
+// Canon is decided from the Swordsman's own ledger. The public store and imported receipts have no say.
+import { canonHash, canonIdOf, qualification } from '../../shared/delta/canon.ts';
+import { statusOf, withDrift } from '../../shared/delta/drift.ts';
+import { CANON, type CanonEntry, RECEIPT, type RunEntry } from '../../shared/delta/layout.ts';
+import { taggedScore } from '../../shared/delta/network.ts';
+import { Refusal } from '../../shared/errors.ts';
+import type { JsonObject } from '../../shared/json.ts';
+import { SPKI_PREFIX } from '../../shared/signer.ts';
+import { msToIso } from '../../shared/time.ts';
+import type { Desk, View } from '../gate.ts';
+import { PUBLIC } from '../publish.ts';
+import { latestRun, newestTagged, tagOf } from './receipt.ts';
+
+function canonBody({ bearer, now }: View, run: RunEntry, vScore: number, canonSeq: number): JsonObject {
+  const { receiptHash: receiptId, occurredAt: scoredAt, claim, tags } = run.record;
+  const { components } = run.notes;
+  const ids = { receipt_id: receiptId, claim_id: claim.id };
+  const scored = { ...ids, issuer: bearer.did, timestamp: scoredAt, v_score: vScore, components, tags };
+  const driftReceipt = withDrift(scored, 'default', now);
+  return {
+    ...ids,
+    canon_seq: canonSeq,
+    drift_receipt: driftReceipt,
+    final_snapshot: { receiptId, claimId: claim.id, scoredAt, components, vScore, status: statusOf(vScore) },
+    triggered_by: { type: 'manual', confirmed_by: 'agent' },
+    canonized_at: msToIso(now),
+    canonized_by: bearer.did,
+    public_key: Buffer.from(SPKI_PREFIX + bearer.publicKeyHex, 'hex').toString('base64'),
+    certificate: 'DRVC3 v1.01',
+    block_state: 'canonized',
+    tags: ['uvrn', 'drvc3', 'canonized', `vscore-${Math.round(vScore)}`, driftReceipt.drift.curve.toLowerCase()].map(
+      (tag) => `#${tag}`,
+    ),
+    replay_id: `replay_${claim.id}_${canonSeq}`,
+  };
+}
+
+/** Canonizes the claim's latest receipt, or finds the entry that already did. */
+export function enterCanon(desk: Desk, claimId: string): CanonEntry {
+  const run = latestRun(desk, claimId);
+  if (!run) throw new Refusal('not_qualified', 'No receipt has been signed for this claimId. Call receipt_sign first.');
+  const tag = tagOf('canon', claimId);
+  const last = newestTagged<CanonEntry>(desk, tag);
+  if (last?.record.receipt_id === run.record.receiptHash) return last;
+
+  const vScore = taggedScore(run.record) as number;
+  const { qualifies, reason } = qualification(vScore, run.notes.streak);
+  if (!qualifies) throw new Refusal('not_qualified', `${reason} Sign further runs with receipt_sign.`);
+  const body = canonBody(desk, run, vScore, (last?.record.canon_seq ?? 0) + 1);
+  const contentHash = canonHash(body);
+  desk.sign({
+    kind: CANON,
+    lane: RECEIPT,
+    by: 'agent',
+    perMinute: desk.policy.maxReceiptsPerMinute,
+    tags: [PUBLIC, tag],
+    text: contentHash,
+    record: (signature) => ({
+      canon_id: canonIdOf(contentHash),
+      ...body,
+      content_hash: contentHash,
+      signature: signature.toString('base64'),
+      storage_proofs: [],
+    }),
+  });
+  return desk.history.head(RECEIPT) as CanonEntry;
+}
