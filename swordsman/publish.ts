@@ -13,12 +13,13 @@ import {
   STORE_FORMAT,
 } from '../shared/delta/layout.ts';
 import { CodedError, errnoOf } from '../shared/errors.ts';
+import { asCodedError } from '../shared/host/failure.ts';
 import { withFile } from '../shared/host/files.ts';
 import { storeFilesAt } from '../shared/host/public-store.ts';
 import { isObject, tryJson } from '../shared/json.ts';
 import type { BaseContext } from '../shared/mcp/call.ts';
-import { writeAll } from './disk.ts';
-import type { Desk, View } from './gate.ts';
+import { writeAll, writeDurably } from './disk.ts';
+import type { Desk, Gate, View } from './gate.ts';
 
 /** The tag of every entry that belongs in the store. */
 export const PUBLIC = 'public';
@@ -120,9 +121,23 @@ function tryTo({ settings, log }: Host, write: (root: string) => void): boolean 
   }
 }
 
+/** An empty file that is in the keystore before its first public entry is. */
+const flagIn = ({ settings }: Host): string => path.join(settings.keystore, 'publishes');
+
 /** Publishes whatever the store lacks. When it lacks nothing, this reads one small file. */
 export function healStore(view: View, host: Host): boolean {
-  return tryTo(host, (root) => catchUp(root, view));
+  return tryTo(host, (root) => {
+    if (!fs.existsSync(flagIn(host))) writeDurably(flagIn(host), '');
+    catchUp(root, view);
+  });
+}
+
+/** A Swordsman that has never published starts without taking the lock or opening the ledger. */
+export async function healAtStart(gate: Gate, host: Host): Promise<void> {
+  if (!fs.existsSync(flagIn(host))) return;
+  await gate
+    .look((view) => healStore(view, host))
+    .catch((error) => host.log('warn', `The public store was not checked. ${asCodedError(error).message}`));
 }
 
 export interface Published<Entry> {

@@ -26,7 +26,8 @@ export type NetworkReceipt<Payload = object> = {
 
 const RELATIONS: unknown[] = ['follows', 'caused-by', 'references', 'part-of', 'responds-to'];
 
-const upTo = (value: unknown, most: number): boolean => typeof value === 'string' && value.length <= most;
+const isString = (value: unknown): value is string => typeof value === 'string';
+const upTo = (value: unknown, most: number): boolean => isString(value) && value.length <= most;
 const isZonedTime = (value: unknown): boolean => isoToMs(value) !== undefined && /T.*[Z+-]/.test(String(value));
 const isLink = (link: unknown): boolean =>
   isObject(link) && isDigest(link.hash) && RELATIONS.includes(link.rel) && upTo(link.label ?? '', 256);
@@ -46,9 +47,9 @@ const REQUIRED: Rules = {
 const OPTIONAL: Rules = {
   topic: isText,
   narrative: (value) => upTo(value, MAX_NARRATIVE),
-  tags: (value) => Array.isArray(value) && value.every((tag) => typeof tag === 'string'),
+  tags: (value) => Array.isArray(value) && value.every(isString),
   chainId: (value) => upTo(value, 128),
-  sdk: (value) => isObject(value) && [value.name, value.version, value.integrityHash].every(isText),
+  sdk: (value) => isObject(value) && [value.name, value.version, value.integrityHash].every(isString),
   links: (value) => Array.isArray(value) && value.length <= 50 && value.every(isLink),
 };
 
