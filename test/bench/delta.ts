@@ -3,7 +3,7 @@
 import { createMage } from '../../mage/index.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
 import { keystore } from '../support/keystore.ts';
-import { cleanUp } from '../support/world.ts';
+import { cleanUp, serve } from '../support/world.ts';
 import { compare, inTurns, timed } from './measure.ts';
 
 process.on('exit', cleanUp);
@@ -54,6 +54,18 @@ const SHAPES = {
       ),
   ],
 };
+
+const served = await serve('mage');
+const five = claim(list(5, (i) => source(i, 50 + i, i)));
+const trips = [() => served.ok('delta_score_claim', five), () => served.request('ping')];
+compare(
+  'round trip on stdio, of a claim with 5 sources and of a ping',
+  ...(await inTurns(
+    1001,
+    trips.map((trip) => () => timed(trip)),
+  )),
+);
+await served.close();
 
 const [long, short] = [await newOwner(), await newOwner()];
 let signed = 0;
