@@ -56,7 +56,7 @@ program
 
 program
   .command('verify')
-  .description('check a sealed sigil, record, card, checkpoint or proof')
+  .description('check a sealed sigil, record, receipt, card, checkpoint or proof')
   .argument('<FILE>', 'or - for standard input')
   .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
   .option('--proof <FILE>', 'a ledger proof that must be about this very record or checkpoint')

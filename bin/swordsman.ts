@@ -1,6 +1,7 @@
 import { createProgram, runProgram } from '../shared/host/command.ts';
 import { registerBackup } from './swordsman/backup.ts';
 import { registerIdentity } from './swordsman/identity.ts';
+import { registerImport } from './swordsman/import.ts';
 import { registerLedger } from './swordsman/ledger.ts';
 import { registerLog } from './swordsman/log.ts';
 import { registerServe } from './swordsman/serve.ts';
@@ -10,7 +11,7 @@ const program = createProgram(
   'Holds the key, and signs what it has re-derived. With no command, it serves MCP on stdio.',
 );
 
-for (const register of [registerIdentity, registerLog, registerLedger, registerBackup, registerServe])
+for (const register of [registerIdentity, registerLog, registerLedger, registerImport, registerBackup, registerServe])
   register(program);
 
 await runProgram(program);

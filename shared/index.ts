@@ -2,6 +2,7 @@
 export { type CardVerdict, verifyCard } from './city/card.ts';
 export { asCityKey, type CityKey, type Derivation, deriveKey, kappaOf } from './city/key.ts';
 export { type KeyRecord, type KeyRecordOptions, type KeyRecordVerdict, verifyKeyRecord } from './city/record.ts';
+export { type ReceiptVerdict, verifyReceipt } from './delta/verify.ts';
 export { type Document, documentFromBytes } from './document.ts';
 export { CodedError, Refusal } from './errors.ts';
 export { type CheckpointVerdict, verifyCheckpoint } from './ledger/checkpoint.ts';

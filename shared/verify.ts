@@ -3,6 +3,7 @@ import { looksLikeCard, verifyCard } from './city/card.ts';
 import { keyFault } from './city/key.ts';
 import { KEY_RECORD } from './city/record.ts';
 import { recordIn, verifySealed } from './city/sealed.ts';
+import { looksLikeReceipt, PROVES, RECEIPT_KINDS, receiptIn, verifyReceipt } from './delta/verify.ts';
 import type { Document } from './document.ts';
 import { isObject, sameJson } from './json.ts';
 import { looksLikeCheckpoint, openCheckpoint, verifyCheckpoint } from './ledger/checkpoint.ts';
@@ -46,6 +47,14 @@ const FORMATS: Format[] = [
     verify: ({ value }, options) => verifyConsistency(value, options),
     proves: 'The later checkpoint extends the earlier one. Check that the earlier one is the one that you kept.',
   },
+  ...RECEIPT_KINDS.map(
+    (kind): Format => ({
+      kind: `${kind}-receipt`,
+      matches: ({ value }) => looksLikeReceipt(value, kind),
+      verify: ({ value }, options) => verifyReceipt(value, options),
+      proves: PROVES[kind],
+    }),
+  ),
   {
     kind: 'agent-card',
     matches: ({ value }) => looksLikeCard(value),
@@ -80,7 +89,7 @@ function unwrap(value: unknown): unknown {
 
 function verifyProofOf(document: Document, proof: unknown, { signer }: VerifyOptions): Verdict {
   if (!looksLikeCheckpoint(document.value))
-    return verifyInclusion(proof, { signer, record: recordIn(document).record });
+    return verifyInclusion(proof, { signer, record: receiptIn(recordIn(document).record) });
   const result = verifyConsistency(proof, { signer });
   const since = openCheckpoint(isObject(proof) && proof.since).checkpoint;
   const same = sameJson(since ?? null, openCheckpoint(document.value).checkpoint ?? null);
@@ -92,7 +101,7 @@ export function verifyDocument(given: Document, options: DocumentOptions = {}): 
   const document = given.png ? given : { value: unwrap(given.value) };
   const format = FORMATS.find(({ matches }) => matches(document));
   if (!format) {
-    const why = 'It is not a signed record, sigil, card, checkpoint or proof of any kind known here.';
+    const why = 'It is not a signed record, receipt, sigil, card, checkpoint or proof of any kind known here.';
     return { kind: 'unknown', ...verdict(why, undefined, pinnedKey(options.signer)) };
   }
   const result = { kind: format.kind, ...format.verify(document, { signer: options.signer }) };

@@ -5,7 +5,9 @@ import { type Environment, readSettings } from '../shared/host/settings.ts';
 import { createServer, type SuiteServer } from '../shared/mcp/server.ts';
 import { chooseToolsets } from '../shared/mcp/tool.ts';
 import { openGate } from './gate.ts';
+import { healAtStart } from './publish.ts';
 import { logRefusal } from './refusals.ts';
+import { deltaToolset } from './tools/delta.ts';
 import { ledgerToolset } from './tools/ledger.ts';
 import { walkToolset } from './tools/walk.ts';
 
@@ -23,6 +25,7 @@ export interface Swordsman extends SuiteServer {
 
 const INSTRUCTIONS = `The Swordsman holds the owner's key. It signs only what it has re-derived, checked against the owner's fixed policy and recorded in its ledger.
 Find pages with the Mage, then start with key_sign {walk}. sigil_seal {out} then makes a picture that anyone can verify.
+receipt_sign scores a claim from its sources and signs the receipt.
 A refusal has a code and says what to do next. Do not try to get round one: only the owner can change the policy.`;
 
 export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
@@ -32,11 +35,15 @@ export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
   const server = createServer({
     name: 'swordsman',
     instructions: INSTRUCTIONS,
-    toolsets: chooseToolsets([walkToolset, ledgerToolset], options.toolsets),
+    toolsets: chooseToolsets([walkToolset, ledgerToolset, deltaToolset], options.toolsets),
     context: { settings, log, gate, chart: guideAt(settings.bake) },
     onFailure(tool, error) {
       if (error instanceof Refusal) logRefusal(gate.keystore.files, tool, error, Date.now());
     },
   });
-  return { ...server, unlock: gate.unlock };
+  const connect: SuiteServer['connect'] = async (transport) => {
+    await server.connect(transport);
+    await healAtStart(gate, { settings, log });
+  };
+  return { ...server, connect, unlock: gate.unlock };
 }

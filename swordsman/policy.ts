@@ -19,6 +19,7 @@ const policySchema = z.strictObject({
   allowKeyEdits: z.boolean().default(false),
   allowGenesisWithPrior: z.boolean().default(true),
   maxSignaturesPerMinute: perMinute(6),
+  maxReceiptsPerMinute: perMinute(60),
   sealRecipients: z.array(z.string()).default([]),
   predicatesAllowed: z.array(z.string()).default(['evolved_since']),
 });

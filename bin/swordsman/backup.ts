@@ -2,10 +2,13 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { asCodedError } from '../../shared/host/failure.ts';
 import { askNewSecret } from '../../shared/host/secret-input.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
-import { say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
+import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { checkVacant } from '../../swordsman/owner/init.ts';
+import { healStore } from '../../swordsman/publish.ts';
+import { ownHost } from './import.ts';
 import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom, withProgress } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
@@ -33,6 +36,10 @@ async function restore(written: string, flags: Flags): Promise<void> {
   fs.accessSync(file, fs.constants.R_OK);
   const passphrase = await passphraseFrom(flags.passphraseFile, 'Passphrase of the backup')();
   const ledgerLength = await withProgress((onEntry) => restoreKeystore(keystore.files, file, passphrase, onEntry));
+  // The keystore is whole by now. If its policy stops this, the next Swordsman that can sign fills the store.
+  await ownGate()
+    .look((view) => healStore(view, ownHost()))
+    .catch((error) => note(`The public store is not rebuilt yet. ${asCodedError(error).message}`));
   const { did, encrypted } = keystore.identity().bearer;
   report(flags, { ok: true, keystore: keystore.files.folder, did, ledgerLength }, (restored) => {
     sayOutcome(true, 'The keystore is restored, and every entry verifies.');

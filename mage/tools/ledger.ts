@@ -7,7 +7,7 @@ import type { MageContext } from '../context.ts';
 const recordVerify = tool({
   name: 'record_verify',
   description:
-    'Verify anything that a Swordsman signs: a record, sealed sigil, checkpoint or ledger proof. Says who signed, ' +
+    'Verify anything that a Swordsman signs: a record, receipt, sealed sigil, checkpoint or ledger proof. Says who signed, ' +
     'whether you pinned that signer, and what it proves.',
   input: z.strictObject({
     record: documentArgument('What to verify'),

@@ -4,6 +4,8 @@ import { createRequire } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
 import { CodedError } from '../errors.ts';
+import { MAX_BYTES } from '../limits.ts';
+import { publicKeyFrom } from '../signer.ts';
 import { LOG_LEVELS, type LogLevel } from './log.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -13,6 +15,11 @@ export interface Settings {
   home: string;
   keystore: string;
   exports: string;
+  publicStore: string;
+  /** The key whose public store it must be, in hex. */
+  storeOwner?: string;
+  /** In UTF-16 units. Zero is no limit. */
+  maxBundleSize: number;
   bake: string;
   /** Folders that no path argument may reach. */
   privateFolders: string[];
@@ -46,6 +53,17 @@ function logLevelFrom(written: string): LogLevel {
   throw new CodedError('bad_setting', `LOG_LEVEL must be one of ${LOG_LEVELS.join(', ')}. Change or unset it.`);
 }
 
+function bundleSizeFrom(written: string): number {
+  if (/^\d{1,15}$/.test(written.trim())) return Number(written);
+  throw new CodedError('bad_setting', 'MAX_BUNDLE_SIZE must be a whole number, or 0 for no limit. Change or unset it.');
+}
+
+function storeOwnerFrom(written: string): string {
+  const publicKeyHex = publicKeyFrom(written);
+  if (publicKeyHex) return publicKeyHex;
+  throw new CodedError('bad_setting', 'STORAGE_OWNER must be a did:key or a public key. Change or unset it.');
+}
+
 const isOn = (written = ''): boolean => ['1', 'true'].includes(written.trim().toLowerCase());
 
 export function readSettings(env: Environment = process.env): Settings {
@@ -55,6 +73,9 @@ export function readSettings(env: Environment = process.env): Settings {
     home,
     keystore: path.join(home, 'swordsman'),
     exports: path.join(home, 'exports'),
+    publicStore: absolutePath(env.STORAGE_PATH || path.join(home, 'public')),
+    storeOwner: env.STORAGE_OWNER ? storeOwnerFrom(env.STORAGE_OWNER) : undefined,
+    maxBundleSize: env.MAX_BUNDLE_SIZE ? bundleSizeFrom(env.MAX_BUNDLE_SIZE) : MAX_BYTES,
     bake: absolutePath(env.AGENTPRIVACY_GUIDE_SITE || packagePath('dist', 'manual')),
     privateFolders: [...new Set([home, defaultHome])].map((folder) => path.join(folder, 'swordsman')),
     vtaMode: isOn(env.VTA_MODE),

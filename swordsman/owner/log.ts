@@ -9,10 +9,14 @@ import type { KeystoreFiles } from '../keystore.ts';
 import { missingLedger } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
 import { type LoggedRefusal, readRefusals } from '../refusals.ts';
+import { receiptSummary } from '../rules/summary.ts';
 
 /** One line about a record, for each kind of entry. */
 const SUMMARIES = new Map<string, (record: JsonObject) => string>([
   ['key', ({ kappa, walks }) => `${String(kappa).slice(0, 23)}…, ${counted(Number(walks ?? 0), 'walk')}`],
+  ['receipt', receiptSummary],
+  ['canon', receiptSummary],
+  ['import', receiptSummary],
   ['repair', ({ fault, kept, reentered }) => `${fault} Kept ${kept}, entered ${reentered} again.`],
 ]);
 
