@@ -91,16 +91,16 @@ function rowsOf({ shelves, unshelved }: Summary, derived: Derived, name: string)
 }
 
 /** Where the entries that may bear this tag start, newest first. Undefined if the shelf is spoilt. */
-export function startsTagged(summary: Summary, derived: Derived, tag: string): number[] | undefined {
+export function startsTagged(summary: Summary, derived: Derived, tag: string): Iterable<number> | undefined {
   const { shelf, hash } = addressOf(tag);
-  const rows = rowsOf(summary, derived, shelf);
-  if (!rows) return undefined;
-  const starts: number[] = [];
-  for (let at = rows.indexOf(hash); at >= 0; at = rows.indexOf(hash, at + 1)) {
-    const isRow = at % (OFFSET_BYTES + TAG_HASH_BYTES) === OFFSET_BYTES;
-    if (isRow) starts.push(rows.readUIntBE(at - OFFSET_BYTES, OFFSET_BYTES));
+  function* startsIn(rows: Buffer): Generator<number> {
+    for (let at = rows.lastIndexOf(hash); at > 0; at = rows.lastIndexOf(hash, at - 1)) {
+      const isRow = at % (OFFSET_BYTES + TAG_HASH_BYTES) === OFFSET_BYTES;
+      if (isRow) yield rows.readUIntBE(at - OFFSET_BYTES, OFFSET_BYTES);
+    }
   }
-  return starts.reverse();
+  const rows = rowsOf(summary, derived, shelf);
+  return rows && startsIn(rows);
 }
 
 export interface Blocks {
