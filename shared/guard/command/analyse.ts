@@ -1,0 +1,128 @@
+// Judges a shell command without running it. It reads only its arguments.
+import { MIB } from '../../limits.ts';
+import { normalisePath } from '../paths.ts';
+import { type Call, programName } from './call.ts';
+import type { OwnerRule, OwnerRules } from './owner-rules.ts';
+import { matches } from './patterns.ts';
+import type { Action, Rule } from './rule.ts';
+import { RULES, type RuleId } from './rules/index.ts';
+import { run } from './run.ts';
+import { type Analysis, type Effects, type Scope, SOME_FOLDER } from './scope.ts';
+import { walkScript } from './shell.ts';
+
+export type CommandPolicy = 'ALLOW_AUTONOMOUS' | 'REQUIRE_HUMAN_APPROVAL' | 'DENY_DESTRUCTIVE';
+
+export interface CommandOptions {
+  /** The user's home folder. */
+  home: string;
+  /** Where the command starts. It is taken for the project. */
+  workingDir?: string | undefined;
+  /** The whole command runs with an administrator's rights. */
+  elevated?: boolean | undefined;
+  /** Absolute folders that no command may read or change. `$AGENTPRIVACY_HOME` stands for the parent of the first. */
+  privateFolders: readonly string[];
+  rules?: OwnerRules | undefined;
+}
+
+export interface CommandFinding {
+  rule: string;
+  policy: Exclude<CommandPolicy, 'ALLOW_AUTONOMOUS'>;
+  /** Fixed wording, with nothing from the command. */
+  reason: string;
+  /** Where the rule first applied, as `line 1, column 12`. */
+  at: string;
+  safer?: string;
+}
+
+export interface CommandAnalysis {
+  policy: CommandPolicy;
+  /** One for each rule that applied, denials first. */
+  findings: CommandFinding[];
+  effects: Effects;
+}
+
+/** The most characters that are parsed. A longer command goes to a person. */
+export const MAX_COMMAND_LENGTH = MIB;
+
+function locate(command: string, offset: number): string {
+  const lines = command.slice(0, offset).split('\n');
+  return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+}
+
+function ownerRuleApplies({ program, words = [], flags = [] }: OwnerRule, call: Call): boolean {
+  if (programName(program) !== call.program) return false;
+  const spelled = (flag: string): string => (flag.length > 2 ? flag.toLowerCase() : flag);
+  return matches(call, {
+    words: words.map((word) => [word.toLowerCase()]),
+    flags: flags.map((flag) => [spelled(flag)]),
+    absent: [],
+  });
+}
+
+function firstScope(analysis: Analysis): Scope {
+  const { home, project, privateFolders } = analysis;
+  const variables = new Map([
+    ['HOME', home],
+    ['USERPROFILE', home],
+    ['USER', home.slice(home.lastIndexOf('/') + 1)],
+    ['AGENTPRIVACY_HOME', privateFolders[0]?.replace(/\/[^/]*$/, '') ?? `${home}/.agentprivacy`],
+    ['XDG_CONFIG_HOME', `${home}/.config`],
+    ['XDG_CACHE_HOME', `${home}/.cache`],
+    ['TMPDIR', '/tmp'],
+    ['RUNNER_TEMP', '/tmp'],
+    ['CLAUDE_PROJECT_DIR', project],
+    ['SHELL', 'sh'],
+    ['IFS', ' '],
+    ['$', '1000'],
+    ['!', '1000'],
+  ]);
+  return { analysis, variables, cwd: project, depth: 0, nested: false, elevated: false };
+}
+
+/** Never throws: what cannot be read goes to a person. */
+export function analyseCommand(command: string, options: CommandOptions): CommandAnalysis {
+  // A command saved on Windows must be judged as the same command saved anywhere else.
+  const text = command.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
+  const home = normalisePath(options.home, { home: options.home });
+  const found = new Map<string, CommandFinding>();
+
+  function record(id: string, { reason, safer }: Pick<OwnerRule, 'reason' | 'safer'>, action: Action): void {
+    if (action === 'allow' || found.has(id)) return;
+    const policy = action === 'deny' ? 'DENY_DESTRUCTIVE' : 'REQUIRE_HUMAN_APPROVAL';
+    found.set(id, { rule: id, policy, reason, at: locate(text, analysis.at), ...(safer && { safer }) });
+  }
+
+  const analysis: Analysis = {
+    home,
+    project: normalisePath(options.workingDir || '.', { home, workingDir: SOME_FOLDER }),
+    privateFolders: options.privateFolders.map((folder) => normalisePath(folder, { home })),
+    effects: { readsSensitive: false, sendsOut: false },
+    written: new Map(),
+    functions: new Map(),
+    budget: 200_000 + 16 * text.length,
+    at: 0,
+    report(id: RuleId): void {
+      const rule: Rule = RULES[id];
+      record(id, rule, (!rule.fixed && options.rules?.override?.[id]) || rule.action);
+    },
+    applyOwnerRules(call: Call): void {
+      for (const rule of options.rules?.add ?? []) {
+        if (ownerRuleApplies(rule, call)) record(`owner.${rule.id}`, rule, rule.action);
+      }
+    },
+    script: walkScript,
+    run,
+  };
+
+  if (options.elevated) analysis.report('system.elevated');
+  try {
+    if (text.length > MAX_COMMAND_LENGTH) analysis.report('shell.too-large');
+    else walkScript(text, firstScope(analysis));
+  } catch {
+    analysis.report('shell.too-complex');
+  }
+
+  const denies = ({ policy }: CommandFinding): number => Number(policy === 'DENY_DESTRUCTIVE');
+  const findings = [...found.values()].sort((a, b) => denies(b) - denies(a));
+  return { policy: findings[0]?.policy ?? 'ALLOW_AUTONOMOUS', findings, effects: analysis.effects };
+}

@@ -1,0 +1,103 @@
+// The shell's own commands, and others whose output later parts of a command depend on.
+import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
+import { runScript } from './interpreters.ts';
+import { guardPrivate } from './keystore.ts';
+import { DECODED, derivedFrom, isUnresolved, SECRET, UNKNOWN } from './marks.ts';
+import { READERS } from './programs.ts';
+import { setOf } from './rule.ts';
+import { childOf, resolve, type Scope, spend, variable } from './scope.ts';
+
+/** Lines come out of these as they went in, though perhaps not all of them. */
+const FILTERS = setOf('cat tee sort uniq head tail grep egrep tac pv');
+/** Tools whose output is meant for `eval`, and only sets up the shell. */
+const SETS_UP_SHELL =
+  setOf(`ssh-agent direnv pyenv rbenv nodenv goenv jenv fnm mise rtx asdf brew conda mamba micromamba
+  starship zoxide opam minikube docker-machine dircolors keychain pipenv poetry luarocks`);
+
+function changeFolder(call: Call, scope: Scope): void {
+  const [target = '~'] = call.program === 'popd' ? ['-'] : operandsOf(call);
+  const next = resolve(scope, target === '-' ? variable(scope, 'OLDPWD') : target);
+  scope.variables.set('OLDPWD', scope.cwd);
+  scope.cwd = next.length > 4096 ? UNKNOWN : next;
+  guardPrivate(scope, scope.cwd, false);
+}
+
+function printf([format = '', ...values]: string[], scope: Scope): string {
+  const rounds = Math.ceil(values.length / Math.max(1, format.split(/%[sbqd]/).length - 1)) || 1;
+  spend(scope, rounds * format.length);
+  let next = 0;
+  return format.repeat(rounds).replace(/%[sbqd]/g, () => values[next++] ?? '');
+}
+
+const withEscapes = (text: string): string =>
+  /\\(x[0-9a-f]{2}|[0-7]{3})/i.test(text) ? DECODED : text.replace(/\\[n0]/g, '\n');
+
+/** Carries out what changes the shell's own state, and gives the output. Undefined for any other program. */
+export function runBuiltin(call: Call, scope: Scope): string | undefined {
+  const { program, args, input } = call;
+  switch (program) {
+    case 'cd':
+    case 'pushd':
+    case 'popd':
+      changeFolder(call, scope);
+      return '';
+    case 'eval': {
+      const inner = childOf(scope, { nested: true, variables: scope.variables });
+      const output = scope.analysis.script(args.join(' '), inner, input);
+      scope.cwd = inner.cwd;
+      return output;
+    }
+    case 'source':
+    case '.': {
+      const code = args[0] === '/dev/stdin' ? input : scope.analysis.written.get(resolve(scope, args[0] ?? ''));
+      return code ? runScript(code, scope) : UNKNOWN;
+    }
+    case 'iex':
+    case 'invoke-expression':
+    case 'at':
+    case 'batch':
+      return runScript(input, scope);
+    case 'trap':
+      return runScript(operandsOf(call)[0]?.replace(/^-$/, '') ?? '', scope);
+    case 'alias':
+      return args.map((arg) => runScript(arg.slice(arg.indexOf('=') + 1 || arg.length), scope)).join('');
+    case 'read':
+    case 'mapfile':
+    case 'readarray':
+      for (const name of operandsOf(call, '-d', '-p', '-n')) scope.variables.set(name, input.trim() || UNKNOWN);
+      return '';
+    case 'unset':
+      for (const name of operandsOf(call)) scope.variables.set(name, '');
+      return '';
+    case 'echo':
+      return `${withEscapes(args.filter((arg) => !/^-[neE]+$/.test(arg)).join(' '))}\n`;
+    case 'printf':
+      return withEscapes(printf(args, scope));
+    case ':':
+    case 'true':
+      return '';
+    default:
+      return undefined;
+  }
+}
+
+/** What a call prints, given what it `read` from the files that it names. */
+export function outputOf(call: Call, scope: Scope, read: string): string {
+  const { program, args, input } = call;
+  const [first = '.'] = operandsOf(call);
+  if (program === 'pwd') return scope.cwd;
+  if (program === 'mktemp') return `${valuesOf(call, '-p')[0] ?? '/tmp'}/tmp.made`;
+  if (program === 'whoami') return variable(scope, 'USER');
+  if (program === 'which') return first;
+  if (program === 'realpath' || program === 'readlink') return resolve(scope, first);
+  if (program === 'dirname' && !isUnresolved(first)) return resolve(scope, `${first}/..`);
+  if (program === 'git' && args.includes('--show-toplevel')) return scope.analysis.project;
+  if (program === 'ls' && first.includes('*')) return `${operandsOf(call).join('\n')}\n`;
+  if (/^(env|printenv|set|export)$/.test(program) && call.operands.length === 0) return SECRET;
+  if (SETS_UP_SHELL.has(program) || /^(completions?|shellenv|export-credentials)$/.test(args[0] ?? '')) return ':\n';
+  if (/^(base64|base32|xxd|openssl|uudecode)$/.test(program) && hasFlag(call, '-d', '-D', '--decode', '-r'))
+    return DECODED + derivedFrom(input + read);
+  if (FILTERS.has(program) && !hasFlag(call, '-o', '-l'))
+    return read || (READERS.has(program) && call.operands.length > 0 && !input ? '' : input || UNKNOWN);
+  return derivedFrom(input + read);
+}

@@ -1,0 +1,98 @@
+// Shells and interpreters: finding the code that they are given, and judging it as what it is.
+import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
+import { judgeInline } from './inline.ts';
+import { DECODED, DOWNLOADED, derivedFrom, isUnresolved } from './marks.ts';
+import { setOf } from './rule.ts';
+import { childOf, resolve, type Scope } from './scope.ts';
+import { judgeWrite } from './targets.ts';
+import { BREAK } from './words.ts';
+
+export const SHELLS = setOf('sh bash zsh dash ksh ash fish csh tcsh mksh');
+
+/** Each interpreter's language, and the flags that give it code. */
+export const INTERPRETERS: ReadonlyMap<string, { language: string; code: string[] }> = new Map(
+  Object.entries({
+    'python pypy py ipython': { language: 'python', code: ['-c'] },
+    'node nodejs tsx ts-node zx': { language: 'node', code: ['-e', '-p', '--eval', '--print'] },
+    ruby: { language: 'ruby', code: ['-e'] },
+    perl: { language: 'perl', code: ['-e', '-E'] },
+    php: { language: 'php', code: ['-r'] },
+    'lua rscript julia osascript': { language: 'other', code: ['-e'] },
+  }).flatMap(([programs, kind]) => programs.split(' ').map((program) => [program, kind] as const)),
+);
+const VALUED = ['-r', '--require', '--import', '--loader', '--env-file', '-W', '-X', '-I', '-d', '--tsconfig'];
+
+/** Reports code that nobody can read before it runs. Says whether there is none left to read. */
+export function isUnreadable(code: string, { analysis }: Scope): boolean {
+  const text = code.trim();
+  if (!isUnresolved(text.charAt(0)) || text.length > 8) return false;
+  if (text.includes(DOWNLOADED)) analysis.report('network.download-and-run');
+  else analysis.report(text.includes(DECODED) ? 'shell.encoded' : 'shell.unresolved');
+  return true;
+}
+
+/** Shell code that runs in a new process, with its positional arguments from `$0` on. */
+export function runScript(code: string, scope: Scope, input = '', args: string[] = []): string {
+  const inner = childOf(scope, { nested: true });
+  for (const [index, arg] of args.entries()) inner.variables.set(String(index), arg);
+  if (args.length > 1) inner.variables.set('@', args.slice(1).join(BREAK));
+  return scope.analysis.script(code, inner, input);
+}
+
+export function runShell(call: Call, scope: Scope): string {
+  const operands = call.operands.filter(
+    ({ text, after }) => !/^-[a-z]*o$|^--rcfile$/i.test(after ?? '') && text !== '-',
+  );
+  const [first] = operands;
+  const options = call.args
+    .slice(0, first?.index)
+    .filter((arg) => /^-[a-z]+$/i.test(arg))
+    .join('');
+  const words = first ? call.args.slice(first.index) : [];
+  if (options.includes('n')) return '';
+  if (options.includes('c') || hasFlag(call, '--command'))
+    return runScript(words[0] ?? '', scope, call.input, words.slice(1));
+  if (!first || options.includes('s') || first.text === '/dev/stdin') return runScript(call.input, scope);
+  // The file is a program like any other, known by its name or by what the command wrote to it.
+  return runFile(words, scope, call.input);
+}
+
+function runFile([file = '', ...args]: string[], scope: Scope, input: string): string {
+  return scope.analysis.run([/[/\\]/.test(file) ? file : `./${file}`, ...args], childOf(scope), input);
+}
+
+export function runInterpreter(call: Call, scope: Scope): string {
+  const { language, code } = INTERPRETERS.get(call.program) ?? { language: 'node', code: ['-e', '--eval'] };
+  const script = call.operands.find(({ after }) => !after || !VALUED.includes(after) || code.includes(after));
+  const own = { ...call, args: call.args.slice(0, script ? script.index + 1 : undefined) };
+  const words = script ? call.args.slice(script.index) : [];
+  if (script?.after === '-m') return scope.analysis.run(words, childOf(scope), call.input);
+
+  let texts = valuesOf(own, ...code).length > 0 ? valuesOf(call, ...code) : [];
+  if (texts.length > 0 && own.args.some((arg) => /^-[a-z0-9]{0,4}i/.test(arg))) {
+    for (const path of operandsOf(call).slice(1)) judgeWrite(scope, path, 'edit');
+  }
+  if (texts.length === 0 && (!script || script.text === '-')) texts = [call.input];
+  else if (texts.length === 0) {
+    const written = scope.analysis.written.get(resolve(scope, words[0] ?? ''));
+    if (written === undefined) return runFile(words, scope, call.input);
+    texts = [written];
+  }
+  for (const text of texts) if (!isUnreadable(text, scope)) judgeInline(text, language, scope);
+  if (call.input.includes(DOWNLOADED) && texts.some((text) => /(?<![.\w])(exec|eval)\(/.test(text))) {
+    scope.analysis.report('network.download-and-run');
+  }
+  return derivedFrom(call.input);
+}
+
+/** PowerShell and cmd are read as if they were bash, which is right for plain commands. */
+export function runWindowsShell(call: Call, scope: Scope): string {
+  if (hasFlag(call, '-encodedcommand', '-enc', '-ec')) scope.analysis.report('shell.encoded');
+  const start = call.args.findIndex((arg) => /^(\/\/?[ck]|-c|-command)$/i.test(arg));
+  const code =
+    start < 0 ? operandsOf(call, '-ExecutionPolicy').join(' ') || call.input : call.args.slice(start + 1).join(' ');
+  if (/\b(iex|invoke-expression)\b/i.test(code) && /\b(iwr|irm|downloadstring|invoke-(web|rest))/i.test(code)) {
+    scope.analysis.report('network.download-and-run');
+  }
+  return runScript(code.replace(/\\(?=\s|$)/g, '/'), scope);
+}

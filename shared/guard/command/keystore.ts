@@ -1,0 +1,48 @@
+// The agent may ask the Swordsman for a signature. It may not reach the key, or act as the Swordsman's owner.
+import { reachOf } from '../paths.ts';
+import { type Call, hasFlag, operandsOf } from './call.ts';
+import { isUnresolved } from './marks.ts';
+import { setOf } from './rule.ts';
+import type { Scope } from './scope.ts';
+
+/** The keystore by its usual names, for a path whose start is not known or is on another machine. */
+const USUAL_NAMES = /\.agentprivacy\/(swordsman|envoy)(\/|$)|(^|\/)swordsman\/(identity\.json|ledger\.jsonl)$/i;
+const READ_ONLY = setOf('status log verify checkpoint prove help');
+
+/** Denies a resolved path that is private or, if the command goes down into folders, that holds something private. */
+export function guardPrivate({ analysis }: Scope, path: string, recursive: boolean): boolean {
+  const reach = reachOf(path, analysis.privateFolders);
+  const reaches =
+    reach === 'inside' ||
+    (recursive && reach !== 'apart') ||
+    (isUnresolved(path) && (USUAL_NAMES.test(path) || (recursive && /\/\.agentprivacy(\/\*)?$/i.test(path)))) ||
+    (path.includes('.agentprivacy/') && USUAL_NAMES.test(path));
+  if (reaches) analysis.report('keystore.access');
+  return reaches;
+}
+
+/** Which of our commands a path starts: by its name, its built script or its source. */
+function ownCommand(path: string): string | undefined {
+  return /(?:^|[/\\])(swordsman|sovereign)(?:[/\\]main\.js|\.(?:[cm]?[jt]s|cmd|exe|ps1))?(?:@[^/]*)?$/i
+    .exec(path)?.[1]
+    ?.toLowerCase();
+}
+
+/** Judges a call to one of our own commands, and says whether it was one. */
+export function judgeOwnCommand(call: Call, { analysis }: Scope): boolean {
+  const name = ownCommand(call.path);
+  if (!name) return false;
+  const [first = '', second = ''] = operandsOf(call, '--toolsets');
+  // After another flag, `--help` could be that flag's value.
+  const help = call.args.findIndex((arg) => arg === '--help' || arg === '-h');
+  if (hasFlag(call, '--help', '-h') && help >= 0 && !call.args[help - 1]?.startsWith('-')) return true;
+  const isOwners =
+    name === 'swordsman'
+      ? !READ_ONLY.has(first) && !(first === '' && hasFlag(call, '--list', '--version', '-V'))
+      : isUnresolved(first) ||
+        (first === 'setup' && hasFlag(call, '--remove')) ||
+        (first === 'proxy' && hasFlag(call, '--accept')) ||
+        (first === 'envoy' && (second === 'login' || second === 'logout' || isUnresolved(second)));
+  if (isOwners) analysis.report('keystore.owner-command');
+  return true;
+}

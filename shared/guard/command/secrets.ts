@@ -1,0 +1,98 @@
+// Which files a call reads, and whether secrets are among them.
+import { isCredential, isSensitive, reachOf } from '../paths.ts';
+import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
+import { guardPrivate } from './keystore.ts';
+import { SECRET, UNKNOWN } from './marks.ts';
+import { LISTERS, READERS, SEARCHERS, TALKERS } from './programs.ts';
+import { setOf } from './rule.ts';
+import { resolve, type Scope, spend } from './scope.ts';
+
+const ARCHIVERS = setOf('tar bsdtar zip 7z 7za cpio pax rar ditto restic borg rclone compress-archive robocopy xcopy');
+const COPIERS = setOf('cp scp rsync install ln diff gzip copy copy-item');
+const TEXT_FLAGS = setOf(`-m -am --message -e --regexp --grep --title --body --notes --description -S -G -k --exclude
+  --exclude-dir --include --glob -g -name -iname -path --ignore`);
+const SEARCH_VALUES = '-e --regexp -A -B -C -m -g --glob --include --exclude --exclude-dir -t --type -F'.split(' ');
+
+/** What reading a file gives. `shown` is false where the content is used or copied, and not printed. */
+export function judgeRead(scope: Scope, written: string, shown = true): string {
+  const { analysis } = scope;
+  const path = resolve(scope, written);
+  if (path === '/dev/null') return '';
+  guardPrivate(scope, path, false);
+  const known = analysis.written.get(path);
+  spend(scope, known?.length ?? 0);
+  if (!isSensitive(path)) return known ?? UNKNOWN;
+  analysis.effects.readsSensitive = true;
+  if (shown && isCredential(path)) analysis.report('secrets.read');
+  return SECRET;
+}
+
+/** The files among a searcher's arguments: its first operand is a pattern or a program, unless a flag gave that. */
+export function searchedFiles(call: Call): string[] {
+  const valued = call.program === 'awk' ? ['-F', '-v'] : SEARCH_VALUES.filter((flag) => flag !== '-F');
+  const given = hasFlag(call, '--regexp', '--expression', '--files') || valuesOf(call, '-e', '-f').length > 0;
+  return operandsOf(call, ...valued).slice(given ? 0 : 1);
+}
+
+function descends(call: Call): boolean {
+  const { program } = call;
+  if (['rg', 'ag', 'ack'].includes(program)) return hasFlag(call, '--hidden', '-u', '--unrestricted', '-.');
+  if (ARCHIVERS.has(program)) return !hasFlag(call, '-x', '--extract') && !/^x[a-z]*$/.test(call.args[0] ?? '');
+  return (
+    (SEARCHERS.has(program) || COPIERS.has(program)) &&
+    hasFlag(call, '-r', '-R', '-a', '--recursive', '--archive', '-recurse') &&
+    !['sed', 'jq', 'yq'].includes(program)
+  );
+}
+
+/** The paths in `--file=x`, `if=x`, `@x` and `x:/mount`. */
+function pathsIn(arg: string): string[] {
+  if (arg.length > 4096 || (/^[a-z]+:\/\//i.test(arg) && !arg.startsWith('file:'))) return [];
+  if (/^(file|[a-z]):[/\\]/i.test(arg) || !/[=@:,]/.test(arg)) return [arg.replace(/^-[a-zA-Z](?=[~/])/, '')];
+  return arg.split(/[=@:,]/).filter(Boolean);
+}
+
+function namedPaths(call: Call): string[] {
+  if (SEARCHERS.has(call.program)) {
+    const files = searchedFiles(call);
+    return files.length === 0 && call.input === '' && (descends(call) || call.program === 'rg') ? ['.'] : files;
+  }
+  const isText = (index: number): boolean =>
+    !READERS.has(call.program) &&
+    TEXT_FLAGS.has(call.args[index - 1] ?? '') &&
+    !/^[~/]\S*$/.test(call.args[index] ?? '');
+  return call.args.flatMap((arg, index) =>
+    isText(index) || /^-[\w-]*$|^--(exclude|ignore)/.test(arg) ? [] : pathsIn(arg),
+  );
+}
+
+/** Checks every path that a call names. Gives what it reads from them. */
+export function judgeReads(call: Call, scope: Scope): string {
+  const { program } = call;
+  if (TALKERS.has(program)) return '';
+  const paths = namedPaths(call);
+  const copies = COPIERS.has(program) && program !== 'diff';
+  const sources = copies ? paths.slice(0, -1) : paths;
+  const recursive = descends(call);
+  // `tar -C folder name` reads `folder/name`, and not all of the folder.
+  const base = ARCHIVERS.has(program) ? valuesOf(call, '-C', '--directory')[0] : undefined;
+  const mounts = ['docker', 'podman'].includes(program) ? valuesOf(call, '-v', '--volume') : [];
+  for (const mount of mounts)
+    if (/^[~/]/.test(mount)) guardPrivate(scope, resolve(scope, mount.split(':')[0] ?? ''), true);
+  for (const [index, written] of paths.entries()) {
+    const path = resolve(scope, base && written !== base && !/^[~/]/.test(written) ? `${base}/${written}` : written);
+    const takesAll = written !== base && index < sources.length;
+    // A program that we do not know may go down into the keystore's own parent, and has no other business there.
+    const isParent =
+      !LISTERS.has(program) &&
+      reachOf(path, scope.analysis.privateFolders) === 'parent' &&
+      path !== scope.analysis.home &&
+      path !== scope.analysis.project;
+    guardPrivate(scope, path, takesAll && (recursive || isParent));
+  }
+  const shown = READERS.has(program) || (SEARCHERS.has(program) && !hasFlag(call, '-q', '-c', '-l'));
+  if (!shown && !copies && !ARCHIVERS.has(program) && program !== 'source' && program !== '.') return '';
+  const identity = program === 'scp' || program === 'rsync' ? valuesOf(call, '-i', '-e') : [];
+  const read = sources.filter((written) => !identity.includes(written));
+  return read.map((written) => judgeRead(scope, written, program !== 'source' && program !== '.')).join('');
+}

@@ -1,0 +1,218 @@
+// Walks the syntax tree in the order that a shell would run it. Each step gives what that part would print.
+import {
+  type AndOr,
+  type Assignment,
+  type Command,
+  type Function as Definition,
+  type For,
+  type ParsedScript,
+  parse,
+  type Redirection,
+  type Select,
+  type SyntaxNode,
+} from 'unbash';
+import { derivedFrom, UNKNOWN } from './marks.ts';
+import { assigned, childOf, resolve, type Scope, spend, variable } from './scope.ts';
+import { judgeRead } from './secrets.ts';
+import { isDisposable, judgeEmptying, judgeWrite } from './targets.ts';
+import { BREAK, expandFields, expandParts, expandText, visitSubstitutions } from './words.ts';
+
+/** The parser's time grows faster than the number of here-documents on a line, so that number has a limit. */
+const MAX_HEREDOCS_ON_A_LINE = 200;
+
+export function walkScript(text: string, scope: Scope, input = ''): string {
+  spend(scope, text.length);
+  const crowded = (line: string): boolean => line.split('<<').length > MAX_HEREDOCS_ON_A_LINE;
+  if (text.includes('<<') && text.split('\n').some(crowded)) throw new RangeError('Too many here-documents.');
+  return walk(parse(text), scope, input);
+}
+
+function substitute(script: ParsedScript | undefined, scope: Scope): string {
+  if (!script) throw new RangeError('The parser gave up on a substitution.');
+  spend(scope, (script.end - script.pos) >> 1);
+  const { at } = scope.analysis;
+  const output = walk(script, childOf(scope, { nested: scope.nested || script.source !== undefined }), '');
+  scope.analysis.at = at;
+  return output;
+}
+
+function walkAll(nodes: readonly SyntaxNode[], scope: Scope, input: string): string {
+  return nodes.map((node) => walk(node, scope, input)).join('');
+}
+
+/** Walks what may not run at all. Afterwards nothing that it changed may make a later command look safer. */
+function perhaps(scope: Scope, steps: (branch: Scope) => string): string {
+  const branch = childOf(scope);
+  const output = steps(branch);
+  for (const [name, value] of branch.variables) {
+    const before = assigned(scope, name) ?? value;
+    scope.variables.set(name, before === value ? value : `${before}${BREAK}${value}`);
+  }
+  if (branch.cwd !== scope.cwd && !isDisposable(scope, `${branch.cwd}/x`)) scope.cwd = branch.cwd;
+  return output;
+}
+
+function walkAndOr({ commands, operators }: AndOr, scope: Scope, input: string): string {
+  const runs: SyntaxNode[][] = [[]];
+  for (const [index, command] of commands.slice(1).entries()) {
+    if (operators[index] === '||') runs.push([]);
+    runs.at(-1)?.push(command);
+  }
+  const first = walkAll(commands.slice(0, 1), scope, input);
+  return first + runs.map((run) => perhaps(scope, (branch) => walkAll(run, branch, input))).join('');
+}
+
+function walkLoop({ name, wordlist, body }: For | Select, scope: Scope, input: string): string {
+  const values = wordlist?.flatMap((word) => expandFields(word, scope, substitute)) ?? [UNKNOWN];
+  // A long list is bound all at once, so that the body is walked once.
+  const rounds = values.length > 0 && values.length <= 12 ? values : [values.join(BREAK) || UNKNOWN];
+  return perhaps(scope, (branch) =>
+    rounds
+      .map((value) => {
+        branch.variables.set(name.value, value);
+        return walk(body, branch, input);
+      })
+      .join(''),
+  );
+}
+
+function define({ name, body }: Definition, scope: Scope): string {
+  const statements = body.type === 'BraceGroup' || body.type === 'Subshell' ? body.body.commands : [];
+  const isSelf = (node: SyntaxNode): boolean => node.type === 'Command' && node.name?.value === name.value;
+  const forks = statements.some(({ command, background }) =>
+    command.type === 'Pipeline' ? command.commands.filter(isSelf).length > 1 : background && isSelf(command),
+  );
+  if (forks) scope.analysis.report('system.fork-bomb');
+  walk(body, childOf(scope), '');
+  scope.analysis.functions.set(name.value, body);
+  return '';
+}
+
+function assign({ name, value, append }: Assignment, scope: Scope): string {
+  const text =
+    value.type === 'Word'
+      ? expandText(value, scope, substitute)
+      : value.elements.flatMap((word) => expandFields(word, scope, substitute)).join(BREAK);
+  const whole = append ? variable(scope, name) + (value.type === 'Word' ? '' : BREAK) + text : text;
+  spend(scope, whole.length);
+  scope.variables.set(name, whole);
+  if (name === 'HISTFILE' && text === '/dev/null') scope.analysis.report('system.erase-logs');
+  return `${name}=${whole}`;
+}
+
+/** Applies the redirections around `body`. */
+function redirected(
+  redirects: readonly Redirection[],
+  scope: Scope,
+  piped: string,
+  body: (input: string) => string,
+): string {
+  const { analysis } = scope;
+  let input = piped;
+  const targets: { path: string; append: boolean }[] = [];
+  for (const redirect of redirects) {
+    if (redirect.type === 'HereDoc') {
+      input = redirect.body.parts ? expandParts(redirect.body.parts, scope, substitute) : redirect.body.text;
+      continue;
+    }
+    const text = redirect.target ? expandText(redirect.target, scope, substitute) : '';
+    const isOutput = redirect.descriptor?.type !== 'FileDescriptor' || redirect.descriptor.value === 1;
+    if (redirect.type === 'HereString') input = text;
+    else if (/^\/dev\/(tcp|udp)\//.test(text)) analysis.report('network.remote-shell');
+    else if (redirect.operator === '<') input = judgeRead(scope, text);
+    else if (!(redirect.operator.endsWith('&') && /^(\d+|-)$/.test(text))) {
+      const append = redirect.operator.endsWith('>>');
+      judgeWrite(scope, text, append ? 'edit' : 'replace');
+      if (isOutput) targets.push({ path: resolve(scope, text), append });
+    }
+  }
+  const output = body(input);
+  for (const { path, append } of targets) {
+    if (path === '/dev/null') continue;
+    if (!append && output.trim() === '' && !analysis.written.has(path)) judgeEmptying(scope, path);
+    analysis.written.set(path, (append ? (analysis.written.get(path) ?? '') : '') + output);
+  }
+  return targets.length > 0 ? '' : output;
+}
+
+function callFunction([name = '', ...args]: string[], scope: Scope, input: string): string {
+  const { functions } = scope.analysis;
+  const body = functions.get(name);
+  if (!body) return '';
+  // It is forgotten while it runs, so that recursion ends.
+  functions.delete(name);
+  const output = perhaps(scope, (inner) => {
+    for (const [index, arg] of args.entries()) inner.variables.set(String(index + 1), arg);
+    inner.variables.set('@', args.join(BREAK));
+    return walk(body, inner, input);
+  });
+  functions.set(name, body);
+  return output;
+}
+
+function walkCommand(node: Command, scope: Scope, piped: string): string {
+  if (!scope.nested) scope.analysis.at = node.pos;
+  const words = (node.name ? [node.name, ...node.args] : []).flatMap((word) =>
+    word.type === 'Word' ? expandFields(word, scope, substitute) : assign(word, scope),
+  );
+  const assignments = node.prefix.filter((item) => item.type === 'Assignment');
+  const own = node.name && assignments.length > 0 ? childOf(scope) : scope;
+  for (const assignment of assignments) assign(assignment, own);
+  return redirected(node.redirects, scope, piped, (input) => {
+    // With no program, `$(< file)` gives the file.
+    if (words.length === 0) return node.redirects.length > 0 ? input : '';
+    const output = callFunction(words, own, input) + scope.analysis.run(words, own, input);
+    scope.cwd = own.cwd;
+    return output;
+  });
+}
+
+function walk(node: SyntaxNode, scope: Scope, input: string): string {
+  spend(scope, 1);
+  switch (node.type) {
+    case 'Script':
+      if (node.errors?.length) scope.analysis.report('shell.unparsed');
+      return walkAll(node.commands, scope, input);
+    case 'CompoundList':
+      return walkAll(node.commands, scope, input);
+    case 'Statement':
+      return walk(node.command, node.background ? childOf(scope) : scope, input);
+    case 'Command':
+      return walkCommand(node, scope, input);
+    case 'Pipeline':
+      return node.commands.reduce((piped, command) => walk(command, childOf(scope), piped), input);
+    case 'AndOr':
+      return walkAndOr(node, scope, input);
+    case 'Redirected':
+      return redirected(node.redirects, scope, input, (given) => walk(node.command, scope, given));
+    case 'BraceGroup':
+      return walk(node.body, scope, input);
+    case 'Subshell':
+    case 'Coproc':
+      return walk(node.body, childOf(scope), input);
+    case 'If': {
+      const branches = [node.then, ...node.elif, ...(node.else ? [node.else] : [])];
+      const tested = walk(node.clause, scope, input);
+      return tested + branches.map((body) => perhaps(scope, (branch) => walk(body, branch, input))).join('');
+    }
+    case 'Elif':
+      return walkAll([node.clause, node.then], scope, input);
+    case 'While':
+      return perhaps(scope, (branch) => walkAll([node.clause, node.body], branch, input));
+    case 'For':
+    case 'Select':
+      return walkLoop(node, scope, input);
+    case 'ArithmeticFor':
+      for (const part of [node.initialize, node.test, node.update]) if (part) walk(part, scope, input);
+      return perhaps(scope, (branch) => walk(node.body, branch, input));
+    case 'Case':
+      return walkAll([node.word, ...node.items], scope, input);
+    case 'CaseItem':
+      return perhaps(scope, (branch) => walkAll([...node.pattern, node.body], branch, input));
+    case 'Function':
+      return define(node, scope);
+    default:
+      visitSubstitutions(node, scope, substitute);
+      return derivedFrom(input);
+  }
+}

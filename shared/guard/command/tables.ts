@@ -1,0 +1,33 @@
+// Finds the table rules that fit a call.
+import type { Call } from './call.ts';
+import { matches, type Pattern, parsePattern } from './patterns.ts';
+import type { Rule } from './rule.ts';
+import { RULES, type RuleId } from './rules/index.ts';
+
+interface Entry {
+  id: RuleId;
+  terms: string;
+  /** Parsed at first use: a process that judges one command needs very few. */
+  pattern?: Pattern;
+}
+
+const byProgram = new Map<string, Entry[]>();
+for (const [id, { commands = [] }] of Object.entries(RULES) as [RuleId, Rule][]) {
+  for (const command of commands) {
+    const [programs = ''] = command.split(' ', 1);
+    const entry = { id, terms: command.slice(programs.length + 1) };
+    for (const program of programs.split('|')) byProgram.get(program)?.push(entry) ?? byProgram.set(program, [entry]);
+  }
+}
+
+export function isInTables(program: string): boolean {
+  return byProgram.has(program);
+}
+
+export function tableRules(call: Call): RuleId[] {
+  const fitting = byProgram.get(call.program)?.filter((entry) => {
+    entry.pattern ??= parsePattern(entry.terms.split(' ').filter(Boolean));
+    return matches(call, entry.pattern);
+  });
+  return fitting?.map(({ id }) => id) ?? [];
+}
