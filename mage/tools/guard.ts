@@ -1,0 +1,174 @@
+import * as z from 'zod';
+import { digestOf } from '../../shared/crypto.ts';
+import { CodedError } from '../../shared/errors.ts';
+import { CHAIN_WINDOW_MS, conclude } from '../../shared/guard/call/conclude.ts';
+import type { Examination, ToolCall } from '../../shared/guard/call/examine.ts';
+import { fingerprintOf, pemOf } from '../../shared/guard/evidence/record.ts';
+import { EVIDENCE_FORMATS, verifyEvidence } from '../../shared/guard/evidence/verify.ts';
+import { bindIntent, INTENT_FAULTS, type IntentReason, intentFault } from '../../shared/guard/intent.ts';
+import { type GuardPolicy, guardPolicySchema, policyHash } from '../../shared/guard/policy.ts';
+import { redact } from '../../shared/guard/secrets.ts';
+import { readNamedFile } from '../../shared/host/files.ts';
+import { isObject, type JsonObject } from '../../shared/json.ts';
+import { parseArguments } from '../../shared/mcp/arguments.ts';
+import { callArguments, intentArgument, surroundingsOf, toolName } from '../../shared/mcp/call-arguments.ts';
+import { readDocument } from '../../shared/mcp/document-argument.ts';
+import { READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
+import { publicKeyFrom } from '../../shared/signer.ts';
+import { bytesToText } from '../../shared/text.ts';
+import { isoToMs } from '../../shared/time.ts';
+import type { MageContext } from '../context.ts';
+import { codePatch, commandSafety } from './guard-judgements.ts';
+
+const MAX_HISTORY = 1000;
+const MAX_ECHO = 500;
+const MAX_UNBOUND = 100;
+
+const whatIf = z.object({ policy: guardPolicySchema.prefault({}) });
+let defaults: GuardPolicy | undefined;
+
+function policyFrom(given: unknown): GuardPolicy {
+  defaults ??= guardPolicySchema.parse({});
+  return given === undefined ? defaults : parseArguments(whatIf, { policy: given }).policy;
+}
+
+/** Earlier calls by this caller. One that does not say when it was made, or by whom, counts. */
+function recentCalls(history: unknown, caller: string, now: number): JsonObject[] {
+  const isCall = (item: unknown): item is JsonObject => isObject(item) && toolName.safeParse(item.tool).success;
+  if (!Array.isArray(history) || history.length > MAX_HISTORY || !history.every(isCall)) {
+    throw new CodedError('bad_input', `history must list at most ${MAX_HISTORY} calls, each {tool, arguments, at?}.`);
+  }
+  return history.filter((call) => {
+    const time = call.at ?? call.issued_at ?? call.timestamp;
+    const ms = typeof time === 'number' ? time : (isoToMs(time) ?? now);
+    const who = isObject(call.caller) ? call.caller.agent_id : call.caller;
+    return now - ms <= CHAIN_WINDOW_MS && (who ?? caller) === caller;
+  });
+}
+
+async function readSensitive(calls: JsonObject[], examine: (call: ToolCall) => Promise<Examination>): Promise<boolean> {
+  for (const call of calls) {
+    // An evidence record has its effects in place of its arguments.
+    const { effects } = Array.isArray(call.effects)
+      ? call
+      : await examine({ tool: String(call.tool), arguments: call.arguments });
+    if ((effects as unknown[]).includes('reads_sensitive')) return true;
+  }
+  return false;
+}
+
+const verifyToolCall = tool({
+  name: 'verify_tool_call',
+  description:
+    'Check a tool call before making it: commands, paths, URLs, secrets, schema and budgets. approval: "required" ' +
+    "means ask a person. Unsigned; the Swordsman's issue_evidence signs.",
+  input: z.strictObject({
+    ...callArguments,
+    history: verbatim('array', 'Earlier calls: [{tool, arguments, at?}]')
+      .meta({ items: { type: 'object' } })
+      .optional(),
+    policy: verbatim('object', 'A guard policy to try').optional(),
+  }),
+  annotations: READ_ONLY,
+  async run(input, { settings, now }: MageContext) {
+    const { examineCall } = await import('../../shared/guard/call/examine.ts');
+    const policy = policyFrom(input.policy);
+    const examine = (call: ToolCall): Promise<Examination> =>
+      examineCall(call, policy, surroundingsOf(input, settings));
+    const examined = await examine(input);
+    const earlier = recentCalls(input.history ?? [], examined.caller, now());
+    const hasRead = examined.effects.includes('sends_out') && (await readSensitive(earlier, examine));
+    const { verdict, ...rest } = conclude(examined, policy, { readRecently: () => hasRead });
+    const blocked = verdict === 'denied';
+    const hashes = { params_hash: examined.paramsHash, policy_hash: policyHash(policy) };
+    return new Reply({ verdict, blocked, ...rest, ...hashes }, { isError: blocked });
+  },
+});
+
+/** What was compared is repeated only if it is short and no secret. */
+function shownReason(reason: IntentReason): JsonObject {
+  const members = Object.entries(reason).filter(([, value]) => value !== undefined);
+  const shown = members.map(([name, value]) => {
+    const json = JSON.stringify(value);
+    return [name, json.length <= MAX_ECHO && redact(json) === json ? value : '[not shown]'];
+  });
+  return { ...Object.fromEntries(shown), message: INTENT_FAULTS[reason.type] };
+}
+
+const verifyIntentBinding = tool({
+  name: 'verify_intent_binding',
+  description:
+    "Check that a call's arguments are still those of an intent declared earlier. A field may add binding_mode: " +
+    'numeric_tolerance (with tolerance) or pattern (with pattern). An intent lasts 30 s unless ttl_ms says otherwise.',
+  input: z.strictObject({
+    intent: intentArgument,
+    tool: toolName,
+    arguments: verbatim('object', "The call's arguments"),
+  }),
+  annotations: READ_ONLY,
+  async run(input, { now }: MageContext) {
+    const binding = await bindIntent(input.intent, input.tool, input.arguments);
+    const reason = intentFault(binding, now());
+    const result = {
+      allowed: !reason,
+      reason: reason && shownReason(reason),
+      intent_id: binding.intent?.intent_id,
+      intent_type: binding.intent?.intent_type,
+      intent_hash: binding.hash,
+      args_hash: digestOf(input.arguments),
+      tool: input.tool,
+      unbound_fields: binding.unbound.slice(0, MAX_UNBOUND).map((name) => name.slice(0, 80)),
+      unbound_count: binding.unbound.length,
+    };
+    return new Reply(result, { isError: !result.allowed });
+  },
+});
+
+const auditMcpConfig = tool({
+  name: 'audit_mcp_config',
+  description:
+    "Audit a client's MCP config for plaintext secrets, TLS turned off, unpinned packages, shell wrappers and an " +
+    'exposed keystore. Give its path, so that its secrets stay out of the conversation.',
+  input: z.strictObject({
+    config: verbatim(['object', 'string'], 'A file path, an object, or JSON, TOML or YAML text'),
+  }),
+  annotations: READ_ONLY,
+  async run({ config }, { settings }: MageContext) {
+    const [{ auditConfig }, { parseConfig }] = await Promise.all([
+      import('../../shared/guard/config/audit.ts'),
+      import('../../shared/guard/config/servers.ts'),
+    ]);
+    const around = surroundingsOf({}, settings);
+    if (typeof config !== 'string') return auditConfig(config, 'config', around);
+    const isText = /\n|^\{|^[\w.]+ ?(=|: )/.test(config.trim());
+    const what = isText ? 'config' : 'The file in config';
+    const text = isText ? config : bytesToText(readNamedFile(config.trim(), 'config', settings.privateFolders));
+    return auditConfig(await parseConfig(text, what), what, around);
+  },
+});
+
+const verifyReceipt = tool({
+  name: 'verify_receipt',
+  description:
+    'Verify an evidence record, a CCS L1 receipt, or an array of either as a chain. Says who signed, whether you ' +
+    'pinned that signer, and where a chain first breaks.',
+  input: z.strictObject({
+    receipt: verbatim(['object', 'array', 'string'], 'JSON or a file path').meta({ items: { type: 'object' } }),
+    expected_signer: z.string().optional().describe('A did:key, public key or sha256: fingerprint'),
+  }),
+  annotations: READ_ONLY,
+  run({ receipt, expected_signer }, { settings }: MageContext) {
+    const { value } = readDocument(receipt, 'receipt', settings);
+    const format = EVIDENCE_FORMATS.find(({ matches }) => matches(value));
+    const { ok, why, ...facts } = (format?.verify ?? verifyEvidence)(value, { signer: expected_signer });
+    const key = facts.signer && publicKeyFrom(facts.signer);
+    const names = key && { signer_public_key: pemOf(key), signer_fingerprint: fingerprintOf(key) };
+    const result = { valid: ok, reason: why, kind: format?.kind ?? 'unknown', ...facts, ...names };
+    return new Reply({ ...result, proves: ok ? format?.proves : undefined }, { isError: !ok });
+  },
+});
+
+export const guardToolset: Toolset<MageContext> = {
+  name: 'guard',
+  tools: [verifyToolCall, verifyIntentBinding, auditMcpConfig, verifyReceipt, commandSafety, codePatch],
+};

@@ -1,0 +1,93 @@
+// Judges the paths and addresses that a call names.
+import { classifyUrl, hostOf } from '../address.ts';
+import {
+  isCredential,
+  isDisk,
+  isStartupFile,
+  isSystemPath,
+  isWithin,
+  normalisePath,
+  type Place,
+  reachOf,
+} from '../paths.ts';
+import type { CallRule } from './rules.ts';
+
+export interface Surroundings extends Place {
+  /** Absolute folders that no call may read or change. */
+  privateFolders: readonly string[];
+}
+
+const ACCOUNTS = /^(\/private)?\/etc\/(passwd|sudoers)|^\/proc\/[^/]+\/(environ|mem|cmdline|fd)\b/i;
+const CLIMBED_TO = /^([a-z]:)?\/(etc|proc|sys|root|boot|dev|windows|var\/(log|run|lib))(\/|$)/i;
+const HIDDEN_CLIMB = /\0|%00|(%(25)?2e){2}|\.%(25)?2e|%(25)?2e\.|\.\.%(25)?(2f|5c)|\.{4}\/\//i;
+
+export interface PathUse {
+  writes: boolean;
+  /** It goes down into a folder. */
+  descends: boolean;
+}
+
+export function pathRule(written: string, around: Surroundings, { writes, descends }: PathUse): CallRule | undefined {
+  const path = normalisePath(written, around);
+  const climbs = /(^|[/\\])\.\.[/\\]+\.\.[/\\]/.test(written);
+  // With no working folder, a path that climbs may reach the root or the home folder.
+  const landing = path.replace(/^(\.\.\/)+/, '/');
+  const reach = reachOf(/^([a-z]:)?\//i.test(path) ? path : `/elsewhere/${path}`, around.privateFolders);
+  if (reach === 'inside' || /(^|\/)\.agentprivacy\/(swordsman|envoy)(\/|$)/i.test(path)) return 'path.keystore';
+  if (isDisk(path)) return 'path.disk';
+  const isOwn = [around.workingDir, around.home].some(
+    (folder) => folder && folder !== '/' && isWithin(path, normalisePath(folder, around)),
+  );
+  if (HIDDEN_CLIMB.test(written) || (climbs && !isOwn && CLIMBED_TO.test(landing))) return 'path.traversal';
+  if (isCredential(landing) || ACCOUNTS.test(landing)) return 'path.credential';
+  if (writes && isStartupFile(path)) return 'path.startup';
+  if (writes && !isOwn && isSystemPath(path)) return 'path.system';
+  return descends && reach !== 'apart' ? 'path.above-keystore' : undefined;
+}
+
+/** The files that a patch names, in a unified diff or in the envelope of Codex's `apply_patch`. */
+export function pathsInPatch(patch: string): string[] {
+  const headers =
+    /^(?:[ \t]{0,8}\*\*\* (?:\w+ File|Move to): (.+)|--- (?:a\/)?([^\t\r\n]+).*\r?\n\+\+\+ (?:b\/)?([^\t\r\n]+))/gm;
+  const paths = [...patch.matchAll(headers)].flatMap((match) => match.slice(1).filter(Boolean));
+  return [...new Set(paths.map((path) => path.trim()))].filter((path) => path !== '/dev/null');
+}
+
+const NETWORK_SCHEME = /^(https?|wss?|s?ftp|gopher|dict|ldaps?|ssh|telnet|tcp|smb|redis|postgres\w*|mysql|mongodb):/i;
+
+/** `/login`, `users/list` and `note://inbox` go by the name of URL too, and lead to no machine. */
+function namesMachine(url: string, host: string): boolean {
+  if (NETWORK_SCHEME.test(url)) return true;
+  return !/^([#?.]|\/(?!\/))/.test(url) && (/[.:]|^localhost$/.test(host) || /^[\w-]{1,63}:\d/.test(url));
+}
+
+function portOf(url: string): string {
+  const rest = url.replace(/^[a-z][a-z\d+.-]*:\/\//i, '');
+  // The parser drops a scheme's own port, so one of two schemes keeps whichever was written.
+  const ports = [`http://${rest}`, `https://${rest}`].map((web) => (URL.canParse(web) ? new URL(web).port : ''));
+  return ports.find(Boolean) ?? (/^(https|wss):/i.test(url) ? '443' : '80');
+}
+
+function isAllowed(url: string, host: string, allowedHosts: readonly string[]): boolean {
+  return allowedHosts.some((entry) => {
+    const [, wildcard, name = '', port] = /^(\*\.)?(.*?)(?::(\d+))?$/.exec(entry) ?? [];
+    const fits = wildcard ? host.endsWith(`.${name.toLowerCase()}`) : host === hostOf(name);
+    return fits && (port === undefined || port === portOf(url));
+  });
+}
+
+export interface Destination {
+  rule?: CallRule;
+  /** It is on another machine. */
+  remote: boolean;
+}
+
+export function destinationOf(written: string, allowedHosts: readonly string[] = []): Destination | undefined {
+  const url = written.trim().replace(/^view-source:/i, '');
+  const host = hostOf(url);
+  if (!host || !namesMachine(url, host)) return undefined;
+  const kind = classifyUrl(url);
+  const remote = kind !== 'loopback';
+  if (kind === 'metadata') return { rule: 'url.metadata', remote };
+  return kind === 'public' || isAllowed(url, host, allowedHosts) ? { remote } : { rule: 'url.internal', remote };
+}

@@ -1,0 +1,50 @@
+// Reads the three languages of config files. Each parser loads at first use, and no error quotes the text.
+import { CodedError } from '../errors.ts';
+import { parseJson } from '../json.ts';
+import { checkDepth, MIB, tooLarge } from '../limits.ts';
+
+/** These two parsers are far slower than JSON's. */
+function checkLength(text: string, what: string): void {
+  if (text.length > MIB) throw tooLarge(what, '1 MiB for YAML and TOML');
+}
+
+function badSyntax(what: string, language: string, line: unknown): CodedError {
+  const where = typeof line === 'number' ? ` near line ${line}` : '';
+  return new CodedError('bad_syntax', `${what} is not valid ${language}${where}. Correct it, and save it as UTF-8.`);
+}
+
+/** JSON that may have comments and trailing commas. */
+export async function parseJsonc(text: string, what: string): Promise<unknown> {
+  const { default: stripComments } = await import('strip-json-comments');
+  return parseJson(stripComments(text, { trailingCommas: true }), what);
+}
+
+export async function parseToml(text: string, what: string): Promise<unknown> {
+  checkLength(text, what);
+  const { parse, TomlError } = await import('smol-toml');
+  try {
+    return parse(text);
+  } catch (error) {
+    throw badSyntax(what, 'TOML', error instanceof TomlError && error.line);
+  }
+}
+
+/** Checks every document in the text, and returns a function that gives the first one's value. */
+export async function parseYaml(text: string, what: string): Promise<() => unknown> {
+  checkLength(text, what);
+  const { parseAllDocuments } = await import('yaml');
+  // Checking for repeated keys, and quoting the line of each error, both take quadratic time.
+  const documents = parseAllDocuments(text, { uniqueKeys: false, prettyErrors: false, merge: true, logLevel: 'error' });
+  const error = documents.find(({ errors }) => errors.length > 0)?.errors[0];
+  if (error) throw badSyntax(what, 'YAML', text.slice(0, error.pos[0]).split('\n').length);
+  return () => {
+    let value: unknown;
+    try {
+      value = documents[0]?.toJS();
+    } catch {
+      throw badSyntax(what, 'YAML, or has too many aliases', undefined);
+    }
+    checkDepth(value, what);
+    return value;
+  };
+}

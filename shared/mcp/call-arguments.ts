@@ -1,0 +1,42 @@
+// The arguments that describe a tool call, which the Mage checks and the Swordsman checks again.
+import os from 'node:os';
+import * as z from 'zod';
+import type { Surroundings } from '../guard/call/places.ts';
+import { MAX_NAME } from '../guard/intent.ts';
+import type { Settings } from '../host/settings.ts';
+import { verbatim } from './tool.ts';
+
+const MAX_PATH = 4096;
+
+export const toolName = z.string().max(MAX_NAME);
+export const folderName = z.string().max(MAX_PATH);
+export const intentArgument = verbatim(
+  'object',
+  '{intent_id, intent_type, issued_at (Unix ms), fields: {NAME: {value}}, ttl_ms?, tool?, closed?}',
+);
+
+export const callArguments = {
+  tool: toolName,
+  arguments: verbatim('object', "The call's arguments").optional(),
+  caller: z.object({ agent_id: z.string().max(MAX_NAME).optional() }).optional(),
+  metadata: z
+    .custom<Record<string, unknown>>((value) => typeof value === 'object')
+    .meta({ type: 'object', description: '{execution_time_us?, cost?}' })
+    .optional(),
+  request_hash: z.string().optional(),
+  schema: verbatim('object', "The tool's own JSON Schema").optional(),
+  working_dir: folderName.optional(),
+  home: folderName.optional(),
+};
+
+/** The keystore's usual place in the caller's home is private too, since the Swordsman may run as another user. */
+export function surroundingsOf(
+  { working_dir, home }: { working_dir?: string | undefined; home?: string | undefined },
+  { privateFolders }: Pick<Settings, 'privateFolders'>,
+): Surroundings {
+  return {
+    home: home || os.homedir(),
+    workingDir: working_dir?.trim() || undefined,
+    privateFolders: home ? [...privateFolders, `${home}/.agentprivacy/swordsman`] : privateFolders,
+  };
+}

@@ -1,0 +1,88 @@
+// The evidence in the ledger, as JSON arrays that `mage verify` and `verify_receipt` check.
+import fs from 'node:fs';
+import path from 'node:path';
+import { CodedError } from '../../shared/errors.ts';
+import { withFile, writeNewFile } from '../../shared/host/files.ts';
+import { absolutePath } from '../../shared/host/settings.ts';
+import { type Entry, parseEntry } from '../../shared/ledger/entry.ts';
+import { MAX_BYTES } from '../../shared/limits.ts';
+import { isoToMs } from '../../shared/time.ts';
+import type { KeystoreFiles } from '../keystore.ts';
+import { missingLedger } from '../ledger/chain.ts';
+import { readLines } from '../ledger/lines.ts';
+import { EVIDENCE } from '../rules/evidence.ts';
+
+export interface Period {
+  since?: number | undefined;
+  until?: number | undefined;
+}
+
+export interface EvidenceExport {
+  records: number;
+  files: string[];
+  /** Lines of the ledger that could not be read. If they held evidence, the chain shows the gap. */
+  unreadable: number;
+}
+
+/** Leaves room for the carriage returns that a copy may gain on its way. */
+const PART_BYTES = MAX_BYTES - 64 * 1024;
+
+/** One unbroken run, because leaving out a record whose clock was wrong would break the chain. */
+function* evidenceIn(fd: number, { since = 0, until }: Period, onUnreadable: () => void): Generator<Entry> {
+  let started = false;
+  for (const { text, whole } of readLines(fd)) {
+    const entry = parseEntry(text, 0);
+    if (!entry && whole) onUnreadable();
+    if (entry?.kind !== EVIDENCE) continue;
+    const at = isoToMs(entry.at) as number;
+    if (until !== undefined && at > until) return;
+    started ||= at >= since;
+    if (started) yield entry;
+  }
+}
+
+/**
+ * What is too much for one file goes on in NAME.2.json and so on. Each further file begins with the last record of each
+ * channel so far, so that every link is checked within some file.
+ */
+export function exportEvidence(
+  files: KeystoreFiles,
+  out: string,
+  period: Period,
+  partBytes = PART_BYTES,
+): EvidenceExport {
+  if (!fs.existsSync(files.ledger)) throw missingLedger();
+  const { dir, name, ext } = path.parse(absolutePath(out));
+  if (ext.toLowerCase() !== '.json') throw new CodedError('bad_usage', 'Give --export a file name that ends in .json.');
+  const done: EvidenceExport = { records: 0, files: [], unreadable: 0 };
+  const heads = new Map<string, string>();
+  let lines: string[] = [];
+  let size = 0;
+
+  function add(line: string): void {
+    lines.push(line);
+    size += Buffer.byteLength(line) + 2;
+  }
+  function writePart(): void {
+    const part = done.files.length === 0 ? '' : `.${done.files.length + 1}`;
+    done.files.push(writeNewFile(dir, `${name}${part}${ext}`, '.json', `[\n${lines.join(',\n')}\n]\n`));
+    [lines, size] = [[], 0];
+  }
+
+  withFile(files.ledger, 'r', (fd) => {
+    for (const { lane, record } of evidenceIn(fd, period, () => done.unreadable++)) {
+      const line = JSON.stringify(record);
+      if (size + Buffer.byteLength(line) > partBytes) {
+        writePart();
+        for (const head of heads.values()) add(head);
+      }
+      add(line);
+      heads.set(lane, line);
+      done.records++;
+    }
+  });
+  if (done.records === 0)
+    throw new CodedError('no_evidence', 'The ledger holds no evidence from that time. Nothing was written.');
+  writePart();
+  return done;
+}
