@@ -54,7 +54,6 @@ function isRealPassword(password: string, host: string): boolean {
 
 /** The kind of the first secret that shows itself by its form, such as `GitHub token`. */
 export function findSecret(text: string): string | undefined {
-  KNOWN.lastIndex = 0;
   const match = KNOWN.exec(text);
   KNOWN.lastIndex = 0;
   if (match) return FORMATS.find((_, index) => match[index + 1] !== undefined)?.[0];

@@ -3,6 +3,9 @@ import { CodedError } from '../errors.ts';
 import { parseJson } from '../json.ts';
 import { checkDepth, MIB, tooLarge } from '../limits.ts';
 
+/** The YAML library searches the document once for each alias. */
+const MAX_ALIASES = 100;
+
 /** These two parsers are far slower than JSON's. */
 function checkLength(text: string, what: string): void {
   if (text.length > MIB) throw tooLarge(what, '1 MiB for YAML and TOML');
@@ -32,17 +35,20 @@ export async function parseToml(text: string, what: string): Promise<unknown> {
 /** Checks every document in the text, and returns a function that gives the first one's value. */
 export async function parseYaml(text: string, what: string): Promise<() => unknown> {
   checkLength(text, what);
-  const { parseAllDocuments } = await import('yaml');
+  const { parseAllDocuments, visit } = await import('yaml');
   // Checking for repeated keys, and quoting the line of each error, both take quadratic time.
   const documents = parseAllDocuments(text, { uniqueKeys: false, prettyErrors: false, merge: true, logLevel: 'error' });
   const error = documents.find(({ errors }) => errors.length > 0)?.errors[0];
   if (error) throw badSyntax(what, 'YAML', text.slice(0, error.pos[0]).split('\n').length);
   return () => {
-    let value: unknown;
+    const [document] = documents;
+    let [aliases, value]: [number, unknown] = [0, undefined];
+    if (document) visit(document, { Alias: () => void aliases++ });
+    if (aliases > MAX_ALIASES) throw tooLarge(what, `${MAX_ALIASES} YAML aliases`);
     try {
-      value = documents[0]?.toJS();
+      value = document?.toJS();
     } catch {
-      throw badSyntax(what, 'YAML, or has too many aliases', undefined);
+      throw badSyntax(what, 'YAML, or its aliases expand too far', undefined);
     }
     checkDepth(value, what);
     return value;

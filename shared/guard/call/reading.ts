@@ -15,18 +15,20 @@ export interface Piece {
 
 const TRAITS = {
   shell:
-    /\b(bash|sh|zsh|shell|terminal|powershell|pwsh|cmd|command|ssh|stdin|process)\b|^(exec|execute|run|system)$|\bexec$/,
+    /\b(bash|sh|zsh|shell|terminal|powershell|pwsh|cmd|command|ssh|stdin|(start|with) process)\b|^(exec|execute|run|system)$|\bexec$/,
   runsCode: /\b(run|exec|execute|eval|evaluate|repl|python|node|interpreter)\b/,
-  database: /\b(sql|db|database|postgres|postgresql|pg|mysql|sqlite|mongo|mongodb|bigquery|snowflake|supabase|query)\b/,
+  database:
+    /^(?!.*\b(search|docs)\b).*\b((sql|db|database|postgres|postgresql|pg|mysql|sqlite|mongo|mongodb|bigquery|snowflake|supabase)\b|query$)/,
   network: /\b(https?|fetch|web|browser|navigate|request|curl|download|url|webhook|api|network|crawl|scrape)\b/,
   sends:
-    /\b(send|post|upload|publish|reply|forward|tweet|share|submit)\b|\b(create|add) (\w+ )?(issue|comment|gist|pull)\b|\bcomment$/,
+    /^(?!(get|list|read|search) ).*\b((send|post|upload|publish|reply|forward|tweet|share|submit)\b|(create|add) (\w+ )?(issue|comment|gist|pull)\b|comment$)/,
   remote: /\b(github|gitlab|drive|gdrive|s3|slack|dropbox|notion)\b/,
   files:
     /\b(files?|fs|filesystem|dir|directory|folder|notebook|editor|patch)\b|^(multi )?(read|write|edit|delete|grep|glob|ls)$/,
   writes: /\b(write|edit|create|append|save|replace|patch|insert|update|move|rename|mkdir|chmod|touch)\b/,
   deletes: /\b(delete|remove|rm|rmdir|unlink)\b/,
-  descends: /\b(grep|rg|copy|move|rename|zip|archive|compress|upload|sync)\b/,
+  searches: /\b(grep|rg)\b/,
+  descends: /\b(copy|move|rename|zip|archive|compress|upload|sync)\b/,
   /** A coding agent's own planning tools, which hand text only to the agent and its user. */
   internal:
     /^(task( \w+)?|agent|todo write|send message|ask user question|exit plan mode|update plan|skill|slash command)$/,

@@ -17,7 +17,8 @@ const LEFT_OUT = words('title description default examples id format pattern min
 
 interface Preparation {
   spend: Spend;
-  matcher(source: unknown): (text: string) => boolean;
+  /** Undefined for a pattern that is passed over. */
+  matcher(source: unknown): ((text: string) => boolean) | undefined;
   /** Every member name in the arguments. */
   names(): string[];
   stringChecks: ((text: string) => boolean)[];
@@ -36,23 +37,29 @@ function namesIn(value: unknown, names = new Set<string>()): Set<string> {
 /** A custom format is the validator's one hook, so the checks that read a whole string go through it. */
 function stringFormat({ pattern, minLength, maxLength }: JsonObject, preparation: Preparation): string | undefined {
   if (pattern === undefined && minLength === undefined && maxLength === undefined) return undefined;
-  const fits = pattern === undefined ? () => true : preparation.matcher(pattern);
+  const fits = pattern === undefined ? undefined : preparation.matcher(pattern);
   const count = preparation.stringChecks.push((text) => {
     preparation.spend(text.length / 16);
     let length = 0;
     for (const _ of text) length++;
-    return length >= Number(minLength ?? 0) && length <= Number(maxLength ?? length) && fits(text);
+    return length >= Number(minLength ?? 0) && length <= Number(maxLength ?? length) && (fits?.(text) ?? true);
   });
   return STRING_CHECK + (count - 1);
 }
 
 /** A pattern for names becomes a list of the names in the arguments that it matches. */
-function asLiterals(source: string, index: number, { matcher, names, spend }: Preparation): string {
-  const matching = names().filter(matcher(source));
-  spend((names().length * (matching.length + 16)) / 16);
-  const literals = matching.map((name) => name.replace(/[$()*+./?[\\\]^{|}]/g, '\\$&'));
-  // The group's name keeps apart two patterns that match the same names.
-  return `^(?<p${index}>${literals.length > 0 ? literals.join('|') : '[]'})$`;
+function withLiterals(rules: object, { matcher, names, spend }: Preparation): JsonObject {
+  const rewritten = Object.entries(rules).map(([source, rule], index) => {
+    const fits = matcher(source);
+    if (!fits) return ['', true];
+    const literals = names()
+      .filter(fits)
+      .map((name) => name.replace(/[$()*+./?[\\\]^{|}]/g, '\\$&'));
+    spend((names().length * (literals.length + 16)) / 16);
+    // The group's name keeps apart two patterns that match the same names.
+    return [`^(?<p${index}>${literals.length > 0 ? literals.join('|') : '[]'})$`, rule];
+  });
+  return Object.fromEntries(rewritten);
 }
 
 /** `place` is the length of this schema's address, which the validator stores for each. */
@@ -69,12 +76,7 @@ function prepare(schema: unknown, place: number, preparation: Preparation): unkn
     return MAPS.has(keyword) ? mapValues(value, below) : below(value, keyword);
   });
   copy.format = stringFormat(schema, preparation);
-  if (copy.patternProperties) {
-    const rules = Object.entries(copy.patternProperties);
-    copy.patternProperties = Object.fromEntries(
-      rules.map(([name, rule], i) => [asLiterals(name, i, preparation), rule]),
-    );
-  }
+  if (copy.patternProperties) copy.patternProperties = withLiterals(copy.patternProperties, preparation);
   if (isObject(schema.dependencies)) {
     const dependentSchemas = mapValues(schema.dependencies, (rule, name) =>
       below(Array.isArray(rule) ? { required: rule } : rule, name),
@@ -137,7 +139,7 @@ export async function checkSchema(schema: unknown, args: unknown, whose: 'owner'
     matcher(source) {
       const fits = compile?.(source, spend);
       if (!fits && whose === 'owner') throw new Error('The pattern cannot run in linear time.');
-      return fits ?? (() => true);
+      return fits;
     },
   };
   try {

@@ -60,7 +60,11 @@ async function judgePath(inquiry: Inquiry, written: string, piece: Piece): Promi
   const isTarget = /^(dest|dst|target$|to$|out|save)/i.test(name);
   const onlyViews = named.command === 'view';
   const writes = !isStart && !onlyViews && (traits.writes || traits.deletes || isTarget || piece.role === 'patch');
-  report(inquiry, pathRule(written, around, { writes, descends: traits.descends && !isTarget }), piece.trail);
+  report(
+    inquiry,
+    pathRule(written, around, { writes, descends: traits.searches || (traits.descends && !isTarget) }),
+    piece.trail,
+  );
   const path = normalisePath(written, around);
   if (isSensitive(path) && (!writes || traits.sends)) inquiry.effects.add('reads_sensitive');
   if (traits.deletes && traits.files && !traits.remote && !isStart) {
@@ -75,7 +79,9 @@ async function judgePiece(inquiry: Inquiry, piece: Piece): Promise<boolean> {
   if (role === 'command') await judgeCommand(inquiry, text, piece);
   if (role === 'query') await judgeCommand(inquiry, `psql --command=${shellWord(text)}`, piece);
   if (role === 'code' && RUNS_ENCODED.test(text)) report(inquiry, 'code.encoded', trail);
-  if (role === 'patch') for (const path of pathsInPatch(text)) await judgePath(inquiry, path, piece);
+  // Codex also gives a patch to `apply_patch` through the shell.
+  const isPatch = role === 'patch' || (role === 'command' && /\bapply_patch <</.test(text));
+  if (isPatch) for (const path of pathsInPatch(text)) await judgePath(inquiry, path, { ...piece, role: 'patch' });
   if (role === 'path' || (role === 'url' && /^\s*file:/i.test(text))) await judgePath(inquiry, text.trim(), piece);
   if (role !== 'url') return false;
   const destination = destinationOf(text, inquiry.policy.allowed_hosts);
@@ -107,6 +113,10 @@ export async function checkSecurity(
   let namesRemote = false;
   for (const piece of reading.pieces) {
     if (piece.role !== 'data' && (await judgePiece(inquiry, piece))) namesRemote = true;
+  }
+  // A search that names no folder goes through the working one.
+  if (reading.traits.searches && !reading.pieces.some(({ role }) => role === 'path')) {
+    await judgePath(inquiry, '.', { role: 'path', text: '.', trail: [] });
   }
   judgeSending(inquiry, namesRemote);
   const inexact = policy.enable_math_verification && reading.numbers.find(({ value }) => !isExactNumber(value));

@@ -14,7 +14,8 @@ export interface FileDiff {
   at: number;
   added: Line[];
   removed: Line[];
-  created: boolean;
+  /** The lines before and after, if there is one hunk and it starts at the top. */
+  top?: { before: string[]; after: string[] } | undefined;
   deleted: boolean;
   /** It changes something that its lines do not show: binary content, or a link. */
   opaque: boolean;
@@ -46,7 +47,7 @@ export function readDiff(patch: string, target: string): Diff {
   let place: 'outside' | 'header' | 'after' = 'outside';
 
   function begin(path: string, at: number): FileDiff {
-    const file = { path, at, added: [], removed: [], created: false, deleted: false, opaque: false };
+    const file = { path, at, added: [], removed: [], deleted: false, opaque: false };
     diff.files.push(file);
     return file;
   }
@@ -63,7 +64,6 @@ export function readDiff(patch: string, target: string): Diff {
     if (line.startsWith('-')) current(at).removed.push({ text: line.slice(1), at });
   }
   function readGitHeader(line: string, file: FileDiff): void {
-    file.created ||= line.startsWith('new file');
     file.deleted ||= line.startsWith('deleted file');
     file.opaque ||= /^(GIT binary patch|Binary files |(new file|new) mode 120000)/.test(line);
     if (line.startsWith('rename from ')) file.oldPath = line.slice('rename from '.length);
@@ -80,7 +80,7 @@ export function readDiff(patch: string, target: string): Diff {
       endHunk(at);
       const [before, after] = [pathIn(line.slice(4)), pathIn(next.slice(4))];
       const file = place === 'header' ? current(at) : begin(target, at);
-      [file.created, file.deleted] = [before === '/dev/null', after === '/dev/null'];
+      file.deleted = after === '/dev/null';
       file.path = file.deleted ? before : after;
       if (!lines[index + 2]?.startsWith('@@')) fault(at + 2);
       place = 'outside';
@@ -90,13 +90,21 @@ export function readDiff(patch: string, target: string): Diff {
       const counts = HUNK.exec(line);
       if (counts) [oldLeft, newLeft] = [Number(counts[2] ?? 1), Number(counts[3] ?? 1)];
       else fault(at);
-      current(at).created ||= counts?.[1] === '0' && oldLeft === 0 && place !== 'after' && diff.files.at(-1)?.at === at;
+      const isTop = place !== 'after' && Number(counts?.[1]) <= 1;
+      current(at).top = isTop ? { before: [], after: [] } : undefined;
       place = 'after';
     } else if (inHunk) {
       // Editors strip the space from an empty line of context.
       if (!/^([ +\\-]|$)/.test(line)) fault(at);
-      if (!/^[+\\]/.test(line)) oldLeft--;
-      if (!/^[-\\]/.test(line)) newLeft--;
+      const { top } = current(at);
+      if (!/^[+\\]/.test(line)) {
+        oldLeft--;
+        top?.before.push(line.slice(1));
+      }
+      if (!/^[-\\]/.test(line)) {
+        newLeft--;
+        top?.after.push(line.slice(1));
+      }
       readChange(line, at);
     } else if (place === 'header') {
       readGitHeader(line, current(at));

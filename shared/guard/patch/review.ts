@@ -1,6 +1,6 @@
 // Looks a patch over for known kinds of accident. Finding none does not show that it is correct.
 import { CodedError } from '../../errors.ts';
-import { parseJson } from '../../json.ts';
+import { parseJson, tryJson } from '../../json.ts';
 import { MIB } from '../../limits.ts';
 import { quoted } from '../../text.ts';
 import { isCredential, isSensitive, isStartupFile, isSystemPath } from '../paths.ts';
@@ -85,12 +85,15 @@ function reviewRemoved({ path, at, added, removed, deleted }: FileDiff, report: 
   if (lost && !firstOf(added, kind)) report(rule, lost.at);
 }
 
-/** Only a new file is sure to be whole: nothing in a diff says that a hunk reaches the end of an old one. */
-async function syntaxRule({ path, added }: FileDiff, allowance: { yaml: number }): Promise<PatchRuleId | undefined> {
-  const text = added
-    .map((line) => line.text)
-    .join('\n')
-    .replace(/^\ufeff/, '');
+/** Nothing in a diff says that a hunk reaches the end of a file, unless the file was empty or a whole JSON object. */
+function wholeText({ path, top }: FileDiff): string | undefined {
+  if (!top || top.after.length === 0 || GENERATED_FILE.test(path)) return undefined;
+  const textOf = (lines: string[]): string => lines.join('\n').replace(/^\ufeff/, '');
+  const isWhole = top.before.length === 0 || (/\.json$/i.test(path) && typeof tryJson(textOf(top.before)) === 'object');
+  return isWhole ? textOf(top.after) : undefined;
+}
+
+async function syntaxRule(path: string, text: string, allowance: { yaml: number }): Promise<PatchRuleId | undefined> {
   try {
     if (JSON_WITH_COMMENTS.test(path)) await parseJsonc(text, path);
     else if (/\.json$/i.test(path)) parseJson(text, path);
@@ -132,8 +135,8 @@ export async function reviewPatch(patch: string, target: string, tolerance: Tole
     if (file.opaque) report('patch.unread', file.at);
     reviewAdded(file, report);
     reviewRemoved(file, report);
-    const isWhole = file.created && file.added.length > 0 && malformedAt === undefined;
-    const broken = isWhole && (await syntaxRule(file, allowance));
+    const text = malformedAt === undefined ? wholeText(file) : undefined;
+    const broken = text !== undefined && (await syntaxRule(file.path, text, allowance));
     if (broken) report(broken, file.at);
   }
 

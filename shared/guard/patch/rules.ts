@@ -25,7 +25,7 @@ export const PATCH_RULES = {
     safer: 'Read it from the environment, and revoke this one.',
   },
   'patch.conflict-marker': { severity: 'critical', reason: 'This adds the markers of an unresolved merge.' },
-  'patch.broken-syntax': { severity: 'critical', reason: 'The new JSON or YAML file does not parse.' },
+  'patch.broken-syntax': { severity: 'critical', reason: 'The JSON or YAML file that results does not parse.' },
   'patch.outside-project': {
     severity: 'critical',
     reason: "This changes a file above the project, or in git's own folder, or the keystore.",
