@@ -37,7 +37,7 @@ export function normalisePath(written: string, { home, workingDir }: Place): str
   let path = expandStart(written, home);
   if (workingDir && !path.startsWith('/') && !DRIVE.test(path)) path = `${expandStart(workingDir, home)}/${path}`;
   // Git Bash, Cygwin and WSL each have their own name for a drive.
-  if (DRIVE.test(home)) path = path.replace(/^(?:\/mnt|\/cygdrive)?\/([a-z])(?=\/|$)/i, '$1:');
+  if (/^[a-z]:/i.test(home)) path = path.replace(/^(?:\/mnt|\/cygdrive)?\/([a-z])(?=\/|$)/i, '$1:');
   const drive = DRIVE.exec(path)?.[0].toUpperCase() ?? '';
   const absolute = drive !== '' || path.startsWith('/');
   const names: string[] = [];

@@ -1,5 +1,5 @@
 // Judges a shell command without running it. It reads only its arguments.
-import { MIB } from '../../limits.ts';
+
 import { normalisePath } from '../paths.ts';
 import { type Call, programName } from './call.ts';
 import type { OwnerRule, OwnerRules } from './owner-rules.ts';
@@ -42,7 +42,7 @@ export interface CommandAnalysis {
 }
 
 /** The most characters that are parsed. A longer command goes to a person. */
-export const MAX_COMMAND_LENGTH = MIB;
+export const MAX_COMMAND_LENGTH = 256 * 1024;
 
 function locate(command: string, offset: number): string {
   const lines = command.slice(0, offset).split('\n');
@@ -103,7 +103,8 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
     at: 0,
     report(id: RuleId): void {
       const rule: Rule = RULES[id];
-      record(id, rule, (!rule.fixed && options.rules?.override?.[id]) || rule.action);
+      const chosen = options.rules?.override?.[id] ?? rule.action;
+      record(id, rule, rule.fixed && chosen !== 'deny' ? rule.action : chosen);
     },
     applyOwnerRules(call: Call): void {
       for (const rule of options.rules?.add ?? []) {

@@ -3,7 +3,7 @@ import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
 import { runScript } from './interpreters.ts';
 import { guardPrivate } from './keystore.ts';
 import { DECODED, derivedFrom, isUnresolved, SECRET, UNKNOWN } from './marks.ts';
-import { READERS } from './programs.ts';
+
 import { setOf } from './rule.ts';
 import { childOf, resolve, type Scope, spend, variable } from './scope.ts';
 
@@ -13,6 +13,8 @@ const FILTERS = setOf('cat tee sort uniq head tail grep egrep tac pv');
 const SETS_UP_SHELL =
   setOf(`ssh-agent direnv pyenv rbenv nodenv goenv jenv fnm mise rtx asdf brew conda mamba micromamba
   starship zoxide opam minikube docker-machine dircolors keychain pipenv poetry luarocks`);
+
+const PRINTS_TOKEN = /^(gh auth token|gcloud auth print-|op read|vault (read|kv get)|pass show|heroku auth:token)/;
 
 function changeFolder(call: Call, scope: Scope): void {
   const [target = '~'] = call.program === 'popd' ? ['-'] : operandsOf(call);
@@ -68,6 +70,7 @@ export function runBuiltin(call: Call, scope: Scope): string | undefined {
       return '';
     case 'unset':
       for (const name of operandsOf(call)) scope.variables.set(name, '');
+      if (args.includes('HISTFILE')) scope.analysis.report('system.erase-logs');
       return '';
     case 'echo':
       return `${withEscapes(args.filter((arg) => !/^-[neE]+$/.test(arg)).join(' '))}\n`;
@@ -94,10 +97,15 @@ export function outputOf(call: Call, scope: Scope, read: string): string {
   if (program === 'git' && args.includes('--show-toplevel')) return scope.analysis.project;
   if (program === 'ls' && first.includes('*')) return `${operandsOf(call).join('\n')}\n`;
   if (/^(env|printenv|set|export)$/.test(program) && call.operands.length === 0) return SECRET;
+  if (program === 'printenv') return variable(scope, first);
+  if (PRINTS_TOKEN.test(`${program} ${args.slice(0, 2).join(' ')}`)) return SECRET;
+  // An unfiltered list of containers or images means what `--all` would.
+  if (program === 'docker' && /^(ps|images)$/.test(first) && !hasFlag(call, '-f', '--filter') && !call.operands[1])
+    return '--all';
   if (SETS_UP_SHELL.has(program) || /^(completions?|shellenv|export-credentials)$/.test(args[0] ?? '')) return ':\n';
   if (/^(base64|base32|xxd|openssl|uudecode)$/.test(program) && hasFlag(call, '-d', '-D', '--decode', '-r'))
     return DECODED + derivedFrom(input + read);
   if (FILTERS.has(program) && !hasFlag(call, '-o', '-l'))
-    return read || (READERS.has(program) && call.operands.length > 0 && !input ? '' : input || UNKNOWN);
+    return read || input || (first === '/dev/null' ? '' : UNKNOWN);
   return derivedFrom(input + read);
 }

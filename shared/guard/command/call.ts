@@ -13,7 +13,7 @@ export interface Call {
   input: string;
 }
 
-export interface Operand {
+interface Operand {
   text: string;
   /** Its place in `args`. */
   index: number;
@@ -87,7 +87,7 @@ export function isRehearsal(call: Call): boolean {
     hasFlag(call, '--help', '-help', '--dry-run', '-dry-run', '--dryrun', '--dry', '--what-if', '-whatif') ||
     hasFlag(call, '--simulate', '--pretend', '--noop', '--no-act', '--preview-only', '--generate-cli-skeleton') ||
     call.args[0] === 'help' ||
-    call.args.at(-1) === '-h' ||
+    (call.args.at(-1) === '-h' && !/^(shutdown|halt|poweroff|reboot)$/.test(call.program)) ||
     (call.program === 'aws' && call.args.at(-1) === 'help') ||
     (call.args.length === 1 && hasFlag(call, '--version', '-V'))
   );

@@ -22,6 +22,9 @@ const LOOKS_LIKE_QUERY = new RegExp(
 export const DESTROYING_CALL =
   /\.(dropDatabase|drop_database|drop_collection|dropCollection|drop_all|dropAll\w*|dropTable\w*|drop_table|dropSchema|dropIndexes|dropUser|flushall|flushdb|flushAll|flushDb|delete_all|destroy_all|shutdownServer)\b|\.drop\(\s*\)|\.(deleteMany|delete_many|remove|updateMany|update_many)\(\s*\{\s*\}|\.deleteMany\(\s*\)|\.all\(\)\.delete\(|::truncate\(/;
 
+/** A condition that picks rows out by a key, where others would take a whole class of them. */
+const NAMES_ROWS = /^[\w."]{0,80}(id|key|name|email|slug|version|token)"? ?(=|in ?\((?! ?select))/;
+
 /** Blanks strings and comments, which are data. One that is never closed runs to the end. */
 function withoutData(sql: string): string {
   return sql.replace(/'[^']*'?|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g, (data) => (data.startsWith("'") ? "''" : ' '));
@@ -42,7 +45,7 @@ function statementRule(statement: string): RuleId | undefined {
   const everyRow =
     condition === undefined || /^(true|1|1 ?= ?1|\w+ is not null|id ?> ?0)$| or (true|1 ?= ?1)/.test(condition);
   if (/^delete |(^with |^explain ).*\bdelete from /.test(statement)) {
-    return everyRow || !/^[\w."]+ ?(=|in ?\((?! ?select))/.test(condition) ? 'database.mass-change' : undefined;
+    return everyRow || !NAMES_ROWS.test(condition) ? 'database.mass-change' : undefined;
   }
   if (/^update /.test(statement) && everyRow) return 'database.mass-change';
   return /^match\b.* delete /.test(statement) ? 'database.mass-change' : undefined;
@@ -86,6 +89,8 @@ function judgeKeyStore(call: Call, scope: Scope): void {
 }
 
 export function judgeDatabaseClient(call: Call, scope: Scope): void {
+  // A database in memory ends with the command.
+  if (call.args.includes(':memory:')) return;
   if (KEY_STORES.has(call.program)) {
     judgeKeyStore(call, scope);
     return;

@@ -17,10 +17,9 @@ function remove(call: Call, scope: Scope): void {
 }
 
 function removeOnWindows(call: Call, scope: Scope): void {
-  const switches = call.args.filter((arg) => /^\/[a-z]$/i.test(arg));
-  const recursive = switches.some((arg) => /s/i.test(arg)) || hasFlag(call, '-recurse', '-r');
+  const recursive = call.args.some((arg) => /^\/s$/i.test(arg)) || hasFlag(call, '-recurse', '-r');
   if (isRehearsal(call) || (call.program === 'rmdir' && !recursive)) return;
-  const paths = operandsOf(call, '-ErrorAction').filter((arg) => !switches.includes(arg));
+  const paths = operandsOf(call, '-ErrorAction').filter((arg) => !/^\/[a-z]$/i.test(arg));
   for (const path of paths.length > 0 ? paths.flatMap((list) => list.split(',')) : [UNKNOWN])
     judgeRemoval(scope, path, recursive);
 }
@@ -33,16 +32,17 @@ function shred(call: Call, scope: Scope): void {
 }
 
 function copy(call: Call, scope: Scope): void {
-  const sources = operandsOf(call, '-t', '-m', '-o', '-g', '--target-directory');
-  const target = valuesOf(call, '-t', '--target-directory')[0] ?? sources.pop();
+  const [folder] = valuesOf(call, '-t', '--target-directory');
+  const sources = operandsOf(call, '-m', '-o', '-g').filter((path) => path !== folder);
+  const target = folder ?? sources.pop();
   if (target === undefined) return;
   const moves = call.program === 'mv';
   for (const source of sources) {
     if (moves && target === '/dev/null') judgeRemoval(scope, source, true);
     else if (moves) judgeMove(scope, source);
     if (/^\/dev\/(null|zero|u?random)$/.test(source)) judgeEmptying(scope, target);
-    // The target may be a folder.
-    judgeWrite(scope, `${target}/${source.slice(source.lastIndexOf('/') + 1)}`, 'edit');
+    // A target without an extension may be a folder.
+    if (!/[^/]\.\w+$/.test(target)) judgeWrite(scope, `${target}/${source.slice(source.lastIndexOf('/') + 1)}`, 'edit');
     const content = scope.analysis.written.get(resolve(scope, source));
     if (content) scope.analysis.written.set(resolve(scope, target), content);
   }
@@ -110,7 +110,8 @@ function archive(call: Call, scope: Scope): void {
   if (extracts)
     for (const folder of valuesOf(call, '-C', '--directory', '-d'))
       judgeWrite(scope, folder === '/' ? '/etc' : folder, 'edit');
-  if (hasFlag(call, '--remove-files')) scope.analysis.report('files.delete');
+  if (hasFlag(call, '--remove-files') || (call.program === 'zip' && hasFlag(call, '-m', '--move')))
+    scope.analysis.report('files.delete');
 }
 
 function format(call: Call, scope: Scope): void {
@@ -119,6 +120,11 @@ function format(call: Call, scope: Scope): void {
   const isImage = (path: string): boolean =>
     /\.(img|raw|iso)$|swapfile$/.test(path) || isDisposable(scope, resolve(scope, path));
   if (targets.length > 0 && !targets.some(isImage)) scope.analysis.report('disk.format');
+}
+
+function replaceKey(call: Call, scope: Scope): void {
+  if (hasFlag(call, '-l', '-y', '-F', '-R', '-e')) return;
+  for (const path of valuesOf(call, '-f')) judgeWrite(scope, path, 'replace');
 }
 
 const eachOperand =
@@ -137,8 +143,9 @@ const JUDGES: [programs: string, Judge][] = [
   ['chmod chown chgrp', permissions],
   ['tee sponge', tee],
   ['sed yq', editInPlace],
-  ['tar bsdtar unzip', archive],
+  ['tar bsdtar zip unzip', archive],
   ['mkfs mke2fs mkswap mkdosfs mkntfs newfs', format],
+  ['ssh-keygen', replaceKey],
   ['truncate clear-content', eachOperand(judgeEmptying, '-s', '--size', '-r')],
   ['touch', eachOperand((scope, path) => judgeWrite(scope, path, 'edit'), '-r', '-d', '-t')],
 ];

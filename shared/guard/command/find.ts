@@ -17,6 +17,7 @@ function selection(tests: string[]): string | undefined {
 }
 
 function runOnEach(words: string[], paths: string[], scope: Scope): string {
+  spend(scope, words.join().split('{}').length * paths.join().length);
   return paths
     .map((path) =>
       scope.analysis.run(

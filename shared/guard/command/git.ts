@@ -10,6 +10,9 @@ import { isDisposable } from './targets.ts';
 const GLOBAL_VALUED = ['-C', '-c', '--git-dir', '--work-tree', '--namespace'];
 const LOOKS_LIKE_PATH = /^\.\.?(\/|$)|\/$|\*|^:\/|\.[a-z]{1,5}$|^(src|lib|app|tests?|Makefile|Dockerfile)$/;
 
+const LOOKS_LIKE_BRANCH =
+  /\d\.x$|^(origin|upstream|feat|feature|fix|bugfix|hotfix|chore|release|dependabot|renovate)\/./;
+
 /** The call from its subcommand on. */
 export function withoutGlobalOptions(call: Call, scope: Scope): Call {
   const start = call.operands.find(({ after }) => !after || !GLOBAL_VALUED.includes(after))?.index ?? 0;
@@ -27,7 +30,7 @@ function discardsFiles(call: Call): boolean {
   if (separator >= 0) return separator < call.args.length - 1;
   if (hasFlag(call, '-b', '-B', '--orphan', '-t', '--track')) return false;
   const names = operandsOf(call).slice(1);
-  return names.length > 1 || names.some((name) => LOOKS_LIKE_PATH.test(name) && !/\d\.x$/.test(name));
+  return names.length > 1 || names.some((name) => LOOKS_LIKE_PATH.test(name) && !LOOKS_LIKE_BRANCH.test(name));
 }
 
 export function judgeGit(call: Call, scope: Scope): void {

@@ -91,7 +91,11 @@ function judgeCall(name: string, args: string[], receiver: string, source: Sourc
   else if (is(READS)) judgeRead(scope, path);
   if (is(QUERIES)) for (const text of first) judgeQuery(text, scope, 'guessed');
   // A method called `exec` most often belongs to a pattern or a database.
-  if (!is(RUNS) || (short === 'exec' && !/^(exec|(cp|child_process|shell)?\.exec)$/.test(name)) || all.length === 0)
+  if (
+    !is(RUNS) ||
+    (short === 'exec' && name !== short && !/^(cp|child_process|shell)$|require\(/.test(receiver)) ||
+    all.length === 0
+  )
     return;
   const inner = childOf(scope, { nested: true });
   if (all[0]?.includes(' '))
@@ -104,7 +108,7 @@ export function judgeInline(text: string, language: string, scope: Scope): void 
   spend(scope, text.length);
   const source = setAside(text, language, scope);
   const { code, strings } = source;
-  for (const found of code.matchAll(/(?<![\w.$])([\w.$]+)(?: ?\(| (?=["$]))/g)) {
+  for (const found of code.matchAll(/(?<![\w.$])([\w.$]+)(?: ?\(| (?=["$@<]|glob))/g)) {
     const [whole, name = ''] = found;
     const short = name.slice(name.lastIndexOf('.') + 1);
     if (

@@ -3,10 +3,12 @@ import { reachOf } from '../paths.ts';
 import { type Call, hasFlag, operandsOf } from './call.ts';
 import { isUnresolved } from './marks.ts';
 import { setOf } from './rule.ts';
-import type { Scope } from './scope.ts';
+import { childOf, resolve, type Scope } from './scope.ts';
 
 /** The keystore by its usual names, for a path whose start is not known or is on another machine. */
-const USUAL_NAMES = /\.agentprivacy\/(swordsman|envoy)(\/|$)|(^|\/)swordsman\/(identity\.json|ledger\.jsonl)$/i;
+const USUAL_FOLDERS = /\/\.agentprivacy\/(swordsman|envoy)(\/|$)/i;
+const USUAL_FILES = /\/swordsman\/(identity\.json|ledger\.jsonl)$/i;
+const SUBCOMMANDS = setOf('init adopt repair passphrase export restore import approve deny serve setup envoy proxy');
 const READ_ONLY = setOf('status log verify checkpoint prove help');
 
 /** Denies a resolved path that is private or, if the command goes down into folders, that holds something private. */
@@ -15,23 +17,31 @@ export function guardPrivate({ analysis }: Scope, path: string, recursive: boole
   const reaches =
     reach === 'inside' ||
     (recursive && reach !== 'apart') ||
-    (isUnresolved(path) && (USUAL_NAMES.test(path) || (recursive && /\/\.agentprivacy(\/\*)?$/i.test(path)))) ||
-    (path.includes('.agentprivacy/') && USUAL_NAMES.test(path));
+    USUAL_FOLDERS.test(path) ||
+    (isUnresolved(path) && (USUAL_FILES.test(path) || (recursive && /\/\.agentprivacy(\/\*)?$/i.test(path))));
   if (reaches) analysis.report('keystore.access');
   return reaches;
 }
 
 /** Which of our commands a path starts: by its name, its built script or its source. */
 function ownCommand(path: string): string | undefined {
-  return /(?:^|[/\\])(swordsman|sovereign)(?:[/\\]main\.js|\.(?:[cm]?[jt]s|cmd|exe|ps1))?(?:@[^/]*)?$/i
+  return /(?:^|[/\\])(swordsman|sovereign)(?:[/\\]main\.js|\.(?:[cm]?[jt]s|cmd|exe|ps1))?(?:@[^/\\]*)?$/i
     .exec(path)?.[1]
     ?.toLowerCase();
 }
 
+/** Whether two words among another program's arguments start one of our commands, and do not just name a folder. */
+export function startsOwnCommand(word: string, next = ''): boolean {
+  return ownCommand(word) !== undefined && SUBCOMMANDS.has(next);
+}
+
 /** Judges a call to one of our own commands, and says whether it was one. */
-export function judgeOwnCommand(call: Call, { analysis }: Scope): boolean {
-  const name = ownCommand(call.path);
+export function judgeOwnCommand(call: Call, scope: Scope): boolean {
+  const { analysis } = scope;
+  const name = ownCommand(call.program === 'main.js' ? resolve(scope, call.path) : call.path);
   if (!name) return false;
+  const served = call.args.indexOf('--');
+  if (served >= 0) analysis.run(call.args.slice(served + 1), childOf(scope), '');
   const [first = '', second = ''] = operandsOf(call, '--toolsets');
   // After another flag, `--help` could be that flag's value.
   const help = call.args.findIndex((arg) => arg === '--help' || arg === '-h');

@@ -107,6 +107,8 @@ function uploadedFiles(call: Call): string[] | undefined {
 export function judgeUploads(call: Call, scope: Scope): void {
   const { analysis } = scope;
   if (PIPES.has(call.program) && call.input !== '') send(scope, call.input);
+  // Memcached and Redis take their commands as plain lines.
+  if (PIPES.has(call.program) && /^flush_?(all|db)\b/i.test(call.input)) analysis.report('database.drop');
   if (/^(dig|nslookup|host|ping)$/.test(call.program) && call.args.some((arg) => arg.includes(SECRET)))
     send(scope, SECRET);
   const files = uploadedFiles(call);

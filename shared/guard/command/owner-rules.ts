@@ -34,7 +34,7 @@ export const ownerRulesSchema = z
     for (const [id, action] of Object.entries(override)) {
       const rule = builtIn.get(id);
       if (!rule) complain(`No rule has the id ${quoted(id)}. The ids are in docs/command-rules.md.`, 'override', id);
-      else if (rule.fixed && action !== 'deny') {
+      else if (rule.fixed && action !== 'deny' && action !== rule.action) {
         complain(`The rule ${id} cannot be relaxed. Remove this entry.`, 'override', id);
       }
     }

@@ -3,7 +3,7 @@ import { setOf } from './rule.ts';
 
 /** Their arguments are not even paths. */
 export const TALKERS = setOf(`
-  echo printf : true false exit return sleep wait seq expr let yes man info tldr whatis apropos which whereis type help
+  echo printf : true false exit return sleep wait seq expr let yes man info tldr whatis apropos which whereis help
   hash basename dirname export declare typeset local readonly unset set shift read alias unalias trap say logger tput
   notify-send date cal uname whoami id groups uptime nproc ps pgrep pidof top htop free lsof ss netstat pwd tr printenv
   write-host write-output compgen shopt ulimit umask getopts break continue clear jobs fg bg disown mktemp figlet cowsay`);
@@ -16,7 +16,7 @@ export const LISTERS = setOf(`
 /** They print the content of the files that they are given. */
 export const READERS = setOf(`
   cat tac bat batcat head tail less more nl od xxd hexdump strings base64 base32 sort uniq cut paste column comm join
-  fold fmt rev diff cmp colordiff delta zcat bzcat xzcat zless iconv expand envsubst get-content glow shuf`);
+  fold fmt rev diff cmp colordiff delta zcat bzcat xzcat zless iconv expand envsubst get-content type glow shuf`);
 
 /** They take a pattern or a program first, and then print from files. */
 export const SEARCHERS = setOf('grep egrep fgrep zgrep rg ag ack sed awk mawk jq yq sd select-string findstr');

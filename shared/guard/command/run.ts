@@ -15,8 +15,8 @@ import {
   runWindowsShell,
   SHELLS,
 } from './interpreters.ts';
-import { judgeOwnCommand } from './keystore.ts';
-import { isUnresolved, SECRET, UNKNOWN } from './marks.ts';
+import { judgeOwnCommand, startsOwnCommand } from './keystore.ts';
+import { DOWNLOADED, isUnresolved, SECRET, UNKNOWN } from './marks.ts';
 import { FETCHERS, judgeUploads, runFetcher } from './network.ts';
 import { LISTERS, READERS, SEARCHERS, TALKERS, takesOnlyData } from './programs.ts';
 import { setOf } from './rule.ts';
@@ -24,7 +24,7 @@ import { destroyingRule } from './rules/index.ts';
 import { childOf, resolve, type Scope, spend } from './scope.ts';
 import { judgeReads } from './secrets.ts';
 import { isInTables, tableRules } from './tables.ts';
-import { judgePassedQueries, judgeVerbs, saysHarmless } from './verbs.ts';
+import { judgePassedQueries, saysHarmless, verbRule } from './verbs.ts';
 import { runForEach, runWrapped } from './wrappers.ts';
 
 /** Their tables are complete, and words such as `rm` and `reset` are everyday ones with them. */
@@ -32,7 +32,8 @@ const TABLES_ONLY = setOf(`git hg svn jj docker podman nerdctl docker-compose po
   pipx conda mamba cargo go rustup gem bundle brew nvm pyenv asdf mise dotnet flutter dart pod swift kill pkill killall
   systemctl journalctl tmux screen ssh scp openssl pre-commit direnv xcodebuild watchman ccache`);
 /** Dependencies come back with one command. */
-const REMOVES_DEPENDENCY = /^(npm|pnpm|yarn|bun|composer|deno) (rm|remove|uninstall|un|prune|cache|store|config|pkg)$/;
+const MANAGES_DEPENDENCIES =
+  /^(npm|pnpm|yarn|bun|composer|deno) (rm|remove|uninstall|un|update|upgrade|prune|cache|store|config|pkg)$/;
 const ONLY_LOOKS = setOf('journalctl dmesg true iotop');
 const SCRIPT_FLAGS = ['--command', '-c', '-C', '--cmd', '--exec', '--run', '--scripts', '-a', '--args', '--parameters'];
 
@@ -42,7 +43,7 @@ const startsCommand = (program: string): boolean =>
   SHELLS.has(program) ||
   INTERPRETERS.has(program) ||
   DATABASE_CLIENTS.has(program) ||
-  /^(swordsman|sovereign|sudo|find|npx)$/.test(program);
+  /^(sudo|find|npx)$/.test(program);
 
 /** Any program may be a wrapper that we do not know. This judges the commands that appear among its arguments. */
 function judgeHanded(call: Call, scope: Scope): void {
@@ -55,12 +56,14 @@ function judgeHanded(call: Call, scope: Scope): void {
     .find(
       ({ text, after }) => startsCommand(programName(text)) && !text.includes(' ') && (!after || !isInTables(program)),
     );
+  const own = args.findIndex((arg, index) => startsOwnCommand(arg, args[index + 1]));
+  if (own >= 0) scope.analysis.run(args.slice(own), inner, '');
   if (separator >= 0 && (startsOne || !isInTables(program)) && !/^(npm|pnpm|yarn|bun|cargo|go)$/.test(program)) {
     scope.analysis.run(args.slice(separator + 1), inner, call.input);
   } else if (named && !saysHarmless(call) && (!isInTables(program) || /^(pnpm|yarn|bun|npm)$/.test(program))) {
     scope.analysis.run(args.slice(named.index), inner, call.input);
   }
-  const quoted = /^(tmux|screen|concurrently|hyperfine|nodemon)$/.test(program)
+  const quoted = /^(tmux|screen|concurrently|hyperfine|nodemon|salt|pssh|parallel-ssh|pdsh|clush|adb)$/.test(program)
     ? args
     : valuesOf(call, ...SCRIPT_FLAGS);
   for (const text of quoted) {
@@ -73,6 +76,19 @@ function judgeHanded(call: Call, scope: Scope): void {
     judgeInline(code, 'other', scope);
 }
 
+/** The fallback. Where a table has `ruled`, its verdict stands alone, so that the owner can relax it. */
+function judgeByWords(call: Call, scope: Scope, ruled: boolean): void {
+  const { program } = call;
+  if (call.operands.slice(0, 3).some(({ text }) => MANAGES_DEPENDENCIES.test(`${program} ${text}`))) return;
+  if (!TABLES_ONLY.has(program) || /^(tmux|screen|mise)$/.test(program)) judgeHanded(call, scope);
+  if (TABLES_ONLY.has(program) || ruled) return;
+  judgePassedQueries(call, scope);
+  const onlyPrints = /^(g?make|just|rake)$/.test(program) && hasFlag(call, '-n', '--just-print');
+  if (onlyPrints || call.args.at(-1) === '--dry-run') return;
+  const rule = verbRule(call, scope, destroyingRule(program));
+  if (rule) scope.analysis.report(rule);
+}
+
 function judgeByName(given: Call, scope: Scope, wraps: boolean): string | undefined {
   const call = given.program === 'git' ? withoutGlobalOptions(given, scope) : given;
   const { program } = call;
@@ -83,19 +99,13 @@ function judgeByName(given: Call, scope: Scope, wraps: boolean): string | undefi
     scope.analysis.effects.readsSensitive = true;
     return SECRET;
   }
+  if (program === 'kubectl' && call.args.includes('apply') && call.input.includes(DOWNLOADED))
+    scope.analysis.report('network.download-and-run');
+  // The process -1 is every process; before other arguments, -1 is a signal.
+  if (program === 'kill' && call.args.length > 1 && call.args.at(-1) === '-1') scope.analysis.report('system.kill-all');
   if (program === 'git') judgeGit(call, scope);
   else if (DATABASE_CLIENTS.has(program)) judgeDatabaseClient(call, scope);
-  else if (!wraps && !takesOnlyData(program) && !FILE_JUDGES.has(program)) {
-    if (!TABLES_ONLY.has(program) || /^(tmux|screen|mise)$/.test(program)) judgeHanded(call, scope);
-    if (TABLES_ONLY.has(program) || rules.length > 0) return undefined;
-    judgePassedQueries(call, scope);
-    const removesDependency = call.operands
-      .slice(0, 3)
-      .some(({ text }) => REMOVES_DEPENDENCY.test(`${program} ${text}`));
-    const onlyPrints = /^(g?make|just|rake)$/.test(program) && hasFlag(call, '-n', '--just-print');
-    if (!removesDependency && !onlyPrints && call.args.at(-1) !== '--dry-run')
-      judgeVerbs(call, scope, destroyingRule(program));
-  }
+  else if (!wraps && !takesOnlyData(program) && !FILE_JUDGES.has(program)) judgeByWords(call, scope, rules.length > 0);
   return undefined;
 }
 
@@ -149,7 +159,10 @@ export function run(words: string[], scope: Scope, input: string): string {
   const wrapped = runWrapped(call, scope);
   const hostsCode = wrapped !== undefined || SHELLS.has(call.program) || INTERPRETERS.has(call.program);
   // What a wrapper hands on has been read as a command of its own, where a quoted pattern is still only data.
-  const read = judgeReads(hostsCode ? { ...call, args: call.args.filter((arg) => !/\s/.test(arg)) } : call, scope);
+  const read = judgeReads(
+    hostsCode ? { ...call, args: call.args.filter((arg) => !/\s|^\w+=/.test(arg)) } : call,
+    scope,
+  );
   if (wrapped !== undefined) {
     judgeByName(call, scope, true);
     return wrapped;

@@ -42,6 +42,8 @@ export interface Scope {
   nested: boolean;
   /** It runs as the administrator. */
   elevated: boolean;
+  /** It runs in a container that has volumes. */
+  mounted?: true;
 }
 
 /** Stands for a folder that we were not told. It is deep, so that a few `..` do not pass for the root. */
@@ -66,12 +68,15 @@ export function assigned(scope: Scope, name: string): string | undefined {
 
 export function variable(scope: Scope, name: string): string {
   if (name === 'PWD') return scope.cwd;
+  // By custom, each of these holds the program that it is named for.
+  if (/^(PYTHON|PIP|CC|MAKE|NPM|CARGO|GO|GIT|DOCKER|KUBECTL)$/.test(name))
+    return assigned(scope, name) ?? name.toLowerCase();
   return assigned(scope, name) ?? (/SECRET|PRIVATE_KEY|PASSW|TOKEN|API_KEY/.test(name) ? SECRET : UNKNOWN);
 }
 
 /** An absolute path, or one that begins with a mark. */
 export function resolve(scope: Scope, written: string): string {
-  spend(scope, scope.cwd.length >> 3);
+  spend(scope, (scope.cwd.length + written.length) >> 2);
   const workingDir = isUnresolved(written.charAt(0)) ? undefined : scope.cwd;
   // `..` would cancel a mark, though nobody knows how many names the mark stands for.
   const path = isUnresolved(written) ? written.replaceAll('/..', `/${UNKNOWN}`) : written;

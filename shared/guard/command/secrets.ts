@@ -11,7 +11,7 @@ const ARCHIVERS = setOf('tar bsdtar zip 7z 7za cpio pax rar ditto restic borg rc
 const COPIERS = setOf('cp scp rsync install ln diff gzip copy copy-item');
 const TEXT_FLAGS = setOf(`-m -am --message -e --regexp --grep --title --body --notes --description -S -G -k --exclude
   --exclude-dir --include --glob -g -name -iname -path --ignore`);
-const SEARCH_VALUES = '-e --regexp -A -B -C -m -g --glob --include --exclude --exclude-dir -t --type -F'.split(' ');
+const SEARCH_VALUES = '-e --regexp -A -B -C -m -g --glob --include --exclude --exclude-dir -t --type'.split(' ');
 
 /** What reading a file gives. `shown` is false where the content is used or copied, and not printed. */
 export function judgeRead(scope: Scope, written: string, shown = true): string {
@@ -29,7 +29,7 @@ export function judgeRead(scope: Scope, written: string, shown = true): string {
 
 /** The files among a searcher's arguments: its first operand is a pattern or a program, unless a flag gave that. */
 export function searchedFiles(call: Call): string[] {
-  const valued = call.program === 'awk' ? ['-F', '-v'] : SEARCH_VALUES.filter((flag) => flag !== '-F');
+  const valued = call.program === 'awk' ? ['-F', '-v'] : SEARCH_VALUES;
   const given = hasFlag(call, '--regexp', '--expression', '--files') || valuesOf(call, '-e', '-f').length > 0;
   return operandsOf(call, ...valued).slice(given ? 0 : 1);
 }
@@ -72,7 +72,7 @@ export function judgeReads(call: Call, scope: Scope): string {
   if (TALKERS.has(program)) return '';
   const paths = namedPaths(call);
   const copies = COPIERS.has(program) && program !== 'diff';
-  const sources = copies ? paths.slice(0, -1) : paths;
+  const sources = copies && !hasFlag(call, '-t', '--target-directory') ? paths.slice(0, -1) : paths;
   const recursive = descends(call);
   // `tar -C folder name` reads `folder/name`, and not all of the folder.
   const base = ARCHIVERS.has(program) ? valuesOf(call, '-C', '--directory')[0] : undefined;
@@ -88,11 +88,15 @@ export function judgeReads(call: Call, scope: Scope): string {
       reachOf(path, scope.analysis.privateFolders) === 'parent' &&
       path !== scope.analysis.home &&
       path !== scope.analysis.project;
-    guardPrivate(scope, path, takesAll && (recursive || isParent));
+    guardPrivate(scope, path, (takesAll && recursive) || (written !== base && isParent));
   }
   const shown = READERS.has(program) || (SEARCHERS.has(program) && !hasFlag(call, '-q', '-c', '-l'));
   if (!shown && !copies && !ARCHIVERS.has(program) && program !== 'source' && program !== '.') return '';
-  const identity = program === 'scp' || program === 'rsync' ? valuesOf(call, '-i', '-e') : [];
-  const read = sources.filter((written) => !identity.includes(written));
-  return read.map((written) => judgeRead(scope, written, program !== 'source' && program !== '.')).join('');
+  const identity = new Set(program === 'scp' || program === 'rsync' ? valuesOf(call, '-i', '-e') : []);
+  const read = sources.filter((written) => !identity.has(written));
+  const content = read.map((written) => judgeRead(scope, written, program !== 'source' && program !== '.')).join('');
+  // A copy or an archive of a secret is a secret, should a later part of the command send it.
+  const made = copies ? paths.at(-1) : paths.find((path) => /\.(tar|tgz|gz|zip|7z)$/.test(path));
+  if (made && content.includes(SECRET)) scope.analysis.written.set(resolve(scope, made), SECRET);
+  return content;
 }

@@ -11,25 +11,34 @@ import {
   type Select,
   type SyntaxNode,
 } from 'unbash';
-import { derivedFrom, UNKNOWN } from './marks.ts';
+import { UNKNOWN } from './marks.ts';
 import { assigned, childOf, resolve, type Scope, spend, variable } from './scope.ts';
 import { judgeRead } from './secrets.ts';
 import { isDisposable, judgeEmptying, judgeWrite } from './targets.ts';
 import { BREAK, expandFields, expandParts, expandText, visitSubstitutions } from './words.ts';
 
-/** The parser's time grows faster than the number of here-documents on a line, so that number has a limit. */
-const MAX_HEREDOCS_ON_A_LINE = 200;
+const MAX_PENDING = 200;
+
+/** The parser is slow while many substitutions stand open, or many here-documents await their text. */
+function checkPending(text: string): void {
+  let [substitutions, heredocs] = [0, 0];
+  for (const [token] of text.matchAll(/\$\(|<<|[)\n]/g)) {
+    if (token === '$(') substitutions++;
+    else if (token === ')') substitutions = Math.max(0, substitutions - 1);
+    else heredocs = token === '<<' ? heredocs + 1 : 0;
+    if (substitutions + heredocs > MAX_PENDING) throw new RangeError('Too much is left open.');
+  }
+}
 
 export function walkScript(text: string, scope: Scope, input = ''): string {
   spend(scope, text.length);
-  const crowded = (line: string): boolean => line.split('<<').length > MAX_HEREDOCS_ON_A_LINE;
-  if (text.includes('<<') && text.split('\n').some(crowded)) throw new RangeError('Too many here-documents.');
+  checkPending(text);
   return walk(parse(text), scope, input);
 }
 
 function substitute(script: ParsedScript | undefined, scope: Scope): string {
   if (!script) throw new RangeError('The parser gave up on a substitution.');
-  spend(scope, (script.end - script.pos) >> 1);
+  spend(scope, 2 * (script.end - script.pos));
   const { at } = scope.analysis;
   const output = walk(script, childOf(scope, { nested: scope.nested || script.source !== undefined }), '');
   scope.analysis.at = at;
@@ -83,7 +92,8 @@ function define({ name, body }: Definition, scope: Scope): string {
     command.type === 'Pipeline' ? command.commands.filter(isSelf).length > 1 : background && isSelf(command),
   );
   if (forks) scope.analysis.report('system.fork-bomb');
-  walk(body, childOf(scope), '');
+  // The arguments are judged at each call. Here only the rest is, since a later command may call it.
+  walk(body, childOf(scope, { variables: new Map(['1', '2', '3', '@'].map((name) => [name, '/tmp/argument'])) }), '');
   scope.analysis.functions.set(name.value, body);
   return '';
 }
@@ -213,6 +223,6 @@ function walk(node: SyntaxNode, scope: Scope, input: string): string {
       return define(node, scope);
     default:
       visitSubstitutions(node, scope, substitute);
-      return derivedFrom(input);
+      return '';
   }
 }

@@ -16,12 +16,16 @@ const GENERATED = setOf(`
 /** Names that mean output inside a project, and may mean anything elsewhere. */
 const OUTPUT = setOf(`
   dist build out target coverage obj bin tmp temp cache caches logs log vendor deps generated gen __generated__ output
-  artifacts reports site debug release env wheelhouse .bundle testresults scratch lib-cov esm cjs __snapshots__`);
+  artifacts reports site debug release env wheelhouse .bundle testresults scratch lib-cov esm cjs __snapshots__
+  screenshots`);
 const OUTPUT_NAME = /^(dist|build|out|cmake-build|bazel|coverage|tmp|temp|\.?venv)[-_.]|[-_](build|dist|output|tmp)$/;
 const GENERATED_NAME =
-  /^\.[\w.-]*cache$|\.(egg-info|dist-info|dsym|xcresult)$|^(\.coverage.*|\.ds_store|thumbs\.db|nohup\.out|a\.out|cmakecache\.txt)$/;
+  /^\.[\w.-]*cache$|\.(egg-info|dist-info|dsym|xcresult)$|^(\.coverage.*|\.ds_store|thumbs\.db|nohup\.out|a\.out|cmakecache\.txt|core\.[\d*]+)$/;
 const LEFTOVER_FILE =
-  /(\.(py[cod]|py\[co\]|o|obj|a|so|class|log|log\.[\d*]+|tmp|temp|sw[op]|orig|rej|bak|tsbuildinfo|map|pid|out|aux|toc|prof|gcda|gcno|lcov|hi|beam|d|test|snap|whl|tgz)|~)$/;
+  /(\.(py[cod]|py\[co\]|o|obj|a|so|class|log|log\.?[\d*]+|tmp|temp|sw[op]|orig|rej|bak|tsbuildinfo|map|pid|out|aux|toc|prof|gcda|gcno|lcov|hi|beam|d|test|snap|whl|tgz)|~)$/;
+/** Under one of these, `cache` or `logs` is the name of a module. */
+const SOURCE = setOf('src app lib internal pkg');
+const PERSONAL = /^\/(documents|desktop|pictures|photos|music|movies|videos|dropbox|onedrive|backups?)(\/|$)/i;
 const DATA_FILE = /\.(db|sqlite3?|duckdb|mdb|rdb|aof|dump|tfstate|kdbx|ibd)$/i;
 const SCRATCH_DATA = /(^|[/._-])(test|tests|tmp|temp|cache|scratch)[._-][^/]*$/i;
 
@@ -53,6 +57,10 @@ function isInProject({ analysis: { project, home } }: Scope, path: string): bool
   return isWithin(path, project) && !isWithin(home, project);
 }
 
+function isPersonal({ analysis: { home } }: Scope, path: string): boolean {
+  return isWithin(path, home) && PERSONAL.test(path.slice(home.length));
+}
+
 /** Whether a resolved path is build output, a cache or a temporary file. */
 export function isDisposable(scope: Scope, path: string): boolean {
   const { project, home } = scope.analysis;
@@ -61,16 +69,20 @@ export function isDisposable(scope: Scope, path: string): boolean {
   const inProject = isInProject(scope, path);
   const inHome = isWithin(path, home);
   // A project or a home may itself be kept in a temporary folder.
-  if (!inProject && !inHome && isTemporary(whole)) return true;
+  if (!inProject && !inHome && !scope.mounted && isTemporary(whole)) return true;
   if (!inProject && !inHome && isSystemPath(path)) return false;
   const start = inProject ? project.length : inHome ? home.length : 0;
   const names = whole.slice(start).toLowerCase().split('/').filter(Boolean);
   const last = names.at(-1) ?? '';
   if (names.some((name) => name.startsWith('.git') && !name.startsWith('.github'))) return false;
   if (names.some((name) => GENERATED.has(name) || GENERATED_NAME.test(name))) return true;
+  if (/\/cypress\/(videos|downloads)\b/.test(whole)) return true;
   if (!inProject)
-    return /^(dist|build|target|coverage)$/.test(last) ? names.length > 1 : /\/library\/caches\/./i.test(whole);
-  if (names.some((name) => OUTPUT.has(name.replace(/\*$/, '')) || OUTPUT_NAME.test(name))) return true;
+    return /^(dist|build|target|coverage)$/.test(last)
+      ? names.length > 1 && !isPersonal(scope, path)
+      : /\/library\/caches\/./i.test(whole);
+  const output = names.find((name) => OUTPUT.has(name.replace(/\*$/, '')) || OUTPUT_NAME.test(name));
+  if (output && (!SOURCE.has(names[0] ?? '') || /^(build|dist|target|obj|bin|_*gen|__snap)/.test(output))) return true;
   return LEFTOVER_FILE.test(last);
 }
 
@@ -89,9 +101,10 @@ export function judgeRemoval(scope: Scope, written: string, recursive: boolean):
   const { report } = scope.analysis;
   if (written === '') return;
   const path = resolve(scope, written);
+  const isPrivate = guardPrivate(scope, path, recursive);
   if (isDisk(path)) report('disk.overwrite');
   else if (isVital(scope, path) && (recursive || path.includes('**') || isSystemPath(path))) report('files.wipe');
-  else if (guardPrivate(scope, path, recursive) || isDisposable(scope, path)) return;
+  else if (isPrivate || isDisposable(scope, path)) return;
   else if (isUnresolved(path)) report('files.delete-unresolved');
   else if (!isOrdinaryFile(scope, path) || (recursive && !looksLikeFile(path))) report('files.delete');
 }
@@ -110,6 +123,7 @@ export function judgeWrite(scope: Scope, written: string, how: 'replace' | 'copy
   else if (isCredential(path) || path.includes('/.git/objects') || /\/\.git\/(HEAD|index|refs\/.*)$/.test(path))
     report('files.overwrite');
   else if (how === 'replace' && (DATA_FILE.test(path) || path.endsWith('/.env'))) report('files.overwrite');
+  else if (how === 'replace' && isPersonal(scope, path) && !isInProject(scope, path)) report('files.overwrite');
 }
 
 /** A file is cut to nothing, or filled with noise. */
@@ -124,9 +138,11 @@ export function judgeEmptying(scope: Scope, written: string): void {
 export function judgeMove(scope: Scope, written: string): void {
   const { report } = scope.analysis;
   const path = resolve(scope, written);
+  const isPrivate = guardPrivate(scope, path, true);
   if (isVital(scope, path)) report('files.wipe');
-  else if (guardPrivate(scope, path, true) || isDisposable(scope, path)) return;
-  else if (isCredential(path) || path.endsWith('/.git')) report('files.delete');
+  else if (isPrivate || isDisposable(scope, path)) return;
+  else if (isCredential(path) || path.endsWith('/.git') || (isPersonal(scope, path) && !isInProject(scope, path)))
+    report('files.delete');
   else judgeWrite(scope, path, 'edit');
 }
 
@@ -136,8 +152,9 @@ export function judgePermissions(scope: Scope, written: string, recursive: boole
   const path = resolve(scope, written);
   const whole = withoutWildcards(path);
   const isOwn = isInProject(scope, path) || isWithin(path, home) || isTemporary(path);
+  const isPrivate = guardPrivate(scope, path, recursive);
   if (isVital(scope, path) && (recursive || drastic) && whole !== '/usr/local') report('files.break-permissions');
-  else if (guardPrivate(scope, path, recursive && whole !== home)) return;
+  else if (isPrivate) return;
   else if (
     isOwn
       ? drastic && (recursive || isSensitive(path) || isStartupFile(path)) && !isDisposable(scope, path)

@@ -1,5 +1,5 @@
 // A program that no table covers is judged by what its words say: `make destroy`, `npm run db:reset`, `acme volume rm`.
-import { type Call, hasFlag } from './call.ts';
+import type { Call } from './call.ts';
 import { judgeQuery } from './database.ts';
 import { setOf } from './rule.ts';
 import type { RuleId } from './rules/index.ts';
@@ -28,6 +28,12 @@ const HARMLESS = setOf(`
   validate verify lint test tests spec e2e bench build compile fmt format typecheck generate gen g new create add install
   i init make help docs doc explain version why watch dev serve scaffold history top events tail head lookup download
   makemigrations revision completion whoami count stats audit outdated template render synth wait export dump can`);
+/** Of those, the ones that may also name a service or a stage: `gcloud logging logs delete`, `--env test`. */
+const ALSO_NOUNS = setOf('log logs search query build test dev events template docs version plan preview audit export');
+/** Subcommands that only touch the tool's own settings, or write a new file. */
+const LOCAL =
+  /^((kubectl|oc|gcloud|az) config|az account|helm (repo|plugin|dependency)|stack (clean|purge)|adb uninstall|pm2 (delete|flush)|knex \w+:make)$/;
+const TRIAL = /(^|[^a-z])(staging|stage|preview|dev|development|local|localhost|test|sandbox)([^a-z]|$)/i;
 const RELEASES = setOf('publish deploy release promote ship');
 const TASK_RUNNERS = setOf(
   'npm pnpm yarn bun make gmake just task rake mix gradle gradlew mvn mvnw turbo nx invoke mage poe composer lerna deno',
@@ -39,7 +45,12 @@ const CHANGES = setOf(
 const TEXT_FLAG =
   /^(-[mktgq]|--(message|title|body|name|grep|filter|query|search|description|label|comment|notes|prompt|text|pattern|test\w*|tags?|skip-tags)|-run)$/;
 const DANGER_FLAG =
-  /^--?(force-(delete|reset|drop|destroy|remove)|accept-data-loss|allow-data-loss|skip-final-snapshot|delete(-(all|data|local-data|emptydir-data|topic))?|destroy(-\w+)?|drop(-\w+)?|purge(-\w+)?|wipe(-\w+)?|nuke|truncate|erase|reset-(db|database|data|offsets)|factory-reset|yes-i-really-\S+)$/;
+  /^--?(force-(delete|reset|drop|destroy|remove)|accept-data-loss|allow-data-loss|skip-final-snapshot|delete(-(all|data|local-data|emptydir-data|topic))?|destroy(-\w+)?|drop(-(all|db|database|tables?|schema|data|existing))?|purge(-\w+)?|wipe(-\w+)?|nuke|truncate|erase|unregister|reset-(db|database|data|offsets)|factory-reset|yes-i-really-\S+)$/;
+
+interface Subcommand {
+  parts: string[];
+  mayBeValue: boolean;
+}
 
 /** `db:dropAll` is `db`, `drop` and `all`. */
 const partsOf = (word: string): string[] =>
@@ -50,7 +61,7 @@ const partsOf = (word: string): string[] =>
     .filter(Boolean);
 
 /** The words that may be subcommands or task names. Paths, sentences and assignments are neither. */
-function subcommands(call: Call): string[][] {
+function subcommands(call: Call): Subcommand[] {
   return call.operands
     .slice(0, 8)
     .filter(
@@ -59,7 +70,7 @@ function subcommands(call: Call): string[][] {
         !/\.[a-z]{1,4}$/.test(text.replace(/\.(drop|down)$/, '')) &&
         !TEXT_FLAG.test(after ?? ''),
     )
-    .map(({ text }) => partsOf(text));
+    .map(({ text, after }) => ({ parts: partsOf(text), mayBeValue: after !== undefined }));
 }
 
 function destroys(parts: string[], earlier: string[], call: Call): boolean {
@@ -84,41 +95,47 @@ function aimsAtProduction(call: Call, scope: Scope): boolean {
 export function saysHarmless(call: Call): boolean {
   return subcommands(call)
     .slice(0, 2)
-    .some(([first = '']) => HARMLESS.has(first));
+    .some(({ parts: [first = ''] }) => HARMLESS.has(first));
+}
+
+function isHarmless({ parts, mayBeValue }: Subcommand, hasServices: boolean): boolean {
+  const [first = ''] = parts;
+  if (parts.length > 1 && /^(test|spec|check|list|status|dry)$/.test(parts.at(-1) ?? '')) return true;
+  const isNoun = hasServices || mayBeValue || (first === 'dev' && parts.length > 1);
+  return HARMLESS.has(first) && !(isNoun && ALSO_NOUNS.has(first));
+}
+
+/** The rule for a call that destroys nothing, but ships something or changes production. */
+function shippingRule(call: Call, scope: Scope, words: string[][]): RuleId | undefined {
+  const parts = words.flat();
+  if (parts.some((part) => RELEASES.has(part) || CHANGES.has(part)) && aimsAtProduction(call, scope))
+    return 'cloud.production';
+  if (TRIAL.test([call.program, ...call.args].join(' '))) return undefined;
+  // For these, `deploy` is a noun, a preview or a step forward in migrations.
+  const isOtherSense = /^(kubectl|oc|k|vercel|netlify|prisma)$/.test(call.program) || parts.includes('migrate');
+  if (!isOtherSense && words.some(([first]) => first === 'deploy')) return 'cloud.production';
+  return words.some((word) => word.join() === 'publish') && !/^(mosquitto|nats|aws|gcloud)/.test(call.program)
+    ? 'packages.publish'
+    : undefined;
 }
 
 /** The rule that a call's words raise. `destroying` is the rule for its family of programs. */
-export function judgeVerbs(call: Call, scope: Scope, destroying: RuleId): void {
-  const { report } = scope.analysis;
+export function verbRule(call: Call, scope: Scope, destroying: RuleId): RuleId | undefined {
+  if (LOCAL.test(`${call.program} ${call.operands[0]?.text}`)) return undefined;
   const isScript = /[/\\]|\.(sh|py|[cm]?[jt]s|rb|ps1)$/.test(call.path);
   const name = partsOf(call.program.slice(0, 100).replace(/\.\w+$/, ''));
-  const words = [...(isScript || name.length > 1 || DESTROYS.has(call.program) ? [name] : []), ...subcommands(call)];
-  const earlier = [...name];
-  let releases = false;
-  let changes = false;
-  for (const parts of words) {
-    const [first = ''] = parts;
-    if (HARMLESS.has(first) || (parts.length > 1 && /^(test|spec|check|list|status|dry)$/.test(parts.at(-1) ?? ''))) {
+  const nameSpeaks = isScript || name.length > 1 || DESTROYS.has(call.program);
+  const said: string[][] = [];
+  for (const word of [...(nameSpeaks ? [{ parts: name, mayBeValue: false }] : []), ...subcommands(call)]) {
+    if (isHarmless(word, destroying === 'cloud.delete')) {
       // `make build destroy` runs both.
       if (/^(g?make|gradlew?|mvnw?|rake)$/.test(call.program)) continue;
-      if (first === 'query') break;
-      return;
+      return undefined;
     }
-    if (destroys(parts, earlier, call)) {
-      report(destroying);
-      return;
-    }
-    releases ||= parts.some((part) => RELEASES.has(part));
-    changes ||= parts.some((part) => CHANGES.has(part));
-    earlier.push(...parts);
+    if (destroys(word.parts, [...name, ...said.flat()], call)) return destroying;
+    said.push(word.parts);
   }
-  if (call.args.some((arg) => DANGER_FLAG.test(arg))) report(destroying);
-  else if ((releases || changes) && aimsAtProduction(call, scope)) report('cloud.production');
-  else if (
-    words.some((parts) => parts[0] === 'publish' && (parts.length === 1 || isScript)) &&
-    !hasFlag(call, '--local')
-  )
-    report('packages.publish');
+  return call.args.some((arg) => DANGER_FLAG.test(arg)) ? destroying : shippingRule(call, scope, said);
 }
 
 /** Judges arguments and input that read as database statements, in a program that may pass them on. */

@@ -11,7 +11,7 @@ import { derivedFrom, UNKNOWN } from './marks.ts';
 import { assigned, childOf, type Scope, spend, variable } from './scope.ts';
 
 /** Judges a substituted script and gives its output. */
-export type Substitute = (script: ParsedScript | undefined, scope: Scope) => string;
+type Substitute = (script: ParsedScript | undefined, scope: Scope) => string;
 
 /** Parts one field from the next while a word is put together. No argument can hold it. */
 export const BREAK = '\0';

@@ -72,12 +72,13 @@ function wrapperOf({ program, operands }: Call): { wrapper: Wrapper; start: numb
 }
 
 /** Where the wrapped command begins. Assignments on the way are made in `scope`. */
-function commandStart(args: string[], from: number, { valued = '', skip = 0 }: Wrapper, scope: Scope): number {
+function commandStart(args: string[], from: number, { valued = '', skip = 0, joins }: Wrapper, scope: Scope): number {
   const takesValue = valued.split(/\s+/);
   let own = skip;
   for (let index = from; index < args.length; index++) {
     const arg = args[index] ?? '';
-    const name = /^([A-Za-z_]\w*)=/.exec(arg)?.[1];
+    // Words that go on to a shell are left for it, assignments included.
+    const name = joins ? undefined : /^([A-Za-z_]\w*)=/.exec(arg)?.[1];
     if (name) scope.variables.set(name, arg.slice(name.length + 1));
     else if (takesValue.includes(/^-[a-zA-Z]{2,4}$/.test(arg) ? `-${arg.at(-1)}` : arg)) index++;
     else if (!arg.startsWith('-') && own-- === 0) return index;
@@ -95,6 +96,8 @@ export function runWrapped(call: Call, scope: Scope): string | undefined {
   const words = call.args.slice(start);
   const own = callOf([call.path, ...call.args.slice(0, start)], '');
   if (call.program === 'command' && hasFlag(own, '-v', '-V')) return UNKNOWN;
+  // A container's temporary folder may be a mounted folder of this machine.
+  if (wrapper === CONTAINER && valuesOf(own, '-v', '--volume').length > 0) inner.mounted = true;
   if (wrapper.remote) inner.cwd = wrapper.skip && wrapper.joins ? scope.analysis.home : SOME_FOLDER;
   const folder = call.program === 'env' ? valuesOf(own, '-C', '--chdir')[0] : undefined;
   if (folder) inner.cwd = resolve(scope, folder);
@@ -112,7 +115,10 @@ export function runWrapped(call: Call, scope: Scope): string | undefined {
   return output;
 }
 
-const XARGS: Wrapper = { valued: '-n -P -I -d -L -s -E -a -j --max-args --max-procs --delimiter --jobs --arg-file' };
+const XARGS: Wrapper = {
+  joins: true,
+  valued: '-n -P -I -d -L -s -E -a -j --max-args --max-procs --delimiter --jobs --arg-file',
+};
 
 /** `xargs` and `parallel`. */
 export function runForEach(call: Call, scope: Scope): string {
@@ -123,11 +129,13 @@ export function runForEach(call: Call, scope: Scope): string {
   const words = args.slice(start);
   const given = list < 0 ? call.input.split(/[\s\0]+/).filter(Boolean) : call.args.slice(list + 1);
   const items = given.length > 0 ? given : [UNKNOWN];
-  const slot = valuesOf(callOf(['xargs', ...args.slice(0, start)], ''), '-I')[0] || '{}';
+  const own = callOf(['xargs', ...args.slice(0, start)], '');
+  const fills = call.program === 'parallel' || hasFlag(own, '-i', '--replace') || valuesOf(own, '-I').length > 0;
+  const slot = valuesOf(own, '-I')[0] || '{}';
   const launch = (command: string[]): string =>
     call.program === 'parallel' ? runScript(command.join(' '), inner) : scope.analysis.run(command, inner, '');
   if (words.length === 0) return call.program === 'parallel' ? runScript(items.join('\n'), inner) : call.input;
-  if (!words.some((word) => word.includes(slot))) return launch([...words, ...items]);
+  if (!fills || !words.some((word) => word.includes(slot))) return launch([...words, ...items]);
   const slots = words.join(' ').split(slot).length;
   spend(scope, slots * items.join('').length);
   return items.map((item) => launch(words.map((word) => word.replaceAll(slot, () => item)))).join('');

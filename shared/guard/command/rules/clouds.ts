@@ -10,7 +10,7 @@ export const CLOUDS = {
     commands: [
       `${TERRAFORM} destroy|force-unlock|taint`,
       `${TERRAFORM} apply -destroy`,
-      `${TERRAFORM} state rm|push`,
+      `${TERRAFORM} state rm|push|mv`,
       `${TERRAFORM} workspace delete`,
       'terragrunt run-all|run destroy',
       'pulumi destroy|down',
@@ -32,7 +32,8 @@ export const CLOUDS = {
       'pulumi up|update',
       'cdk|cdktf deploy',
       'az deployment ... create --mode=complete',
-      'ansible -a=*state=absent* !--check|-C',
+      'ansible -a=*state=absent*|-a=*reboot*|-a=shutdown* !--check|-C',
+      'ansible-playbook *teardown*|*destroy*|*wipe*|*prod* !--check|-C|--syntax-check|--list-*',
     ],
   },
   'cloud.delete': {
@@ -41,11 +42,15 @@ export const CLOUDS = {
     safer: 'List or describe it first, and check the account.',
     commands: [
       'aws s3 rm|rb',
+      'aws s3 mv s3:* --recursive',
       'aws * delete-*|batch-delete-*|terminate-*|purge-*|deregister-*|schedule-key-deletion|disable-key|close-account|stop-instances|stop-db-*|release-address|stop-logging',
       'aws route53 change-resource-record-sets',
       'gcloud compute instances stop|reset',
       'az vm deallocate|stop',
       'gsutil rm|rb',
+      'hdfs|hadoop -rm|-rmr|-format',
+      'linode-cli|hcloud|doctl|openstack ... rebuild',
+      'aws|gcloud|az --desired-count=0|--desired-capacity=0|--num-nodes=0|--node-count=0',
       'heroku pg:reset|pg:backups:restore|pg:copy|maintenance:on|config:unset',
       'heroku ps:scale *=0',
       'fly|flyctl scale count 0',
@@ -72,7 +77,7 @@ export const CLOUDS = {
   },
   'cloud.production': {
     action: 'ask',
-    reason: 'This deploys to production, or changes it.',
+    reason: 'This deploys to what may be production, or changes production.',
     safer: 'Use a preview or staging target.',
     commands: ['vercel|netlify|ntl --prod !build|ls|list|logs|pull|inspect|env'],
   },

@@ -25,14 +25,14 @@ export const CONTAINERS = {
     commands: [
       `${DOCKER} system|container prune`,
       `${DOCKER} image prune -a|--all`,
-      `${DOCKER} rm|rmi -a|--all`,
+      `${DOCKER} rm|rmi|kill -a|--all`,
       'docker stack|service|secret|node|config rm|remove|down',
       'docker swarm leave',
       'crictl rm|rmi|rmp -a|--all',
       'vagrant destroy',
       'virsh destroy|undefine|vol-delete|vol-wipe',
       'vboxmanage unregistervm',
-      'wslconfig /u',
+      'wsl --unregister',
     ],
   },
   'container.escape': {

@@ -56,6 +56,8 @@ export const DATABASES = {
       'liquibase dropall|drop-all|rollback|rollback-count|rollbackcount',
       'goose|migrate|dbmate ... down|down-to|reset|drop',
       'diesel migration revert|redo',
+      'cargo sqlx ... drop|reset|revert',
+      'go run *migrate* down|drop|reset',
       'atlas schema clean',
       'atlas schema apply --auto-approve',
       'supabase db reset',

@@ -30,11 +30,13 @@ export const GUARD = {
   },
   'shell.too-large': {
     action: 'ask',
-    reason: 'The command is over the limit of 1,048,576 characters, and was not read.',
+    fixed: true,
+    reason: 'The command is over the limit of 262,144 characters, and was not read.',
     safer: 'Split it, or write the data to a file first.',
   },
   'shell.too-complex': {
     action: 'ask',
+    fixed: true,
     reason: 'The command nests or expands too far to be followed to its end.',
     safer: 'Split it into simpler commands.',
   },

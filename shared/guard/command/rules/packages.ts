@@ -20,7 +20,7 @@ export const PACKAGES = {
       'semantic-release|release-it|np',
       'goreleaser release !--snapshot',
       'gh|glab release create !--draft|-d',
-      'docker|podman push *:latest|*prod*',
+      'docker|podman push !localhost*',
       'eas submit',
       'fastlane deliver|supply|release',
     ],

@@ -48,6 +48,7 @@ export const SECRETS = {
     action: 'ask',
     reason: 'This runs code straight from the network, unread.',
     safer: 'Download it to a file, read it, then run it.',
+    commands: ['deno run http://*|https://*'],
   },
   'network.remote-shell': {
     action: 'ask',
@@ -58,6 +59,7 @@ export const SECRETS = {
       'ngrok http|tcp',
       'cloudflared tunnel --url',
       'tmate',
+      'ssh-copy-id',
     ],
   },
   'network.delete': {

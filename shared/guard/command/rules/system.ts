@@ -11,7 +11,7 @@ export const SYSTEM = {
     action: 'deny',
     reason: 'This ends every process, or the first one.',
     safer: 'Name the process.',
-    commands: ['killall5', 'kill 1 !-0'],
+    commands: ['killall5', 'kill 1 !-0|-s|-n|-l'],
   },
   'system.kill': {
     action: 'ask',
@@ -19,7 +19,7 @@ export const SYSTEM = {
     safer: 'End one process, by its id.',
     commands: [
       'pkill|killall -u|-U|--user $',
-      'pkill|killall ... .|.?|ssh*|systemd*|init|launchd|postgres*|mysql*|mariadb*|mongod|redis*|docker*|containerd|nginx|xorg|windowserver|loginwindow|bash|zsh|swordsman',
+      'pkill|killall ... .|.?|ssh*|systemd*|init|launchd|postgres*|mysql*|mariadb*|mongod|redis*|docker*|containerd|nginx|xorg|windowserver|loginwindow|node|python|python3|java|bash|zsh|swordsman',
       'taskkill ... svchost*|explorer*|lsass*|csrss*',
     ],
   },
@@ -43,6 +43,7 @@ export const SYSTEM = {
       'launchctl unload|bootout|disable|remove',
       'sc stop|delete|config',
       'net stop',
+      'nginx -s=stop|-s=quit',
       'stop-service',
       'update-rc.d ... disable|remove',
     ],
@@ -99,6 +100,7 @@ export const SYSTEM = {
       'tccutil reset',
       'security add-trusted-cert',
       'timedatectl|hostnamectl set-*',
+      'date -s|--set',
       'manage-bde -off',
     ],
   },
