@@ -35,7 +35,7 @@ export async function parseToml(text: string, what: string): Promise<unknown> {
 /** Checks every document in the text, and returns a function that gives the first one's value. */
 export async function parseYaml(text: string, what: string): Promise<() => unknown> {
   checkLength(text, what);
-  const { parseAllDocuments, visit } = await import('yaml');
+  const { parseAllDocuments, visit } = await import('./yaml.ts');
   // Checking for repeated keys, and quoting the line of each error, both take quadratic time.
   const documents = parseAllDocuments(text, { uniqueKeys: false, prettyErrors: false, merge: true, logLevel: 'error' });
   const error = documents.find(({ errors }) => errors.length > 0)?.errors[0];

@@ -3,19 +3,16 @@
 import { createMage } from '../../mage/index.ts';
 import { keystore } from '../support/keystore.ts';
 import { cleanUp, serve } from '../support/world.ts';
+import { median, timed } from './measure.ts';
 
 const mage = createMage({ env: {} });
 const caller = { agent_id: 'bench' };
 const MIB = 1 << 20;
 
-async function median(runs, work) {
+async function typical(runs, work) {
   const times = [];
-  for (let run = 0; run < runs; run++) {
-    const started = performance.now();
-    await work();
-    times.push(performance.now() - started);
-  }
-  return times.sort((a, b) => a - b)[runs >> 1];
+  for (let run = 0; run < runs; run++) times.push(await timed(work));
+  return median(times);
 }
 
 const fill = (unit, size) => unit.repeat(size / unit.length);
@@ -83,7 +80,7 @@ const SHAPED = {
 };
 
 async function growth(name, size, make) {
-  const time = (request) => median(3, () => mage.call(...request));
+  const time = (request) => typical(3, () => mage.call(...request));
   const [small, large] = [await time(make(size / 4)), await time(make(size))];
   console.log(
     `${name.padEnd(40)} ${size / MIB} MiB ${large.toFixed(0).padStart(6)} ms  ×${(large / small).toFixed(1)}`,
@@ -93,14 +90,14 @@ async function growth(name, size, make) {
 console.log('Time at the size shown, and over that at a quarter of it. Linear is ×4, and quadratic ×16.');
 for (const [name, make] of Object.entries(REPEATING)) {
   const times = [];
-  for (const unit of UNITS) times.push(await median(3, () => mage.call(...make(fill(unit, 32_768)))));
+  for (const unit of UNITS) times.push(await typical(3, () => mage.call(...make(fill(unit, 32_768)))));
   const unit = UNITS[times.indexOf(Math.max(...times))];
   await growth(`${name}: ${JSON.stringify(unit)}`, 4 * MIB, (size) => make(fill(unit, size)));
 }
 for (const [name, [size, make]] of Object.entries(SHAPED)) await growth(name, size, make);
 
 const swordsman = await serve('swordsman', (await keystore({ maxEvidencePerMinute: 1_000_000 })).env);
-const bare = await median(500, () => swordsman.call('policy_show'));
+const bare = await typical(500, () => swordsman.call('policy_show'));
 console.log(`\nOver stdio, against policy_show, which takes the lock and signs nothing (${bare.toFixed(2)} ms):`);
 for (const [name, request] of Object.entries({
   Read: { tool: 'Read', arguments: { file_path: 'src/a.ts' } },
@@ -112,7 +109,7 @@ for (const [name, request] of Object.entries({
   },
 })) {
   const issue = () => swordsman.ok('issue_evidence', { ...request, caller });
-  const [first, usual] = [await median(1, issue), await median(500, issue)];
+  const [first, usual] = [await typical(1, issue), await typical(500, issue)];
   console.log(
     `${name.padEnd(16)} first ${first.toFixed(0)} ms, then ${usual.toFixed(2)} ms  ×${(usual / bare).toFixed(1)}`,
   );

@@ -88,7 +88,8 @@ describe('what is stopped', () => {
     ['structure.too-deep', 'ask', 'a', { a: [[[[[[[[1]]]]]]]] }],
   ])('%s (%s): %s %#', async (rule, action, tool, args) => {
     const { verdict, approval, findings } = await check(tool, args);
-    expect([verdict, findings[0]?.rule, approval]).toEqual(['denied', rule, action === 'ask' ? 'required' : undefined]);
+    expect([verdict, approval]).toEqual(['denied', action === 'ask' ? 'required' : undefined]);
+    expect(findings).toContainEqual(expect.objectContaining({ rule, action }));
   });
 
   test.each([

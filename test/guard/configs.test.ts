@@ -2,7 +2,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { createMage } from '../../mage/index.ts';
-import { tempFile, tempTree } from '../support/world.ts';
+import { serve, tempFile, tempTree } from '../support/world.ts';
 
 const audit = async (config, home = '/srv/keys') =>
   (await createMage({ env: { AGENTPRIVACY_HOME: home } }).call('audit_mcp_config', { config })).body;
@@ -53,9 +53,9 @@ test.each([
   ['VS Code', `// mine\n{"inputs": [], /* x */ "servers": ${entry},\n}`],
   ['Codex', '# mine\nmodel = "x"\n[mcp_servers."é"]\ncommand = "npx"\nargs = ["pkg"]\n'],
   ['LibreChat', '# mine\nversion: 1.2.1\nmcpServers:\n  é:\n    command: npx\n    args:\n      - pkg\n'],
-])('%s, as text and as saved on Windows', async (_, text) => {
+])('%s, as text in the built Mage and as saved on Windows', async (_, text) => {
   const expected = { total_servers: 1, risk: 'medium', issues: [{ server: 'é', rule: 'config.unpinned' }] };
-  expect(await audit(text)).toMatchObject(expected);
+  expect(await (await serve('mage')).ok('audit_mcp_config', { config: text })).toMatchObject(expected);
   expect(await audit(tempFile(`\ufeff${text.replaceAll('\n', '\r\n')}`))).toMatchObject(expected);
 });
 

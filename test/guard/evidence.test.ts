@@ -79,6 +79,15 @@ describe('issue_evidence', () => {
       expect(fs.readFileSync(file, 'utf8')).not.toContain('hunter');
   });
 
+  test('the built Swordsman runs the patterns of a schema and of an intent', async () => {
+    const swordsman = await serve('swordsman', (await keystore()).env);
+    const schema = { properties: { command: { pattern: '^l' } } };
+    const more = () => ({ schema, intent: intentFor({ command: { binding_mode: 'pattern', pattern: 's$' } }) });
+    const { findings } = await swordsman.ok('issue_evidence', bash('pwd', more()));
+    expect(findings.map(({ rule }) => rule)).toEqual(['schema.mismatch', 'intent_arg_mismatch']);
+    expect((await swordsman.ok('issue_evidence', bash('ls', more()))).verdict).toBe('allowed');
+  });
+
   test('each channel has its own chain, history, intents and rate', async () => {
     const { env } = await keystore({ maxEvidencePerMinute: 4 });
     const [hook, agent] = await Promise.all([connectAs('sovereign-hook', env), connectAs('other', env)]);
@@ -135,7 +144,7 @@ describe('issue_evidence', () => {
 
 describe('verifying', () => {
   const records = [];
-  let store;
+  let store: Awaited<ReturnType<typeof keystore>>;
   beforeAll(async () => {
     store = await keystore();
     const channels = await Promise.all(['a', 'sovereign-hook'].map((name) => connectAs(name, store.env)));
