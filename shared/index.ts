@@ -4,6 +4,8 @@ export { asCityKey, type CityKey, type Derivation, deriveKey, kappaOf } from './
 export { type KeyRecord, type KeyRecordOptions, type KeyRecordVerdict, verifyKeyRecord } from './city/record.ts';
 export { type Document, documentFromBytes } from './document.ts';
 export { CodedError, Refusal } from './errors.ts';
+export type { EvidenceRecord } from './guard/evidence/record.ts';
+export { type EvidenceVerdict, verifyEvidence, verifyEvidenceChain, verifyL1Receipt } from './guard/evidence/verify.ts';
 export { type CheckpointVerdict, verifyCheckpoint } from './ledger/checkpoint.ts';
 export {
   type ConsistencyProof,

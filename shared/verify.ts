@@ -4,6 +4,7 @@ import { keyFault } from './city/key.ts';
 import { KEY_RECORD } from './city/record.ts';
 import { recordIn, verifySealed } from './city/sealed.ts';
 import type { Document } from './document.ts';
+import { EVIDENCE_FORMATS } from './guard/evidence/verify.ts';
 import { isObject, sameJson } from './json.ts';
 import { looksLikeCheckpoint, openCheckpoint, verifyCheckpoint } from './ledger/checkpoint.ts';
 import { CONSISTENCY_PROOF, INCLUSION_PROOF, verifyConsistency, verifyInclusion } from './ledger/proof.ts';
@@ -46,6 +47,13 @@ const FORMATS: Format[] = [
     verify: ({ value }, options) => verifyConsistency(value, options),
     proves: 'The later checkpoint extends the earlier one. Check that the earlier one is the one that you kept.',
   },
+  ...EVIDENCE_FORMATS.map(
+    (format): Format => ({
+      ...format,
+      matches: ({ value }) => format.matches(value),
+      verify: ({ value }, options) => format.verify(value, options),
+    }),
+  ),
   {
     kind: 'agent-card',
     matches: ({ value }) => looksLikeCard(value),

@@ -6,6 +6,7 @@ import { createServer, type SuiteServer } from '../shared/mcp/server.ts';
 import { chooseToolsets } from '../shared/mcp/tool.ts';
 import { openGate } from './gate.ts';
 import { logRefusal } from './refusals.ts';
+import { guardToolset } from './tools/guard.ts';
 import { ledgerToolset } from './tools/ledger.ts';
 import { walkToolset } from './tools/walk.ts';
 
@@ -32,7 +33,7 @@ export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
   const server = createServer({
     name: 'swordsman',
     instructions: INSTRUCTIONS,
-    toolsets: chooseToolsets([walkToolset, ledgerToolset], options.toolsets),
+    toolsets: chooseToolsets([walkToolset, ledgerToolset, guardToolset], options.toolsets),
     context: { settings, log, gate, chart: guideAt(settings.bake) },
     onFailure(tool, error) {
       if (error instanceof Refusal) logRefusal(gate.keystore.files, tool, error, Date.now());

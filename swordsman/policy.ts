@@ -1,6 +1,7 @@
 // policy.json: the owner's fixed rules. No caller can supply or change them. docs/security.md explains each.
 import * as z from 'zod';
 import { CodedError } from '../shared/errors.ts';
+import { guardPolicySchema } from '../shared/guard/policy.ts';
 import { parseJson } from '../shared/json.ts';
 import { quoted } from '../shared/text.ts';
 
@@ -19,8 +20,10 @@ const policySchema = z.strictObject({
   allowKeyEdits: z.boolean().default(false),
   allowGenesisWithPrior: z.boolean().default(true),
   maxSignaturesPerMinute: perMinute(6),
+  maxEvidencePerMinute: perMinute(6000),
   sealRecipients: z.array(z.string()).default([]),
   predicatesAllowed: z.array(z.string()).default(['evolved_since']),
+  guard: guardPolicySchema.prefault({}),
 });
 
 export type Policy = z.output<typeof policySchema>;

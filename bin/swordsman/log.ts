@@ -3,6 +3,7 @@ import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host
 import { say } from '../../shared/host/terminal.ts';
 import { counted } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
+import { type EvidenceExport, exportEvidence } from '../../swordsman/owner/export-evidence.ts';
 import { ENTRY_KINDS, type LedgerLog, type LogFilter, readLog, VERDICTS } from '../../swordsman/owner/log.ts';
 import { entries, ownGate } from './owner.ts';
 
@@ -47,10 +48,17 @@ function sayLog({ entries: rows, matched, unreadable, refusals }: LedgerLog): vo
   );
 }
 
-function log(flags: JsonFlag & LogFilter): void {
+function sayExport({ records, files, unreadable }: EvidenceExport): void {
+  say(`Exported ${counted(records, 'evidence record')}. Check with "mage verify FILE --signer KEY":`);
+  for (const file of files) say(`  ${file}`);
+  if (unreadable > 0) say(`${counted(unreadable, 'line')} could not be read. Run "swordsman verify".`);
+}
+
+function log(flags: JsonFlag & LogFilter & { export?: string }): void {
   const { keystore } = ownGate();
   keystore.identity();
-  report(flags, readLog(keystore.files, flags), sayLog);
+  if (flags.export !== undefined) report(flags, exportEvidence(keystore.files, flags.export, flags), sayExport);
+  else report(flags, readLog(keystore.files, flags), sayLog);
 }
 
 export function registerLog(program: Command): void {
@@ -62,6 +70,13 @@ export function registerLog(program: Command): void {
     .option('--since <TIME>', 'from this ISO time, or this long ago: 30m, 2h, 7d', time)
     .option('--until <TIME>', 'up to this time', endTime)
     .option('--limit <N>', 'how many of the newest to show', wholeNumber, 50)
+    .addOption(
+      new Option('--export <FILE>', 'write the evidence chain to a new .json file').conflicts([
+        'kind',
+        'verdict',
+        'limit',
+      ]),
+    )
     .option(...JSON_FLAG)
     .action(log);
 }

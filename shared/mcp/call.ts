@@ -1,5 +1,5 @@
 // Runs one tool call, for a client or for the command line. Every failure becomes a reply.
-import { CodedError } from '../errors.ts';
+import { CodedError, Refusal } from '../errors.ts';
 import { asCodedError, framesOf } from '../host/failure.ts';
 import type { Log } from '../host/log.ts';
 import type { Settings } from '../host/settings.ts';
@@ -44,6 +44,8 @@ export async function callTool<Context extends BaseContext>(
   let tool: Tool<Context> | undefined;
   try {
     tool = findTool(service, name);
+    const unwelcome = Object.entries(tool.refuses ?? {}).find(([argument]) => given[argument] != null);
+    if (unwelcome) throw new Refusal(...unwelcome[1]);
     const result = await tool.run(parseArguments(tool.input, given), context);
     context.log('debug', `${tool.name}: done`);
     return result instanceof Reply ? result : new Reply(result);
@@ -53,6 +55,6 @@ export async function callTool<Context extends BaseContext>(
     else context.log('error', `${tool?.name}: ${error.message} ${framesOf(thrown)}`);
     if (tool) service.onFailure?.(tool.name, error);
     if (error !== thrown && context.settings.verboseErrors) error.extra.details = { originalError: framesOf(thrown) };
-    return tool?.onError?.(error, context) ?? new Reply(error.toJSON(), { isError: true });
+    return tool?.onError?.(error, context, given) ?? new Reply(error.toJSON(), { isError: true });
   }
 }

@@ -39,7 +39,9 @@ export interface Tool<Context, Input extends z.ZodObject = z.ZodObject> {
   /** Returns the result's body, or a `Reply`. Throws a `CodedError` for bad input or a refusal. */
   run(input: z.output<Input>, context: Context): object | Promise<object>;
   /** For a format with its own error shape: the reply for any failure, bad arguments included. */
-  onError?(error: CodedError, context: Context): Reply;
+  onError?(error: CodedError, context: Context, given: JsonObject): Reply;
+  /** Arguments that it does not list, and refuses with a code of their own. */
+  refuses?: Record<string, [code: string, message: string]>;
 }
 
 /** Ties a handler's argument types to its schema. */

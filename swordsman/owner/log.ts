@@ -10,14 +10,20 @@ import { missingLedger } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
 import { type LoggedRefusal, readRefusals } from '../refusals.ts';
 
+const failuresIn = (dimensions: unknown): string =>
+  Object.values(dimensions ?? {})
+    .map((dimension) => (dimension?.reason ? `; ${dimension.reason}` : ''))
+    .join('');
+
 /** One line about a record, for each kind of entry. */
 const SUMMARIES = new Map<string, (record: JsonObject) => string>([
   ['key', ({ kappa, walks }) => `${String(kappa).slice(0, 23)}…, ${counted(Number(walks ?? 0), 'walk')}`],
+  ['evidence', ({ tool, caller, dimensions }) => `${tool} for ${caller}${failuresIn(dimensions)}`],
   ['repair', ({ fault, kept, reentered }) => `${fault} Kept ${kept}, entered ${reentered} again.`],
 ]);
 
 export const ENTRY_KINDS = [...SUMMARIES.keys()];
-export const VERDICTS = ['signed', 'refused'];
+export const VERDICTS = ['signed', 'refused', 'allowed', 'denied'];
 
 export interface LogFilter {
   kind?: string;

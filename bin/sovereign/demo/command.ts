@@ -3,6 +3,7 @@ import { JSON_FLAG, type JsonFlag, report } from '../../../shared/host/command.t
 import { commandPath } from '../../../shared/host/settings.ts';
 import { say, sayFields } from '../../../shared/host/terminal.ts';
 import { shellWord } from '../../../shared/text.ts';
+import { guardCalls } from './guard.ts';
 import { createNarrator, type Narrator, type Owner, withOwner } from './stage.ts';
 import { foolTheMage, signAndSeal, walkPages } from './walk.ts';
 
@@ -28,6 +29,7 @@ async function play(owner: Owner, tell: Narrator, { sign = true, query, out }: D
   if (!sign) return { signed: false, kappa };
   const sigil = await signAndSeal(owner, tell, walked, out);
   await foolTheMage(owner, tell, walked);
+  await guardCalls(owner, tell);
   return { signed: true, kappa, did: owner.did, sigil };
 }
 
@@ -49,7 +51,9 @@ async function demo(flags: DemoFlags): Promise<void> {
 export function register(program: Command): void {
   program
     .command('demo')
-    .description('run both servers with a throwaway key: a signed walk, and three forgeries refused')
+    .description(
+      'run both servers with a throwaway key: a signed walk, three forgeries refused, and three tool calls judged',
+    )
     .option('--sign', 'sign, seal and verify (the default)')
     .option('--no-sign', 'stop before signing')
     .option('--query <TEXT>', 'what to search the bake for', 'swordsman')
