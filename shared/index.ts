@@ -5,6 +5,8 @@ export { type KeyRecord, type KeyRecordOptions, type KeyRecordVerdict, verifyKey
 export { type ReceiptVerdict, verifyReceipt } from './delta/verify.ts';
 export { type Document, documentFromBytes } from './document.ts';
 export { CodedError, Refusal } from './errors.ts';
+export type { EvidenceRecord } from './guard/evidence/record.ts';
+export { type EvidenceVerdict, verifyEvidence, verifyEvidenceChain, verifyL1Receipt } from './guard/evidence/verify.ts';
 export { type CheckpointVerdict, verifyCheckpoint } from './ledger/checkpoint.ts';
 export {
   type ConsistencyProof,

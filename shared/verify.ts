@@ -5,6 +5,7 @@ import { KEY_RECORD } from './city/record.ts';
 import { recordIn, verifySealed } from './city/sealed.ts';
 import { looksLikeReceipt, PROVES, RECEIPT_KINDS, receiptIn, verifyReceipt } from './delta/verify.ts';
 import { type Document, isResultWith } from './document.ts';
+import { EVIDENCE_FORMATS } from './guard/evidence/verify.ts';
 import { isObject, sameJson } from './json.ts';
 import { looksLikeCheckpoint, openCheckpoint, verifyCheckpoint } from './ledger/checkpoint.ts';
 import { CONSISTENCY_PROOF, INCLUSION_PROOF, verifyConsistency, verifyInclusion } from './ledger/proof.ts';
@@ -61,6 +62,13 @@ const FORMATS: Format[] = [
       matches: ({ value }) => looksLikeReceipt(value, kind),
       verify: ({ value }, options) => verifyReceipt(value, options),
       proves: PROVES[kind],
+    }),
+  ),
+  ...EVIDENCE_FORMATS.map(
+    (format): Format => ({
+      ...format,
+      matches: ({ value }) => format.matches(value),
+      verify: ({ value }, options) => format.verify(value, options),
     }),
   ),
   {

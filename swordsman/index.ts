@@ -8,6 +8,7 @@ import { openGate } from './gate.ts';
 import { healAtStart } from './publish.ts';
 import { logRefusal } from './refusals.ts';
 import { deltaToolset } from './tools/delta.ts';
+import { guardToolset } from './tools/guard.ts';
 import { ledgerToolset } from './tools/ledger.ts';
 import { walkToolset } from './tools/walk.ts';
 
@@ -35,7 +36,7 @@ export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
   const server = createServer({
     name: 'swordsman',
     instructions: INSTRUCTIONS,
-    toolsets: chooseToolsets([walkToolset, ledgerToolset, deltaToolset], options.toolsets),
+    toolsets: chooseToolsets([walkToolset, ledgerToolset, deltaToolset, guardToolset], options.toolsets),
     context: { settings, log, gate, chart: guideAt(settings.bake) },
     onFailure(tool, error) {
       if (error instanceof Refusal) logRefusal(gate.keystore.files, tool, error, Date.now());

@@ -4,6 +4,7 @@ import { commandPath } from '../../../shared/host/settings.ts';
 import { say, sayFields } from '../../../shared/host/terminal.ts';
 import { shellWord } from '../../../shared/text.ts';
 import { scoreAndSign } from './claim.ts';
+import { guardCalls } from './guard.ts';
 import { createNarrator, type Narrator, type Owner, withOwner } from './stage.ts';
 import { foolTheMage, signAndSeal, walkPages } from './walk.ts';
 
@@ -30,6 +31,7 @@ async function play(owner: Owner, tell: Narrator, { sign = true, query, out }: D
   const sigil = await signAndSeal(owner, tell, walked, out);
   await foolTheMage(owner, tell, walked);
   await scoreAndSign(owner, tell);
+  await guardCalls(owner, tell);
   return { signed: true, kappa, did: owner.did, sigil };
 }
 
@@ -51,7 +53,7 @@ async function demo(flags: DemoFlags): Promise<void> {
 export function register(program: Command): void {
   program
     .command('demo')
-    .description('run both servers with a throwaway key: a signed walk, a signed claim, and forgeries refused')
+    .description('run both servers with a throwaway key: a walk, a claim and tool calls signed, and forgeries refused')
     .option('--sign', 'sign, seal and verify (the default)')
     .option('--no-sign', 'stop before signing')
     .option('--query <TEXT>', 'what to search the bake for', 'swordsman')
