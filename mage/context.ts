@@ -1,6 +1,7 @@
 import type { Guide } from '../bake/guide.ts';
 import type { StoreReader } from '../shared/delta/store.ts';
 import type { BaseContext } from '../shared/mcp/call.ts';
+import type { Toolset } from '../shared/mcp/tool.ts';
 
 /** All that a Mage tool is given. There is no key here, and nothing that leads to one. */
 export interface MageContext extends BaseContext {
@@ -9,6 +10,8 @@ export interface MageContext extends BaseContext {
   /** A new look at the public store. */
   store(): StoreReader;
   now(): number;
+  /** The toolsets that are on. */
+  toolsets: Toolset<MageContext>[];
   /** The one folder that the owner lets the Mage write to, if any. */
   outDir?: string;
 }

@@ -23,6 +23,11 @@ export function quoted(text: string): string {
   return `"${printable(text.length > 80 ? `${text.slice(0, 79)}…` : text)}"`;
 }
 
+/** Whether a text is one line of at most this many characters. */
+export function isShortLine(text: string, most: number): boolean {
+  return [...text.slice(0, 2 * most + 1)].length <= most && !/[\n\v\f\r\x85\u2028\u2029]/.test(text);
+}
+
 /** One word of a POSIX shell command that we suggest, so that pasting it does only what it shows. */
 export function shellWord(text: string): string {
   return /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

@@ -150,6 +150,7 @@ export function deltaToolset(connectors: Connector[] = []): Toolset<MageContext>
 
   return {
     name: 'delta',
+    purpose: 'Score how far sources agree on a claim, and look up signed receipts.',
     tools: [runEngineTool, validateBundle, verifyReceiptTool, scoreDrift, compare, ...STORE_TOOLS, scoreClaimTool],
     resources: [
       schemaResource('bundle', 'The JSON Schema of a bundle', BUNDLE_SCHEMA),

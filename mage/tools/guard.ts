@@ -170,5 +170,6 @@ const verifyReceipt = tool({
 
 export const guardToolset: Toolset<MageContext> = {
   name: 'guard',
+  purpose: 'Judge tool calls, commands, patches and configs, offline.',
   tools: [verifyToolCall, verifyIntentBinding, auditMcpConfig, verifyReceipt, commandSafety, codePatch],
 };

@@ -13,13 +13,20 @@ const recordVerify = tool({
     record: documentArgument('What to verify'),
     signer: signerArgument,
     proof: documentArgument('A ledger proof that must be about this very record or checkpoint').optional(),
+    audience: z.string().optional().describe('For an attestation: who you are'),
+    nonce: z.string().optional().describe('For an attestation: your challenge'),
   }),
   annotations: READ_ONLY,
-  run: ({ record, signer, proof }, { settings }: MageContext) =>
+  run: ({ record, proof, ...expected }, { settings, now }: MageContext) =>
     verifyDocument(readDocument(record, 'record', settings), {
-      signer,
+      ...expected,
+      now: now(),
       proof: proof === undefined ? undefined : (readDocument(proof, 'proof', settings).value ?? null),
     }),
 });
 
-export const ledgerToolset: Toolset<MageContext> = { name: 'ledger', tools: [recordVerify] };
+export const ledgerToolset: Toolset<MageContext> = {
+  name: 'ledger',
+  purpose: 'Verify anything that a Swordsman signs.',
+  tools: [recordVerify],
+};

@@ -123,6 +123,7 @@ export function walkToolset({ vtaMode }: Settings): Toolset<MageContext> {
   const plain = vtaMode ? [] : [comparePlain];
   return {
     name: 'walk',
+    purpose: 'Search and walk the knowledge base, and evolve, draw and verify City Keys.',
     tools: [...guideTools, latticeMove, keyDerive, keyEvolve, sigilRender, ...plain, keyVerify, cardVerify],
   };
 }

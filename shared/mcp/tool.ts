@@ -36,6 +36,8 @@ export interface Tool<Context, Input extends z.ZodObject = z.ZodObject> {
   description: string;
   input: Input;
   annotations: Annotations;
+  /** Whether it can ask the gate for an entry, and so may need the owner's consent. */
+  signs?: true;
   /** Returns the result's body, or a `Reply`. Throws a `CodedError` for bad input or a refusal. */
   run(input: z.output<Input>, context: Context): object | Promise<object>;
   /** For a format with its own error shape: the reply for any failure, bad arguments included. */
@@ -68,6 +70,7 @@ export interface Prompt {
 
 export interface Toolset<Context> {
   name: string;
+  purpose: string;
   tools: Tool<Context>[];
   resources?: Resource<Context>[];
   prompts?: Prompt[];
