@@ -1,5 +1,6 @@
 import { createProgram, runProgram } from '../shared/host/command.ts';
 import { registerBackup } from './swordsman/backup.ts';
+import { registerConsent } from './swordsman/consent.ts';
 import { registerIdentity } from './swordsman/identity.ts';
 import { registerImport } from './swordsman/import.ts';
 import { registerLedger } from './swordsman/ledger.ts';
@@ -11,7 +12,15 @@ const program = createProgram(
   'Holds the key, and signs what it has re-derived. With no command, it serves MCP on stdio.',
 );
 
-for (const register of [registerIdentity, registerLog, registerLedger, registerImport, registerBackup, registerServe])
-  register(program);
+const COMMANDS = [
+  registerIdentity,
+  registerConsent,
+  registerLog,
+  registerLedger,
+  registerImport,
+  registerBackup,
+  registerServe,
+];
+for (const register of COMMANDS) register(program);
 
 await runProgram(program);

@@ -7,8 +7,9 @@ import type { JsonObject } from '../shared/json.ts';
 import { originOf, writeCheckpoint } from '../shared/ledger/checkpoint.ts';
 import { type EntryBody, writeEntry } from '../shared/ledger/entry.ts';
 import { msToIso } from '../shared/time.ts';
+import { hashOfOperation, type Operation, spendApproval } from './consent.ts';
 import { keyOf, seedOf } from './identity.ts';
-import { type Bearer, type Keystore, openKeystore } from './keystore.ts';
+import { type Bearer, type Keystore, type KeystoreFiles, openKeystore } from './keystore.ts';
 import { linksAfter, REPAIR } from './ledger/chain.ts';
 import type { Derived } from './ledger/derived.ts';
 import { type History, historyOf, noteSigned } from './ledger/history.ts';
@@ -19,19 +20,33 @@ import type { Policy } from './policy.ts';
 import { checkRate } from './rate.ts';
 import type { SigningKey } from './signing-key.ts';
 
+/** On what terms a request may be signed. */
+export type Terms = Pick<EntryBody, 'kind' | 'lane' | 'by'> &
+  (
+    | {
+        /** The policy's limit for this lane. */
+        perMinute: number;
+        /** What the owner is shown, if their consent is needed. */
+        operation(): Operation;
+        /** Whether this kind's own rules need consent. The policy can require it of any kind. */
+        needsConsent?: boolean;
+      }
+    | { /** For the owner's own acts. */ perMinute: 'unlimited'; operation?: undefined }
+  );
+
 /** What a kind's rules have re-derived and approved. */
-export type Proposal<Signed> = Pick<EntryBody, 'kind' | 'lane' | 'by' | 'tags' | 'notes'> & {
-  /** The policy's limit for this lane. Only the owner's own acts are `unlimited`. */
-  perMinute: number | 'unlimited';
-  /** Kept in the entry, encrypted. */
-  secret?: unknown;
-} & (
+export type Proposal<Signed> = Terms &
+  Pick<EntryBody, 'tags' | 'notes'> & {
+    /** Kept in the entry, encrypted. */
+    secret?: unknown;
+  } & (
     | { /** The exact bytes that the record's format signs. */ text: string; record(signature: Buffer): Signed }
     | { /** The record has no signature but the entry's own. */ text?: undefined; record(): Signed }
   );
 
 /** The keystore as it stands while the lock is held. It must not be kept past that. */
 export interface View {
+  files: KeystoreFiles;
   bearer: Bearer;
   policy: Policy;
   history: History;
@@ -43,10 +58,14 @@ export interface View {
 }
 
 export interface Desk extends View {
+  /** Refuses now what `sign` would refuse on these terms, to spare slow work. */
+  admit(terms: Terms): void;
   /** Returns the signed record only once its entry is on the disk. */
   sign<Signed extends object>(proposal: Proposal<Signed>): Signed;
   /** Signs the ledger's size and root. That says nothing that the entries do not, so it adds none. */
   checkpoint(): string;
+  /** The age identity that opens carriers. It cannot sign. */
+  carrierIdentity(): string;
 }
 
 export interface Gate {
@@ -72,7 +91,11 @@ export function originIn({ bearer, history }: View): string {
   return originOf(bearer.publicKeyHex, repair && sha256Hex(JSON.stringify(repair.record)).slice(0, 16));
 }
 
-export function openGate(folder: string, log: Log, clock: () => number = Date.now): Gate {
+export function needsConsent(terms: Terms, { requireConsent }: Policy): boolean {
+  return terms.perMinute !== 'unlimited' && (terms.needsConsent || requireConsent.some((kind) => kind === terms.kind));
+}
+
+export function openGate(folder: string, log: Log, clock = (): number => Date.now()): Gate {
   const keystore = openKeystore(folder);
   let unlocked: SigningKey | undefined;
   let writer: { publicKeyHex: string; open: LedgerWriter } | undefined;
@@ -98,6 +121,7 @@ export function openGate(folder: string, log: Log, clock: () => number = Date.no
       open((ledger) => {
         const unseal = (sealed: string): unknown => key().unseal(sealed);
         const view = {
+          files: keystore.files,
           bearer,
           policy: keystore.policy(),
           history: historyOf(ledger),
@@ -112,10 +136,18 @@ export function openGate(folder: string, log: Log, clock: () => number = Date.no
   async function enter<T>(work: (desk: Desk) => T): Promise<T> {
     const signer = key();
     return underLock((view, ledger, assertHeld) => {
+      /** Returns the tags that spend an approval, if one was needed. */
+      function admit(terms: Terms): string[] {
+        if (terms.perMinute === 'unlimited') return [];
+        const times = ledger.summary().lanes.get(terms.lane)?.times ?? [];
+        checkRate(terms.lane, times, terms.perMinute, view.now, view.derived);
+        if (!needsConsent(terms, view.policy)) return [];
+        return spendApproval(view.history, hashOfOperation(terms.kind, terms.operation()), view.now);
+      }
       function sign<Signed extends object>(proposal: Proposal<Signed>): Signed {
-        const { kind, lane, by, tags, notes, secret, perMinute } = proposal;
-        const times = ledger.summary().lanes.get(lane)?.times ?? [];
-        if (perMinute !== 'unlimited') checkRate(lane, times, perMinute, view.now, view.derived);
+        const { kind, lane, by, notes, secret } = proposal;
+        const named = [...(proposal.tags ?? []), ...admit(proposal)];
+        const tags = named.length > 0 ? named : undefined;
         const record = proposal.text === undefined ? proposal.record() : proposal.record(signer.sign(proposal.text));
         const sealed = secret === undefined ? undefined : signer.seal(secret);
         const body = { at: msToIso(view.now), kind, lane, by, record: record as JsonObject, tags, notes, sealed };
@@ -130,7 +162,7 @@ export function openGate(folder: string, log: Log, clock: () => number = Date.no
         const head = { origin: originIn(view), size: view.history.size(), root: view.history.root() };
         return writeCheckpoint(head, signer.publicKeyHex, signer.sign);
       }
-      return work({ ...view, sign, checkpoint });
+      return work({ ...view, admit, sign, checkpoint, carrierIdentity: signer.carrierIdentity });
     });
   }
 

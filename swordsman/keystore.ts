@@ -16,6 +16,8 @@ export interface KeystoreFiles {
   policy: string;
   ledger: string;
   refusals: string;
+  /** Operations that wait for consent. */
+  requests: string;
   /** Can be deleted at any time. */
   derived: string;
   /** What was taken out of the ledger. Nothing here is ever deleted. */
@@ -30,6 +32,7 @@ export function keystoreFiles(folder: string): KeystoreFiles {
     policy: file('policy.json'),
     ledger: file('ledger.jsonl'),
     refusals: file('refusals.jsonl'),
+    requests: file('requests'),
     derived: file('derived'),
     setAside: file('set-aside'),
   };

@@ -4,8 +4,22 @@ import { CodedError } from '../shared/errors.ts';
 import { guardPolicySchema } from '../shared/guard/policy.ts';
 import { parseJson } from '../shared/json.ts';
 import { quoted } from '../shared/text.ts';
+import { MAX_SET } from '../shared/trust/statement.ts';
 
 const POLICY_KIND = 'agentprivacy.swordsman-policy/1';
+
+/** The kinds of entry that a tool can ask for. */
+const CONSENT_KINDS = [
+  'key',
+  'receipt',
+  'canon',
+  'evidence',
+  'address',
+  'carrier',
+  'psi',
+  'vrc',
+  'attestation',
+] as const;
 
 /** Zero forbids that kind of signature. */
 const perMinute = (usual: number): z.ZodDefault<z.ZodInt> => z.int().nonnegative().default(usual);
@@ -22,6 +36,12 @@ const policySchema = z.strictObject({
   maxSignaturesPerMinute: perMinute(6),
   maxReceiptsPerMinute: perMinute(60),
   maxEvidencePerMinute: perMinute(6000),
+  maxTrustPerMinute: perMinute(30),
+  requireConsent: z.array(z.enum(CONSENT_KINDS)).default([]),
+  approvalMinutes: z.int().min(1).max(1440).default(15),
+  trustedCounterparts: z.array(z.string()).default([]),
+  maxIntersectionSet: z.int().nonnegative().max(MAX_SET).default(256),
+  maxExchangesPerCounterpart: z.int().nonnegative().default(3),
   sealRecipients: z.array(z.string()).default([]),
   predicatesAllowed: z.array(z.string()).default(['evolved_since']),
   guard: guardPolicySchema.prefault({}),

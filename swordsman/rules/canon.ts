@@ -7,11 +7,17 @@ import { Refusal } from '../../shared/errors.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { SPKI_PREFIX } from '../../shared/signer.ts';
 import { msToIso } from '../../shared/time.ts';
-import type { Desk, View } from '../gate.ts';
+import { type Desk, needsConsent, type Terms, type View } from '../gate.ts';
 import { PUBLIC } from '../publish.ts';
 import { latestRun, newestTagged, tagOf } from './receipt.ts';
 
-function canonBody({ bearer, now }: View, run: RunEntry, vScore: number, canonSeq: number): JsonObject {
+function canonBody(
+  { bearer, now }: View,
+  run: RunEntry,
+  vScore: number,
+  canonSeq: number,
+  confirmedBy: 'agent' | 'owner',
+): JsonObject {
   const { receiptHash: receiptId, occurredAt: scoredAt, claim, tags } = run.record;
   const { components } = run.notes;
   const ids = { receipt_id: receiptId, claim_id: claim.id };
@@ -22,7 +28,7 @@ function canonBody({ bearer, now }: View, run: RunEntry, vScore: number, canonSe
     canon_seq: canonSeq,
     drift_receipt: driftReceipt,
     final_snapshot: { receiptId, claimId: claim.id, scoredAt, components, vScore, status: statusOf(vScore) },
-    triggered_by: { type: 'manual', confirmed_by: 'agent' },
+    triggered_by: { type: 'manual', confirmed_by: confirmedBy },
     canonized_at: msToIso(now),
     canonized_by: bearer.did,
     public_key: Buffer.from(SPKI_PREFIX + bearer.publicKeyHex, 'hex').toString('base64'),
@@ -46,13 +52,22 @@ export function enterCanon(desk: Desk, claimId: string): CanonEntry {
   const vScore = taggedScore(run.record) as number;
   const { qualifies, reason } = qualification(vScore, run.notes.streak);
   if (!qualifies) throw new Refusal('not_qualified', `${reason} Sign further runs with receipt_sign.`);
-  const body = canonBody(desk, run, vScore, (last?.record.canon_seq ?? 0) + 1);
-  const contentHash = canonHash(body);
-  desk.sign({
+  const { claim, receiptHash } = run.record;
+  const terms: Terms = {
     kind: CANON,
     lane: RECEIPT,
     by: 'agent',
     perMinute: desk.policy.maxReceiptsPerMinute,
+    operation: () => ({
+      action: 'Declare a claim canon',
+      facts: { claim: claim.text, score: vScore, receipt: receiptHash },
+    }),
+  };
+  const confirmedBy = needsConsent(terms, desk.policy) ? 'owner' : 'agent';
+  const body = canonBody(desk, run, vScore, (last?.record.canon_seq ?? 0) + 1, confirmedBy);
+  const contentHash = canonHash(body);
+  desk.sign({
+    ...terms,
     tags: [PUBLIC, tag],
     text: contentHash,
     record: (signature) => ({

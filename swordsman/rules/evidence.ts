@@ -79,6 +79,10 @@ export function proposeEvidence(view: View, request: EvidenceRequest): Proposal<
     lane,
     by: channel,
     perMinute: maxEvidencePerMinute,
+    operation: () => ({
+      action: 'Sign a verdict on a tool call',
+      facts: { tool: body.tool, verdict: body.verdict, 'hash of its arguments': body.params_hash },
+    }),
     tags: tags.filter((tag) => typeof tag === 'string'),
     text: canonical(body),
     record: (signature) => ({

@@ -8,7 +8,7 @@ import { Refusal } from '../../shared/errors.ts';
 import { isObject, type JsonObject, sameJson, without } from '../../shared/json.ts';
 import { MIB } from '../../shared/limits.ts';
 import type { PublicIdentity } from '../../shared/signer.ts';
-import { quoted } from '../../shared/text.ts';
+import { isShortLine, quoted } from '../../shared/text.ts';
 import { headWithin, sharedWalks } from '../head-key.ts';
 import type { Policy } from '../policy.ts';
 
@@ -122,9 +122,7 @@ function checkBaked({ policy, chart }: KeyCase, added: unknown[], kept: number):
 
 function checkWalkSizes(added: unknown[]): void {
   for (const { name, steps } of added.filter(isObject)) {
-    const text = typeof name === 'string' ? name : '';
-    const characters = [...text.slice(0, 2 * MAX_NAME_CHARACTERS + 1)].length;
-    if (characters > MAX_NAME_CHARACTERS || /[\n\v\f\r\x85\u2028\u2029]/.test(text)) {
+    if (typeof name === 'string' && !isShortLine(name, MAX_NAME_CHARACTERS)) {
       throw new Refusal(
         'too_large',
         `A walk's name must be one line of at most ${MAX_NAME_CHARACTERS} characters. Shorten it.`,

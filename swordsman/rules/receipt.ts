@@ -82,6 +82,11 @@ export function enterReceipt(desk: Desk, scored: ScoredClaim, hasAsOf: boolean):
     lane: RECEIPT,
     by: 'agent',
     perMinute: desk.policy.maxReceiptsPerMinute,
+    // Without the time, so that the request can wait for its answer.
+    operation: () => ({
+      action: 'Sign and publish a scored claim',
+      facts: { claim: claim.text, id: claim.id, topic, sources: bundle.dataSpecs.length, inputs },
+    }),
     tags: [PUBLIC, tagOf('claim', claim.id), anyTime, thisTime],
     notes: { bundle, components, streak } satisfies RunNotes,
     text: signedText(receipt, signing),
