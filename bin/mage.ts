@@ -7,7 +7,7 @@ import { note, sayFields, sayJson, sayOutcome } from '../shared/host/terminal.ts
 import { isObject, parseJson } from '../shared/json.ts';
 import { type ServeFlags, serveOrList, TOOLSETS_FLAG, withServeFlags } from '../shared/mcp/serve-command.ts';
 import { bytesToText } from '../shared/text.ts';
-import { type DocumentVerdict, verifyDocument } from '../shared/verify.ts';
+import { type DocumentOptions, type DocumentVerdict, verifyDocument } from '../shared/verify.ts';
 
 type MageFlags = ServeFlags & { outDir?: string };
 
@@ -31,11 +31,14 @@ function sayVerdict({ ok, why, kind, signer, pinned, proves, ...facts }: Documen
   else sayFields({ 'claimed signer': signer });
 }
 
-async function verify(file: string, flags: JsonFlag & { signer?: string; proof?: string }): Promise<void> {
+async function verify(
+  file: string,
+  flags: JsonFlag & Omit<DocumentOptions, 'proof'> & { proof?: string },
+): Promise<void> {
   const { privateFolders } = readSettings();
   const document = await readInputDocument(file, privateFolders);
   const proof = flags.proof === undefined ? undefined : await readInputDocument(flags.proof, privateFolders);
-  report(flags, verifyDocument(document, { signer: flags.signer, proof: proof && (proof.value ?? null) }), sayVerdict);
+  report(flags, verifyDocument(document, { ...flags, proof: proof && (proof.value ?? null) }), sayVerdict);
 }
 
 const program = createProgram('mage', 'Searches, scores and verifies. With no command, it serves MCP on stdio.');
@@ -59,6 +62,8 @@ program
   .description('check a sealed sigil, record, receipt, card, checkpoint or proof')
   .argument('<FILE>', 'or - for standard input')
   .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
+  .option('--audience <TEXT>', 'insist that an attestation was made for this audience')
+  .option('--nonce <TEXT>', 'insist that it answers this challenge')
   .option('--proof <FILE>', 'a ledger proof that must be about this very record or checkpoint')
   .option(...JSON_FLAG)
   .action(verify);

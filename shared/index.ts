@@ -17,5 +17,7 @@ export {
   verifyConsistency,
   verifyInclusion,
 } from './ledger/proof.ts';
+export { type RelationshipVerdict, verifyRelationship } from './trust/relationship.ts';
+export { type AttestationOptions, type AttestationVerdict, verifyAttestation } from './trust/statement.ts';
 export type { Verdict, VerifyOptions } from './verdict.ts';
 export { type DocumentOptions, type DocumentVerdict, verifyDocument } from './verify.ts';

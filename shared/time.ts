@@ -1,3 +1,6 @@
+/** How far ahead of ours another machine's clock may be. */
+export const CLOCK_SKEW_MS = 300_000;
+
 const ISO_TIME = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d:\d\d)?)?$/;
 
 /** The milliseconds of an ISO 8601 date or time, or undefined. With no zone it is UTC, on every machine alike. */

@@ -10,18 +10,42 @@ import { isObject, sameJson } from './json.ts';
 import { looksLikeCheckpoint, openCheckpoint, verifyCheckpoint } from './ledger/checkpoint.ts';
 import { CONSISTENCY_PROOF, INCLUSION_PROOF, verifyConsistency, verifyInclusion } from './ledger/proof.ts';
 import { pinnedKey } from './signer.ts';
+import { RELATIONSHIP, verifyRelationship } from './trust/relationship.ts';
+import {
+  ADDRESS,
+  ATTESTATION,
+  type AttestationOptions,
+  CARRIER,
+  looksLikeAgeFile,
+  PSI_FINISH,
+  PSI_OFFER,
+  PSI_REPLY,
+  type StatementKind,
+  verifyAttestation,
+  verifyStatement,
+} from './trust/statement.ts';
 import { type Verdict, type VerifyOptions, verdict } from './verdict.ts';
 
 interface Format {
   kind: string;
   /** Goes by shape alone. The verifier then insists on its exact kind. */
   matches(document: Document): boolean;
-  verify(document: Document, options: VerifyOptions): Verdict;
+  verify(document: Document, options: AttestationOptions): Verdict;
   /** What a good verdict shows, and what it does not. */
   proves: string;
 }
 
 const hasKind = (value: unknown, kind: string): boolean => isObject(value) && value.kind === kind;
+
+const statementFormat = (kind: string, signed: StatementKind, proves: string): Format => ({
+  kind,
+  matches: ({ value }) => hasKind(value, signed),
+  verify: ({ value }, options) => verifyStatement(signed, value, options),
+  proves,
+});
+
+const PSI_PROVES =
+  'The signer sent this message to that counterpart. It shows no page, and not that the set was honest.';
 
 const FORMATS: Format[] = [
   {
@@ -72,6 +96,39 @@ const FORMATS: Format[] = [
     }),
   ),
   {
+    kind: 'relationship',
+    matches: ({ value }) => hasKind(value, RELATIONSHIP),
+    verify: ({ value }, options) => verifyRelationship(value, options),
+    proves: 'Both parties signed these terms. It does not show what they share, or that they are two people.',
+  },
+  {
+    kind: 'attestation',
+    matches: ({ value }) => hasKind(value, ATTESTATION),
+    verify: ({ value }, options) => verifyAttestation(value, options),
+    proves:
+      'The signer says that this is true of its key. That is its word, not a proof. Check the audience and nonce.',
+  },
+  statementFormat('carrier-address', ADDRESS, 'The signer takes carriers at this age recipient.'),
+  statementFormat(
+    'carrier-note',
+    CARRIER,
+    'The signer sealed this key for that recipient. It does not show that it arrived.',
+  ),
+  statementFormat('psi-offer', PSI_OFFER, PSI_PROVES),
+  statementFormat('psi-reply', PSI_REPLY, PSI_PROVES),
+  statementFormat('psi-finish', PSI_FINISH, PSI_PROVES),
+  {
+    kind: 'carrier',
+    matches: ({ value }) => looksLikeAgeFile(value),
+    verify: (_, { signer }) =>
+      verdict(
+        'It is encrypted. Its recipient can open it with carrier_open, and verify the sigil.',
+        undefined,
+        pinnedKey(signer),
+      ),
+    proves: '',
+  },
+  {
     kind: 'agent-card',
     matches: ({ value }) => looksLikeCard(value),
     verify: ({ value }, options) => verifyCard(value, options),
@@ -86,7 +143,7 @@ export interface DocumentVerdict extends Verdict {
   proof?: Verdict;
 }
 
-export interface DocumentOptions extends VerifyOptions {
+export interface DocumentOptions extends AttestationOptions {
   /** An inclusion proof of this very record, or a consistency proof that starts from this very checkpoint. */
   proof?: unknown;
 }
@@ -107,14 +164,18 @@ function verifyProofOf(document: Document, proof: unknown, { signer }: VerifyOpt
 
 /** Recognises a document by its shape and checks it. Use `documentFromBytes` to read one from a file. */
 export function verifyDocument(given: Document, options: DocumentOptions = {}): DocumentVerdict {
+  const { proof: _, ...expected } = options;
   const document = given.png ? given : { value: unwrap(given.value) };
   const format = FORMATS.find(({ matches }) => matches(document));
   if (!format) {
     const why = 'It is not a signed record, receipt, sigil, card, checkpoint or proof of any kind known here.';
     return { kind: 'unknown', ...verdict(why, undefined, pinnedKey(options.signer)) };
   }
-  const result = { kind: format.kind, ...format.verify(document, { signer: options.signer }) };
+  const result = { kind: format.kind, ...format.verify(document, expected) };
   if (!result.ok) return result;
+  if (format.kind !== 'attestation' && (expected.audience ?? expected.nonce) !== undefined) {
+    return { ...result, ok: false, why: 'An audience or nonce was expected, and it is not an attestation.' };
+  }
   if (options.proof === undefined) return { ...result, proves: format.proves };
 
   // The ledger must be that of the record's own signer.

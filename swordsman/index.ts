@@ -10,6 +10,7 @@ import { logRefusal } from './refusals.ts';
 import { deltaToolset } from './tools/delta.ts';
 import { guardToolset } from './tools/guard.ts';
 import { ledgerToolset } from './tools/ledger.ts';
+import { trustToolset } from './tools/trust.ts';
 import { walkToolset } from './tools/walk.ts';
 
 export interface SwordsmanOptions {
@@ -27,16 +28,19 @@ export interface Swordsman extends SuiteServer {
 const INSTRUCTIONS = `The Swordsman holds the owner's key. It signs only what it has re-derived, checked against the owner's fixed policy and recorded in its ledger.
 Find pages with the Mage, then start with key_sign {walk}. sigil_seal {out} then makes a picture that anyone can verify.
 receipt_sign scores a claim from its sources and signs the receipt.
+To meet another owner's agent, start with psi_blind. On consent_required, call consent_request and tell the owner.
 A refusal has a code and says what to do next. Do not try to get round one: only the owner can change the policy.`;
 
 export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
   const settings = readSettings(options.env);
   const log = createLog('swordsman', settings.logLevel);
   const gate = openGate(settings.keystore, log);
+  const others = [walkToolset, ledgerToolset, deltaToolset, guardToolset];
+  const on = others.filter(({ name }) => options.toolsets?.includes(name) ?? true);
   const server = createServer({
     name: 'swordsman',
     instructions: INSTRUCTIONS,
-    toolsets: chooseToolsets([walkToolset, ledgerToolset, deltaToolset, guardToolset], options.toolsets),
+    toolsets: chooseToolsets([...others, trustToolset(on.flatMap(({ tools }) => tools))], options.toolsets),
     context: { settings, log, gate, chart: guideAt(settings.bake) },
     onFailure(tool, error) {
       if (error instanceof Refusal) logRefusal(gate.keystore.files, tool, error, Date.now());

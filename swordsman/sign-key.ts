@@ -1,12 +1,16 @@
 // The three ways in which a City Key comes to be signed: offered whole, evolved from the head, or adopted by the owner.
-import { type CityKey, DEFAULT_KEY, restamp, type StampedKey, stamp, walksOf } from '../shared/city/key.ts';
+import { type CityKey, DEFAULT_KEY, restamp, type StampedKey, stamp, stepsOf, walksOf } from '../shared/city/key.ts';
 import { KEY_RECORD, type KeyRecord, recordText } from '../shared/city/record.ts';
 import { type Chart, evolve, type MissingStep, type StepRequest } from '../shared/city/walk.ts';
 import { Refusal } from '../shared/errors.ts';
+import { isObject } from '../shared/json.ts';
+import { quoted } from '../shared/text.ts';
 import { msToIso } from '../shared/time.ts';
+import type { Operation } from './consent.ts';
 import type { Desk, View } from './gate.ts';
-import { changeTo, headKey, headRecord, KEY, rememberHead } from './head-key.ts';
+import { changeTo, headKey, headRecord, KEY, type KeyChange, rememberHead } from './head-key.ts';
 import { ASK_FOR_ADOPT, alreadySigned, checkBearer, checkKeySize, checkPriorShape, judgeKey } from './rules/key.ts';
+import { commitments } from './trust/relationship.ts';
 
 export interface SignedKey {
   key: StampedKey;
@@ -22,17 +26,40 @@ function signed(desk: Desk, key: StampedKey, vta: KeyRecord): SignedKey {
   return { key, vta, ledgerHead: key.kappa, ledgerLength: desk.history.size() };
 }
 
+const MAX_PAGES_SHOWN = 40;
+
+function operationOn(key: StampedKey, { keep, walks, shell }: KeyChange): Operation {
+  const pages = stepsOf(key)
+    .slice(keep)
+    .flat()
+    .map(({ slug }) => quoted(String(slug)));
+  const names = walks.filter(isObject).flatMap(({ name }) => (typeof name === 'string' ? JSON.stringify(name) : []));
+  const some = (items: string[]): string =>
+    items.slice(0, MAX_PAGES_SHOWN).join(', ') +
+    (items.length > MAX_PAGES_SHOWN ? `, and ${items.length - MAX_PAGES_SHOWN} more` : '');
+  const members = shell && some(Object.keys(shell).sort().map(quoted));
+  const facts = {
+    'walks kept': keep,
+    'walks added': walks.length,
+    'their names': some(names),
+    'their pages': some(pages),
+  };
+  return { action: 'Sign your City Key', facts: { ...facts, 'members set afresh': members, 'new key': key.kappa } };
+}
+
 function signAsHead(desk: Desk, key: StampedKey, head: StampedKey | undefined, by: 'agent' | 'owner'): SignedKey {
   const { publicKeyHex, participantId, did } = desk.bearer;
   const prior = (key.prior ?? null) as string | null;
-  const facts = { kappa: key.kappa, prior, at: msToIso(desk.now), walks: walksOf(key).length, vrcs: [] };
+  const facts = { kappa: key.kappa, prior, at: msToIso(desk.now), walks: walksOf(key).length, vrcs: commitments(desk) };
   const unsigned: Omit<KeyRecord, 'sig'> = { kind: KEY_RECORD, publicKeyHex, participantId, did, ...facts };
+  const change = changeTo(key, head);
+  const limits = { perMinute: desk.policy.maxSignaturesPerMinute, operation: () => operationOn(key, change) };
   const vta = desk.sign({
     kind: KEY,
     lane: KEY,
     by,
-    perMinute: by === 'owner' ? 'unlimited' : desk.policy.maxSignaturesPerMinute,
-    secret: changeTo(key, head),
+    ...(by === 'owner' ? { perMinute: 'unlimited' as const } : limits),
+    secret: change,
     text: recordText(unsigned),
     record: (signature) => ({ ...unsigned, sig: signature.toString('hex') }),
   });
@@ -64,6 +91,15 @@ export function knownHead(view: View): StampedKey | undefined {
   if (!vta || key) return key;
   const message = `This keystore has the last key's record, but not the key. Offer key_sign an evolution of it. ${ASK_FOR_ADOPT}`;
   throw new Refusal('head_unknown', message, { vta });
+}
+
+export const nothingSigned = (): Refusal =>
+  new Refusal('nothing_signed', 'No key has been signed yet. Call key_sign first.');
+
+export function signedHead(view: View): StampedKey {
+  const key = knownHead(view);
+  if (!key) throw nothingSigned();
+  return key;
 }
 
 export interface WalkRequest {

@@ -8,10 +8,12 @@ import {
   randomBytes,
   sign,
 } from 'node:crypto';
+import { bech32 } from '@scure/base';
 
 /** The DER that precedes an Ed25519 seed in PKCS #8 (RFC 8410). */
 const PKCS8_PREFIX = '302e020100300506032b657004220420';
 const SEAL_CONTEXT = 'sovereign-suite.ledger-seal/1';
+const CARRIER_CONTEXT = 'sovereign-suite.carrier-key/1';
 const SEAL_CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -22,6 +24,8 @@ export interface SigningKey {
   /** Encrypts a value for this keystore's own later reading. */
   seal(value: unknown): string;
   unseal(sealed: string): unknown;
+  /** An X25519 key in age's spelling. It is derived one way, so it tells nothing of the seed. */
+  carrierIdentity(): string;
 }
 
 export function signingKey(seedHex: string): SigningKey {
@@ -30,10 +34,13 @@ export function signingKey(seedHex: string): SigningKey {
     format: 'der',
     type: 'pkcs8',
   });
-  const sealKey = Buffer.from(hkdfSync('sha256', Buffer.from(seedHex, 'hex'), '', SEAL_CONTEXT, 32));
+  const derive = (context: string): Buffer =>
+    Buffer.from(hkdfSync('sha256', Buffer.from(seedHex, 'hex'), '', context, 32));
+  const sealKey = derive(SEAL_CONTEXT);
   return {
     publicKeyHex: createPublicKey(privateKey).export({ format: 'der', type: 'spki' }).subarray(-32).toString('hex'),
     sign: (text) => sign(null, Buffer.from(text), privateKey),
+    carrierIdentity: () => bech32.encodeFromBytes('AGE-SECRET-KEY-', derive(CARRIER_CONTEXT)).toUpperCase(),
     seal(value) {
       const nonce = randomBytes(NONCE_BYTES);
       const cipher = createCipheriv(SEAL_CIPHER, sealKey, nonce);

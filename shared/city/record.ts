@@ -3,14 +3,13 @@ import { hexSignatureHolds, isDigest, isHex } from '../crypto.ts';
 import { CodedError } from '../errors.ts';
 import { canonical, isObject, type JsonObject } from '../json.ts';
 import { type PublicIdentity, pinnedKey, publicIdentity } from '../signer.ts';
-import { isoToMs } from '../time.ts';
+import { CLOCK_SKEW_MS, isoToMs } from '../time.ts';
 import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
 import { type CityKey, kappaOf, keyFault, namesOtherBearer } from './key.ts';
 
 export const KEY_RECORD = 'agentprivacy.vta/1';
 
 const DAY_MS = 86_400_000;
-const CLOCK_SKEW_MS = 300_000;
 
 export interface KeyRecord extends PublicIdentity {
   kind: typeof KEY_RECORD;

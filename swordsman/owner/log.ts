@@ -23,11 +23,17 @@ const SUMMARIES = new Map<string, (record: JsonObject) => string>([
   ['canon', receiptSummary],
   ['import', receiptSummary],
   ['evidence', ({ tool, caller, dimensions }) => `${tool} for ${caller}${failuresIn(dimensions)}`],
+  ['consent', ({ request, operation }) => `request ${request}, ${String(operation).slice(0, 23)}…`],
+  ['address', ({ recipient }) => String(recipient)],
+  ['carrier', ({ signer, to }) => `from ${signer} to ${to}`],
+  ['psi', ({ kind, signer, to }) => `${/psi-(\w+)/.exec(String(kind))?.[1]} from ${signer} to ${to}`],
+  ['vrc', ({ sigB, proverb }) => `${sigB ? 'complete' : 'offered'}, ${JSON.stringify(proverb)}`],
+  ['attestation', ({ predicate, audience }) => `${JSON.stringify(predicate)} for ${audience}`],
   ['repair', ({ fault, kept, reentered }) => `${fault} Kept ${kept}, entered ${reentered} again.`],
 ]);
 
 export const ENTRY_KINDS = [...SUMMARIES.keys()];
-export const VERDICTS = ['signed', 'refused', 'allowed', 'denied'];
+export const VERDICTS = ['signed', 'refused', 'allowed', 'denied', 'approved'];
 
 export interface LogFilter {
   kind?: string;

@@ -24,6 +24,7 @@ const receiptSign = tool({
     'Needs real sources, and an asOf within five minutes of now. A retry returns the same receipt.',
   input: claimArguments,
   annotations: { ...APPENDS, idempotentHint: true },
+  signs: true,
   onError: deltaFailure,
   async run(input, context: SwordsmanContext) {
     context.gate.checkReady();
@@ -52,6 +53,7 @@ const canonCommit = tool({
     'same text and different sources.',
   input: z.object({ claimId: z.string().min(1).describe('As receipt_sign returned it') }),
   annotations: { ...APPENDS, idempotentHint: true },
+  signs: true,
   onError: deltaFailure,
   async run({ claimId }, context: SwordsmanContext) {
     const published = await context.gate.enter((desk) => publishing(desk, context, () => enterCanon(desk, claimId)));
@@ -59,4 +61,8 @@ const canonCommit = tool({
   },
 });
 
-export const deltaToolset: Toolset<SwordsmanContext> = { name: 'delta', tools: [receiptSign, canonCommit] };
+export const deltaToolset: Toolset<SwordsmanContext> = {
+  name: 'delta',
+  purpose: 'Sign scored claims, and make them canon.',
+  tools: [receiptSign, canonCommit],
+};

@@ -26,6 +26,7 @@ const issueEvidence = tool({
     'hash of the arguments is kept. Make the call only if verdict is "allowed".',
   input: z.strictObject({ ...callArguments, intent: intentArgument.optional() }),
   annotations: APPENDS,
+  signs: true,
   async run(call, { gate, settings, client }: SwordsmanContext) {
     gate.checkReady();
     const { examineCall } = await import('../../shared/guard/call/examine.ts');
@@ -61,4 +62,8 @@ const issueEvidence = tool({
   },
 });
 
-export const guardToolset: Toolset<SwordsmanContext> = { name: 'guard', tools: [issueEvidence] };
+export const guardToolset: Toolset<SwordsmanContext> = {
+  name: 'guard',
+  purpose: "Judge a tool call under the owner's policy, and sign the verdict.",
+  tools: [issueEvidence],
+};

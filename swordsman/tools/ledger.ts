@@ -30,4 +30,8 @@ const ledgerCheckpoint = tool({
   },
 });
 
-export const ledgerToolset: Toolset<SwordsmanContext> = { name: 'ledger', tools: [ledgerCheckpoint] };
+export const ledgerToolset: Toolset<SwordsmanContext> = {
+  name: 'ledger',
+  purpose: 'Prove what the ledger holds.',
+  tools: [ledgerCheckpoint],
+};

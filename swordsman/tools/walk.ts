@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { carryRecord } from '../../shared/city/carrier.ts';
-import { deriveKey, type StampedKey } from '../../shared/city/key.ts';
+import { deriveKey } from '../../shared/city/key.ts';
 import { type KeyRecord, verifyKeyRecord } from '../../shared/city/record.ts';
 import { recordIn } from '../../shared/city/sealed.ts';
 import { parseWalk } from '../../shared/city/walk.ts';
@@ -10,12 +10,10 @@ import { documentArgument, readDocument } from '../../shared/mcp/document-argume
 import { keyIn, readKey, sizeArgument, walkArgument } from '../../shared/mcp/key-arguments.ts';
 import { APPENDS, READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../context.ts';
-import { exportJson, fitsReply } from '../exports.ts';
+import { exportFile, exportJson, fitsReply } from '../exports.ts';
 import type { View } from '../gate.ts';
 import { headRecord } from '../head-key.ts';
-import { knownHead, type SignedKey, signOffered, signWalk } from '../sign-key.ts';
-
-const nothingSigned = (): Refusal => new Refusal('nothing_signed', 'No key has been signed yet. Call key_sign first.');
+import { knownHead, nothingSigned, type SignedKey, signedHead, signOffered, signWalk } from '../sign-key.ts';
 
 function lastRecord(view: View): KeyRecord {
   const record = headRecord(view);
@@ -45,12 +43,17 @@ const keySign = tool({
     key: documentArgument('Instead of walk, a City Key').optional(),
   }),
   annotations: APPENDS,
+  signs: true,
   async run({ key, walk, name, kappa }, context: SwordsmanContext) {
     context.gate.checkReady();
     if ((key === undefined) === (walk === undefined)) {
       throw new CodedError('bad_input', 'Give either walk or key. A walk is added to the last signed key.');
     }
-    if (key !== undefined) return signKey(key, kappa, context);
+    if (key !== undefined) {
+      const { key: signed, ...result } = await signKey(key, kappa, context);
+      const { settings } = context;
+      return settings.vtaMode ? { ...result, path: exportJson(settings, 'key', signed) } : { key: signed, ...result };
+    }
     const steps = parseWalk(walk);
     const { key: _, ...result } = await context.gate.enter((desk) =>
       signWalk(desk, { steps, name, kappa }, context.chart),
@@ -66,9 +69,9 @@ const keyHead = tool({
   annotations: { ...APPENDS, idempotentHint: true },
   async run(_, { gate, settings }: SwordsmanContext) {
     const { key, vta } = await gate.look((view) => ({ key: knownHead(view) ?? null, vta: headRecord(view) ?? null }));
-    if (!key || fitsReply(key)) return { key, vta };
+    if (!key || (fitsReply(key) && !settings.vtaMode)) return { key, vta };
     const { derived: kappa, prior, walks, walked } = deriveKey(key);
-    const note = 'The key is too long for a reply. Pass path wherever a key is asked for.';
+    const note = 'The key is in a file. Pass path wherever a key is asked for.';
     return { summary: { kappa, prior, walks, walked }, path: exportJson(settings, 'key', key), vta, note };
   },
 });
@@ -79,6 +82,7 @@ const vtaPublish = tool({
     'The last signed record as an item for a public proofs page. It shows no key or walk, and sends nothing.',
   input: z.object({ key: documentArgument('A City Key to sign first').optional() }),
   annotations: APPENDS,
+  signs: true,
   async run({ key }, context: SwordsmanContext) {
     const vta = key === undefined ? await context.gate.look(lastRecord) : (await signKey(key, undefined, context)).vta;
     const { kappa, prior, did, publicKeyHex, at: signedAt } = vta;
@@ -108,7 +112,7 @@ function givenSigil(argument: unknown, { settings }: SwordsmanContext): Sigil {
 }
 
 async function headSigil(size: number, { gate }: SwordsmanContext): Promise<Sigil> {
-  const { record, key } = await gate.look((view) => ({ record: lastRecord(view), key: knownHead(view) as StampedKey }));
+  const { record, key } = await gate.look((view) => ({ record: lastRecord(view), key: signedHead(view) }));
   const { renderSigil } = await import('../../shared/city/sigil.ts');
   return { png: renderSigil(key, size), key, record };
 }
@@ -136,8 +140,10 @@ const sigilSeal = tool({
     if (!ok)
       throw new Refusal('record_mismatch', `The record is not this key's. ${why} Sign the key, or give its own vta.`);
     const sealed = carryRecord(sigil.png, coreOf(record as KeyRecord));
+    const result = { sealed: true, kappa, did, bytes: sealed.length };
     const path = out === undefined ? undefined : writeNewFile(settings.exports, out, '.png', sealed);
-    return new Reply({ sealed: true, kappa, did, bytes: sealed.length, path }, { png: sealed });
+    if (settings.vtaMode) return { ...result, path: path ?? exportFile(settings, 'sigil', '.png', sealed) };
+    return new Reply({ ...result, path }, { png: sealed });
   },
 });
 
@@ -157,5 +163,6 @@ const policyShow = tool({
 
 export const walkToolset: Toolset<SwordsmanContext> = {
   name: 'walk',
+  purpose: 'Sign walks, and seal the City Key in a sigil.',
   tools: [keySign, keyHead, vtaPublish, sigilSeal, policyShow],
 };

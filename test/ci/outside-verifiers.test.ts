@@ -1,10 +1,12 @@
 // Our formats, read by implementations that are not ours.
+import { hkdfSync } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { bech32 } from '@scure/base';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { fill, signedStore, swordsmanOf } from '../support/keystore.ts';
-import { tempDir, tempFile } from '../support/world.ts';
+import { DID, fill, keystore, SEED, signedStore, swordsmanOf } from '../support/keystore.ts';
+import { cli, tempDir, tempFile } from '../support/world.ts';
 
 test("Go's sumdb accepts our checkpoints and both kinds of proof, and rejects them when changed", async () => {
   const tlog = path.join(tempDir(), 'tlog');
@@ -40,4 +42,21 @@ test('the stock age tool opens a backup', async () => {
   // age takes a passphrase only from a terminal, which `script` provides.
   await execa('script', ['-qec', `age -d -o ${plain} ${backup}`, '/dev/null'], { input: 'open sesame\n' });
   expect(fs.readFileSync(plain, 'utf8').trim().split('\n').slice(1)).toEqual(store.lines());
+});
+
+test('the stock age tool opens a carrier, with the key derived as the manual says', async () => {
+  const sender = swordsmanOf(await keystore({ sealRecipients: [DID] }, '02'.repeat(32)));
+  const { vta } = await sender('key_sign', { walk: ['harbour'] });
+  const { address } = await swordsmanOf(await keystore())('carrier_open');
+  const carrier = await sender('carrier_seal', { to: address });
+
+  const scalar = hkdfSync('sha256', Buffer.from(SEED, 'hex'), '', 'sovereign-suite.carrier-key/1', 32);
+  const identity = tempFile(bech32.encodeFromBytes('AGE-SECRET-KEY-', new Uint8Array(scalar)).toUpperCase());
+  const sigil = path.join(tempDir(), 'sigil.png');
+  expect((await execa('age-keygen', ['-y', identity])).stdout).toBe(address.recipient);
+  await execa('age', ['-d', '-i', identity, '-o', sigil, carrier.path]);
+  expect((await cli('mage', ['verify', sigil, '--signer', vta.did, '--json'])).json).toMatchObject({
+    ok: true,
+    kappa: vta.kappa,
+  });
 });

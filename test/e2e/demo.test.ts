@@ -34,3 +34,11 @@ test.each([
   const { exitCode, json } = await cli('sovereign', ['demo', '--json', ...args], env);
   expect([exitCode, json.code]).toEqual([1, code]);
 });
+
+test('--meet takes two owners through consent, intersection, a relationship and a carrier', async () => {
+  const { exitCode, json } = await cli('sovereign', ['demo', '--meet', '--json', '--out', tempDir()]);
+  expect(exitCode).toBe(0);
+  expect(new Set(json.steps[0].detail.match(/\d+/g)).size).toBe(4);
+  expect(json.steps.flatMap((step) => step.refused ?? [])).toEqual(['consent_required', 'replayed', 'wrong_recipient']);
+  expect((await cli('mage', ['verify', json.sigil, '--signer', json.did])).exitCode).toBe(0);
+});

@@ -30,14 +30,22 @@ export interface Walked extends Evolved {
   pages: Pick<Page, 'site' | 'slug'>[];
 }
 
-export async function walkPages({ mage }: Owner, tell: Narrator, query: string): Promise<Walked> {
-  tell.act('The Mage reads and proposes. It holds no secret.');
-  const { steps: hits, matched } = await ask<{ steps: Page[]; matched: number }>(mage, 'guide_search', {
-    query,
-    limit: 5,
-  });
-  const [best] = hits;
+export async function search(
+  { mage }: Owner,
+  query: string,
+  limit: number,
+): Promise<{ hits: [Page, ...Page[]]; matched: number }> {
+  const { steps, matched } = await ask<{ steps: Page[]; matched: number }>(mage, 'guide_search', { query, limit });
+  const [best, ...rest] = steps;
   if (!best) throw new CodedError('no_match', `No page matches ${quoted(query)}. Give other words with --query.`);
+  return { hits: [best, ...rest], matched };
+}
+
+export async function walkPages(owner: Owner, tell: Narrator, query: string): Promise<Walked> {
+  const { mage } = owner;
+  tell.act('The Mage reads and proposes. It holds no secret.');
+  const { hits, matched } = await search(owner, query, 5);
+  const [best] = hits;
   tell.step('search', `${quoted(query)} matches ${counted(matched, 'page')}`);
 
   const start = { site: best.site, slug: best.slug };
@@ -56,7 +64,7 @@ export async function walkPages({ mage }: Owner, tell: Narrator, query: string):
 }
 
 /** Saves the image as sigil.png, or under the next free name. */
-function keep(png: Uint8Array, out: string | undefined): string {
+export function keep(png: Uint8Array, out: string | undefined): string {
   const folder = out === undefined ? fs.mkdtempSync(path.join(os.tmpdir(), 'sovereign-demo-')) : absolutePath(out);
   let name = 'sigil.png';
   for (let n = 2; fs.existsSync(path.join(folder, name)); n++) name = `sigil-${n}.png`;
