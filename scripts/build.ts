@@ -1,8 +1,9 @@
 // Builds dist/: the three commands, the library with its types, and the manual as the default bake.
 import fs from 'node:fs';
-import { type BuildOptions, build, type Metafile } from 'esbuild';
+import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import { execaNode } from 'execa';
 import { checkKeyless } from './keyless.ts';
+import { pluginManifest } from './manifest.ts';
 import { thirdPartyNotices } from './notices.ts';
 
 const COMMON = {
@@ -16,12 +17,26 @@ const COMMON = {
   logLevel: 'warning',
 } as const satisfies BuildOptions;
 
+/**
+ * The SDK loads Ajv to check elicited answers and output schemas, and we use neither. It would be a quarter of each
+ * server's start-up code, and a code generator in the process that holds the key.
+ */
+const withoutAjv: Plugin = {
+  name: 'without-ajv',
+  setup(bundler) {
+    const contents =
+      "export class AjvJsonSchemaValidator { getValidator() { return () => ({ valid: false, errorMessage: 'This build validates no schema.' }); } }";
+    bundler.onLoad({ filter: /[/\\]validation[/\\]ajv-provider\.js$/ }, () => ({ contents }));
+  },
+};
+
 /** Each command is bundled alone, so that no chunk of the Swordsman's is ever within the Mage's reach. */
 async function bundleCommand(name: string): Promise<Metafile> {
   const { metafile } = await build({
     ...COMMON,
     entryPoints: { main: `bin/${name}.ts` },
     outdir: `dist/${name}`,
+    plugins: [withoutAjv],
     // Names stay, so that the bundle can be audited and its stack traces read.
     minifyWhitespace: true,
     lineLimit: 200,
@@ -54,6 +69,8 @@ await Promise.all([
   execaNode('node_modules/typescript/bin/tsc', ['-p', 'tsconfig.types.json']),
   execaNode('dist/sovereign/main.js', ['bake', 'docs', '--out', 'dist/manual']),
 ]);
+
+fs.writeFileSync('plugin-manifest.json', `${JSON.stringify(pluginManifest(), null, 2)}\n`);
 
 // Written last: its date tells ready.mjs that a build finished.
 fs.writeFileSync('dist/THIRD-PARTY.txt', thirdPartyNotices([mage, swordsman, sovereign]));

@@ -41,13 +41,18 @@ export function without(object: JsonObject, ...names: string[]): JsonObject {
  * A format that writes strings or numbers its own way passes `scalar`.
  */
 export function canonical(value: unknown, scalar: (value: unknown) => string = JSON.stringify): string {
-  if (Array.isArray(value)) return `[${value.map((item) => canonical(item ?? null, scalar)).join(',')}]`;
-  if (!isObject(value)) return scalar(value);
-  const members = Object.keys(value)
-    .filter((name) => value[name] !== undefined)
-    .sort()
-    .map((name) => `${scalar(name)}:${canonical(value[name], scalar)}`);
-  return `{${members.join(',')}}`;
+  if (value === null || typeof value !== 'object') return scalar(value);
+  // Plain loops, because every hash and signature waits for this.
+  let text = '';
+  if (Array.isArray(value)) {
+    for (const item of value) text += `${text && ','}${canonical(item ?? null, scalar)}`;
+    return `[${text}]`;
+  }
+  for (const name of Object.keys(value).sort()) {
+    const member = (value as JsonObject)[name];
+    if (member !== undefined) text += `${text && ','}${scalar(name)}:${canonical(member, scalar)}`;
+  }
+  return `{${text}}`;
 }
 
 export function sameJson(a: unknown, b: unknown): boolean {

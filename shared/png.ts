@@ -1,7 +1,6 @@
 // PNG text chunks (https://www.w3.org/TR/png-3/, sections 5.3 and 11.3.3). Pixels are never decoded.
-import { concatBytes } from '@noble/hashes/utils.js';
 import CRC32 from 'crc-32';
-import { Unzlib } from 'fflate/browser';
+import { Inflate } from 'pako';
 import { CodedError } from './errors.ts';
 import { checkSize } from './limits.ts';
 import { bytesToText, textToBytes } from './text.ts';
@@ -10,8 +9,6 @@ const SIGNATURE = Uint8Array.of(0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a);
 /** A chunk's length, type and CRC take four bytes each. */
 const FRAME_BYTES = 12;
 const MAX_KEYWORD_BYTES = 79;
-/** Deflate expands at most 1,032 times, so a slice this long adds about 1 MiB before the limit is checked. */
-const INFLATE_SLICE_BYTES = 1024;
 
 interface Chunk {
   type: string;
@@ -55,21 +52,18 @@ function labelOf({ type, data }: Chunk): string | undefined {
 }
 
 function inflate(compressed: Uint8Array): Uint8Array {
-  const parts: Uint8Array[] = [];
+  const stream = new Inflate();
+  const keep = stream.onData.bind(stream);
   let size = 0;
-  const stream = new Unzlib((part) => {
+  // Checked as it comes, since a small chunk can inflate a thousandfold.
+  stream.onData = (part) => {
     size += part.length;
     checkSize(size, 'An inflated PNG chunk');
-    parts.push(part);
-  });
-  try {
-    for (let at = 0; at < compressed.length; at += INFLATE_SLICE_BYTES) {
-      stream.push(compressed.subarray(at, at + INFLATE_SLICE_BYTES), at + INFLATE_SLICE_BYTES >= compressed.length);
-    }
-  } catch (error) {
-    throw error instanceof CodedError ? error : badPng('a compressed text chunk does not inflate');
-  }
-  return concatBytes(...parts);
+    keep(part);
+  };
+  stream.push(compressed, true);
+  if (stream.err || !stream.ended) throw badPng('a compressed text chunk does not inflate');
+  return stream.result;
 }
 
 function textOf({ type, data }: Chunk): string {

@@ -100,8 +100,7 @@ export function openGate(folder: string, log: Log, clock = (): number => Date.no
   let unlocked: SigningKey | undefined;
   let writer: { publicKeyHex: string; open: LedgerWriter } | undefined;
 
-  function key(): SigningKey {
-    const { stored } = keystore.identity();
+  function key(stored = keystore.identity().stored): SigningKey {
     if (unlocked?.publicKeyHex === stored.publicKeyHex) return unlocked;
     if (!stored.seedHex) throw new Refusal('locked', LOCKED);
     unlocked = keyOf(stored, stored.seedHex);
@@ -111,8 +110,10 @@ export function openGate(folder: string, log: Log, clock = (): number => Date.no
   const entrySigner = (signer: SigningKey) => (body: EntryBody) =>
     writeEntry(body, (text) => signer.sign(text).toString('hex'));
 
-  function underLock<T>(work: (view: View, ledger: OpenLedger, assertHeld: () => void) => T): Promise<T> {
-    const { bearer } = keystore.identity();
+  function underLock<T>(
+    bearer: Bearer,
+    work: (view: View, ledger: OpenLedger, assertHeld: () => void) => T,
+  ): Promise<T> {
     const { publicKeyHex } = bearer;
     if (writer?.publicKeyHex !== publicKeyHex)
       writer = { publicKeyHex, open: ledgerWriter(keystore.files, publicKeyHex, log) };
@@ -134,8 +135,9 @@ export function openGate(folder: string, log: Log, clock = (): number => Date.no
   }
 
   async function enter<T>(work: (desk: Desk) => T): Promise<T> {
-    const signer = key();
-    return underLock((view, ledger, assertHeld) => {
+    const { stored, bearer } = keystore.identity();
+    const signer = key(stored);
+    return underLock(bearer, (view, ledger, assertHeld) => {
       /** Returns the tags that spend an approval, if one was needed. */
       function admit(terms: Terms): string[] {
         if (terms.perMinute === 'unlimited') return [];
@@ -173,7 +175,7 @@ export function openGate(folder: string, log: Log, clock = (): number => Date.no
       const { stored } = keystore.identity();
       unlocked = keyOf(stored, await seedOf(stored, passphrase));
     },
-    look: async (work) => underLock((view) => work(view)),
+    look: async (work) => underLock(keystore.identity().bearer, (view) => work(view)),
     enter,
     async repair() {
       const signer = key();

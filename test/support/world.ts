@@ -57,9 +57,10 @@ export async function cli(name, args, env = {}, options = {}) {
   };
 }
 
-/** Starts a command and leaves it running until the test file ends. */
+/** Starts a command, or any script by its absolute path, and leaves it running until the test file ends. */
 export function start(name, args = [], env = {}) {
-  const child = spawn(process.execPath, [commandPath(name), ...args], { env: environment(env), cwd: tempDir() });
+  const script = path.isAbsolute(name) ? name : commandPath(name);
+  const child = spawn(process.execPath, [script, ...args], { env: environment(env), cwd: tempDir() });
   running.add(child);
   const exited = once(child, 'close').then(([code]) => {
     running.delete(child);

@@ -1,0 +1,25 @@
+// Runs the benchmarks one after another, each in its own process. docs/benchmarks.md has the figures and methods.
+// Usage: npm run bench -- [WIKI] [--only NAME,NAME]
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { execaNode } from 'execa';
+import { cleanUp } from '../support/world.ts';
+import { generatedWiki } from './wiki.ts';
+
+process.on('exit', cleanUp);
+
+const NAMES = ['servers', 'search', 'commands', 'guard', 'delta', 'ledger'];
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });
+const chosen = values.only?.split(',') ?? NAMES;
+if (chosen.some((name) => !NAMES.includes(name))) throw new Error(`--only takes some of: ${NAMES.join(', ')}`);
+
+// npm runs a script from the package's folder, and keeps the caller's in INIT_CWD.
+const wiki = () => (positionals[0] ? path.resolve(process.env.INIT_CWD ?? '.', positionals[0]) : generatedWiki());
+
+for (const name of chosen) {
+  console.log(`\n== ${name}`);
+  const options = { nodeOptions: ['--import=tsx', '--expose-gc'], stdio: 'inherit', reject: false };
+  const { failed } = await execaNode(`test/bench/${name}.ts`, name === 'search' ? [wiki()] : [], options);
+  if (failed) process.exitCode = 1;
+}
