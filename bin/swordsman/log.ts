@@ -58,7 +58,7 @@ function log(flags: JsonFlag & LogFilter & { export?: string }): void {
   const { keystore } = ownGate();
   keystore.identity();
   if (flags.export !== undefined) report(flags, exportEvidence(keystore.files, flags.export, flags), sayExport);
-  else report(flags, readLog(keystore.files, flags), sayLog);
+  else report(flags, readLog(keystore, flags), sayLog);
 }
 
 export function registerLog(program: Command): void {

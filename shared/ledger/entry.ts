@@ -66,6 +66,7 @@ function isEntry(value: JsonObject): value is JsonObject & EntryBody {
     [kind, lane, by, sealed].every((member) => typeof member === 'string') &&
     [record, notes].every(isObject) &&
     Array.isArray(tags) &&
+    tags.every((tag) => typeof tag === 'string') &&
     (prev === null || typeof prev === 'string') &&
     isHex(root, 32)
   );

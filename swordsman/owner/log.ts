@@ -1,11 +1,11 @@
-// The ledger and the recent refusals, as a person reads them. This checks no signature: `verify` does.
+// The ledger and the recent refusals, as a person reads them. It checks the signatures of the entries that it shows.
 import fs from 'node:fs';
 import { withFile } from '../../shared/host/files.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { parseEntry } from '../../shared/ledger/entry.ts';
+import { type Entry, entrySigned, parseEntry } from '../../shared/ledger/entry.ts';
 import { counted } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
-import type { KeystoreFiles } from '../keystore.ts';
+import type { Keystore } from '../keystore.ts';
 import { missingLedger } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
 import { type LoggedRefusal, readRefusals } from '../refusals.ts';
@@ -49,7 +49,7 @@ export interface LogRow {
   at: string;
   kind: string;
   by: string;
-  /** The record's own verdict, or else `signed`. */
+  /** The record's own verdict, or else `signed`. `altered` if the entry's signature does not hold. */
   verdict: string;
   summary: string;
   record: JsonObject;
@@ -63,14 +63,25 @@ export interface LedgerLog {
   refusals: LoggedRefusal[];
 }
 
-export function readLog(files: KeystoreFiles, filter: LogFilter): LedgerLog {
+const verdictOf = ({ record }: Entry): string => (typeof record.verdict === 'string' ? record.verdict : 'signed');
+
+function rowOf(text: string, entry: Entry, publicKeyHex: string): LogRow {
+  const { seq, at, kind, by, record } = entry;
+  if (!entrySigned(text, entry, publicKeyHex)) {
+    return { seq, at, kind, by, verdict: 'altered', summary: 'Run "swordsman verify".', record };
+  }
+  return { seq, at, kind, by, verdict: verdictOf(entry), summary: SUMMARIES.get(kind)?.(record) ?? '', record };
+}
+
+export function readLog({ files, identity }: Keystore, filter: LogFilter): LedgerLog {
+  const { publicKeyHex } = identity().bearer;
   const { since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY, limit } = filter;
   const fits = (at: string, kind: string, verdict: string): boolean => {
     const time = isoToMs(at) ?? 0;
     return time >= since && time <= until && (filter.kind ?? kind) === kind && (filter.verdict ?? verdict) === verdict;
   };
   if (!fs.existsSync(files.ledger)) throw missingLedger();
-  const entries: LogRow[] = [];
+  const newest: { text: string; entry: Entry }[] = [];
   let [line, matched, unreadable] = [0, 0, 0];
   withFile(files.ledger, 'r', (fd) => {
     for (const { text } of readLines(fd)) {
@@ -79,14 +90,12 @@ export function readLog(files: KeystoreFiles, filter: LogFilter): LedgerLog {
         unreadable++;
         continue;
       }
-      const { seq, at, kind, by, record } = entry;
-      const verdict = typeof record.verdict === 'string' ? record.verdict : 'signed';
-      if (!fits(at, kind, verdict)) continue;
+      if (!fits(entry.at, entry.kind, verdictOf(entry))) continue;
       matched++;
-      entries.push({ seq, at, kind, by, verdict, summary: SUMMARIES.get(kind)?.(record) ?? '', record });
-      if (entries.length >= 2 * limit) entries.splice(0, limit);
+      if (newest.push({ text, entry }) >= 2 * limit) newest.splice(0, limit);
     }
   });
   const refusals = readRefusals(files).filter(({ at }) => fits(at, '', 'refused'));
-  return { entries: entries.slice(-limit), matched, unreadable, refusals: refusals.slice(-limit) };
+  const entries = newest.slice(-limit).map(({ text, entry }) => rowOf(text, entry, publicKeyHex));
+  return { entries, matched, unreadable, refusals: refusals.slice(-limit) };
 }

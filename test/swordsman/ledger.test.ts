@@ -27,6 +27,7 @@ test('an entry can be checked from its description in the manual', async () => {
 const DAMAGE = [
   ['an edited entry', 2, (lines) => lines.with(1, lines[1].replace('"by":"agent"', '"by":"owner"'))],
   ['an edited last entry', 4, (lines) => lines.with(3, lines[3].replace('"walks":4', '"walks":5'))],
+  ['a tag that is no string', 2, (lines) => lines.with(1, lines[1].replace('"sealed"', '"tags":[0],"sealed"'))],
   ['a removed entry', 2, (lines) => lines.toSpliced(1, 1)],
   ['swapped entries', 2, ([a, b, c, d]) => [a, c, b, d]],
   ['an old entry, again', 5, (lines) => [...lines, lines[0]]],
@@ -250,6 +251,15 @@ describe('log', () => {
     expect(await log('--until', '2020-01-01')).toMatchObject({ matched: 0, refusals: [] });
     expect((await store.owner('log')).stdout).toContain('"\\u001b[2J"');
     expect((await store.owner('log', '--since', 'lately')).exitCode).toBe(2);
+  });
+
+  test('marks an entry that was changed, whatever it now holds', async () => {
+    const store = await signedStore(2);
+    store.setLines(store.lines().with(0, store.lines()[0].replace('"walks":1', '"walks":{"toString":0}')));
+    expect((await store.owner('log', '--json')).json.entries).toMatchObject([
+      { verdict: 'altered' },
+      { verdict: 'signed' },
+    ]);
   });
 
   test('refusals cannot fill the disk', async () => {
