@@ -19,7 +19,15 @@ import { VERSION } from '../host/settings.ts';
 import type { JsonObject } from '../json.ts';
 import { quoted } from '../text.ts';
 import { type BaseContext, callTool, type Service, toolsOf } from './call.ts';
-import { listingOf, type Prompt, type Reply, type Resource, type ToolListing } from './tool.ts';
+import {
+  listingOf,
+  type Prompt,
+  type Reply,
+  type Resource,
+  type ToolListing,
+  type ToolsetListing,
+  toolsetListingOf,
+} from './tool.ts';
 import { streamTransport } from './transport.ts';
 
 const RESOURCE_NOT_FOUND = -32002;
@@ -30,6 +38,8 @@ export interface SuiteServer {
   /** Serves one client, by default on stdio. It can be called again for each further client. */
   connect(transport?: Transport): Promise<void>;
   list(): ToolListing[];
+  /** The toolsets that are on, with all that each offers. */
+  describe(): ToolsetListing[];
   /** Calls a tool without a connection. A failure is a reply with `isError`. */
   call(name: string, input?: JsonObject): Promise<Reply>;
 }
@@ -112,5 +122,5 @@ export function createServer<Context extends BaseContext>(service: Service<Conte
     await server.connect(transport);
   }
 
-  return { connect, list, call };
+  return { connect, list, describe: () => toolsets.map(toolsetListingOf), call };
 }

@@ -131,3 +131,27 @@ export interface ToolListing {
 export function listingOf<Context>({ name, description, input, annotations }: Tool<Context>): ToolListing {
   return { name, description, inputSchema: inputSchemaOf(input), annotations };
 }
+
+export interface ToolsetListing {
+  name: string;
+  purpose: string;
+  tools: (ToolListing & { aliases?: string[] })[];
+  resources: Omit<Resource<unknown>, 'read'>[];
+  prompts: Omit<Prompt, 'text'>[];
+}
+
+export function toolsetListingOf<Context>({
+  name,
+  purpose,
+  tools,
+  resources = [],
+  prompts = [],
+}: Toolset<Context>): ToolsetListing {
+  return {
+    name,
+    purpose,
+    tools: tools.map((declared) => ({ ...listingOf(declared), aliases: declared.aliases })),
+    resources: resources.map(({ read: _, ...resource }) => resource),
+    prompts: prompts.map(({ text: _, ...prompt }) => prompt),
+  };
+}

@@ -1,8 +1,5 @@
-// Writes docs/command-rules.md from the rule tables: npx tsx scripts/rules-page.ts
-import fs from 'node:fs';
-import { fileURLToPath } from 'node:url';
-import type { Rule } from '../shared/guard/command/rule.ts';
-import { FAMILIES } from '../shared/guard/command/rules/index.ts';
+import { expect, test } from 'vitest';
+import { FAMILIES } from '../../shared/guard/command/rules/index.ts';
 
 const HEAD = `---
 posture: 100010
@@ -10,26 +7,22 @@ posture: 100010
 # Command rules
 
 Every rule of the [command analyser](commands.md), by the id that findings and policies use. This page is generated
-from the rule tables by \`npx tsx scripts/rules-page.ts\`.
+from the rule tables by \`npm run docs\`.
 
 A pattern is a program, then subcommand words and flags. \`a|b\` is either, \`*\` is any text, \`...\` is any number of
 words, \`$\` is no further word, and \`!x\` means without \`x\`. Code that reads paths, SQL, URLs and verbs raises rules
 too, so a rule may cover more than its patterns, or have none.`;
 
-function section([id, { action, fixed, reason, safer, commands }]: [string, Rule]): string {
+function section([id, { action, fixed, reason, safer, commands }]) {
   const verdict = `**${action === 'deny' ? 'Denies' : 'Asks'}${fixed ? ', and cannot be relaxed' : ''}.**`;
   const patterns = commands ? `\n\n\`\`\`text\n${commands.join('\n')}\n\`\`\`` : '';
   return `### \`${id}\`\n\n${verdict} ${reason}${safer ? `\n\nSafer: ${safer}` : ''}${patterns}`;
 }
 
-export function rulesPage(): string {
+test('the list of command rules is current (npm run docs)', async () => {
   const families = Object.entries(FAMILIES).flatMap(([title, rules]) => [
     `## ${title}`,
     ...Object.entries(rules).map(section),
   ]);
-  return `${[HEAD, ...families].join('\n\n')}\n`;
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  fs.writeFileSync(new URL('../docs/command-rules.md', import.meta.url), rulesPage());
-}
+  await expect(`${[HEAD, ...families].join('\n\n')}\n`).toMatchFileSnapshot('../../docs/command-rules.md');
+});

@@ -1,4 +1,3 @@
-// The manual's list of rules is generated. To write it again: npx vitest run test/guard/manual --update
 import { expect, test } from 'vitest';
 import { CALL_RULES, RELAXABLE_RULES } from '../../shared/guard/call/rules.ts';
 import { CONFIG_RULES } from '../../shared/guard/config/audit.ts';
@@ -10,7 +9,7 @@ function table(title, heads, rules, cellsOf) {
   return `## ${title}\n\n${[heads, heads.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |\n`).join('')}`;
 }
 
-test('the manual lists every rule', async () => {
+test('the list of guard rules is current (npm run docs)', async () => {
   const page = [
     '---\nposture: 100010\n---\n\n# Guard rules\n',
     'Generated from the rule tables. [The guard](guard.md) says how they are applied. Shell commands have [their own](command-rules.md).\n',

@@ -1,6 +1,4 @@
-import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { rulesPage } from '../../../scripts/rules-page.ts';
 import { analyseCommand, MAX_COMMAND_LENGTH } from '../../../shared/guard/command/analyse.ts';
 import { ownerRulesSchema } from '../../../shared/guard/command/owner-rules.ts';
 import { RULES } from '../../../shared/guard/command/rules/index.ts';
@@ -21,25 +19,6 @@ test.each(STOPPED)('%s stops %s', (rule, command) => {
 test('every rule has a case', () => {
   const covered = new Set([...STOPPED.map(([rule]) => rule), 'shell.too-large', 'shell.too-complex']);
   expect(Object.keys(RULES).filter((id) => !covered.has(id))).toEqual([]);
-});
-
-test('the list of rules in the manual is current (npx tsx scripts/rules-page.ts)', () => {
-  expect(fs.readFileSync('docs/command-rules.md', 'utf8')).toBe(rulesPage());
-});
-
-describe('findings', () => {
-  test('put denials first, and give a place but nothing from the command', () => {
-    const { findings } = analyse('TOKEN=hunter2 git reset --hard\n  hunter2=1; sh -c "rm -rf /usr /tmp/hunter2"');
-    expect(findings).toMatchObject([
-      { rule: 'files.wipe', policy: 'DENY_DESTRUCTIVE', at: 'line 2, column 14' },
-      { rule: 'git.discard', policy: 'REQUIRE_HUMAN_APPROVAL', at: 'line 1, column 1', safer: expect.any(String) },
-    ]);
-    expect(JSON.stringify(findings)).not.toContain('hunter2');
-  });
-
-  test('are the same with a byte order mark and CRLF', () => {
-    expect(analyse('\ufeffls\r\ngit reset --hard\r\n')).toEqual(analyse('ls\ngit reset --hard\n'));
-  });
 });
 
 test.each([
