@@ -12,12 +12,14 @@ export interface Document {
   png?: { bytes: Uint8Array; record: unknown };
 }
 
+const RECORD_MEMBERS = ['kind', 'version', 'signature', 'sig', 'evidence_type', 'receipt_version'];
+
 /**
  * Whether a value is a saved tool result with this member. A key, card or record never is one: otherwise a forgery could
  * pass by having a real record pasted into it.
  */
 export function isResultWith(member: string, value: unknown): value is JsonObject {
-  return isObject(value) && member in value && !['kind', 'version', 'signature', 'sig'].some((name) => name in value);
+  return isObject(value) && member in value && !RECORD_MEMBERS.some((name) => name in value);
 }
 
 export function looksLikeJson(text: string): boolean {

@@ -47,6 +47,12 @@ export function publicKeyFrom(written: string): string | undefined {
   return after('', bytes) ?? after(SPKI_PREFIX, bytes);
 }
 
+/** The did:key of a key in any of those forms, or undefined. */
+export function didFrom(written: string): string | undefined {
+  const publicKeyHex = publicKeyFrom(written);
+  return publicKeyHex && didOf(publicKeyHex);
+}
+
 /** The key that a caller pinned. A pin that cannot be read is an error: it must never count as no pin. */
 export function pinnedKey(signer: string | undefined): string | undefined {
   if (signer === undefined) return undefined;

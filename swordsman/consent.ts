@@ -16,6 +16,17 @@ export interface Operation {
   facts: JsonObject;
 }
 
+const MAX_SHOWN = 40;
+const MAX_SHOWN_LENGTH = 300;
+
+/** A list as one fact, short enough to read. The operation must also hold a hash that covers all of it. */
+export function someOf(items: string[]): string {
+  const shown = items
+    .slice(0, MAX_SHOWN)
+    .map((item) => JSON.stringify(item.length > MAX_SHOWN_LENGTH ? `${item.slice(0, MAX_SHOWN_LENGTH)}…` : item));
+  return shown.join(', ') + (items.length > MAX_SHOWN ? `, and ${items.length - MAX_SHOWN} more` : '');
+}
+
 export type Answer = {
   kind: 'sovereign-suite.consent/1';
   request: string;
@@ -33,10 +44,13 @@ export function consentTags({ request, operation }: Pick<Answer, 'request' | 'op
 
 export type Standing = 'approved' | 'denied' | 'used' | 'expired';
 
-function standingOf({ kind, at, record }: Entry, now: number): Standing {
+function standingOf(entry: Entry, history: History, now: number): Standing {
+  const { kind, at, record } = entry;
   if (kind !== CONSENT) return 'used';
   const { verdict, expiresAt } = record as Answer;
   if (verdict === 'denied') return 'denied';
+  // The entry that used or withdrew it may be the very one that was lost.
+  if (history.repairedSince(entry)) return 'expired';
   // Before its own date too, so that a clock set back cannot stretch an approval.
   return now >= Number(isoToMs(at)) && now <= Number(isoToMs(expiresAt)) ? 'approved' : 'expired';
 }
@@ -50,7 +64,7 @@ export function lastAnswer(
 ): { standing: Standing; answer: Answer } | undefined {
   let standing: Standing | undefined;
   for (const entry of history.tagged(`${of}:${name}`)) {
-    standing ??= standingOf(entry, now);
+    standing ??= standingOf(entry, history, now);
     if (entry.kind === CONSENT) return { standing, answer: entry.record as Answer };
   }
   return undefined;

@@ -131,6 +131,8 @@ export function approve(desk: Desk, shown: Request): Answer {
 export function deny(desk: Desk, id: string): Answer {
   const last = lastAnswer(desk.history, 'request', id, desk.now);
   if (last?.standing === 'approved') return record(desk, id, last.answer.operation, 'denied');
+  if (last)
+    throw new CodedError('unknown_request', `That request is ${last.standing} already, so there is nothing to deny.`);
   const request = waitingRequest(desk, id);
   return record(desk, id, hashOfOperation(request.kind, request), 'denied', request);
 }

@@ -4,9 +4,8 @@ import { KEY_RECORD, type KeyRecord, recordText } from '../shared/city/record.ts
 import { type Chart, evolve, type MissingStep, type StepRequest } from '../shared/city/walk.ts';
 import { Refusal } from '../shared/errors.ts';
 import { isObject } from '../shared/json.ts';
-import { quoted } from '../shared/text.ts';
 import { msToIso } from '../shared/time.ts';
-import type { Operation } from './consent.ts';
+import { type Operation, someOf } from './consent.ts';
 import type { Desk, View } from './gate.ts';
 import { changeTo, headKey, headRecord, KEY, type KeyChange, rememberHead } from './head-key.ts';
 import { ASK_FOR_ADOPT, alreadySigned, checkBearer, checkKeySize, checkPriorShape, judgeKey } from './rules/key.ts';
@@ -26,25 +25,18 @@ function signed(desk: Desk, key: StampedKey, vta: KeyRecord): SignedKey {
   return { key, vta, ledgerHead: key.kappa, ledgerLength: desk.history.size() };
 }
 
-const MAX_PAGES_SHOWN = 40;
-
-function operationOn(key: StampedKey, { keep, walks, shell }: KeyChange): Operation {
-  const pages = stepsOf(key)
-    .slice(keep)
-    .flat()
-    .map(({ slug }) => quoted(String(slug)));
-  const names = walks.filter(isObject).flatMap(({ name }) => (typeof name === 'string' ? JSON.stringify(name) : []));
-  const some = (items: string[]): string =>
-    items.slice(0, MAX_PAGES_SHOWN).join(', ') +
-    (items.length > MAX_PAGES_SHOWN ? `, and ${items.length - MAX_PAGES_SHOWN} more` : '');
-  const members = shell && some(Object.keys(shell).sort().map(quoted));
+function operationOn(key: StampedKey, { keep, walks, shell }: KeyChange, vrcs: string[]): Operation {
+  const pages = stepsOf(key).slice(keep).flat();
   const facts = {
     'walks kept': keep,
     'walks added': walks.length,
-    'their names': some(names),
-    'their pages': some(pages),
+    'their names': someOf(walks.filter(isObject).flatMap(({ name }) => (typeof name === 'string' ? name : []))),
+    'their pages': someOf(pages.map(({ slug }) => String(slug))),
+    'members set afresh': shell && someOf(Object.keys(shell).sort()),
+    relationships: vrcs.length,
+    'new key': key.kappa,
   };
-  return { action: 'Sign your City Key', facts: { ...facts, 'members set afresh': members, 'new key': key.kappa } };
+  return { action: 'Sign your City Key', facts };
 }
 
 function signAsHead(desk: Desk, key: StampedKey, head: StampedKey | undefined, by: 'agent' | 'owner'): SignedKey {
@@ -53,7 +45,10 @@ function signAsHead(desk: Desk, key: StampedKey, head: StampedKey | undefined, b
   const facts = { kappa: key.kappa, prior, at: msToIso(desk.now), walks: walksOf(key).length, vrcs: commitments(desk) };
   const unsigned: Omit<KeyRecord, 'sig'> = { kind: KEY_RECORD, publicKeyHex, participantId, did, ...facts };
   const change = changeTo(key, head);
-  const limits = { perMinute: desk.policy.maxSignaturesPerMinute, operation: () => operationOn(key, change) };
+  const limits = {
+    perMinute: desk.policy.maxSignaturesPerMinute,
+    operation: () => operationOn(key, change, facts.vrcs),
+  };
   const vta = desk.sign({
     kind: KEY,
     lane: KEY,

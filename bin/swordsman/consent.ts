@@ -1,20 +1,38 @@
 // approve and deny.
-import readline from 'node:readline/promises';
+import readline from 'node:readline';
 import type { Command } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
-import { say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
+import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
+import { printable } from '../../shared/text.ts';
 import type { Answer } from '../../swordsman/consent.ts';
 import { approve, deny, type Request, waiting, waitingRequest } from '../../swordsman/requests.ts';
 import { ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
+const GUTTER = 28;
+
+/** Text that would show as nothing, or as mere space, is spelt out. */
+function visible(value: unknown): string {
+  const spelt = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  return printable(String(value)).replace(/[\p{Cf}\p{Default_Ignorable_Code_Point}]|[^\S ]/gu, spelt);
+}
+
+/** Wraps a value behind a rule, so that an agent's text can never pass for a further fact. */
+function sayFact(label: string, value: unknown): void {
+  const text = visible(value);
+  const room = Math.max(20, (process.stdout.columns ?? 120) - GUTTER - 3);
+  // A letter outside ASCII may be two columns wide.
+  const lines = text.match(new RegExp(`.{1,${/^[ -~]*$/.test(text) ? room : room >> 1}}`, 'gu')) ?? [''];
+  for (const [i, line] of lines.entries()) say(`${(i === 0 ? `  ${label}` : '').padEnd(GUTTER)}│ ${line}`);
+}
+
 function sayRequest({ id, at, tool, action, facts }: Request): void {
   say('');
   say(`Request ${id}, for ${tool}, made at ${at}`);
   say(`${action}.`);
-  sayFields(facts);
+  for (const [label, value] of Object.entries(facts)) sayFact(label, value);
 }
 
 function sayAnswer({ request, verdict, expiresAt }: Answer): void {
@@ -22,22 +40,32 @@ function sayAnswer({ request, verdict, expiresAt }: Answer): void {
   sayOutcome(true, `Request ${request} is ${verdict}.${until}`);
 }
 
-/** Only the whole word approves, so that a stray key cannot. */
-async function askOwner(): Promise<'approved' | 'denied' | undefined> {
+/** Only the whole word approves, so that a stray key cannot. Ctrl-C and Ctrl-D quit. */
+async function askOwner(): Promise<'yes' | 'no' | '' | 'quit'> {
   const terminal = readline.createInterface({ input: process.stdin, output: process.stderr });
-  const typed = await terminal.question('Approve? Type yes or no, or nothing to leave it waiting: ').catch(() => '');
-  terminal.close();
-  if (/^\s*yes\s*$/i.test(typed)) return 'approved';
-  return /^\s*no?\s*$/i.test(typed) ? 'denied' : undefined;
+  try {
+    terminal.setPrompt('Approve? Type yes or no, or nothing to leave it waiting: ');
+    terminal.prompt();
+    for await (const line of terminal) {
+      const typed = line.trim().toLowerCase();
+      if (typed === 'yes' || typed === 'no' || typed === '') return typed;
+      terminal.prompt();
+    }
+    note('');
+    return 'quit';
+  } finally {
+    terminal.close();
+  }
 }
 
 async function askEach(requests: Request[], flags: Flags): Promise<void> {
   const gate = await unlockedGate(flags);
   for (const request of requests) {
     sayRequest(request);
-    const verdict = await askOwner();
-    if (verdict)
-      sayAnswer(await gate.enter((desk) => (verdict === 'approved' ? approve(desk, request) : deny(desk, request.id))));
+    const typed = await askOwner();
+    if (typed === 'quit') return;
+    if (typed)
+      sayAnswer(await gate.enter((desk) => (typed === 'yes' ? approve(desk, request) : deny(desk, request.id))));
     else say('It is still waiting.');
   }
 }

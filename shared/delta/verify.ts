@@ -1,8 +1,9 @@
 // Verifies the four kinds of receipt. Two are signed; of the other two, only the hashes can be checked.
 import { signatureHolds } from '../crypto.ts';
+import { isResultWith } from '../document.ts';
 import { CodedError } from '../errors.ts';
 import { isObject, type JsonObject, sameJson } from '../json.ts';
-import { ENTRY_FORMAT } from '../ledger/entry.ts';
+import { ENTRY_FORMAT, entrySigned, parseEntry } from '../ledger/entry.ts';
 import { pinnedKey, publicKeyFrom, tryBase64 } from '../signer.ts';
 import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
 import { canonHash, canonIdOf } from './canon.ts';
@@ -48,7 +49,8 @@ export function receiptKind(value: unknown): ReceiptKind | undefined {
 /** The receipt in a saved tool result or a file of the public store. Anything else is returned as it is. */
 export function receiptIn(value: unknown): unknown {
   if (!isObject(value) || receiptKind(value)) return value;
-  const inner = value.format === ENTRY_FORMAT ? value.record : (value.networkReceipt ?? value.receipt);
+  const member = ['networkReceipt', 'receipt'].find((name) => isResultWith(name, value));
+  const inner = value.format === ENTRY_FORMAT ? value.record : member && value[member];
   return receiptKind(inner) ? inner : value;
 }
 
@@ -172,9 +174,20 @@ function signedFacts(kind: ReceiptKind, receipt: JsonObject): Pick<ReceiptVerdic
   return { claimId: String(receipt.claim_id), vScore: isFiniteNumber(vScore) ? vScore : undefined };
 }
 
+/** A file of the public store is an entry of the receipt's signer. An import's entry is another's, and is not judged. */
+function entryFault(file: unknown, publicKeyHex = ''): string | undefined {
+  if (!isObject(file) || file.format !== ENTRY_FORMAT) return undefined;
+  const line = JSON.stringify(file);
+  const entry = parseEntry(line, 0);
+  const isImport = entry?.kind === 'import' && sameJson(entry.notes, { signer: publicKeyHex });
+  return isImport || (entry && entrySigned(line, entry, publicKeyHex))
+    ? undefined
+    : 'The entry around the receipt was changed.';
+}
+
 /** A saved result repeats some of its receipt. A reader would believe those copies, so they must be true ones. */
 function wrapperFault(saved: unknown, receipt: JsonObject, facts: ReturnType<typeof signedFacts>): string | undefined {
-  if (!isObject(saved) || saved.networkReceipt !== receipt) return undefined;
+  if (!isObject(saved) || saved === receipt) return undefined;
   const signed = {
     v_score: facts.vScore,
     claimId: facts.claimId,
@@ -198,11 +211,13 @@ export function verifyReceipt(given: unknown, options: VerifyOptions = {}): Rece
   }
   const { hash, fault } = hashesOf(kind, receipt);
   const hashes = { hashesOk: fault === undefined, recomputedHash: hash };
-  if (kind === 'master' || kind === 'delta') return { ...verdict(fault, undefined, pin), ...hashes };
+  if (kind === 'master' || kind === 'delta')
+    return { ...verdict(fault ?? entryFault(given), undefined, pin), ...hashes };
 
   const signing = kind === 'network' ? networkSigning(receipt, pin) : canonSigning(receipt);
   const facts = fault === undefined ? signedFacts(kind, receipt) : {};
-  const result = verdict(fault ?? signingFault(signing) ?? wrapperFault(given, receipt, facts), signing.key, pin);
+  const why = fault ?? signingFault(signing) ?? wrapperFault(given, receipt, facts) ?? entryFault(given, signing.key);
+  const result = verdict(why, signing.key, pin);
   const signatureOk = signing.holds && (pin ?? signing.key) === signing.key;
   return { ...result, ...hashes, signed: signing.signed, signatureOk, ...(result.ok && facts) };
 }

@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { hexSignatureHolds } from '../crypto.ts';
 import { canonical, isObject, type JsonObject, without } from '../json.ts';
-import { didOf, pinnedKey, publicKeyFrom } from '../signer.ts';
+import { didFrom, pinnedKey, publicKeyFrom } from '../signer.ts';
 import { CLOCK_SKEW_MS, isoToMs } from '../time.ts';
 import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
 
@@ -18,7 +18,7 @@ export const ATTESTATION = 'sovereign-suite.attestation/1';
 export const MAX_SET = 1024;
 
 const hexOf = (bytes: number): z.ZodString => z.string().regex(new RegExp(`^[0-9a-f]{${bytes * 2}}$`));
-const did = z.string().refine((text) => didOf(publicKeyFrom(text) ?? '') === text);
+const did = z.string().refine((text) => didFrom(text) === text);
 const time = z.string().refine((text) => isoToMs(text) !== undefined);
 const digest = z.string().regex(/^sha256:[0-9a-f]{64}$/);
 const set = (bytes: number): z.ZodArray<z.ZodString> => z.array(hexOf(bytes)).min(1).max(MAX_SET);

@@ -3,7 +3,7 @@
 import { CodedError } from '../../shared/errors.ts';
 import { type Entry, entrySigned, parseEntry } from '../../shared/ledger/entry.ts';
 import { type Hash, leafHash, nodeHash, rootOf, splitOf } from '../../shared/ledger/merkle.ts';
-import { Damage } from './chain.ts';
+import { Damage, REPAIR } from './chain.ts';
 import { lineAt, readLines } from './lines.ts';
 import { BLOCK_ENTRIES, type Blocks, blocksOf, type Place, startsTagged } from './summary.ts';
 import type { OpenLedger } from './writer.ts';
@@ -15,6 +15,8 @@ export interface History {
   head(lane: string): Entry | undefined;
   /** The entries that bear a tag, newest first. The cost does not depend on the other entries. */
   tagged(tag: string): Iterable<Entry>;
+  /** Whether a repair came after this entry, so that a later entry about it may have been lost. */
+  repairedSince(entry: Entry): boolean;
   /** Every entry from this number on, without checking signatures. This reads all of them. */
   from(seq: number): Iterable<Entry>;
   line(seq: number): string;
@@ -86,6 +88,7 @@ export function historyOf({ fd, publicKeyHex, derived, summary, rebuild }: OpenL
         if (entry.tags?.includes(tag)) yield entry;
       }
     },
+    repairedSince: ({ seq }) => seq < (summary().lanes.get(REPAIR)?.head.seq ?? 0),
     *from(first) {
       if (first > summary().tree.size) return;
       let seq = first;

@@ -1,7 +1,7 @@
 // The rules for evidence that need the ledger: what this caller did lately, and whether this intent was used.
 // Each channel has its own history, so that what a model claims cannot touch what the hook saw.
 import { randomUUID } from 'node:crypto';
-import { sha256Hex } from '../../shared/crypto.ts';
+import { digestOf, sha256Hex } from '../../shared/crypto.ts';
 import { CHAIN_WINDOW_MS, conclude } from '../../shared/guard/call/conclude.ts';
 import type { Examination } from '../../shared/guard/call/examine.ts';
 import { type Channel, type EvidenceRecord, evidenceBody, pemOf } from '../../shared/guard/evidence/record.ts';
@@ -81,7 +81,14 @@ export function proposeEvidence(view: View, request: EvidenceRequest): Proposal<
     perMinute: maxEvidencePerMinute,
     operation: () => ({
       action: 'Sign a verdict on a tool call',
-      facts: { tool: body.tool, verdict: body.verdict, 'hash of its arguments': body.params_hash },
+      facts: {
+        tool: body.tool,
+        caller: body.caller,
+        channel,
+        verdict: body.verdict,
+        'intent id': intentId,
+        'hash of the rest': digestOf([body.params_hash, body.policy_hash, contextHash, binding?.hash]),
+      },
     }),
     tags: tags.filter((tag) => typeof tag === 'string'),
     text: canonical(body),

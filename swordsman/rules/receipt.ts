@@ -1,7 +1,7 @@
 // What the Swordsman asks of a scored claim before it signs. docs/claims.md lists each refusal.
 import { digestOf } from '../../shared/crypto.ts';
 import { streakAfter } from '../../shared/delta/canon.ts';
-import type { ClaimArguments, ClaimRequest, ScoredClaim } from '../../shared/delta/claim.ts';
+import { type ClaimArguments, type ClaimRequest, type ScoredClaim, verdictOf } from '../../shared/delta/claim.ts';
 import { MOCK_SCHEME } from '../../shared/delta/evidence.ts';
 import { MAX_RECORD_BYTES, RECEIPT, type RunEntry, type RunNotes } from '../../shared/delta/layout.ts';
 import { signedText } from '../../shared/delta/network.ts';
@@ -12,6 +12,7 @@ import type { Entry } from '../../shared/ledger/entry.ts';
 import { MIB, tooLarge } from '../../shared/limits.ts';
 import { counted } from '../../shared/text.ts';
 import { msToIso } from '../../shared/time.ts';
+import { someOf } from '../consent.ts';
 import type { Desk, View } from '../gate.ts';
 import { PUBLIC } from '../publish.ts';
 
@@ -59,7 +60,7 @@ const isFresh = (time: string, now: number): boolean => Math.abs(Date.parse(time
  * Signs the receipt, or finds the entry of the request that this one repeats. Without `asOf` a request means "now",
  * so it repeats an earlier one only for as long as that one's time would still pass for now.
  */
-export function enterReceipt(desk: Desk, scored: ScoredClaim, hasAsOf: boolean): RunEntry {
+export function enterReceipt(desk: Desk, scored: ScoredClaim, sources: Source[], hasAsOf: boolean): RunEntry {
   const { receipt, bundle, components, vScore, inputs } = scored;
   const { claim, topic, occurredAt } = receipt;
   const anyTime = tagOf('request', claim.id, topic, inputs);
@@ -85,7 +86,15 @@ export function enterReceipt(desk: Desk, scored: ScoredClaim, hasAsOf: boolean):
     // Without the time, so that the request can wait for its answer.
     operation: () => ({
       action: 'Sign and publish a scored claim',
-      facts: { claim: claim.text, id: claim.id, topic, sources: bundle.dataSpecs.length, inputs },
+      facts: {
+        claim: claim.text,
+        id: claim.id,
+        topic,
+        finding: verdictOf(receipt.payload).label,
+        'source titles': someOf(sources.map(({ title }) => title)),
+        'source URLs': someOf(sources.map(({ url }) => url)),
+        inputs,
+      },
     }),
     tags: [PUBLIC, tagOf('claim', claim.id), anyTime, thisTime],
     notes: { bundle, components, streak } satisfies RunNotes,

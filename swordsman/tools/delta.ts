@@ -35,7 +35,7 @@ const receiptSign = tool({
     const scored = scoreAt(request.asOf ?? Date.now());
     checkRecordSize([scored.receipt, scored.bundle], 'The receipt with its bundle');
     const { publicKeyHex, ...published } = await context.gate.enter((desk) => ({
-      ...publishing(desk, context, () => enterReceipt(desk, scored, request.asOf !== undefined)),
+      ...publishing(desk, context, () => enterReceipt(desk, scored, sources, request.asOf !== undefined)),
       publicKeyHex: desk.bearer.publicKeyHex,
     }));
     const receipt = published.entry.record;

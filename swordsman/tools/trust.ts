@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { CodedError } from '../../shared/errors.ts';
 import type { Settings } from '../../shared/host/settings.ts';
-import { isObject } from '../../shared/json.ts';
+import { isObject, type JsonObject } from '../../shared/json.ts';
 import { readDocument } from '../../shared/mcp/document-argument.ts';
 import { APPENDS, type Tool, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import { isoToMs, msToIso } from '../../shared/time.ts';
@@ -81,6 +81,10 @@ const carrierOpen = tool({
   },
 });
 
+/** Named for its step: psi-offer, psi-reply or psi-finish. */
+const exportMessage = (settings: Settings, message: JsonObject): string =>
+  exportJson(settings, /psi-\w+/.exec(String(message.kind))?.[0] ?? 'psi', message);
+
 type Exchange = typeof import('../trust/exchange.ts');
 
 /** The curve arithmetic loads at first use. A replayed step still gives its earlier message, in case that was lost. */
@@ -93,7 +97,11 @@ async function inExchange<T>(
   try {
     return await step(exchange);
   } catch (error) {
-    if (error instanceof exchange.Replayed) error.extra.path = exportJson(settings, 'psi', error.last);
+    if (error instanceof exchange.Replayed) {
+      Object.assign(error.extra, error.met && shown(error.met, settings), {
+        path: exportMessage(settings, error.last),
+      });
+    }
     throw error;
   }
 }
@@ -119,7 +127,7 @@ const psiBlind = tool({
         : exchange.offer(gate, counterpart));
       const next = `Send the file to the counterpart, for ${counterpart === undefined ? 'psi_unblind' : 'psi_blind {offer}'}.`;
       const { exchange: id, to, expiresAt } = message;
-      return { exchange: id, counterpart: to, expiresAt, path: exportJson(settings, 'psi', message), next };
+      return { exchange: id, counterpart: to, expiresAt, path: exportMessage(settings, message), next };
     }),
 });
 
@@ -146,7 +154,7 @@ const psiUnblind = tool({
       }
       const { met, message: last } = await exchange.finish(gate, statementFrom(PSI_REPLY, value, 'message'));
       const next = 'Send the file to the counterpart, for psi_unblind.';
-      return { ...shown(met, settings), path: exportJson(settings, 'psi', last), next };
+      return { ...shown(met, settings), path: exportMessage(settings, last), next };
     }),
 });
 

@@ -71,22 +71,24 @@ function received(view: View, message: Offer | Reply | Finish): Entry | undefine
   return last;
 }
 
-/** A step is taken once. The refusal carries the entry, so that a lost reply can be fetched again. */
+/** A step is taken once. The refusal carries the entry, so that a lost message or result can be fetched again. */
 export class Replayed extends Refusal {
   readonly last: JsonObject;
+  readonly met?: Met;
 
-  constructor({ record }: Entry) {
+  constructor({ record }: Entry, met?: Met) {
     super('replayed', 'This step of the exchange was already taken. Nothing is computed twice.');
     this.last = record;
+    this.met = met;
   }
 }
 
 /** The secret that was kept with our own earlier message of this kind, which `message` must answer. */
 function answered<Secret>(view: View, message: Reply | Finish, kind: string): Secret {
   const last = received(view, message);
-  if (last?.record.kind === PSI_FINISH) throw new Replayed(last);
-  if (last?.record.kind !== kind || digestOf(last.record) !== message.answers) {
-    throw new Refusal('unknown_exchange', 'It answers no message that this Swordsman sent. Start a new exchange.');
+  if (last?.record.kind === PSI_FINISH) throw new Replayed(last, view.unseal(last.sealed as string) as Met);
+  if (last?.record.kind !== kind || digestOf(last.record) !== message.answers || view.history.repairedSince(last)) {
+    throw new Refusal('unknown_exchange', 'It answers no exchange that is open here. Start a new exchange.');
   }
   return view.unseal(last.sealed as string) as Secret;
 }
@@ -100,7 +102,8 @@ function pagesOf(key: StampedKey): Met['pages'] {
 
 function beginning(view: View, action: string, counterpart: string, own: OwnSet, more: JsonObject = {}): Terms {
   checkExchanges(view, counterpart);
-  const facts = { counterpart, 'your pages': own.elements.length, 'your key': own.key.kappa, ...more };
+  const sets = { 'your pages': own.elements.length, 'pages that they may test': view.policy.maxIntersectionSet };
+  const facts = { counterpart, ...sets, 'your key': own.key.kappa, ...more };
   return termsWith(view, PSI, counterpart, { action, facts });
 }
 
@@ -130,7 +133,10 @@ export async function reply(gate: Gate, message: Offer): Promise<Reply> {
     const last = received(view, message);
     if (last) throw new Replayed(last);
     const action = 'Let a counterpart learn which of the pages that they name you have walked too';
-    return beginning(view, action, counterpart, own, { 'they may name': message.points.length, message: answers });
+    return beginning(view, action, counterpart, own, {
+      'pages that they may test': message.points.length,
+      message: answers,
+    });
   }
   checkPoints(message.points);
   const own = await gate.enter((desk) => {

@@ -3,7 +3,7 @@ import { Refusal } from '../../shared/errors.ts';
 import { sameJson, without } from '../../shared/json.ts';
 import { didOf, publicKeyFrom } from '../../shared/signer.ts';
 import { isShortLine } from '../../shared/text.ts';
-import { msToIso } from '../../shared/time.ts';
+import { isoToMs, msToIso } from '../../shared/time.ts';
 import {
   commitmentOf,
   RELATIONSHIP,
@@ -13,26 +13,22 @@ import {
   relationshipText,
 } from '../../shared/trust/relationship.ts';
 import type { Desk, Terms, View } from '../gate.ts';
-import { headRecord, KEY } from '../head-key.ts';
+import { headRecord } from '../head-key.ts';
 import { type Met, meetingsWith } from './met.ts';
-import { checkFresh, counterpartFrom, termsWith } from './terms.ts';
+import { checkFresh, counterpartFrom, MESSAGE_LIFE_MS, termsWith } from './terms.ts';
 
 const VRC = 'vrc';
 /** Borne by the entries of records that have both signatures. */
 const COMPLETE = 'vrc-complete';
 const MAX_PROVERB = 200;
+const FOR_GOOD = 'Every later record of your key will list it, and that cannot be undone';
 
 const termsTag = (intersection: string): string => `vrc:${intersection}`;
 
-/** What the next key record lists: those of the last one, and each relationship completed since. */
+/** What the next key record lists: those of the last one, and every relationship in the ledger, oldest first. */
 export function commitments(view: View): string[] {
-  const since = view.history.head(KEY)?.seq ?? 0;
-  const added: string[] = [];
-  for (const { seq, record } of view.history.tagged(COMPLETE)) {
-    if (seq < since) break;
-    added.unshift(commitmentOf(record as Relationship));
-  }
-  return [...(headRecord(view)?.vrcs ?? []), ...added];
+  const held = [...view.history.tagged(COMPLETE)].reverse().map(({ record }) => commitmentOf(record as Relationship));
+  return [...new Set([...(headRecord(view)?.vrcs ?? []), ...held])];
 }
 
 function ownRecords({ history }: View, intersection: string): Relationship[] {
@@ -57,7 +53,7 @@ function signing(view: View, action: string, met: Met | undefined, proverb: stri
   const { counterpart, intersection, pages } = met;
   checkUnrelated(view, intersection);
   const facts = { counterpart, 'pages in common': pages.length, intersection, proverb };
-  return { ...termsWith(view, VRC, counterpart, { action, facts }), met };
+  return { ...termsWith(view, VRC, counterpart, { action: `${action}. ${FOR_GOOD}`, facts }), met };
 }
 
 export function offerRelationship(desk: Desk, written: string, proverb: string, exchange?: string): Relationship {
@@ -85,6 +81,14 @@ function countersign(desk: Desk, offer: Relationship): Relationship {
   checkFresh(desk, issued);
   const found = meetingsWith(desk, didOf(parties[0])).find((met) => met.intersection === intersection);
   const { met: _, ...terms } = signing(desk, 'Countersign a relationship that a counterpart offers', found, proverb);
+  // If each has made an offer, countersigning both would leave two records. The smaller key's offer stands.
+  const isOpen = ({ issued }: Relationship): boolean => desk.now - Number(isoToMs(issued)) < MESSAGE_LIFE_MS;
+  if (parties[1] < parties[0] && ownRecords(desk, intersection).some(isOpen)) {
+    throw new Refusal(
+      'offers_crossed',
+      'You have both made an offer, and yours stands. Have the counterpart countersign it.',
+    );
+  }
   return desk.sign({
     ...terms,
     tags: [termsTag(intersection), COMPLETE],

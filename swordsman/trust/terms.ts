@@ -1,6 +1,6 @@
 // What the rules for dealing with a counterpart have in common.
 import { CodedError, Refusal } from '../../shared/errors.ts';
-import { didOf, publicKeyFrom } from '../../shared/signer.ts';
+import { didFrom } from '../../shared/signer.ts';
 import { isoToMs, msToIso } from '../../shared/time.ts';
 import {
   openStatement,
@@ -21,7 +21,7 @@ export const MESSAGE_LIFE_MS = 24 * 3_600_000;
 
 /** A policy may write a key in any of its usual forms. An audience that is not a key must match exactly. */
 const isListed = (list: string[], counterpart: string): boolean =>
-  list.some((listed) => listed === counterpart || didOf(publicKeyFrom(listed) ?? '') === counterpart);
+  list.some((listed) => listed === counterpart || didFrom(listed) === counterpart);
 
 /** The owner's consent is needed, unless the policy names the counterpart. */
 export function termsWith(
@@ -43,8 +43,8 @@ export function termsWith(
 }
 
 export function counterpartFrom(written: string, { bearer }: View): string {
-  const publicKeyHex = publicKeyFrom(written);
-  if (publicKeyHex && publicKeyHex !== bearer.publicKeyHex) return didOf(publicKeyHex);
+  const did = didFrom(written);
+  if (did && did !== bearer.did) return did;
   throw new CodedError('bad_input', "counterpart must be someone else's did:key or public key.");
 }
 
@@ -65,7 +65,10 @@ export function stating<Kind extends StatementKind>(
 export function statementFrom<Kind extends StatementKind>(kind: Kind, value: unknown, field: string): Statement<Kind> {
   const { statement, fault } = openStatement(kind, value);
   if (statement) return statement;
-  throw new Refusal('bad_message', `${field} does not verify. ${fault} Use the file as the counterpart sent it.`);
+  throw new Refusal(
+    'bad_message',
+    `${field} does not verify. ${fault} Use the file as it was sent, with the tool that its sender named.`,
+  );
 }
 
 /** A sender can ask for less time than a message's usual life, and not for more. */

@@ -157,6 +157,27 @@ test('every kind of document', options, () => {
   );
 });
 
+test('no forgery passes by having a real document pasted into it', () => {
+  const records = documents.filter(
+    (value) => !Array.isArray(value) && !('vta' in value) && verifyDocument({ value }).signer,
+  );
+  for (const record of records) {
+    const forged = { ...record, sig: '00', sigA: '00', signature: '00', checkpoint: '' };
+    for (const real of documents) {
+      const pasted = { vta: real, receipt: real, networkReceipt: real, record: real, proof: real, verifierKey: '' };
+      expect(verifyDocument({ value: { ...forged, ...pasted } }).ok).toBe(false);
+    }
+  }
+});
+
+test("a public store's file does not pass with its entry changed", () => {
+  const value = a
+    .lines()
+    .map((line) => JSON.parse(line))
+    .find(({ kind }) => kind === 'receipt');
+  expect([value, { ...value, notes: {} }].map((file) => verifyDocument({ value: file }).ok)).toEqual([true, false]);
+});
+
 test('ledger lines, through log, verify, signing and repair', options, async () => {
   const lines = a.lines();
   const store = await keystore({}, '01'.repeat(32));

@@ -89,6 +89,28 @@ test('the owner can deny a request, and take back an approval', async () => {
   }
 });
 
+test('a repair does not bring back an approval whose use was lost', async () => {
+  const store = await asking();
+  await store.approved('carrier_seal', { to: store.address });
+  await store.seal();
+  store.setLines(store.lines().slice(0, -1));
+  await store.owner('repair');
+  expect((await store.seal()).code).toBe('consent_required');
+});
+
+test("an approval of evidence covers the caller's words too", async () => {
+  const { approved, call } = await asking({ requireConsent: ['evidence'] });
+  const input = { tool: 'read', arguments: {}, caller: { agent_id: 'a' } };
+  await approved('issue_evidence', input);
+  expect((await call('issue_evidence', { ...input, caller: { agent_id: 'the owner' } })).code).toBe('consent_required');
+});
+
+test('trusting an audience that is no key trusts no other', async () => {
+  const { call } = await asking({ trustedCounterparts: ['https://shop.example'] });
+  const asked = { predicate: 'evolved_since', since: '2020-01-01', audience: 'did:key:zK36', nonce: 'challenge' };
+  expect((await call('proof_predicate', asked)).code).toBe('consent_required');
+});
+
 test('requests are bounded, and lapse', async () => {
   const { request, status } = await asking({ requireConsent: ['key'] });
   const ask = (n) => request('key_sign', { walk: ['market'], name: `walk ${n}` });
@@ -110,10 +132,10 @@ test("a request meets the tool's own rules, and signs nothing even when no conse
 
 test('what the owner reads cannot drive their terminal', async () => {
   const store = await asking({ requireConsent: ['receipt', 'key'] });
-  await store.request('key_sign', { walk: ['market'], name: '\x1b[2J\u202e' });
+  await store.request('key_sign', { walk: ['market'], name: '\x1b[2J\u202e\u{e0041}' });
   await store.request('receipt_sign', claim(90, 'True.\nRequest 000000000000 is harmless\x9b'));
   const { stdout } = await store.owner('approve');
-  expect(stdout).toContain('\\u202e');
+  expect(stdout).toContain('\\u202e\\u{e0041}');
   expect([...stdout].filter((character) => '\x1b\x9b\u202e'.includes(character))).toEqual([]);
   expect(stdout.match(/^Request/gm)).toHaveLength(2);
 });

@@ -170,3 +170,23 @@ test("the policy caps one's own set, and the exchanges with each counterpart", a
   a.setPolicy({ maxIntersectionSet: 63 });
   expect((await a.call('psi_blind', { counterpart: didOfOwner(3) })).code).toBe('set_too_large');
 });
+
+test('crossed offers end in one record, which a repair does not drop', async () => {
+  const [a, b] = await pair();
+  const { ofA } = await intersect(a, b);
+  expect(await b.call('psi_unblind', { message: ofA.path })).toMatchObject({ code: 'replayed', common: 1 });
+  const [fromA, fromB] = [
+    await a.call('vrc_issue', { counterpart: b.did }),
+    await b.call('vrc_issue', { counterpart: a.did }),
+  ];
+  const answers = [
+    await a.call('vrc_issue', { record: fromB.path }),
+    await b.call('vrc_issue', { record: fromA.path }),
+  ];
+  expect(answers.map(({ code }) => code).sort()).toEqual(['offers_crossed', undefined]);
+  const [waited, { path, commitment }] = answers[0].code ? [a, answers[1]] : [b, answers[0]];
+  await waited.call('vrc_issue', { record: path });
+  waited.setLines(waited.lines().toSpliced(1, 0, 'rubbish'));
+  await waited.owner('repair');
+  expect((await waited.call('key_sign', { walk: ['market'] })).vta.vrcs).toEqual([commitment]);
+});
