@@ -1,0 +1,85 @@
+// The ledger as a report. Its lines go out as they are, good or bad: whoever reads the report checks them.
+import { base64 } from '@scure/base';
+import { ifPresent, withFile } from '../../shared/host/files.ts';
+import { parseEntry } from '../../shared/ledger/entry.ts';
+import { addLeaf, emptyFrontier, leafHash } from '../../shared/ledger/merkle.ts';
+import { LEDGER_REPORT, type LedgerReport } from '../../shared/ledger/report.ts';
+import { embeddable, MAX_REPORT_BYTES } from '../../shared/ledger/report-page.ts';
+import { MIB, tooLarge } from '../../shared/limits.ts';
+import type { Gate, View } from '../gate.ts';
+import { headKey, headRecord } from '../head-key.ts';
+import { Damage } from '../ledger/chain.ts';
+import { readLines } from '../ledger/lines.ts';
+
+export interface ReportRequest {
+  /** How many of the newest entries to keep. */
+  limit: number;
+  walks?: boolean;
+  /** Whether the gate has the seed, and so can sign a checkpoint. */
+  unlocked: boolean;
+}
+
+type Snapshot = Pick<LedgerReport, 'checkpoint' | 'noCheckpoint' | 'head'> & { size: number };
+
+/** The bytes that a value takes up in a report, with its comma. */
+const costOf = (value: unknown): number => Buffer.byteLength(embeddable(value)) + 1;
+
+function headIn(view: View): LedgerReport['head'] {
+  const [key, vta] = [headKey(view), headRecord(view)];
+  return key && vta && { key, vta };
+}
+
+/** Only this much needs the lock. The ledger only grows, so its first `size` lines can be read afterwards. */
+async function snapshotOf(gate: Gate, { walks, unlocked }: ReportRequest): Promise<Snapshot> {
+  try {
+    if (!unlocked) return await gate.look(({ history }) => ({ size: history.size(), noCheckpoint: 'locked' }));
+    return await gate.enter((desk) => ({
+      size: desk.history.size(),
+      checkpoint: desk.checkpoint(),
+      head: walks ? headIn(desk) : undefined,
+    }));
+  } catch (error) {
+    if (error instanceof Damage) return { size: Number.POSITIVE_INFINITY, noCheckpoint: 'ledger_damaged' };
+    throw error;
+  }
+}
+
+type Excerpt = Pick<LedgerReport, 'omitted' | 'peaks' | 'entries'>;
+
+/** The newest of the first `size` lines that fit. Each older one is folded into the peaks. */
+function newestLines(file: string, size: number, limit: number, room: number): Excerpt {
+  const tree = emptyFrontier();
+  const kept = new Map<number, { text: string; cost: number }>();
+  let used = 0;
+  ifPresent(() =>
+    withFile(file, 'r', (fd) => {
+      for (const { text, whole } of readLines(fd)) {
+        const index = tree.size + kept.size;
+        if (index === size || (!whole && !parseEntry(text, 0))) return;
+        const cost = costOf(text);
+        kept.set(index, { text, cost });
+        used += cost;
+        for (
+          let oldest = kept.get(tree.size);
+          oldest && (kept.size > limit || used > room);
+          oldest = kept.get(tree.size)
+        ) {
+          kept.delete(tree.size);
+          used -= oldest.cost;
+          addLeaf(tree, leafHash(oldest.text));
+        }
+      }
+    }),
+  );
+  const peaks = tree.peaks.map((peak) => base64.encode(peak));
+  return { omitted: tree.size, peaks, entries: [...kept.values()].map(({ text }) => text) };
+}
+
+export async function makeReport(gate: Gate, request: ReportRequest): Promise<LedgerReport> {
+  const { files, identity } = gate.keystore;
+  const { size, ...signed } = await snapshotOf(gate, request);
+  const room = MAX_REPORT_BYTES - costOf(signed);
+  if (room < 0) throw tooLarge('The head key that --walks adds', `${MAX_REPORT_BYTES / MIB} MiB`);
+  const excerpt = newestLines(files.ledger, size, request.limit, room);
+  return { kind: LEDGER_REPORT, signer: identity().bearer.did, ...excerpt, ...signed };
+}
