@@ -1,0 +1,86 @@
+// The only way that text enters the page: as a text node, with whatever could hide or reorder it made visible.
+import { printable } from '../shared/text.ts';
+
+export type Child = Node | string | false | undefined;
+type Attributes = Record<string, string | number>;
+
+/** Laying out megabytes of text would freeze the page. */
+const MAX_TEXT = 2000;
+const MAX_JSON = 20_000;
+const PAGE_ROWS = 25;
+
+/** Zero-width characters, and the tags in which text can be smuggled. Joiners stay, as scripts and emoji need them. */
+const INVISIBLE = /[\u00ad\u200b\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]/gu;
+
+export const figure = (count: number): string => count.toLocaleString('en-US');
+
+const visible = (text: string): string =>
+  printable(text).replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+
+const clipped = (text: string, most: number): string =>
+  text.length > most ? `${text.slice(0, most)}… (${figure(text.length - most)} more characters)` : text;
+
+export function fill<E extends Element>(element: E, ...children: Child[]): E {
+  element.replaceChildren();
+  for (const child of children)
+    if (child) element.append(typeof child === 'string' ? visible(clipped(child, MAX_TEXT)) : child);
+  return element;
+}
+
+function made<E extends Element>(element: E, attributes: Attributes, children: Child[]): E {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  return fill(element, ...children);
+}
+
+export function html<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  return made(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag: string, attributes: Attributes = {}, ...children: Child[]): SVGElement {
+  return made(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+}
+
+export function card(title: string, ...children: Child[]): HTMLElement {
+  return html('section', { class: 'card' }, html('h2', {}, title), ...children);
+}
+
+export function jsonBlock(value: unknown): HTMLElement {
+  const block = html('pre');
+  block.textContent = clipped(JSON.stringify(value, null, 2), MAX_JSON)
+    .split('\n')
+    .map(visible)
+    .join('\n');
+  return block;
+}
+
+/** A list that draws one page of its items at a time. */
+export function pagedList<Item>(
+  items: Item[],
+  label: string,
+  draw: (item: Item, index: number) => HTMLElement,
+): HTMLElement {
+  const list = html('ul', { class: 'rows', 'aria-label': label });
+  const place = html('span', { 'aria-live': 'polite' });
+  const back = html('button', { type: 'button' }, 'Previous');
+  const on = html('button', { type: 'button' }, 'Next');
+  let start = 0;
+  function turnTo(first: number): void {
+    if (first < 0 || first >= items.length) return;
+    start = first;
+    const end = Math.min(start + PAGE_ROWS, items.length);
+    fill(list, ...items.slice(start, end).map((item, i) => draw(item, start + i)));
+    fill(place, `${figure(start + 1)} to ${figure(end)} of ${figure(items.length)}`);
+    // A button that was really disabled would drop the keyboard's focus.
+    back.setAttribute('aria-disabled', String(start === 0));
+    on.setAttribute('aria-disabled', String(end === items.length));
+  }
+  back.addEventListener('click', () => turnTo(start - PAGE_ROWS));
+  on.addEventListener('click', () => turnTo(start + PAGE_ROWS));
+  turnTo(0);
+  const pager = html('div', { class: 'pager', role: 'group', 'aria-label': `Pages of ${label}` }, back, place, on);
+  return html('div', {}, items.length > PAGE_ROWS && pager, list);
+}

@@ -1,0 +1,68 @@
+// The top of a ledger's Merkle tree, with the part that a proof is about.
+import { splitOf } from '../../shared/ledger/merkle.ts';
+import { counted } from '../../shared/text.ts';
+import { card, figure, html, svg } from '../dom.ts';
+import type { TreePicture } from '../pictures.ts';
+
+const [WIDTH, LEVEL_HEIGHT, MAX_LEVELS] = [480, 34, 5];
+
+interface Branch {
+  start: number;
+  end: number;
+  children: Branch[];
+}
+
+function branchOf(start: number, end: number, levels: number): Branch {
+  if (levels === 0 || end - start < 2) return { start, end, children: [] };
+  const split = splitOf(start, end);
+  return { start, end, children: [branchOf(start, split, levels - 1), branchOf(split, end, levels - 1)] };
+}
+
+const tipsOf = (branch: Branch): Branch[] => (branch.children.length > 0 ? branch.children.flatMap(tipsOf) : [branch]);
+
+function captionOf({ size, seq, sinceSize }: TreePicture): string {
+  const entries = counted(size, 'entry', 'entries');
+  if (seq !== undefined) return `Entry ${figure(seq)} leads up to the signed root of ${entries}.`;
+  if (sinceSize !== undefined) return `The earlier ${figure(sinceSize)} are unchanged among the later ${entries}.`;
+  return `One signed root stands for ${entries}.`;
+}
+
+export function treeView(picture: TreePicture): HTMLElement {
+  const { size, seq, sinceSize } = picture;
+  const [from, to] = seq === undefined ? [0, sinceSize ?? size] : [seq - 1, seq];
+  const levels = Math.min(MAX_LEVELS, Math.ceil(Math.log2(Math.max(1, size))));
+  const root = branchOf(0, size, levels);
+  const tips = tipsOf(root);
+  const [edges, nodes]: [SVGElement[], SVGElement[]] = [[], []];
+  const classOf = ({ start, end }: Branch): string => (start < to && end > from ? 'marked' : 'plain');
+
+  /** Draws a branch, and returns where its top is. */
+  function draw(branch: Branch, level: number): [x: number, y: number] {
+    const below = branch.children.map((child) => ({ child, at: draw(child, level + 1) }));
+    const isTip = below.length === 0;
+    const x = isTip
+      ? ((tips.indexOf(branch) + 0.5) * WIDTH) / tips.length
+      : below.reduce((sum, { at }) => sum + at[0] / 2, 0);
+    const y = (isTip ? levels : level) * LEVEL_HEIGHT;
+    for (const { child, at } of below) {
+      edges.push(
+        svg('path', {
+          class: classOf(child),
+          d: `M${x} ${y}C${x} ${y + 20} ${at[0]} ${y + 12} ${at[0]} ${y + LEVEL_HEIGHT}V${at[1]}`,
+        }),
+      );
+    }
+    nodes.push(svg('circle', { class: classOf(branch), cx: x, cy: y, r: level === 0 ? 8 : 4.5 }));
+    return [x, y];
+  }
+  draw(root, 0);
+
+  const frame = { class: 'tree', viewBox: `0 -12 ${WIDTH} ${levels * LEVEL_HEIGHT + 24}`, 'aria-hidden': 'true' };
+  const caption = html(
+    'figcaption',
+    {},
+    captionOf(picture),
+    tips.length < size && ' Only the top of the tree is drawn.',
+  );
+  return card('The ledger', html('figure', {}, svg('svg', frame, ...edges, ...nodes), caption));
+}

@@ -1,0 +1,86 @@
+// The walk on the lattice, drawn from the key that was verified. A sigil's own pixels are not signed.
+import type { Point } from '../../shared/canvas.ts';
+import { dimsOf } from '../../shared/city/lattice.ts';
+import { brightnessOf, RIM, starAt, tickOf, trailsOf, webOf } from '../../shared/city/rose.ts';
+import { counted } from '../../shared/text.ts';
+import { card, html, pagedList, svg } from '../dom.ts';
+import type { WalkPicture } from '../pictures.ts';
+
+/** Browsers enlarge very small text, so the rose is drawn at a scale where its labels are of a usual size. */
+const SCALE = 300;
+
+const scaled = (length: number): string => (length * SCALE).toFixed(1);
+
+function line(kind: string, points: Point[], opacity = 1): SVGElement {
+  return svg('polyline', { class: kind, opacity, points: points.map((point) => point.map(scaled)).join(' ') });
+}
+
+function circle(kind: string, [x, y]: Point, radius: number, opacity = 1): SVGElement {
+  return svg('circle', { class: kind, cx: scaled(x), cy: scaled(y), r: scaled(radius), opacity });
+}
+
+function label(vertex: number): SVGElement {
+  const [x, y] = starAt(vertex);
+  return svg('text', { x: scaled(x), y: scaled(y - 0.062) }, `V${vertex}`);
+}
+
+function rose({ glyphs, lit, walked, walks }: WalkPicture): SVGElement {
+  const brightness = brightnessOf(glyphs);
+  const trails = trailsOf(walks.map(({ steps }) => steps));
+  const described = `The 64-vertex lattice, with ${counted(walked.length, 'vertex', 'vertices')} walked`;
+  return svg(
+    'svg',
+    { class: 'rose', viewBox: [-1, -1, 2, 2].map(scaled).join(' '), role: 'img', 'aria-label': described },
+    circle('rim', [0, 0], RIM - 0.05, 0.4),
+    circle('rim', [0, 0], RIM + 0.05, 0.75),
+    ...brightness.map((level, i) => line('tick', tickOf(i, level), 0.35 + 0.55 * level)),
+    ...webOf(brightness).map(({ curve, opacity }) => line('edge', curve, opacity)),
+    svg('g', { class: 'trails' }, ...trails.map((curve) => line('trail', curve))),
+    svg(
+      'g',
+      { class: 'stars' },
+      ...brightness.map((level, vertex) => circle('star', starAt(vertex), 0.009 + 0.015 * level, 0.3 + 0.7 * level)),
+    ),
+    ...walked.map((vertex) => circle('walked', starAt(vertex), 0.04)),
+    ...lit.map((vertex) => circle('lit', starAt(vertex), 0.054)),
+    ...(walked.length <= 16 ? walked.map(label) : []),
+  );
+}
+
+export function walkView(picture: WalkPicture): HTMLElement {
+  const steps = picture.walks
+    .map(({ name, steps }, i) =>
+      steps.map((step, at) => ({ ...step, walk: at === 0 && `Walk ${i + 1}${name && `: ${name}`}` })),
+    )
+    .reverse()
+    .flat();
+  const list = pagedList(steps, 'steps', ({ page, vertex, walk }) =>
+    html(
+      'li',
+      { class: 'step' },
+      walk && html('h3', {}, walk),
+      html('span', { class: 'vertex' }, vertex === undefined ? '?' : `V${vertex}`),
+      html(
+        'div',
+        {},
+        html('bdi', {}, page),
+        vertex !== undefined && html('small', {}, dimsOf(vertex).join(', ') || 'no dimension'),
+      ),
+    ),
+  );
+  const caption = html(
+    'figcaption',
+    { class: 'hint' },
+    "Drawn from the signed key, never from an image's pixels. The rim spells κ.",
+  );
+  const title = picture.walks.length > 1 ? `${counted(picture.walks.length, 'walk')}, newest first` : 'The walk';
+  return card(
+    title,
+    html(
+      'div',
+      { class: 'walk' },
+      html('figure', {}, rose(picture), caption),
+      steps.length > 0 ? list : html('p', {}, 'This key has no steps.'),
+    ),
+  );
+}
