@@ -14,7 +14,7 @@ type Role = 'document' | 'proof';
 type Slot = Pick<Given, 'name'> & Partial<Given> & { problem?: string };
 
 const BAD_PIN = 'The signer to pin is not an Ed25519 public key. Give a did:key, 64 hex digits, base64 or PEM.';
-const NO_FILE = { document: '', proof: 'It must be about this very document.' };
+const NO_FILE = { document: '', proof: 'Or, for a report, an earlier checkpoint.' };
 
 const byId = <E extends HTMLElement>(id: string): E => document.getElementById(id) as E;
 
@@ -113,7 +113,7 @@ export function startPage(script: string): void {
   /** Text that is meant for a field is left to that field. */
   function receive(event: Event, data: DataTransfer | null, role: Role): void {
     const files = [...(data?.files ?? [])];
-    if (files.length === 0 && (event.target === signer || event.target === text)) return;
+    if (files.length === 0 && (event.target instanceof HTMLInputElement || event.target === text)) return;
     event.preventDefault();
     const content = data?.getData('text/plain');
     if (files.length > 0) void putFiles(role, files);

@@ -96,13 +96,14 @@ function networkScore({ claim, narrative, payload }: JsonObject, score: number |
 }
 
 /** Goes by the record's members, so that a new kind of entry says what it can. */
-function summaryOf({ kappa, walks, claim, claim_id, tool, caller, findings, fault }: JsonObject): string {
+function summaryOf({ kappa, walks, claim, claim_id, tool, caller, findings, would_have, fault }: JsonObject): string {
   const rules = listOf(findings).map((finding) => textOf(objectOf(finding).rule));
   const parts = [
     textOf(kappa) && `${counted(numberOf(walks) ?? 0, 'walk')}, as ${textOf(kappa).slice(0, 19)}…`,
     textOf(objectOf(claim).text) || textOf(claim_id),
     joined([textOf(tool), textOf(caller)], ' for '),
     joined(rules, ', '),
+    textOf(would_have) && 'only audit mode let it through',
     textOf(fault),
   ];
   return joined(parts, ' · ');

@@ -23,7 +23,13 @@ function dial(score: number | undefined): HTMLElement {
 
 export function scoreView({ claim, score, narrative, sources, measurements }: ScorePicture): HTMLElement {
   const measured = pagedList(measurements, 'measurements', ({ name, verdict, explanation }) =>
-    html('li', {}, html('bdi', {}, `${name}: ${verdict}`), html('small', {}, explanation)),
+    html(
+      'li',
+      { class: 'measurement' },
+      html('bdi', {}, name),
+      html('bdi', { class: 'tag plain' }, verdict),
+      html('small', {}, explanation),
+    ),
   );
   const cited = pagedList(sources, 'sources', (source) => html('li', {}, html('bdi', {}, source)));
   const lists = html(

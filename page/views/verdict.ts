@@ -26,7 +26,10 @@ type Standing = keyof typeof MARKS;
 
 const LABELS = new Map(
   Object.entries({
-    kappa: 'κ',
+    kappa: "κ, the key's hash",
+    seq: 'Number',
+    hashesOk: 'Hashes hold',
+    signatureOk: 'Signature holds',
     at: 'Signed at',
     vScore: 'Score',
     keyChecked: 'Came with its key',
@@ -54,7 +57,10 @@ function wordingOf(verdict: DocumentVerdict): [headline: string, detail: string]
   const kind = wordsOf(verdict.kind);
   switch (standingOf(verdict)) {
     case 'pinned':
-      return ['Verified', `This ${kind} is intact, and was signed by the key that you pinned.`];
+      return [
+        'Verified',
+        `The key that you pinned signed this ${kind}. Go by what is shown here, as a file can hold unsigned parts too.`,
+      ];
     case 'unpinned':
       return [
         'Signer not confirmed',
@@ -107,7 +113,9 @@ function provesCard({ proves = '', signer, proof }: DocumentVerdict): HTMLElemen
 function valueView(value: unknown, depth: number): Child {
   if (typeof value === 'boolean') return value ? 'Yes' : 'No';
   if (typeof value !== 'object') return html(/^\S{24,}$/.test(String(value)) ? 'code' : 'bdi', {}, String(value));
-  return isObject(value) && depth < 2 && Object.keys(value).length <= 8 ? factList(value, depth + 1) : jsonBlock(value);
+  if (isObject(value) && depth < 2 && Object.keys(value).length <= 8) return factList(value, depth + 1);
+  const isShort = JSON.stringify(value).length <= 200;
+  return isShort ? jsonBlock(value) : html('details', {}, html('summary', {}, 'Show as JSON'), jsonBlock(value));
 }
 
 function factList(facts: JsonObject, depth = 0): HTMLElement {

@@ -1,0 +1,238 @@
+// The verifier page in Chromium, from file://. CHROMIUM names the browser if it is not on the PATH.
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { execa } from 'execa';
+import { chromium } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { sha256Hex } from '../../shared/crypto.ts';
+import { evidenceBody, pemOf } from '../../shared/guard/evidence/record.ts';
+import { MAX_BYTES } from '../../shared/limits.ts';
+import { busyOwner, bytesOf, MARKUP, STRANGER, writeReport } from '../page/support.ts';
+import { DID, fill, jcs, keystore, PUBLIC_KEY, signAsTestKey, testCard } from '../support/keystore.ts';
+
+const BLANK = path.resolve('dist/verifier.html');
+
+let browser: Awaited<ReturnType<typeof chromium.launch>>;
+let owner: Awaited<ReturnType<typeof busyOwner>>;
+/** Requests, script errors and breaches of the policy. Every test ends with none. */
+const mishaps = [];
+
+beforeAll(async () => {
+  const executablePath = process.env.CHROMIUM ?? (await execa('which', ['chromium'])).stdout;
+  browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  owner = await busyOwner(`The wall is 80% rebuilt ${MARKUP}`);
+});
+afterAll(() => browser?.close());
+afterEach(async () => {
+  for (const context of browser.contexts()) await context.close();
+  expect(mishaps.splice(0)).toEqual([]);
+});
+
+async function open(file = BLANK, options = {}) {
+  const page = await browser.newPage(options);
+  page.setDefaultTimeout(100_000);
+  const url = pathToFileURL(file).href;
+  page.on(
+    'request',
+    (request) => request.url() === url || request.url().startsWith('blob:') || mishaps.push(request.url()),
+  );
+  page.on('console', (message) => mishaps.push(message.text()));
+  page.on('pageerror', (error) => mishaps.push(error.message));
+  await page.goto(url);
+  return page;
+}
+
+const standing = (page) => page.locator('.verdict').getAttribute('data-standing');
+const shown = (page) => page.locator('#result').innerText();
+const numbers = (page) => page.locator('.seq').allInnerTexts();
+const choose = (page, content, role = 'document') =>
+  page.setInputFiles(`#${role}-file`, { name: 'given', mimeType: 'text/plain', buffer: bytesOf(content) });
+
+async function give(page, content, role = 'document') {
+  await choose(page, content, role);
+  return standing(page);
+}
+
+test("the policy allows only the page's own script and style, and the browser enforces it", async () => {
+  const page = await open();
+  const policy = await page.locator('meta[http-equiv]').getAttribute('content');
+  const hashOf = async (selector) =>
+    Buffer.from(sha256Hex(await page.locator(selector).textContent()), 'hex').toString('base64');
+  expect(policy.split('; ')).toEqual([
+    "default-src 'none'",
+    `script-src 'sha256-${await hashOf('script:not([type])')}'`,
+    `style-src 'sha256-${await hashOf('style')}'`,
+    'worker-src blob:',
+    "base-uri 'none'",
+    "form-action 'none'",
+  ]);
+  const outcome = await page.evaluate(async () => {
+    document.body.append(Object.assign(document.createElement('script'), { textContent: 'window.ran = true' }));
+    return [
+      window.ran,
+      await fetch('data:,text').then(
+        () => 'fetched',
+        () => 'blocked',
+      ),
+    ];
+  });
+  expect(outcome).toEqual([undefined, 'blocked']);
+  await expect.poll(() => mishaps.length).toBeGreaterThanOrEqual(2);
+  await page.close();
+  expect(mishaps.splice(0).filter((text) => !text.includes('Content Security Policy'))).toEqual([]);
+});
+
+test('a pin changes the verdict at once, and half a pin is never taken for none', async () => {
+  const page = await open();
+  expect(await give(page, owner.sigil)).toBe('unpinned');
+  expect([
+    await page.locator('.star').count(),
+    await page.locator('.walked').count(),
+    await page.locator('img').count(),
+  ]).toEqual([64, 3, 0]);
+  for (const [pin, expected] of [
+    [DID, 'pinned'],
+    [STRANGER, 'failed'],
+    [DID.slice(0, 30), 'unchecked'],
+    [PUBLIC_KEY, 'pinned'],
+  ]) {
+    await page.getByLabel('Signer to pin').fill(pin);
+    expect(await standing(page)).toBe(expected);
+    expect((await shown(page)).includes('lighthouse')).toBe(expected === 'pinned');
+  }
+  expect(await page.getByRole('status').textContent()).toMatch(/^Verified\./);
+});
+
+test('each kind has its picture or its facts, and fits a phone', async () => {
+  const page = await open(BLANK, { viewport: { width: 320, height: 640 } });
+  const printed = async (...args) => (await owner.owner(...args)).stdout;
+  const cases = [
+    [owner.sigil, 'unpinned', 'notes / lighthouse'],
+    [owner.receipt, 'unpinned', "The council's report"],
+    [owner.unsigned, 'unsigned', 'anyone could have made it'],
+    [owner.chain, 'unpinned', '4 records checked'],
+    [owner.chain[1], 'unpinned', 'git.force-push'],
+    [owner.chain.toSpliced(1, 1), 'failed', 'The first broken link is record 2'],
+    [await printed('checkpoint'), 'unpinned', 'One signed root stands for 7 entries'],
+    [await printed('prove', '3'), 'unpinned', 'Entry 3 leads up'],
+    [await printed('report'), 'unpinned', '7 entries checked'],
+    [testCard(), 'unpinned', 'Test ⚔'],
+    ['Dear reader', 'failed', 'any kind known here'],
+    ['{"cut', 'unchecked', 'not valid JSON'],
+    [Buffer.alloc(MAX_BYTES + 1), 'unchecked', 'over the limit'],
+  ];
+  for (const [content, expected, words] of cases) {
+    expect(await give(page, content), words).toBe(expected);
+    expect(await shown(page)).toContain(words);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth), words).toBe(320);
+  }
+});
+
+test("a record's text stays text, in a document and in a report", async () => {
+  const page = await open((await writeReport(owner)).file);
+  const escaped = '</script><!--<img src=x onerror=alert(1)> $& \\u202egpj.exe\\u{200b}';
+  await page.getByText('#2').click();
+  expect(await page.locator('.entry pre').innerText()).toContain(escaped);
+  await give(page, owner.receipt);
+  expect(await page.locator('blockquote').innerText()).toContain(escaped);
+  expect(await page.locator('img').count()).toBe(0);
+});
+
+test('a proof must be of the document', async () => {
+  const page = await open();
+  await give(page, owner.sigil);
+  expect(await give(page, (await owner.owner('prove', '7')).stdout, 'proof')).toBe('unpinned');
+  expect(await shown(page)).toContain('The proof that you gave holds');
+  expect(await give(page, (await owner.owner('prove', '1')).stdout, 'proof')).toBe('failed');
+  await page.getByRole('button', { name: 'Remove the proof' }).click();
+  expect(await standing(page)).toBe('unpinned');
+});
+
+test('the keyboard alone can choose, paste and pin', async () => {
+  const page = await open();
+  const chooser = page.waitForEvent('filechooser');
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+  await (await chooser).setFiles({ name: 'sigil.png', mimeType: 'image/png', buffer: owner.sigil });
+  expect(await standing(page)).toBe('unpinned');
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+  await page.keyboard.insertText(owner.earlier);
+  for (const key of ['Shift+Tab', 'Shift+Tab']) await page.keyboard.press(key);
+  await page.keyboard.type(DID);
+  expect([await standing(page), await shown(page)]).toEqual(['pinned', expect.stringContaining('2 entries')]);
+});
+
+test('a report filters by kind, verdict and time', async () => {
+  const page = await open((await writeReport(owner, ['--walks'])).file, { timezoneId: 'Asia/Tokyo' });
+  expect([await standing(page), await page.locator('.rose').count()]).toEqual(['unpinned', 1]);
+  expect(await page.locator('#handed-over').isVisible()).toBe(true);
+  await page.getByLabel('Kind').selectOption('key');
+  expect(await numbers(page)).toEqual(['#7', '#1']);
+  await page.getByLabel('Kind').selectOption('All');
+  await page.getByLabel('Verdict').selectOption('denied');
+  expect(await numbers(page)).toEqual(['#4']);
+  const minute = JSON.parse(owner.lines()[3]).at.slice(0, 16);
+  for (const label of ['From (UTC)', 'Until (UTC)']) await page.getByLabel(label).fill(minute);
+  expect(await numbers(page)).toEqual(['#4']);
+  await page.getByLabel('Until (UTC)').fill('2001-01-01T00:00');
+  expect(await numbers(page)).toEqual([]);
+});
+
+test('a fresh verifier takes a dropped or pasted report, and finds the edit in it', async () => {
+  const page = await open();
+  const { page: report } = await writeReport(owner);
+  const edited = report.replace('\\"verdict\\":\\"denied\\"', '\\"verdict\\":\\"allowed\\"');
+  await page.evaluate((text) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], 'report.html'));
+    document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
+  }, edited);
+  expect([await standing(page), await page.locator('.broken').innerText()]).toEqual(['failed', '4']);
+  expect(await numbers(page)).toEqual(['#3', '#2', '#1']);
+  await page.evaluate((text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData('text/plain', text);
+    document.body.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }));
+  }, report);
+  expect([await standing(page), await page.locator('#handed-over').isVisible()]).toEqual(['unpinned', false]);
+});
+
+test('a long ledger says what it leaves out, and comes a page at a time', async () => {
+  const store = await keystore();
+  await fill(store, 90);
+  const page = await open((await writeReport(store, ['--limit', '30'])).file);
+  await standing(page);
+  expect(await shown(page)).toContain('the newest 30 of 90 entries');
+  await page.getByRole('button', { name: 'Next' }).click();
+  expect(await numbers(page)).toEqual(['#65', '#64', '#63', '#62', '#61']);
+});
+
+function longChain() {
+  const { evidence_hash: _, signature: __, signer_public_key: ___, signature_alg, ...facts } = owner.chain[0];
+  const chain = [];
+  while (chain.length < MAX_BYTES / JSON.stringify(owner.chain[2]).length - 100) {
+    const body = evidenceBody({
+      ...facts,
+      ...(chain.length > 0 && { parent_evidence_hash: chain.at(-1).evidence_hash }),
+    });
+    const signature = signAsTestKey(jcs(body)).toString('base64');
+    chain.push({ ...body, signer_public_key: pemOf(PUBLIC_KEY), signature_alg, signature });
+  }
+  return chain;
+}
+
+test('the page answers while it checks 10 MiB, and a later document takes over', { timeout: 300_000 }, async () => {
+  const [page, chain] = [await open(), longChain()];
+  await choose(page, chain);
+  await page.getByRole('button', { name: 'Paste text' }).click();
+  expect([await page.locator('#text').isVisible(), await page.getByRole('progressbar').isVisible()]).toEqual([
+    true,
+    true,
+  ]);
+  expect([await give(page, testCard()), await shown(page)]).toEqual(['unpinned', expect.stringContaining('Test ⚔')]);
+  await choose(page, chain);
+  await page.locator('.verdict').waitFor({ timeout: 250_000 });
+  expect(await shown(page)).toContain(`${chain.length.toLocaleString('en-US')} records checked`);
+  expect(await numbers(page)).toHaveLength(25);
+});

@@ -1,0 +1,44 @@
+// One owner who has signed some of everything, and the documents that they could hand over.
+import fs from 'node:fs';
+import path from 'node:path';
+import { keystore } from '../support/keystore.ts';
+import { cli, serve, tempDir } from '../support/world.ts';
+
+export const STRANGER = 'did:key:z6Mkff4YeLi1Vo4TkSWj3ifCk2RhpFHdctc1qLNpSGJmsHM6';
+export const MARKUP = '</script><!--<img src=x onerror=alert(1)> $& \u202egpj.exe\u200b';
+
+const source = (name, snippet) => ({ url: `https://${name}.example.com/`, title: `The ${name}'s report`, snippet });
+
+/** Seven entries: a key, a receipt, four verdicts of which the second is a denial, and a later key. */
+export async function busyOwner(claim = 'The harbour wall is 80% rebuilt') {
+  const store = await keystore();
+  const [swordsman, mage] = await Promise.all([serve('swordsman', store.env), serve('mage', store.env)]);
+  await swordsman.ok('key_sign', { walk: ['harbour', 'lighthouse', 'market'] });
+  const sources = [source('council', '80% done'), source('builder', '80% done'), source('surveyor', '78% done')];
+  const receipt = await swordsman.ok('receipt_sign', { claim, sources });
+  const earlier = (await store.owner('checkpoint')).stdout;
+  const chain = [];
+  for (const command of ['npm test', 'git push --force origin main', 'ls', 'git status']) {
+    const call = { tool: 'Bash', arguments: { command }, caller: { agent_id: 'builder' } };
+    chain.push(await swordsman.ok('issue_evidence', call));
+  }
+  await swordsman.ok('key_sign', { walk: ['market', 'harbour'] });
+  const head = await swordsman.ok('key_head');
+  const { png: sigil } = await swordsman.call('sigil_seal', {});
+  const unsigned = (await mage.ok('delta_score_claim', { claim, sources })).masterReceipt;
+  await Promise.all([swordsman.close(), mage.close()]);
+  return { ...store, receipt, unsigned, chain, head, sigil, earlier };
+}
+
+/** Runs `sovereign report` in a new folder. */
+export async function writeReport({ env }, args = [], options = {}) {
+  const cwd = tempDir();
+  const result = await cli('sovereign', ['report', '--json', ...args], env, { cwd, ...options });
+  const { file } = result.json;
+  return { ...result, cwd, file, page: file && fs.readFileSync(path.resolve(file), 'utf8') };
+}
+
+export const bytesOf = (content) =>
+  content instanceof Uint8Array
+    ? content
+    : Buffer.from(typeof content === 'string' ? content : JSON.stringify(content));
