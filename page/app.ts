@@ -14,7 +14,7 @@ type Role = 'document' | 'proof';
 type Slot = Pick<Given, 'name'> & Partial<Given> & { problem?: string };
 
 const BAD_PIN = 'The signer to pin is not an Ed25519 public key. Give a did:key, 64 hex digits, base64 or PEM.';
-const NO_FILE = { document: '', proof: 'Or, for a report, an earlier checkpoint.' };
+const NO_FILE = { document: '', proof: 'For a report, an old checkpoint.' };
 
 const byId = <E extends HTMLElement>(id: string): E => document.getElementById(id) as E;
 

@@ -4,7 +4,7 @@ import { isoToMs } from '../../shared/time.ts';
 import { type Child, card, figure, fill, html, jsonBlock, pagedList } from '../dom.ts';
 import type { ChainPicture, Row } from '../pictures.ts';
 
-const [GOOD_LINKS, UNCHECKED_LINKS] = [24, 4];
+const [GOOD_LINKS, UNCHECKED_LINKS] = [12, 3];
 const MAX_CHOICES = 50;
 
 const NOUNS = { entry: ['entry', 'entries'], record: ['record', 'records'] } as const;
