@@ -16,6 +16,7 @@ module.exports = {
       { pathNot: '^shared/mcp/server\\.ts$' },
       { path: '@modelcontextprotocol/sdk/dist/[a-z]+/server/' },
     ),
+    forbid('page-is-pure', { path: '^page/' }, { path: '^(bake|mage|swordsman|bin|shared/(host|mcp))/' }),
     forbid('no-cycles', {}, { circular: true }),
   ],
   options: {

@@ -4,6 +4,7 @@ import { createProgram, runProgram } from '../shared/host/command.ts';
 const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
   demo: () => import('./sovereign/demo/command.ts'),
   bake: () => import('./sovereign/bake.ts'),
+  report: () => import('./sovereign/report.ts'),
 };
 
 const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the key.");

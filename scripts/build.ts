@@ -4,6 +4,7 @@ import { type BuildOptions, build, type Metafile } from 'esbuild';
 import { execaNode } from 'execa';
 import { checkKeyless } from './keyless.ts';
 import { thirdPartyNotices } from './notices.ts';
+import { buildPage } from './page.ts';
 
 const COMMON = {
   bundle: true,
@@ -49,6 +50,7 @@ const [mage, swordsman, sovereign] = await Promise.all([
 ]);
 checkKeyless('mage', mage);
 checkKeyless('sovereign', sovereign);
+checkKeyless('page', await buildPage());
 
 await Promise.all([
   execaNode('node_modules/typescript/bin/tsc', ['-p', 'tsconfig.types.json']),
