@@ -5,6 +5,7 @@ import { registerIdentity } from './swordsman/identity.ts';
 import { registerImport } from './swordsman/import.ts';
 import { registerLedger } from './swordsman/ledger.ts';
 import { registerLog } from './swordsman/log.ts';
+import { registerReport } from './swordsman/report.ts';
 import { registerServe } from './swordsman/serve.ts';
 
 const program = createProgram(
@@ -17,6 +18,7 @@ const COMMANDS = [
   registerConsent,
   registerLog,
   registerLedger,
+  registerReport,
   registerImport,
   registerBackup,
   registerServe,

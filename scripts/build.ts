@@ -5,6 +5,7 @@ import { execaNode } from 'execa';
 import { checkKeyless } from './keyless.ts';
 import { pluginManifest } from './manifest.ts';
 import { thirdPartyNotices } from './notices.ts';
+import { buildPage } from './page.ts';
 
 const COMMON = {
   bundle: true,
@@ -64,6 +65,7 @@ const [mage, swordsman, sovereign] = await Promise.all([
 ]);
 checkKeyless('mage', mage);
 checkKeyless('sovereign', sovereign);
+checkKeyless('page', await buildPage());
 
 await Promise.all([
   execaNode('node_modules/typescript/bin/tsc', ['-p', 'tsconfig.types.json']),

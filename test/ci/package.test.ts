@@ -25,10 +25,17 @@ async function installed(spec) {
     execa(path.join(cwd, 'node_modules/.bin', command), args, { cwd, env: { HOME: cwd } });
   await run('sovereign', 'demo', '--out', '.');
   expect((await run('mage', 'verify', 'sigil.png')).stdout).toContain('verifies');
+  expect((await run('sovereign', 'setup', '--client', 'cursor', '--print')).stdout).toContain('dist/swordsman/main.js');
+  await run('swordsman', 'init');
+  await run('sovereign', 'report', '--out', 'report.html');
+  expect(fs.readFileSync(path.join(cwd, 'report.html'), 'utf8')).toContain('did:key:');
+  expect(fs.existsSync(path.join(cwd, 'node_modules/sovereign-suite/plugin-manifest.json'))).toBe(true);
   return { cwd, run };
 }
 
-test('from a tarball, the demo runs and the library works and is typed', { timeout: 600_000 }, async () => {
+test('from a tarball, the demo, setup and report run, and the library works and is typed', {
+  timeout: 600_000,
+}, async () => {
   const folder = tempDir();
   // From a clone, because packing builds afresh, and other tests are running this checkout's build.
   await execa('git', ['clone', '--quiet', '.', folder]);
