@@ -1,9 +1,7 @@
 // From the bytes that were given to all that the page may show. A view gets nothing that a signature did not cover.
 import { type Document, documentFromBytes } from '../shared/document.ts';
-import { CodedError } from '../shared/errors.ts';
-import { isObject, type JsonObject, parseJson } from '../shared/json.ts';
-import { type LedgerReport, verifyReport } from '../shared/ledger/report.ts';
-import { reportTextIn } from '../shared/ledger/report-page.ts';
+import { isObject, type JsonObject } from '../shared/json.ts';
+import { type LedgerReport, REPORT_PROVES, verifyReport } from '../shared/ledger/report.ts';
 import { counted } from '../shared/text.ts';
 import { type DocumentOptions, type DocumentVerdict, verifyDocument } from '../shared/verify.ts';
 import { entryRow, type Picture, pictureOf, type Row, walkPicture } from './pictures.ts';
@@ -26,17 +24,7 @@ export interface Finding {
   pictures: Picture[];
 }
 
-const REPORT_PROVES =
-  'The signer signed these entries in this order, with none between them left out. ' +
-  'It does not show that there are no later ones, or that the signer keeps only one ledger.';
-
-function read({ name, bytes }: Given): Document {
-  const document = documentFromBytes(bytes, name);
-  const embedded = typeof document.value === 'string' ? reportTextIn(document.value) : undefined;
-  if (embedded === undefined) return document;
-  if (embedded.trim()) return { value: parseJson(embedded, `The report in ${name}`) };
-  throw new CodedError('no_report', `${name} is an empty verifier. Give a page that holds a report.`);
-}
+const read = ({ name, bytes }: Given): Document => documentFromBytes(bytes, name);
 
 /** Of any version, so that a later one is named as such. */
 const isReport = ({ value, png }: Document): boolean =>

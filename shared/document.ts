@@ -1,6 +1,8 @@
-// A document is a key, record, card or image as people hand it over: JSON, plain text or a PNG.
+// A document is a key, record, card or image as people hand it over: JSON, plain text, a PNG or a report's page.
 import { readCarrier } from './city/carrier.ts';
+import { CodedError } from './errors.ts';
 import { isObject, type JsonObject, parseJson } from './json.ts';
+import { reportTextIn } from './ledger/report-page.ts';
 import { checkSize } from './limits.ts';
 import { isPng } from './png.ts';
 import { bytesToText } from './text.ts';
@@ -27,7 +29,11 @@ export function looksLikeJson(text: string): boolean {
 }
 
 export function documentFromText(text: string, what: string): Document {
-  return { value: looksLikeJson(text) ? parseJson(text.trimStart(), what) : text };
+  if (looksLikeJson(text)) return { value: parseJson(text.trimStart(), what) };
+  const report = reportTextIn(text);
+  if (report === undefined) return { value: text };
+  if (report.trim()) return { value: parseJson(report, `The report in ${what}`) };
+  throw new CodedError('no_report', `${what} is an empty verifier. Give a page that holds a report.`);
 }
 
 /** Reads a file's bytes. `what` names the file in errors, which never quote its content. */

@@ -9,7 +9,7 @@ import { EVIDENCE_FORMATS } from './guard/evidence/verify.ts';
 import { isObject, sameJson } from './json.ts';
 import { looksLikeCheckpoint, openCheckpoint, verifyCheckpoint } from './ledger/checkpoint.ts';
 import { CONSISTENCY_PROOF, INCLUSION_PROOF, verifyConsistency, verifyInclusion } from './ledger/proof.ts';
-import { LEDGER_REPORT, verifyReport } from './ledger/report.ts';
+import { LEDGER_REPORT, REPORT_PROVES, verifyReport } from './ledger/report.ts';
 import { pinnedKey } from './signer.ts';
 import { RELATIONSHIP, verifyRelationship } from './trust/relationship.ts';
 import {
@@ -85,7 +85,7 @@ const FORMATS: Format[] = [
     kind: 'ledger-report',
     matches: ({ value }) => hasKind(value, LEDGER_REPORT),
     verify: ({ value }, { signer }) => verifyReport(value, { signer }),
-    proves: 'The signer made these entries, in this order. Without a checkpoint, later ones may have been cut off.',
+    proves: REPORT_PROVES,
   },
   ...RECEIPT_KINDS.map(
     (kind): Format => ({

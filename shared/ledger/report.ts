@@ -10,6 +10,10 @@ import { addLeaf, type Frontier, type Hash, leafHash, rootOf, sameHash } from '.
 
 export const LEDGER_REPORT = 'sovereign-suite.ledger-report/1';
 
+export const REPORT_PROVES =
+  'The signer signed these entries in this order, with none between them left out. ' +
+  'It does not show that there are no later ones, or that the signer keeps only one ledger.';
+
 export interface LedgerReport {
   kind: typeof LEDGER_REPORT;
   signer: string;

@@ -4,14 +4,13 @@ import os from 'node:os';
 import path from 'node:path';
 import { analyseCommand, MAX_COMMAND_LENGTH } from '../../shared/guard/command/analyse.ts';
 import { EVERYDAY, PLACE, repetitive, STOPPED } from '../guard/command/cases.ts';
+import { median } from './measure.ts';
 
 function milliseconds(work) {
   const start = performance.now();
   work();
   return performance.now() - start;
 }
-
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
 // cc-safety-net reads its settings from the home and working folders, so it gets empty ones.
 const home = fs.mkdtempSync(path.join(os.tmpdir(), 'bench-commands-'));

@@ -1,8 +1,6 @@
-// How the guard's time grows with its input, and what signed evidence costs. Run: npx tsx test/bench/guard.ts
+// How the guard's time grows with its input. Run: npx tsx test/bench/guard.ts
 // The commands and URLs are text to classify.
 import { createMage } from '../../mage/index.ts';
-import { keystore } from '../support/keystore.ts';
-import { cleanUp, serve } from '../support/world.ts';
 import { median, timed } from './measure.ts';
 
 const mage = createMage({ env: {} });
@@ -95,23 +93,3 @@ for (const [name, make] of Object.entries(REPEATING)) {
   await growth(`${name}: ${JSON.stringify(unit)}`, 4 * MIB, (size) => make(fill(unit, size)));
 }
 for (const [name, [size, make]] of Object.entries(SHAPED)) await growth(name, size, make);
-
-const swordsman = await serve('swordsman', (await keystore({ maxEvidencePerMinute: 1_000_000 })).env);
-const bare = await typical(500, () => swordsman.call('policy_show'));
-console.log(`\nOver stdio, against policy_show, which takes the lock and signs nothing (${bare.toFixed(2)} ms):`);
-for (const [name, request] of Object.entries({
-  Read: { tool: 'Read', arguments: { file_path: 'src/a.ts' } },
-  Bash: { tool: 'Bash', arguments: { command: 'git status && npm test | tail' } },
-  'with a schema': {
-    tool: 'read_file',
-    arguments: { path: 'a' },
-    schema: { properties: { path: { type: 'string' } } },
-  },
-})) {
-  const issue = () => swordsman.ok('issue_evidence', { ...request, caller });
-  const [first, usual] = [await typical(1, issue), await typical(500, issue)];
-  console.log(
-    `${name.padEnd(16)} first ${first.toFixed(0)} ms, then ${usual.toFixed(2)} ms  ×${(usual / bare).toFixed(1)}`,
-  );
-}
-cleanUp();

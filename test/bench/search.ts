@@ -9,6 +9,7 @@ import { guideAt } from '../../bake/guide.ts';
 import { searchOf } from '../../bake/search/index.ts';
 import { readStory, textOf } from '../../bake/story.ts';
 import { commandPath } from '../../shared/host/settings.ts';
+import { compare, median } from './measure.ts';
 
 const [source, seed = '1'] = process.argv.slice(2);
 if (!source || !globalThis.gc) throw new Error('Usage: tsx --expose-gc test/bench/search.ts SOURCE [SEED]');
@@ -21,7 +22,6 @@ function below(limit) {
   return state % limit;
 }
 const pick = (list) => list[below(list.length)];
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 function timed(action) {
   const start = performance.now();
@@ -125,8 +125,6 @@ const all = kinds.slice(0, 3).flatMap(([, queries]) => queries);
 const rounds = all.map(({ query }) => engines.map((search) => timed(() => search(query, 10))));
 const [query, largerQuery, miniQuery] = engines.map((_, i) => median(rounds.map((round) => round[i])));
 
-const compare = (label, a, b, unit) =>
-  console.log(`${label}: ${(a / b).toFixed(2)}× (${a.toFixed(2)} and ${b.toFixed(2)} ${unit})`);
 compare('Median query, to MiniSearch', query, miniQuery, 'ms');
 compare('Opening and first query, to loadJSON', ours.first, loadJson, 'ms');
 compare('Ten times the pages: bake', ten.ms, one.ms, 'ms');
