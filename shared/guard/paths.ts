@@ -151,7 +151,8 @@ const STARTUP = anyOf(
   /\/library\/launch(agents|daemons)\/|\/start menu\/programs\/startup\/|profile\.ps1$/,
   /(^|\/)\.git\/(hooks\/|config$)/,
   /(^|\/)(\.claude\/settings(\.local)?\.json|\.claude\.json|\.cursor\/(hooks|mcp)\.json|\.codex\/(config\.toml|hooks\.json))$/,
-  /(^|\/)(\.mcp\.json|\.vscode\/mcp\.json|claude_desktop_config\.json)$/,
+  /(^|\/)(\.mcp\.json|(\.vscode|code\/user)\/mcp\.json|claude_desktop_config\.json)$/,
+  /(^|\/)dist\/((sovereign|swordsman)\/[^/]+\.js|own-tools\.json)$/,
 );
 const DISK =
   /^\/dev\/((s|h|v|xv)d[a-z*?[]|nvme|mmcblk|r?disk|md\d|md\/|dm-|mapper\/|loop\d|nbd|ada?\d|da\d|k?mem$|root$|vg)|^\/physicaldrive\d/i;

@@ -18,8 +18,22 @@ function badSyntax(what: string, language: string, line: unknown): CodedError {
 
 /** JSON that may have comments and trailing commas. */
 export async function parseJsonc(text: string, what: string): Promise<unknown> {
-  const { default: stripComments } = await import('strip-json-comments');
-  return parseJson(stripComments(text, { trailingCommas: true }), what);
+  const { createScanner } = await import('jsonc-parser');
+  // The library's own parser recurses without limit and drops `__proto__`, so it only finds what JSON must not see.
+  const scanner = createScanner(text);
+  const kept: string[] = [];
+  let [previous, comma] = ['', -1];
+  while (scanner.getPosition() < text.length) {
+    scanner.scan();
+    const token = text.slice(scanner.getTokenOffset(), scanner.getPosition());
+    const isComment = /^\/[/*]/.test(token) && !scanner.getTokenError();
+    kept.push(isComment ? token.replace(/[^\n]+/g, ' ') : token);
+    if (isComment || !token.trim()) continue;
+    if (comma >= 0 && (token === '}' || token === ']')) kept[comma] = '';
+    comma = token === ',' && previous !== '{' && previous !== '[' ? kept.length - 1 : -1;
+    previous = token;
+  }
+  return parseJson(kept.join(''), what);
 }
 
 export async function parseToml(text: string, what: string): Promise<unknown> {

@@ -5,7 +5,7 @@ import { textToBytes } from '../../text.ts';
 import { normalisePath } from '../paths.ts';
 import type { GuardPolicy } from '../policy.ts';
 import type { Surroundings } from './places.ts';
-import { type Piece, type Reading, readCall } from './reading.ts';
+import { type Piece, type Reading, readCall, traitsOf } from './reading.ts';
 import { type Finding, finding, locate } from './rules.ts';
 import { checkSecurity, type Effect } from './security.ts';
 
@@ -57,6 +57,8 @@ function* checkEnvelope(call: ToolCall, json: string, policy: GuardPolicy): Gene
   } else if (claimed !== digest(`{"arguments":${json},"tool":${JSON.stringify(tool)}}`)) {
     yield finding('integrity.mismatch');
   }
+  // Only the proxy holds the pins. Its word can add a finding, and so needs no proof.
+  if (metadata.pin === 'changed' || metadata.pin === 'unlisted') yield finding(`integrity.tool-${metadata.pin}`);
 
   const exceeds = (value: unknown, budget: number): boolean =>
     budget > 0 && value != null && !(['number', 'string'].includes(typeof value) && Number(value) <= budget);
@@ -88,9 +90,11 @@ async function checkArguments(
 ): Promise<Pick<Examination, 'findings' | 'effects'>> {
   const args = call.arguments ?? {};
   const owners = Object.hasOwn(policy.tool_schemas, call.tool) ? policy.tool_schemas[call.tool] : undefined;
+  const named = traitsOf(call.tool);
+  // A tool that brings a schema is some server's, even if it has the name of one of the agent's own.
+  const traits = { ...named, internal: named.internal && call.schema === undefined };
   // Each value takes a byte at least, so counting them stops a long walk early.
-  const readWith = (schema: unknown): Reading | undefined =>
-    readCall(call.tool, args, schema, policy.max_argument_bytes);
+  const readWith = (schema: unknown): Reading | undefined => readCall(traits, args, schema, policy.max_argument_bytes);
   const reading = readWith(owners);
   if (!reading || !fitsLimit(json, reading, policy)) return { findings: [finding('structure.too-large')], effects: [] };
 

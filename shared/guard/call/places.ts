@@ -33,7 +33,7 @@ export function pathRule(written: string, around: Surroundings, { writes, descen
   // With no working folder, a path that climbs may reach the root or the home folder.
   const landing = path.replace(/^(\.\.\/)+/, '/');
   const reach = reachOf(/^([a-z]:)?\//i.test(path) ? path : `/elsewhere/${path}`, around.privateFolders);
-  if (reach === 'inside' || /(^|\/)\.agentprivacy\/(swordsman|envoy)(\/|$)/i.test(path)) return 'path.keystore';
+  if (reach === 'inside' || /(^|\/)\.agentprivacy\/(swordsman|envoy|proxy)(\/|$)/i.test(path)) return 'path.keystore';
   if (isDisk(path)) return 'path.disk';
   const isOwn = [around.workingDir, around.home].some(
     (folder) => folder && folder !== '/' && isWithin(path, normalisePath(folder, around)),

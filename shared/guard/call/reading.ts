@@ -39,7 +39,7 @@ export type Traits = Record<keyof typeof TRAITS, boolean>;
 /** What is done is in the tool's own name. A server's name says only what it is done to. */
 const FROM_SERVER_TOO = new Set(['database', 'network', 'remote', 'files']);
 
-function traitsOf(tool: string): Traits {
+export function traitsOf(tool: string): Traits {
   const whole = wordsOf(tool).join(' ');
   const own = tool.startsWith('mcp__') ? wordsOf(tool.slice(tool.lastIndexOf('__'))).join(' ') : whole;
   const traits = Object.entries(TRAITS).map(([trait, words]) => [
@@ -102,8 +102,7 @@ const schemaAt = (schema: unknown, name: string): unknown =>
   isObject(schema) && Object.hasOwn(schema, name) ? schema[name] : undefined;
 
 /** Stops at `limit` values, and is then undefined. */
-export function readCall(tool: string, args: unknown, toolSchema: unknown, limit: number): Reading | undefined {
-  const traits = traitsOf(tool);
+export function readCall(traits: Traits, args: unknown, toolSchema: unknown, limit: number): Reading | undefined {
   const reading: Reading = { traits, pieces: [], numbers: [], depth: 0 };
   let values = 0;
 

@@ -44,6 +44,8 @@ export const CALL_RULES = {
   'identity.not-allowed': ['Identity', 'deny', 'The caller is not in allowed_callers.'],
   'integrity.missing': ['Integrity', 'deny', "The owner's policy requires request_hash."],
   'integrity.mismatch': ['Integrity', 'deny', 'request_hash is not the hash of this tool and these arguments.'],
+  'integrity.tool-changed': ['Integrity', 'deny', "The tool's description or schema is not the one that was pinned.", 'The owner can review the change with "sovereign proxy --accept".'],
+  'integrity.tool-unlisted': ['Integrity', 'deny', 'The server does not list this tool.', 'List the tools again, and call one of those.'],
   'latency.over-budget': ['Latency', 'deny', 'execution_time_us is not a number within latency_budget_us.'],
   'cost.over-budget': ['Cost', 'deny', 'cost is not a number within cost_budget.'],
 } satisfies Record<string, Rule>;

@@ -6,7 +6,7 @@ import { setOf } from './rule.ts';
 import { childOf, resolve, type Scope } from './scope.ts';
 
 /** The keystore by its usual names, for a path whose start is not known or is on another machine. */
-const USUAL_FOLDERS = /\/\.agentprivacy\/(swordsman|envoy)(\/|$)/i;
+const USUAL_FOLDERS = /\/\.agentprivacy\/(swordsman|envoy|proxy)(\/|$)/i;
 const USUAL_FILES = /\/swordsman\/(identity\.json|ledger\.jsonl)$/i;
 const SUBCOMMANDS = setOf('init adopt repair passphrase export restore import approve deny serve setup envoy proxy');
 const READ_ONLY = setOf('status log verify checkpoint prove help');
@@ -46,13 +46,18 @@ export function judgeOwnCommand(call: Call, scope: Scope): boolean {
   // After another flag, `--help` could be that flag's value.
   const help = call.args.findIndex((arg) => arg === '--help' || arg === '-h');
   if (hasFlag(call, '--help', '-h') && help >= 0 && !call.args[help - 1]?.startsWith('-')) return true;
+  // Setting up again can point a client, or its hook, at a Swordsman of the agent's own.
+  const print = call.args.indexOf('--print');
+  const onlyPrints = print >= 0 && !/^--(socket|client)$/.test(call.args[print - 1] ?? '');
+  const setsUp = name === 'sovereign' && first === 'setup' && !onlyPrints;
   const isOwners =
     name === 'swordsman'
       ? !READ_ONLY.has(first) && !(first === '' && hasFlag(call, '--list', '--version', '-V'))
       : isUnresolved(first) ||
-        (first === 'setup' && hasFlag(call, '--remove')) ||
+        (first === 'setup' && (hasFlag(call, '--remove') || (setsUp && hasFlag(call, '--hook')))) ||
         (first === 'proxy' && hasFlag(call, '--accept')) ||
         (first === 'envoy' && (second === 'login' || second === 'logout' || isUnresolved(second)));
   if (isOwners) analysis.report('keystore.owner-command');
+  else if (setsUp) analysis.report('files.startup');
   return true;
 }

@@ -97,6 +97,10 @@ function isOrdinaryFile(scope: Scope, path: string): boolean {
 const looksLikeFile = (path: string): boolean =>
   /[^/]\.(lock|lockb|json|ya?ml|txt|md|html|xml|css|[cm]?[jt]sx?|py|rs|go|zip|gz|png|info)$/.test(path);
 
+/** Taking one of these away turns a client's hooks off. */
+const holdsHooks = (path: string): boolean =>
+  /\/\.(claude|cursor|codex)(\/(settings(\.local)?|hooks)\.json)?$/i.test(path);
+
 export function judgeRemoval(scope: Scope, written: string, recursive: boolean): void {
   const { report } = scope.analysis;
   if (written === '') return;
@@ -107,6 +111,7 @@ export function judgeRemoval(scope: Scope, written: string, recursive: boolean):
   else if (isPrivate || isDisposable(scope, path)) return;
   else if (isUnresolved(path)) report('files.delete-unresolved');
   else if (!isOrdinaryFile(scope, path) || (recursive && !looksLikeFile(path))) report('files.delete');
+  else if (holdsHooks(path)) report('files.startup');
 }
 
 /** `replace` discards what the file held, `copy` does so with another file's content, and `edit` keeps it. */
@@ -143,6 +148,7 @@ export function judgeMove(scope: Scope, written: string): void {
   else if (isPrivate || isDisposable(scope, path)) return;
   else if (isCredential(path) || path.endsWith('/.git') || (isPersonal(scope, path) && !isInProject(scope, path)))
     report('files.delete');
+  else if (holdsHooks(path)) report('files.startup');
   else judgeWrite(scope, path, 'edit');
 }
 

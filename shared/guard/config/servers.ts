@@ -12,6 +12,7 @@ export interface ServerEntry {
   url?: string;
   /** Variables, headers and other named values. */
   values: [name: string, value: string][];
+  env: Record<string, string>;
   cwd?: string;
 }
 
@@ -31,6 +32,8 @@ export async function parseConfig(given: string, what: string): Promise<unknown>
 const isScalar = (value: unknown): boolean => ['string', 'number', 'boolean'].includes(typeof value);
 const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value.trim() ? value : undefined);
 const membersOf = (value: unknown): [string, unknown][] => (isObject(value) ? Object.entries(value) : []);
+const scalarsOf = (object: unknown): [string, string][] =>
+  membersOf(object).flatMap(([key, value]) => (isScalar(value) ? [[key, String(value)]] : []));
 
 function entryOf(name: string, given: unknown): ServerEntry {
   const server = isObject(given) ? given : {};
@@ -47,7 +50,8 @@ function entryOf(name: string, given: unknown): ServerEntry {
     name,
     argv: textOf(command) ? [command, args].flat().filter(isScalar).map(String) : [],
     url: textOf(server.url ?? server.serverUrl),
-    values: values.flatMap(membersOf).flatMap(([key, value]) => (isScalar(value) ? [[key, String(value)]] : [])),
+    values: values.flatMap(scalarsOf),
+    env: Object.fromEntries(scalarsOf(env)),
     cwd: textOf(server.cwd),
   };
 }

@@ -13,8 +13,7 @@ export const EVIDENCE_PROFILE = 'sovereign-suite.evidence/1';
 export const CHANNELS = ['agent', 'hook', 'proxy'] as const;
 export type Channel = (typeof CHANNELS)[number];
 
-/** The names that the hook and the proxy give at `initialize`. Any other client is an agent. */
-export const CLIENT_NAMES = { hook: 'sovereign-hook', proxy: 'sovereign-proxy' } as const;
+export { CLIENT_NAMES } from './client-names.ts';
 
 export interface EvidenceFacts extends Conclusion {
   evidence_id: string;
