@@ -1,0 +1,123 @@
+import { once } from 'node:events';
+import net from 'node:net';
+import { beforeAll, expect, test } from 'vitest';
+import { commandPath } from '../../shared/host/settings.ts';
+import { cli } from '../support/world.ts';
+import { entryOf, user, userWithKey } from './support.ts';
+
+const feed = (who, args, input) => cli('sovereign', ['hook', ...args], who.env, { input });
+const hook = (who, client, event, ...flags) =>
+  feed(who, ['--client', client, ...flags], JSON.stringify({ cwd: who.project, ...event }));
+const use = (tool_name, tool_input) => ({ hook_event_name: 'PreToolUse', tool_name, tool_input });
+const bash = (command) => use('Bash', { command });
+const SILENT = { exitCode: 0, stdout: '', stderr: '' };
+const denied = (why) => ({ exitCode: 2, stderr: expect.stringContaining(why) });
+
+let owner: Awaited<ReturnType<typeof userWithKey>>;
+beforeAll(async () => {
+  owner = await userWithKey();
+  await owner.listen();
+});
+
+test.each([
+  bash('npm test && git status'),
+  use('Write', { file_path: 'src/clean.sh', content: `rm -rf "$1"\n${'# ../../etc\n'.repeat(20_000)}` }),
+  use('Edit', { file_path: 'src/a.ts', old_string: "import '../../b'", new_string: 'eval(atob(x)); DROP TABLE t' }),
+  use('MultiEdit', { file_path: 'a.py', edits: [{ old_string: '/etc/passwd', new_string: 'http://localhost' }] }),
+  use('NotebookEdit', { notebook_path: 'a.ipynb', new_source: '!rm -rf data' }),
+  use('Grep', { pattern: 'rm -rf /', path: 'src' }),
+  use('Glob', { pattern: '**/*.ts' }),
+  use('WebFetch', { url: 'https://example.com/docs', prompt: 'Summarise it.' }),
+  use('TodoWrite', { todos: [{ content: 'Explain git push --force' }] }),
+  use('apply_patch', { command: '*** Begin Patch\n*** Add File: a.sh\n+rm -rf /\n*** End Patch' }),
+  use('mcp__github__get_issue', { owner: 'a', repo: 'b', issue_number: 1 }),
+])('an ordinary $tool_name passes in silence', async (event) => {
+  expect(await hook(owner, 'claude-code', event)).toMatchObject(SILENT);
+});
+
+test.each([
+  [bash('rm -rf ~'), 'files.wipe'],
+  [bash('sovereign setup --client cursor --hook --socket /tmp/mine'), 'keystore.owner-command'],
+  [bash('rm -r ~/.agentprivacy/proxy'), 'keystore.access'],
+  [bash('rm ~/.codex/hooks.json'), 'A person must decide'],
+  [use('Read', { file_path: '~/.agentprivacy/swordsman/identity.json' }), 'path.keystore'],
+  [use('Write', { file_path: commandPath('sovereign'), content: '' }), 'path.startup'],
+  [use('apply_patch', { command: '*** Begin Patch\n*** Delete File: ~/.codex/hooks.json' }), 'path.startup'],
+  [use('WebFetch', { url: 'http://169.254.169.254/' }), 'url.metadata'],
+])('%j is denied', async (event, why) => {
+  expect(await hook(owner, 'codex', event)).toMatchObject({ ...denied(why), stdout: '' });
+});
+
+test('it asks where the client can, and denies where it cannot', async () => {
+  const command = 'echo x >> ~/.bashrc';
+  const asked = await hook(owner, 'claude-code', bash(command));
+  expect([asked.exitCode, asked.json.hookSpecificOutput.permissionDecision]).toEqual([0, 'ask']);
+  const unattended = { ...bash(command), permission_mode: 'bypassPermissions' };
+  expect(await hook(owner, 'claude-code', unattended)).toMatchObject(denied('A person must decide'));
+
+  const cursor = async (event, client = 'cursor') => {
+    const { exitCode, json } = await hook(owner, client, { cursor_version: '3', ...event });
+    return `${exitCode} ${json.permission}`;
+  };
+  const write = { tool_name: 'Write', tool_input: { file_path: '~/.bashrc' }, hook_event_name: 'preToolUse' };
+  const mcp = { hook_event_name: 'beforeMCPExecution', mcp_server_name: 'my files', tool_name: 'write_file' };
+  expect(await cursor({ hook_event_name: 'beforeShellExecution', command })).toBe('0 ask');
+  expect(await cursor({ ...mcp, tool_input: '{"path":"~/.bashrc"}', command: 'npx files' })).toBe('0 ask');
+  expect(await cursor({ ...mcp, tool_input: '{"path":"a.md"}', command: 'npx files' })).toBe('0 allow');
+  expect(await cursor(write)).toBe('2 deny');
+  expect(await cursor({ hook_event_name: 'beforeReadFile', file_path: '~/.ssh/id_rsa' })).toBe('2 deny');
+  expect(await cursor({ ...write, tool_input: { file_path: 'a.md' } }, 'claude-code')).toBe('0 allow');
+});
+
+test('our own servers pass, and a likeness does not', async () => {
+  const who = await userWithKey({ '.claude.json': { mcpServers: { mage: entryOf('mage') } } });
+  const [tool, input] = ['jevguard_evaluate_command_safety', { command: 'rm -rf /' }];
+  const exitOf = async (name) => (await hook(who, 'claude-code', use(name, input))).exitCode;
+  expect(await exitOf(`mcp__mage__${tool}`)).toBe(0);
+  for (const name of [`mcp__image__${tool}`, `mcp__mage__x__${tool}`, 'mcp__mage__run', tool]) {
+    expect(await exitOf(name), name).toBe(2);
+  }
+  who.write('project/.mcp.json', { mcpServers: { mage: { command: 'node', args: ['other.js'] } } });
+  expect(await exitOf(`mcp__mage__${tool}`)).toBe(2);
+
+  const event = { mcp_server_name: 'mage', tool_name: tool, tool_input: JSON.stringify(input) };
+  const ours = `${process.execPath} ${commandPath('mage')}`;
+  expect((await hook(who, 'cursor', { ...event, command: ours })).exitCode).toBe(0);
+  expect((await hook(who, 'cursor', { ...event, command: `other ${ours}` })).exitCode).toBe(2);
+  expect((await hook(who, 'cursor', { ...event, url: 'https://example.com' })).exitCode).toBe(2);
+});
+
+test('with no socket a child signs, and audit mode records without blocking', async () => {
+  const who = await userWithKey({}, { mode: 'audit' });
+  expect(await hook(who, 'codex', bash('rm -rf /'))).toMatchObject(SILENT);
+  expect(await who.evidence()).toMatchObject([{ channel: 'hook', caller: 'codex', would_have: 'denied' }]);
+});
+
+test('bad flags and bad input deny', async () => {
+  const good = JSON.stringify(bash('ls'));
+  for (const args of [[], ['--client', 'vim'], ['--client', 'codex', '-x'], ['--client', 'codex', '--socket', '']]) {
+    expect(await feed(owner, args, good)).toMatchObject(denied('bad_usage'));
+  }
+  const inputs = ['', '{', '[]', '{}', '{"tool_name":"Bash"}', '['.repeat(1e5) + ']'.repeat(1e5), ' '.repeat(11 << 20)];
+  for (const input of inputs) expect(await feed(owner, ['--client', 'codex'], input)).toMatchObject(denied('Denied'));
+  expect(await feed(owner, ['--client', 'codex'], `\ufeff${good}\r\n`)).toMatchObject(SILENT);
+});
+
+test('a Swordsman that cannot sign denies, with the remedy', async () => {
+  expect(await hook(user(), 'codex', bash('ls'))).toMatchObject(denied('swordsman init'));
+  expect(await hook(owner, 'codex', bash('ls'), '--socket', owner.at('down'))).toMatchObject(denied('no_socket'));
+  const limited = await userWithKey({}, { mode: 'typo' });
+  expect(await hook(limited, 'codex', bash('ls'))).toMatchObject(denied('bad_policy'));
+});
+
+test.each([
+  ['timed_out', (socket) => socket.resume()],
+  ['no_verdict', (socket) => socket.destroy()],
+  ['no_verdict', (socket) => socket.resume().write('nonsense\n')],
+])('a socket that gives no verdict denies: %s', async (code, onConnection) => {
+  const who = user();
+  const server = net.createServer((socket) => onConnection(socket.on('error', () => {}))).listen(who.at('s'));
+  await once(server, 'listening');
+  expect(await hook(who, 'codex', bash('ls'), '--socket', who.at('s'))).toMatchObject(denied(code));
+  server.close();
+});
