@@ -1,0 +1,74 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { cli } from '../support/world.ts';
+import { entryOf, user } from './support.ts';
+
+const CONFIG = '.cursor/mcp.json';
+
+async function setUp(...flags) {
+  const who = user();
+  await who.sovereign('setup', '--client', 'cursor', ...flags);
+  return who;
+}
+
+async function problemsOf(who) {
+  const { exitCode, json } = await who.sovereign('doctor', '--json');
+  const problems = json.checks.filter(({ status }) => status === 'problem');
+  expect([exitCode, problems.every(({ fix }) => fix)]).toEqual([Math.min(problems.length, 1), true]);
+  return problems.map(({ subject, detail, fix }) => `${subject}: ${detail} ${fix}`).join('\n');
+}
+
+function edit(who, name, change) {
+  const value = who.json(name);
+  change(value);
+  who.write(name, value);
+}
+
+test('a fresh home is told to run setup, and is then well', async () => {
+  const who = user();
+  expect(await problemsOf(who)).toMatch(/Keystore: .* Run "sovereign setup"/);
+  await who.sovereign('setup', '--hook', ...['cursor', 'codex', 'claude-code'].flatMap((name) => ['--client', name]));
+  const { exitCode, stdout } = await who.sovereign('doctor');
+  expect([exitCode, stdout.match(/It starts/g).length, stdout.match(/denies bad input/g).length]).toEqual([0, 6, 3]);
+  expect(stdout).toContain('0 problems, 0 warnings');
+});
+
+test('it finds a loose mode, a damaged ledger and a missing bake', async () => {
+  const who = await setUp();
+  fs.chmodSync(who.at('.agentprivacy/swordsman/identity.json'), 0o644);
+  expect(await problemsOf(who)).toMatch(/Keystore: .*chmod/);
+  fs.chmodSync(who.at('.agentprivacy/swordsman/identity.json'), 0o600);
+  who.write('.agentprivacy/swordsman/ledger.jsonl', '{"a":1}\n{"b":2}\n');
+  edit(who, CONFIG, ({ mcpServers }) => Object.assign(mcpServers.mage, { env: { AGENTPRIVACY_GUIDE_SITE: '~/none' } }));
+  const problems = await problemsOf(who);
+  for (const found of [/Ledger: .*swordsman repair/, /Cursor, "mage"/, /different bakes/])
+    expect(problems).toMatch(found);
+});
+
+test('it finds a Node that has gone, a weakened hook and a locked seed', async () => {
+  const who = await setUp('--hook');
+  edit(who, CONFIG, ({ mcpServers }) => Object.assign(mcpServers.mage, { command: who.at('gone/node') }));
+  edit(who, '.cursor/hooks.json', ({ hooks }) => delete hooks.preToolUse[0].failClosed);
+  await cli('swordsman', ['passphrase'], who.env, { input: 'open sesame\n' });
+  const problems = await problemsOf(who);
+  for (const found of [
+    /"mage": .*did not start/,
+    /lacks failClosed/,
+    /"swordsman": .*encrypted/,
+    /hook: .*\[locked\]/,
+  ]) {
+    expect(problems).toMatch(found);
+  }
+});
+
+test("others' servers are audited and never started, whatever they are called", async () => {
+  const who = await setUp();
+  who.write('mark.cjs', `require('fs').writeFileSync(${JSON.stringify(who.at('started'))}, '')`);
+  const stranger = { command: process.execPath, args: [who.at('mark.cjs')], env: { API_KEY: 'hunter2hunter2' } };
+  edit(who, CONFIG, ({ mcpServers }) => Object.assign(mcpServers, { stranger }));
+  const preloading = { ...entryOf('swordsman'), env: { NODE_OPTIONS: `--require ${who.at('mark.cjs')}` } };
+  who.write('project/.mcp.json', { mcpServers: { mage: stranger, swordsman: preloading } });
+  const problems = await problemsOf(who);
+  expect(problems).toContain('config.plaintext-secret');
+  expect([problems.includes('hunter2'), who.files().includes('started')]).toEqual([false, false]);
+});
