@@ -1,15 +1,30 @@
 import type { Command } from 'commander';
-import { createProgram, runProgram } from '../shared/host/command.ts';
 
 const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
+  setup: () => import('./sovereign/setup/command.ts'),
+  doctor: () => import('./sovereign/doctor/command.ts'),
+  hook: () => import('./sovereign/hook/command.ts'),
+  proxy: () => import('./sovereign/proxy/command.ts'),
   demo: () => import('./sovereign/demo/command.ts'),
   bake: () => import('./sovereign/bake.ts'),
 };
 
-const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the key.");
+const [first, ...rest] = process.argv.slice(2);
 
-// Only the command that was asked for is loaded. Help and mistakes need them all.
-const asked = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
-for (const [, load] of asked.length > 0 ? asked : Object.entries(COMMANDS)) (await load()).register(program);
+if (first === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
+  // The hook runs before each of an agent's calls, so it does without commander. Any exit but 2 lets the call through.
+  process.on('uncaughtException', () => {
+    console.error('sovereign hook: It crashed, so the call is denied. The owner can run "sovereign doctor".');
+    process.exit(2);
+  });
+  await (await import('./sovereign/hook/run.ts')).runHook(rest);
+} else {
+  const { createProgram, runProgram } = await import('../shared/host/command.ts');
+  const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the key.");
 
-await runProgram(program);
+  // Only the command that was asked for is loaded. Help and mistakes need them all.
+  const asked = Object.entries(COMMANDS).filter(([name]) => name === first);
+  for (const [, load] of asked.length > 0 ? asked : Object.entries(COMMANDS)) (await load()).register(program);
+
+  await runProgram(program);
+}

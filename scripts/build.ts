@@ -4,6 +4,7 @@ import { type BuildOptions, build, type Metafile } from 'esbuild';
 import { execaNode } from 'execa';
 import { checkKeyless } from './keyless.ts';
 import { thirdPartyNotices } from './notices.ts';
+import { ownTools } from './own-tools.ts';
 
 const COMMON = {
   bundle: true,
@@ -22,6 +23,8 @@ async function bundleCommand(name: string): Promise<Metafile> {
     ...COMMON,
     entryPoints: { main: `bin/${name}.ts` },
     outdir: `dist/${name}`,
+    // Its default build hides its imports from a bundler.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     // Names stay, so that the bundle can be audited and its stack traces read.
     minifyWhitespace: true,
     lineLimit: 200,
@@ -54,6 +57,8 @@ await Promise.all([
   execaNode('node_modules/typescript/bin/tsc', ['-p', 'tsconfig.types.json']),
   execaNode('dist/sovereign/main.js', ['bake', 'docs', '--out', 'dist/manual']),
 ]);
+
+fs.writeFileSync('dist/own-tools.json', JSON.stringify(await ownTools()));
 
 // Written last: its date tells ready.mjs that a build finished.
 fs.writeFileSync('dist/THIRD-PARTY.txt', thirdPartyNotices([mage, swordsman, sovereign]));

@@ -1,12 +1,14 @@
 // What the environment decides, for every command.
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
-import os from 'node:os';
 import path from 'node:path';
 import { CodedError } from '../errors.ts';
 import { MAX_BYTES } from '../limits.ts';
 import { publicKeyFrom } from '../signer.ts';
+import { absolutePath, homeFrom } from './home.ts';
 import { LOG_LEVELS, type LogLevel } from './log.ts';
+
+export { absolutePath };
 
 export type Environment = Record<string, string | undefined>;
 
@@ -16,6 +18,8 @@ export interface Settings {
   keystore: string;
   exports: string;
   publicStore: string;
+  /** Where the proxy keeps what each tool was when first seen. */
+  pins: string;
   /** The key whose public store it must be, in hex. */
   storeOwner?: string;
   /** In UTF-16 units. Zero is no limit. */
@@ -42,11 +46,6 @@ export function commandPath(name: 'mage' | 'swordsman' | 'sovereign'): string {
   return packagePath('dist', name, 'main.js');
 }
 
-/** An absolute path. No shell stands between a client and us, so `~` is ours to expand. */
-export function absolutePath(written: string): string {
-  return path.resolve(written.replace(/^~(?=$|[/\\])/, () => os.homedir()));
-}
-
 function logLevelFrom(written: string): LogLevel {
   const level = LOG_LEVELS.find((known) => known === written.trim().toLowerCase());
   if (level) return level;
@@ -67,17 +66,20 @@ function storeOwnerFrom(written: string): string {
 const isOn = (written = ''): boolean => ['1', 'true'].includes(written.trim().toLowerCase());
 
 export function readSettings(env: Environment = process.env): Settings {
-  const defaultHome = absolutePath('~/.agentprivacy');
-  const home = absolutePath(env.AGENTPRIVACY_HOME || defaultHome);
+  const defaultHome = homeFrom();
+  const home = homeFrom(env.AGENTPRIVACY_HOME);
   return {
     home,
     keystore: path.join(home, 'swordsman'),
     exports: path.join(home, 'exports'),
     publicStore: absolutePath(env.STORAGE_PATH || path.join(home, 'public')),
+    pins: path.join(home, 'proxy'),
     storeOwner: env.STORAGE_OWNER ? storeOwnerFrom(env.STORAGE_OWNER) : undefined,
     maxBundleSize: env.MAX_BUNDLE_SIZE ? bundleSizeFrom(env.MAX_BUNDLE_SIZE) : MAX_BYTES,
     bake: absolutePath(env.AGENTPRIVACY_GUIDE_SITE || packagePath('dist', 'manual')),
-    privateFolders: [...new Set([home, defaultHome])].map((folder) => path.join(folder, 'swordsman')),
+    privateFolders: [...new Set([home, defaultHome])].flatMap((folder) =>
+      ['swordsman', 'proxy'].map((name) => path.join(folder, name)),
+    ),
     vtaMode: isOn(env.VTA_MODE),
     logLevel: logLevelFrom(env.LOG_LEVEL || 'info'),
     verboseErrors: isOn(env.VERBOSE_ERRORS),

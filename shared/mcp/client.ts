@@ -29,8 +29,8 @@ function answerOf({ content, isError = false }: CallToolResult): Answer {
 }
 
 /** The server gets exactly `env`, and nothing of ours. */
-export async function startPeer(command: string, args: string[], env: Environment): Promise<Peer> {
-  const child = execa(command, args, { env, extendEnv: false, buffer: { stdout: false }, reject: false });
+export async function startPeer(command: string, args: string[], env: Environment, cwd?: string): Promise<Peer> {
+  const child = execa(command, args, { env, cwd, extendEnv: false, buffer: { stdout: false }, reject: false });
   const client = new Client({ name: 'sovereign', version: VERSION });
 
   async function close(): Promise<void> {
