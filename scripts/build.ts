@@ -5,6 +5,7 @@ import { execaNode } from 'execa';
 import { checkKeyless } from './keyless.ts';
 import { pluginManifest } from './manifest.ts';
 import { thirdPartyNotices } from './notices.ts';
+import { ownTools } from './own-tools.ts';
 import { buildPage } from './page.ts';
 
 const COMMON = {
@@ -38,6 +39,8 @@ async function bundleCommand(name: string): Promise<Metafile> {
     entryPoints: { main: `bin/${name}.ts` },
     outdir: `dist/${name}`,
     plugins: [withoutAjv],
+    // Its default build hides its imports from a bundler.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     // Names stay, so that the bundle can be audited and its stack traces read.
     minifyWhitespace: true,
     lineLimit: 200,
@@ -73,6 +76,7 @@ await Promise.all([
 ]);
 
 fs.writeFileSync('plugin-manifest.json', `${JSON.stringify(pluginManifest(), null, 2)}\n`);
+fs.writeFileSync('dist/own-tools.json', JSON.stringify(await ownTools()));
 
 // Written last: its date tells ready.mjs that a build finished.
 fs.writeFileSync('dist/THIRD-PARTY.txt', thirdPartyNotices([mage, swordsman, sovereign]));
