@@ -5,7 +5,6 @@ import { execaNode } from 'execa';
 import { checkKeyless } from './keyless.ts';
 import { pluginManifest } from './manifest.ts';
 import { thirdPartyNotices } from './notices.ts';
-import { ownTools } from './own-tools.ts';
 import { buildPage } from './page.ts';
 
 const COMMON = {
@@ -75,8 +74,11 @@ await Promise.all([
   execaNode('dist/sovereign/main.js', ['bake', 'docs', '--out', 'dist/manual']),
 ]);
 
-fs.writeFileSync('plugin-manifest.json', `${JSON.stringify(pluginManifest(), null, 2)}\n`);
-fs.writeFileSync('dist/own-tools.json', JSON.stringify(await ownTools()));
+const manifest = pluginManifest();
+fs.writeFileSync('plugin-manifest.json', `${JSON.stringify(manifest, null, 2)}\n`);
+// For the hook, which must know our tools' names and has no time to read the manifest.
+const ownTools = manifest.servers.map(({ name, tools }) => [name, tools.map((tool) => tool.name)]);
+fs.writeFileSync('dist/own-tools.json', JSON.stringify(Object.fromEntries(ownTools)));
 
 // Written last: its date tells ready.mjs that a build finished.
 fs.writeFileSync('dist/THIRD-PARTY.txt', thirdPartyNotices([mage, swordsman, sovereign]));

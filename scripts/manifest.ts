@@ -1,7 +1,9 @@
 // plugin-manifest.json, for hosts that discover servers by one. The manual's tool reference is made from it too.
 import fs from 'node:fs';
 import { createMage } from '../mage/index.ts';
+import type { JsonObject } from '../shared/json.ts';
 import type { SuiteServer } from '../shared/mcp/server.ts';
+import type { ToolListing } from '../shared/mcp/tool.ts';
 import { createSwordsman } from '../swordsman/index.ts';
 
 type ServerName = 'mage' | 'swordsman';
@@ -43,7 +45,9 @@ export const SETTINGS: Setting[] = [
   { name: 'VERBOSE_ERRORS', description: 'true adds details to an error', default: null },
 ];
 
-function serverManifest(name: ServerName, server: SuiteServer, script: string): object {
+type ServerManifest = JsonObject & { name: ServerName; tools: ToolListing[] };
+
+function serverManifest(name: ServerName, server: SuiteServer, script: string): ServerManifest {
   const toolsets = server.describe();
   return {
     name,
@@ -59,7 +63,7 @@ function serverManifest(name: ServerName, server: SuiteServer, script: string): 
 }
 
 /** Paths in it are relative to the package. */
-export function pluginManifest(): object {
+export function pluginManifest(): JsonObject & { servers: ServerManifest[] } {
   const { name, version, description, license, bin } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
   const servers = [
     serverManifest('mage', createMage({ env: {} }), bin.mage),

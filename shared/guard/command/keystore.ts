@@ -9,6 +9,7 @@ import { childOf, resolve, type Scope } from './scope.ts';
 const USUAL_FOLDERS = /\/\.agentprivacy\/(swordsman|envoy|proxy)(\/|$)/i;
 const USUAL_FILES = /\/swordsman\/(identity\.json|ledger\.jsonl)$/i;
 const SUBCOMMANDS = setOf('init adopt repair passphrase export restore import approve deny serve setup envoy proxy');
+const SCRIPT_RUNNERS = setOf('npm pnpm yarn bun');
 const READ_ONLY = setOf('status log verify checkpoint prove help');
 
 /** Denies a resolved path that is private or, if the command goes down into folders, that holds something private. */
@@ -39,7 +40,12 @@ export function startsOwnCommand(word: string, next = ''): boolean {
 export function judgeOwnCommand(call: Call, scope: Scope): boolean {
   const { analysis } = scope;
   const name = ownCommand(call.program === 'main.js' ? resolve(scope, call.path) : call.path);
-  if (!name) return false;
+  if (!name) {
+    // In our own checkout this is `sovereign setup`. Elsewhere it may be any project's script, so a person decides.
+    const isScript = SCRIPT_RUNNERS.has(call.program) && call.args.includes('setup');
+    if (isScript && call.args.some((arg) => arg === '--remove' || arg === '--hook')) analysis.report('files.startup');
+    return false;
+  }
   const served = call.args.indexOf('--');
   if (served >= 0) analysis.run(call.args.slice(served + 1), childOf(scope), '');
   const [first = '', second = ''] = operandsOf(call, '--toolsets');
