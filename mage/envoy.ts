@@ -1,0 +1,117 @@
+// The Mage's end of the envoy: the child process that alone holds the API key. Requests go down, and answers come up.
+import { type ChildProcess, spawn } from 'node:child_process';
+import os from 'node:os';
+import { failure } from '../shared/decisions/failure.ts';
+import type { WirePayload } from '../shared/decisions/request.ts';
+import { CodedError } from '../shared/errors.ts';
+import { createLog, type Log } from '../shared/host/log.ts';
+import { commandPath, readSettings, type Settings } from '../shared/host/settings.ts';
+import type { JsonObject } from '../shared/json.ts';
+import { type EnvoySettings, readEnvoySettings, type Subject } from './envoy-settings.ts';
+
+/** How long after its deadline a silent envoy is taken to be stuck. */
+const GRACE_MS = 3000;
+
+/** It names no address: the envoy takes that from the owner's login. */
+export interface Errand {
+  /** Each purpose has its own cache entries, so that a crafted evaluation cannot plant a second opinion. */
+  purpose: 'evaluation' | 'decision' | Subject;
+  payload: WirePayload;
+  fingerprint: string;
+  bypassCache: boolean;
+  /** In Unix milliseconds. */
+  deadline: number;
+}
+
+export interface Answered {
+  answers: JsonObject;
+  cached: boolean;
+  inputTokens?: number;
+}
+
+export type Outcome = { answered: Answered } | { failed: Pick<CodedError, 'code' | 'message' | 'extra'> };
+export type ToEnvoy = { id: number; errand: Errand };
+export type FromEnvoy = ({ id: number } & Outcome) | { warning: string };
+
+export interface Envoy {
+  /** Undefined if nobody has logged in. */
+  settings(): EnvoySettings | undefined;
+  ask(errand: Errand): Promise<Answered>;
+}
+
+interface Running {
+  child: ChildProcess;
+  /** Each is called with undefined if the envoy dies first. */
+  waiting: Map<number, (outcome?: Outcome) => void>;
+}
+
+export function envoyFor({ home, envoy: folder }: Settings, log: Log): Envoy {
+  let running: Running | undefined;
+  let lastId = 0;
+
+  function stop(envoy: Running): void {
+    if (running === envoy) running = undefined;
+    envoy.child.kill('SIGKILL');
+    for (const settle of envoy.waiting.values()) settle();
+  }
+
+  function start(): Running {
+    // Nothing else is passed on: NODE_OPTIONS, a proxy or an extra certificate could each give the key away.
+    const env = { AGENTPRIVACY_HOME: home, HOME: os.homedir() };
+    const child = spawn(process.execPath, [commandPath('sovereign'), 'envoy', 'serve'], {
+      env,
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+      windowsHide: true,
+    });
+    const envoy: Running = { child, waiting: new Map() };
+    for (const event of ['disconnect', 'error']) child.on(event, () => stop(envoy));
+    child.on('message', (message: FromEnvoy) => {
+      if ('warning' in message) log('warn', message.warning);
+      else envoy.waiting.get(message.id)?.(message);
+    });
+    // Only an errand's timer keeps the Mage alive. The envoy exits when the channel closes, however the Mage ends.
+    child.unref();
+    child.channel?.unref();
+    return envoy;
+  }
+
+  function send(errand: Errand): Promise<Outcome | undefined> {
+    running ??= start();
+    const [envoy, id] = [running, ++lastId];
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => stop(envoy), errand.deadline - Date.now() + GRACE_MS);
+      envoy.waiting.set(id, (outcome) => {
+        clearTimeout(timer);
+        envoy.waiting.delete(id);
+        resolve(outcome);
+      });
+      envoy.child.send?.({ id, errand } satisfies ToEnvoy);
+    });
+  }
+
+  return {
+    settings() {
+      const settings = readEnvoySettings(folder);
+      // After a logout, no process should be left that has seen the key.
+      if (!settings && running) stop(running);
+      return settings;
+    },
+    async ask(errand) {
+      // Asking changes nothing upstream, so an errand that died with its envoy is given to a new one, once.
+      const outcome = (await send(errand)) ?? (Date.now() < errand.deadline ? await send(errand) : undefined);
+      if (!outcome) throw failure('envoy_failed', 'The envoy stopped without an answer. Call again to start another.');
+      if ('answered' in outcome) return outcome.answered;
+      throw new CodedError(outcome.failed.code, outcome.failed.message, outcome.failed.extra);
+    },
+  };
+}
+
+/** JevGuard's users have the key in their client's config. Its value is never read here. */
+export function dropApiKey(): void {
+  if (!('TYPESAFE_API_KEY' in process.env)) return;
+  delete process.env.TYPESAFE_API_KEY;
+  createLog('mage', readSettings().logLevel)(
+    'warn',
+    'TYPESAFE_API_KEY was dropped, because the Mage holds no key. Unset it, and run "sovereign envoy login".',
+  );
+}
