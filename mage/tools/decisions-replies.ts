@@ -1,0 +1,24 @@
+// What the tools that can reach the envoy have in common.
+import type { CodedError } from '../../shared/errors.ts';
+import { errorPayload } from '../../shared/guard/jevguard.ts';
+import { redact } from '../../shared/guard/secrets.ts';
+import type { JsonObject } from '../../shared/json.ts';
+import { type Annotations, Reply } from '../../shared/mcp/tool.ts';
+
+const MAX_ECHO = 2000;
+
+export const MAY_ASK_UPSTREAM: Annotations = { readOnlyHint: true, openWorldHint: true };
+
+/** An argument as the result repeats it: short, and with no secret. */
+export function echo(given: unknown): string | null {
+  if (typeof given !== 'string') return null;
+  const text = redact(given.trim());
+  return text.length > MAX_ECHO ? `${text.slice(0, MAX_ECHO)}…` : text;
+}
+
+/** Whether the request held a secret. It may be one that `redact` does not know, so no argument is repeated. */
+export const withholds = ({ extra }: CodedError): boolean => extra.cache_fingerprint === null;
+
+export function failed(error: CodedError, given: JsonObject, members: JsonObject): Reply {
+  return new Reply({ cache_fingerprint: null, ...errorPayload(error, given), ...members }, { isError: true });
+}
