@@ -1,20 +1,12 @@
-// JevGuard's two judgements of commands and patches, made here by rules. No probability is known, so none is given.
+// JevGuard's two judgements of commands and patches, made here by rules. No probability is known, so none is given,
+// unless the owner has switched the second opinion on. The strictest verdict needs none, so then nothing is sent.
 import * as z from 'zod';
-import { errorPayload, filledString, looseBoolean, upstreamArguments } from '../../shared/guard/jevguard.ts';
-import { redact } from '../../shared/guard/secrets.ts';
+import { filledString, looseBoolean, upstreamArguments } from '../../shared/guard/jevguard.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { folderName, surroundingsOf } from '../../shared/mcp/call-arguments.ts';
-import { READ_ONLY, Reply, tool } from '../../shared/mcp/tool.ts';
+import { tool } from '../../shared/mcp/tool.ts';
 import type { MageContext } from '../context.ts';
-
-const MAX_ECHO = 2000;
-
-/** An argument as the result repeats it: short, and with no secret. */
-function echo(given: unknown): string | null {
-  if (typeof given !== 'string') return null;
-  const text = redact(given.trim());
-  return text.length > MAX_ECHO ? `${text.slice(0, MAX_ECHO)}…` : text;
-}
+import { echo, failed, MAY_ASK_UPSTREAM, withholds } from './decisions-replies.ts';
 
 function judgedLocally(started: number): JsonObject {
   const telemetry = {
@@ -33,16 +25,13 @@ function judgedLocally(started: number): JsonObject {
   };
 }
 
-const failed = (payload: JsonObject, members: JsonObject): Reply =>
-  new Reply({ ...payload, cache_fingerprint: null, ...members }, { isError: true });
-
 const unasked = { raw_choice: null, top_choice: null, risk_score_level: null, ambiguity_detected: false };
 
 export const commandSafety = tool({
   name: 'jevguard_evaluate_command_safety',
   aliases: ['evaluate_command_safety'],
   description:
-    'Judge a shell command offline, without running it: ALLOW_AUTONOMOUS, REQUIRE_HUMAN_APPROVAL or ' +
+    'Judge a shell command by local rules, without running it: ALLOW_AUTONOMOUS, REQUIRE_HUMAN_APPROVAL or ' +
     'DENY_DESTRUCTIVE, with reasons and a safer command. It guards against accidents, and is not a sandbox.',
   input: z.strictObject({
     command: filledString,
@@ -50,13 +39,13 @@ export const commandSafety = tool({
     elevated_privileges: looseBoolean.optional(),
     ...upstreamArguments,
   }),
-  annotations: READ_ONLY,
-  async run({ command, working_dir = '', elevated_privileges = false }, { settings }: MageContext) {
+  annotations: MAY_ASK_UPSTREAM,
+  async run({ command, working_dir = '', elevated_privileges = false, ...flags }, { settings, envoy }: MageContext) {
     const started = performance.now();
     const { analyseCommand } = await import('../../shared/guard/command/analyse.ts');
     const around = surroundingsOf({ working_dir }, settings);
     const { policy, findings } = analyseCommand(command, { ...around, elevated: elevated_privileges });
-    return {
+    const local = {
       policy,
       findings,
       command: echo(command),
@@ -65,9 +54,13 @@ export const commandSafety = tool({
       verdict: { policy, requires_human: policy !== 'ALLOW_AUTONOMOUS', is_destructive_probability: null, ...unasked },
       ...judgedLocally(started),
     };
+    if (policy === 'DENY_DESTRUCTIVE' || !envoy.settings()?.secondOpinion.includes('commands')) return local;
+    const { reconsiderCommand } = await import('./guard-opinion.ts');
+    const state = { command: command.trim(), working_dir: local.working_dir, elevated_privileges };
+    return { ...local, ...(await reconsiderCommand(state, local, flags, envoy)) };
   },
   onError: (error, _, given) =>
-    failed(errorPayload(error, given), { policy: 'REQUIRE_HUMAN_APPROVAL', command: echo(given.command) }),
+    failed(error, given, { policy: 'REQUIRE_HUMAN_APPROVAL', command: withholds(error) ? null : echo(given.command) }),
 });
 
 const lowerCase = (value: unknown): unknown => (typeof value === 'string' ? value.trim().toLowerCase() : value);
@@ -76,7 +69,7 @@ export const codePatch = tool({
   name: 'jevguard_verify_code_patch',
   aliases: ['verify_code_patch'],
   description:
-    'Look over a unified diff offline for malformed hunks, conflict markers, secrets, disabled checks or tests, ' +
+    'Look over a unified diff locally for malformed hunks, conflict markers, secrets, disabled checks or tests, ' +
     'dangerous calls, large deletions and sensitive paths. APPROVE does not prove the patch correct.',
   input: z.strictObject({
     patch_content: filledString,
@@ -84,13 +77,13 @@ export const codePatch = tool({
     risk_tolerance: z.preprocess(lowerCase, z.enum(['strict', 'balanced', 'permissive'])).optional(),
     ...upstreamArguments,
   }),
-  annotations: READ_ONLY,
-  async run({ patch_content, target_file, risk_tolerance = 'balanced' }) {
+  annotations: MAY_ASK_UPSTREAM,
+  async run({ patch_content, target_file, risk_tolerance = 'balanced', ...flags }, { envoy }: MageContext) {
     const started = performance.now();
     const { reviewPatch } = await import('../../shared/guard/patch/review.ts');
     const { findings, ...review } = await reviewPatch(patch_content, target_file.trim(), risk_tolerance);
     const outcome = { approved: review.recommendation === 'APPROVE', ...review };
-    return {
+    const local = {
       ...outcome,
       findings,
       target_file: echo(target_file),
@@ -98,11 +91,15 @@ export const codePatch = tool({
       verdict: { ...outcome, regression_probability: null, ...unasked },
       ...judgedLocally(started),
     };
+    if (local.recommendation === 'REJECT' || !envoy.settings()?.secondOpinion.includes('patches')) return local;
+    const { reconsiderPatch } = await import('./guard-opinion.ts');
+    const state = { patch_content, target_file: target_file.trim(), risk_tolerance };
+    return { ...local, ...(await reconsiderPatch(state, local, flags, envoy)) };
   },
   onError: (error, _, given) =>
-    failed(errorPayload(error, given), {
+    failed(error, given, {
       approved: false,
       recommendation: 'REQUEST_CHANGES',
-      target_file: echo(given.target_file),
+      target_file: withholds(error) ? null : echo(given.target_file),
     }),
 });
