@@ -39,10 +39,11 @@ function ask(prepared: PreparedRequest, { purpose, bypass_cache, timeout = 30 }:
   });
 }
 
-/** A failure carries the request, so that the caller can answer it, unless that would repeat a secret. */
+/** A failure carries the request, so that the caller can answer it, unless it is too large or holds a secret. */
 function carrying(prepared: PreparedRequest, thrown: unknown): Error {
   const error = asCodedError(thrown);
-  const isWithheld = error.code === 'secret_in_request' || secretIn(prepared.wire_payload) !== undefined;
+  const isWithheld =
+    ['secret_in_request', 'too_large'].includes(error.code) || secretIn(prepared.wire_payload) !== undefined;
   const request = isWithheld ? { cache_fingerprint: null, wire_payload: null, optimization: null } : prepared;
   return withMembers(error, { error: error.message, ...request });
 }

@@ -16,7 +16,7 @@ export function echo(given: unknown): string | null {
   return text.length > MAX_ECHO ? `${text.slice(0, MAX_ECHO)}…` : text;
 }
 
-/** Whether the request held a secret. It may be one that `redact` does not know, so no argument is repeated. */
+/** Whether the request was withheld. It may hold a secret that `redact` does not know, so no argument is repeated. */
 export const withholds = ({ extra }: CodedError): boolean => extra.cache_fingerprint === null;
 
 export function failed(error: CodedError, given: JsonObject, members: JsonObject): Reply {

@@ -20,6 +20,7 @@ const MINUTE_MS = 60_000;
 
 function checkSendable(payload: WirePayload, key: string): void {
   const body = JSON.stringify(payload);
+  if (Buffer.byteLength(body) > MAX_REQUEST_BYTES) throw tooLarge('The request', `${MAX_REQUEST_BYTES / MIB} MiB`);
   const secret = body.includes(key) ? 'the API key' : secretIn(payload);
   if (secret) {
     throw failure(
@@ -27,7 +28,6 @@ function checkSendable(payload: WirePayload, key: string): void {
       `Nothing was sent, because the request holds a secret (${secret}). Take it out.`,
     );
   }
-  if (Buffer.byteLength(body) > MAX_REQUEST_BYTES) throw tooLarge('The request', `${MAX_REQUEST_BYTES / MIB} MiB`);
 }
 
 /** `calls` holds the times of the latest calls, oldest first. */
