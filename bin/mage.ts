@@ -1,3 +1,4 @@
+import { dropApiKey } from '../mage/envoy.ts';
 import { createMage } from '../mage/index.ts';
 import { CodedError } from '../shared/errors.ts';
 import { createProgram, JSON_FLAG, type JsonFlag, report, runProgram } from '../shared/host/command.ts';
@@ -39,6 +40,7 @@ async function verify(file: string, flags: JsonFlag & { signer?: string; proof?:
 }
 
 const program = createProgram('mage', 'Searches, scores and verifies. With no command, it serves MCP on stdio.');
+program.hook('preAction', dropApiKey);
 
 withServeFlags(program)
   .option(...OUT_DIR_FLAG)

@@ -22,6 +22,8 @@ async function bundleCommand(name: string): Promise<Metafile> {
     ...COMMON,
     entryPoints: { main: `bin/${name}.ts` },
     outdir: `dist/${name}`,
+    // It is a native module, which only the envoy loads.
+    external: ['libsql'],
     // Names stay, so that the bundle can be audited and its stack traces read.
     minifyWhitespace: true,
     lineLimit: 200,

@@ -2,6 +2,9 @@
 export { type CardVerdict, verifyCard } from './city/card.ts';
 export { asCityKey, type CityKey, type Derivation, deriveKey, kappaOf } from './city/key.ts';
 export { type KeyRecord, type KeyRecordOptions, type KeyRecordVerdict, verifyKeyRecord } from './city/record.ts';
+export { type Calibrated, type CalibrateOptions, calibrateAnswers } from './decisions/calibrate.ts';
+export { type PruneOptions, pruneState } from './decisions/prune.ts';
+export { type DecisionRequest, type Fingerprint, fingerprintRequest } from './decisions/request.ts';
 export { type ReceiptVerdict, verifyReceipt } from './delta/verify.ts';
 export { type Document, documentFromBytes } from './document.ts';
 export { CodedError, Refusal } from './errors.ts';

@@ -14,6 +14,8 @@ export interface Settings {
   /** The folder that holds the keystore, the public store and exports. */
   home: string;
   keystore: string;
+  /** The folder of the API key and the decision cache. */
+  envoy: string;
   exports: string;
   publicStore: string;
   /** The key whose public store it must be, in hex. */
@@ -72,12 +74,16 @@ export function readSettings(env: Environment = process.env): Settings {
   return {
     home,
     keystore: path.join(home, 'swordsman'),
+    envoy: path.join(home, 'envoy'),
     exports: path.join(home, 'exports'),
     publicStore: absolutePath(env.STORAGE_PATH || path.join(home, 'public')),
     storeOwner: env.STORAGE_OWNER ? storeOwnerFrom(env.STORAGE_OWNER) : undefined,
     maxBundleSize: env.MAX_BUNDLE_SIZE ? bundleSizeFrom(env.MAX_BUNDLE_SIZE) : MAX_BYTES,
     bake: absolutePath(env.AGENTPRIVACY_GUIDE_SITE || packagePath('dist', 'manual')),
-    privateFolders: [...new Set([home, defaultHome])].map((folder) => path.join(folder, 'swordsman')),
+    privateFolders: [...new Set([home, defaultHome])].flatMap((folder) => [
+      path.join(folder, 'swordsman'),
+      path.join(folder, 'envoy'),
+    ]),
     vtaMode: isOn(env.VTA_MODE),
     logLevel: logLevelFrom(env.LOG_LEVEL || 'info'),
     verboseErrors: isOn(env.VERBOSE_ERRORS),

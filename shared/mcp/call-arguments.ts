@@ -37,6 +37,8 @@ export function surroundingsOf(
   return {
     home: home || os.homedir(),
     workingDir: working_dir?.trim() || undefined,
-    privateFolders: home ? [...privateFolders, `${home}/.agentprivacy/swordsman`] : privateFolders,
+    privateFolders: home
+      ? [...privateFolders, `${home}/.agentprivacy/swordsman`, `${home}/.agentprivacy/envoy`]
+      : privateFolders,
   };
 }
