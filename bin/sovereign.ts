@@ -7,6 +7,7 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   proxy: () => import('./sovereign/proxy/command.ts'),
   demo: () => import('./sovereign/demo/command.ts'),
   bake: () => import('./sovereign/bake.ts'),
+  envoy: () => import('./sovereign/envoy/command.ts'),
 };
 
 const [first, ...rest] = process.argv.slice(2);
@@ -20,7 +21,7 @@ if (first === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
   await (await import('./sovereign/hook/run.ts')).runHook(rest);
 } else {
   const { createProgram, runProgram } = await import('../shared/host/command.ts');
-  const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the key.");
+  const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the signing key.");
 
   // Only the command that was asked for is loaded. Help and mistakes need them all.
   const asked = Object.entries(COMMANDS).filter(([name]) => name === first);

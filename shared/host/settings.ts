@@ -12,10 +12,15 @@ export { absolutePath };
 
 export type Environment = Record<string, string | undefined>;
 
+/** In a home, the keystore first. */
+export const PRIVATE_FOLDERS = ['swordsman', 'envoy', 'proxy'];
+
 export interface Settings {
   /** The folder that holds the keystore, the public store and exports. */
   home: string;
   keystore: string;
+  /** The folder of the API key and the decision cache. */
+  envoy: string;
   exports: string;
   publicStore: string;
   /** Where the proxy keeps what each tool was when first seen. */
@@ -71,6 +76,7 @@ export function readSettings(env: Environment = process.env): Settings {
   return {
     home,
     keystore: path.join(home, 'swordsman'),
+    envoy: path.join(home, 'envoy'),
     exports: path.join(home, 'exports'),
     publicStore: absolutePath(env.STORAGE_PATH || path.join(home, 'public')),
     pins: path.join(home, 'proxy'),
@@ -78,7 +84,7 @@ export function readSettings(env: Environment = process.env): Settings {
     maxBundleSize: env.MAX_BUNDLE_SIZE ? bundleSizeFrom(env.MAX_BUNDLE_SIZE) : MAX_BYTES,
     bake: absolutePath(env.AGENTPRIVACY_GUIDE_SITE || packagePath('dist', 'manual')),
     privateFolders: [...new Set([home, defaultHome])].flatMap((folder) =>
-      ['swordsman', 'proxy'].map((name) => path.join(folder, name)),
+      PRIVATE_FOLDERS.map((name) => path.join(folder, name)),
     ),
     vtaMode: isOn(env.VTA_MODE),
     logLevel: logLevelFrom(env.LOG_LEVEL || 'info'),

@@ -3,7 +3,7 @@ import os from 'node:os';
 import * as z from 'zod';
 import type { Surroundings } from '../guard/call/places.ts';
 import { MAX_NAME } from '../guard/intent.ts';
-import type { Settings } from '../host/settings.ts';
+import { PRIVATE_FOLDERS, type Settings } from '../host/settings.ts';
 import { verbatim } from './tool.ts';
 
 const MAX_PATH = 4096;
@@ -37,6 +37,8 @@ export function surroundingsOf(
   return {
     home: home || os.homedir(),
     workingDir: working_dir?.trim() || undefined,
-    privateFolders: home ? [...privateFolders, `${home}/.agentprivacy/swordsman`] : privateFolders,
+    privateFolders: home
+      ? [...privateFolders, ...PRIVATE_FOLDERS.map((name) => `${home}/.agentprivacy/${name}`)]
+      : privateFolders,
   };
 }
