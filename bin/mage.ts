@@ -1,3 +1,4 @@
+import { dropApiKey } from '../mage/envoy.ts';
 import { createMage } from '../mage/index.ts';
 import { CodedError } from '../shared/errors.ts';
 import { createProgram, JSON_FLAG, type JsonFlag, report, runProgram } from '../shared/host/command.ts';
@@ -42,6 +43,7 @@ async function verify(
 }
 
 const program = createProgram('mage', 'Searches, scores and verifies. With no command, it serves MCP on stdio.');
+program.hook('preAction', dropApiKey);
 
 withServeFlags(program)
   .option(...OUT_DIR_FLAG)

@@ -40,6 +40,8 @@ async function bundleCommand(name: string): Promise<Metafile> {
     plugins: [withoutAjv],
     // Its default build hides its imports from a bundler.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+    // It is a native module, which only the envoy loads.
+    external: ['libsql'],
     // Names stay, so that the bundle can be audited and its stack traces read.
     minifyWhitespace: true,
     lineLimit: 200,
