@@ -13,7 +13,7 @@ module.exports = {
     forbid('domain-code-needs-no-host', { path: '^shared/(?!host/|mcp/)' }, { path: '^shared/(host|mcp)/' }),
     forbid(
       'one-file-knows-the-sdk-server',
-      { pathNot: '^shared/mcp/server\\.ts$' },
+      { pathNot: '^shared/mcp/connection\\.ts$' },
       { path: '@modelcontextprotocol/sdk/dist/[a-z]+/server/' },
     ),
     forbid('page-is-pure', { path: '^page/' }, { path: '^(bake|mage|swordsman|bin|shared/(host|mcp))/' }),

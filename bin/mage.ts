@@ -1,73 +1,30 @@
-import { dropApiKey } from '../mage/envoy.ts';
-import { createMage } from '../mage/index.ts';
-import { CodedError } from '../shared/errors.ts';
-import { createProgram, JSON_FLAG, type JsonFlag, report, runProgram } from '../shared/host/command.ts';
-import { readInput, readInputDocument } from '../shared/host/input.ts';
-import { readSettings } from '../shared/host/settings.ts';
-import { note, sayFields, sayJson, sayOutcome } from '../shared/host/terminal.ts';
-import { isObject, parseJson } from '../shared/json.ts';
-import { type ServeFlags, serveOrList, TOOLSETS_FLAG, withServeFlags } from '../shared/mcp/serve-command.ts';
-import { bytesToText } from '../shared/text.ts';
-import { type DocumentOptions, type DocumentVerdict, verifyDocument } from '../shared/verify.ts';
+import fs from 'node:fs';
+import { createLog } from '../shared/host/log.ts';
+import { packagePath, readSettings } from '../shared/host/settings.ts';
+import { serveOffer } from '../shared/mcp/connection.ts';
 
-type MageFlags = ServeFlags & { outDir?: string };
-
-const OUT_DIR_FLAG = ['--out-dir <DIR>', 'let sigil_render write new files into this folder'] as const;
-
-async function call(name: string, json: string, flags: MageFlags): Promise<void> {
-  const input = parseJson(json === '-' ? bytesToText(await readInput('-')) : json, 'The argument');
-  if (!isObject(input))
-    throw new CodedError('bad_usage', "The argument must be a JSON object of the tool's arguments.");
-  const { body, png, isError } = await createMage(flags).call(name, input);
-  sayJson(body);
-  if (png && input.out === undefined) note('To keep the image, add --out-dir DIR and "out": "NAME.png".');
-  if (isError || ('ok' in body && body.ok === false)) process.exitCode = 1;
-  if ('code' in body && body.code === 'unknown_tool') process.exitCode = 2;
+// JevGuard's users have the key in their client's config. Its value is never read here.
+if ('TYPESAFE_API_KEY' in process.env) {
+  delete process.env.TYPESAFE_API_KEY;
+  const next = 'Unset it, and run "sovereign envoy login".';
+  createLog('mage', 'warn')('warn', `TYPESAFE_API_KEY was dropped, because the Mage holds no key. ${next}`);
 }
 
-function sayVerdict({ ok, why, kind, signer, pinned, proves, ...facts }: DocumentVerdict): void {
-  sayOutcome(ok, ok ? `The ${kind.replaceAll('-', ' ')} verifies.` : `It does not verify. ${why}`);
-  const source = pinned ? 'pinned by you' : 'read from the record; pin it with --signer';
-  if (ok) sayFields({ signer: signer && `${signer} (${source})`, ...facts, did: null, proves });
-  else sayFields({ 'claimed signer': signer });
+/** Whether a client started us with all the tools on. A bad setting is left to the full command to explain. */
+function isUsualStart(): boolean {
+  try {
+    return process.argv.length === 2 && !process.stdin.isTTY && !readSettings().vtaMode;
+  } catch {
+    return false;
+  }
 }
 
-async function verify(
-  file: string,
-  flags: JsonFlag & Omit<DocumentOptions, 'proof'> & { proof?: string },
-): Promise<void> {
-  const { privateFolders } = readSettings();
-  const document = await readInputDocument(file, privateFolders);
-  const proof = flags.proof === undefined ? undefined : await readInputDocument(flags.proof, privateFolders);
-  report(flags, verifyDocument(document, { ...flags, proof: proof && (proof.value ?? null) }), sayVerdict);
+if (isUsualStart()) {
+  // Clients start every server at launch, and may never call it. So the lists come from the build, which made them from
+  // the declarations, and the tools load at the first call.
+  const { tools, ...offer } = JSON.parse(fs.readFileSync(packagePath('dist', 'mage', 'offer.json'), 'utf8'));
+  process.stderr.on('error', () => {}); // A client that has closed our log is no reason to stop.
+  await serveOffer({ ...offer, tools: () => tools }, async () => (await import('../mage/service.ts')).mageService());
+} else {
+  await import('./mage/commands.ts');
 }
-
-const program = createProgram('mage', 'Searches, scores and verifies. With no command, it serves MCP on stdio.');
-program.hook('preAction', dropApiKey);
-
-withServeFlags(program)
-  .option(...OUT_DIR_FLAG)
-  .action((flags: MageFlags) => serveOrList(createMage(flags), flags));
-
-program
-  .command('call')
-  .description('call one tool and print its result')
-  .argument('<TOOL>')
-  .argument('[JSON]', 'its arguments, or - to read them from standard input', '{}')
-  .option(...TOOLSETS_FLAG)
-  .option(...OUT_DIR_FLAG)
-  .option('--json', 'print JSON, as it always does')
-  .action(call);
-
-program
-  .command('verify')
-  .description('check a sealed sigil, record, receipt, card, checkpoint or proof')
-  .argument('<FILE>', 'or - for standard input')
-  .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
-  .option('--audience <TEXT>', 'insist that an attestation was made for this audience')
-  .option('--nonce <TEXT>', 'insist that it answers this challenge')
-  .option('--proof <FILE>', 'a ledger proof that must be about this very record or checkpoint')
-  .option(...JSON_FLAG)
-  .action(verify);
-
-await runProgram(program);

@@ -4,8 +4,8 @@ import os from 'node:os';
 import { failure } from '../shared/decisions/failure.ts';
 import type { WirePayload } from '../shared/decisions/request.ts';
 import { CodedError } from '../shared/errors.ts';
-import { createLog, type Log } from '../shared/host/log.ts';
-import { commandPath, readSettings, type Settings } from '../shared/host/settings.ts';
+import type { Log } from '../shared/host/log.ts';
+import { commandPath, type Settings } from '../shared/host/settings.ts';
 import type { JsonObject } from '../shared/json.ts';
 import { type EnvoySettings, readEnvoySettings, type Subject } from './envoy-settings.ts';
 
@@ -104,14 +104,4 @@ export function envoyFor({ home, envoy: folder }: Settings, log: Log): Envoy {
       throw new CodedError(outcome.failed.code, outcome.failed.message, outcome.failed.extra);
     },
   };
-}
-
-/** JevGuard's users have the key in their client's config. Its value is never read here. */
-export function dropApiKey(): void {
-  if (!('TYPESAFE_API_KEY' in process.env)) return;
-  delete process.env.TYPESAFE_API_KEY;
-  createLog('mage', readSettings().logLevel)(
-    'warn',
-    'TYPESAFE_API_KEY was dropped, because the Mage holds no key. Unset it, and run "sovereign envoy login".',
-  );
 }

@@ -2,6 +2,8 @@
 import fs from 'node:fs';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import { execaNode } from 'execa';
+import { mageService } from '../mage/service.ts';
+import { offerOf } from '../shared/mcp/server.ts';
 import { checkKeyless } from './keyless.ts';
 import { pluginManifest } from './manifest.ts';
 import { thirdPartyNotices } from './notices.ts';
@@ -75,6 +77,9 @@ await Promise.all([
   execaNode('node_modules/typescript/bin/tsc', ['-p', 'tsconfig.types.json']),
   execaNode('dist/sovereign/main.js', ['bake', 'docs', '--out', 'dist/manual']),
 ]);
+
+const offer = offerOf(mageService({ env: {} }));
+fs.writeFileSync('dist/mage/offer.json', JSON.stringify({ ...offer, tools: offer.tools() }));
 
 const manifest = pluginManifest();
 fs.writeFileSync('plugin-manifest.json', `${JSON.stringify(manifest, null, 2)}\n`);

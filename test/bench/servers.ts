@@ -51,6 +51,11 @@ const claim = (n) => ({
     evidenceScore,
   })),
 });
+const toFirstResult = async ({ server, ms }) => ms + (await timed(() => server.ok('delta_score_claim', claim(0))));
+compare('Start to the first result, to @uvrn/mcp', ...(await ofBoth(21, toFirstResult)));
+const usedMemory = (started) => toFirstResult(started).then(() => idleMemory(started));
+compare('Memory after that, to @uvrn/mcp', ...(await ofBoth(3, usedMemory)), 'MB');
+
 const scorers = [await serve('mage', env), await serve(UVRN, env)];
 const scoring = scorers.map((server) => (n) => timed(() => server.ok('delta_score_claim', claim(n))));
 compare('delta_score_claim, to @uvrn/mcp', ...(await inTurns(1000, scoring)));
