@@ -45,7 +45,7 @@ export interface Bearer extends PublicIdentity {
   encrypted: boolean;
 }
 
-export function bearerOf({ publicKeyHex, createdAt, card, encryptedSeed }: StoredIdentity): Bearer {
+function bearerOf({ publicKeyHex, createdAt, card, encryptedSeed }: StoredIdentity): Bearer {
   return {
     ...publicIdentity(publicKeyHex),
     createdAt: createdAt ?? null,

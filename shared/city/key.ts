@@ -72,11 +72,11 @@ export function stepsOf(key: CityKey): JsonObject[][] {
   return walksOf(key).map((walk) => arrayOrNone(isObject(walk) && walk.steps).filter(isObject));
 }
 
-export function litVertices(key: CityKey): number[] {
+function litVertices(key: CityKey): number[] {
   return ascending(arrayOrNone(key.lit));
 }
 
-export function walkedVertices(key: CityKey): number[] {
+function walkedVertices(key: CityKey): number[] {
   return ascending(stepsOf(key).flatMap((steps) => steps.map((step) => step.vertex)));
 }
 

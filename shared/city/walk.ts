@@ -133,7 +133,7 @@ export function evolve(key: StampedKey, chart: Chart, requests: StepRequest[], n
 }
 
 /** The key with more walks and a new `prior`, still to be stamped. */
-export function withWalks(key: CityKey, added: unknown[], prior: string | null): CityKey {
+function withWalks(key: CityKey, added: unknown[], prior: string | null): CityKey {
   const { kappa: _, ...content } = key;
   return { ...content, walks: [...walksOf(key), ...added], prior };
 }

@@ -29,7 +29,7 @@ export function toolsOf<Context extends BaseContext>({ toolsets }: Service<Conte
   return toolsets.flatMap(({ tools }) => tools);
 }
 
-export function findTool<Context extends BaseContext>(service: Service<Context>, wanted: string): Tool<Context> {
+function findTool<Context extends BaseContext>(service: Service<Context>, wanted: string): Tool<Context> {
   const found = toolsOf(service).find(({ name, aliases }) => name === wanted || aliases?.includes(wanted));
   if (found) return found;
   throw new CodedError('unknown_tool', `There is no tool ${quoted(wanted)}. "${service.name} --list" names them all.`);

@@ -4,10 +4,13 @@ import { Refusal } from '../../shared/errors.ts';
 import { type Channel, CLIENT_NAMES } from '../../shared/guard/evidence/record.ts';
 import { bindIntent } from '../../shared/guard/intent.ts';
 import { type GuardPolicy, policyHash } from '../../shared/guard/policy.ts';
+import { lazy } from '../../shared/lazy.ts';
 import { callArguments, intentArgument, surroundingsOf } from '../../shared/mcp/call-arguments.ts';
 import { APPENDS, type Toolset, tool } from '../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../context.ts';
 import { proposeEvidence } from '../rules/evidence.ts';
+
+const examiner = lazy(() => import('../../shared/guard/call/examine.ts'));
 
 const ATTEMPTS = 3;
 
@@ -28,8 +31,7 @@ const issueEvidence = tool({
   annotations: APPENDS,
   signs: true,
   async run(call, { gate, settings, client }: SwordsmanContext) {
-    gate.checkReady();
-    const { examineCall } = await import('../../shared/guard/call/examine.ts');
+    const { examineCall } = await examiner();
     const { tool, intent, working_dir, home, schema } = call;
     const context = { working_dir, home, schema };
     const request = {

@@ -23,7 +23,7 @@ const NOTES = {
 let baked: Promise<string> | undefined;
 
 /** A bake of three pages: harbour (V36), lighthouse (V44) and market (V3). */
-export function smallBake() {
+function smallBake() {
   baked ??= (async () => {
     const out = path.join(tempDir(), 'bake');
     const { exitCode, stderr } = await cli('sovereign', ['bake', path.join(tempTree(NOTES), 'notes'), '--out', out]);

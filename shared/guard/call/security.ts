@@ -1,5 +1,6 @@
 // The Security dimension: each argument is judged as what it is.
 import { isObject } from '../../json.ts';
+import { lazy } from '../../lazy.ts';
 import { shellWord } from '../../text.ts';
 import { isExactNumber } from '../intent.ts';
 import { isSensitive, normalisePath } from '../paths.ts';
@@ -8,6 +9,8 @@ import { findSecret } from '../secrets.ts';
 import { destinationOf, pathRule, pathsInPatch, type Surroundings } from './places.ts';
 import type { Piece, Reading } from './reading.ts';
 import { type CallRule, type Finding, finding, locate, type Trail } from './rules.ts';
+
+const analyser = lazy(() => import('../command/analyse.ts'));
 
 /** What a call does that matters to later calls. These categories are all that is remembered of its arguments. */
 export type Effect = 'reads_sensitive' | 'sends_out';
@@ -34,7 +37,7 @@ function report({ findings }: Inquiry, rule: CallRule | undefined, trail: Trail)
 }
 
 async function judgeCommand(inquiry: Inquiry, command: string, { role, trail }: Piece): Promise<void> {
-  const { analyseCommand } = await import('../command/analyse.ts');
+  const { analyseCommand } = await analyser();
   const { around, policy, named, effects } = inquiry;
   const folder = FOLDER_NAMES.map((name) => named[name]).find((value) => typeof value === 'string');
   const workingDir = folder ? normalisePath(folder, around) : around.workingDir;
