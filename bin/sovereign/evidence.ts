@@ -108,7 +108,7 @@ export function createJudge(channel: keyof typeof CLIENT_NAMES, caller: string, 
       const wire = await reach(place);
       open = { wire, requests: greet(wire, CLIENT_NAMES[channel]) };
     }
-    const input = { ...call, caller: { agent_id: caller }, home: os.homedir() };
+    const input = { ...call, caller: { agent_id: caller }, home: os.homedir(), agentprivacy_home: place.home };
     return (await open.requests).ask('tools/call', { name: 'issue_evidence', arguments: input });
   }
 
@@ -132,6 +132,9 @@ export function reasonsOf({ findings }: Judgement): string {
 
 /** The findings, and what the agent should do next. */
 export function denialOf(judgement: Judgement): string {
+  if (judgement.findings.every(({ rule }) => rule === 'schema.mismatch')) {
+    return `Denied. ${reasonsOf(judgement)} Correct the arguments to fit the tool's schema, and call again.`;
+  }
   const next = judgement.approval
     ? 'A person must decide, and cannot be asked from here. Ask the user to do it, or to allow it in their policy.'
     : 'Do not try the same thing another way. Tell the user if the task needs it.';

@@ -27,18 +27,22 @@ export const callArguments = {
   schema: verbatim('object', "The tool's own JSON Schema").optional(),
   working_dir: folderName.optional(),
   home: folderName.optional(),
+  agentprivacy_home: folderName.optional(),
 };
 
-/** The keystore's usual place in the caller's home is private too, since the Swordsman may run as another user. */
+type CallerPlaces = Partial<Record<'working_dir' | 'home' | 'agentprivacy_home', string>>;
+
+/** The caller's own private folders count too, since the Swordsman may run as another user, with another home. */
 export function surroundingsOf(
-  { working_dir, home }: { working_dir?: string | undefined; home?: string | undefined },
+  { working_dir, home, agentprivacy_home }: CallerPlaces,
   { privateFolders }: Pick<Settings, 'privateFolders'>,
 ): Surroundings {
+  const homes = [home && `${home}/.agentprivacy`, agentprivacy_home].filter(Boolean);
   return {
     home: home || os.homedir(),
     workingDir: working_dir?.trim() || undefined,
-    privateFolders: home
-      ? [...privateFolders, ...PRIVATE_FOLDERS.map((name) => `${home}/.agentprivacy/${name}`)]
-      : privateFolders,
+    privateFolders: [
+      ...new Set([...privateFolders, ...homes.flatMap((folder) => PRIVATE_FOLDERS.map((name) => `${folder}/${name}`))]),
+    ],
   };
 }

@@ -32,8 +32,8 @@ const issueEvidence = tool({
   signs: true,
   async run(call, { gate, settings, client }: SwordsmanContext) {
     const { examineCall } = await examiner();
-    const { tool, intent, working_dir, home, schema } = call;
-    const context = { working_dir, home, schema };
+    const { tool, intent, working_dir, home, agentprivacy_home, schema } = call;
+    const context = { working_dir, home, agentprivacy_home, schema };
     const request = {
       channel: channelOf(client),
       binding: intent === undefined ? undefined : await bindIntent(intent, tool, call.arguments ?? {}),

@@ -2,7 +2,7 @@
 import os from 'node:os';
 import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { execa } from 'execa';
-import type { JsonObject } from '../../../shared/json.ts';
+import { type JsonObject, tryJson } from '../../../shared/json.ts';
 import { readConfig } from '../clients/configs.ts';
 import { eventsOf, HOOK_TIMEOUT, hooksIn, type InstalledHook } from '../clients/hooks.ts';
 import type { HookClient } from '../clients/places.ts';
@@ -35,9 +35,14 @@ function gapIn({ handler }: InstalledHook, client: HookClient): string | undefin
 
 export async function checkHook(subject: string, client: HookClient, file: string): Promise<Check[]> {
   const install = `Run "sovereign setup --client ${client} --hook".`;
-  const { value } = await readConfig(file);
+  const { value, text } = await readConfig(file);
   const hooks = hooksIn(value);
   if (!hooks[0]) return [warning(subject, 'There is none, so the agent may skip the guard.', install)];
+  if (client === 'claude-code' && tryJson(text) === undefined) {
+    return [
+      problem(subject, 'Claude Code reads only strict JSON.', `Take comments and trailing commas out of ${file}.`),
+    ];
+  }
   if (value.disableAllHooks) return [problem(subject, 'All hooks are off.', `Remove disableAllHooks from ${file}.`)];
 
   const checks = eventsOf(client).flatMap(([event, matcher]) => {

@@ -65,7 +65,8 @@ async function ensureKeystore({ socket, home }: Signer): Promise<void> {
 
 /** Returns whether it wrote anything. */
 async function setUp(client: Client, flags: Flags, agrees: () => Promise<boolean>): Promise<boolean> {
-  const { drafts, signer } = await (flags.remove ? planRemoval(client) : planSetup(client, flags));
+  const { drafts, signer, failure } = await (flags.remove ? planRemoval(client) : planSetup(client, flags));
+  if (failure && drafts.length === 0) throw failure;
   say(`${client.title}${drafts.length > 0 ? '' : ': nothing to change.'}`);
   drafts.forEach(sayDraft);
   if (flags.hook && !flags.remove && !client.hooks)
@@ -79,6 +80,7 @@ async function setUp(client: Client, flags: Flags, agrees: () => Promise<boolean
   }
   if (flags.hook && client.name === 'codex' && signer)
     say('  Codex skips a hook until you trust it: type /hooks there.');
+  if (failure) throw failure;
   return drafts.length > 0;
 }
 

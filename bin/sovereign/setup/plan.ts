@@ -24,6 +24,8 @@ export interface Plan {
   /** Only the files that change. */
   drafts: Draft[];
   signer?: Signer;
+  /** Why one of the files was left out. The others are changed all the same. */
+  failure?: unknown;
 }
 
 const draftOf = async (file: string): Promise<Draft> => ({ ...(await readConfig(file)), edits: [] });
@@ -64,7 +66,7 @@ async function setEntry(draft: Draft, client: Client, server: ServerName, wishes
 }
 
 async function setHook(draft: Draft, client: HookClient, { socket, home }: Signer): Promise<void> {
-  const place = socket ? ['--socket', socket] : home ? ['--home', home] : [];
+  const place = [...(socket ? ['--socket', socket] : []), ...(home ? ['--home', home] : [])];
   const argv = [process.execPath, commandPath('sovereign'), 'hook', '--client', client, ...place];
   const launch = launchOf(client, argv, process.platform);
   if (client === 'cursor') await change(draft, { path: ['version'], value: draft.value.version ?? 1 });
@@ -84,6 +86,13 @@ async function setHook(draft: Draft, client: HookClient, { socket, home }: Signe
   }
 }
 
+/** A file that cannot be read runs no hook, and is no reason to leave the servers out. */
+const hasHook = (file: string): Promise<boolean> =>
+  readConfig(file).then(
+    ({ value }) => hooksIn(value).length > 0,
+    () => false,
+  );
+
 export async function planSetup(client: Client, wishes: Wishes): Promise<Plan> {
   const servers = await draftOf(client.config);
   for (const server of SERVERS) await setEntry(servers, client, server, wishes);
@@ -91,7 +100,8 @@ export async function planSetup(client: Client, wishes: Wishes): Promise<Plan> {
   const { argv, env } = entryIn(servers, client, 'swordsman') as ServerEntry;
   const signer = { socket: socketOf(argv), home: env.AGENTPRIVACY_HOME };
   const drafts = [servers];
-  if (wishes.hook && client.hooks) {
+  // A hook that is already there must follow the servers, or it would guard the wrong keystore.
+  if (client.hooks && (wishes.hook || (await hasHook(client.hooks.file)))) {
     const hooks = await draftOf(client.hooks.file);
     await setHook(hooks, client.hooks.client, signer);
     drafts.push(hooks);
@@ -99,19 +109,30 @@ export async function planSetup(client: Client, wishes: Wishes): Promise<Plan> {
   return { drafts: drafts.filter((draft) => draft.edits.length > 0 || hasBom(draft)), signer };
 }
 
-export async function planRemoval(client: Client): Promise<Plan> {
+async function withoutServers(client: Client): Promise<Draft> {
   const servers = await draftOf(client.config);
   for (const server of SERVERS) {
     const present = entryIn(servers, client, server);
     if (present && serverOf(present) === server) await change(servers, { path: [client.member, server] });
   }
-  const drafts = [servers];
-  if (client.hooks) {
-    const hooks = await draftOf(client.hooks.file);
-    // Each removal moves the others, so they are found afresh.
-    for (let [hook] = hooksIn(hooks.value); hook; [hook] = hooksIn(hooks.value))
-      await change(hooks, { path: hook.whole });
-    drafts.push(hooks);
-  }
-  return { drafts: drafts.filter(({ edits }) => edits.length > 0) };
+  return servers;
+}
+
+async function withoutHook(file: string): Promise<Draft> {
+  const hooks = await draftOf(file);
+  // Each removal moves the others, so they are found afresh.
+  for (let [hook] = hooksIn(hooks.value); hook; [hook] = hooksIn(hooks.value))
+    await change(hooks, { path: hook.whole });
+  return hooks;
+}
+
+/** A hook that denies every call must be removable even when the other file is broken. */
+export async function planRemoval(client: Client): Promise<Plan> {
+  const results = await Promise.allSettled([
+    withoutServers(client),
+    ...(client.hooks ? [withoutHook(client.hooks.file)] : []),
+  ]);
+  const drafts = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  const failure = results.find((result) => result.status === 'rejected')?.reason;
+  return { drafts: drafts.filter(({ edits }) => edits.length > 0), failure };
 }

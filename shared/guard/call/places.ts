@@ -27,13 +27,33 @@ export interface PathUse {
   descends: boolean;
 }
 
+/**
+ * A server may resolve a relative path against a root of its own, not the working folder. So one that could start
+ * anywhere above a home is judged from there too. `swordsman/…` alone is not: a project may have such a folder.
+ */
+function reachFromAnyRoot(written: string, { home, privateFolders }: Surroundings): ReturnType<typeof reachOf>[] {
+  const relative = normalisePath(written, { home }).replace(/^(\.\.\/)+/, '');
+  if (/^([a-z]:)?\//i.test(relative)) return [];
+  const first = `/${relative.split('/', 1)[0]}/`.toLowerCase();
+  return privateFolders.flatMap((folder) => {
+    const at = folder.toLowerCase().lastIndexOf(first);
+    return at < 0 ? [] : reachOf(`${folder.slice(0, at)}/${relative}`, [folder]);
+  });
+}
+
 export function pathRule(written: string, around: Surroundings, { writes, descends }: PathUse): CallRule | undefined {
   const path = normalisePath(written, around);
   const climbs = /(^|[/\\])\.\.[/\\]+\.\.[/\\]/.test(written);
   // With no working folder, a path that climbs may reach the root or the home folder.
   const landing = path.replace(/^(\.\.\/)+/, '/');
   const reach = reachOf(/^([a-z]:)?\//i.test(path) ? path : `/elsewhere/${path}`, around.privateFolders);
-  if (reach === 'inside' || /(^|\/)\.agentprivacy\/(swordsman|envoy|proxy)(\/|$)/i.test(path)) return 'path.keystore';
+  const elsewhere = reachFromAnyRoot(written, around);
+  if (
+    reach === 'inside' ||
+    elsewhere.includes('inside') ||
+    /(^|\/)\.agentprivacy\/(swordsman|envoy|proxy)(\/|$)/i.test(path)
+  )
+    return 'path.keystore';
   if (isDisk(path)) return 'path.disk';
   const isOwn = [around.workingDir, around.home].some(
     (folder) => folder && folder !== '/' && isWithin(path, normalisePath(folder, around)),
@@ -42,7 +62,7 @@ export function pathRule(written: string, around: Surroundings, { writes, descen
   if (isCredential(landing) || ACCOUNTS.test(landing)) return 'path.credential';
   if (writes && isStartupFile(path)) return 'path.startup';
   if (writes && !isOwn && isSystemPath(path)) return 'path.system';
-  return descends && reach !== 'apart' ? 'path.above-keystore' : undefined;
+  return descends && (reach !== 'apart' || elsewhere.includes('parent')) ? 'path.above-keystore' : undefined;
 }
 
 /** The files that a patch names, in a unified diff or in the envelope of Codex's `apply_patch`. */

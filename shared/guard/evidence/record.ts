@@ -21,7 +21,7 @@ export interface EvidenceFacts extends Conclusion {
   channel: Channel;
   params_hash: string;
   policy_hash: string;
-  /** The hash of `working_dir`, `home` and `schema`, if any was given. */
+  /** The hash of `working_dir`, `home`, `agentprivacy_home` and `schema`, if any was given. */
   context_hash?: string;
   intent?: { intent_id?: string; intent_hash: string; allowed: boolean; reason?: { type: string } };
   parent_evidence_hash?: string;
