@@ -38,6 +38,8 @@ async function open(file = BLANK, options = {}) {
   );
   page.on('console', (message) => mishaps.push(message.text()));
   page.on('pageerror', (error) => mishaps.push(error.message));
+  // Playwright starts to intercept file choosers some time after the first listener, and a key press can beat it.
+  page.on('filechooser', () => {});
   await page.goto(url);
   return page;
 }
