@@ -15,6 +15,8 @@ export interface History {
   head(lane: string): Entry | undefined;
   /** The entries that bear a tag, newest first. The cost does not depend on the other entries. */
   tagged(tag: string): Iterable<Entry>;
+  /** The newest of those. The caller knows what kind of entry bears its tag. */
+  newest<Found extends Entry>(tag: string): Found | undefined;
   /** Whether a repair came after this entry, so that a later entry about it may have been lost. */
   repairedSince(entry: Entry): boolean;
   /** Every entry from this number on, without checking signatures. This reads all of them. */
@@ -53,6 +55,13 @@ export function historyOf({ fd, publicKeyHex, derived, summary, rebuild }: OpenL
     throw new CodedError('io_error', "The ledger's index cannot be rebuilt. Check the keystore's disk.");
   }
 
+  function* tagged(tag: string): Generator<Entry> {
+    for (const start of indexed(() => startsTagged(summary(), derived, tag))) {
+      const entry = signedEntryAt({ seq: 0, start });
+      if (entry.tags?.includes(tag)) yield entry;
+    }
+  }
+
   const blocks = (): Blocks => indexed(() => blocksOf(summary(), derived));
 
   function* linesFrom(seq: number): Generator<string> {
@@ -82,12 +91,8 @@ export function historyOf({ fd, publicKeyHex, derived, summary, rebuild }: OpenL
       const place = summary().lanes.get(lane)?.head;
       return place && signedEntryAt(place);
     },
-    *tagged(tag) {
-      for (const start of indexed(() => startsTagged(summary(), derived, tag))) {
-        const entry = signedEntryAt({ seq: 0, start });
-        if (entry.tags?.includes(tag)) yield entry;
-      }
-    },
+    tagged,
+    newest: <Found extends Entry>(tag: string) => tagged(tag).next().value as Found | undefined,
     repairedSince: ({ seq }) => seq < (summary().lanes.get(REPAIR)?.head.seq ?? 0),
     *from(first) {
       if (first > summary().tree.size) return;

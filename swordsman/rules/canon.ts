@@ -9,7 +9,7 @@ import { SPKI_PREFIX } from '../../shared/signer.ts';
 import { msToIso } from '../../shared/time.ts';
 import { type Desk, needsConsent, type Terms, type View } from '../gate.ts';
 import { PUBLIC } from '../publish.ts';
-import { latestRun, newestTagged, tagOf } from './receipt.ts';
+import { latestRun, tagOf } from './receipt.ts';
 
 function canonBody(
   { bearer, now }: View,
@@ -46,7 +46,7 @@ export function enterCanon(desk: Desk, claimId: string): CanonEntry {
   const run = latestRun(desk, claimId);
   if (!run) throw new Refusal('not_qualified', 'No receipt has been signed for this claimId. Call receipt_sign first.');
   const tag = tagOf('canon', claimId);
-  const last = newestTagged<CanonEntry>(desk, tag);
+  const last = desk.history.newest<CanonEntry>(tag);
   if (last?.record.receipt_id === run.record.receiptHash) return last;
 
   const vScore = taggedScore(run.record) as number;

@@ -8,7 +8,6 @@ import { type Channel, type EvidenceRecord, evidenceBody, pemOf } from '../../sh
 import { type Binding, type IntentReason, intentFault } from '../../shared/guard/intent.ts';
 import { policyHash } from '../../shared/guard/policy.ts';
 import { canonical } from '../../shared/json.ts';
-import type { Entry } from '../../shared/ledger/entry.ts';
 import { isoToMs, msToIso } from '../../shared/time.ts';
 import type { Proposal, View } from '../gate.ts';
 
@@ -26,13 +25,8 @@ export interface EvidenceRequest {
 const tagOf = (what: 'read' | 'intent', channel: Channel, name: string): string =>
   `${what}/${channel}/${sha256Hex(JSON.stringify(name)).slice(0, 32)}`;
 
-function newest({ history }: View, tag: string): Entry | undefined {
-  const [entry] = history.tagged(tag);
-  return entry;
-}
-
 function judgeIntent(view: View, binding: Binding, tag: string | undefined): IntentReason | undefined {
-  return intentFault(binding, view.now) ?? (tag && newest(view, tag) ? { type: 'intent_reused' } : undefined);
+  return intentFault(binding, view.now) ?? (tag && view.history.newest(tag) ? { type: 'intent_reused' } : undefined);
 }
 
 export function proposeEvidence(view: View, request: EvidenceRequest): Proposal<EvidenceRecord> {
@@ -47,7 +41,7 @@ export function proposeEvidence(view: View, request: EvidenceRequest): Proposal<
   const conclusion = conclude(examined, guard, {
     intentFault: fault,
     readRecently() {
-      const at = isoToMs(newest(view, readTag)?.at);
+      const at = isoToMs(view.history.newest(readTag)?.at);
       return at !== undefined && view.now - at <= CHAIN_WINDOW_MS;
     },
   });

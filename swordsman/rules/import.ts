@@ -6,7 +6,7 @@ import { Refusal } from '../../shared/errors.ts';
 import { type JsonObject, without } from '../../shared/json.ts';
 import type { Desk } from '../gate.ts';
 import { PUBLIC } from '../publish.ts';
-import { checkRecordSize, newestTagged, tagOf } from './receipt.ts';
+import { checkRecordSize, tagOf } from './receipt.ts';
 
 type Imported = ImportEntry['record'];
 
@@ -38,7 +38,7 @@ export function enterImport(desk: Desk, receipt: Imported, signer: string): Impo
     throw new Refusal('own_receipt', "--signer is this keystore's own key, whose receipts come from its ledger.");
   }
   const tag = tagOf('import', signer, nameOf(receipt));
-  const stored = newestTagged<ImportEntry>(desk, tag);
+  const stored = desk.history.newest<ImportEntry>(tag);
   if (stored) return stored;
   desk.sign({
     kind: IMPORT,

@@ -8,7 +8,6 @@ import { signedText } from '../../shared/delta/network.ts';
 import { invalid } from '../../shared/delta/primitives.ts';
 import type { Source } from '../../shared/delta/sources.ts';
 import { Refusal } from '../../shared/errors.ts';
-import type { Entry } from '../../shared/ledger/entry.ts';
 import { MIB, tooLarge } from '../../shared/limits.ts';
 import { counted } from '../../shared/text.ts';
 import { msToIso } from '../../shared/time.ts';
@@ -46,13 +45,8 @@ export function checkRecordSize(value: unknown, what: string): void {
 /** A tag holds a hash, and never a caller's text. */
 export const tagOf = (name: string, ...parts: unknown[]): string => `${name}:${digestOf(parts)}`;
 
-export function newestTagged<Found extends Entry>({ history }: View, tag: string): Found | undefined {
-  const [newest] = history.tagged(tag);
-  return newest as Found | undefined;
-}
-
 export const latestRun = (view: View, claimId: string): RunEntry | undefined =>
-  newestTagged(view, tagOf('claim', claimId));
+  view.history.newest(tagOf('claim', claimId));
 
 const isFresh = (time: string, now: number): boolean => Math.abs(Date.parse(time) - now) <= FRESH_MS;
 
@@ -65,9 +59,9 @@ export function enterReceipt(desk: Desk, scored: ScoredClaim, sources: Source[],
   const { claim, topic, occurredAt } = receipt;
   const anyTime = tagOf('request', claim.id, topic, inputs);
   const thisTime = tagOf('request', claim.id, topic, inputs, occurredAt);
-  const recent = hasAsOf ? undefined : newestTagged<RunEntry>(desk, anyTime);
+  const recent = hasAsOf ? undefined : desk.history.newest<RunEntry>(anyTime);
   const stored =
-    recent && isFresh(recent.record.occurredAt, desk.now) ? recent : newestTagged<RunEntry>(desk, thisTime);
+    recent && isFresh(recent.record.occurredAt, desk.now) ? recent : desk.history.newest<RunEntry>(thisTime);
   if (stored) return stored;
 
   const signedAt = msToIso(desk.now);

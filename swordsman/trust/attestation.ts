@@ -43,7 +43,7 @@ export function attest(
     );
   }
   const tag = `attestation:${digestOf([audience, nonce])}`;
-  const [earlier] = desk.history.tagged(tag);
+  const earlier = desk.history.newest(tag);
   if (earlier) {
     throw new Refusal('replayed', 'This nonce was already answered for this audience.', {
       attestation: earlier.record,

@@ -21,7 +21,7 @@ const ADDRESS_KIND = 'address';
 export async function ownAddress(gate: Gate): Promise<Statement<typeof ADDRESS>> {
   const recipient = await identityToRecipient(await gate.enter((desk) => desk.carrierIdentity()));
   return gate.enter((desk) => {
-    const [stored] = desk.history.tagged(ADDRESS_KIND);
+    const stored = desk.history.newest(ADDRESS_KIND);
     if (stored) return stored.record as Statement<typeof ADDRESS>;
     return desk.sign({
       kind: ADDRESS_KIND,

@@ -67,8 +67,7 @@ function received(view: View, message: Offer | Reply | Finish): Entry | undefine
   for (const items of ['points' in message && message.points, 'tags' in message && message.tags]) {
     if (items) checkSetSize(view, items.length, "The counterpart's");
   }
-  const [last] = view.history.tagged(exchangeTag(message.signer, message.exchange));
-  return last;
+  return view.history.newest(exchangeTag(message.signer, message.exchange));
 }
 
 /** A step is taken once. The refusal carries the entry, so that a lost message or result can be fetched again. */
