@@ -1,7 +1,6 @@
 // Where things are in a bake, and which names may become paths. The baker and the reader hold to the same rules.
-import fs from 'node:fs';
 import { CodedError } from '../shared/errors.ts';
-import { withFile } from '../shared/host/files.ts';
+import { readChecked } from '../shared/host/files.ts';
 import { MIB, tooLarge } from '../shared/limits.ts';
 
 /** The `format` member of `wiki-sites.json`. A published bake has none. */
@@ -63,10 +62,8 @@ export function addTo<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Val
 
 /** Reads a regular file. It follows no link at the end of the path, and never waits on a pipe. */
 export function readRegular(file: string, limit: number): Buffer {
-  return withFile(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOFOLLOW, (fd) => {
-    const stats = fs.fstatSync(fd);
+  return readChecked(file, (stats) => {
     if (!stats.isFile()) throw new CodedError('bad_path', 'It is not a regular file.');
     if (stats.size > limit) throw tooLarge('It', `${limit / MIB} MiB`);
-    return fs.readFileSync(fd);
   });
 }

@@ -42,6 +42,17 @@ export function isInside(realPath: string, folders: string[]): boolean {
   return true;
 }
 
+/** Reads a file that is not a link, once `check` has passed the very file that was opened, and no more than it saw. */
+export function readChecked(file: string, check: (stats: fs.Stats) => void): Buffer {
+  // Without O_NONBLOCK, opening a named pipe would hang the server.
+  return withFile(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOFOLLOW, (fd) => {
+    const stats = fs.fstatSync(fd);
+    check(stats);
+    const bytes = Buffer.alloc(stats.size);
+    return bytes.subarray(0, fs.readSync(fd, bytes));
+  });
+}
+
 /** Reads a regular file outside the private folders, up to the size limit. */
 export function readNamedFile(written: string, field: string, privateFolders: string[]): Buffer {
   try {
@@ -52,13 +63,9 @@ export function readNamedFile(written: string, field: string, privateFolders: st
         `${field} leads into the keystore, which no tool reads. Name another file.`,
       );
     }
-    // Without O_NONBLOCK, opening a named pipe would hang the server.
-    return withFile(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOFOLLOW, (fd) => {
-      const stats = fs.fstatSync(fd);
+    return readChecked(file, (stats) => {
       if (!stats.isFile()) throw new CodedError('bad_path', `${field} is not a regular file. Name a file.`);
       checkSize(stats.size, field);
-      const bytes = Buffer.alloc(stats.size);
-      return bytes.subarray(0, fs.readSync(fd, bytes));
     });
   } catch (error) {
     if (error instanceof CodedError) throw error;

@@ -5,7 +5,7 @@ import { MAX_FILE_BYTES } from '../delta/layout.ts';
 import { badRecord, type StoreFiles } from '../delta/store.ts';
 import { errnoOf } from '../errors.ts';
 import { bytesToText } from '../text.ts';
-import { ifPresent, withFile } from './files.ts';
+import { ifPresent, readChecked } from './files.ts';
 
 function reading<T>(action: () => T): T | undefined {
   try {
@@ -18,14 +18,11 @@ function reading<T>(action: () => T): T | undefined {
 }
 
 function readRegular(file: string): string {
-  // Without O_NONBLOCK, opening a named pipe would hang the server.
-  return withFile(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOFOLLOW, (fd) => {
-    const stats = fs.fstatSync(fd);
+  const bytes = readChecked(file, (stats) => {
     if (!stats.isFile()) throw badRecord('It is not a regular file.');
     if (stats.size > MAX_FILE_BYTES) throw badRecord('It is larger than any record.');
-    const bytes = Buffer.alloc(stats.size);
-    return bytesToText(bytes.subarray(0, fs.readSync(fd, bytes)));
   });
+  return bytesToText(bytes);
 }
 
 export function storeFilesAt(root: string): StoreFiles {
