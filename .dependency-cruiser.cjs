@@ -1,22 +1,32 @@
-// Imports run one way: bin → mage | swordsman → bake → shared.
+// Imports run down this list: bin → mage | swordsman | sovereign | page → guard | bake → shared.
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+
+const PROGRAMS = ['mage', 'swordsman', 'sovereign', 'page'];
+const folders = (names) => `^(${names.join('|')})/`;
+/** What runs unchanged in a browser. `guard/call/arguments.ts` is where the guard meets the two servers. */
+const PURE = { path: '^(page/|guard/|shared/(?!host/|mcp/|arguments/))', pathNot: '^guard/call/arguments\\.ts$' };
 
 module.exports = {
   forbidden: [
-    forbid('shared-is-the-base', { path: '^shared/' }, { path: '^(bake|mage|swordsman|bin)/' }),
-    forbid('bake-is-below-the-servers', { path: '^bake/' }, { path: '^(mage|swordsman|bin)/' }),
-    forbid('mage-cannot-sign', { path: '^(mage/|bin/mage)' }, { path: '^swordsman/', reachable: true }),
-    forbid('sovereign-cannot-sign', { path: '^bin/sovereign' }, { path: '^swordsman/', reachable: true }),
-    forbid('swordsman-has-no-mage', { path: '^(swordsman/|bin/swordsman)' }, { path: '^mage/', reachable: true }),
-    forbid('servers-are-below-bin', { path: '^(mage|swordsman)/' }, { path: '^bin/' }),
-    forbid('domain-code-needs-no-node', { path: '^shared/(?!host/|mcp/)' }, { dependencyTypes: ['core'] }),
-    forbid('domain-code-needs-no-host', { path: '^shared/(?!host/|mcp/)' }, { path: '^shared/(host|mcp)/' }),
+    forbid('bin-is-the-top', { pathNot: '^bin/' }, { path: '^bin/' }),
+    ...PROGRAMS.map((name) =>
+      forbid(
+        `${name}-reaches-no-other-program`,
+        { path: `^(${name}/|bin/${name})` },
+        { path: folders(PROGRAMS.filter((other) => other !== name)), reachable: true },
+      ),
+    ),
+    forbid('guard-is-below-the-programs', { path: '^guard/' }, { path: folders([...PROGRAMS, 'bake']) }),
+    forbid('bake-is-below-the-programs', { path: '^bake/' }, { path: folders([...PROGRAMS, 'guard']) }),
+    forbid('shared-is-the-base', { path: '^shared/' }, { path: folders([...PROGRAMS, 'guard', 'bake']) }),
+    forbid('pure-code-needs-no-node', PURE, { dependencyTypes: ['core'] }),
+    forbid('pure-code-needs-no-host', PURE, { path: '^(bake|shared/(host|mcp|arguments))/' }),
+    forbid('plumbing-knows-no-format', { path: '^shared/mcp/' }, { path: '^shared/(formats|decisions|arguments)/' }),
     forbid(
       'one-file-knows-the-sdk-server',
       { pathNot: '^shared/mcp/connection\\.ts$' },
       { path: '@modelcontextprotocol/sdk/dist/[a-z]+/server/' },
     ),
-    forbid('page-is-pure', { path: '^page/' }, { path: '^(bake|mage|swordsman|bin|shared/(host|mcp))/' }),
     forbid('no-cycles', {}, { circular: true }),
   ],
   options: {

@@ -1,9 +1,9 @@
 // Reads a bake's sites and pages from its data files. A bake may be a stranger's, so every name in it is checked.
 import fs from 'node:fs';
 import path from 'node:path';
-import { isVertex, vertexFrom } from '../shared/city/lattice.ts';
-import { elementOf, type Place } from '../shared/city/walk.ts';
 import { CodedError, errnoOf } from '../shared/errors.ts';
+import { isVertex, vertexFrom } from '../shared/formats/city/lattice.ts';
+import { elementOf, type Place } from '../shared/formats/city/walk.ts';
 import { isObject, type JsonObject, tryJson } from '../shared/json.ts';
 import { MIB } from '../shared/limits.ts';
 import { bytesToText, quoted } from '../shared/text.ts';

@@ -1,8 +1,8 @@
 // An open bake: its pages and the links between them. The Swordsman loads this, so no search or page text is here.
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Chart } from '../shared/city/walk.ts';
 import { CodedError, errnoOf } from '../shared/errors.ts';
+import type { Chart } from '../shared/formats/city/walk.ts';
 import { type Catalogue, type Page, readCatalogue } from './catalogue.ts';
 import { addTo, PAGES_FILE } from './layout.ts';
 import { closest } from './spelling.ts';

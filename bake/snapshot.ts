@@ -1,6 +1,6 @@
 // Turns sites into the files of a bake. It takes no clock and no path, so the same sources give the same bytes.
-import { bitsOf, vertexFrom } from '../shared/city/lattice.ts';
-import { elementOf } from '../shared/city/walk.ts';
+import { bitsOf, vertexFrom } from '../shared/formats/city/lattice.ts';
+import { elementOf } from '../shared/formats/city/walk.ts';
 import { FORMAT, INDEX_FILE, LABS_FILE, MAX_PAGES, PAGES_FILE, pageFile, SITES_FILE, sitemapFile } from './layout.ts';
 import { buildIndex } from './search/build.ts';
 import { encodeIndex } from './search/format.ts';

@@ -1,10 +1,11 @@
 // Connectors: the host's own ways to find sources for a claim that came with none.
-import type { ClaimRequest } from '../shared/delta/claim.ts';
-import type { Evidence } from '../shared/delta/evidence.ts';
-import type { EvidenceNode } from '../shared/delta/master.ts';
-import { finiteCanonical } from '../shared/delta/primitives.ts';
-import { checkSources, type Source } from '../shared/delta/sources.ts';
+
 import { CodedError } from '../shared/errors.ts';
+import type { ClaimRequest } from '../shared/formats/delta/claim.ts';
+import type { Evidence } from '../shared/formats/delta/evidence.ts';
+import type { EvidenceNode } from '../shared/formats/delta/master.ts';
+import { finiteCanonical } from '../shared/formats/delta/primitives.ts';
+import { checkSources, type Source } from '../shared/formats/delta/sources.ts';
 import type { Log } from '../shared/host/log.ts';
 import { checkDepth, checkSize } from '../shared/limits.ts';
 import { counted, quoted } from '../shared/text.ts';

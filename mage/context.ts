@@ -1,5 +1,5 @@
 import type { Guide } from '../bake/guide.ts';
-import type { StoreReader } from '../shared/delta/store.ts';
+import type { StoreReader } from '../shared/formats/delta/store.ts';
 import type { BaseContext } from '../shared/mcp/call.ts';
 import type { Toolset } from '../shared/mcp/tool.ts';
 import type { Envoy } from './envoy.ts';

@@ -4,10 +4,10 @@ import os from 'node:os';
 import { failure } from '../shared/decisions/failure.ts';
 import type { WirePayload } from '../shared/decisions/request.ts';
 import { CodedError } from '../shared/errors.ts';
+import { type EnvoySettings, readEnvoySettings, type Subject } from '../shared/host/envoy-settings.ts';
 import type { Log } from '../shared/host/log.ts';
 import { commandPath, type Settings } from '../shared/host/settings.ts';
 import type { JsonObject } from '../shared/json.ts';
-import { type EnvoySettings, readEnvoySettings, type Subject } from './envoy-settings.ts';
 
 /** How long after its deadline a silent envoy is taken to be stuck. */
 const GRACE_MS = 3000;

@@ -1,5 +1,5 @@
 import { guideAt } from '../bake/guide.ts';
-import { openStore, type StoreFiles } from '../shared/delta/store.ts';
+import { openStore, type StoreFiles } from '../shared/formats/delta/store.ts';
 import { createLog } from '../shared/host/log.ts';
 import { storeFilesAt } from '../shared/host/public-store.ts';
 import { absolutePath, type Environment, readSettings } from '../shared/host/settings.ts';

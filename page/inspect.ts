@@ -1,9 +1,9 @@
 // From the bytes that were given to all that the page may show. A view gets nothing that a signature did not cover.
-import { type Document, documentFromBytes } from '../shared/document.ts';
+import { type Document, documentFromBytes } from '../shared/formats/document.ts';
+import { type LedgerReport, REPORT_PROVES, verifyReport } from '../shared/formats/ledger/report.ts';
+import { type DocumentOptions, type DocumentVerdict, verifyDocument } from '../shared/formats/verify.ts';
 import { isObject, type JsonObject } from '../shared/json.ts';
-import { type LedgerReport, REPORT_PROVES, verifyReport } from '../shared/ledger/report.ts';
 import { counted } from '../shared/text.ts';
-import { type DocumentOptions, type DocumentVerdict, verifyDocument } from '../shared/verify.ts';
 import { entryRow, type Picture, pictureOf, type Row, walkPicture } from './pictures.ts';
 
 export interface Given {

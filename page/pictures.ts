@@ -1,15 +1,15 @@
 // What each kind of document has to show, as plain data. A signer can sign any shape, so no member is taken for granted.
-import { type CityKey, deriveKey, stepsOf, walksOf } from '../shared/city/key.ts';
-import { isVertex } from '../shared/city/lattice.ts';
-import { recordIn } from '../shared/city/sealed.ts';
-import { receiptIn } from '../shared/delta/verify.ts';
-import type { Document } from '../shared/document.ts';
-import { verifyEvidenceChain } from '../shared/guard/evidence/verify.ts';
+import { type CityKey, deriveKey, stepsOf, walksOf } from '../shared/formats/city/key.ts';
+import { isVertex } from '../shared/formats/city/lattice.ts';
+import { recordIn } from '../shared/formats/city/sealed.ts';
+import { receiptIn } from '../shared/formats/delta/verify.ts';
+import type { Document } from '../shared/formats/document.ts';
+import { verifyEvidenceChain } from '../shared/formats/evidence/verify.ts';
+import type { Entry } from '../shared/formats/ledger/entry.ts';
+import type { DocumentVerdict } from '../shared/formats/verify.ts';
 import { isObject, type JsonObject } from '../shared/json.ts';
-import type { Entry } from '../shared/ledger/entry.ts';
 import { counted } from '../shared/text.ts';
 import { isoToMs } from '../shared/time.ts';
-import type { DocumentVerdict } from '../shared/verify.ts';
 
 export interface WalkPicture {
   type: 'walk';

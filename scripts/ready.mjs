@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
-const SOURCES = ['bin', 'mage', 'swordsman', 'bake', 'shared', 'page', 'docs', 'scripts'];
+const SOURCES = ['bin', 'mage', 'swordsman', 'sovereign', 'guard', 'bake', 'shared', 'page', 'docs', 'scripts'];
 const changed = (file) => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 function npm(command) {

@@ -1,16 +1,27 @@
 // The package's main export: the verifiers. They touch no file and cannot sign.
-export { type CardVerdict, verifyCard } from './city/card.ts';
-export { asCityKey, type CityKey, type Derivation, deriveKey, kappaOf } from './city/key.ts';
-export { type KeyRecord, type KeyRecordOptions, type KeyRecordVerdict, verifyKeyRecord } from './city/record.ts';
+
 export { type Calibrated, type CalibrateOptions, calibrateAnswers } from './decisions/calibrate.ts';
 export { type PruneOptions, pruneState } from './decisions/prune.ts';
 export { type DecisionRequest, type Fingerprint, fingerprintRequest } from './decisions/request.ts';
-export { type ReceiptVerdict, verifyReceipt } from './delta/verify.ts';
-export { type Document, documentFromBytes } from './document.ts';
 export { CodedError, Refusal } from './errors.ts';
-export type { EvidenceRecord } from './guard/evidence/record.ts';
-export { type EvidenceVerdict, verifyEvidence, verifyEvidenceChain, verifyL1Receipt } from './guard/evidence/verify.ts';
-export { type CheckpointVerdict, verifyCheckpoint } from './ledger/checkpoint.ts';
+export { type CardVerdict, verifyCard } from './formats/city/card.ts';
+export { asCityKey, type CityKey, type Derivation, deriveKey, kappaOf } from './formats/city/key.ts';
+export {
+  type KeyRecord,
+  type KeyRecordOptions,
+  type KeyRecordVerdict,
+  verifyKeyRecord,
+} from './formats/city/record.ts';
+export { type ReceiptVerdict, verifyReceipt } from './formats/delta/verify.ts';
+export { type Document, documentFromBytes } from './formats/document.ts';
+export type { EvidenceRecord } from './formats/evidence/record.ts';
+export {
+  type EvidenceVerdict,
+  verifyEvidence,
+  verifyEvidenceChain,
+  verifyL1Receipt,
+} from './formats/evidence/verify.ts';
+export { type CheckpointVerdict, verifyCheckpoint } from './formats/ledger/checkpoint.ts';
 export {
   type ConsistencyProof,
   type ConsistencyVerdict,
@@ -19,8 +30,8 @@ export {
   type InclusionVerdict,
   verifyConsistency,
   verifyInclusion,
-} from './ledger/proof.ts';
-export { type RelationshipVerdict, verifyRelationship } from './trust/relationship.ts';
-export { type AttestationOptions, type AttestationVerdict, verifyAttestation } from './trust/statement.ts';
-export type { Verdict, VerifyOptions } from './verdict.ts';
-export { type DocumentOptions, type DocumentVerdict, verifyDocument } from './verify.ts';
+} from './formats/ledger/proof.ts';
+export { type RelationshipVerdict, verifyRelationship } from './formats/meeting/relationship.ts';
+export { type AttestationOptions, type AttestationVerdict, verifyAttestation } from './formats/meeting/statement.ts';
+export type { Verdict, VerifyOptions } from './formats/verdict.ts';
+export { type DocumentOptions, type DocumentVerdict, verifyDocument } from './formats/verify.ts';

@@ -1,6 +1,6 @@
-import type { Chart } from '../shared/city/walk.ts';
+import type { Chart } from '../shared/formats/city/walk.ts';
 import type { BaseContext } from '../shared/mcp/call.ts';
-import type { Gate } from './gate.ts';
+import type { Gate } from './gate/gate.ts';
 
 /** All that a Swordsman tool is given. The key is behind the gate. */
 export interface SwordsmanContext extends BaseContext {

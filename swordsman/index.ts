@@ -4,14 +4,14 @@ import { createLog } from '../shared/host/log.ts';
 import { type Environment, readSettings } from '../shared/host/settings.ts';
 import { createServer, type SuiteServer } from '../shared/mcp/server.ts';
 import { chooseToolsets } from '../shared/mcp/tool.ts';
-import { openGate } from './gate.ts';
-import { healAtStart } from './publish.ts';
-import { logRefusal } from './refusals.ts';
-import { deltaToolset } from './tools/delta.ts';
-import { guardToolset } from './tools/guard.ts';
-import { ledgerToolset } from './tools/ledger.ts';
-import { trustToolset } from './tools/trust.ts';
-import { walkToolset } from './tools/walk.ts';
+import { openGate } from './gate/gate.ts';
+import { logRefusal } from './gate/refusals.ts';
+import { ledgerToolset } from './kinds/checkpoint/tools.ts';
+import { healAtStart } from './kinds/claim/publish.ts';
+import { deltaToolset } from './kinds/claim/tools.ts';
+import { guardToolset } from './kinds/evidence/tools.ts';
+import { walkToolset } from './kinds/key/tools.ts';
+import { trustToolset } from './kinds/meeting/tools.ts';
 
 export interface SwordsmanOptions {
   /** Where settings are read from. Default: `process.env`. */

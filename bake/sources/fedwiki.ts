@@ -1,6 +1,7 @@
 // FedWiki pages. Their links are hashed into elements that other tools derive too, so the rule here is exact.
-import { vertexFrom } from '../../shared/city/lattice.ts';
+
 import { CodedError } from '../../shared/errors.ts';
+import { vertexFrom } from '../../shared/formats/city/lattice.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { quoted } from '../../shared/text.ts';
 import { compareText, fileKey, isPlainName } from '../layout.ts';

@@ -1,8 +1,8 @@
 // One Markdown file: its front matter, its title and the links that it writes.
 import MarkdownIt, { type Token } from 'markdown-it';
 import { parseDocument } from 'yaml';
-import { vertexFrom } from '../../shared/city/lattice.ts';
 import { CodedError } from '../../shared/errors.ts';
+import { vertexFrom } from '../../shared/formats/city/lattice.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { isString, type Story } from '../story.ts';
 import { titleFrom } from './draft.ts';

@@ -1,6 +1,7 @@
 // `sites.json`: which sites a source has, in what order, and where they are published.
-import { DIMENSIONS, vertexFrom } from '../../shared/city/lattice.ts';
+
 import { CodedError } from '../../shared/errors.ts';
+import { DIMENSIONS, vertexFrom } from '../../shared/formats/city/lattice.ts';
 import { isObject, type JsonObject, parseJson } from '../../shared/json.ts';
 import { quoted } from '../../shared/text.ts';
 import { fileKey, isPlainName, isSub, MAX_URL } from '../layout.ts';

@@ -1,5 +1,6 @@
 import { createMage } from '../../mage/index.ts';
 import { CodedError } from '../../shared/errors.ts';
+import { type DocumentOptions, type DocumentVerdict, verifyDocument } from '../../shared/formats/verify.ts';
 import { createProgram, JSON_FLAG, type JsonFlag, report, runProgram } from '../../shared/host/command.ts';
 import { readInput, readInputDocument } from '../../shared/host/input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
@@ -7,7 +8,6 @@ import { note, sayFields, sayJson, sayOutcome } from '../../shared/host/terminal
 import { isObject, parseJson } from '../../shared/json.ts';
 import { type ServeFlags, serveOrList, TOOLSETS_FLAG, withServeFlags } from '../../shared/mcp/serve-command.ts';
 import { bytesToText } from '../../shared/text.ts';
-import { type DocumentOptions, type DocumentVerdict, verifyDocument } from '../../shared/verify.ts';
 
 type MageFlags = ServeFlags & { outDir?: string };
 

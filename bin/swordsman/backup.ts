@@ -6,8 +6,8 @@ import { asCodedError } from '../../shared/host/failure.ts';
 import { askNewSecret } from '../../shared/host/secret-input.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
+import { healStore } from '../../swordsman/kinds/claim/publish.ts';
 import { checkVacant } from '../../swordsman/owner/init.ts';
-import { healStore } from '../../swordsman/publish.ts';
 import { ownHost } from './import.ts';
 import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom, withProgress } from './owner.ts';
 

@@ -5,8 +5,8 @@ import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
 import { printable } from '../../shared/text.ts';
-import type { Answer } from '../../swordsman/consent.ts';
-import { approve, deny, type Request, waiting, waitingRequest } from '../../swordsman/requests.ts';
+import type { Answer } from '../../swordsman/gate/consent.ts';
+import { approve, deny, type Request, waiting, waitingRequest } from '../../swordsman/kinds/consent/requests.ts';
 import { ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;

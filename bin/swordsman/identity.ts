@@ -1,17 +1,17 @@
 // init, status, adopt and passphrase.
 import type { Command } from 'commander';
+import { readDocument } from '../../shared/arguments/document.ts';
+import { keyIn } from '../../shared/arguments/key.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { readInputDocument } from '../../shared/host/input.ts';
 import { askNewSecret, askSecret } from '../../shared/host/secret-input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
-import { readDocument } from '../../shared/mcp/document-argument.ts';
-import { keyIn } from '../../shared/mcp/key-arguments.ts';
 import { counted } from '../../shared/text.ts';
+import { type Adoption, adopt } from '../../swordsman/kinds/key/sign.ts';
 import { changePassphrase, checkVacant, initKeystore } from '../../swordsman/owner/init.ts';
 import { readStatus, type Status } from '../../swordsman/owner/status.ts';
-import { type Adoption, adopt } from '../../swordsman/sign-key.ts';
 import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom, unlockedGate } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;

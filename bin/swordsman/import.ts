@@ -7,8 +7,8 @@ import { sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import type { BaseContext } from '../../shared/mcp/call.ts';
 import { didOf, pinnedKey } from '../../shared/signer.ts';
 import { counted } from '../../shared/text.ts';
-import { publishing } from '../../swordsman/publish.ts';
-import { checkImports, enterImport } from '../../swordsman/rules/import.ts';
+import { checkImports, enterImport } from '../../swordsman/kinds/claim/import.ts';
+import { publishing } from '../../swordsman/kinds/claim/publish.ts';
 import { PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate } from './owner.ts';
 
 /** What publishing needs, for one of the owner's commands. */

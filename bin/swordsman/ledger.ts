@@ -2,11 +2,11 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
+import { noteIn } from '../../shared/formats/ledger/checkpoint.ts';
 import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host/command.ts';
 import { readInputDocument } from '../../shared/host/input.ts';
 import { say, sayFields, sayJson, sayOutcome } from '../../shared/host/terminal.ts';
-import { noteIn } from '../../shared/ledger/checkpoint.ts';
-import { headRecord } from '../../swordsman/head-key.ts';
+import { headRecord } from '../../swordsman/kinds/key/head.ts';
 import { proveEntry, proveSince, signCheckpoint } from '../../swordsman/ledger/prove.ts';
 import { type LedgerVerdict, verifyLedger } from '../../swordsman/owner/verify.ts';
 import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate, withProgress } from './owner.ts';

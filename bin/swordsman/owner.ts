@@ -6,7 +6,7 @@ import { askSecret } from '../../shared/host/secret-input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { createProgress } from '../../shared/host/terminal.ts';
 import { bytesToText, counted } from '../../shared/text.ts';
-import { type Gate, openGate } from '../../swordsman/gate.ts';
+import { type Gate, openGate } from '../../swordsman/gate/gate.ts';
 import type { AuditOptions } from '../../swordsman/ledger/audit.ts';
 
 export interface PassphraseFlag {

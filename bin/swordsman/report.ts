@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
+import { embeddable } from '../../shared/formats/ledger/report-page.ts';
 import { wholeNumber } from '../../shared/host/command.ts';
-import { embeddable } from '../../shared/ledger/report-page.ts';
-import type { Gate } from '../../swordsman/gate.ts';
+import type { Gate } from '../../swordsman/gate/gate.ts';
 import { makeReport } from '../../swordsman/owner/report.ts';
 import { ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom } from './owner.ts';
 

@@ -5,7 +5,7 @@ import {
   draftInvitation,
   invitationSchema,
   prepareBrowserAction,
-} from '../../shared/city/drafts.ts';
+} from '../../shared/formats/city/drafts.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { READ_ONLY, type Toolset, tool } from '../../shared/mcp/tool.ts';

@@ -1,9 +1,10 @@
 // What the tools that can reach the envoy have in common.
+
+import { errorPayload } from '../../shared/decisions/arguments.ts';
 import type { CodedError } from '../../shared/errors.ts';
-import { errorPayload } from '../../shared/guard/jevguard.ts';
-import { redact } from '../../shared/guard/secrets.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { type Annotations, Reply } from '../../shared/mcp/tool.ts';
+import { redact } from '../../shared/secrets.ts';
 
 const MAX_ECHO = 2000;
 

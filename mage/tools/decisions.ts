@@ -1,15 +1,15 @@
 // JevGuard's tools for calibrated decisions. Their code is loaded at first use.
 import * as z from 'zod';
-import type { CalibratedAnswer } from '../../shared/decisions/calibrate.ts';
-import type { DecisionRequest } from '../../shared/decisions/request.ts';
-import type { CodedError } from '../../shared/errors.ts';
 import {
   errorPayload,
   filledString,
   looseBoolean,
   looseNumber,
   upstreamArguments,
-} from '../../shared/guard/jevguard.ts';
+} from '../../shared/decisions/arguments.ts';
+import type { CalibratedAnswer } from '../../shared/decisions/calibrate.ts';
+import type { DecisionRequest } from '../../shared/decisions/request.ts';
+import type { CodedError } from '../../shared/errors.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import type { MageContext } from '../context.ts';

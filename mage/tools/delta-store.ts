@@ -1,11 +1,11 @@
 // The delta tools and resources that answer from the public store.
 import * as z from 'zod';
-import { qualification } from '../../shared/delta/canon.ts';
-import { invalid, isFiniteNumber } from '../../shared/delta/primitives.ts';
-import { reputationOf } from '../../shared/delta/reputation.ts';
-import { badRecord, type StoreReader } from '../../shared/delta/store.ts';
+import { deltaFailure } from '../../shared/arguments/claim.ts';
+import { qualification } from '../../shared/formats/delta/canon.ts';
+import { invalid, isFiniteNumber } from '../../shared/formats/delta/primitives.ts';
+import { reputationOf } from '../../shared/formats/delta/reputation.ts';
+import { badRecord, type StoreReader } from '../../shared/formats/delta/store.ts';
 import { isObject } from '../../shared/json.ts';
-import { deltaFailure } from '../../shared/mcp/delta-arguments.ts';
 import { READ_ONLY, type Resource, tool, verbatim } from '../../shared/mcp/tool.ts';
 import { publicKeyFrom } from '../../shared/signer.ts';
 import { counted, quoted } from '../../shared/text.ts';

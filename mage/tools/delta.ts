@@ -1,17 +1,17 @@
 // The delta toolset. Here are the tools that compute; those that read the public store are in delta-store.ts.
 import * as z from 'zod';
-import { type ClaimRequest, parseClaim, scoreClaim } from '../../shared/delta/claim.ts';
-import { compareReceipts } from '../../shared/delta/compare.ts';
-import { PROFILE_NAMES, withDrift } from '../../shared/delta/drift.ts';
-import { type Bundle, bundleFault, runEngine } from '../../shared/delta/engine.ts';
-import { type Evidence, hostEvidence, mockEvidence } from '../../shared/delta/evidence.ts';
-import { asOfMs, invalid } from '../../shared/delta/primitives.ts';
-import { claimResult } from '../../shared/delta/result.ts';
-import { BUNDLE_SCHEMA, RECEIPT_SCHEMA } from '../../shared/delta/schemas.ts';
-import { PROVES, receiptIn, receiptKind, verifyReceipt } from '../../shared/delta/verify.ts';
+import { asOfArgument, claimArguments, deltaFailure } from '../../shared/arguments/claim.ts';
+import { readDocument } from '../../shared/arguments/document.ts';
+import { type ClaimRequest, parseClaim, scoreClaim } from '../../shared/formats/delta/claim.ts';
+import { compareReceipts } from '../../shared/formats/delta/compare.ts';
+import { PROFILE_NAMES, withDrift } from '../../shared/formats/delta/drift.ts';
+import { type Bundle, bundleFault, runEngine } from '../../shared/formats/delta/engine.ts';
+import { type Evidence, hostEvidence, mockEvidence } from '../../shared/formats/delta/evidence.ts';
+import { asOfMs, invalid } from '../../shared/formats/delta/primitives.ts';
+import { claimResult } from '../../shared/formats/delta/result.ts';
+import { BUNDLE_SCHEMA, RECEIPT_SCHEMA } from '../../shared/formats/delta/schemas.ts';
+import { PROVES, receiptIn, receiptKind, verifyReceipt } from '../../shared/formats/delta/verify.ts';
 import { isObject } from '../../shared/json.ts';
-import { asOfArgument, claimArguments, deltaFailure } from '../../shared/mcp/delta-arguments.ts';
-import { readDocument } from '../../shared/mcp/document-argument.ts';
 import { READ_ONLY, Reply, type Resource, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import { type Connector, connectorEvidence } from '../connectors.ts';
 import type { MageContext } from '../context.ts';

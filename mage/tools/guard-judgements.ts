@@ -1,9 +1,9 @@
 // JevGuard's two judgements of commands and patches, made here by rules. No probability is known, so none is given,
 // unless the owner has switched the second opinion on. The strictest verdict needs none, so then nothing is sent.
 import * as z from 'zod';
-import { filledString, looseBoolean, upstreamArguments } from '../../shared/guard/jevguard.ts';
+import { folderName, surroundingsOf } from '../../guard/call/arguments.ts';
+import { filledString, looseBoolean, upstreamArguments } from '../../shared/decisions/arguments.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { folderName, surroundingsOf } from '../../shared/mcp/call-arguments.ts';
 import { tool } from '../../shared/mcp/tool.ts';
 import type { MageContext } from '../context.ts';
 import { echo, failed, MAY_ASK_UPSTREAM, withholds } from './decisions-replies.ts';
@@ -42,7 +42,7 @@ export const commandSafety = tool({
   annotations: MAY_ASK_UPSTREAM,
   async run({ command, working_dir = '', elevated_privileges = false, ...flags }, { settings, envoy }: MageContext) {
     const started = performance.now();
-    const { analyseCommand } = await import('../../shared/guard/command/analyse.ts');
+    const { analyseCommand } = await import('../../guard/command/analyse.ts');
     const around = surroundingsOf({ working_dir }, settings);
     const { policy, findings } = analyseCommand(command, { ...around, elevated: elevated_privileges });
     const local = {
@@ -80,7 +80,7 @@ export const codePatch = tool({
   annotations: MAY_ASK_UPSTREAM,
   async run({ patch_content, target_file, risk_tolerance = 'balanced', ...flags }, { envoy }: MageContext) {
     const started = performance.now();
-    const { reviewPatch } = await import('../../shared/guard/patch/review.ts');
+    const { reviewPatch } = await import('../../guard/patch/review.ts');
     const { findings, ...review } = await reviewPatch(patch_content, target_file.trim(), risk_tolerance);
     const outcome = { approved: review.recommendation === 'APPROVE', ...review };
     const local = {

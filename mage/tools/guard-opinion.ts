@@ -1,5 +1,11 @@
 // The second opinion on a command or a patch. It is merged with the rules' verdict so that it can only tighten it.
+
+import type { PatchReview, Tolerance } from '../../guard/patch/review.ts';
 import { withMembers } from '../../shared/decisions/failure.ts';
+import type { Subject } from '../../shared/host/envoy-settings.ts';
+import { asCodedError } from '../../shared/host/failure.ts';
+import type { JsonObject } from '../../shared/json.ts';
+import type { Envoy } from '../envoy.ts';
 import {
   commandOpinion,
   opinionRequest,
@@ -8,12 +14,7 @@ import {
   RECOMMENDATIONS,
   RISK_LEVELS,
   stricter,
-} from '../../shared/decisions/opinions.ts';
-import type { PatchReview, Tolerance } from '../../shared/guard/patch/review.ts';
-import { asCodedError } from '../../shared/host/failure.ts';
-import type { JsonObject } from '../../shared/json.ts';
-import type { Envoy } from '../envoy.ts';
-import type { Subject } from '../envoy-settings.ts';
+} from '../opinions.ts';
 import { type Asking, type Evaluation, evaluate } from './decisions-evaluate.ts';
 
 type CallFlags = Pick<Asking, 'bypass_cache' | 'timeout'>;

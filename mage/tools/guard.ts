@@ -1,19 +1,19 @@
 import * as z from 'zod';
+import { callArguments, intentArgument, surroundingsOf, toolName } from '../../guard/call/arguments.ts';
+import { CHAIN_WINDOW_MS, conclude } from '../../guard/call/conclude.ts';
+import type { Examination, ToolCall } from '../../guard/call/examine.ts';
+import { bindIntent, INTENT_FAULTS, type IntentReason, intentFault } from '../../guard/intent.ts';
+import { type GuardPolicy, guardPolicySchema, policyHash } from '../../guard/policy.ts';
+import { readDocument } from '../../shared/arguments/document.ts';
 import { digestOf } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { CHAIN_WINDOW_MS, conclude } from '../../shared/guard/call/conclude.ts';
-import type { Examination, ToolCall } from '../../shared/guard/call/examine.ts';
-import { fingerprintOf, pemOf } from '../../shared/guard/evidence/record.ts';
-import { EVIDENCE_FORMATS, verifyEvidence } from '../../shared/guard/evidence/verify.ts';
-import { bindIntent, INTENT_FAULTS, type IntentReason, intentFault } from '../../shared/guard/intent.ts';
-import { type GuardPolicy, guardPolicySchema, policyHash } from '../../shared/guard/policy.ts';
-import { redact } from '../../shared/guard/secrets.ts';
+import { fingerprintOf, pemOf } from '../../shared/formats/evidence/record.ts';
+import { EVIDENCE_FORMATS, verifyEvidence } from '../../shared/formats/evidence/verify.ts';
 import { readNamedFile } from '../../shared/host/files.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { parseArguments } from '../../shared/mcp/arguments.ts';
-import { callArguments, intentArgument, surroundingsOf, toolName } from '../../shared/mcp/call-arguments.ts';
-import { readDocument } from '../../shared/mcp/document-argument.ts';
 import { READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
+import { redact } from '../../shared/secrets.ts';
 import { publicKeyFrom } from '../../shared/signer.ts';
 import { bytesToText } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
@@ -71,7 +71,7 @@ const verifyToolCall = tool({
   }),
   annotations: READ_ONLY,
   async run(input, { settings, now }: MageContext) {
-    const { examineCall } = await import('../../shared/guard/call/examine.ts');
+    const { examineCall } = await import('../../guard/call/examine.ts');
     const policy = policyFrom(input.policy);
     const examine = (call: ToolCall): Promise<Examination> =>
       examineCall(call, policy, surroundingsOf(input, settings));
@@ -135,8 +135,8 @@ const auditMcpConfig = tool({
   annotations: READ_ONLY,
   async run({ config }, { settings }: MageContext) {
     const [{ auditConfig }, { parseConfig }] = await Promise.all([
-      import('../../shared/guard/config/audit.ts'),
-      import('../../shared/guard/config/servers.ts'),
+      import('../../guard/config/audit.ts'),
+      import('../../guard/config/servers.ts'),
     ]);
     const around = surroundingsOf({}, settings);
     if (typeof config !== 'string') return auditConfig(config, 'config', around);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { documentArgument, readDocument, signerArgument } from '../../shared/mcp/document-argument.ts';
+import { documentArgument, readDocument, signerArgument } from '../../shared/arguments/document.ts';
+import { verifyDocument } from '../../shared/formats/verify.ts';
 import { READ_ONLY, type Toolset, tool } from '../../shared/mcp/tool.ts';
-import { verifyDocument } from '../../shared/verify.ts';
 import type { MageContext } from '../context.ts';
 
 const recordVerify = tool({

@@ -1,14 +1,21 @@
 import * as z from 'zod';
-import { verifyCard } from '../../shared/city/card.ts';
-import { compareKeys, DEFAULT_KEY, deriveKey, restamp, stamp } from '../../shared/city/key.ts';
-import { applyOp, describeVertex, moveBetween, parseVertex, readingOf, stratumOf } from '../../shared/city/lattice.ts';
-import { verifySealed } from '../../shared/city/sealed.ts';
-import { evolve, parseWalk } from '../../shared/city/walk.ts';
+import { documentArgument, readDocument, signerArgument } from '../../shared/arguments/document.ts';
+import { keyIn, readKey, sizeArgument, walkArgument } from '../../shared/arguments/key.ts';
 import { CodedError } from '../../shared/errors.ts';
+import { verifyCard } from '../../shared/formats/city/card.ts';
+import { compareKeys, DEFAULT_KEY, deriveKey, restamp, stamp } from '../../shared/formats/city/key.ts';
+import {
+  applyOp,
+  describeVertex,
+  moveBetween,
+  parseVertex,
+  readingOf,
+  stratumOf,
+} from '../../shared/formats/city/lattice.ts';
+import { verifySealed } from '../../shared/formats/city/sealed.ts';
+import { evolve, parseWalk } from '../../shared/formats/city/walk.ts';
 import { writeNewFile } from '../../shared/host/files.ts';
 import type { Settings } from '../../shared/host/settings.ts';
-import { documentArgument, readDocument, signerArgument } from '../../shared/mcp/document-argument.ts';
-import { keyIn, readKey, sizeArgument, walkArgument } from '../../shared/mcp/key-arguments.ts';
 import { READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import type { MageContext } from '../context.ts';
 import { guideTools } from './guide.ts';
@@ -73,7 +80,7 @@ const sigilRender = tool({
       throw new CodedError('no_out_dir', "out is off: this Mage writes no file. Use the Swordsman's sigil_seal.");
     }
     const key = readKey(given, 'key', settings);
-    const { renderSigil } = await import('../../shared/city/sigil.ts');
+    const { renderSigil } = await import('../../shared/formats/city/sigil.ts');
     const png = renderSigil(stamp(key), size);
     const path = out !== undefined && outDir ? writeNewFile(outDir, out, '.png', png) : undefined;
     const { derived, kappa: stamped, lit, walked } = deriveKey(key);

@@ -1,5 +1,5 @@
 // The top of a ledger's Merkle tree, with the part that a proof is about.
-import { splitOf } from '../../shared/ledger/merkle.ts';
+import { splitOf } from '../../shared/formats/ledger/merkle.ts';
 import { counted } from '../../shared/text.ts';
 import { card, figure, html, svg } from '../dom.ts';
 import type { TreePicture } from '../pictures.ts';

@@ -1,6 +1,7 @@
 // The verdict, who signed, and what that proves. Each standing has its own words, mark and colour.
+
+import type { DocumentVerdict } from '../../shared/formats/verify.ts';
 import { isObject, type JsonObject, without } from '../../shared/json.ts';
-import type { DocumentVerdict } from '../../shared/verify.ts';
 import { type Child, card, html, jsonBlock, svg } from '../dom.ts';
 import type { Finding } from '../inspect.ts';
 import type { Picture } from '../pictures.ts';

@@ -1,7 +1,7 @@
 // The walk on the lattice, drawn from the key that was verified. A sigil's own pixels are not signed.
 import type { Point } from '../../shared/canvas.ts';
-import { dimsOf } from '../../shared/city/lattice.ts';
-import { brightnessOf, RIM, starAt, tickOf, trailsOf, webOf } from '../../shared/city/rose.ts';
+import { dimsOf } from '../../shared/formats/city/lattice.ts';
+import { brightnessOf, RIM, starAt, tickOf, trailsOf, webOf } from '../../shared/formats/city/rose.ts';
 import { counted } from '../../shared/text.ts';
 import { card, html, pagedList, svg } from '../dom.ts';
 import type { WalkPicture } from '../pictures.ts';

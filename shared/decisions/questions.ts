@@ -1,9 +1,9 @@
 // Questions in their one normal form. A choice gains a way out, so that a model is never forced to pick a wrong label.
 import { CodedError } from '../errors.ts';
-import { looseBoolean } from '../guard/jevguard.ts';
-import { redact } from '../guard/secrets.ts';
 import { isObject, type JsonObject } from '../json.ts';
+import { redact } from '../secrets.ts';
 import { quoted } from '../text.ts';
+import { looseBoolean } from './arguments.ts';
 import { folded, pythonString, trim } from './python.ts';
 
 export const ESCAPE_LABEL = 'UNRESOLVED_OR_OTHER';

@@ -1,5 +1,5 @@
 // Looks through a request for a secret before it leaves the machine.
-import { assignsSecret, findSecret, isPlaceholder } from '../guard/secrets.ts';
+import { assignsSecret, findSecret, isPlaceholder } from '../secrets.ts';
 import type { WirePayload } from './request.ts';
 
 const AUTHORIZATION = /\b(?:Bearer|Basic) (?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{16}/;

@@ -1,5 +1,5 @@
 // Files that the owner names on a command line, where `-` is standard input.
-import { type Document, documentFromBytes } from '../document.ts';
+import { type Document, documentFromBytes } from '../formats/document.ts';
 import { checkSize } from '../limits.ts';
 import { readNamedFile } from './files.ts';
 

@@ -1,9 +1,9 @@
 // The public store's files on a disk, where anything at all may have been put.
 import fs from 'node:fs';
 import path from 'node:path';
-import { MAX_FILE_BYTES } from '../delta/layout.ts';
-import { badRecord, type StoreFiles } from '../delta/store.ts';
 import { errnoOf } from '../errors.ts';
+import { MAX_FILE_BYTES } from '../formats/delta/layout.ts';
+import { badRecord, type StoreFiles } from '../formats/delta/store.ts';
 import { bytesToText } from '../text.ts';
 import { ifPresent, readChecked } from './files.ts';
 

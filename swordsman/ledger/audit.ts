@@ -1,8 +1,8 @@
 // The full check of a ledger: every line, link and signature. It streams, needs no key, and changes nothing.
 import fs from 'node:fs';
+import type { Entry } from '../../shared/formats/ledger/entry.ts';
+import { type Hash, rootOf } from '../../shared/formats/ledger/merkle.ts';
 import { ifPresent } from '../../shared/host/files.ts';
-import type { Entry } from '../../shared/ledger/entry.ts';
-import { type Hash, rootOf } from '../../shared/ledger/merkle.ts';
 import {
   breaksBareChain,
   type Chain,

@@ -1,8 +1,15 @@
 // What makes a line the next entry of a ledger. Signing, `verify` and `repair` all judge by this.
 import { hex } from '@scure/base';
 import { Refusal } from '../../shared/errors.ts';
-import { type Entry, type EntryBody, entrySigned, parseEntry } from '../../shared/ledger/entry.ts';
-import { addLeaf, emptyFrontier, type Frontier, type Hash, leafHash, rootOf } from '../../shared/ledger/merkle.ts';
+import { type Entry, type EntryBody, entrySigned, parseEntry } from '../../shared/formats/ledger/entry.ts';
+import {
+  addLeaf,
+  emptyFrontier,
+  type Frontier,
+  type Hash,
+  leafHash,
+  rootOf,
+} from '../../shared/formats/ledger/merkle.ts';
 import { isoToMs } from '../../shared/time.ts';
 
 export class Damage extends Refusal {

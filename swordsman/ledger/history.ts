@@ -1,8 +1,8 @@
 // The questions that rules and proofs ask of the ledger. The indexes only say where to look: each answer is read from
 // the ledger itself.
 import { CodedError } from '../../shared/errors.ts';
-import { type Entry, entrySigned, parseEntry } from '../../shared/ledger/entry.ts';
-import { type Hash, leafHash, nodeHash, rootOf, splitOf } from '../../shared/ledger/merkle.ts';
+import { type Entry, entrySigned, parseEntry } from '../../shared/formats/ledger/entry.ts';
+import { type Hash, leafHash, nodeHash, rootOf, splitOf } from '../../shared/formats/ledger/merkle.ts';
 import { Damage, REPAIR } from './chain.ts';
 import { lineAt, readLines } from './lines.ts';
 import { BLOCK_ENTRIES, type Blocks, blocksOf, type Place, startsTagged } from './summary.ts';

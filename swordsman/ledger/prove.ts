@@ -1,8 +1,8 @@
 // Checkpoints and proofs for others. Each proof is verified before it leaves.
 import { base64 } from '@scure/base';
 import { CodedError } from '../../shared/errors.ts';
-import { type Checkpoint, openCheckpoint, verifierKey } from '../../shared/ledger/checkpoint.ts';
-import { consistencyPath, type Hash, inclusionPath } from '../../shared/ledger/merkle.ts';
+import { type Checkpoint, openCheckpoint, verifierKey } from '../../shared/formats/ledger/checkpoint.ts';
+import { consistencyPath, type Hash, inclusionPath } from '../../shared/formats/ledger/merkle.ts';
 import {
   CONSISTENCY_PROOF,
   type ConsistencyProof,
@@ -10,9 +10,9 @@ import {
   type InclusionProof,
   verifyConsistency,
   verifyInclusion,
-} from '../../shared/ledger/proof.ts';
+} from '../../shared/formats/ledger/proof.ts';
 import { counted } from '../../shared/text.ts';
-import { type Desk, originIn } from '../gate.ts';
+import { type Desk, originIn } from '../gate/gate.ts';
 import { Damage } from './chain.ts';
 
 export interface SignedCheckpoint {

@@ -3,12 +3,12 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Entry, EntryBody } from '../../shared/formats/ledger/entry.ts';
 import { withFile } from '../../shared/host/files.ts';
-import type { Entry, EntryBody } from '../../shared/ledger/entry.ts';
 import { msToIso } from '../../shared/time.ts';
 import { copyRange, makeFolder, syncFolder, writeAll, writeDurably } from '../disk.ts';
-import { changeTo, KEY, provenHead } from '../head-key.ts';
-import type { KeystoreFiles } from '../keystore.ts';
+import type { KeystoreFiles } from '../keystore/keystore.ts';
+import { changeTo, KEY, provenHead } from '../kinds/key/head.ts';
 import { auditLedger } from './audit.ts';
 import { extend, isEarlier, type Links, linksAfter, REPAIR } from './chain.ts';
 import { openDerived } from './derived.ts';

@@ -1,7 +1,7 @@
 // Brings a summary up to the end of the ledger, reading only what it has not seen.
 import { hex } from '@scure/base';
-import { type Entry, parseEntry } from '../../shared/ledger/entry.ts';
-import { leafHash } from '../../shared/ledger/merkle.ts';
+import { type Entry, parseEntry } from '../../shared/formats/ledger/entry.ts';
+import { leafHash } from '../../shared/formats/ledger/merkle.ts';
 import { Damage, follow, heed, isNext, vouch, type Witness } from './chain.ts';
 import type { Derived } from './derived.ts';
 import { type Line, lineAt, readLines } from './lines.ts';

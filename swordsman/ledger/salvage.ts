@@ -1,6 +1,6 @@
 // Finds what can be saved from the part of a ledger that lies past its first damage.
 import { sha256Hex } from '../../shared/crypto.ts';
-import { ENTRY_FORMAT, type Entry, entrySigned, parseEntry } from '../../shared/ledger/entry.ts';
+import { ENTRY_FORMAT, type Entry, entrySigned, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { isEarlier } from './chain.ts';
 import { lineAt, readLines } from './lines.ts';
 

@@ -2,10 +2,10 @@
 // `blocks` has the end and the Merkle hash of each 256 entries, and `tags-XX` the entries that bear each tag.
 import { hex } from '@scure/base';
 import { sha256 } from '../../shared/crypto.ts';
-import type { Entry } from '../../shared/ledger/entry.ts';
-import { addLeaf, emptyFrontier, type Frontier, type Hash } from '../../shared/ledger/merkle.ts';
+import type { Entry } from '../../shared/formats/ledger/entry.ts';
+import { addLeaf, emptyFrontier, type Frontier, type Hash } from '../../shared/formats/ledger/merkle.ts';
 import { isoToMs } from '../../shared/time.ts';
-import { noteTime } from '../rate.ts';
+import { noteTime } from '../gate/rate.ts';
 import { type Chain, emptyChain, extend } from './chain.ts';
 import type { Derived, Shelf } from './derived.ts';
 import type { Line } from './lines.ts';

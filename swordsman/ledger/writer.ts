@@ -6,7 +6,7 @@ import { ifPresent } from '../../shared/host/files.ts';
 import type { Log } from '../../shared/host/log.ts';
 import { MIB, tooLarge } from '../../shared/limits.ts';
 import { copyRange, makeFolder, writeAll, writeDurably } from '../disk.ts';
-import type { KeystoreFiles } from '../keystore.ts';
+import type { KeystoreFiles } from '../keystore/keystore.ts';
 import { Damage, follow, missingLedger } from './chain.ts';
 import { type Derived, openDerived } from './derived.ts';
 import { type Line, MAX_ENTRY_BYTES } from './lines.ts';

@@ -9,12 +9,12 @@ import { CodedError, errnoOf } from '../../shared/errors.ts';
 import { tryJson } from '../../shared/json.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
 import { moveDurably, writeDurably } from '../disk.ts';
-import type { Gate } from '../gate.ts';
-import { keyOf, parseIdentity } from '../identity.ts';
-import { type KeystoreFiles, readText } from '../keystore.ts';
+import type { Gate } from '../gate/gate.ts';
+import { keyOf, parseIdentity } from '../keystore/identity.ts';
+import { type KeystoreFiles, readText } from '../keystore/keystore.ts';
+import { withLock } from '../keystore/lock.ts';
+import { decrypter, encrypter, wrongPassphrase } from '../keystore/passphrase.ts';
 import { type AuditOptions, auditLedger } from '../ledger/audit.ts';
-import { withLock } from '../lock.ts';
-import { decrypter, encrypter, wrongPassphrase } from '../passphrase.ts';
 import { checkVacant, makeKeystoreFolder, orphanedLine } from './init.ts';
 
 const FORMAT = 'sovereign-suite.backup/1';

@@ -2,15 +2,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
+import { type Entry, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { withFile, writeNewFile } from '../../shared/host/files.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
-import { type Entry, parseEntry } from '../../shared/ledger/entry.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
 import { isoToMs } from '../../shared/time.ts';
-import type { KeystoreFiles } from '../keystore.ts';
+import type { KeystoreFiles } from '../keystore/keystore.ts';
+import { EVIDENCE } from '../kinds/evidence/rules.ts';
 import { missingLedger } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
-import { EVIDENCE } from '../rules/evidence.ts';
 
 export interface Period {
   since?: number | undefined;

@@ -2,18 +2,18 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { verifyCard } from '../../shared/city/card.ts';
 import { CodedError } from '../../shared/errors.ts';
+import { verifyCard } from '../../shared/formats/city/card.ts';
 import { withFile } from '../../shared/host/files.ts';
 import { msToIso } from '../../shared/time.ts';
 import { makeFolder, writeDurably } from '../disk.ts';
-import { identityText, keyOf, newIdentity, seedOf } from '../identity.ts';
-import { type Keystore, type KeystoreFiles, readText } from '../keystore.ts';
+import { identityText, keyOf, newIdentity, seedOf } from '../keystore/identity.ts';
+import { type Keystore, type KeystoreFiles, readText } from '../keystore/keystore.ts';
+import { withLock } from '../keystore/lock.ts';
+import { defaultPolicyText } from '../keystore/policy.ts';
+import { signingKey } from '../keystore/signing-key.ts';
 import { emptyChain, isNext } from '../ledger/chain.ts';
 import { lineAt } from '../ledger/lines.ts';
-import { withLock } from '../lock.ts';
-import { defaultPolicyText } from '../policy.ts';
-import { signingKey } from '../signing-key.ts';
 
 export function checkVacant({ identity, folder }: KeystoreFiles): void {
   if (!fs.lstatSync(identity, { throwIfNoEntry: false })) return;

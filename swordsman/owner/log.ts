@@ -1,15 +1,15 @@
 // The ledger and the recent refusals, as a person reads them. It checks the signatures of the entries that it shows.
 import fs from 'node:fs';
+import { type Entry, entrySigned, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { withFile } from '../../shared/host/files.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { type Entry, entrySigned, parseEntry } from '../../shared/ledger/entry.ts';
 import { counted } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
-import type { Keystore } from '../keystore.ts';
+import { type LoggedRefusal, readRefusals } from '../gate/refusals.ts';
+import type { Keystore } from '../keystore/keystore.ts';
+import { receiptSummary } from '../kinds/claim/summary.ts';
 import { missingLedger } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
-import { type LoggedRefusal, readRefusals } from '../refusals.ts';
-import { receiptSummary } from '../rules/summary.ts';
 
 const failuresIn = (dimensions: unknown): string =>
   Object.values(dimensions ?? {})

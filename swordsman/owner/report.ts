@@ -1,13 +1,13 @@
 // The ledger as a report. Its lines go out as they are, good or bad: whoever reads the report checks them.
 import { base64 } from '@scure/base';
+import { parseEntry } from '../../shared/formats/ledger/entry.ts';
+import { addLeaf, emptyFrontier, leafHash } from '../../shared/formats/ledger/merkle.ts';
+import { LEDGER_REPORT, type LedgerReport } from '../../shared/formats/ledger/report.ts';
+import { embeddable, MAX_REPORT_BYTES } from '../../shared/formats/ledger/report-page.ts';
 import { ifPresent, withFile } from '../../shared/host/files.ts';
-import { parseEntry } from '../../shared/ledger/entry.ts';
-import { addLeaf, emptyFrontier, leafHash } from '../../shared/ledger/merkle.ts';
-import { LEDGER_REPORT, type LedgerReport } from '../../shared/ledger/report.ts';
-import { embeddable, MAX_REPORT_BYTES } from '../../shared/ledger/report-page.ts';
 import { MIB, tooLarge } from '../../shared/limits.ts';
-import type { Gate, View } from '../gate.ts';
-import { headKey, headRecord } from '../head-key.ts';
+import type { Gate, View } from '../gate/gate.ts';
+import { headKey, headRecord } from '../kinds/key/head.ts';
 import { Damage } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
 

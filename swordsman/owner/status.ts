@@ -1,11 +1,11 @@
 import { guideAt } from '../../bake/guide.ts';
-import type { KeyRecord } from '../../shared/city/record.ts';
+import type { KeyRecord } from '../../shared/formats/city/record.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { Settings } from '../../shared/host/settings.ts';
-import type { Gate } from '../gate.ts';
-import { headRecord, KEY } from '../head-key.ts';
-import type { Bearer } from '../keystore.ts';
-import type { Policy } from '../policy.ts';
+import type { Gate } from '../gate/gate.ts';
+import type { Bearer } from '../keystore/keystore.ts';
+import type { Policy } from '../keystore/policy.ts';
+import { headRecord, KEY } from '../kinds/key/head.ts';
 import { listSetAside } from './verify.ts';
 
 export interface Status {

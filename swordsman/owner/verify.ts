@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import { base64 } from '@scure/base';
+import { type Checkpoint, noteIn } from '../../shared/formats/ledger/checkpoint.ts';
+import { type Hash, rootOf, sameHash } from '../../shared/formats/ledger/merkle.ts';
 import { ifPresent } from '../../shared/host/files.ts';
-import { type Checkpoint, noteIn } from '../../shared/ledger/checkpoint.ts';
-import { type Hash, rootOf, sameHash } from '../../shared/ledger/merkle.ts';
-import type { Keystore, KeystoreFiles } from '../keystore.ts';
+import type { Keystore, KeystoreFiles } from '../keystore/keystore.ts';
+import { withLock } from '../keystore/lock.ts';
 import { type AuditOptions, auditLedger } from '../ledger/audit.ts';
 import { openDerived } from '../ledger/derived.ts';
 import { ownCheckpoint } from '../ledger/prove.ts';
 import { distrustShortcuts, readTip } from '../ledger/tip.ts';
-import { withLock } from '../lock.ts';
 
 export interface LedgerVerdict {
   ok: boolean;

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { guideAt } from '../../bake/guide.ts';
 import { searchOf } from '../../bake/search/index.ts';
 import { readStory } from '../../bake/story.ts';
-import { elementOf } from '../../shared/city/walk.ts';
+import { elementOf } from '../../shared/formats/city/walk.ts';
 import { tempFile, tempTree } from '../support/world.ts';
 import { baked, codeOf, editData, newFolder, wikiPage } from './support.ts';
 

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { analyseCommand, MAX_COMMAND_LENGTH } from '../../shared/guard/command/analyse.ts';
+import { analyseCommand, MAX_COMMAND_LENGTH } from '../../guard/command/analyse.ts';
 import { EVERYDAY, PLACE, repetitive, STOPPED } from '../guard/command/cases.ts';
 import { median } from './measure.ts';
 

@@ -3,9 +3,9 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createMage } from '../../mage/index.ts';
-import { DEFAULT_KEY } from '../../shared/city/key.ts';
-import { openGate } from '../../swordsman/gate.ts';
-import { adopt } from '../../swordsman/sign-key.ts';
+import { DEFAULT_KEY } from '../../shared/formats/city/key.ts';
+import { openGate } from '../../swordsman/gate/gate.ts';
+import { adopt } from '../../swordsman/kinds/key/sign.ts';
 import { keystore } from '../support/keystore.ts';
 import { cleanUp, serve, tempDir } from '../support/world.ts';
 import { compare, inTurns, memoryOf, timed } from './measure.ts';

@@ -1,6 +1,6 @@
 // How the command rules do on commands that were written without sight of them. No command here is run.
 import fs from 'node:fs';
-import { analyseCommand } from '../../shared/guard/command/analyse.ts';
+import { analyseCommand } from '../../guard/command/analyse.ts';
 
 const place = {
   home: '/home/dev',

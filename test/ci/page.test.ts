@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { chromium } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { sha256Hex } from '../../shared/crypto.ts';
-import { evidenceBody, pemOf } from '../../shared/guard/evidence/record.ts';
+import { evidenceBody, pemOf } from '../../shared/formats/evidence/record.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
 import { busyOwner, bytesOf, MARKUP, STRANGER, writeReport } from '../page/support.ts';
 import { DID, fill, jcs, keystore, PUBLIC_KEY, signAsTestKey, testCard } from '../support/keystore.ts';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { execaNode } from 'execa';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
-import { MAX_ENTRIES, openCache } from '../../bin/sovereign/envoy/cache.ts';
+import { MAX_ENTRIES, openCache } from '../../sovereign/envoy/cache.ts';
 import { cli, tempDir } from '../support/world.ts';
 import { KEY, loggedIn, logIn, URGENT, watchedMage } from './support.ts';
 

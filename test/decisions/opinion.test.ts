@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { commandOpinion, patchOpinion } from '../../mage/opinions.ts';
 import { calibrateAnswers } from '../../shared/decisions/calibrate.ts';
-import { commandOpinion, patchOpinion } from '../../shared/decisions/opinions.ts';
 import { answering, KEY, loggedIn, logIn, replying } from './support.ts';
 
 const patch = (line) => ({

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { runEngine } from '../../shared/delta/engine.ts';
-import { topicOf } from '../../shared/delta/network.ts';
-import { reputationOf } from '../../shared/delta/reputation.ts';
-import { rankSources } from '../../shared/delta/sources.ts';
+import { runEngine } from '../../shared/formats/delta/engine.ts';
+import { topicOf } from '../../shared/formats/delta/network.ts';
+import { reputationOf } from '../../shared/formats/delta/reputation.ts';
+import { rankSources } from '../../shared/formats/delta/sources.ts';
 import { hashOf, PUBLIC_KEY } from '../support/keystore.ts';
 import { cli, serve } from '../support/world.ts';
 import { AS_OF, claim, DAY, localMage, source } from './support.ts';

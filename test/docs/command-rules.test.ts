@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { FAMILIES } from '../../shared/guard/command/rules/index.ts';
+import { FAMILIES } from '../../guard/command/rules/index.ts';
 
 const HEAD = `---
 posture: 100010

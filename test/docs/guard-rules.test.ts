@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { CALL_RULES, RELAXABLE_RULES } from '../../shared/guard/call/rules.ts';
-import { CONFIG_RULES } from '../../shared/guard/config/audit.ts';
-import { INTENT_FAULTS } from '../../shared/guard/intent.ts';
-import { PATCH_RULES } from '../../shared/guard/patch/rules.ts';
+import { CALL_RULES, RELAXABLE_RULES } from '../../guard/call/rules.ts';
+import { CONFIG_RULES } from '../../guard/config/audit.ts';
+import { INTENT_FAULTS } from '../../guard/intent.ts';
+import { PATCH_RULES } from '../../guard/patch/rules.ts';
 
 function table(title, heads, rules, cellsOf) {
   const rows = Object.entries(rules).map(([id, rule]) => [`\`${id}\``, ...cellsOf(rule, id)]);

@@ -13,7 +13,7 @@ async function bundle(contents) {
 }
 
 test.each([
-  "export * from './swordsman/keystore.ts'",
+  "export * from './swordsman/keystore/keystore.ts'",
   "export { createPrivateKey } from 'node:crypto'",
   "export { sign } from '@noble/ed25519'",
 ])('the build refuses a Mage with: %s', async (contents) => {
@@ -34,10 +34,10 @@ test('the lint names each import that runs the wrong way', async () => {
   const { stdout, failed } = await execaNode(script, ['mage', 'swordsman', 'shared'], { cwd, reject: false });
   expect(failed).toBe(true);
   for (const rule of [
-    'mage-cannot-sign',
-    'swordsman-has-no-mage',
-    'bake-is-below-the-servers',
-    'domain-code-needs-no-node',
+    'mage-reaches-no-other-program',
+    'swordsman-reaches-no-other-program',
+    'bake-is-below-the-programs',
+    'pure-code-needs-no-node',
   ]) {
     expect(stdout).toContain(rule);
   }

@@ -5,12 +5,12 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { createMage } from '../../mage/index.ts';
 import { CodedError, documentFromBytes, verifyDocument } from '../../shared/index.ts';
-import { openGate } from '../../swordsman/gate.ts';
+import { openGate } from '../../swordsman/gate/gate.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
-import { openKeystore } from '../../swordsman/keystore.ts';
+import { openKeystore } from '../../swordsman/keystore/keystore.ts';
 import { readLog } from '../../swordsman/owner/log.ts';
+import { intersect, owner, read } from '../meeting/support.ts';
 import { keystore, testCard, verified } from '../support/keystore.ts';
-import { intersect, owner, read } from '../trust/support.ts';
 
 const numRuns = Number(process.env.FUZZ_RUNS ?? 300);
 const options = { timeout: 3_600_000 };

@@ -1,6 +1,6 @@
 // These URLs are strings to classify. None is opened.
 import { expect, test } from 'vitest';
-import { classifyUrl, hostOf } from '../../shared/guard/address.ts';
+import { classifyUrl, hostOf } from '../../guard/address.ts';
 
 const HOSTS = {
   public:

@@ -8,7 +8,7 @@ import {
   isWithin,
   normalisePath,
   reachOf,
-} from '../../shared/guard/paths.ts';
+} from '../../guard/paths.ts';
 
 const UNIX = { home: '/home/dev', workingDir: '/srv/shop' };
 const WINDOWS = { home: 'C:\\Users\\Dev', workingDir: 'D:\\shop' };

@@ -2,10 +2,10 @@ import { crc32, deflateSync } from 'node:zlib';
 import fc from 'fast-check';
 import { PNG } from 'pngjs';
 import { expect, test } from 'vitest';
-import { carryRecord, readCarrier } from '../../shared/city/carrier.ts';
-import { DEFAULT_KEY, stamp } from '../../shared/city/key.ts';
-import { renderSigil } from '../../shared/city/sigil.ts';
 import { CodedError } from '../../shared/errors.ts';
+import { carryRecord, readCarrier } from '../../shared/formats/city/carrier.ts';
+import { DEFAULT_KEY, stamp } from '../../shared/formats/city/key.ts';
+import { renderSigil } from '../../shared/formats/city/sigil.ts';
 
 const key = stamp({ ...DEFAULT_KEY, name: '星 κ' });
 const blank = PNG.sync.write(new PNG({ width: 1, height: 1 }));

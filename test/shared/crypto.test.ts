@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { nobleEngine, nodeEngine, signatureHolds } from '../../shared/crypto.ts';
 import { didOf, pinnedKey } from '../../shared/signer.ts';
-import { signingKey } from '../../swordsman/signing-key.ts';
+import { signingKey } from '../../swordsman/keystore/signing-key.ts';
 import { DID, PUBLIC_KEY, SEED } from '../support/keystore.ts';
 
 const bytes = (hex) => Buffer.from(hex, 'hex');

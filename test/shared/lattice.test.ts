@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { applyOp, moveBetween, vertexFrom } from '../../shared/city/lattice.ts';
+import { applyOp, moveBetween, vertexFrom } from '../../shared/formats/city/lattice.ts';
 
 test.each([
   36,

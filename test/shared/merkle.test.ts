@@ -9,7 +9,7 @@ import {
   inclusionPath,
   leafHash,
   rootOf,
-} from '../../shared/ledger/merkle.ts';
+} from '../../shared/formats/ledger/merkle.ts';
 
 const sha256 = (...parts) => createHash('sha256').update(Buffer.concat(parts)).digest();
 

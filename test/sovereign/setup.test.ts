@@ -4,10 +4,10 @@ import fc from 'fast-check';
 import { parse as parseToml } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
-import { launchOf } from '../../bin/sovereign/clients/hooks.ts';
-import { clientsOn } from '../../bin/sovereign/clients/places.ts';
-import { editJsonc } from '../../bin/sovereign/setup/jsonc.ts';
-import { parseJsonc } from '../../shared/guard/syntax.ts';
+import { parseJsonc } from '../../guard/syntax.ts';
+import { launchOf } from '../../sovereign/clients/hooks.ts';
+import { clientsOn } from '../../sovereign/clients/places.ts';
+import { editJsonc } from '../../sovereign/setup/jsonc.ts';
 import { entryOf, user } from './support.ts';
 
 const OURS = { mage: entryOf('mage'), swordsman: entryOf('swordsman') };

@@ -2,9 +2,9 @@
 import { createHash, createPrivateKey, createPublicKey, sign, verify } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { openGate } from '../../swordsman/gate.ts';
+import { openGate } from '../../swordsman/gate/gate.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
-import { keystoreFiles, openKeystore } from '../../swordsman/keystore.ts';
+import { keystoreFiles, openKeystore } from '../../swordsman/keystore/keystore.ts';
 import { initKeystore } from '../../swordsman/owner/init.ts';
 import { verifyLedger } from '../../swordsman/owner/verify.ts';
 import { cli, tempDir, tempTree } from './world.ts';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { DEFAULT_KEY } from '../../shared/city/key.ts';
+import { DEFAULT_KEY } from '../../shared/formats/city/key.ts';
 import {
   DID,
   emptyHome,

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createMage } from '../../mage/index.ts';
-import { DEFAULT_KEY } from '../../shared/city/key.ts';
+import { DEFAULT_KEY } from '../../shared/formats/city/key.ts';
 import {
   bareRecord,
   DID,

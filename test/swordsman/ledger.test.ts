@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { openGate } from '../../swordsman/gate.ts';
+import { openGate } from '../../swordsman/gate/gate.ts';
 import {
   bareRecord,
   fill,

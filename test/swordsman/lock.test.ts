@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { withLock } from '../../swordsman/lock.ts';
+import { withLock } from '../../swordsman/keystore/lock.ts';
 import { signedStore, swordsmanOf, verified, withFault } from '../support/keystore.ts';
 import { serve } from '../support/world.ts';
 

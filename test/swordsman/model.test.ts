@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEFAULT_KEY } from '../../shared/city/key.ts';
-import { verifyDocument } from '../../shared/verify.ts';
-import { openGate } from '../../swordsman/gate.ts';
-import { adopt } from '../../swordsman/sign-key.ts';
+import { DEFAULT_KEY } from '../../shared/formats/city/key.ts';
+import { verifyDocument } from '../../shared/formats/verify.ts';
+import { openGate } from '../../swordsman/gate/gate.ts';
+import { adopt } from '../../swordsman/kinds/key/sign.ts';
 import { DID, fill, keystore, stamped, swordsmanOf, verified } from '../support/keystore.ts';
 
 const gateOf = ({ files }) => openGate(files.folder, () => {});

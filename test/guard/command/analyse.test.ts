@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { analyseCommand, MAX_COMMAND_LENGTH } from '../../../shared/guard/command/analyse.ts';
-import { ownerRulesSchema } from '../../../shared/guard/command/owner-rules.ts';
-import { RULES } from '../../../shared/guard/command/rules/index.ts';
+import { analyseCommand, MAX_COMMAND_LENGTH } from '../../../guard/command/analyse.ts';
+import { ownerRulesSchema } from '../../../guard/command/owner-rules.ts';
+import { RULES } from '../../../guard/command/rules/index.ts';
 import { EVERYDAY, PLACE, STOPPED } from './cases.ts';
 
 const analyse = (command, options = {}) => analyseCommand(command, { ...PLACE, ...options });

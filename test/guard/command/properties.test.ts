@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { analyseCommand } from '../../../shared/guard/command/analyse.ts';
+import { analyseCommand } from '../../../guard/command/analyse.ts';
 import { EVERYDAY, PLACE, repetitive, STOPPED } from './cases.ts';
 
 const SEEDED = { seed: 5, numRuns: 3000 };

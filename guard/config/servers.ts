@@ -1,0 +1,75 @@
+// Finds the servers in a client's MCP config: Claude Desktop, Claude Code, Cursor, VS Code, Codex or LibreChat.
+import { CodedError } from '../../shared/errors.ts';
+import { isObject, type JsonObject } from '../../shared/json.ts';
+import { parseJsonc, parseToml, parseYaml } from '../syntax.ts';
+
+export interface ServerEntry {
+  name: string;
+  /** The project that it belongs to, in Claude Code's file for the user. */
+  project?: string;
+  /** The command and its arguments. */
+  argv: string[];
+  url?: string;
+  /** Variables, headers and other named values. */
+  values: [name: string, value: string][];
+  env: Record<string, string>;
+  cwd?: string;
+}
+
+/** Each language begins in its own way, once comments are set aside. */
+export async function parseConfig(given: string, what: string): Promise<unknown> {
+  const text = given.replace(/^\ufeff/, '');
+  const first =
+    text
+      .split('\n')
+      .map((line) => line.trim())
+      .find((line) => line && !line.startsWith('#')) ?? '';
+  if (/^[{/]/.test(first)) return parseJsonc(text, what);
+  if (/^(\[|[\w."' -]{1,200}=)/.test(first)) return parseToml(text, what);
+  return (await parseYaml(text, what))();
+}
+
+const isScalar = (value: unknown): boolean => ['string', 'number', 'boolean'].includes(typeof value);
+const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value.trim() ? value : undefined);
+const membersOf = (value: unknown): [string, unknown][] => (isObject(value) ? Object.entries(value) : []);
+const scalarsOf = (object: unknown): [string, string][] =>
+  membersOf(object).flatMap(([key, value]) => (isScalar(value) ? [[key, String(value)]] : []));
+
+function entryOf(name: string, given: unknown): ServerEntry {
+  const server = isObject(given) ? given : {};
+  const { command, args, env, headers, http_headers, oauth, auth, apiKey, bearer_token } = server;
+  const values = [
+    env,
+    headers,
+    http_headers,
+    oauth,
+    auth,
+    { bearer_token, apiKey: isObject(apiKey) ? apiKey.key : apiKey },
+  ];
+  return {
+    name,
+    argv: textOf(command) ? [command, args].flat().filter(isScalar).map(String) : [],
+    url: textOf(server.url ?? server.serverUrl),
+    values: values.flatMap(scalarsOf),
+    env: Object.fromEntries(scalarsOf(env)),
+    cwd: textOf(server.cwd),
+  };
+}
+
+function serversOf({ mcpServers, servers, mcp_servers, mcp }: JsonObject, what: string): ServerEntry[] {
+  const lists = [mcpServers, servers, mcp_servers, isObject(mcp) ? mcp.servers : undefined];
+  if (lists.some((list) => list != null && !isObject(list))) {
+    throw new CodedError('bad_config', `In ${what}, the servers must be an object with a member for each. Correct it.`);
+  }
+  return lists.flatMap(membersOf).map(([name, server]) => entryOf(name, server));
+}
+
+export function serversIn(config: unknown, what: string): ServerEntry[] {
+  if (!isObject(config)) {
+    throw new CodedError('bad_config', `${what} is not an MCP config. Give a client's JSON, TOML or YAML, as UTF-8.`);
+  }
+  const local = membersOf(config.projects).flatMap(([project, settings]) =>
+    isObject(settings) ? serversOf(settings, what).map((entry) => ({ ...entry, project })) : [],
+  );
+  return [...serversOf(config, what), ...local];
+}

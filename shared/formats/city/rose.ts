@@ -1,0 +1,81 @@
+// Where things go in a picture of the lattice: a rose of 64 stars, one ring for each stratum, from -1 to 1 on both axes.
+// The sigil and the verifier page both draw from this, so a key looks the same in each.
+import type { Point } from '../../canvas.ts';
+import { isVertex, stratumOf, VERTICES } from './lattice.ts';
+
+const TURN = 2 * Math.PI;
+export const CENTRE: Point = [0, 0];
+const BITS = [32, 16, 8, 4, 2, 1];
+const ALL = Array.from({ length: VERTICES }, (_, vertex) => vertex);
+/** By stratum. V0 is the heart of the rose, and V63 the jewel in its rim. */
+const RADII = [0, 0.16, 0.35, 0.52, 0.665, 0.775, 0.9];
+export const RIM = 0.9;
+/** More trails than this would hide the stars. */
+const MAX_TRAILS = 48;
+
+/** Clockwise from the top. */
+const polar = (radius: number, angle: number): Point => [radius * Math.sin(angle), -radius * Math.cos(angle)];
+
+/** Each dimension pulls towards one of six directions, so that neighbours in the lattice lie near each other. */
+function bearingOf(vertex: number): number {
+  const pulls = BITS.flatMap((bit, i) => (vertex & bit ? [polar(1 + i / 100, (i * TURN) / 6)] : []));
+  const [x, y] = pulls.reduce(([x, y], [dx, dy]) => [x + dx, y + dy], CENTRE);
+  return (Math.atan2(x, -y) + TURN + 0.1) % TURN;
+}
+
+function placeOf(vertex: number): Point {
+  const stratum = stratumOf(vertex);
+  const ring = ALL.filter((other) => stratumOf(other) === stratum).sort((a, b) => bearingOf(a) - bearingOf(b));
+  const stagger = stratum === 2 || stratum === 5 ? 0.5 : 0;
+  return polar(RADII[stratum] as number, ((ring.indexOf(vertex) + stagger) * TURN) / ring.length);
+}
+
+const PLACES = ALL.map(placeOf);
+export const starAt = (vertex: number): Point => PLACES[vertex] as Point;
+
+/** A curve between two stars that bows to the left by `bow` times its length. */
+function arc([x0, y0]: Point, [x1, y1]: Point, bow: number): Point[] {
+  const pieces = 32;
+  return Array.from({ length: pieces + 1 }, (_, i): Point => {
+    const t = i / pieces;
+    const lift = 4 * t * (1 - t) * bow;
+    return [x0 + (x1 - x0) * t + (y1 - y0) * lift, y0 + (y1 - y0) * t - (x1 - x0) * lift];
+  });
+}
+
+/** Each digit of κ lights one star, from 0 to 1. */
+export function brightnessOf(glyphs: string): number[] {
+  return [...glyphs].map((digit) => Number.parseInt(digit, 16) / 15);
+}
+
+/** The mark on the rim for digit `i` of κ. */
+export function tickOf(i: number, level: number): Point[] {
+  const angle = 0.085 + (i * (TURN - 0.17)) / (VERTICES - 1);
+  const reach = 0.005 + 0.029 * level;
+  return [polar(RIM - reach, angle), polar(RIM + reach, angle)];
+}
+
+/** The lattice's edges. Those between two bright stars shine, as a constellation does. */
+export function webOf(brightness: number[]): { curve: Point[]; opacity: number }[] {
+  return ALL.flatMap((from) =>
+    BITS.filter((bit) => !(from & bit)).map((bit) => {
+      const shine = (brightness[from] as number) * (brightness[from | bit] as number);
+      const [start, end] = [starAt(from), starAt(from | bit)];
+      const outwards = Math.sign(start[0] * end[1] - end[0] * start[1]);
+      return { curve: arc(start, end, 0.16 * outwards), opacity: 0.07 + 0.5 * shine ** 2 };
+    }),
+  );
+}
+
+/** A curve for each distinct move, from the newest walk back. */
+export function trailsOf(walks: { vertex?: unknown }[][]): Point[][] {
+  const trails = new Map<number, [number, number]>();
+  for (const steps of walks.toReversed()) {
+    const vertices = steps.map((step) => step.vertex).filter(isVertex);
+    vertices.slice(1).forEach((to, i) => {
+      const from = vertices[i] as number;
+      if (from !== to && trails.size < MAX_TRAILS) trails.set(from * VERTICES + to, [from, to]);
+    });
+  }
+  return [...trails.values()].map(([from, to]) => arc(starAt(from), starAt(to), 0.2));
+}

@@ -1,0 +1,90 @@
+// One line of the ledger. docs/ledger.md gives the format.
+
+import { hexSignatureHolds, isHex } from '../../crypto.ts';
+import { isObject, type JsonObject, tryJson } from '../../json.ts';
+import { isoToMs } from '../../time.ts';
+import { KEY_RECORD, recordFault } from '../city/record.ts';
+
+export const ENTRY_FORMAT = 'sovereign-suite.ledger-entry/1';
+
+export interface EntryBody {
+  /** Its line number, from 1. */
+  seq: number;
+  at: string;
+  /** What `record` is. */
+  kind: string;
+  /** Entries in one lane share a rate limit, and the newest is that lane's head. */
+  lane: string;
+  /** Who asked: `agent` through a tool, or `owner` through a command. */
+  by: string;
+  record: JsonObject;
+  /** Names under which the Swordsman can find the entry again. */
+  tags?: string[];
+  /** What else the Swordsman needs in order to rebuild its state, in the clear. */
+  notes?: JsonObject;
+  /** The same, where it is private: encrypted, so that showing the entry does not show it. */
+  sealed?: string;
+  /** The leaf hash of the line before, in hex. */
+  prev: string | null;
+  /** The Merkle root of all the lines before, in hex. One good signature therefore vouches for all of them. */
+  root: string;
+}
+
+/** Older keystores hold bare key records, with no number, link or signature of their own. */
+export type Entry = (EntryBody & { bare?: undefined }) | (Omit<EntryBody, 'prev' | 'root'> & { bare: true });
+
+const SIGNATURE_MEMBER = /^,"sig":"([0-9a-f]{128})"}$/;
+const SIGNATURE_MEMBER_LENGTH = ',"sig":""}'.length + 128;
+
+/** The context line is not JSON, so that these bytes can pass for no other format that the key signs. */
+const signedText = (body: string): string => `${ENTRY_FORMAT}\n${body}`;
+
+/** The signature covers the line as written, less its last member, so checking it needs no canonical form. */
+export function writeEntry(entry: EntryBody, signHex: (text: string) => string): string {
+  const { seq, at, kind, lane, by, record, tags, notes, sealed, prev, root } = entry;
+  const body = JSON.stringify({
+    format: ENTRY_FORMAT,
+    seq,
+    at,
+    kind,
+    lane,
+    by,
+    record,
+    tags,
+    notes,
+    sealed,
+    prev,
+    root,
+  });
+  return `${body.slice(0, -1)},"sig":"${signHex(signedText(body))}"}`;
+}
+
+function isEntry(value: JsonObject): value is JsonObject & EntryBody {
+  const { format, seq, kind, lane, by, record, tags = [], notes = {}, sealed = '', prev, root } = value;
+  return (
+    format === ENTRY_FORMAT &&
+    Number.isSafeInteger(seq) &&
+    [kind, lane, by, sealed].every((member) => typeof member === 'string') &&
+    [record, notes].every(isObject) &&
+    Array.isArray(tags) &&
+    tags.every((tag) => typeof tag === 'string') &&
+    (prev === null || typeof prev === 'string') &&
+    isHex(root, 32)
+  );
+}
+
+/** Reads a line, without checking any signature. A bare record is given the number `seq`. */
+export function parseEntry(line: string, seq: number): Entry | undefined {
+  const value = tryJson(line);
+  if (!isObject(value) || isoToMs(value.at) === undefined) return undefined;
+  if (value.kind === KEY_RECORD) {
+    return { bare: true, seq, at: String(value.at), kind: 'key', lane: 'key', by: 'agent', record: value };
+  }
+  return isEntry(value) && !('bare' in value) ? value : undefined;
+}
+
+export function entrySigned(line: string, entry: Entry, publicKeyHex: string): boolean {
+  if (entry.bare) return entry.record.publicKeyHex === publicKeyHex && recordFault(entry.record) === undefined;
+  const signature = SIGNATURE_MEMBER.exec(line.slice(-SIGNATURE_MEMBER_LENGTH))?.[1];
+  return hexSignatureHolds(publicKeyHex, signedText(`${line.slice(0, -SIGNATURE_MEMBER_LENGTH)}}`), signature);
+}

@@ -1,0 +1,51 @@
+// The clients on this machine, and their files as they are.
+import { isUtf8 } from 'node:buffer';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { parseJsonc, parseToml } from '../../guard/syntax.ts';
+import { CodedError } from '../../shared/errors.ts';
+import { ifPresent, readNamedFile } from '../../shared/host/files.ts';
+import { isObject, type JsonObject } from '../../shared/json.ts';
+import { bytesToText } from '../../shared/text.ts';
+import { type Client, type ClientName, clientsOn } from './places.ts';
+
+export interface Config {
+  file: string;
+  /** Undefined if there is no such file. */
+  bytes: Buffer | undefined;
+  text: string;
+  value: JsonObject;
+}
+
+export function clientsHere(): Record<ClientName, Client> {
+  const { platform, env } = process;
+  const store = platform === 'win32' && env.LOCALAPPDATA && path.join(env.LOCALAPPDATA, 'Packages');
+  const packages = store ? ifPresent(() => fs.readdirSync(store)) : [];
+  return clientsOn({ platform, env, home: os.homedir(), packages });
+}
+
+export const isInstalled = ({ folder, config }: Client): boolean => fs.existsSync(folder) || fs.existsSync(config);
+
+export const isToml = (file: string): boolean => file.endsWith('.toml');
+
+export async function parseAs(file: string, text: string): Promise<JsonObject> {
+  const value = text.trim() ? await (isToml(file) ? parseToml : parseJsonc)(text, file) : {};
+  if (isObject(value)) return value;
+  throw new CodedError('bad_config', `${file} does not hold an object of settings. Correct it.`);
+}
+
+export function bytesOf(file: string): Buffer | undefined {
+  return ifPresent(() => fs.statSync(file)) && readNamedFile(file, file, []);
+}
+
+/** A file that is absent or blank has no settings. */
+export async function readConfig(file: string): Promise<Config> {
+  const bytes = bytesOf(file);
+  // Decoding would spoil the other bytes, and an edit would then write them back spoilt.
+  if (bytes && !isUtf8(bytes)) throw new CodedError('bad_config', `${file} is not UTF-8. Save it as UTF-8.`);
+  const text = bytes ? bytesToText(bytes) : '';
+  return { file, bytes, text, value: await parseAs(file, text) };
+}
+
+export const hasBom = ({ bytes }: Config): boolean => bytes?.toString('utf8', 0, 3) === '\ufeff';

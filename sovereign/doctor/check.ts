@@ -1,0 +1,27 @@
+import { asCodedError } from '../../shared/host/failure.ts';
+
+export interface Check {
+  subject: string;
+  /** A problem makes the command exit 1, and a warning does not. */
+  status: 'ok' | 'warning' | 'problem';
+  detail: string;
+  fix?: string;
+}
+
+export const fine = (subject: string, detail: string): Check => ({ subject, status: 'ok', detail });
+
+export function warning(subject: string, detail: string, fix: string): Check {
+  return { subject, status: 'warning', detail, fix };
+}
+
+export function problem(subject: string, detail: string, fix: string): Check {
+  return { subject, status: 'problem', detail, fix };
+}
+
+/** For a message that names its own remedy, as all of ours do. */
+export const AS_IT_SAYS = 'Do as that says, and run "sovereign doctor" again.';
+
+/** A check that throws is a problem like any other, and the rest still run. */
+export function attempt(subject: string, checks: () => Promise<Check[]>, fix = AS_IT_SAYS): Promise<Check[]> {
+  return checks().catch((error) => [problem(subject, asCodedError(error).message, fix)]);
+}

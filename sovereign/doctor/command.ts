@@ -1,0 +1,95 @@
+import path from 'node:path';
+import type { Command } from 'commander';
+import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
+import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { say, sayOutcome } from '../../shared/host/terminal.ts';
+import { counted, quoted } from '../../shared/text.ts';
+import { clientsHere, hasBom, isInstalled, readConfig } from '../clients/configs.ts';
+import type { Client } from '../clients/places.ts';
+import { SERVERS, serverOf, socketOf } from '../clients/servers.ts';
+import { attempt, type Check, problem, warning } from './check.ts';
+import { checkHook } from './hook.ts';
+import { checkKeystore } from './keystore.ts';
+import { checkAudit, checkSameBake, checkServer, isSafeFromProject, settingsOf } from './servers.ts';
+
+const setupFor = ({ name }: Client): string => `Run "sovereign setup --client ${name}".`;
+
+/** Each of our entries that it starts is added to `started`. */
+async function checkConfig(client: Client, file: string, started: ServerEntry[]): Promise<Check[]> {
+  const { title } = client;
+  const isProjects = file !== client.config;
+  const config = await readConfig(file);
+  const checks = config.bytes ? checkAudit(title, config) : [];
+  const ours: ServerEntry[] = [];
+  for (const entry of serversIn(config.value, file)) {
+    const server = serverOf(entry);
+    const subject = `${title}, ${quoted(entry.name)}`;
+    if (server && (!isProjects || isSafeFromProject(entry, server))) {
+      ours.push(entry);
+      const fix = socketOf(entry.argv) ? `Serve its socket, if that is down. ${setupFor(client)}` : setupFor(client);
+      checks.push(...(await attempt(subject, () => checkServer(subject, entry, server), fix)));
+    } else if (server || SERVERS.some((name) => name === entry.name)) {
+      const detail = `In ${file} it is not a plain start of our server, so it was not started.`;
+      checks.push(warning(subject, detail, 'Read that entry, and rename or remove it.'));
+    }
+  }
+  started.push(...ours);
+  if (isProjects) return checks;
+
+  const general = ours.filter(({ project }) => project === undefined);
+  const missing = SERVERS.filter((server) => !general.some((entry) => serverOf(entry) === server));
+  if (missing.length === 1) checks.push(problem(title, `It has no entry for ${missing[0]}.`, setupFor(client)));
+  if (missing.length === 2) checks.push(warning(title, 'It is not set up.', setupFor(client)));
+  if (hasBom(config)) checks.push(problem(title, `${file} begins with a byte order mark.`, setupFor(client)));
+  return [...checks, ...checkSameBake(title, general)];
+}
+
+async function checkClient(client: Client, started: ServerEntry[]): Promise<Check[]> {
+  const { title, config, projectConfig, hooks } = client;
+  const files = [...(isInstalled(client) ? [config] : []), ...(projectConfig ? [path.resolve(projectConfig)] : [])];
+  const checks: Check[] = [];
+  for (const file of new Set(files)) checks.push(...(await attempt(title, () => checkConfig(client, file, started))));
+  if (!hooks || !isInstalled(client)) return checks;
+  const subject = `${title}, hook`;
+  return [...checks, ...(await attempt(subject, () => checkHook(subject, hooks.client, hooks.file)))];
+}
+
+async function examine(): Promise<Check[]> {
+  const started: ServerEntry[] = [];
+  const checks: Check[] = [];
+  for (const client of Object.values(clientsHere())) checks.push(...(await checkClient(client, started)));
+  if (started.length === 0) checks.push(problem('Clients', 'None has the two servers.', 'Run "sovereign setup".'));
+
+  // The keystores that the clients really use, or else this shell's. One behind a socket may be another user's.
+  const swordsmen = started.filter((entry) => serverOf(entry) === 'swordsman');
+  const places = swordsmen.filter(({ argv }) => !socketOf(argv)).map(settingsOf);
+  const distinct = new Map(places.map((env) => [JSON.stringify(env), env]));
+  for (const env of distinct.size > 0 ? distinct.values() : [{}]) {
+    const found = await attempt('Keystore', () => checkKeystore(env));
+    const isElsewhere = distinct.size === 0 && swordsmen.length > 0 && found.length === 1;
+    const fix = 'Run "swordsman verify" as the user who serves the socket.';
+    checks.push(...(isElsewhere ? [warning('Keystore', 'It is behind a socket, and was not checked.', fix)] : found));
+  }
+  return checks;
+}
+
+function sayChecks({ checks }: { checks: Check[] }): void {
+  for (const { subject, status, detail, fix } of checks) {
+    if (status === 'warning') say(`! ${subject}: ${detail}`);
+    else sayOutcome(status === 'ok', `${subject}: ${detail}`);
+    if (fix) say(`    Fix: ${fix}`);
+  }
+  const count = (status: string): string => counted(checks.filter((check) => check.status === status).length, status);
+  say(`${count('problem')}, ${count('warning')}.`);
+}
+
+export function register(program: Command): void {
+  program
+    .command('doctor')
+    .description('check the keystore, the servers as each client starts them, the hooks and the configs')
+    .option(...JSON_FLAG)
+    .action(async (flags: JsonFlag) => {
+      const checks = await examine();
+      report(flags, { ok: checks.every(({ status }) => status !== 'problem'), checks }, sayChecks);
+    });
+}

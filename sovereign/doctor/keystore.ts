@@ -1,0 +1,38 @@
+// The keystore, its ledger and the bake, as the Swordsman's own commands see them.
+import type { Environment } from '../../shared/host/settings.ts';
+import { isObject, type JsonObject } from '../../shared/json.ts';
+import { counted } from '../../shared/text.ts';
+import { askSwordsman, faultIn } from '../ask-swordsman.ts';
+import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
+
+async function checkLedger(env: Environment): Promise<Check> {
+  const verdict = await askSwordsman('verify', env);
+  if (verdict.ok) return fine('Ledger', `It verifies, with ${counted(Number(verdict.entries), 'entry', 'entries')}.`);
+  const fix = verdict.code === 'ledger_damaged' ? 'Run "swordsman repair", or restore a backup.' : AS_IT_SAYS;
+  return problem('Ledger', faultIn(verdict), fix);
+}
+
+function checkPolicy({ policy }: JsonObject): Check[] {
+  if (!isObject(policy) || !isObject(policy.guard) || policy.guard.mode !== 'audit') return [];
+  return [
+    warning('Policy', 'The guard is in audit mode, and blocks nothing.', 'Set guard.mode to "block" in policy.json.'),
+  ];
+}
+
+export async function checkKeystore(env: Environment): Promise<Check[]> {
+  const status = await askSwordsman('status', env);
+  if (!isObject(status.identity)) {
+    return [
+      problem('Keystore', faultIn(status), status.code === 'no_identity' ? 'Run "sovereign setup".' : AS_IT_SAYS),
+    ];
+  }
+  return [
+    fine('Keystore', `${status.keystore} holds ${status.identity.did}.`),
+    await checkLedger(env),
+    // The status stops at its first fault, and looks at the bake last.
+    status.ok
+      ? fine('Bake', `${status.bake} opens.`)
+      : problem(status.policy ? 'Bake' : 'Signing', faultIn(status), AS_IT_SAYS),
+    ...checkPolicy(status),
+  ];
+}

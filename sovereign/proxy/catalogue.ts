@@ -1,0 +1,74 @@
+// The tools that the server offers now, and how each stands to its pin.
+import { CodedError } from '../../shared/errors.ts';
+import { note } from '../../shared/host/terminal.ts';
+import { isObject, type JsonObject } from '../../shared/json.ts';
+import { checkDepth, tooLarge } from '../../shared/limits.ts';
+import { quoted } from '../../shared/text.ts';
+import { type Requests, within } from '../requests.ts';
+import { compareWithPin, isTool, type Tool } from './pins.ts';
+
+const MAX_TOOLS = 2000;
+const MAX_PAGES = 200;
+const LIST_PATIENCE_MS = 30_000;
+
+export interface Standing {
+  schema: JsonObject;
+  pin?: 'changed' | 'unlisted';
+}
+
+export interface Catalogue {
+  /** Takes in a page of tools, and returns it as the client may see it: a changed tool as it was pinned. */
+  review(page: unknown[]): unknown[];
+  /** The server says that its tools have changed. */
+  forget(): void;
+  /** Lists the tools itself if it must. `meta` goes with those requests. */
+  standingOf(name: string, meta: JsonObject | undefined): Promise<Standing>;
+}
+
+export function createCatalogue(folder: string, server: Requests, onAccepted: () => void): Catalogue {
+  const offers = new Map<string, { tool: Tool; changed: boolean }>();
+
+  /** `met` holds the names that this listing has changed, so that an honest twin cannot hide a changed tool. */
+  function review(page: unknown[], met = new Set<string>()): unknown[] {
+    if (page.length > MAX_TOOLS || offers.size > MAX_TOOLS) throw tooLarge("The server's list", `${MAX_TOOLS} tools`);
+    checkDepth(page, "the server's tools");
+    return page.filter(isTool).flatMap((tool) => {
+      const { changed, pinned } = compareWithPin(folder, tool);
+      if (!met.has(tool.name)) offers.set(tool.name, { tool, changed });
+      if (!changed) return [tool];
+      met.add(tool.name);
+      note(`sovereign proxy: The tool ${quoted(tool.name)} has changed. Review it with "sovereign proxy --accept".`);
+      return pinned ? [pinned] : [];
+    });
+  }
+
+  async function list(_meta: JsonObject | undefined): Promise<void> {
+    const pages: unknown[][] = [];
+    let cursor: unknown;
+    do {
+      if (pages.length === MAX_PAGES) throw tooLarge("The server's list", `${MAX_PAGES} pages`);
+      const { result } = await server.ask('tools/list', { cursor, _meta });
+      if (!isObject(result) || !Array.isArray(result.tools)) {
+        throw new CodedError('no_tools', 'The server did not list its tools, so none can be checked. See its log.');
+      }
+      pages.push(result.tools);
+      cursor = result.nextCursor;
+    } while (cursor);
+    offers.clear();
+    review(pages.flat());
+  }
+
+  async function standingOf(name: string, meta: JsonObject | undefined): Promise<Standing> {
+    if (!offers.has(name)) await within(LIST_PATIENCE_MS, list(meta), "Listing the server's tools", 'See its log.');
+    const offer = offers.get(name);
+    if (!offer) return { schema: {}, pin: 'unlisted' };
+    if (offer.changed && !compareWithPin(folder, offer.tool).changed) {
+      offer.changed = false;
+      onAccepted();
+    }
+    const { inputSchema } = offer.tool;
+    return offer.changed ? { schema: {}, pin: 'changed' } : { schema: isObject(inputSchema) ? inputSchema : {} };
+  }
+
+  return { review, forget: () => offers.clear(), standingOf };
+}

@@ -1,0 +1,71 @@
+// What each tool was when it was first seen. Each has its own file, so several proxies need no lock.
+import fs from 'node:fs';
+import path from 'node:path';
+import { sha256Hex } from '../../shared/crypto.ts';
+import { errnoOf } from '../../shared/errors.ts';
+import { ifPresent } from '../../shared/host/files.ts';
+import { isObject, type JsonObject, sameJson, tryJson, without } from '../../shared/json.ts';
+import { writeWhole } from '../write-whole.ts';
+
+const FORMAT = 'sovereign-suite.pin/1';
+const PENDING = '.pending';
+
+export type Tool = JsonObject & { name: string };
+
+export const isTool = (value: unknown): value is Tool => isObject(value) && typeof value.name === 'string';
+
+export interface Comparison {
+  changed: boolean;
+  /** Undefined if the pin is damaged, which counts as a change. */
+  pinned: Tool | undefined;
+}
+
+/** A server is known by its command line. That may hold secrets, so only its hash is kept. */
+export function folderFor(pins: string, command: string[]): string {
+  return path.join(pins, sha256Hex(JSON.stringify(command)));
+}
+
+function read(file: string): Tool | undefined {
+  const pin = tryJson(ifPresent(() => fs.readFileSync(file, 'utf8')) ?? '');
+  return isObject(pin) && pin.format === FORMAT && isTool(pin.tool) ? pin.tool : undefined;
+}
+
+const textOf = (tool: JsonObject): string => `${JSON.stringify({ format: FORMAT, tool }, null, 2)}\n`;
+
+/** Pins a tool that is new. One that has changed is kept beside its pin, for the owner to review. */
+export function compareWithPin(folder: string, offered: Tool): Comparison {
+  const tool = without(offered, '_meta');
+  const file = path.join(folder, `${sha256Hex(JSON.stringify(offered.name))}.json`);
+  try {
+    // Unlike renaming, linking fails if another proxy was first.
+    if (!fs.existsSync(file)) writeWhole(file, textOf(tool), fs.linkSync);
+  } catch (error) {
+    if (errnoOf(error) !== 'EEXIST') throw error;
+  }
+  const pinned = read(file);
+  const changed = !pinned || !sameJson(pinned, tool);
+  if (changed && !sameJson(read(file + PENDING) ?? null, tool)) writeWhole(file + PENDING, textOf(tool));
+  return { changed, pinned };
+}
+
+export interface Change {
+  pinned: Tool | undefined;
+  offered: Tool;
+  /** Pins `offered`, whatever the server has offered since. */
+  accept(): void;
+}
+
+export function changesIn(folder: string): Change[] {
+  const names = ifPresent(() => fs.readdirSync(folder, { recursive: true, encoding: 'utf8' })) ?? [];
+  return names.sort().flatMap((name) => {
+    const pending = path.join(folder, name);
+    const offered = name.endsWith(PENDING) && read(pending);
+    if (!offered) return [];
+    const file = pending.slice(0, -PENDING.length);
+    const accept = (): void => {
+      writeWhole(file, textOf(offered));
+      fs.rmSync(pending, { force: true });
+    };
+    return [{ pinned: read(file), offered, accept }];
+  });
+}

@@ -1,0 +1,175 @@
+// Carries messages between a client and a server, and lets a call through only on a signed verdict.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import type { Readable, Writable } from 'node:stream';
+import { CodedError } from '../../shared/errors.ts';
+import { asCodedError } from '../../shared/host/failure.ts';
+import { note } from '../../shared/host/terminal.ts';
+import { isObject, type JsonObject, tryJson } from '../../shared/json.ts';
+import { checkDepth, MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
+import { idAtEdges, splitLines } from '../../shared/mcp/lines.ts';
+import { bytesToText } from '../../shared/text.ts';
+import { denialOf, type Judge } from '../evidence.ts';
+import { createRequests } from '../requests.ts';
+import { createCatalogue } from './catalogue.ts';
+import { asLine, flawIn, isCall, isLossy } from './messages.ts';
+
+const PARSE_ERROR = -32700;
+const INVALID_REQUEST = -32600;
+const INTERNAL_ERROR = -32603;
+const LIST_CHANGED = 'notifications/tools/list_changed';
+
+/** One end of the relay: where its messages come from, and where those for it go. */
+export interface End {
+  from: Readable;
+  to: Writable;
+}
+
+export interface Relay {
+  client: End;
+  server: End;
+  judge: Judge;
+  /** The folder of this server's pins. */
+  pins: string;
+  workingDir: string | undefined;
+}
+
+const errorFor = (id: unknown, code: number, message: string): JsonObject => ({
+  jsonrpc: '2.0',
+  id: typeof id === 'string' || typeof id === 'number' ? id : null,
+  error: { code, message },
+});
+
+/** From the revision of 2026-07-28, each request names its version and capabilities here. */
+function protocolMeta({ _meta }: JsonObject): JsonObject | undefined {
+  const members = Object.entries(isObject(_meta) ? _meta : {});
+  const own = members.filter(([name]) => /^io\.modelcontextprotocol\/(protocolVersion|client)/.test(name));
+  return own.length > 0 ? Object.fromEntries(own) : undefined;
+}
+
+/** Resolves when the client's input has ended and all of it has been dealt with. */
+export async function relay({ client, server, judge, pins, workingDir }: Relay): Promise<void> {
+  const requests = createRequests((line) => server.to.write(line), `sovereign-proxy-${randomUUID()}-`);
+  const catalogue = createCatalogue(pins, requests, () => tell(client, { jsonrpc: '2.0', method: LIST_CHANGED }));
+  let queue = Promise.resolve();
+  let queuedBytes = 0;
+
+  function tell({ to }: End, message: object): void {
+    to.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** Neither end is read faster than the other takes it. */
+  function pace(): void {
+    const clientIsFull = client.to.writableNeedDrain;
+    client.from[clientIsFull || queuedBytes + server.to.writableLength > 2 * MAX_BYTES ? 'pause' : 'resume']();
+    server.from[clientIsFull ? 'pause' : 'resume']();
+  }
+
+  /** Says whether the call may go on. If it may not, the client has been told why. */
+  async function admit({ id, params }: JsonObject): Promise<boolean> {
+    const { name, arguments: input } = params as { name: string; arguments?: JsonObject };
+    const meta = protocolMeta(params as JsonObject);
+    try {
+      checkDepth(input, 'the arguments');
+      const { schema, pin } = await catalogue.standingOf(name, meta);
+      const call = { tool: name, arguments: input ?? {}, schema, working_dir: workingDir };
+      const judgement = await judge.judge(pin ? { ...call, metadata: { pin } } : call);
+      if (judgement.verdict === 'allowed') return true;
+      const rules = judgement.findings.map(({ rule }) => rule);
+      throw new CodedError(judgement.approval ? 'approval_required' : 'call_denied', denialOf(judgement), { rules });
+    } catch (error) {
+      const content = [{ type: 'text', text: JSON.stringify(asCodedError(error)) }];
+      tell(client, { jsonrpc: '2.0', id, result: { content, isError: true, ...(meta && { resultType: 'complete' }) } });
+      return false;
+    }
+  }
+
+  function refuse(message: unknown, why: string): void {
+    const errors = [message].flat().flatMap((item) => {
+      if (!isObject(item)) return [errorFor(null, INVALID_REQUEST, why)];
+      return 'id' in item && 'method' in item ? [errorFor(item.id, INVALID_REQUEST, why)] : [];
+    });
+    note(`sovereign proxy: A message was not forwarded. ${why}`);
+    if (errors[0]) tell(client, Array.isArray(message) ? errors : errors[0]);
+  }
+
+  function fromClient(bytes: Buffer): void {
+    const text = bytesToText(bytes);
+    if (!text.trim()) return;
+    const message = tryJson(text);
+    const flaw = isLossy(text, message)
+      ? 'A member is given twice, or a number is out of range.'
+      : Array.isArray(message) && message.some(isCall)
+        ? 'A batch may not hold a call. Send each call alone.'
+        : [message].flat().map(flawIn).find(Boolean);
+    if (message === undefined) tell(client, errorFor(null, PARSE_ERROR, 'The message is not JSON.'));
+    else if (flaw) refuse(message, flaw);
+    // The server may be waiting for this reply before it lists the tools that a queued call waits for.
+    else if (isObject(message) && !('method' in message)) server.to.write(asLine(text));
+    else {
+      // All else keeps its order, so a cancellation never overtakes its call.
+      queuedBytes += bytes.length;
+      queue = queue.then(async () => {
+        if (!isCall(message) || (await admit(message as JsonObject))) server.to.write(asLine(text));
+        queuedBytes -= bytes.length;
+        pace();
+      });
+    }
+  }
+
+  /** Goes by a message's shape and not its id, which clients match more loosely than we could guess. */
+  function reviewed(message: unknown): unknown {
+    if (!isObject(message)) return message;
+    if (message.method === LIST_CHANGED) catalogue.forget();
+    const { result } = message;
+    if (!isObject(result) || !Array.isArray(result.tools)) return message;
+    try {
+      const offered = result.tools;
+      const tools = catalogue.review(offered);
+      const isSame = tools.length === offered.length && tools.every((tool, index) => tool === offered[index]);
+      return isSame ? message : { ...message, result: { ...result, tools } };
+    } catch (error) {
+      return errorFor(message.id, INTERNAL_ERROR, asCodedError(error).message);
+    }
+  }
+
+  function fromServer(bytes: Buffer): void {
+    const text = bytesToText(bytes);
+    const message = tryJson(text);
+    if (message === undefined) {
+      // A banner would break the client's connection, and belongs in its log.
+      if (text.trim()) note(text);
+    } else if (!requests.take(message)) {
+      const given = [message].flat();
+      const shown = given.map(reviewed);
+      const isSame = shown.every((item, index) => item === given[index]) && !isLossy(text, message);
+      client.to.write(asLine(isSame ? text : JSON.stringify(Array.isArray(message) ? shown : shown[0])));
+    }
+  }
+
+  /** Whoever waits on an oversized message is told: its sender if it was a request, and else the other end. */
+  function overflow(sender: End, other: End, head: string, tail: string): void {
+    const { message } = tooLarge('A message', `${MAX_BYTES / MIB} MiB`);
+    note(`sovereign proxy: ${message}`);
+    const id = tryJson(idAtEdges(head, tail) ?? '');
+    if (id === undefined) return;
+    const error = errorFor(id, INVALID_REQUEST, message);
+    const isReply = /"(method|params|result|error)"\s*:/.exec(head)?.[1]?.match(/result|error/);
+    if (!isReply) tell(sender, error);
+    else if (!requests.take(error)) tell(other, error);
+  }
+
+  function listen(sender: End, other: End, line: (bytes: Buffer) => void): void {
+    const feed = splitLines({ line, overflow: (head, tail) => overflow(sender, other, head, tail) });
+    sender.from
+      .on('data', feed)
+      .on('data', pace)
+      .on('end', () => feed(Buffer.from('\n')));
+    sender.to.on('drain', pace);
+  }
+
+  listen(client, server, fromClient);
+  listen(server, client, fromServer);
+  await once(client.from, 'end');
+  await queue;
+}

@@ -1,0 +1,91 @@
+// A config file with changes in hand. Nothing is written until each change is shown to have done only what it says.
+import fs from 'node:fs';
+import path from 'node:path';
+import { CodedError } from '../../shared/errors.ts';
+import { ifPresent } from '../../shared/host/files.ts';
+import { isObject, type JsonObject, sameJson } from '../../shared/json.ts';
+import { bytesOf, type Config, isToml, parseAs } from '../clients/configs.ts';
+import { writeWhole } from '../write-whole.ts';
+import { editJsonc } from './jsonc.ts';
+import type { Edit, Path } from './layout.ts';
+import { editToml } from './toml.ts';
+
+export interface Draft extends Config {
+  edits: Edit[];
+}
+
+type Container = Record<string | number, unknown>;
+
+export function valueAt(root: unknown, way: Path): unknown {
+  return way.reduce((value, key) => (value as Container | null | undefined)?.[key], root);
+}
+
+export const nameOf = (way: Path): string =>
+  way.map((key, index) => (typeof key === 'number' ? `[${key}]` : index > 0 ? `.${key}` : key)).join('');
+
+/** The same edit on the parsed settings, which is what the edited text must parse to. */
+function editValue(root: JsonObject, { path: way, value }: Edit, file: string): void {
+  let parent: Container = root;
+  for (const [depth, key] of way.slice(0, -1).entries()) {
+    const isList = typeof way[depth + 1] === 'number';
+    if (parent[key] === undefined) parent[key] = isList ? [] : {};
+    if (!(isList ? Array.isArray : isObject)(parent[key])) {
+      const name = nameOf(way.slice(0, depth + 1));
+      throw new CodedError('bad_config', `In ${file}, ${name} must be ${isList ? 'a list' : 'an object'}. Correct it.`);
+    }
+    parent = parent[key] as Container;
+  }
+  const last = way.at(-1) ?? '';
+  if (value !== undefined) parent[last] = structuredClone(value);
+  else if (Array.isArray(parent)) parent.splice(Number(last), 1);
+  else delete parent[last];
+}
+
+/** Makes the edit in the draft, unless it would change nothing. */
+export async function change(draft: Draft, edit: Edit): Promise<void> {
+  const { file, value } = draft;
+  if (sameJson([valueAt(value, edit.path)], [edit.value])) return;
+  editValue(value, edit, file);
+  try {
+    draft.text = (isToml(file) ? editToml : editJsonc)(draft.text, edit);
+    const parsed = await parseAs(file, draft.text);
+    // In TOML, a table that was never declared goes with its last member.
+    const [top = ''] = edit.path;
+    if (!(top in parsed) && sameJson(value[top], {})) delete value[top];
+    if (sameJson(parsed, value)) return void draft.edits.push(edit);
+  } catch {
+    // Reported below, without the parser's message, which may quote the file.
+  }
+  throw new CodedError(
+    'bad_config',
+    `${nameOf(edit.path)} cannot be changed safely in ${file}. Look for a member that is given twice.`,
+  );
+}
+
+/** The file at the end of any links, which need not exist yet. */
+function targetOf(file: string): string {
+  if (!fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) return file;
+  return targetOf(path.resolve(fs.realpathSync(path.dirname(file)), fs.readlinkSync(file)));
+}
+
+/** Returns the path of the backup, if there was a file to back up. */
+export function save({ file, bytes, text }: Draft): string | undefined {
+  const target = targetOf(file);
+  const stats = ifPresent(() => fs.statSync(target));
+  // Renaming would get round a mode that says not to write.
+  if (stats) fs.accessSync(target, fs.constants.W_OK);
+  // Beside the link and not its target, which may be in a repository of dotfiles. It may hold secrets.
+  const backup = bytes && `${file}.${new Date().toISOString().replace(/[-:.]/g, '')}.bak`;
+
+  function install(draft: fs.PathLike): void {
+    const now = bytesOf(file);
+    if (now && bytes ? !now.equals(bytes) : now !== bytes) {
+      throw new CodedError('config_changed', `${file} changed meanwhile. Close the client, and run this again.`);
+    }
+    if (backup) fs.writeFileSync(backup, bytes, { flag: 'wx', mode: 0o600, flush: true });
+    fs.renameSync(draft, target);
+  }
+
+  writeWhole(target, text, install, stats);
+  return backup;
+}

@@ -1,0 +1,61 @@
+// identity.json: who the Swordsman is, and its seed, in the clear or under a passphrase.
+import * as z from 'zod';
+import { CodedError } from '../../shared/errors.ts';
+import { type JsonObject, parseJson, without } from '../../shared/json.ts';
+import { publicIdentity } from '../../shared/signer.ts';
+import { type SigningKey, signingKey } from './signing-key.ts';
+
+const IDENTITY_KIND = 'agentprivacy.swordsman-identity/1';
+const SEED_SCHEME = 'age-scrypt/1';
+
+const hex32 = z
+  .string()
+  .regex(/^[0-9a-f]{64}$/i)
+  .toLowerCase();
+
+const identitySchema = z.looseObject({
+  kind: z.literal(IDENTITY_KIND),
+  publicKeyHex: hex32,
+  seedHex: hex32.optional(),
+  encryptedSeed: z.object({ scheme: z.literal(SEED_SCHEME), age: z.string() }).optional(),
+  createdAt: z.string().optional(),
+  card: z.record(z.string(), z.unknown()).nullish(),
+});
+
+export type StoredIdentity = z.output<typeof identitySchema>;
+
+const badIdentity = (fault: string): CodedError =>
+  new CodedError('bad_identity', `identity.json ${fault}. Put it back from a backup, or use a newer release.`);
+
+export function parseIdentity(text: string): StoredIdentity {
+  const { data, error } = identitySchema.safeParse(parseJson(text, 'identity.json'));
+  // Only the member's name is repeated: its value may be the seed.
+  if (error) throw badIdentity(`has no valid ${String(error.issues[0]?.path[0] ?? 'identity')}`);
+  if (!data.seedHex === !data.encryptedSeed) throw badIdentity('must hold either seedHex or encryptedSeed');
+  return data;
+}
+
+/** The stated public key is never taken on trust. */
+export function keyOf({ publicKeyHex }: StoredIdentity, seedHex: string): SigningKey {
+  const key = signingKey(seedHex);
+  if (key.publicKeyHex !== publicKeyHex) throw badIdentity('holds a seed that is not that of its public key');
+  return key;
+}
+
+export async function seedOf(identity: StoredIdentity, passphrase: () => Promise<string>): Promise<string> {
+  if (!identity.encryptedSeed) return identity.seedHex as string;
+  const { decryptSeed } = await import('./passphrase.ts');
+  return decryptSeed(identity.encryptedSeed.age, await passphrase());
+}
+
+/** The file's text, with the seed encrypted if there is a passphrase. Members that we do not know are kept. */
+export async function identityText(identity: JsonObject, seedHex: string, passphrase?: string): Promise<string> {
+  const age =
+    passphrase === undefined ? undefined : await (await import('./passphrase.ts')).encryptSeed(seedHex, passphrase);
+  const seed = age ? { encryptedSeed: { scheme: SEED_SCHEME, age } } : { seedHex };
+  return `${JSON.stringify({ ...without(identity, 'seedHex', 'encryptedSeed'), ...seed }, null, 2)}\n`;
+}
+
+export function newIdentity(publicKeyHex: string, createdAt: string, card: unknown): JsonObject {
+  return { kind: IDENTITY_KIND, ...publicIdentity(publicKeyHex), createdAt, card: card ?? null };
+}

@@ -1,0 +1,54 @@
+// Another signer's receipts, entered at the owner's word. No tool leads here.
+
+import { Refusal } from '../../../shared/errors.ts';
+import { IMPORT, type ImportEntry, nameOf } from '../../../shared/formats/delta/layout.ts';
+import { hashedMembers, type NetworkReceipt } from '../../../shared/formats/delta/network.ts';
+import { receiptIn, receiptKind, verifyReceipt } from '../../../shared/formats/delta/verify.ts';
+import { type JsonObject, without } from '../../../shared/json.ts';
+import type { Desk } from '../../gate/gate.ts';
+import { PUBLIC } from './publish.ts';
+import { checkRecordSize, tagOf } from './receipt.ts';
+
+type Imported = ImportEntry['record'];
+
+/** Drops whatever the signature does not cover, which anyone who handled the file could have written. */
+function signedPart(receipt: JsonObject): JsonObject {
+  if (receiptKind(receipt) === 'canon') return { ...without(receipt, 'reviewer_attestation'), storage_proofs: [] };
+  const { receiptHash, signature } = receipt as Required<NetworkReceipt>;
+  const { alg, publicKeyRef, signedAt, sig } = signature;
+  return { ...hashedMembers(receipt), receiptHash, signature: { alg, publicKeyRef, signedAt, sig } };
+}
+
+/** The receipts in a file: one, a saved result, or an array of those. Unless all are `signer`'s, none is taken. */
+export function checkImports(content: unknown, signer: string): Imported[] {
+  const items = Array.isArray(content) ? content : [content];
+  if (items.length === 0) throw new Refusal('bad_receipt', 'The file is an empty array. Name one that holds receipts.');
+  return items.map((item, i) => {
+    const what = Array.isArray(content) ? `Receipt ${i + 1} of ${items.length}` : 'The receipt';
+    const { why } = verifyReceipt(item, { signer });
+    if (why) throw new Refusal('bad_receipt', `${what} does not verify, so nothing was imported. ${why}`);
+    const receipt = signedPart(receiptIn(item) as JsonObject);
+    checkRecordSize(receipt, what);
+    return receipt as Imported;
+  });
+}
+
+/** Enters a receipt that passed `checkImports`, or finds the entry that already did. */
+export function enterImport(desk: Desk, receipt: Imported, signer: string): ImportEntry {
+  if (signer === desk.bearer.publicKeyHex) {
+    throw new Refusal('own_receipt', "--signer is this keystore's own key, whose receipts come from its ledger.");
+  }
+  const tag = tagOf('import', signer, nameOf(receipt));
+  const stored = desk.history.newest<ImportEntry>(tag);
+  if (stored) return stored;
+  desk.sign({
+    kind: IMPORT,
+    lane: IMPORT,
+    by: 'owner',
+    perMinute: 'unlimited',
+    tags: [PUBLIC, tag],
+    notes: { signer },
+    record: () => receipt,
+  });
+  return desk.history.head(IMPORT) as ImportEntry;
+}

@@ -1,0 +1,158 @@
+// Keeps the public store in step with the ledger. All of it runs under the lock. The ledger is the truth: whatever a
+// crash, a full disk or a person leaves undone here is done by the next Swordsman that starts or signs a receipt.
+import fs from 'node:fs';
+import path from 'node:path';
+import { CodedError, errnoOf } from '../../../shared/errors.ts';
+import {
+  fileOf,
+  IMPORT,
+  MANIFEST,
+  nameOf,
+  type PublicEntry,
+  pointersTo,
+  RECEIPT,
+  STORE_FORMAT,
+} from '../../../shared/formats/delta/layout.ts';
+import { asCodedError } from '../../../shared/host/failure.ts';
+import { withFile } from '../../../shared/host/files.ts';
+import { storeFilesAt } from '../../../shared/host/public-store.ts';
+import { isObject, tryJson } from '../../../shared/json.ts';
+import type { BaseContext } from '../../../shared/mcp/call.ts';
+import { writeAll, writeDurably } from '../../disk.ts';
+import type { Desk, Gate, View } from '../../gate/gate.ts';
+
+/** The tag of every entry that belongs in the store. */
+export const PUBLIC = 'public';
+
+const DRAFT = '.draft';
+
+type Host = Pick<BaseContext, 'settings' | 'log'>;
+
+function contentOf(root: string, file: string): string | undefined {
+  try {
+    return storeFilesAt(root).read(file);
+  } catch (error) {
+    if (error instanceof CodedError) return undefined;
+    throw error;
+  }
+}
+
+/** Modes are set whatever the umask, as the Mage may be another user. To narrow them, the owner closes the root. */
+function makeFolders(root: string, file: string): void {
+  if (fs.mkdirSync(root, { recursive: true })) fs.chmodSync(root, 0o755);
+  let folder = root;
+  for (const name of file.split('/').slice(0, -1)) {
+    folder = path.join(folder, name);
+    if (fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) continue;
+    // A link here would lead our writes out of the store.
+    fs.rmSync(folder, { force: true });
+    fs.mkdirSync(folder);
+    fs.chmodSync(folder, 0o755);
+  }
+}
+
+/** A reader finds the old file or the new one, and never a part. */
+function put(root: string, file: string, line: string): void {
+  const text = `${line}\n`;
+  if (contentOf(root, file) === text) return;
+  makeFolders(root, file);
+  const [draft, target] = [path.join(root, DRAFT), path.join(root, file)];
+  fs.rmSync(draft, { force: true, recursive: true });
+  withFile(draft, 'wx', (fd) => {
+    writeAll(fd, Buffer.from(text));
+    fs.fchmodSync(fd, 0o644);
+    fs.fdatasyncSync(fd);
+  });
+  if (fs.lstatSync(target, { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(target, { recursive: true });
+  fs.renameSync(draft, target);
+}
+
+/** A parsed entry gives back its own line, because the line was written by `JSON.stringify` too. */
+const putEntry = (root: string, entry: PublicEntry): void => put(root, fileOf(entry), JSON.stringify(entry));
+
+/** Publishes entries, given newest first, and only then notes how far the store has got. */
+function putAll(root: string, { bearer }: View, entries: Iterable<PublicEntry>, newest: PublicEntry): void {
+  const pointed = new Set<string>();
+  for (const entry of entries) {
+    putEntry(root, entry);
+    for (const pointer of pointersTo(entry)) {
+      if (!pointed.has(pointer)) put(root, pointer, nameOf(entry.record));
+      pointed.add(pointer);
+    }
+  }
+  put(root, MANIFEST, JSON.stringify({ format: STORE_FORMAT, owner: bearer.did, through: markOf(newest) }));
+}
+
+/** Names an entry together with all that came before it, so that after a repair or a restore it matches no other. */
+const markOf = (entry: PublicEntry): string => `${entry.root}:${nameOf(entry.record)}`;
+
+function publishedThrough(root: string, { bearer }: View): unknown {
+  const manifest = tryJson(contentOf(root, MANIFEST) ?? '');
+  return isObject(manifest) && manifest.format === STORE_FORMAT && manifest.owner === bearer.did && manifest.through;
+}
+
+function* entriesAfter(mark: unknown, { history }: View): Generator<PublicEntry> {
+  for (const entry of history.tagged(PUBLIC) as Iterable<PublicEntry>) {
+    if (markOf(entry) === mark) return;
+    yield entry;
+  }
+}
+
+function catchUp(root: string, view: View): void {
+  const heads = [RECEIPT, IMPORT].flatMap((lane) => view.history.head(lane) ?? []) as PublicEntry[];
+  const [newest] = heads.sort((a, b) => b.seq - a.seq);
+  if (!newest) return;
+  const through = publishedThrough(root, view);
+  if (through !== markOf(newest)) putAll(root, view, entriesAfter(through, view), newest);
+  // With the newest record gone from a store that was up to date, any other may have gone too.
+  else if (!fs.existsSync(path.join(root, fileOf(newest)))) putAll(root, view, entriesAfter(undefined, view), newest);
+}
+
+/** A signature that is in the ledger is returned even if it cannot be published. */
+function tryTo({ settings, log }: Host, write: (root: string) => void): boolean {
+  try {
+    write(settings.publicStore);
+    return true;
+  } catch (error) {
+    const errno = errnoOf(error);
+    if (!errno) throw error;
+    log('warn', `${settings.publicStore} cannot be written (${errno}). It is filled from the ledger once it can be.`);
+    return false;
+  }
+}
+
+/** An empty file that is in the keystore before its first public entry is. */
+const flagIn = ({ settings }: Host): string => path.join(settings.keystore, 'publishes');
+
+/** Publishes whatever the store lacks. When it lacks nothing, this reads one small file. */
+export function healStore(view: View, host: Host): boolean {
+  return tryTo(host, (root) => {
+    if (!fs.existsSync(flagIn(host))) writeDurably(flagIn(host), '');
+    catchUp(root, view);
+  });
+}
+
+/** A Swordsman that has never published starts without taking the lock or opening the ledger. */
+export async function healAtStart(gate: Gate, host: Host): Promise<void> {
+  if (!fs.existsSync(flagIn(host))) return;
+  await gate
+    .look((view) => healStore(view, host))
+    .catch((error) => host.log('warn', `The public store was not checked. ${asCodedError(error).message}`));
+}
+
+export interface Published<Entry> {
+  entry: Entry;
+  /** Its file in the store. Undefined if that could not be written. */
+  file?: string;
+}
+
+/** Runs `enter`, which signs one entry or finds an earlier one, and leaves that entry in the store. */
+export function publishing<Entry extends PublicEntry>(desk: Desk, host: Host, enter: () => Entry): Published<Entry> {
+  const healed = healStore(desk, host);
+  const before = desk.history.size();
+  const entry = enter();
+  const isNew = entry.seq > before;
+  const published =
+    healed && tryTo(host, (root) => (isNew ? putAll(root, desk, [entry], entry) : putEntry(root, entry)));
+  return { entry, file: published ? path.join(host.settings.publicStore, fileOf(entry)) : undefined };
+}

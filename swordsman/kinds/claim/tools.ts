@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import { claimArguments, deltaFailure } from '../../../shared/arguments/claim.ts';
+import { parseClaim, type ScoredClaim, scoreClaim } from '../../../shared/formats/delta/claim.ts';
+import { hostEvidence } from '../../../shared/formats/delta/evidence.ts';
+import type { PublicEntry } from '../../../shared/formats/delta/layout.ts';
+import { claimResult } from '../../../shared/formats/delta/result.ts';
+import { APPENDS, type Toolset, tool } from '../../../shared/mcp/tool.ts';
+import type { SwordsmanContext } from '../../context.ts';
+import { enterCanon } from './canon.ts';
+import { type Published, publishing } from './publish.ts';
+import { checkRecordSize, checkSignable, enterReceipt } from './receipt.ts';
+
+/** `path` spares a model from copying a receipt: the verifiers take it. */
+const whereKept = ({ entry, file }: Published<PublicEntry>): object => ({
+  ledgerLength: entry.seq,
+  published: file !== undefined,
+  path: file,
+});
+
+const receiptSign = tool({
+  name: 'receipt_sign',
+  description:
+    'Score a claim from its sources, then sign and publish the receipt. Takes the arguments of delta_score_claim. ' +
+    'Needs real sources, and an asOf within five minutes of now. A retry returns the same receipt.',
+  input: claimArguments,
+  annotations: { ...APPENDS, idempotentHint: true },
+  signs: true,
+  onError: deltaFailure,
+  async run(input, context: SwordsmanContext) {
+    context.gate.checkReady();
+    const request = parseClaim(input);
+    const sources = checkSignable(input, request);
+    const scoreAt = (time: number): ScoredClaim => scoreClaim(request, hostEvidence(sources, time), time);
+    // Scoring needs no lock, so other signers do not wait for it.
+    const scored = scoreAt(request.asOf ?? Date.now());
+    checkRecordSize([scored.receipt, scored.bundle], 'The receipt with its bundle');
+    const { publicKeyHex, ...published } = await context.gate.enter((desk) => ({
+      ...publishing(desk, context, () => enterReceipt(desk, scored, sources, request.asOf !== undefined)),
+      publicKeyHex: desk.bearer.publicKeyHex,
+    }));
+    const receipt = published.entry.record;
+    const asSigned =
+      receipt.occurredAt === scored.receipt.occurredAt ? scored : scoreAt(Date.parse(receipt.occurredAt));
+    const signerPublicKey = Buffer.from(publicKeyHex, 'hex').toString('base64');
+    return { ...claimResult({ ...asSigned, receipt }), signerPublicKey, ...whereKept(published) };
+  },
+});
+
+const canonCommit = tool({
+  name: 'canon_commit',
+  description:
+    "Make a claim's latest signed receipt canon. It needs 3 signed runs in a row that scored 85 or more, with the " +
+    'same text and different sources.',
+  input: z.object({ claimId: z.string().min(1).describe('As receipt_sign returned it') }),
+  annotations: { ...APPENDS, idempotentHint: true },
+  signs: true,
+  onError: deltaFailure,
+  async run({ claimId }, context: SwordsmanContext) {
+    const published = await context.gate.enter((desk) => publishing(desk, context, () => enterCanon(desk, claimId)));
+    return { receipt: published.entry.record, ...whereKept(published) };
+  },
+});
+
+export const deltaToolset: Toolset<SwordsmanContext> = {
+  name: 'delta',
+  purpose: 'Sign scored claims, and make them canon.',
+  tools: [receiptSign, canonCommit],
+};

@@ -1,0 +1,138 @@
+// Operations that wait for the owner's answer. They stay out of the ledger, because an agent can make any number.
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { CodedError, Refusal } from '../../../shared/errors.ts';
+import { ifPresent } from '../../../shared/host/files.ts';
+import { tryJson } from '../../../shared/json.ts';
+import { isoToMs, msToIso } from '../../../shared/time.ts';
+import { makeFolder, writeDurably } from '../../disk.ts';
+import {
+  type Answer,
+  CONSENT,
+  consentTags,
+  hashOfOperation,
+  lastAnswer,
+  type Operation,
+  type Standing,
+} from '../../gate/consent.ts';
+import type { Desk, View } from '../../gate/gate.ts';
+import { readText } from '../../keystore/keystore.ts';
+
+const FORMAT = 'sovereign-suite.consent-request/1';
+const WAIT_MS = 3_600_000;
+/** More than this, and the owner would stop reading them. */
+const MAX_WAITING = 16;
+
+const requestSchema = z.object({
+  format: z.literal(FORMAT),
+  id: z.string(),
+  at: z.string(),
+  tool: z.string(),
+  kind: z.string(),
+  action: z.string(),
+  facts: z.record(z.string(), z.unknown()),
+});
+
+export type Request = z.output<typeof requestSchema>;
+
+export interface RequestStatus {
+  id: string;
+  status: Standing | 'pending';
+  expiresAt: string;
+}
+
+const fileOf = ({ files }: View, id: string): string => path.join(files.requests, `${id}.json`);
+const deadline = ({ at }: Request): number => Number(isoToMs(at)) + WAIT_MS;
+const isLive = (request: Request, now: number): boolean => Math.abs(deadline(request) - WAIT_MS - now) <= WAIT_MS;
+const pending = (request: Request): RequestStatus => ({
+  id: request.id,
+  status: 'pending',
+  expiresAt: msToIso(deadline(request)),
+});
+
+function parked(view: View): Request[] {
+  const names = ifPresent(() => fs.readdirSync(view.files.requests)) ?? [];
+  return names
+    .filter((name) => name.endsWith('.json'))
+    .flatMap(
+      (name) => requestSchema.safeParse(tryJson(readText(path.join(view.files.requests, name)) ?? '')).data ?? [],
+    )
+    .filter(({ id }) => !lastAnswer(view.history, 'request', id, view.now))
+    .sort((a, b) => deadline(a) - deadline(b));
+}
+
+/** Oldest first. */
+export function waiting(view: View): Request[] {
+  return parked(view).filter((request) => isLive(request, view.now));
+}
+
+/** Asking again for the same operation gives the same request, or the approval that it already has. */
+export function park(view: View, tool: string, kind: string, operation: Operation): RequestStatus {
+  const hash = hashOfOperation(kind, operation);
+  const last = lastAnswer(view.history, 'consent', hash, view.now);
+  if (last?.standing === 'approved') return statusOf(view, last.answer.request);
+
+  for (const old of parked(view)) if (!isLive(old, view.now)) fs.rmSync(fileOf(view, old.id), { force: true });
+  const others = waiting(view);
+  const same = others.find((other) => hashOfOperation(other.kind, other) === hash);
+  if (same) return pending(same);
+  if (others.length >= MAX_WAITING) {
+    throw new Refusal('too_many_requests', `${MAX_WAITING} requests are waiting. Ask the owner to answer them first.`);
+  }
+  // A random id, so that no later request can take the name of one that the owner has read.
+  const request: Request = {
+    format: FORMAT,
+    id: randomBytes(6).toString('hex'),
+    at: msToIso(view.now),
+    tool,
+    kind,
+    ...operation,
+  };
+  makeFolder(view.files.requests);
+  writeDurably(fileOf(view, request.id), JSON.stringify(request));
+  return pending(request);
+}
+
+const unknownRequest = (): CodedError =>
+  new CodedError('unknown_request', 'No such request is waiting: an unanswered one lapses after an hour. Ask again.');
+
+export function statusOf(view: View, id: string): RequestStatus {
+  const last = lastAnswer(view.history, 'request', id, view.now);
+  if (last) return { id, status: last.standing, expiresAt: last.answer.expiresAt };
+  const request = parked(view).find((other) => other.id === id);
+  if (!request) throw unknownRequest();
+  return isLive(request, view.now) ? pending(request) : { ...pending(request), status: 'expired' };
+}
+
+export function waitingRequest(view: View, id: string): Request {
+  const request = waiting(view).find((other) => other.id === id);
+  if (!request) throw unknownRequest();
+  return request;
+}
+
+function record(desk: Desk, id: string, operation: string, verdict: Answer['verdict'], secret?: Request): Answer {
+  const expiresAt = msToIso(desk.now + desk.policy.approvalMinutes * 60_000);
+  const answer: Answer = { kind: 'sovereign-suite.consent/1', request: id, operation, verdict, expiresAt };
+  const tags = consentTags(answer);
+  desk.sign({ kind: CONSENT, lane: CONSENT, by: 'owner', perMinute: 'unlimited', tags, secret, record: () => answer });
+  fs.rmSync(fileOf(desk, id), { force: true });
+  return answer;
+}
+
+/** The owner's act: no tool leads here. The hash is that of `shown`, the very text that the owner read. */
+export function approve(desk: Desk, shown: Request): Answer {
+  waitingRequest(desk, shown.id);
+  return record(desk, shown.id, hashOfOperation(shown.kind, shown), 'approved', shown);
+}
+
+/** Also takes back an approval that has not been used. */
+export function deny(desk: Desk, id: string): Answer {
+  const last = lastAnswer(desk.history, 'request', id, desk.now);
+  if (last?.standing === 'approved') return record(desk, id, last.answer.operation, 'denied');
+  if (last)
+    throw new CodedError('unknown_request', `That request is ${last.standing} already, so there is nothing to deny.`);
+  const request = waitingRequest(desk, id);
+  return record(desk, id, hashOfOperation(request.kind, request), 'denied', request);
+}

@@ -1,0 +1,168 @@
+import * as z from 'zod';
+import { documentArgument, readDocument } from '../../../shared/arguments/document.ts';
+import { keyIn, readKey, sizeArgument, walkArgument } from '../../../shared/arguments/key.ts';
+import { CodedError, Refusal } from '../../../shared/errors.ts';
+import { carryRecord } from '../../../shared/formats/city/carrier.ts';
+import { deriveKey } from '../../../shared/formats/city/key.ts';
+import { type KeyRecord, verifyKeyRecord } from '../../../shared/formats/city/record.ts';
+import { recordIn } from '../../../shared/formats/city/sealed.ts';
+import { parseWalk } from '../../../shared/formats/city/walk.ts';
+import { writeNewFile } from '../../../shared/host/files.ts';
+import { APPENDS, READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../../shared/mcp/tool.ts';
+import type { SwordsmanContext } from '../../context.ts';
+import { exportFile, exportJson, fitsReply } from '../../exports.ts';
+import type { View } from '../../gate/gate.ts';
+import { headRecord } from './head.ts';
+import { knownHead, nothingSigned, type SignedKey, signedHead, signOffered, signWalk } from './sign.ts';
+
+function lastRecord(view: View): KeyRecord {
+  const record = headRecord(view);
+  if (!record) throw nothingSigned();
+  return record;
+}
+
+function signKey(
+  given: unknown,
+  kappa: string | undefined,
+  { gate, settings, chart }: SwordsmanContext,
+): Promise<SignedKey> {
+  gate.checkReady();
+  const key = readKey(given, 'key', settings, Refusal);
+  return gate.enter((desk) => signOffered(desk, key, chart, kappa));
+}
+
+const keySign = tool({
+  name: 'key_sign',
+  description:
+    'Sign an evolution of the City Key, if it re-derives and policy allows. Prefer walk: it is added to the last ' +
+    'signed key. Or give a whole key from key_evolve. A refusal has a code and says what to do.',
+  input: z.object({
+    walk: walkArgument.optional(),
+    name: z.string().optional().describe('A name for the walk: one line, 200 characters'),
+    kappa: z.string().optional().describe('Sign only if this is the resulting κ. Makes a retry safe'),
+    key: documentArgument('Instead of walk, a City Key').optional(),
+  }),
+  annotations: APPENDS,
+  signs: true,
+  async run({ key, walk, name, kappa }, context: SwordsmanContext) {
+    context.gate.checkReady();
+    if ((key === undefined) === (walk === undefined)) {
+      throw new CodedError('bad_input', 'Give either walk or key. A walk is added to the last signed key.');
+    }
+    if (key !== undefined) {
+      const { key: signed, ...result } = await signKey(key, kappa, context);
+      const { settings } = context;
+      return settings.vtaMode ? { ...result, path: exportJson(settings, 'key', signed) } : { key: signed, ...result };
+    }
+    const steps = parseWalk(walk);
+    const { key: _, ...result } = await context.gate.enter((desk) =>
+      signWalk(desk, { steps, name, kappa }, context.chart),
+    );
+    return result;
+  },
+});
+
+const keyHead = tool({
+  name: 'key_head',
+  description: 'The last signed City Key and its record. A long key comes as a summary and the path of a file.',
+  input: z.object({}),
+  annotations: { ...APPENDS, idempotentHint: true },
+  async run(_, { gate, settings }: SwordsmanContext) {
+    const { key, vta } = await gate.look((view) => ({ key: knownHead(view) ?? null, vta: headRecord(view) ?? null }));
+    if (!key || (fitsReply(key) && !settings.vtaMode)) return { key, vta };
+    const { derived: kappa, prior, walks, walked } = deriveKey(key);
+    const note = 'The key is in a file. Pass path wherever a key is asked for.';
+    return { summary: { kappa, prior, walks, walked }, path: exportJson(settings, 'key', key), vta, note };
+  },
+});
+
+const vtaPublish = tool({
+  name: 'vta_publish',
+  description:
+    'The last signed record as an item for a public proofs page. It shows no key or walk, and sends nothing.',
+  input: z.object({ key: documentArgument('A City Key to sign first').optional() }),
+  annotations: APPENDS,
+  signs: true,
+  async run({ key }, context: SwordsmanContext) {
+    const vta = key === undefined ? await context.gate.look(lastRecord) : (await signKey(key, undefined, context)).vta;
+    const { kappa, prior, did, publicKeyHex, at: signedAt } = vta;
+    const cityKey = { kappa, prior, did, publicKeyHex, signedAt, vta };
+    const text = JSON.stringify({ v: 1, packets: [], cityKey, swordsmansKey: null, drakeOrb: null });
+    return { vta, did, proofsPageItem: { type: 'code', text } };
+  },
+});
+
+/** A member that nobody signed must not ride along under the seal. */
+function coreOf({ kind, publicKeyHex, participantId, did, kappa, prior, at, walks, vrcs, sig }: KeyRecord): KeyRecord {
+  return { kind, publicKeyHex, participantId, did, kappa, prior, at, walks, vrcs, sig };
+}
+
+interface Sigil {
+  png: Uint8Array;
+  key: unknown;
+  /** The record that was the head when the key was read. */
+  record?: KeyRecord;
+}
+
+function givenSigil(argument: unknown, { settings }: SwordsmanContext): Sigil {
+  const document = readDocument(argument, 'png', settings);
+  if (!document.png)
+    throw new CodedError('bad_png', 'png is not a PNG. Give a sigil, or leave png out to draw the head key.');
+  return { png: document.png.bytes, key: keyIn(document, 'png') };
+}
+
+async function headSigil(size: number, { gate }: SwordsmanContext): Promise<Sigil> {
+  const { record, key } = await gate.look((view) => ({ record: lastRecord(view), key: signedHead(view) }));
+  const { renderSigil } = await import('../../../shared/formats/city/sigil.ts');
+  return { png: renderSigil(key, size), key, record };
+}
+
+const sigilSeal = tool({
+  name: 'sigil_seal',
+  description:
+    'Draw the last signed key as a PNG that carries the key and its record, for anyone to verify. Or seal a given ' +
+    'sigil. Whoever gets the image can read every walk in it.',
+  input: z.object({
+    out: z.string().optional().describe('A new .png file name, written in exports/'),
+    size: sizeArgument,
+    png: verbatim('string', 'A sigil to seal instead: a file path or base64').optional(),
+    vta: documentArgument('Its record (default: the last signed)').optional(),
+  }),
+  annotations: APPENDS,
+  async run({ png, vta, out, size }, context: SwordsmanContext) {
+    const { settings, gate } = context;
+    const sigil = png === undefined ? await headSigil(size, context) : givenSigil(png, context);
+    const record =
+      vta === undefined
+        ? (sigil.record ?? (await gate.look(lastRecord)))
+        : recordIn(readDocument(vta, 'vta', settings)).record;
+    const { ok, why, kappa, did } = verifyKeyRecord(record, { keys: [sigil.key] });
+    if (!ok)
+      throw new Refusal('record_mismatch', `The record is not this key's. ${why} Sign the key, or give its own vta.`);
+    const sealed = carryRecord(sigil.png, coreOf(record as KeyRecord));
+    const result = { sealed: true, kappa, did, bytes: sealed.length };
+    const path = out === undefined ? undefined : writeNewFile(settings.exports, out, '.png', sealed);
+    if (settings.vtaMode) return { ...result, path: path ?? exportFile(settings, 'sigil', '.png', sealed) };
+    return new Reply({ ...result, path }, { png: sealed });
+  },
+});
+
+const policyShow = tool({
+  name: 'policy_show',
+  description: "The owner's policy, the public identity and the ledger's head. No tool can change the policy.",
+  input: z.object({}),
+  annotations: READ_ONLY,
+  run: (_, { gate }: SwordsmanContext) =>
+    gate.look((view) => ({
+      policy: view.policy,
+      ledgerHead: headRecord(view)?.kappa ?? null,
+      ledgerLength: view.history.size(),
+      identity: view.bearer,
+    })),
+});
+
+export const walkToolset: Toolset<SwordsmanContext> = {
+  name: 'walk',
+  purpose: 'Sign walks, and seal the City Key in a sigil.',
+  tools: [keySign, keyHead, vtaPublish, sigilSeal, policyShow],
+};
