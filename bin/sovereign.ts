@@ -7,7 +7,7 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   proxy: () => import('../sovereign/proxy/command.ts'),
   demo: () => import('../sovereign/demo/command.ts'),
   bake: () => import('../sovereign/bake.ts'),
-  report: () => import('../sovereign/report.ts'),
+  report: () => import('./sovereign/report.ts'),
   envoy: () => import('../sovereign/envoy/command.ts'),
 };
 

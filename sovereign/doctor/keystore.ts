@@ -2,14 +2,14 @@
 import type { Environment } from '../../shared/host/settings.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { counted } from '../../shared/text.ts';
-import { askSwordsman, faultIn } from '../ask-swordsman.ts';
+import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
 
 async function checkLedger(env: Environment): Promise<Check> {
-  const verdict = await askSwordsman('verify', env);
+  const verdict = await askSwordsman(['verify'], env);
   if (verdict.ok) return fine('Ledger', `It verifies, with ${counted(Number(verdict.entries), 'entry', 'entries')}.`);
   const fix = verdict.code === 'ledger_damaged' ? 'Run "swordsman repair", or restore a backup.' : AS_IT_SAYS;
-  return problem('Ledger', faultIn(verdict), fix);
+  return problem('Ledger', errorIn(verdict).message, fix);
 }
 
 function checkPolicy({ policy }: JsonObject): Check[] {
@@ -20,10 +20,14 @@ function checkPolicy({ policy }: JsonObject): Check[] {
 }
 
 export async function checkKeystore(env: Environment): Promise<Check[]> {
-  const status = await askSwordsman('status', env);
+  const status = await askSwordsman(['status'], env);
   if (!isObject(status.identity)) {
     return [
-      problem('Keystore', faultIn(status), status.code === 'no_identity' ? 'Run "sovereign setup".' : AS_IT_SAYS),
+      problem(
+        'Keystore',
+        errorIn(status).message,
+        status.code === 'no_identity' ? 'Run "sovereign setup".' : AS_IT_SAYS,
+      ),
     ];
   }
   return [
@@ -32,7 +36,7 @@ export async function checkKeystore(env: Environment): Promise<Check[]> {
     // The status stops at its first fault, and looks at the bake last.
     status.ok
       ? fine('Bake', `${status.bake} opens.`)
-      : problem(status.policy ? 'Bake' : 'Signing', faultIn(status), AS_IT_SAYS),
+      : problem(status.policy ? 'Bake' : 'Signing', errorIn(status).message, AS_IT_SAYS),
     ...checkPolicy(status),
   ];
 }

@@ -7,9 +7,9 @@ import { absolutePath, readSettings } from '../../shared/host/settings.ts';
 import { isObject } from '../../shared/json.ts';
 import { startPeer } from '../../shared/mcp/client.ts';
 import { counted } from '../../shared/text.ts';
-import { askSwordsman, faultIn } from '../ask-swordsman.ts';
 import type { Config } from '../clients/configs.ts';
 import { CARRIED, type ServerName, socketOf, startsThisCopy } from '../clients/servers.ts';
+import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
 
 /** A call that changes nothing, and fails if the bake or the keystore cannot be used. */
@@ -27,7 +27,7 @@ export function isSafeFromProject(entry: ServerEntry, server: ServerName): boole
 
 async function isLocked(entry: ServerEntry): Promise<boolean> {
   if (socketOf(entry.argv) || entry.argv.some((word) => word.startsWith('--passphrase-file'))) return false;
-  const { identity } = await askSwordsman('status', settingsOf(entry));
+  const { identity } = await askSwordsman(['status'], settingsOf(entry));
   return isObject(identity) && identity.encrypted === true;
 }
 
@@ -39,7 +39,7 @@ export async function checkServer(subject: string, entry: ServerEntry, server: S
     const tools = await peer.tools();
     const [tool, input] = PROBES[server];
     const answer = tools.includes(tool) ? await peer.call(tool, input) : undefined;
-    if (answer?.isError) return [problem(subject, faultIn(answer.body), AS_IT_SAYS)];
+    if (answer?.isError) return [problem(subject, errorIn(answer.body).message, AS_IT_SAYS)];
     if (server === 'swordsman' && (await isLocked(entry))) {
       const fix = 'Start "swordsman serve --socket PATH", and run "sovereign setup --socket PATH".';
       return [problem(subject, 'It starts, and cannot sign, because the seed is encrypted.', fix)];

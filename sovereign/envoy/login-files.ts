@@ -1,10 +1,11 @@
 // The owner's login on disk. The key is stored with its endpoint, so that no edit of the settings can send it elsewhere.
-import { randomUUID } from 'node:crypto';
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { endpointUrl } from '../../shared/decisions/endpoint.ts';
 import { failure } from '../../shared/decisions/failure.ts';
+import { writeAtomically } from '../../shared/host/disk.ts';
 import { type EnvoySettings, readEnvoySettings, settingsFile } from '../../shared/host/envoy-settings.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { tryJson } from '../../shared/json.ts';
@@ -42,15 +43,7 @@ export function readLogin(folder: string): Login {
   return { ...settings, key: data.key };
 }
 
-function replaceFile(file: string, value: object): void {
-  const draft = `${file}.${randomUUID()}`;
-  try {
-    fs.writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { flag: 'wx', mode: 0o600, flush: true });
-    fs.renameSync(draft, file);
-  } finally {
-    fs.rmSync(draft, { force: true });
-  }
-}
+const replaceFile = (file: string, value: object): void => writeAtomically(file, `${JSON.stringify(value, null, 2)}\n`);
 
 export function writeLogin(folder: string, { key, ...settings }: Login): void {
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { sha256Hex } from '../../shared/crypto.ts';
 import { errnoOf } from '../../shared/errors.ts';
+import { makeFolder, writeAtomically } from '../../shared/host/disk.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { isObject, type JsonObject, sameJson, tryJson, without } from '../../shared/json.ts';
-import { writeWhole } from '../write-whole.ts';
 
 const FORMAT = 'sovereign-suite.pin/1';
 const PENDING = '.pending';
@@ -30,7 +30,10 @@ function read(file: string): Tool | undefined {
   return isObject(pin) && pin.format === FORMAT && isTool(pin.tool) ? pin.tool : undefined;
 }
 
-const textOf = (tool: JsonObject): string => `${JSON.stringify({ format: FORMAT, tool }, null, 2)}\n`;
+function write(file: string, tool: JsonObject, install?: typeof fs.linkSync): void {
+  makeFolder(path.dirname(file));
+  writeAtomically(file, `${JSON.stringify({ format: FORMAT, tool }, null, 2)}\n`, { install });
+}
 
 /** Pins a tool that is new. One that has changed is kept beside its pin, for the owner to review. */
 export function compareWithPin(folder: string, offered: Tool): Comparison {
@@ -38,13 +41,13 @@ export function compareWithPin(folder: string, offered: Tool): Comparison {
   const file = path.join(folder, `${sha256Hex(JSON.stringify(offered.name))}.json`);
   try {
     // Unlike renaming, linking fails if another proxy was first.
-    if (!fs.existsSync(file)) writeWhole(file, textOf(tool), fs.linkSync);
+    if (!fs.existsSync(file)) write(file, tool, fs.linkSync);
   } catch (error) {
     if (errnoOf(error) !== 'EEXIST') throw error;
   }
   const pinned = read(file);
   const changed = !pinned || !sameJson(pinned, tool);
-  if (changed && !sameJson(read(file + PENDING) ?? null, tool)) writeWhole(file + PENDING, textOf(tool));
+  if (changed && !sameJson(read(file + PENDING) ?? null, tool)) write(file + PENDING, tool);
   return { changed, pinned };
 }
 
@@ -63,7 +66,7 @@ export function changesIn(folder: string): Change[] {
     if (!offered) return [];
     const file = pending.slice(0, -PENDING.length);
     const accept = (): void => {
-      writeWhole(file, textOf(offered));
+      write(file, offered);
       fs.rmSync(pending, { force: true });
     };
     return [{ pinned: read(file), offered, accept }];

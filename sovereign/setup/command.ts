@@ -6,11 +6,11 @@ import { checkSocketPath } from '../../shared/host/socket.ts';
 import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
 import { isObject } from '../../shared/json.ts';
 import { redact } from '../../shared/secrets.ts';
-import { askSwordsman, faultIn } from '../ask-swordsman.ts';
 import { clientsHere, hasBom, isInstalled } from '../clients/configs.ts';
 import { CLIENTS, type Client } from '../clients/places.ts';
 import { SERVERS } from '../clients/servers.ts';
 import { canAsk, confirm } from '../confirm.ts';
+import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { type Draft, nameOf, save } from './draft.ts';
 import { carriedEnv, entryFor, planRemoval, planSetup, type Signer, type Wishes } from './plan.ts';
 
@@ -51,13 +51,13 @@ function sayLibreChat(flags: Flags): void {
 async function ensureKeystore({ socket, home }: Signer): Promise<void> {
   if (socket) return;
   const env = { AGENTPRIVACY_HOME: home };
-  const status = await askSwordsman('status', env);
+  const status = await askSwordsman(['status'], env);
   if (status.code === 'no_identity') {
-    const made = await askSwordsman('init', env);
-    if (!isObject(made.identity)) throw new CodedError(String(made.code), faultIn(made));
+    const made = await askSwordsman(['init'], env);
+    if (!isObject(made.identity)) throw errorIn(made);
     note(`Made your key, ${made.identity.did}, in ${made.keystore}. Back it up with "swordsman export FILE".`);
   } else if (!status.ok) {
-    throw new CodedError(String(status.code), faultIn(status));
+    throw errorIn(status);
   } else if (isObject(status.identity) && status.identity.encrypted) {
     note('Your seed is encrypted. Start "swordsman serve --socket PATH", and run setup again with --socket PATH.');
   }

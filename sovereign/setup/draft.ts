@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
+import { makeFolder, moveDurably, writeAll, writeAtomically } from '../../shared/host/disk.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { isObject, type JsonObject, sameJson } from '../../shared/json.ts';
 import { bytesOf, type Config, isToml, parseAs } from '../clients/configs.ts';
-import { writeWhole } from '../write-whole.ts';
 import { editJsonc } from './jsonc.ts';
 import type { Edit, Path } from './layout.ts';
 import { editToml } from './toml.ts';
@@ -77,15 +77,24 @@ export function save({ file, bytes, text }: Draft): string | undefined {
   // Beside the link and not its target, which may be in a repository of dotfiles. It may hold secrets.
   const backup = bytes && `${file}.${new Date().toISOString().replace(/[-:.]/g, '')}.bak`;
 
-  function install(draft: fs.PathLike): void {
+  function install(draft: string): void {
     const now = bytesOf(file);
     if (now && bytes ? !now.equals(bytes) : now !== bytes) {
       throw new CodedError('config_changed', `${file} changed meanwhile. Close the client, and run this again.`);
     }
     if (backup) fs.writeFileSync(backup, bytes, { flag: 'wx', mode: 0o600, flush: true });
-    fs.renameSync(draft, target);
+    moveDurably(draft, target);
   }
 
-  writeWhole(target, text, install, stats);
+  function write(fd: number): void {
+    writeAll(fd, Buffer.from(text));
+    if (!stats) return;
+    const { uid, gid } = fs.fstatSync(fd);
+    if (uid !== stats.uid || gid !== stats.gid) fs.fchownSync(fd, stats.uid, stats.gid);
+    fs.fchmodSync(fd, stats.mode & 0o777);
+  }
+
+  makeFolder(path.dirname(target));
+  writeAtomically(target, write, { install });
   return backup;
 }
