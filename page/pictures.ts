@@ -1,11 +1,11 @@
 // What each kind of document has to show, as plain data. A signer can sign any shape, so no member is taken for granted.
 import { type CityKey, deriveKey, stepsOf, walksOf } from '../shared/formats/city/key.ts';
 import { isVertex } from '../shared/formats/city/lattice.ts';
-import { recordIn } from '../shared/formats/city/sealed.ts';
-import { receiptIn } from '../shared/formats/delta/verify.ts';
+import { recordIn } from '../shared/formats/city/record.ts';
+import { receiptIn } from '../shared/formats/delta/saved.ts';
 import type { Document } from '../shared/formats/document.ts';
-import { verifyEvidenceChain } from '../shared/formats/evidence/verify.ts';
 import type { Entry } from '../shared/formats/ledger/entry.ts';
+import { verifyEvidenceChain } from '../shared/formats/verifiers.ts';
 import type { DocumentVerdict } from '../shared/formats/verify.ts';
 import { isObject, type JsonObject } from '../shared/json.ts';
 import { counted } from '../shared/text.ts';

@@ -4,34 +4,35 @@ export { type Calibrated, type CalibrateOptions, calibrateAnswers } from './deci
 export { type PruneOptions, pruneState } from './decisions/prune.ts';
 export { type DecisionRequest, type Fingerprint, fingerprintRequest } from './decisions/request.ts';
 export { CodedError, Refusal } from './errors.ts';
-export { type CardVerdict, verifyCard } from './formats/city/card.ts';
 export { asCityKey, type CityKey, type Derivation, deriveKey, kappaOf } from './formats/city/key.ts';
-export {
-  type KeyRecord,
-  type KeyRecordOptions,
-  type KeyRecordVerdict,
-  verifyKeyRecord,
-} from './formats/city/record.ts';
-export { type ReceiptVerdict, verifyReceipt } from './formats/delta/verify.ts';
+export type { KeyRecord, KeyRecordOptions } from './formats/city/record.ts';
 export { type Document, documentFromBytes } from './formats/document.ts';
 export type { EvidenceRecord } from './formats/evidence/record.ts';
+export type { FailureCode } from './formats/format.ts';
+export type { ConsistencyProof, InclusionOptions, InclusionProof } from './formats/ledger/proof.ts';
+export type { AttestationOptions } from './formats/meeting/statement.ts';
+export type { Trust, TrustedSigner, VerifyOptions } from './formats/trust.ts';
+export type { Standing, Verdict } from './formats/verdict.ts';
 export {
+  type AttestationVerdict,
+  type CardVerdict,
+  type CheckpointVerdict,
+  type ConsistencyVerdict,
   type EvidenceVerdict,
+  type InclusionVerdict,
+  type KeyRecordVerdict,
+  type ReceiptVerdict,
+  type RelationshipVerdict,
+  verifyAttestation,
+  verifyCard,
+  verifyCheckpoint,
+  verifyConsistency,
   verifyEvidence,
   verifyEvidenceChain,
-  verifyL1Receipt,
-} from './formats/evidence/verify.ts';
-export { type CheckpointVerdict, verifyCheckpoint } from './formats/ledger/checkpoint.ts';
-export {
-  type ConsistencyProof,
-  type ConsistencyVerdict,
-  type InclusionOptions,
-  type InclusionProof,
-  type InclusionVerdict,
-  verifyConsistency,
   verifyInclusion,
-} from './formats/ledger/proof.ts';
-export { type RelationshipVerdict, verifyRelationship } from './formats/meeting/relationship.ts';
-export { type AttestationOptions, type AttestationVerdict, verifyAttestation } from './formats/meeting/statement.ts';
-export type { Verdict, VerifyOptions } from './formats/verdict.ts';
+  verifyKeyRecord,
+  verifyL1Receipt,
+  verifyReceipt,
+  verifyRelationship,
+} from './formats/verifiers.ts';
 export { type DocumentOptions, type DocumentVerdict, verifyDocument } from './formats/verify.ts';

@@ -7,6 +7,11 @@ export function isObject(value: unknown): value is JsonObject {
   return value !== null && typeof value === 'object' && !Array.isArray(value);
 }
 
+// For showing a record whose shape nothing has checked.
+export const objectIn = (value: unknown): JsonObject => (isObject(value) ? value : {});
+export const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const textIn = (value: unknown): string => (typeof value === 'string' ? value : '');
+
 /** The parsed value, or undefined for text that is not JSON. */
 export function tryJson(text: string): unknown {
   try {
@@ -28,6 +33,23 @@ export function parseJson(text: string, what: string): unknown {
   }
   checkDepth(value, what);
   return value;
+}
+
+function membersIn(value: unknown): number {
+  if (value === null || typeof value !== 'object') return 0;
+  const children = Object.values(value);
+  return children.reduce((sum: number, child) => sum + membersIn(child), Array.isArray(value) ? 0 : children.length);
+}
+
+/** Whether the text of a parsed value names a member twice. Parsers keep the last, and a person reads the first. */
+export function repeatsMember(text: string, value: unknown): boolean {
+  let [colons, inString] = [0, false];
+  for (let i = 0; i < text.length; i++) {
+    if (text[i] === '\\') i++;
+    else if (text[i] === '"') inString = !inString;
+    else if (text[i] === ':' && !inString) colons++;
+  }
+  return colons !== membersIn(value);
 }
 
 /** A copy without the named members. Unlike assignment, this keeps a member named `__proto__` as content. */

@@ -54,8 +54,7 @@ export function didFrom(written: string): string | undefined {
 }
 
 /** The key that a caller pinned. A pin that cannot be read is an error: it must never count as no pin. */
-export function pinnedKey(signer: string | undefined): string | undefined {
-  if (signer === undefined) return undefined;
+export function pinnedKey(signer: string): string {
   const publicKeyHex = publicKeyFrom(signer);
   if (publicKeyHex) return publicKeyHex;
   throw new CodedError(

@@ -18,9 +18,12 @@ export function printable(text: string): string {
   );
 }
 
+export const shortened = (text: string, most: number): string =>
+  text.length > most ? `${text.slice(0, most - 1)}…` : text;
+
 /** A caller's words, made short and safe enough to repeat in a message. */
 export function quoted(text: string): string {
-  return `"${printable(text.length > 80 ? `${text.slice(0, 79)}…` : text)}"`;
+  return `"${printable(shortened(text, 80))}"`;
 }
 
 /** Whether a text is one line of at most this many characters. */
@@ -36,4 +39,9 @@ export function shellWord(text: string): string {
 /** `1 walk`, `2 walks`. */
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count.toLocaleString('en-US')} ${count === 1 ? one : many}`;
+}
+
+/** The first few of a list, and how many more there are. */
+export function someLines(lines: string[], most = 12): string[] {
+  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
 }

@@ -1,8 +1,10 @@
 // Writes the verifier page, filled with the owner's ledger. Only the Swordsman's own command opens the keystore.
 import fs from 'node:fs';
 import { CodedError, errnoOf } from '../shared/errors.ts';
-import { type LedgerReport, type ReportVerdict, verifyReport } from '../shared/formats/ledger/report.ts';
+import type { LedgerReport, ReportFacts } from '../shared/formats/ledger/report.ts';
 import { pageWith } from '../shared/formats/ledger/report-page.ts';
+import { reportDisclosures } from '../shared/formats/registry.ts';
+import { type ReportVerdict, verifyReport } from '../shared/formats/verifiers.ts';
 import { absolutePath, packagePath } from '../shared/host/settings.ts';
 import { msToIso } from '../shared/time.ts';
 import { errorIn, runSwordsman } from './swordsman/commands.ts';
@@ -48,7 +50,13 @@ async function readLedger({ limit, walks, passphraseFile }: ReportOptions): Prom
   throw errorIn(body);
 }
 
-export type WrittenReport = Omit<ReportVerdict, 'pinned'> & { file: string; blank: false; walks: boolean };
+export type WrittenReport = Pick<ReportVerdict, 'ok' | 'why' | 'code' | 'signer' | keyof ReportFacts> & {
+  file: string;
+  blank: false;
+  walks: boolean;
+  /** What the page tells whoever is given it, by the kind of record. */
+  discloses: Record<string, string>;
+};
 
 /** The page with no ledger in it. */
 export interface WrittenVerifier {
@@ -64,6 +72,7 @@ export async function writeReport(options: ReportOptions): Promise<WrittenVerifi
   if (!ledger) return { ok: true, file: writePage(options.out ?? 'verifier.html', blankPage, 0o644), blank: true };
   const name = `report-${msToIso(Date.now()).replace(/:|\.\d+/g, '')}.html`;
   const file = writePage(options.out ?? name, pageWith(blankPage, ledger), 0o600);
-  const { pinned: _, ...verdict } = verifyReport(ledger);
-  return { ...verdict, file, blank: false, walks: ledger.head !== undefined };
+  const { ok, why, code, signer, omitted, entries, firstBad, checkpointed } = verifyReport(ledger);
+  const verdict = { ok, why, code, signer, omitted, entries, firstBad, checkpointed };
+  return { ...verdict, file, blank: false, walks: ledger.head !== undefined, discloses: reportDisclosures(ledger) };
 }

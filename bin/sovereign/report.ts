@@ -7,7 +7,7 @@ import { type ReportOptions, type WrittenReport, type WrittenVerifier, writeRepo
 type Flags = ReportOptions & JsonFlag;
 
 function sayReport(
-  { ok, why, file, signer, entries = 0, omitted = 0, checkpointed, walks }: WrittenReport,
+  { ok, why, file, signer, entries = 0, omitted = 0, checkpointed, walks, discloses }: WrittenReport,
   flags: Flags,
 ): void {
   sayOutcome(ok, ok ? `Wrote ${file}` : `Wrote ${file}, but the ledger does not verify. ${why}`);
@@ -19,6 +19,8 @@ function sayReport(
     checkpoint: checkpointed === false ? 'none, as no passphrase was given' : checkpointed && 'signed just now',
     walks: walks ? 'included, with the name of every page' : noWalks,
   });
+  say('Before you share it, know what it discloses:');
+  sayFields(discloses);
   say('Open it in a browser. Only you can read the file until you hand it over.');
 }
 

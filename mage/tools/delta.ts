@@ -8,15 +8,18 @@ import { PROFILE_NAMES, withDrift } from '../../shared/formats/delta/drift.ts';
 import { type Bundle, bundleFault, runEngine } from '../../shared/formats/delta/engine.ts';
 import { type Evidence, hostEvidence, mockEvidence } from '../../shared/formats/delta/evidence.ts';
 import { asOfMs, invalid } from '../../shared/formats/delta/primitives.ts';
+import { receiptFormatOf } from '../../shared/formats/delta/receipts.ts';
 import { claimResult } from '../../shared/formats/delta/result.ts';
+import { receiptIn, receiptKind } from '../../shared/formats/delta/saved.ts';
 import { BUNDLE_SCHEMA, RECEIPT_SCHEMA } from '../../shared/formats/delta/schemas.ts';
-import { PROVES, receiptIn, receiptKind, verifyReceipt } from '../../shared/formats/delta/verify.ts';
+import { verifyAs } from '../../shared/formats/verify.ts';
 import { isObject } from '../../shared/json.ts';
 import { READ_ONLY, Reply, type Resource, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import { type Connector, connectorEvidence } from '../connectors.ts';
 import type { MageContext } from '../context.ts';
 import { DELTA_PROMPTS } from './delta-prompts.ts';
 import { DELTA_URI, STORE_RESOURCES, STORE_TOOLS } from './delta-store.ts';
+import { verdictReply } from './verdicts.ts';
 
 const bundleArgument = verbatim(
   'object',
@@ -74,12 +77,18 @@ const verifyReceiptTool = tool({
   onError: ({ message: error, code }) =>
     new Reply({ verified: false, hashesOk: false, error, code, details: 'Nothing was checked.' }),
   run({ receipt, publicKey }, { settings }: MageContext) {
-    const { value } = readDocument(receipt, 'receipt', settings);
-    const kind = receiptKind(receiptIn(value));
-    const { ok, why, ...facts } = verifyReceipt(value, { signer: publicKey });
+    const document = readDocument(receipt, 'receipt', settings);
+    const kind = receiptKind(receiptIn(document.value));
+    const {
+      ok,
+      why,
+      kind: _,
+      proves,
+      ...facts
+    } = verdictReply(verifyAs(receiptFormatOf(document.value), document, { signer: publicKey }));
     const error = why ?? (kind === 'network' && !facts.pinned ? NEEDS_KEY : undefined);
     if (error || !kind) return { verified: false, kind, ...facts, error, details: NOT_VERIFIED };
-    const details = kind === 'canon' && !facts.pinned ? `${PROVES[kind]} ${SELF_DECLARED}` : PROVES[kind];
+    const details = kind === 'canon' && !facts.pinned ? `${proves} ${SELF_DECLARED}` : proves;
     return { verified: ok, kind, ...facts, details };
   },
 });

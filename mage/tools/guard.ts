@@ -7,8 +7,13 @@ import { type GuardPolicy, guardPolicySchema, policyHash } from '../../guard/pol
 import { readDocument } from '../../shared/arguments/document.ts';
 import { digestOf } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { fingerprintOf, pemOf } from '../../shared/formats/evidence/record.ts';
-import { EVIDENCE_FORMATS, verifyEvidence } from '../../shared/formats/evidence/verify.ts';
+import { evidenceFormat, intentFormat } from '../../shared/formats/evidence/ccs.ts';
+import { evidenceChainFormat } from '../../shared/formats/evidence/chain.ts';
+import { l1Format } from '../../shared/formats/evidence/l1.ts';
+import { pemOf } from '../../shared/formats/evidence/record.ts';
+import type { Format } from '../../shared/formats/format.ts';
+import { fingerprintOf } from '../../shared/formats/trust.ts';
+import { verifyAs } from '../../shared/formats/verify.ts';
 import { readNamedFile } from '../../shared/host/files.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { parseArguments } from '../../shared/mcp/arguments.ts';
@@ -19,6 +24,7 @@ import { bytesToText } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
 import type { MageContext } from '../context.ts';
 import { codePatch, commandSafety } from './guard-judgements.ts';
+import { verdictReply } from './verdicts.ts';
 
 const MAX_HISTORY = 1000;
 const MAX_ECHO = 500;
@@ -147,6 +153,8 @@ const auditMcpConfig = tool({
   },
 });
 
+const EVIDENCE_FORMATS: Format[] = [evidenceChainFormat, intentFormat, evidenceFormat, l1Format];
+
 const verifyReceipt = tool({
   name: 'verify_receipt',
   description:
@@ -158,13 +166,14 @@ const verifyReceipt = tool({
   }),
   annotations: READ_ONLY,
   run({ receipt, expected_signer }, { settings }: MageContext) {
-    const { value } = readDocument(receipt, 'receipt', settings);
-    const format = EVIDENCE_FORMATS.find(({ matches }) => matches(value));
-    const { ok, why, ...facts } = (format?.verify ?? verifyEvidence)(value, { signer: expected_signer });
+    const document = readDocument(receipt, 'receipt', settings);
+    const format = EVIDENCE_FORMATS.find(({ fits }) => fits(document));
+    const { ok, why, ...facts } = verdictReply(
+      verifyAs(format ?? evidenceFormat, document, { signer: expected_signer }),
+    );
     const key = facts.signer && publicKeyFrom(facts.signer);
     const names = key && { signer_public_key: pemOf(key), signer_fingerprint: fingerprintOf(key) };
-    const result = { valid: ok, reason: why, kind: format?.kind ?? 'unknown', ...facts, ...names };
-    return new Reply({ ...result, proves: ok ? format?.proves : undefined }, { isError: !ok });
+    return new Reply({ valid: ok, reason: why, ...facts, kind: format?.kind ?? 'unknown', ...names }, { isError: !ok });
   },
 });
 

@@ -3,26 +3,32 @@ import { documentArgument, readDocument, signerArgument } from '../../shared/arg
 import { verifyDocument } from '../../shared/formats/verify.ts';
 import { READ_ONLY, type Toolset, tool } from '../../shared/mcp/tool.ts';
 import type { MageContext } from '../context.ts';
+import { verdictReply } from './verdicts.ts';
 
 const recordVerify = tool({
   name: 'record_verify',
   description:
-    'Verify anything that a Swordsman signs: a record, receipt, sealed sigil, checkpoint or ledger proof. Says who signed, ' +
-    'whether you pinned that signer, and what it proves.',
+    'Verify anything that a Swordsman signs: a record, receipt, sealed sigil, checkpoint, proof or report. Rely on it ' +
+    'only if standing is "verified", and then only on payload, which is what was signed.',
   input: z.strictObject({
     record: documentArgument('What to verify'),
     signer: signerArgument,
-    proof: documentArgument('A ledger proof that must be about this very record or checkpoint').optional(),
+    kind: z.string().optional().describe('The kind to insist on, such as evidence-record'),
+    proof: documentArgument(
+      'A ledger proof of this very record or checkpoint; for a report, a kept checkpoint',
+    ).optional(),
     audience: z.string().optional().describe('For an attestation: who you are'),
     nonce: z.string().optional().describe('For an attestation: your challenge'),
   }),
   annotations: READ_ONLY,
   run: ({ record, proof, ...expected }, { settings, now }: MageContext) =>
-    verifyDocument(readDocument(record, 'record', settings), {
-      ...expected,
-      now: now(),
-      proof: proof === undefined ? undefined : (readDocument(proof, 'proof', settings).value ?? null),
-    }),
+    verdictReply(
+      verifyDocument(readDocument(record, 'record', settings), {
+        ...expected,
+        now: now(),
+        proof: proof === undefined ? undefined : (readDocument(proof, 'proof', settings).value ?? null),
+      }),
+    ),
 });
 
 export const ledgerToolset: Toolset<MageContext> = {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { documentArgument, readDocument, signerArgument } from '../../shared/arguments/document.ts';
 import { keyIn, readKey, sizeArgument, walkArgument } from '../../shared/arguments/key.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { verifyCard } from '../../shared/formats/city/card.ts';
+import { cardFormat } from '../../shared/formats/city/card.ts';
 import { compareKeys, DEFAULT_KEY, deriveKey, restamp, stamp } from '../../shared/formats/city/key.ts';
 import {
   applyOp,
@@ -12,13 +12,15 @@ import {
   readingOf,
   stratumOf,
 } from '../../shared/formats/city/lattice.ts';
-import { verifySealed } from '../../shared/formats/city/sealed.ts';
+import { keyRecordFormat } from '../../shared/formats/city/record.ts';
 import { evolve, parseWalk } from '../../shared/formats/city/walk.ts';
+import { verifyAs } from '../../shared/formats/verify.ts';
 import { writeNewFile } from '../../shared/host/files.ts';
 import type { Settings } from '../../shared/host/settings.ts';
 import { READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import type { MageContext } from '../context.ts';
 import { guideTools } from './guide.ts';
+import { verdictReply } from './verdicts.ts';
 
 const latticeMove = tool({
   name: 'lattice_move',
@@ -110,20 +112,22 @@ const keyVerify = tool({
   }),
   annotations: READ_ONLY,
   run: ({ vta, key, signer, since, horizonDays }, { settings, now }: MageContext) =>
-    verifySealed(readDocument(vta, 'vta', settings), {
-      signer,
-      keys: key === undefined ? [] : [readKey(key, 'key', settings)],
-      liveness: (since ?? horizonDays) === undefined ? undefined : { since, horizonDays, now: now() },
-    }),
+    verdictReply(
+      verifyAs(keyRecordFormat, readDocument(vta, 'vta', settings), {
+        signer,
+        keys: key === undefined ? [] : [readKey(key, 'key', settings)],
+        liveness: (since ?? horizonDays) === undefined ? undefined : { since, horizonDays, now: now() },
+      }),
+    ),
 });
 
 const cardVerify = tool({
   name: 'card_verify',
-  description: "Verify an AgentCard's signature. Its name and tier are the bearer's own word.",
+  description: "Verify an AgentCard's signature. Its name and tier are the signer's own word.",
   input: z.strictObject({ card: documentArgument('An AgentCard'), signer: signerArgument }),
   annotations: READ_ONLY,
   run: ({ card, signer }, { settings }: MageContext) =>
-    verifyCard(readDocument(card, 'card', settings).value, { signer }),
+    verdictReply(verifyAs(cardFormat, readDocument(card, 'card', settings), { signer })),
 });
 
 export function walkToolset({ vtaMode }: Settings): Toolset<MageContext> {

@@ -129,7 +129,10 @@ function factList(facts: JsonObject, depth = 0): HTMLElement {
 /** Whatever else the verdict says, so that a kind with no picture is still shown in full. */
 function factsCard(verdict: DocumentVerdict): Child {
   const own = (part: object): JsonObject => without({ ...part }, 'ok', 'signer', 'pinned');
-  const facts = { ...without(own(verdict), 'kind', 'did', 'proves'), proof: verdict.proof && own(verdict.proof) };
+  const facts = {
+    ...without(own(verdict), 'kind', 'did', 'proves', 'standing', 'notices'),
+    proof: verdict.proof && own(verdict.proof),
+  };
   const list = factList(facts);
   return list.hasChildNodes() && card('Details', list);
 }

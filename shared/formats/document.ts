@@ -1,7 +1,7 @@
 // A document is a key, record, card or image as people hand it over: JSON, plain text, a PNG or a report's page.
 
 import { CodedError } from '../errors.ts';
-import { isObject, type JsonObject, parseJson } from '../json.ts';
+import { isObject, type JsonObject, parseJson, repeatsMember } from '../json.ts';
 import { checkSize } from '../limits.ts';
 import { isPng } from '../png.ts';
 import { bytesToText } from '../text.ts';
@@ -13,6 +13,8 @@ export interface Document {
   value: unknown;
   /** Present if the document is a PNG. */
   png?: { bytes: Uint8Array; record: unknown };
+  /** True if its JSON names a member twice. */
+  repeatsMember?: true;
 }
 
 const RECORD_MEMBERS = ['kind', 'version', 'signature', 'sig', 'evidence_type', 'receipt_version'];
@@ -29,11 +31,23 @@ export function looksLikeJson(text: string): boolean {
   return /^\s*[[{]/.test(text);
 }
 
-export function documentFromText(text: string, what: string): Document {
-  if (looksLikeJson(text)) return { value: parseJson(text.trimStart(), what) };
+function jsonDocument(text: string, what: string): Document {
+  const value = parseJson(text, what);
+  return repeatsMember(text, value) ? { value, repeatsMember: true } : { value };
+}
+
+/** The text inside a Markdown code fence, as a chat or an issue hands it over, or else the text as it is. */
+function unfenced(text: string): string {
+  const lines = /^\s*(```|~~~)/.test(text) ? text.trim().split('\n') : [];
+  return lines.length > 2 && /^\s*(```|~~~)/.test(lines.at(-1) as string) ? lines.slice(1, -1).join('\n') : text;
+}
+
+export function documentFromText(given: string, what: string): Document {
+  const text = unfenced(given);
+  if (looksLikeJson(text)) return jsonDocument(text.trimStart(), what);
   const report = reportTextIn(text);
   if (report === undefined) return { value: text };
-  if (report.trim()) return { value: parseJson(report, `The report in ${what}`) };
+  if (report.trim()) return jsonDocument(report, `The report in ${what}`);
   throw new CodedError('no_report', `${what} is an empty verifier. Give a page that holds a report.`);
 }
 

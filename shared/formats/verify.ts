@@ -1,193 +1,114 @@
-// Verifies a document of any kind. `mage verify` and `record_verify` both come here.
+// Verifies a document. `mage verify`, the Mage's tools, the library and the page all come here.
+import { CodedError } from '../errors.ts';
+import { quoted } from '../text.ts';
+import type { KeyRecordOptions } from './city/record.ts';
+import type { Document } from './document.ts';
+import { type Fault, type Format, fault, type Reading } from './format.ts';
+import { ledgerDocumentIn, looksLikeCheckpoint } from './ledger/checkpoint.ts';
+import { consistencyFormat, inclusionFormat } from './ledger/proof.ts';
+import type { ReportOptions } from './ledger/report.ts';
+import type { AttestationOptions } from './meeting/statement.ts';
+import { DOCUMENT_KINDS, formatsFitting, summarise } from './registry.ts';
+import { pinsOf, type VerifyOptions } from './trust.ts';
+import { failedVerdict, type Verdict, verdictOn } from './verdict.ts';
 
-import { isObject, sameJson } from '../json.ts';
-import { pinnedKey } from '../signer.ts';
-import { looksLikeCard, verifyCard } from './city/card.ts';
-import { keyFault } from './city/key.ts';
-import { KEY_RECORD } from './city/record.ts';
-import { recordIn, verifySealed } from './city/sealed.ts';
-import { looksLikeReceipt, PROVES, RECEIPT_KINDS, receiptIn, verifyReceipt } from './delta/verify.ts';
-import { type Document, isResultWith } from './document.ts';
-import { EVIDENCE_FORMATS } from './evidence/verify.ts';
-import { looksLikeCheckpoint, openCheckpoint, verifyCheckpoint } from './ledger/checkpoint.ts';
-import { CONSISTENCY_PROOF, INCLUSION_PROOF, verifyConsistency, verifyInclusion } from './ledger/proof.ts';
-import { LEDGER_REPORT, REPORT_PROVES, verifyReport } from './ledger/report.ts';
-import { RELATIONSHIP, verifyRelationship } from './meeting/relationship.ts';
-import {
-  ADDRESS,
-  ATTESTATION,
-  type AttestationOptions,
-  CARRIER,
-  looksLikeAgeFile,
-  PSI_FINISH,
-  PSI_OFFER,
-  PSI_REPLY,
-  type StatementKind,
-  verifyAttestation,
-  verifyStatement,
-} from './meeting/statement.ts';
-import { type Verdict, type VerifyOptions, verdict } from './verdict.ts';
-
-interface Format {
-  kind: string;
-  /** Goes by shape alone. The verifier then insists on its exact kind. */
-  matches(document: Document): boolean;
-  verify(document: Document, options: AttestationOptions): Verdict;
-  /** What a good verdict shows, and what it does not. */
-  proves: string;
+export interface DocumentOptions extends AttestationOptions, KeyRecordOptions, ReportOptions {
+  /** The kind of document to insist on. */
+  kind?: string;
+  /**
+   * An inclusion proof of this very record, a consistency proof that starts from this very checkpoint, or for a report a
+   * checkpoint that was kept from earlier.
+   */
+  proof?: unknown;
 }
 
-const hasKind = (value: unknown, kind: string): boolean => isObject(value) && value.kind === kind;
-
-const statementFormat = (kind: string, signed: StatementKind, proves: string): Format => ({
-  kind,
-  matches: ({ value }) => hasKind(value, signed),
-  verify: ({ value }, options) => verifyStatement(signed, value, options),
-  proves,
-});
-
-const PSI_PROVES =
-  'The signer sent this message to that counterpart. It shows no page, and not that the set was honest.';
-
-const FORMATS: Format[] = [
-  {
-    kind: 'key-record',
-    matches: (document) => document.png !== undefined || hasKind(recordIn(document).record, KEY_RECORD),
-    verify: verifySealed,
-    proves: 'The signer signed this κ. It does not show that the pages were read, or that this key is the latest.',
-  },
-  // Early, because a key may hold any member, and so could carry a real record of a kind below.
-  {
-    kind: 'city-key',
-    matches: ({ value }) => keyFault(value) === undefined,
-    verify: (_, { signer }) =>
-      verdict('A City Key alone is unsigned. Verify its record or its sealed sigil.', undefined, pinnedKey(signer)),
-    proves: '',
-  },
-  {
-    kind: 'checkpoint',
-    matches: ({ value }) => looksLikeCheckpoint(value),
-    verify: ({ value }, options) => verifyCheckpoint(value, options),
-    proves: "The signer's ledger once had this size and root. It does not show that the signer keeps only one ledger.",
-  },
-  {
-    kind: 'inclusion-proof',
-    matches: ({ value }) => hasKind(value, INCLUSION_PROOF),
-    verify: ({ value }, { signer }) => verifyInclusion(value, { signer }),
-    proves: "This entry is in the signer's ledger at that checkpoint. It shows nothing of the other entries.",
-  },
-  {
-    kind: 'consistency-proof',
-    matches: ({ value }) => hasKind(value, CONSISTENCY_PROOF),
-    verify: ({ value }, options) => verifyConsistency(value, options),
-    proves: 'The later checkpoint extends the earlier one. Check that the earlier one is the one that you kept.',
-  },
-  {
-    kind: 'ledger-report',
-    matches: ({ value }) => hasKind(value, LEDGER_REPORT),
-    verify: ({ value }, { signer }) => verifyReport(value, { signer }),
-    proves: REPORT_PROVES,
-  },
-  ...RECEIPT_KINDS.map(
-    (kind): Format => ({
-      kind: `${kind}-receipt`,
-      matches: ({ value }) => looksLikeReceipt(value, kind),
-      verify: ({ value }, options) => verifyReceipt(value, options),
-      proves: PROVES[kind],
-    }),
-  ),
-  ...EVIDENCE_FORMATS.map(
-    (format): Format => ({
-      ...format,
-      matches: ({ value }) => format.matches(value),
-      verify: ({ value }, options) => format.verify(value, options),
-    }),
-  ),
-  {
-    kind: 'relationship',
-    matches: ({ value }) => hasKind(value, RELATIONSHIP),
-    verify: ({ value }, options) => verifyRelationship(value, options),
-    proves: 'Both parties signed these terms. It does not show what they share, or that they are two people.',
-  },
-  {
-    kind: 'attestation',
-    matches: ({ value }) => hasKind(value, ATTESTATION),
-    verify: ({ value }, options) => verifyAttestation(value, options),
-    proves:
-      'The signer says that this is true of its key. That is its word, not a proof. Check the audience and nonce.',
-  },
-  statementFormat('carrier-address', ADDRESS, 'The signer takes carriers at this age recipient.'),
-  statementFormat(
-    'carrier-note',
-    CARRIER,
-    'The signer sealed this key for that recipient. It does not show that it arrived.',
-  ),
-  statementFormat('psi-offer', PSI_OFFER, PSI_PROVES),
-  statementFormat('psi-reply', PSI_REPLY, PSI_PROVES),
-  statementFormat('psi-finish', PSI_FINISH, PSI_PROVES),
-  {
-    kind: 'carrier',
-    matches: ({ value }) => looksLikeAgeFile(value),
-    verify: (_, { signer }) =>
-      verdict(
-        'It is encrypted. Its recipient can open it with carrier_open, and verify the sigil.',
-        undefined,
-        pinnedKey(signer),
-      ),
-    proves: '',
-  },
-  {
-    kind: 'agent-card',
-    matches: ({ value }) => looksLikeCard(value),
-    verify: ({ value }, options) => verifyCard(value, options),
-    proves: 'The signer chose this name and tier. It does not show that either is true.',
-  },
-];
-
 export interface DocumentVerdict extends Verdict {
-  kind: string;
-  proves?: string;
   /** The verdict on the proof, if one was given. */
   proof?: Verdict;
 }
 
-export interface DocumentOptions extends AttestationOptions {
-  /** An inclusion proof of this very record, or a consistency proof that starts from this very checkpoint. */
-  proof?: unknown;
+const UNKNOWN = fault(
+  'unknown_format',
+  'It is not a signed record, receipt, sigil, card, checkpoint or proof of any kind known here.',
+);
+
+/** A signature could then cover one reading of the document, while a person takes the other. */
+function ambiguity(document: Document, kinds: string[]): Fault | undefined {
+  const next = 'No honest signer writes that. Ask for the original.';
+  if (document.repeatsMember) return fault('ambiguous', `It names a member twice. ${next}`);
+  return kinds.length > 1
+    ? fault('ambiguous', `It fits several formats at once: ${kinds.join(', ')}. ${next}`)
+    : undefined;
 }
 
-/** A saved `ledger_checkpoint` result stands for its proof, or else for its checkpoint. */
-function unwrap(value: unknown): unknown {
-  return isResultWith('verifierKey', value) ? (value.proof ?? value.checkpoint) : value;
+function read<Facts extends object, Options extends object>(
+  format: Format<Facts, Options>,
+  document: Document,
+  options: Options & VerifyOptions,
+): { reading: Reading<Facts>; verdict: Verdict & Facts } {
+  const pins = pinsOf(options);
+  const found = format.check(document, { ...options, pins, summarise });
+  const kinds = new Set([format.kind, ...formatsFitting(document).map(({ kind }) => kind)]);
+  const reading = { ...found, fault: found.fault ?? ambiguity(document, [...kinds]) };
+  return { reading, verdict: verdictOn(format, reading, pins) };
 }
 
-function verifyProofOf(document: Document, proof: unknown, { signer }: VerifyOptions): Verdict {
-  if (!looksLikeCheckpoint(document.value))
-    return verifyInclusion(proof, { signer, record: receiptIn(recordIn(document).record) });
-  const result = verifyConsistency(proof, { signer });
-  const since = openCheckpoint(isObject(proof) && proof.since).checkpoint;
-  const same = sameJson(since ?? null, openCheckpoint(document.value).checkpoint ?? null);
-  return result.ok && !same ? { ...result, ok: false, why: 'The proof starts from another checkpoint.' } : result;
+/** Verifies a document that must be of this format. */
+export function verifyAs<Facts extends object, Options extends object>(
+  format: Format<Facts, Options>,
+  document: Document,
+  options: Options & VerifyOptions,
+): Verdict & Facts {
+  return read(format, document, options).verdict;
 }
 
-/** Recognises a document by its shape and checks it. Use `documentFromBytes` to read one from a file. */
-export function verifyDocument(given: Document, options: DocumentOptions = {}): DocumentVerdict {
-  const { proof: _, ...expected } = options;
-  const document = given.png ? given : { value: unwrap(given.value) };
-  const format = FORMATS.find(({ matches }) => matches(document));
-  if (!format) {
-    const why = 'It is not a signed record, receipt, sigil, card, checkpoint or proof of any kind known here.';
-    return { kind: 'unknown', ...verdict(why, undefined, pinnedKey(options.signer)) };
+/** The same verdict, turned into a failure. Nothing that only a good verdict may say stays in it. */
+function overruled<Good extends Verdict>(good: Good, { code, why }: Fault): Good {
+  const { payload: _, unsigned, summary, says, notices, proves, signerName, ...facts } = good;
+  return { ...facts, ok: false, standing: 'failed', code, why } as Good;
+}
+
+/** Ties a good document to the ledger of its own signer. */
+function withProof(good: Verdict, document: Document, { record }: Reading, given: unknown): DocumentVerdict {
+  if (good.signer === null) return overruled(good, fault('wrong_proof', 'It is unsigned, so it is in no ledger.'));
+  const [proof, signer, since] = [{ value: given }, good.signer, ledgerDocumentIn(document.value)];
+  const { payload: _, ...verdict } = looksLikeCheckpoint(since)
+    ? verifyAs(consistencyFormat, proof, { signer, since })
+    : verifyAs(inclusionFormat, proof, { signer, record: record ?? null });
+  // Its signer came from the document, so it is pinned only if that was.
+  const standing = verdict.ok && !good.pinned ? 'unpinned' : verdict.standing;
+  const both = { ...good, proof: { ...verdict, standing, pinned: good.pinned } } as const;
+  return verdict.ok ? both : overruled(both, fault('wrong_proof', verdict.why as string));
+}
+
+function demandedKind(kind: string | undefined): string | undefined {
+  const name = kind?.trim().toLowerCase();
+  if (name === undefined || DOCUMENT_KINDS.some((known) => known === name)) return name;
+  throw new CodedError(
+    'bad_input',
+    `${quoted(name)} is not a kind of document. Use one of: ${DOCUMENT_KINDS.join(', ')}.`,
+  );
+}
+
+/** Recognises a document by its marks and checks it. Use `documentFromBytes` to read one from a file. */
+export function verifyDocument(document: Document, options: DocumentOptions = {}): DocumentVerdict {
+  const [pins, demanded] = [pinsOf(options), demandedKind(options.kind)];
+  const fitting: Format<object, DocumentOptions>[] = formatsFitting(document);
+  const [format] = fitting;
+  const unclear = ambiguity(
+    document,
+    fitting.map(({ kind }) => kind),
+  );
+  if (unclear || !format) return failedVerdict('unknown', unclear ?? UNKNOWN, pins);
+  if (demanded !== undefined && demanded !== format.kind) {
+    return failedVerdict(format.kind, fault('wrong_kind', `Its kind is ${format.kind}, not ${demanded}.`), pins);
   }
-  const result = { kind: format.kind, ...format.verify(document, expected) };
-  if (!result.ok) return result;
-  if (format.kind !== 'attestation' && (expected.audience ?? expected.nonce) !== undefined) {
-    return { ...result, ok: false, why: 'An audience or nonce was expected, and it is not an attestation.' };
-  }
-  if (options.proof === undefined) return { ...result, proves: format.proves };
 
-  // The ledger must be that of the record's own signer.
-  const proof = verifyProofOf(document, unwrap(options.proof), { signer: result.signer ?? undefined });
-  const outcome = proof.ok ? { proves: format.proves } : { ok: false, why: proof.why };
-  return { ...result, ...outcome, proof: { ...proof, pinned: result.pinned } };
+  const { reading, verdict } = read(format, document, options);
+  if (!verdict.ok) return verdict;
+  if ((options.audience ?? options.nonce) !== undefined && !format.answers?.includes('audience')) {
+    return overruled(verdict, fault('wrong_kind', 'An audience or nonce was expected, and it is not an attestation.'));
+  }
+  const needsProof = options.proof !== undefined && !format.answers?.includes('proof');
+  return needsProof ? withProof(verdict, document, reading, options.proof) : verdict;
 }

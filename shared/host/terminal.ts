@@ -28,6 +28,11 @@ export function sayOutcome(ok: boolean, line: string): void {
   console.log(`${ok ? styled('green', '✓') : styled('red', '✗')} ${printable(line)}`);
 }
 
+/** Neither yes nor no. */
+export function sayCaution(line: string): void {
+  console.log(`${styled('yellow', '!')} ${printable(line)}`);
+}
+
 /** Aligned rows of label and value. Rows without a value are left out. */
 export function sayFields(fields: Record<string, unknown>): void {
   const rows = Object.entries(fields).filter(([, value]) => value != null);

@@ -5,7 +5,7 @@ import { validateNetworkReceipt, verifyReceiptFull } from '@uvrn/receipt';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { networkHash } from '../../shared/formats/delta/network.ts';
-import { verifyReceipt } from '../../shared/formats/delta/verify.ts';
+import { verifyReceipt } from '../../shared/formats/verifiers.ts';
 import { DID, hashOf } from '../support/keystore.ts';
 import { cli, tempFile } from '../support/world.ts';
 import { claim, owner, PUBLIC_KEY_BASE64 as publicKey } from './support.ts';

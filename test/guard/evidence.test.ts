@@ -7,12 +7,12 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import {
   verifyCard,
   verifyCheckpoint,
-  verifyDocument,
   verifyEvidence,
   verifyEvidenceChain,
   verifyKeyRecord,
   verifyL1Receipt,
-} from '../../shared/index.ts';
+} from '../../shared/formats/verifiers.ts';
+import { verifyDocument } from '../../shared/index.ts';
 import { streamTransport } from '../../shared/mcp/transport.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
 import { exportEvidence } from '../../swordsman/owner/export-evidence.ts';

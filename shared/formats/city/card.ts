@@ -1,46 +1,85 @@
-// The AgentCard: a bearer's signed introduction.
+// The AgentCard: a signer's introduction of itself.
+import * as z from 'zod';
 import { hexSignatureHolds, isHex } from '../../crypto.ts';
 import { isObject, type JsonObject } from '../../json.ts';
-import { pinnedKey, publicIdentity } from '../../signer.ts';
-import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
+import { didOf, publicIdentity } from '../../signer.ts';
+import { quoted } from '../../text.ts';
+import { BAD_SIGNATURE, type Fault, type Format, fault } from '../format.ts';
+import { hexField, otherMembers, shapeFault, shapeOf } from '../shape.ts';
 
-export interface CardVerdict extends Verdict {
+export interface CardFacts {
   participantId: string | null;
   did: string | null;
   displayName: string | null;
   trustTier: string | null;
 }
 
-/** Whether a value has a card's members, whatever its signature is worth. */
-export function looksLikeCard(value: unknown): value is JsonObject {
-  return isObject(value) && value.kind === undefined && 'publicKeyHex' in value && 'signature' in value;
+const anything = z.unknown().optional();
+const SHAPE = shapeOf(
+  {
+    // A card is the one signed JSON that names no kind.
+    kind: z.undefined().optional(),
+    publicKeyHex: hexField(32),
+    participantId: z.string(),
+    displayName: anything,
+    grimoires: anything,
+    privacy: anything,
+    trustTier: anything,
+    signature: hexField(64),
+  },
+  'any',
+);
+
+const looksLikeCard = (value: unknown): value is JsonObject =>
+  isObject(value) && 'publicKeyHex' in value && 'signature' in value;
+
+/** A card is signed in this member order, not in canonical form. */
+function signedText({ participantId, displayName, publicKeyHex, grimoires, privacy, trustTier }: JsonObject): string {
+  return JSON.stringify({ participantId, displayName, publicKeyHex, grimoires, privacy, trustTier });
 }
 
-function cardFault(card: JsonObject): string | undefined {
-  const { participantId, displayName, publicKeyHex, grimoires, privacy, trustTier } = card;
-  if (!isHex(publicKeyHex, 32)) return 'publicKeyHex is not 64 lower-case hex digits.';
-  if (participantId !== publicIdentity(publicKeyHex).participantId) {
-    return 'participantId does not derive from publicKeyHex.';
+function signingFault(card: JsonObject, publicKeyHex: string): Fault | undefined {
+  if (card.participantId !== publicIdentity(publicKeyHex).participantId) {
+    return fault('malformed', 'participantId does not derive from publicKeyHex.');
   }
-  // A card is signed in this member order, not in canonical form.
-  const text = JSON.stringify({ participantId, displayName, publicKeyHex, grimoires, privacy, trustTier });
-  return hexSignatureHolds(publicKeyHex, text, card.signature) ? undefined : 'The signature does not hold.';
+  return hexSignatureHolds(publicKeyHex, signedText(card), card.signature) ? undefined : BAD_SIGNATURE;
 }
 
-export function verifyCard(value: unknown, options: VerifyOptions = {}): CardVerdict {
-  const card = looksLikeCard(value) ? value : undefined;
-  const fault = card ? cardFault(card) : 'It is not an AgentCard: it needs a publicKeyHex and a signature.';
-  const result = verdict(
-    fault,
-    isHex(card?.publicKeyHex, 32) ? card.publicKeyHex : undefined,
-    pinnedKey(options.signer),
+export const cardFormat: Format<CardFacts, object, 'agent-card'> = {
+  kind: 'agent-card',
+  fits: ({ value }) => looksLikeCard(value),
+  check({ value }) {
+    const card = looksLikeCard(value) ? value : {};
+    const signers = isHex(card.publicKeyHex, 32) ? [card.publicKeyHex] : [];
+    const text = (name: string): string | null => (typeof card[name] === 'string' ? card[name] : null);
+    return {
+      fault: looksLikeCard(value)
+        ? (shapeFault(card, SHAPE) ?? signingFault(card, String(card.publicKeyHex)))
+        : fault('wrong_kind', 'It is not an AgentCard: it needs a publicKeyHex and a signature.'),
+      signers,
+      facts: {
+        participantId: text('participantId'),
+        did: signers.map(didOf)[0] ?? null,
+        displayName: text('displayName'),
+        trustTier: text('trustTier'),
+      },
+      payload: JSON.parse(signedText(card)),
+      unsigned: otherMembers(card, SHAPE),
+      record: value,
+    };
+  },
+  shows: 'The signer chose this name and tier.',
+  doesNotShow: 'It does not show that either is true.',
+  discloses: 'the name, tier and settings on the card',
+  summary: ({ displayName, trustTier }) => `${quoted(String(displayName))}, tier ${quoted(String(trustTier))}`,
+};
+
+// TEMPORARY, until the Swordsman uses verifiers.ts.
+import { pinsOf } from '../trust.ts';
+import { verdictOn } from '../verdict.ts';
+export const verifyCard = (value: unknown, options: { signer?: string } = {}) =>
+  verdictOn(
+    cardFormat,
+    cardFormat.check({ value }, { ...options, pins: pinsOf(options), summarise: () => '' }),
+    pinsOf(options),
   );
-  const text = (name: string): string | null => (typeof card?.[name] === 'string' ? card[name] : null);
-  return {
-    ...result,
-    participantId: text('participantId'),
-    did: result.signer,
-    displayName: text('displayName'),
-    trustTier: text('trustTier'),
-  };
-}

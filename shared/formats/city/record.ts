@@ -1,15 +1,19 @@
-// The signed record of a City Key (`agentprivacy.vta/1`).
+// The signed record of a City Key (`agentprivacy.vta/1`): alone, in a sealed sigil, or in a saved tool result.
+import { hex } from '@scure/base';
+import * as z from 'zod';
 import { hexSignatureHolds, isDigest, isHex } from '../../crypto.ts';
-import { CodedError } from '../../errors.ts';
 import { canonical, isObject, type JsonObject } from '../../json.ts';
-import { type PublicIdentity, pinnedKey, publicIdentity } from '../../signer.ts';
-import { CLOCK_SKEW_MS, isoToMs } from '../../time.ts';
-import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
-import { type CityKey, kappaOf, keyFault, namesOtherBearer } from './key.ts';
+import { didOf, type PublicIdentity, publicIdentity } from '../../signer.ts';
+import { counted, quoted, someLines } from '../../text.ts';
+import { isoToMs } from '../../time.ts';
+import { type Document, isResultWith } from '../document.ts';
+import { BAD_SIGNATURE, type Fault, type Format, fault, hasKind, type Signable, withinResult } from '../format.ts';
+import { digestField, hexField, listField, otherMembers, shapeFault, shapeOf, timeField } from '../shape.ts';
+import type { VerifyOptions } from '../trust.ts';
+import { type CityKey, kappaOf, keyFault, namesOtherBearer, stepsOf, walksOf } from './key.ts';
+import { type Liveness, type LivenessQuestion, liveness } from './liveness.ts';
 
 export const KEY_RECORD = 'agentprivacy.vta/1';
-
-const DAY_MS = 86_400_000;
 
 export interface KeyRecord extends PublicIdentity {
   kind: typeof KEY_RECORD;
@@ -21,65 +25,92 @@ export interface KeyRecord extends PublicIdentity {
   sig: string;
 }
 
-/** The bytes that `sig` covers. */
-export function recordText(record: JsonObject): string {
-  const { kind, publicKeyHex, kappa, prior, at, walks, vrcs } = record;
-  return canonical({ kind, publicKeyHex, kappa, prior: prior ?? null, at, walks: walks ?? 0, vrcs: vrcs ?? [] });
+const SHAPE = shapeOf(
+  {
+    kind: z.literal(KEY_RECORD),
+    publicKeyHex: hexField(32),
+    kappa: digestField,
+    prior: z.string().nullish(),
+    at: timeField,
+    walks: z.int().min(0).nullish(),
+    vrcs: listField.nullish(),
+    // These two are not signed, but must derive from the key.
+    participantId: z.string().nullish(),
+    did: z.string().nullish(),
+    sig: hexField(64),
+  },
+  'any',
+);
+
+function payloadOf({ kind, publicKeyHex, kappa, prior, at, walks, vrcs }: JsonObject): JsonObject {
+  return { kind, publicKeyHex, kappa, prior: prior ?? null, at, walks: walks ?? 0, vrcs: vrcs ?? [] };
 }
 
+/** The bytes that `sig` covers. */
+export const recordText = (record: JsonObject): string => canonical(payloadOf(record));
+
 /** Why a record does not hold, or undefined if it does. */
-export function recordFault(record: unknown): string | undefined {
-  if (!isObject(record) || record.kind !== KEY_RECORD) return `It is not an ${KEY_RECORD} record.`;
-  const { publicKeyHex, walks } = record;
-  if (!isHex(publicKeyHex, 32)) return 'publicKeyHex is not 64 lower-case hex digits.';
-  if (!isDigest(record.kappa)) return 'kappa is not a sha256: digest.';
-  if (record.prior != null && typeof record.prior !== 'string') return 'prior is not a string.';
-  if (isoToMs(record.at) === undefined) return 'at is not an ISO time.';
-  if (walks != null && !(Number.isSafeInteger(walks) && Number(walks) >= 0)) return 'walks is not a count.';
-  if (!Array.isArray(record.vrcs ?? [])) return 'vrcs is not an array.';
-  const identity = publicIdentity(publicKeyHex);
-  for (const name of ['participantId', 'did'] as const) {
-    if (record[name] != null && record[name] !== identity[name]) return `${name} does not derive from publicKeyHex.`;
-  }
-  return hexSignatureHolds(publicKeyHex, recordText(record), record.sig) ? undefined : 'The signature does not hold.';
+export function recordFault(record: unknown): Fault | undefined {
+  if (!hasKind(record, KEY_RECORD)) return fault('wrong_kind', `It is not an ${KEY_RECORD} record.`);
+  const malformed = shapeFault(record, SHAPE);
+  if (malformed) return malformed;
+  const identity = publicIdentity(String(record.publicKeyHex));
+  const untrue = (['participantId', 'did'] as const).find(
+    (name) => (record[name] ?? identity[name]) !== identity[name],
+  );
+  if (untrue) return fault('malformed', `${untrue} does not derive from publicKeyHex.`);
+  return hexSignatureHolds(identity.publicKeyHex, recordText(record), record.sig) ? undefined : BAD_SIGNATURE;
 }
 
 /** Why a key is not the one that the record signs, or undefined if it is. */
-function mismatch(record: JsonObject, value: unknown): string | undefined {
-  const fault = keyFault(value);
-  if (fault) return `The key is not a City Key: ${fault}.`;
+function mismatch(record: JsonObject, value: unknown): Fault | undefined {
+  const malformed = keyFault(value);
+  if (malformed) return fault('malformed', `The key is not a City Key: ${malformed}.`);
   const key = value as CityKey;
-  if (kappaOf(key) !== record.kappa) return "The key does not re-derive to the record's κ.";
-  if ((key.kappa ?? record.kappa) !== record.kappa) return 'The key carries a stamp that is not its κ.';
-  if ((key.prior ?? null) !== (record.prior ?? null)) return "The key's prior is not the record's.";
+  if (kappaOf(key) !== record.kappa) {
+    return fault(
+      'changed',
+      'The key was changed after signing, or is another one: it does not give the signed hash, κ.',
+    );
+  }
+  if ((key.kappa ?? record.kappa) !== record.kappa) {
+    return fault('changed', 'The key was changed after signing: it carries a stamp that is not its κ.');
+  }
+  if ((key.prior ?? null) !== (record.prior ?? null)) return fault('malformed', "The key's prior is not the record's.");
   const { publicKeyHex } = record;
-  return isHex(publicKeyHex, 32) && !namesOtherBearer(key, publicKeyHex) ? undefined : 'The key names another bearer.';
+  const isOwn = isHex(publicKeyHex, 32) && !namesOtherBearer(key, publicKeyHex);
+  return isOwn ? undefined : fault('wrong_signer', 'The key names another bearer.');
 }
 
-export interface Liveness {
-  ok: boolean;
-  signatureOk: boolean;
-  holds: boolean;
-  expired: boolean;
-  future: boolean;
+/** The key record in a document, with the key that came with it, if any. */
+export function recordIn({ value, png }: Document): { record: unknown; keys: unknown[] } {
+  if (png) return { record: png.record, keys: value === undefined ? [] : [value] };
+  // A saved result of key_sign or key_head.
+  if (isResultWith('vta', value)) return { record: value.vta, keys: value.key == null ? [] : [value.key] };
+  return { record: value, keys: [] };
 }
 
-export interface LivenessQuestion {
-  /** The record must be from this ISO time or later. */
-  since?: string;
-  /** The record must be no older than this. */
-  horizonDays?: number;
-  now: number;
+/** A line for each of the newest walks, with its pages. */
+export function walksInWords(key: CityKey): string[] {
+  const lines = stepsOf(key).map((steps, index) => {
+    const walk = walksOf(key)[index];
+    const name = isObject(walk) && typeof walk.name === 'string' ? `, ${quoted(walk.name)}` : '';
+    const pages = steps.map(({ slug }) => quoted(String(slug)));
+    return `Walk ${index + 1}${name}: ${someLines(pages).join(' → ')}`;
+  });
+  return someLines(lines.reverse());
 }
 
-function liveness(at: unknown, signatureOk: boolean, { since, horizonDays, now }: LivenessQuestion): Liveness {
-  const from = since === undefined ? Number.NEGATIVE_INFINITY : isoToMs(since);
-  if (from === undefined) throw new CodedError('bad_input', 'since is not an ISO time. Write it as 2026-01-31T09:00Z.');
-  const signedAt = isoToMs(at) ?? Number.NaN;
-  const holds = signedAt >= from;
-  const expired = horizonDays !== undefined && now - signedAt > horizonDays * DAY_MS;
-  const future = signedAt - now > CLOCK_SKEW_MS;
-  return { ok: signatureOk && holds && !expired && !future, signatureOk, holds, expired, future };
+function strippedFault({ value: key, png }: Document): Fault | undefined {
+  if (!png || (png.record !== undefined && key !== undefined)) return undefined;
+  if (key !== undefined) {
+    return fault('unsigned', 'The picture holds a key, but no signature. Ask its sender for a sealed sigil.');
+  }
+  return fault(
+    png.record === undefined ? 'unsigned' : 'changed',
+    `The picture holds no ${png.record === undefined ? 'signed record' : 'key'}. Chat apps, editors and screenshots ` +
+      'strip that from a sigil. Ask its sender for the original, as a file or in a zip.',
+  );
 }
 
 export interface KeyRecordOptions extends VerifyOptions {
@@ -88,7 +119,7 @@ export interface KeyRecordOptions extends VerifyOptions {
   liveness?: LivenessQuestion;
 }
 
-export interface KeyRecordVerdict extends Verdict {
+export interface KeyRecordFacts {
   did: string | null;
   kappa: string | null;
   prior: string | null;
@@ -98,22 +129,66 @@ export interface KeyRecordVerdict extends Verdict {
   liveness?: Liveness;
 }
 
-/** Checks a record's signature, its signer, and any key that it is said to sign. */
-export function verifyKeyRecord(value: unknown, options: KeyRecordOptions = {}): KeyRecordVerdict {
-  const { keys = [] } = options;
-  const record = isObject(value) && value.kind === KEY_RECORD ? value : {};
-  const fault = recordFault(value);
-  const wrongKey = keys.map((key) => mismatch(record, key)).find(Boolean);
-  const publicKeyHex = isHex(record.publicKeyHex, 32) ? record.publicKeyHex : undefined;
-  const result = verdict(fault ?? wrongKey, publicKeyHex, pinnedKey(options.signer));
-  return {
-    ...result,
-    did: result.signer,
-    kappa: isDigest(record.kappa) ? record.kappa : null,
-    prior: isDigest(record.prior) ? record.prior : null,
-    at: isoToMs(record.at) === undefined ? null : String(record.at),
-    keyChecked: keys.length > 0,
-    ...(keys.length > 0 && { keyMatches: !wrongKey }),
-    ...(options.liveness && { liveness: liveness(record.at, result.ok, options.liveness) }),
-  };
-}
+export const keyRecordFormat: Format<KeyRecordFacts, KeyRecordOptions, 'key-record'> &
+  Signable<Omit<KeyRecord, 'sig'>, KeyRecord> = {
+  kind: 'key-record',
+  fits: (document) => document.png !== undefined || hasKind(recordIn(document).record, KEY_RECORD),
+  check(document, options) {
+    const carried = recordIn(document);
+    const keys = [...carried.keys, ...(options.keys ?? [])];
+    const record = hasKind(carried.record, KEY_RECORD) ? carried.record : {};
+    const wrongKey = keys.map((key) => mismatch(record, key)).find(Boolean);
+    const found = strippedFault(document) ?? recordFault(carried.record) ?? wrongKey;
+    const signers = isHex(record.publicKeyHex, 32) ? [record.publicKeyHex] : [];
+    const holds = !found && signers.some(options.pins.accepts);
+    const facts = {
+      did: signers.map(didOf)[0] ?? null,
+      kappa: isDigest(record.kappa) ? record.kappa : null,
+      prior: isDigest(record.prior) ? record.prior : null,
+      at: isoToMs(record.at) === undefined ? null : String(record.at),
+      keyChecked: keys.length > 0,
+      ...(keys.length > 0 && { keyMatches: !wrongKey }),
+      ...(options.liveness && { liveness: liveness(record.at, holds, options.liveness) }),
+    };
+    if (found) return { fault: found, signers, facts };
+
+    const says = keys.length > 0 ? walksInWords(keys[0] as CityKey) : [];
+    const reading = { signers, facts, says, payload: payloadOf(record), unsigned: otherMembers(record, SHAPE), record };
+    const { value } = document;
+    if (document.png || !isResultWith('vta', value)) return reading;
+    return withinResult(value, 'vta', reading, { key: carried.keys[0], kappa: record.kappa, did: facts.did });
+  },
+  signedText: (body) => recordText({ ...body }),
+  withSignature: (body, signature) => ({ ...body, sig: hex.encode(signature) }),
+  shows: 'The signer signed this κ, which is the hash of a key and its walks.',
+  doesNotShow: 'It does not show that the pages were read, or that this key is the latest.',
+  discloses:
+    'when a key was signed and how many walks it had. If the key has no salt, a short walk can be guessed from its κ. ' +
+    'A sigil shows every walk',
+  summary: ({ kappa, walks }) => `${String(kappa).slice(0, 23)}…, ${counted(Number(walks ?? 0), 'walk')}`,
+};
+
+/** A key may hold any member, a real record's too. Knowing it by its marks makes such a document fit two formats. */
+export const cityKeyFormat: Format<object, object, 'city-key'> = {
+  kind: 'city-key',
+  fits: ({ value }) => keyFault(value) === undefined,
+  check: () => ({
+    fault: fault('unsigned', 'A City Key alone is unsigned. Verify its record or its sealed sigil.'),
+    facts: {},
+  }),
+  shows: 'Nothing, without its record.',
+  doesNotShow: 'It does not show who made it.',
+  discloses: 'every page of every walk',
+  summary: ({ walks }) => counted(Array.isArray(walks) ? walks.length : 0, 'walk'),
+};
+
+// TEMPORARY, until the Swordsman uses verifiers.ts.
+import { pinsOf } from '../trust.ts';
+import { verdictOn } from '../verdict.ts';
+export const verifyKeyRecord = (value: unknown, options: KeyRecordOptions = {}) =>
+  verdictOn(
+    keyRecordFormat,
+    keyRecordFormat.check({ value }, { ...options, pins: pinsOf(options), summarise: () => '' }),
+    pinsOf(options),
+  );
+export type KeyRecordVerdict = ReturnType<typeof verifyKeyRecord>;

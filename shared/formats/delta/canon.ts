@@ -1,6 +1,6 @@
 // Canon: a claim that has scored well on three different sets of sources, and the receipt that says so.
 import { sha256Hex } from '../../crypto.ts';
-import { canonical, type JsonObject } from '../../json.ts';
+import { canonical, type JsonObject, without } from '../../json.ts';
 import { counted } from '../../text.ts';
 
 const QUALIFYING_SCORE = 85;
@@ -16,10 +16,12 @@ export type CanonReceipt = JsonObject & {
   signature: string;
 };
 
-/** Blanks the id, and leaves out the four members that are added after hashing. */
+/** Members that the format lets anyone add to a signed receipt. */
+export const UNHASHED = ['storage_proofs', 'reviewer_attestation'];
+
+/** Blanks the id, and leaves out the members that are added after hashing. */
 export function canonHash(receipt: JsonObject): string {
-  const { content_hash: _hash, signature: _sig, storage_proofs: _proofs, reviewer_attestation: _by, ...body } = receipt;
-  return sha256Hex(canonical({ ...body, canon_id: '' }));
+  return sha256Hex(canonical({ ...without(receipt, 'content_hash', 'signature', ...UNHASHED), canon_id: '' }));
 }
 
 export const canonIdOf = (contentHash: string): string => `canon_${contentHash.slice(0, 16)}`;

@@ -1,7 +1,8 @@
 // The network receipt: the envelope that is signed and exchanged.
-import { digest, isDigest } from '../../crypto.ts';
-import { canonical, isObject, type JsonObject } from '../../json.ts';
-import { isoToMs } from '../../time.ts';
+import * as z from 'zod';
+import { digest } from '../../crypto.ts';
+import { canonical, type JsonObject } from '../../json.ts';
+import { digestField, objectField, shapeOf, timeField } from '../shape.ts';
 import { finiteCanonical, isText } from './primitives.ts';
 
 export const SCHEMA_VERSION = 'uvrn-receipt-4';
@@ -24,44 +25,31 @@ export type NetworkReceipt<Payload = object> = {
   signature?: NetworkSignature;
 };
 
-const RELATIONS: unknown[] = ['follows', 'caused-by', 'references', 'part-of', 'responds-to'];
+const filled = z.string().refine(isText);
+const link = z.object({
+  hash: digestField,
+  rel: z.enum(['follows', 'caused-by', 'references', 'part-of', 'responds-to']),
+  label: z.string().max(256).nullish(),
+});
 
-const isString = (value: unknown): value is string => typeof value === 'string';
-const upTo = (value: unknown, most: number): boolean => isString(value) && value.length <= most;
-const isZonedTime = (value: unknown): boolean => isoToMs(value) !== undefined && /T.*[Z+-]/.test(String(value));
-const isLink = (link: unknown): boolean =>
-  isObject(link) && isDigest(link.hash) && RELATIONS.includes(link.rel) && upTo(link.label ?? '', 256);
-
-type Rules = Record<string, (value: unknown) => boolean>;
-
-const REQUIRED: Rules = {
-  schemaVersion: (value) => value === SCHEMA_VERSION,
-  kind: isText,
-  claim: (value) => isObject(value) && isText(value.id) && isText(value.text),
-  source: isText,
-  action: isText,
-  occurredAt: isZonedTime,
-  payload: isObject,
+const HASHED_MEMBERS = {
+  schemaVersion: z.literal(SCHEMA_VERSION),
+  kind: filled,
+  claim: z.object({ id: filled, text: filled }),
+  source: filled,
+  action: filled,
+  occurredAt: timeField.regex(/T.*[Z+-]/),
+  payload: objectField,
+  topic: filled.nullish(),
+  narrative: z.string().max(MAX_NARRATIVE).nullish(),
+  tags: z.array(z.string()).nullish(),
+  chainId: z.string().max(128).nullish(),
+  sdk: z.object({ name: z.string(), version: z.string(), integrityHash: z.string() }).nullish(),
+  links: z.array(link).max(50).nullish(),
 };
+const HASHED = Object.keys(HASHED_MEMBERS);
 
-const OPTIONAL: Rules = {
-  topic: isText,
-  narrative: (value) => upTo(value, MAX_NARRATIVE),
-  tags: (value) => Array.isArray(value) && value.every(isString),
-  chainId: (value) => upTo(value, 128),
-  sdk: (value) => isObject(value) && [value.name, value.version, value.integrityHash].every(isString),
-  links: (value) => Array.isArray(value) && value.length <= 50 && value.every(isLink),
-};
-
-const HASHED = [...Object.keys(REQUIRED), ...Object.keys(OPTIONAL)];
-
-/** The first member that is missing or malformed. */
-export function badNetworkMember(receipt: JsonObject): string | undefined {
-  const bad =
-    Object.entries(REQUIRED).find(([name, holds]) => !holds(receipt[name])) ??
-    Object.entries(OPTIONAL).find(([name, holds]) => receipt[name] != null && !holds(receipt[name]));
-  return bad?.[0] ?? (receipt.kind === 'master' && !receipt.narrative ? 'narrative' : undefined);
-}
+export const NETWORK_SHAPE = shapeOf(HASHED_MEMBERS, 'any');
 
 /** The members that the hash covers. Any other is neither hashed nor signed. */
 export function hashedMembers(receipt: JsonObject): JsonObject {

@@ -5,6 +5,7 @@ import { isObject, tryJson } from '../../json.ts';
 import { didOf, pinnedKey, publicKeyFrom } from '../../signer.ts';
 import { isoToMs } from '../../time.ts';
 import { entrySigned, parseEntry } from '../ledger/entry.ts';
+import { verifyReceipt } from '../verifiers.ts';
 import {
   bundlePointer,
   CANON,
@@ -24,7 +25,6 @@ import {
 } from './layout.ts';
 import { taggedScore } from './network.ts';
 import type { Deed } from './reputation.ts';
-import { verifyReceipt } from './verify.ts';
 
 /** Where a store's files are kept. It need not be trusted. A `CodedError` marks a file as unusable, and says why. */
 export interface StoreFiles {
@@ -98,7 +98,7 @@ function deedOf(entry: PublicEntry, owner: string): Deed {
 
 /** Each call of the result takes a new look, so a reader that is running sees new records. */
 export function openStore(files: StoreFiles, signer?: string): () => StoreReader {
-  const pin = pinnedKey(signer);
+  const pin = signer === undefined ? undefined : pinnedKey(signer);
   let checked = new Map<string, { stamp: string; deed: Deed }>();
 
   return () => {

@@ -1,6 +1,6 @@
 // The evidence record: CCS's format, with members of our own inside the signature. docs/evidence.md describes it.
 import { base64, hex } from '@scure/base';
-import { digest, digestOf } from '../../crypto.ts';
+import { digestOf } from '../../crypto.ts';
 import type { JsonObject } from '../../json.ts';
 import { SPKI_PREFIX } from '../../signer.ts';
 import type { Conclusion } from './conclusion.ts';
@@ -58,12 +58,6 @@ export function evidenceBody(facts: EvidenceFacts): EvidenceBody {
   return { ...hashed, evidence_hash: digestOf(hashed) };
 }
 
-const spkiOf = (publicKeyHex: string): Uint8Array => hex.decode(SPKI_PREFIX + publicKeyHex);
-
 export function pemOf(publicKeyHex: string): string {
-  return `-----BEGIN PUBLIC KEY-----\n${base64.encode(spkiOf(publicKeyHex))}\n-----END PUBLIC KEY-----\n`;
-}
-
-export function fingerprintOf(publicKeyHex: string): string {
-  return digest(spkiOf(publicKeyHex));
+  return `-----BEGIN PUBLIC KEY-----\n${base64.encode(hex.decode(SPKI_PREFIX + publicKeyHex))}\n-----END PUBLIC KEY-----\n`;
 }

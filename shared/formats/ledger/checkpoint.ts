@@ -3,9 +3,10 @@ import { concatBytes } from '@noble/hashes/utils.js';
 import { base64, hex } from '@scure/base';
 import { sha256, signatureHolds } from '../../crypto.ts';
 import { isObject } from '../../json.ts';
-import { didOf, pinnedKey, publicKeyFrom, tryBase64 } from '../../signer.ts';
-import { textToBytes } from '../../text.ts';
-import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
+import { didOf, publicKeyFrom, tryBase64 } from '../../signer.ts';
+import { counted, textToBytes } from '../../text.ts';
+import { isResultWith } from '../document.ts';
+import { type FailureCode, type Format, fault, type Reading, withinResult } from '../format.ts';
 import { sameHash, type TreeHead } from './merkle.ts';
 
 const ORIGIN_PREFIX = 'sovereign-suite/ledger/1/';
@@ -57,43 +58,90 @@ export function noteIn(value: unknown): unknown {
   return isObject(value) ? value.checkpoint : value;
 }
 
+export interface GoodCheckpoint {
+  checkpoint: Checkpoint;
+  publicKeyHex: string;
+  /** Its other signature lines, by name. Anyone can add one. */
+  unchecked: string[];
+  fault?: undefined;
+}
+
 export type OpenedCheckpoint =
-  | { checkpoint: Checkpoint; publicKeyHex: string; fault?: undefined }
-  | { checkpoint?: undefined; publicKeyHex?: string; fault: string };
+  | GoodCheckpoint
+  | { checkpoint?: undefined; publicKeyHex?: string; unchecked?: undefined; code: FailureCode; fault: string };
 
 /** Reads a checkpoint and checks that the key named in its origin signed it. Witnesses' signatures are passed over. */
 export function openCheckpoint(note: unknown): OpenedCheckpoint {
-  // A note holds no carriage return, so one can only be a line ending that mail or an editor changed.
-  const text = typeof note === 'string' ? note.trim().replaceAll('\r\n', '\n') : '';
+  // No line of a note starts or ends with white space, so any can only come from mail, an editor or an indented paste.
+  const text =
+    typeof note === 'string'
+      ? note
+          .trim()
+          .split('\n')
+          .map((line) => line.trim())
+          .join('\n')
+      : '';
   const [, origin = '', did = '', size, rootText, signatures = ''] = NOTE.exec(text) ?? [];
   const [publicKeyHex, root] = [publicKeyFrom(did), tryBase64(rootText)];
   if (!publicKeyHex || didOf(publicKeyHex) !== did || root?.length !== 32) {
-    return { fault: 'It is not a checkpoint as "swordsman checkpoint" prints one.' };
+    return { code: 'malformed', fault: 'It is not a checkpoint as "swordsman checkpoint" prints one.' };
   }
   const checkpoint = { origin, size: Number(size), root };
   const lines = signatures.split('\n', MAX_SIGNATURES + 1).map((line) => /^— ([^\s+]+) (\S+)$/.exec(line));
   if (lines.length > MAX_SIGNATURES || lines.includes(null)) {
-    return { publicKeyHex, fault: "The checkpoint's signature lines are malformed." };
+    return { publicKeyHex, code: 'malformed', fault: "The checkpoint's signature lines are malformed." };
   }
-  const own = lines
-    .map((line) => (line?.[1] === origin ? tryBase64(line[2]) : undefined))
-    .filter((bytes) => bytes !== undefined)
-    .filter((bytes) => sameHash(bytes.subarray(0, 4), keyId(origin, publicKeyHex)));
-  const holds = (bytes: Uint8Array): boolean => signatureHolds(publicKeyHex, signedText(checkpoint), bytes.subarray(4));
-  if (own.length > 0 && own.every(holds)) return { checkpoint, publicKeyHex };
-  return { publicKeyHex, fault: "The checkpoint's signature does not hold." };
+  const signed = lines.map((line) => ({ name: line?.[1], bytes: tryBase64(line?.[2]) ?? new Uint8Array() }));
+  const own = signed.filter(
+    ({ name, bytes }) => name === origin && sameHash(bytes.subarray(0, 4), keyId(origin, publicKeyHex)),
+  );
+  const holds = own.every(({ bytes }) => signatureHolds(publicKeyHex, signedText(checkpoint), bytes.subarray(4)));
+  if (own.length === 0 || !holds) {
+    return { publicKeyHex, code: 'bad_signature', fault: "The checkpoint's signature does not hold." };
+  }
+  const unchecked = signed.filter((line) => !own.includes(line)).map(({ name }) => `signature of ${name}`);
+  return { checkpoint, publicKeyHex, unchecked };
 }
 
-export interface CheckpointVerdict extends Verdict {
+export interface CheckpointFacts {
   origin?: string;
   size?: number;
   root?: string;
 }
 
-export function verifyCheckpoint(note: unknown, options: VerifyOptions = {}): CheckpointVerdict {
-  const { checkpoint, publicKeyHex, fault } = openCheckpoint(note);
-  return {
-    ...verdict(fault, publicKeyHex, pinnedKey(options.signer)),
-    ...(checkpoint && { origin: checkpoint.origin, size: checkpoint.size, root: base64.encode(checkpoint.root) }),
-  };
+export function checkpointPayload({ origin, size, root }: Checkpoint): Required<CheckpointFacts> {
+  return { origin, size, root: base64.encode(root) };
 }
+
+/** A saved `ledger_checkpoint` result stands for its proof, or else for its checkpoint. */
+export function ledgerDocumentIn(value: unknown): unknown {
+  return isResultWith('verifierKey', value) ? (value.proof ?? value.checkpoint) : value;
+}
+
+/** If the document is such a result, its copies of the checkpoint's facts must be true ones. */
+export function withinCheckpointResult<Facts extends object>(
+  given: unknown,
+  { checkpoint, publicKeyHex }: GoodCheckpoint,
+  reading: Reading<Facts>,
+): Reading<Facts> {
+  if (!isResultWith('verifierKey', given)) return reading;
+  const copies = { ...checkpointPayload(checkpoint), verifierKey: verifierKey(checkpoint.origin, publicKeyHex) };
+  if (!isObject(given.proof)) return withinResult(given, 'checkpoint', reading, copies);
+  return withinResult(given, 'proof', reading, { ...copies, checkpoint: given.proof.checkpoint });
+}
+
+export const checkpointFormat: Format<CheckpointFacts, object, 'checkpoint'> = {
+  kind: 'checkpoint',
+  fits: ({ value }) => looksLikeCheckpoint(ledgerDocumentIn(value)),
+  check({ value }) {
+    const opened = openCheckpoint(ledgerDocumentIn(value));
+    const signers = opened.publicKeyHex ? [opened.publicKeyHex] : [];
+    if (!opened.checkpoint) return { fault: fault(opened.code, opened.fault), signers, facts: {} };
+    const payload = checkpointPayload(opened.checkpoint);
+    return withinCheckpointResult(value, opened, { signers, facts: payload, payload, unsigned: opened.unchecked });
+  },
+  shows: "The signer's ledger once had this size and root.",
+  doesNotShow: 'It does not show that the signer keeps only one ledger.',
+  discloses: 'how many entries the ledger has',
+  summary: ({ size }) => `a ledger of ${counted(Number(size), 'entry', 'entries')}`,
+};

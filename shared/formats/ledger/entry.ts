@@ -1,7 +1,7 @@
 // One line of the ledger. docs/ledger.md gives the format.
 
 import { hexSignatureHolds, isHex } from '../../crypto.ts';
-import { isObject, type JsonObject, tryJson } from '../../json.ts';
+import { isObject, type JsonObject, sameJson, tryJson, without } from '../../json.ts';
 import { isoToMs } from '../../time.ts';
 import { KEY_RECORD, recordFault } from '../city/record.ts';
 
@@ -39,24 +39,22 @@ const SIGNATURE_MEMBER_LENGTH = ',"sig":""}'.length + 128;
 /** The context line is not JSON, so that these bytes can pass for no other format that the key signs. */
 const signedText = (body: string): string => `${ENTRY_FORMAT}\n${body}`;
 
+const MEMBERS = ['format', 'seq', 'at', 'kind', 'lane', 'by', 'record', 'tags', 'notes', 'sealed', 'prev', 'root'];
+
 /** The signature covers the line as written, less its last member, so checking it needs no canonical form. */
 export function writeEntry(entry: EntryBody, signHex: (text: string) => string): string {
-  const { seq, at, kind, lane, by, record, tags, notes, sealed, prev, root } = entry;
-  const body = JSON.stringify({
-    format: ENTRY_FORMAT,
-    seq,
-    at,
-    kind,
-    lane,
-    by,
-    record,
-    tags,
-    notes,
-    sealed,
-    prev,
-    root,
-  });
+  const members: JsonObject = { ...entry, format: ENTRY_FORMAT };
+  const body = JSON.stringify(Object.fromEntries(MEMBERS.map((name) => [name, members[name]])));
   return `${body.slice(0, -1)},"sig":"${signHex(signedText(body))}"}`;
+}
+
+/** Whether an entry's members stand in the order in which they were signed. */
+export function hasWrittenOrder(entry: JsonObject): boolean {
+  const names = Object.keys(entry).filter((name) => MEMBERS.includes(name));
+  return sameJson(
+    names,
+    MEMBERS.filter((name) => name in entry),
+  );
 }
 
 function isEntry(value: JsonObject): value is JsonObject & EntryBody {
@@ -82,6 +80,9 @@ export function parseEntry(line: string, seq: number): Entry | undefined {
   }
   return isEntry(value) && !('bare' in value) ? value : undefined;
 }
+
+/** An entry as a verdict shows it. */
+export const entryPayload = (entry: Entry): JsonObject => without({ ...entry }, 'sig');
 
 export function entrySigned(line: string, entry: Entry, publicKeyHex: string): boolean {
   if (entry.bare) return entry.record.publicKeyHex === publicKeyHex && recordFault(entry.record) === undefined;

@@ -1,10 +1,19 @@
 // Proofs that stand alone: each carries the signed checkpoints that it is about.
-import { base64 } from '@scure/base';
-import { isObject, type JsonObject, sameJson } from '../../json.ts';
-import { pinnedKey, tryBase64 } from '../../signer.ts';
-import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
-import { openCheckpoint } from './checkpoint.ts';
-import { entrySigned, parseEntry } from './entry.ts';
+import * as z from 'zod';
+import { type JsonObject, objectIn, sameJson } from '../../json.ts';
+import { tryBase64 } from '../../signer.ts';
+import { counted } from '../../text.ts';
+import { type CheckContext, type Fault, type Format, fault, hasKind, type Reading, under } from '../format.ts';
+import { otherMembers, type Shape, shapeFault, shapeOf } from '../shape.ts';
+import type { VerifyOptions } from '../trust.ts';
+import {
+  checkpointPayload,
+  type GoodCheckpoint,
+  ledgerDocumentIn,
+  openCheckpoint,
+  withinCheckpointResult,
+} from './checkpoint.ts';
+import { entryPayload, entrySigned, parseEntry } from './entry.ts';
 import { consistencyHolds, type Hash, inclusionHolds, leafHash } from './merkle.ts';
 
 export const INCLUSION_PROOF = 'sovereign-suite.inclusion-proof/1';
@@ -30,73 +39,150 @@ export interface ConsistencyProof {
   hashes: string[];
 }
 
-function pathIn({ hashes }: JsonObject): Hash[] | undefined {
-  if (!Array.isArray(hashes) || hashes.length > MAX_PATH) return undefined;
-  const path = hashes.map(tryBase64);
-  return path.every((hash): hash is Hash => hash?.length === 32) ? path : undefined;
+const COMMON = {
+  kind: z.string(),
+  checkpoint: z.string(),
+  hashes: z.array(z.string().refine((text) => tryBase64(text)?.length === 32)).max(MAX_PATH),
+};
+const INCLUSION = shapeOf({ ...COMMON, seq: z.int(), entry: z.string() }, 'any');
+const CONSISTENCY = shapeOf({ ...COMMON, since: z.string() }, 'any');
+
+/** Does what the two proofs share, and leaves the rest to `prove`. */
+function readProof<Facts extends object>(
+  given: unknown,
+  { id, name, shape }: { id: string; name: string; shape: Shape },
+  prove: (proof: JsonObject, opened: GoodCheckpoint, path: Hash[]) => Reading<Partial<Facts>>,
+): Reading<Partial<Facts>> {
+  const proof = ledgerDocumentIn(given);
+  if (!hasKind(proof, id)) return { fault: fault('wrong_kind', `It is not ${name}.`), facts: {} };
+  const opened = openCheckpoint(proof.checkpoint);
+  const signers = opened.publicKeyHex ? [opened.publicKeyHex] : [];
+  if (!opened.checkpoint) return { fault: fault(opened.code, opened.fault), signers, facts: {} };
+  const malformed = shapeFault(proof, shape);
+  if (malformed) return { fault: malformed, signers, facts: {} };
+
+  const reading = prove(proof, opened, (proof.hashes as string[]).map(tryBase64) as Hash[]);
+  const unsigned = [
+    ...otherMembers(proof, shape),
+    ...under('checkpoint', opened.unchecked),
+    ...(reading.unsigned ?? []),
+  ];
+  return withinCheckpointResult(given, opened, { ...reading, signers, unsigned });
 }
+
+const failing = (code: Fault['code'], why: string): Reading => ({ fault: fault(code, why), facts: {} });
 
 export interface InclusionOptions extends VerifyOptions {
   /** The record that the proof must be about. A good proof of some other entry says nothing of this one. */
   record?: unknown;
 }
 
-export interface InclusionVerdict extends Verdict {
+export interface InclusionFacts {
   size?: number;
   entry?: { seq: number; at: string; kind: string; by: string; record: JsonObject };
 }
 
-export function verifyInclusion(proof: unknown, options: InclusionOptions = {}): InclusionVerdict {
-  const pin = pinnedKey(options.signer);
-  if (!isObject(proof) || proof.kind !== INCLUSION_PROOF)
-    return verdict('It is not an inclusion proof.', undefined, pin);
-  const { checkpoint, publicKeyHex, fault } = openCheckpoint(proof.checkpoint);
-  const fail = (why: string): Verdict => verdict(why, publicKeyHex, pin);
-  if (!checkpoint) return fail(fault);
-
-  const { seq, entry: line } = proof;
-  const path = pathIn(proof);
-  if (!path || typeof line !== 'string' || typeof seq !== 'number' || !Number.isSafeInteger(seq)) {
-    return fail('Its seq, entry or hashes are malformed.');
+function proveInclusion(
+  { seq, entry: line }: InclusionProof,
+  { checkpoint, publicKeyHex }: GoodCheckpoint,
+  path: Hash[],
+  options: InclusionOptions & CheckContext,
+): Reading<InclusionFacts> {
+  if (!inclusionHolds(leafHash(line), seq - 1, checkpoint, path)) {
+    return failing('changed', "The entry is not in the checkpoint's tree.");
   }
-  if (!inclusionHolds(leafHash(line), seq - 1, checkpoint, path))
-    return fail("The entry is not in the checkpoint's tree.");
   const entry = parseEntry(line, seq);
   if (entry?.seq !== seq || !entrySigned(line, entry, publicKeyHex)) {
-    return fail("The entry is not signed by the checkpoint's signer.");
+    return failing('bad_signature', "The entry is not signed by the checkpoint's signer.");
   }
   const { at, kind, by, record } = entry;
-  if ('record' in options && !sameJson(options.record, record)) return fail('The proof is of another record.');
-  return { ...verdict(undefined, publicKeyHex, pin), size: checkpoint.size, entry: { seq, at, kind, by, record } };
+  if ('record' in options && !sameJson(options.record, record)) {
+    return failing('wrong_proof', 'The proof is of another record.');
+  }
+  return {
+    facts: { size: checkpoint.size, entry: { seq, at, kind, by, record } },
+    payload: { checkpoint: checkpointPayload(checkpoint), entry: entryPayload(entry) },
+    says: [`${kind}: ${options.summarise(record)}`],
+  };
 }
 
-export interface ConsistencyVerdict extends Verdict {
+export const inclusionFormat: Format<InclusionFacts, InclusionOptions, 'inclusion-proof'> = {
+  kind: 'inclusion-proof',
+  fits: ({ value }) => hasKind(ledgerDocumentIn(value), INCLUSION_PROOF),
+  check: ({ value }, options) =>
+    readProof(value, { id: INCLUSION_PROOF, name: 'an inclusion proof', shape: INCLUSION }, (proof, opened, path) =>
+      proveInclusion(proof as unknown as InclusionProof, opened, path, options),
+    ),
+  shows: "This entry is in the signer's ledger at that checkpoint.",
+  doesNotShow: 'It shows nothing of the other entries.',
+  discloses: "one entry, and the ledger's size",
+  summary: ({ entry, checkpoint }) => `entry ${objectIn(entry).seq} of ${objectIn(checkpoint).size}`,
+};
+
+export interface ConsistencyOptions extends VerifyOptions {
+  /** The checkpoint that the proof must start from. */
+  since?: unknown;
+}
+
+export interface ConsistencyFacts {
   sinceSize?: number;
   /** Compare this with the checkpoint that you kept: the proof is about the one that it carries. */
   sinceRoot?: string;
   size?: number;
 }
 
-export function verifyConsistency(proof: unknown, options: VerifyOptions = {}): ConsistencyVerdict {
-  const pin = pinnedKey(options.signer);
-  if (!isObject(proof) || proof.kind !== CONSISTENCY_PROOF) {
-    return verdict('It is not a consistency proof.', undefined, pin);
+function proveConsistency(
+  proof: JsonObject,
+  { checkpoint, publicKeyHex }: GoodCheckpoint,
+  path: Hash[],
+  options: ConsistencyOptions,
+): Reading<ConsistencyFacts> {
+  const earlier = openCheckpoint(proof.since);
+  if (!earlier.checkpoint) return failing(earlier.code, `since: ${earlier.fault}`);
+  if (earlier.publicKeyHex !== publicKeyHex)
+    return failing('wrong_signer', 'Its two checkpoints have different signers.');
+  if (!consistencyHolds(earlier.checkpoint, checkpoint, path)) {
+    return failing('history_differs', 'The later tree does not extend the earlier one.');
   }
-  const { checkpoint, publicKeyHex, fault } = openCheckpoint(proof.checkpoint);
-  const fail = (why: string): Verdict => verdict(why, publicKeyHex, pin);
-  if (!checkpoint) return fail(fault);
-
-  const since = openCheckpoint(proof.since);
-  if (!since.checkpoint) return fail(`since: ${since.fault}`);
-  if (since.publicKeyHex !== publicKeyHex) return fail('Its two checkpoints have different signers.');
-  const path = pathIn(proof);
-  if (!path || !consistencyHolds(since.checkpoint, checkpoint, path)) {
-    return fail('The later tree does not extend the earlier one.');
+  if (options.since !== undefined && !sameJson(openCheckpoint(options.since).checkpoint ?? null, earlier.checkpoint)) {
+    return failing('wrong_proof', 'The proof starts from another checkpoint.');
   }
+  const since = checkpointPayload(earlier.checkpoint);
   return {
-    ...verdict(undefined, publicKeyHex, pin),
-    sinceSize: since.checkpoint.size,
-    sinceRoot: base64.encode(since.checkpoint.root),
-    size: checkpoint.size,
+    facts: { sinceSize: since.size, sinceRoot: since.root, size: checkpoint.size },
+    payload: { since, checkpoint: checkpointPayload(checkpoint) },
+    unsigned: under('since', earlier.unchecked),
   };
 }
+
+export const consistencyFormat: Format<ConsistencyFacts, ConsistencyOptions, 'consistency-proof'> = {
+  kind: 'consistency-proof',
+  fits: ({ value }) => hasKind(ledgerDocumentIn(value), CONSISTENCY_PROOF),
+  check: ({ value }, options) =>
+    readProof(
+      value,
+      { id: CONSISTENCY_PROOF, name: 'a consistency proof', shape: CONSISTENCY },
+      (proof, opened, path) => proveConsistency(proof, opened, path, options),
+    ),
+  shows: 'The later checkpoint extends the earlier one.',
+  doesNotShow: 'Check that the earlier one is the one that you kept.',
+  discloses: "the ledger's size at two moments",
+  summary: ({ since, checkpoint }) =>
+    `from ${objectIn(since).size} to ${counted(Number(objectIn(checkpoint).size), 'entry', 'entries')}`,
+};
+
+// TEMPORARY, until the Swordsman uses verifiers.ts.
+import { pinsOf } from '../trust.ts';
+import { verdictOn } from '../verdict.ts';
+export const verifyInclusion = (value: unknown, options: InclusionOptions = {}) =>
+  verdictOn(
+    inclusionFormat,
+    inclusionFormat.check({ value }, { ...options, pins: pinsOf(options), summarise: () => '' }),
+    pinsOf(options),
+  );
+export const verifyConsistency = (value: unknown, options: ConsistencyOptions = {}) =>
+  verdictOn(
+    consistencyFormat,
+    consistencyFormat.check({ value }, { ...options, pins: pinsOf(options), summarise: () => '' }),
+    pinsOf(options),
+  );

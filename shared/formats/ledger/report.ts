@@ -1,18 +1,18 @@
 // A ledger report: the newest lines of a ledger, with what ties them to the rest. docs/report.md gives the format.
-import { hex } from '@scure/base';
-import { isObject, type JsonObject, sameJson } from '../../json.ts';
-import { didOf, pinnedKey, publicKeyFrom, tryBase64 } from '../../signer.ts';
-import { verifyKeyRecord } from '../city/record.ts';
-import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
-import { noteIn, openCheckpoint } from './checkpoint.ts';
-import { type Entry, entrySigned, parseEntry } from './entry.ts';
-import { addLeaf, type Frontier, type Hash, leafHash, rootOf, sameHash } from './merkle.ts';
+import * as z from 'zod';
+import { isObject, type JsonObject, listIn, objectIn, sameJson, textIn } from '../../json.ts';
+import { publicKeyFrom, tryBase64 } from '../../signer.ts';
+import { counted } from '../../text.ts';
+import { keyRecordFormat } from '../city/record.ts';
+import { type CheckContext, type Fault, type Format, fault, hasKind, type Reading, under } from '../format.ts';
+import { didField, listField, objectField, otherMembers, shapeFault, shapeOf } from '../shape.ts';
+import type { VerifyOptions } from '../trust.ts';
+import { type Chain, checkNext, extend } from './chain.ts';
+import { type Checkpoint, checkpointPayload, noteIn, openCheckpoint } from './checkpoint.ts';
+import { type Entry, entryPayload } from './entry.ts';
+import { type Hash, rootOf, sameHash } from './merkle.ts';
 
 export const LEDGER_REPORT = 'sovereign-suite.ledger-report/1';
-
-export const REPORT_PROVES =
-  'The signer signed these entries in this order, with none between them left out. ' +
-  'It does not show that there are no later ones, or that the signer keeps only one ledger.';
 
 export interface LedgerReport {
   kind: typeof LEDGER_REPORT;
@@ -28,14 +28,27 @@ export interface LedgerReport {
   head?: { key: JsonObject; vta: object };
 }
 
+const SHAPE = shapeOf(
+  {
+    kind: z.literal(LEDGER_REPORT),
+    signer: didField,
+    omitted: z.int().min(0),
+    peaks: z.array(z.string().refine((text) => tryBase64(text)?.length === 32)),
+    entries: listField,
+    checkpoint: z.string().optional(),
+    head: z.object({ key: objectField, vta: objectField }).optional(),
+  },
+  'any',
+);
+
 export interface ReportOptions extends VerifyOptions {
   /** A checkpoint that was kept from earlier, which the report's ledger must extend. */
-  since?: unknown;
+  proof?: unknown;
   /** Told of each entry once it has passed. */
   onEntry?(entry: Entry, shareDone: number): void;
 }
 
-export interface ReportVerdict extends Verdict {
+export interface ReportFacts {
   omitted?: number;
   /** How many entries the report holds, good or bad. */
   entries?: number;
@@ -43,130 +56,180 @@ export interface ReportVerdict extends Verdict {
   firstBad?: number;
   /** Whether a signed checkpoint ends at the last entry. Without one, the end could have been cut off. */
   checkpointed?: boolean;
-  /** The size of the earlier checkpoint. */
+  /** The size of the earlier checkpoint, if the ledger was shown to extend it. */
   sinceSize?: number;
 }
 
-interface Fault {
-  why: string;
-  firstBad?: number;
-}
+type ReportFault = Fault & { firstBad?: number };
 
-/** A tree has one peak for each bit of its size. The first entry's signed root then vouches for them. */
-function treeBefore({ omitted, peaks }: JsonObject): Frontier | undefined {
-  if (typeof omitted !== 'number' || !Number.isSafeInteger(omitted) || omitted < 0) return undefined;
-  if (!Array.isArray(peaks) || peaks.length !== omitted.toString(2).replaceAll('0', '').length) return undefined;
-  const hashes = peaks.map(tryBase64);
-  return hashes.every((hash): hash is Hash => hash?.length === 32) ? { size: omitted, peaks: hashes } : undefined;
-}
-
-/** What is wrong with a signed entry's place. */
-function linkFault(entry: Entry, { last, leaf }: Followed, tree: Frontier): string | undefined {
-  if (entry.bare) return last && !last.bare ? 'is a bare record, added by another signer' : undefined;
-  if (entry.seq !== tree.size + 1) return `is missing: entry ${entry.seq} stands in its place`;
-  const follows = (leaf === undefined || entry.prev === leaf) && entry.root === hex.encode(rootOf(tree));
-  return follows ? undefined : 'does not follow the lines before it: one was changed';
+/** The chain before the first entry shown. A tree has one peak for each bit of its size. */
+function chainBefore({ omitted, peaks }: LedgerReport): Chain | undefined {
+  if (peaks.length !== omitted.toString(2).replaceAll('0', '').length) return undefined;
+  const tree = { size: omitted, peaks: peaks.map(tryBase64) as Hash[] };
+  return { tree, leaf: omitted === 0 ? null : undefined, numbered: false };
 }
 
 interface Followed {
-  fault?: Fault;
-  last?: Entry;
-  /** What the next entry's `prev` must be. Unknown after omitted entries, where `root` alone makes the link. */
-  leaf?: string | null;
-  lastKey?: Entry;
-  /** The first bare record whose `prior` is not the one before it. */
-  unchained?: number;
+  fault?: ReportFault;
+  entries: Entry[];
   rootThen?: Hash;
 }
 
-/** Checks each line and adds it to `tree`, up to the first bad one. The root is noted at the size `rootAt`. */
-function follow(lines: unknown[], tree: Frontier, key: string, rootAt: number, { onEntry }: ReportOptions): Followed {
-  const found: Followed = { rootThen: rootAt === tree.size ? rootOf(tree) : undefined };
-  if (tree.size === 0) found.leaf = null;
-  for (const [index, line] of lines.entries()) {
-    const seq = tree.size + 1;
-    const bad = (why: string): Followed => ({ fault: { why: `Entry ${seq} ${why}.`, firstBad: seq } });
-    const entry = typeof line === 'string' ? parseEntry(line, seq) : undefined;
-    if (typeof line !== 'string' || !entry) return bad('cannot be read, or is from a newer release');
-    if (!entrySigned(line, entry, key)) return bad("was changed, or is another key's: its signature does not hold");
-    const misplaced = linkFault(entry, found, tree);
-    if (misplaced) return bad(misplaced);
-    if (entry.bare && found.last && entry.record.prior !== found.last.record.kappa) found.unchained ??= seq;
-    const leaf = leafHash(line);
-    addLeaf(tree, leaf);
-    found.leaf = hex.encode(leaf);
-    if (seq === rootAt) found.rootThen = rootOf(tree);
-    if (entry.kind === 'key') found.lastKey = entry;
-    found.last = entry;
-    onEntry?.(entry, (index + 1) / lines.length);
+/** Checks each line and adds it to the chain, up to the first bad one. The root is noted at the size `rootAt`. */
+function follow(lines: unknown[], chain: Chain, key: string, rootAt: number, { onEntry }: ReportOptions): Followed {
+  const found: Followed = { entries: [], rootThen: rootAt === chain.tree.size ? rootOf(chain.tree) : undefined };
+  for (const line of lines.map(textIn)) {
+    const { entry, fault: why } = checkNext(chain, line, key);
+    if (!entry) return { ...found, fault: { code: 'broken_chain', why, firstBad: chain.tree.size + 1 } };
+    extend(chain, line, entry);
+    if (entry.seq === rootAt) found.rootThen = rootOf(chain.tree);
+    found.entries.push(entry);
+    onEntry?.(entry, found.entries.length / lines.length);
   }
   return found;
 }
 
-function endFault(report: JsonObject, tree: Frontier, key: string, { last, unchained }: Followed): Fault | undefined {
+function endFault(report: LedgerReport, { tree, numbered }: Chain, key: string): ReportFault | undefined {
   if (report.noCheckpoint === 'ledger_damaged') {
-    return { why: 'The Swordsman found the ledger damaged or cut short. Its owner should run "swordsman verify".' };
+    const why = 'The Swordsman found the ledger damaged or cut short. Its owner should run "swordsman verify".';
+    return fault('ledger_damaged', why);
   }
   if (report.checkpoint === undefined) {
-    if (!last) return { why: 'The report holds nothing that is signed.' };
-    // No root covers these records, so only `prior` orders them.
-    if (!last.bare || !unchained) return undefined;
-    return { why: `Entry ${unchained} does not follow the record before it.`, firstBad: unchained };
+    // Anyone can line up published key records. Only an entry's signed root, or a checkpoint, makes them a ledger.
+    const why = 'Nothing in it is signed as part of a ledger. Ask for a report with a checkpoint.';
+    return numbered ? undefined : fault('unsigned', why);
   }
-  const { checkpoint, publicKeyHex, fault } = openCheckpoint(report.checkpoint);
-  if (!checkpoint) return { why: fault };
-  if (publicKeyHex !== key) return { why: "The checkpoint is another key's." };
-  if (checkpoint.size > tree.size) {
+  const opened = openCheckpoint(report.checkpoint);
+  if (!opened.checkpoint) return fault(opened.code, opened.fault);
+  if (opened.publicKeyHex !== key) return fault('wrong_signer', "The checkpoint is another key's.");
+  const { size, root } = opened.checkpoint;
+  if (size > tree.size) {
+    const firstBad = tree.size + 1;
+    return { code: 'broken_chain', why: `Entry ${firstBad} is missing: the checkpoint has ${size}.`, firstBad };
+  }
+  if (size === tree.size && sameHash(root, rootOf(tree))) return undefined;
+  return fault('changed', "The entries do not give the checkpoint's size and root.");
+}
+
+/** The walks are signed by their own record, so they add to what a report says, and not to its payload. */
+function readHead({ head }: LedgerReport, entries: Entry[], key: string, context: CheckContext): Reading {
+  if (head === undefined) return { facts: {} };
+  const reading = keyRecordFormat.check({ value: { ...head } }, { pins: context.pins, summarise: context.summarise });
+  const lastKey = entries.findLast(({ kind }) => kind === 'key');
+  const found =
+    reading.fault ??
+    (reading.signers?.[0] === key ? undefined : fault('wrong_signer', "They are another key's.")) ??
+    (lastKey && !sameJson(lastKey.record, head.vta)
+      ? fault('changed', 'They are not those of its last key entry.')
+      : undefined);
+  if (found) return { fault: { ...found, why: `Its walks do not verify. ${found.why}` }, facts: {} };
+  const notices = lastKey
+    ? []
+    : ['The walks are signed, but their entry is not among those shown, so a later key may exist.'];
+  return { facts: {}, says: reading.says, unsigned: under('head', reading.unsigned), notices };
+}
+
+const entriesOf = (count: number): string => counted(count, 'entry', 'entries');
+
+/** Compares the report's ledger with a checkpoint that the caller kept. */
+function compare(kept: Checkpoint, omitted: number, size: number, rootThen: Hash | undefined): Reading<ReportFacts> {
+  if (kept.size > size) {
+    const why =
+      `The report is older than your checkpoint: it ends at entry ${size}, and the checkpoint has ${entriesOf(kept.size)}. ` +
+      'Ask for a new report. If that is no longer, the ledger was rolled back.';
+    return { fault: fault('report_older', why), facts: {} };
+  }
+  if (kept.size < omitted) {
+    const gap =
+      `Your checkpoint could not be compared: it has ${entriesOf(kept.size)}, and the report starts at entry ${omitted + 1}. ` +
+      `Ask for a report made with --limit ${size - kept.size} or more, or for "swordsman prove --since" of your checkpoint.`;
+    return { gaps: [gap], facts: {} };
+  }
+  if (rootThen && sameHash(rootThen, kept.root)) {
     return {
-      why: `Entry ${tree.size + 1} is missing: the checkpoint has ${checkpoint.size}.`,
-      firstBad: tree.size + 1,
+      facts: { sinceSize: kept.size },
+      says: [`The ledger extends your checkpoint of ${entriesOf(kept.size)}.`],
     };
   }
-  const same = checkpoint.size === tree.size && sameHash(checkpoint.root, rootOf(tree));
-  return same ? undefined : { why: "The entries do not give the checkpoint's size and root." };
+  return { fault: fault('history_differs', 'The ledger does not extend that checkpoint.'), facts: {} };
 }
 
-function headFault(head: unknown, key: string, lastKey: Entry | undefined): string | undefined {
-  if (head === undefined) return undefined;
-  if (!isObject(head)) return 'Its head is malformed.';
-  const { why } = verifyKeyRecord(head.vta, { keys: [head.key], signer: key });
-  if (why) return `Its walks do not verify. ${why}`;
-  return lastKey && !sameJson(lastKey.record, head.vta) ? 'Its walks are not those of its last key entry.' : undefined;
+function countsInWords(entries: Entry[]): string[] {
+  const counts = new Map<string, number>();
+  for (const { kind } of entries) counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  return entries.length > 0 ? [`Entries: ${[...counts].map(([kind, count]) => `${count} ${kind}`).join(', ')}`] : [];
 }
 
-function sinceFault(note: unknown, key: string, omitted: number, rootThen: Hash | undefined): string | undefined {
-  const { checkpoint, publicKeyHex } = openCheckpoint(note);
-  if (!checkpoint || publicKeyHex !== key) return "The proof of a report must be a good checkpoint of the signer's.";
-  if (checkpoint.size < omitted) return 'The earlier checkpoint is older than these entries. Ask for a longer report.';
-  return rootThen && sameHash(rootThen, checkpoint.root) ? undefined : 'The ledger does not extend that checkpoint.';
-}
+const NO_CHECKPOINT = 'The report has no checkpoint, so anyone who held it could have cut entries off its end.';
 
-/** Checks every entry and link, the checkpoint, and the walks if there are any. */
-export function verifyReport(report: unknown, options: ReportOptions = {}): ReportVerdict {
-  const pin = pinnedKey(options.signer);
-  if (!isObject(report) || report.kind !== LEDGER_REPORT) {
-    return verdict('It is not a ledger report, or is from a newer release.', undefined, pin);
-  }
-  const [key, tree, lines] = [
-    publicKeyFrom(typeof report.signer === 'string' ? report.signer : ''),
-    treeBefore(report),
-    report.entries,
-  ];
-  if (!key || didOf(key) !== report.signer || !tree || !Array.isArray(lines)) {
-    return verdict('Its signer, omitted, peaks or entries are malformed.', undefined, pin);
-  }
+/** Checks every entry and link, then the checkpoint, the walks and a checkpoint that the caller kept. */
+function readReport(report: LedgerReport, chain: Chain, options: ReportOptions & CheckContext): Reading<ReportFacts> {
+  const key = publicKeyFrom(report.signer) as string;
   // A stranger's entries are not worth checking, and must not be handed to `onEntry` as good.
-  if (pin !== undefined && pin !== key) return verdict(undefined, key, pin);
+  if (!options.pins.accepts(key)) return { signers: [key], facts: {} };
+  const { omitted } = report;
+  const failed = ({ firstBad, ...found }: ReportFault): Reading<ReportFacts> => ({
+    fault: found,
+    signers: [key],
+    facts: { omitted, entries: report.entries.length, firstBad },
+  });
 
-  const omitted = tree.size;
-  const since = noteIn(options.since);
-  const sinceSize = openCheckpoint(since).checkpoint?.size;
-  const found = follow(lines, tree, key, sinceSize ?? -1, options);
-  const fault = found.fault ?? endFault(report, tree, key, found);
-  const why =
-    fault?.why ??
-    headFault(report.head, key, found.lastKey) ??
-    (options.since === undefined ? undefined : sinceFault(since, key, omitted, found.rootThen));
-  const outcome = why ? { firstBad: fault?.firstBad } : { checkpointed: report.checkpoint !== undefined, sinceSize };
-  return { ...verdict(why, key, pin), omitted, entries: lines.length, ...outcome };
+  const kept = options.proof === undefined ? undefined : openCheckpoint(noteIn(options.proof));
+  const {
+    entries,
+    rootThen,
+    fault: broken,
+  } = follow(report.entries, chain, key, kept?.checkpoint?.size ?? -1, options);
+  const unsound = broken ?? endFault(report, chain, key);
+  if (unsound) return failed(unsound);
+  const head = readHead(report, entries, key, options);
+  if (head.fault) return failed(head.fault);
+  if (kept && (!kept.checkpoint || kept.publicKeyHex !== key)) {
+    return failed(fault('wrong_proof', "The proof of a report must be a good checkpoint of the signer's."));
+  }
+  const { size } = chain.tree;
+  const compared = kept?.checkpoint && compare(kept.checkpoint, omitted, size, rootThen);
+  if (compared?.fault) return failed(compared.fault);
+
+  const end = openCheckpoint(report.checkpoint);
+  const newest = `These are the newest ${entries.length.toLocaleString('en-US')} of ${entriesOf(size)}. The older ones are here only as hashes.`;
+  return {
+    signers: [key],
+    facts: { omitted, entries: entries.length, checkpointed: end.checkpoint !== undefined, ...compared?.facts },
+    payload: {
+      omitted,
+      entries: entries.map(entryPayload),
+      ...(end.checkpoint && { checkpoint: checkpointPayload(end.checkpoint) }),
+    },
+    unsigned: [...otherMembers({ ...report }, SHAPE), ...under('checkpoint', end.unchecked), ...(head.unsigned ?? [])],
+    says: [...countsInWords(entries), ...(compared?.says ?? []), ...(head.says ?? [])],
+    gaps: [...(end.checkpoint ? [] : [NO_CHECKPOINT]), ...(compared?.gaps ?? [])],
+    notices: [...(omitted > 0 ? [newest] : []), ...(head.notices ?? [])],
+  };
 }
+
+export const reportFormat: Format<ReportFacts, ReportOptions, 'ledger-report'> = {
+  kind: 'ledger-report',
+  // Of any version, so that a later one is named as such.
+  fits: ({ value }) => isObject(value) && textIn(value.kind).startsWith('sovereign-suite.ledger-report/'),
+  answers: ['proof'],
+  check({ value }, options) {
+    if (!hasKind(value, LEDGER_REPORT)) {
+      return { fault: fault('unknown_format', 'It is not a ledger report, or is from a newer release.'), facts: {} };
+    }
+    const malformed = shapeFault(value, SHAPE);
+    if (malformed) return { fault: malformed, facts: {} };
+    const report = value as unknown as LedgerReport;
+    const chain = chainBefore(report);
+    if (!chain) return { fault: fault('malformed', 'peaks does not fit omitted.'), facts: {} };
+    return readReport(report, chain, options);
+  },
+  shows: 'The signer signed these entries in this order, with none between them left out.',
+  doesNotShow: 'It does not show that there are no later ones, or that the signer keeps only one ledger.',
+  discloses: "the ledger's size, and each entry's time, kind and record",
+  summary({ omitted, entries }) {
+    const shown = listIn(entries);
+    const range = `entries ${Number(omitted) + 1} to ${Number(omitted) + shown.length}`;
+    return shown.length > 0 ? `${range}, from ${objectIn(shown[0]).at} to ${objectIn(shown.at(-1)).at}` : 'no entries';
+  },
+};

@@ -1,9 +1,11 @@
 // The relationship record (`agentprivacy.vrc/1`): two parties' signatures over what they found in common.
-import { digestOf, hexSignatureHolds, isDigest, isHex } from '../../crypto.ts';
-import { canonical, isObject } from '../../json.ts';
-import { didOf, pinnedKey } from '../../signer.ts';
-import { isoToMs } from '../../time.ts';
-import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
+import { hex } from '@scure/base';
+import * as z from 'zod';
+import { digestOf, hexSignatureHolds } from '../../crypto.ts';
+import { canonical, without } from '../../json.ts';
+import { didOf } from '../../signer.ts';
+import { type Fault, type Format, fault, hasKind, type Signable } from '../format.ts';
+import { digestField, hexField, shapeFault, shapeOf, timeField } from '../shape.ts';
 
 export const RELATIONSHIP = 'agentprivacy.vrc/1';
 
@@ -18,7 +20,15 @@ export type RelationshipTerms = {
 /** An offer has only `sigA`. */
 export type Relationship = RelationshipTerms & { sigA: string; sigB?: string };
 
-const MEMBERS = ['kind', 'parties', 'intersection', 'proverb', 'issued', 'sigA', 'sigB'];
+const SHAPE = shapeOf({
+  kind: z.literal(RELATIONSHIP),
+  parties: z.tuple([hexField(32), hexField(32)]).refine(([a, b]) => a !== b),
+  intersection: digestField,
+  proverb: z.string(),
+  issued: timeField,
+  sigA: hexField(64),
+  sigB: hexField(64).optional(),
+});
 
 export function relationshipText({ kind, parties, intersection, proverb, issued }: RelationshipTerms): string {
   return canonical({ kind, parties, intersection, proverb, issued });
@@ -29,38 +39,50 @@ export function commitmentOf(record: Relationship): string {
   return digestOf(record);
 }
 
-/** Why a value is neither a good offer nor a good record, or undefined if it is one of them. */
-export function relationshipFault(value: unknown): string | undefined {
-  if (!isObject(value) || value.kind !== RELATIONSHIP) return `It is not an ${RELATIONSHIP} record.`;
-  if (Object.keys(value).some((name) => !MEMBERS.includes(name))) return 'It has a member that nobody signed.';
-  const { parties, intersection, proverb, issued, sigA, sigB } = value;
-  const [a, b] = Array.isArray(parties) && parties.length === 2 ? parties : [];
-  if (!isHex(a, 32) || !isHex(b, 32) || a === b) return 'parties is not two different public keys.';
-  if (!isDigest(intersection) || typeof proverb !== 'string' || isoToMs(issued) === undefined) {
-    return 'Its intersection, proverb or issued is malformed.';
+function faultIn(value: unknown): Fault | undefined {
+  if (!hasKind(value, RELATIONSHIP)) return fault('wrong_kind', `It is not an ${RELATIONSHIP} record.`);
+  const malformed = shapeFault(value, SHAPE);
+  if (malformed) return malformed;
+  const { parties, sigA, sigB } = value as Relationship;
+  const text = relationshipText(value as Relationship);
+  if (!hexSignatureHolds(parties[0], text, sigA)) {
+    return fault('bad_signature', "The first party's signature does not hold.");
   }
-  const text = relationshipText(value as RelationshipTerms);
-  if (!hexSignatureHolds(a, text, sigA)) return "The first party's signature does not hold.";
-  return sigB === undefined || hexSignatureHolds(b, text, sigB)
-    ? undefined
-    : "The second party's signature does not hold.";
+  if (sigB === undefined || hexSignatureHolds(parties[1], text, sigB)) return undefined;
+  return fault('bad_signature', "The second party's signature does not hold.");
 }
 
-export interface RelationshipVerdict extends Verdict {
+/** Why a value is neither a good offer nor a good record, or undefined if it is one of them. */
+export const relationshipFault = (value: unknown): string | undefined => faultIn(value)?.why;
+
+export interface RelationshipFacts {
   parties?: string[];
   proverb?: string;
   issued?: string;
   commitment?: string;
 }
 
-/** Both parties must have signed. A pinned signer may be either. */
-export function verifyRelationship(value: unknown, options: VerifyOptions = {}): RelationshipVerdict {
-  const pin = pinnedKey(options.signer);
-  const fault = relationshipFault(value);
-  if (fault) return verdict(fault, undefined, pin);
-  const record = value as Relationship;
-  const { parties, proverb, issued, sigB } = record;
-  if (sigB === undefined) return verdict('It is only an offer: the second party has not signed.', parties[0], pin);
-  const result = verdict(undefined, pin === parties[1] ? pin : parties[0], pin);
-  return { ...result, parties: parties.map(didOf), proverb, issued, commitment: commitmentOf(record) };
-}
+export const relationshipFormat: Format<RelationshipFacts, object, 'relationship'> &
+  Signable<RelationshipTerms | Relationship, Relationship> = {
+  kind: 'relationship',
+  fits: ({ value }) => hasKind(value, RELATIONSHIP),
+  check({ value }) {
+    const unsound = faultIn(value);
+    if (unsound) return { fault: unsound, facts: {} };
+    const record = value as Relationship;
+    const { parties, proverb, issued, sigB } = record;
+    if (sigB === undefined) {
+      const why = 'It is only an offer: the second party has not signed.';
+      return { fault: fault('incomplete', why), signers: [parties[0]], facts: {} };
+    }
+    const facts = { parties: parties.map(didOf), proverb, issued, commitment: commitmentOf(record) };
+    return { signers: parties, facts, payload: without(record, 'sigA', 'sigB'), record };
+  },
+  signedText: relationshipText,
+  withSignature: (body, signature) =>
+    'sigA' in body ? { ...body, sigB: hex.encode(signature) } : { ...body, sigA: hex.encode(signature) },
+  shows: 'Both parties signed these terms.',
+  doesNotShow: 'It does not show what they share, or that they are two people.',
+  discloses: 'the counterpart, the proverb, and a hash of the pages in common',
+  summary: ({ sigA, sigB, proverb }) => `${sigA && !sigB ? 'offered' : 'complete'}, ${JSON.stringify(proverb)}`,
+};

@@ -1,11 +1,12 @@
-// What one Swordsman says to another. A statement's signature covers its kind, a newline, and its canonical JSON
-// without `sig`. The first line is not JSON, so these bytes can pass for no other format. docs/meeting.md has each.
+// What one Swordsman says to another. docs/meeting.md has each format.
 import * as z from 'zod';
-import { hexSignatureHolds } from '../../crypto.ts';
-import { canonical, isObject, type JsonObject, without } from '../../json.ts';
-import { didFrom, pinnedKey, publicKeyFrom } from '../../signer.ts';
+import { canonical, type JsonObject, objectIn, without } from '../../json.ts';
+import { quoted } from '../../text.ts';
 import { CLOCK_SKEW_MS, isoToMs } from '../../time.ts';
-import { type Verdict, type VerifyOptions, verdict } from '../verdict.ts';
+import { type Format, fault } from '../format.ts';
+import { didField, digestField, hexField, timeField } from '../shape.ts';
+import { type Envelope, statementFormat } from '../statement.ts';
+import type { VerifyOptions } from '../trust.ts';
 
 export const ADDRESS = 'sovereign-suite.carrier-address/1';
 export const CARRIER = 'sovereign-suite.carrier/1';
@@ -17,81 +18,106 @@ export const ATTESTATION = 'sovereign-suite.attestation/1';
 /** No policy can raise a set's size past this. */
 export const MAX_SET = 1024;
 
-const hexOf = (bytes: number): z.ZodString => z.string().regex(new RegExp(`^[0-9a-f]{${bytes * 2}}$`));
-const did = z.string().refine((text) => didFrom(text) === text);
-const time = z.string().refine((text) => isoToMs(text) !== undefined);
-const digest = z.string().regex(/^sha256:[0-9a-f]{64}$/);
-const set = (bytes: number): z.ZodArray<z.ZodString> => z.array(hexOf(bytes)).min(1).max(MAX_SET);
+export const addressFormat = statementFormat({
+  kind: 'carrier-address',
+  id: ADDRESS,
+  members: { recipient: z.string().regex(/^age1[02-9ac-hj-np-z]{58}$/) },
+  shows: 'The signer takes carriers at this age recipient.',
+  doesNotShow: 'It does not show that the signer still does.',
+  discloses: 'your public encryption key',
+  summary: ({ recipient }) => String(recipient),
+});
+
+export const carrierNoteFormat = statementFormat({
+  kind: 'carrier-note',
+  id: CARRIER,
+  members: { to: didField, kappa: digestField },
+  shows: 'The signer sealed this key for that recipient.',
+  doesNotShow: 'It does not show that it arrived.',
+  discloses: "who sent a key to whom, and that key's κ",
+  summary: ({ signer, to }) => `from ${signer} to ${to}`,
+});
+
+/** The encrypted file that a note travels in. */
+export const carrierFormat = {
+  kind: 'carrier',
+  fits: ({ value }) => looksLikeAgeFile(value),
+  check: () => ({
+    fault: fault('encrypted', 'It is encrypted. Its recipient can open it with carrier_open, and verify the sigil.'),
+    facts: {},
+  }),
+  shows: 'Nothing, until its recipient opens it.',
+  doesNotShow: 'It does not show who made it.',
+  discloses: 'only its size',
+  summary: () => 'an encrypted sigil',
+} as const satisfies Format;
+
+export function looksLikeAgeFile(value: unknown): value is string {
+  return typeof value === 'string' && value.trimStart().startsWith('-----BEGIN AGE ENCRYPTED FILE-----');
+}
+
+const set = (bytes: number): z.ZodArray<z.ZodString> => z.array(hexField(bytes)).min(1).max(MAX_SET);
+const PSI_MEMBERS = { to: didField, exchange: hexField(16), expiresAt: timeField };
+
+const psiWords = (step: string) => ({
+  shows: 'The signer sent this message to that counterpart.',
+  doesNotShow: 'It does not show that the set was honest.',
+  discloses: 'the counterpart and the size of each set, but no page',
+  summary: ({ signer, to }: JsonObject) => `${step} from ${signer} to ${to}`,
+});
+
+export const psiOfferFormat = statementFormat({
+  kind: 'psi-offer',
+  id: PSI_OFFER,
+  members: { ...PSI_MEMBERS, points: set(32) },
+  ...psiWords('offer'),
+});
+
+export const psiReplyFormat = statementFormat({
+  kind: 'psi-reply',
+  id: PSI_REPLY,
+  members: { ...PSI_MEMBERS, answers: digestField, points: set(32), tags: set(16) },
+  ...psiWords('reply'),
+});
+
+export const psiFinishFormat = statementFormat({
+  kind: 'psi-finish',
+  id: PSI_FINISH,
+  members: { ...PSI_MEMBERS, answers: digestField, tags: set(16) },
+  ...psiWords('finish'),
+});
 
 export const audienceSchema = z.string().regex(/^[!-~]{1,256}$/, 'must be 1 to 256 ASCII characters, with no space');
 export const nonceSchema = z.string().regex(/^[\w+/=-]{8,128}$/, 'must be 8 to 128 letters, digits or _+/=-');
 
 const predicateSchema = z.discriminatedUnion('name', [
-  z.strictObject({ name: z.literal('evolved_since'), since: time }),
+  z.strictObject({ name: z.literal('evolved_since'), since: timeField }),
   z.strictObject({ name: z.literal('min_walks'), walks: z.int().min(1) }),
   z.strictObject({ name: z.literal('page_walked'), site: z.string().max(256).optional(), slug: z.string().max(256) }),
 ]);
 
 export type Predicate = z.output<typeof predicateSchema>;
 
-const signed = { kind: z.string(), signer: did, at: time, sig: hexOf(64) };
-const message = { ...signed, to: did, exchange: hexOf(16), expiresAt: time };
-
-const SHAPES = {
-  [ADDRESS]: z.strictObject({ ...signed, recipient: z.string().regex(/^age1[02-9ac-hj-np-z]{58}$/) }),
-  [CARRIER]: z.strictObject({ ...signed, to: did, kappa: digest }),
-  [PSI_OFFER]: z.strictObject({ ...message, points: set(32) }),
-  [PSI_REPLY]: z.strictObject({ ...message, answers: digest, points: set(32), tags: set(16) }),
-  [PSI_FINISH]: z.strictObject({ ...message, answers: digest, tags: set(16) }),
-  [ATTESTATION]: z.strictObject({
-    ...signed,
-    audience: audienceSchema,
-    nonce: nonceSchema,
-    expiresAt: time,
-    predicate: predicateSchema,
-  }),
-};
-
-export type StatementKind = keyof typeof SHAPES;
-export type Statement<Kind extends StatementKind> = z.output<(typeof SHAPES)[Kind]>;
-export type StatementBody<Kind extends StatementKind> = Omit<Statement<Kind>, keyof typeof signed>;
-
-export function looksLikeAgeFile(value: unknown): value is string {
-  return typeof value === 'string' && value.trimStart().startsWith('-----BEGIN AGE ENCRYPTED FILE-----');
+function predicateInWords({ name, since, walks, site, slug }: JsonObject): string {
+  if (name === 'evolved_since') return `its key has changed since ${since}`;
+  if (name === 'min_walks') return `its key has ${walks} or more walks`;
+  return `its key has walked ${quoted(site ? `${site}/${slug}` : String(slug))}`;
 }
 
-export function statementText(statement: JsonObject): string {
-  return `${statement.kind}\n${canonical(without(statement, 'sig'))}`;
-}
-
-export type Opened<Kind extends StatementKind> =
-  | { statement: Statement<Kind>; publicKeyHex: string; fault?: undefined }
-  | { statement?: undefined; publicKeyHex?: string; fault: string };
-
-/** Checks the exact kind, the exact shape and the signature. */
-export function openStatement<Kind extends StatementKind>(kind: Kind, value: unknown): Opened<Kind> {
-  if (!isObject(value) || value.kind !== kind) return { fault: `It is not a ${kind}.` };
-  const { error } = SHAPES[kind].safeParse(value);
-  if (error) return { fault: `Its ${String(error.issues[0]?.path[0] ?? 'list of members')} is malformed.` };
-  const publicKeyHex = publicKeyFrom(String(value.signer)) as string;
-  // The value as given, not zod's copy of it: a member that the copy dropped must fail the signature.
-  if (hexSignatureHolds(publicKeyHex, statementText(value), value.sig)) {
-    return { statement: value as Statement<Kind>, publicKeyHex };
-  }
-  return { publicKeyHex, fault: 'The signature does not hold.' };
-}
+const attestation = statementFormat({
+  kind: 'attestation',
+  id: ATTESTATION,
+  members: { audience: audienceSchema, nonce: nonceSchema, expiresAt: timeField, predicate: predicateSchema },
+  shows: 'The signer says that this is true of its key.',
+  doesNotShow: 'That is its word, not a proof. Check the audience and nonce.',
+  discloses: 'the audience and what was attested, which may name a page',
+  summary: ({ predicate, audience }) => `${predicateInWords(objectIn(predicate))}, for ${audience}`,
+});
 
 /** Why something that is good from `at` until `expiresAt` is not good now, if it is not. */
 export function timeFault({ at, expiresAt }: { at: string; expiresAt: string }, now: number): string | undefined {
   if (now > Number(isoToMs(expiresAt))) return `It expired at ${expiresAt}.`;
   return Number(isoToMs(at)) - now > CLOCK_SKEW_MS ? `It is dated ${at}, which is in the future.` : undefined;
-}
-
-/** Checks an address, a carrier's note or an intersection message. Its long lists are not repeated in the verdict. */
-export function verifyStatement(kind: StatementKind, value: unknown, { signer }: VerifyOptions = {}): Verdict {
-  const { statement, publicKeyHex, fault } = openStatement(kind, value);
-  const facts = statement && without(statement, 'kind', 'signer', 'sig', 'points', 'tags');
-  return { ...verdict(fault, publicKeyHex, pinnedKey(signer)), ...facts };
 }
 
 export interface AttestationOptions extends VerifyOptions {
@@ -102,18 +128,55 @@ export interface AttestationOptions extends VerifyOptions {
   now?: number;
 }
 
-export interface AttestationVerdict extends Verdict, Partial<StatementBody<typeof ATTESTATION>> {
+export interface AttestationFacts extends Partial<StatementBody<typeof ATTESTATION>> {
   /** Whether both the audience and the nonce were checked. */
   bound: boolean;
 }
 
-export function verifyAttestation(value: unknown, options: AttestationOptions = {}): AttestationVerdict {
-  const { statement, publicKeyHex, fault } = openStatement(ATTESTATION, value);
-  const pin = pinnedKey(options.signer);
-  const bound = options.audience !== undefined && options.nonce !== undefined;
-  if (!statement) return { ...verdict(fault, publicKeyHex, pin), bound };
-  const other = (['audience', 'nonce'] as const).find((name) => (options[name] ?? statement[name]) !== statement[name]);
-  const why = other ? `It was made for another ${other}.` : timeFault(statement, options.now ?? Date.now());
-  const { predicate, audience, nonce, expiresAt } = statement;
-  return { ...verdict(why, publicKeyHex, pin), bound, predicate, audience, nonce, expiresAt };
+const UNBOUND = 'It may have been made for someone else. Give the audience and the nonce that you asked with.';
+
+export const attestationFormat = {
+  ...attestation,
+  answers: ['audience'],
+  check({ value }, options) {
+    const { statement, publicKeyHex, fault: unsound } = attestation.open(value);
+    const signers = publicKeyHex ? [publicKeyHex] : [];
+    const bound = options.audience !== undefined && options.nonce !== undefined;
+    if (!statement) return { fault: unsound, signers, facts: { bound } };
+    const { predicate, audience, nonce, expiresAt } = statement;
+    const reading = { signers, facts: { bound, predicate, audience, nonce, expiresAt } as AttestationFacts };
+    const other = (['audience', 'nonce'] as const).find(
+      (name) => (options[name] ?? statement[name]) !== statement[name],
+    );
+    if (other) return { ...reading, fault: fault('wrong_audience', `It was made for another ${other}.`) };
+    const untimely = timeFault(statement, options.now ?? Date.now());
+    if (untimely) return { ...reading, fault: fault('expired', untimely) };
+    return { ...reading, payload: without(statement, 'sig'), record: statement, notices: bound ? [] : [UNBOUND] };
+  },
+} satisfies Omit<typeof attestation, 'check'> & Format<AttestationFacts, AttestationOptions, 'attestation'>;
+
+const BY_ID = {
+  [ADDRESS]: addressFormat,
+  [CARRIER]: carrierNoteFormat,
+  [PSI_OFFER]: psiOfferFormat,
+  [PSI_REPLY]: psiReplyFormat,
+  [PSI_FINISH]: psiFinishFormat,
+  [ATTESTATION]: attestation,
+};
+
+export type StatementKind = keyof typeof BY_ID;
+export type Statement<Kind extends StatementKind> = ReturnType<(typeof BY_ID)[Kind]['withSignature']>;
+export type StatementBody<Kind extends StatementKind> = Omit<Statement<Kind>, keyof Envelope>;
+
+// TEMPORARY, until the Swordsman uses the formats.
+export const statementText = (statement: JsonObject): string =>
+  `${statement.kind}\n${canonical(without(statement, 'sig'))}`;
+export function openStatement<Kind extends StatementKind>(
+  kind: Kind,
+  value: unknown,
+):
+  | { statement: Statement<Kind>; publicKeyHex: string; fault?: undefined }
+  | { statement?: undefined; publicKeyHex?: string; fault: string } {
+  const opened = BY_ID[kind].open(value);
+  return { ...opened, fault: opened.fault?.why } as never;
 }

@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import type { Standing } from '../../shared/formats/verdict.ts';
+import { type DocumentVerdict, verifyDocument } from '../../shared/formats/verify.ts';
+import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { readInputDocument } from '../../shared/host/input.ts';
+import { readSettings } from '../../shared/host/settings.ts';
+import { say, sayCaution, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
+import { without } from '../../shared/json.ts';
+import { quoted, someLines } from '../../shared/text.ts';
+
+type Flags = JsonFlag & Partial<Record<'signer' | 'kind' | 'audience' | 'nonce' | 'proof', string>>;
+
+const CAUTIONS: Record<Exclude<Standing, 'verified' | 'failed'>, (kind: string) => string> = {
+  unpinned: (kind) => `The ${kind} verifies under the key that it names, but anyone can make a key.`,
+  partial: (kind) => `The ${kind} verifies, but only in part.`,
+  unsigned: (kind) => `The hashes of the ${kind} hold, but it is unsigned.`,
+};
+
+function sayVerdict(verdict: DocumentVerdict): void {
+  const { ok, standing, why, code, kind, signer, pinned, summary, says, notices, proves, unsigned, ...facts } = verdict;
+  if (standing === 'failed') {
+    sayOutcome(false, `It does not verify. ${why} [${code}]`);
+    sayFields({ 'claimed signer': signer });
+    return;
+  }
+  const name = kind.replaceAll('-', ' ');
+  if (standing === 'verified') sayOutcome(true, `The ${name} verifies.`);
+  else sayCaution(CAUTIONS[standing](name));
+  for (const line of says ?? []) say(`  ${line}`);
+  const source = pinned ? 'pinned by you' : 'read from the record; pin it with --signer';
+  sayFields({
+    signed: summary,
+    signer: signer && `${signer} (${source})`,
+    ...without(facts, 'payload', 'did', 'signed', 'proof'),
+    proof: verdict.proof?.summary,
+    'not signed': unsigned?.length ? someLines(unsigned.map(quoted)).join(', ') : undefined,
+    proves,
+  });
+  for (const notice of notices ?? []) sayCaution(notice);
+}
+
+async function verify(file: string, flags: Flags): Promise<void> {
+  const { privateFolders } = readSettings();
+  const document = await readInputDocument(file, privateFolders);
+  const proof = flags.proof === undefined ? undefined : await readInputDocument(flags.proof, privateFolders);
+  report(flags, verifyDocument(document, { ...flags, proof: proof && (proof.value ?? null) }), sayVerdict);
+}
+
+export function registerVerify(program: Command): void {
+  program
+    .command('verify')
+    .description('check a sealed sigil, record, receipt, card, checkpoint, proof or report, and say what was signed')
+    .argument('<FILE>', 'or - for standard input')
+    .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
+    .option('--kind <KIND>', 'insist on this kind of document, such as evidence-record')
+    .option('--audience <TEXT>', 'insist that an attestation was made for this audience')
+    .option('--nonce <TEXT>', 'insist that it answers this challenge')
+    .option(
+      '--proof <FILE>',
+      'a ledger proof of this very record or checkpoint; for a report, a checkpoint that you kept',
+    )
+    .option(...JSON_FLAG)
+    .action(verify);
+}

@@ -1,0 +1,86 @@
+// What makes a line the next entry of a ledger. Signing, `swordsman verify`, a repair and a report's reader all judge by
+// this. Each check returns a sentence that says what is wrong, or undefined.
+import { hex } from '@scure/base';
+import { isoToMs } from '../../time.ts';
+import { type Entry, type EntryBody, entrySigned, parseEntry } from './entry.ts';
+import { addLeaf, emptyFrontier, type Frontier, type Hash, leafHash, rootOf } from './merkle.ts';
+
+export interface Chain {
+  tree: Frontier;
+  /** The last line's leaf hash, in hex. Undefined if only the tree is known: then `root` alone makes the link. */
+  leaf: string | null | undefined;
+  /** Whether an entry of ours has appeared. Bare records may only come before the first. */
+  numbered: boolean;
+  /** The last line, if it is a bare record. */
+  bare?: Entry;
+}
+
+export const emptyChain = (): Chain & { leaf: string | null } => ({
+  tree: emptyFrontier(),
+  leaf: null,
+  numbered: false,
+});
+
+export type Links = Pick<EntryBody, 'seq' | 'prev' | 'root'>;
+
+/** The members that tie the next entry to this chain. */
+export function linksAfter({ tree, leaf }: { tree: Frontier; leaf: string | null }): Links {
+  return { seq: tree.size + 1, prev: leaf, root: hex.encode(rootOf(tree)) };
+}
+
+export function isEarlier(entry: { at: string }, than: { at: string } | undefined): boolean {
+  return than !== undefined && Number(isoToMs(entry.at)) < Number(isoToMs(than.at));
+}
+
+/** Bare records are linked only by `prior`, and an older policy could switch that off. */
+export function breaksBareChain({ bare }: Chain, entry: Entry): boolean {
+  return bare !== undefined && entry.bare === true && entry.record.prior !== bare.record.kappa;
+}
+
+export type NextEntry = { entry: Entry; fault?: undefined } | { entry?: undefined; fault: string };
+
+/** The quick checks: the line is an entry, has the next number, and names the line before it. */
+export function readNext(chain: Chain, line: string): NextEntry {
+  const seq = chain.tree.size + 1;
+  const bad = (why: string): NextEntry => ({ fault: `Entry ${seq} ${why}.` });
+  const entry = parseEntry(line, seq);
+  if (!entry) return bad('cannot be read, or is from a newer release');
+  if (entry.bare && chain.numbered) return bad('is a bare record, added by another signer');
+  if (breaksBareChain(chain, entry) && isEarlier(entry, chain.bare))
+    return bad('is an earlier record, out of its place');
+  if (entry.seq !== seq) return bad(`is missing: entry ${entry.seq} stands in its place`);
+  if (!entry.bare && chain.leaf !== undefined && entry.prev !== chain.leaf) {
+    return bad('does not follow the line before it, so one of the two was changed');
+  }
+  return { entry };
+}
+
+/** The slow checks: the entry's signature, and its root against the tree of the lines before it. */
+export function signingFault(before: Frontier, line: string, entry: Entry, publicKeyHex: string): string | undefined {
+  const { seq } = entry;
+  if (!entrySigned(line, entry, publicKeyHex)) {
+    return `Entry ${seq} was changed, or is another key's: its signature does not hold.`;
+  }
+  const follows = entry.bare || entry.root === hex.encode(rootOf(before));
+  return follows ? undefined : `A line before entry ${seq} was changed: they no longer give its root.`;
+}
+
+/** Both. */
+export function checkNext(chain: Chain, line: string, publicKeyHex: string): NextEntry {
+  const next = readNext(chain, line);
+  const fault = next.entry && signingFault(chain.tree, line, next.entry, publicKeyHex);
+  return fault ? { fault } : next;
+}
+
+export function extend(
+  chain: Chain,
+  line: string,
+  entry: Entry,
+  onSubtree?: (leaves: number, hash: Hash) => void,
+): void {
+  const leaf = leafHash(line);
+  addLeaf(chain.tree, leaf, onSubtree);
+  chain.leaf = hex.encode(leaf);
+  chain.numbered ||= !entry.bare;
+  chain.bare = entry.bare && entry;
+}

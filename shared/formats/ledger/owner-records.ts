@@ -1,0 +1,42 @@
+// Records of the owner's own acts. They have no signature but that of the ledger entry that holds them.
+import { type Format, fault, hasKind } from '../format.ts';
+
+export const CONSENT_RECORD = 'sovereign-suite.consent/1';
+export const REPAIR_RECORD = 'sovereign-suite.repair/1';
+
+const ALONE = fault(
+  'unsigned',
+  'It is signed only as part of a ledger entry. Ask for a proof of that entry, or a report.',
+);
+
+/** The format of a record that only its entry signs. `id` is the value of its `kind` member. */
+export function entryRecordFormat<const Kind extends string>({
+  id,
+  ...declared
+}: { id: string } & Pick<Format<object, object, Kind>, 'kind' | 'discloses' | 'summary'>): Format<
+  object,
+  object,
+  Kind
+> {
+  return {
+    ...declared,
+    fits: ({ value }) => hasKind(value, id),
+    check: () => ({ fault: ALONE, facts: {} }),
+    shows: 'Nothing, without its entry.',
+    doesNotShow: 'It does not show who made it.',
+  };
+}
+
+export const consentFormat = entryRecordFormat({
+  kind: 'consent',
+  id: CONSENT_RECORD,
+  discloses: 'that you approved or denied a request, and a hash of what it asked',
+  summary: ({ request, operation }) => `request ${request}, ${String(operation).slice(0, 23)}…`,
+});
+
+export const repairFormat = entryRecordFormat({
+  kind: 'repair',
+  id: REPAIR_RECORD,
+  discloses: 'that the ledger was damaged, and how many entries were lost',
+  summary: ({ fault, kept, reentered }) => `${fault} Kept ${kept}, entered ${reentered} again.`,
+});
