@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
 
 const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
-  setup: () => import('../sovereign/setup/command.ts'),
-  doctor: () => import('../sovereign/doctor/command.ts'),
-  hook: () => import('../sovereign/hook/command.ts'),
-  proxy: () => import('../sovereign/proxy/command.ts'),
-  demo: () => import('../sovereign/demo/command.ts'),
-  bake: () => import('../sovereign/bake.ts'),
+  setup: () => import('./sovereign/setup.ts'),
+  doctor: () => import('./sovereign/doctor.ts'),
+  hook: () => import('./sovereign/hook.ts'),
+  proxy: () => import('./sovereign/proxy.ts'),
+  demo: () => import('./sovereign/demo.ts'),
+  bake: () => import('./sovereign/bake.ts'),
   report: () => import('./sovereign/report.ts'),
-  envoy: () => import('../sovereign/envoy/command.ts'),
+  envoy: () => import('./sovereign/envoy.ts'),
 };
 
 const [first, ...rest] = process.argv.slice(2);
@@ -19,7 +19,7 @@ if (first === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
     console.error('sovereign hook: It crashed, so the call is denied. The owner can run "sovereign doctor".');
     process.exit(2);
   });
-  await (await import('../sovereign/hook/run.ts')).runHook(rest);
+  await (await import('./sovereign/run-hook.ts')).runHook(rest);
 } else {
   const { createProgram, runProgram } = await import('../shared/host/command.ts');
   const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the signing key.");

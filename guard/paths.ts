@@ -1,5 +1,6 @@
 // What a path is, from its spelling alone. No file is touched, so links are not followed.
 // Letter case never matters here, because it does not on the usual macOS and Windows disks.
+import { CLIENT_CREDENTIALS, CLIENT_SETTINGS } from './client-paths.ts';
 
 export interface Place {
   home: string;
@@ -113,7 +114,8 @@ const CREDENTIAL = anyOf(
   /(^|\/)\.(aws\/(credentials|sso|cli)|azure\/|gnupg\/|password-store\/|kube\/config|docker\/config\.json)/,
   /(^|\/)\.config\/(gcloud|gh\/hosts|hub$|op\/|rclone|doctl|sops|age\/)/,
   /(^|\/)[._](netrc|pgpass|my\.cnf|git-credentials|pypirc|vault-token|s3cfg|boto|credentials\.json)$/,
-  /(^|\/)\.(cargo|gem|terraform\.d)\/credentials|\.codex\/auth\.json$/,
+  /(^|\/)\.(cargo|gem|terraform\.d)\/credentials/,
+  CLIENT_CREDENTIALS,
   /(^|\/)\.env\.(prod|production|live)(\.local)?$/,
   /^(\/private)?\/etc\/(g?shadow-?|master\.passwd|ssl\/private(\/.*)?|kubernetes\/admin\.conf)$/,
   /\/library\/keychains|\/\.local\/share\/keyrings|\/system32\/config\/(sam|security|system)$/,
@@ -150,8 +152,7 @@ const STARTUP = anyOf(
   /(^|\/)\.config\/(fish|autostart|systemd|environment\.d)\//,
   /\/library\/launch(agents|daemons)\/|\/start menu\/programs\/startup\/|profile\.ps1$/,
   /(^|\/)\.git\/(hooks\/|config$)/,
-  /(^|\/)(\.claude\/settings(\.local)?\.json|\.claude\.json|\.cursor\/(hooks|mcp)\.json|\.codex\/(config\.toml|hooks\.json))$/,
-  /(^|\/)(\.mcp\.json|(\.vscode|code\/user)\/mcp\.json|claude_desktop_config\.json)$/,
+  CLIENT_SETTINGS,
   /(^|\/)dist\/((sovereign|swordsman)\/[^/]+\.js|own-tools\.json)$/,
 );
 const DISK =

@@ -1,4 +1,5 @@
 // What it means to delete, overwrite or re-own a path.
+import { holdsHooks } from '../client-paths.ts';
 import { isCredential, isDisk, isSensitive, isStartupFile, isSystemPath, isTemporary, isWithin } from '../paths.ts';
 import { guardPrivate } from './keystore.ts';
 import { isUnresolved } from './marks.ts';
@@ -96,10 +97,6 @@ function isOrdinaryFile(scope: Scope, path: string): boolean {
 /** Whether `rm -rf` of this would be aimed at a file, to go by its name. */
 const looksLikeFile = (path: string): boolean =>
   /[^/]\.(lock|lockb|json|ya?ml|txt|md|html|xml|css|[cm]?[jt]sx?|py|rs|go|zip|gz|png|info)$/.test(path);
-
-/** Taking one of these away turns a client's hooks off. */
-const holdsHooks = (path: string): boolean =>
-  /\/\.(claude|cursor|codex)(\/(settings(\.local)?|hooks)\.json)?$/i.test(path);
 
 export function judgeRemoval(scope: Scope, written: string, recursive: boolean): void {
   const { report } = scope.analysis;

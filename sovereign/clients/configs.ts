@@ -1,14 +1,11 @@
-// The clients on this machine, and their files as they are.
+// A client's file of settings, as it is.
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
 import { parseJsonc, parseToml } from '../../guard/syntax.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { ifPresent, readNamedFile } from '../../shared/host/files.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { bytesToText } from '../../shared/text.ts';
-import { type Client, type ClientName, clientsOn } from './places.ts';
 
 export interface Config {
   file: string;
@@ -17,15 +14,6 @@ export interface Config {
   text: string;
   value: JsonObject;
 }
-
-export function clientsHere(): Record<ClientName, Client> {
-  const { platform, env } = process;
-  const store = platform === 'win32' && env.LOCALAPPDATA && path.join(env.LOCALAPPDATA, 'Packages');
-  const packages = store ? ifPresent(() => fs.readdirSync(store)) : [];
-  return clientsOn({ platform, env, home: os.homedir(), packages });
-}
-
-export const isInstalled = ({ folder, config }: Client): boolean => fs.existsSync(folder) || fs.existsSync(config);
 
 export const isToml = (file: string): boolean => file.endsWith('.toml');
 

@@ -4,7 +4,7 @@ import { DAY_MS } from '../../shared/formats/delta/primitives.ts';
 import type { Verdict } from '../../shared/formats/verdict.ts';
 import { quoted } from '../../shared/text.ts';
 import { msToIso } from '../../shared/time.ts';
-import { ask, expect, type Narrator, type Owner, refusal, short } from './stage.ts';
+import { ask, expect, type Narrator, type Owner, refusal, short } from './owner.ts';
 
 const CLAIM = 'The harbour wall is 80% rebuilt';
 

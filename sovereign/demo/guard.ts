@@ -1,6 +1,6 @@
 // Tool calls put to the guard. None of them is made: they are only judged.
 import type { EvidenceRecord } from '../../shared/formats/evidence/record.ts';
-import { ask, expect, type Narrator, type Owner, short } from './stage.ts';
+import { ask, expect, type Narrator, type Owner, short } from './owner.ts';
 
 export async function guardCalls({ mage, swordsman, did }: Owner, tell: Narrator): Promise<void> {
   tell.act('The guard judges three tool calls, and the Swordsman signs each verdict.');

@@ -4,7 +4,7 @@ import { type StampedKey, walkedElements } from '../../shared/formats/city/key.t
 import type { KeyRecord } from '../../shared/formats/city/record.ts';
 import type { Verdict } from '../../shared/formats/verdict.ts';
 import { counted } from '../../shared/text.ts';
-import { ask, expect, type Narrator, type Owner, refusal, short } from './stage.ts';
+import { ask, expect, type Narrator, type Owner, refusal, short } from './owner.ts';
 import { keep, search } from './walk.ts';
 
 interface Message {

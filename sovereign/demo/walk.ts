@@ -10,7 +10,7 @@ import type { Walk } from '../../shared/formats/city/walk.ts';
 import { writeNewFile } from '../../shared/host/files.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { counted, quoted } from '../../shared/text.ts';
-import { ask, expect, type Narrator, type Owner, refusal, short } from './stage.ts';
+import { ask, expect, type Narrator, type Owner, refusal, short } from './owner.ts';
 
 const WALK_NAME = 'demo walk';
 

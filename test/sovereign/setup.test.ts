@@ -5,14 +5,18 @@ import { parse as parseToml } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { parseJsonc } from '../../guard/syntax.ts';
-import { launchOf } from '../../sovereign/clients/hooks.ts';
-import { clientsOn } from '../../sovereign/clients/places.ts';
+import { CLIENTS } from '../../shared/clients/index.ts';
+import { machineOf } from '../../sovereign/clients/machine.ts';
 import { editJsonc } from '../../sovereign/setup/jsonc.ts';
 import { entryOf, user } from './support.ts';
 
 const OURS = { mage: entryOf('mage'), swordsman: entryOf('swordsman') };
 const CURSOR = '.cursor/mcp.json';
 const CODEX = '.codex/config.toml';
+
+const filesOn = (...machine) =>
+  Object.fromEntries(CLIENTS.map(({ name, files }) => [name, files(machineOf(...machine))]));
+const launchOf = (client, ...how) => CLIENTS.find(({ name }) => name === client).hook.settings.launch(...how);
 
 test.each([
   ['linux', '/h', {}, '/h/.config/Claude/', '/h/.config/Code/User/', '/h/.codex/', '/h/'],
@@ -36,16 +40,16 @@ test.each([
   ],
   ['win32', 'C:\\h', { APPDATA: 'D:\\r' }, 'D:\\r\\Claude\\', 'D:\\r\\Code\\User\\', 'C:\\h\\.codex\\', 'C:\\h\\'],
 ])('the files on %s, from %s and %j', (platform, home, env, desktop, vscode, codex, claude) => {
-  expect(clientsOn({ platform, home, env })).toMatchObject({
+  expect(filesOn(platform, home, env)).toMatchObject({
     'claude-desktop': { config: `${desktop}claude_desktop_config.json` },
     vscode: { config: `${vscode}mcp.json` },
-    codex: { config: `${codex}config.toml`, hooks: { file: `${codex}hooks.json` } },
+    codex: { config: `${codex}config.toml`, hooks: `${codex}hooks.json` },
     'claude-code': { config: `${claude}.claude.json` },
   });
 });
 
 test("Windows' Store install has its own folder, and its shells their own quoting", () => {
-  const { folder } = clientsOn({ platform: 'win32', home: 'C:\\h', env: {}, packages: ['Claude_x'] })['claude-desktop'];
+  const { folder } = filesOn('win32', 'C:\\h', {}, ['Claude_x'])['claude-desktop'];
   expect(folder).toBe('C:\\h\\AppData\\Local\\Packages\\Claude_x\\LocalCache\\Roaming\\Claude');
   const argv = ['C:\\Program Files\\node.exe', "C:\\O'Neil’s $x\\main.js"];
   expect(launchOf('claude-code', argv, 'win32')).toEqual({ command: argv[0], args: [argv[1]] });

@@ -1,10 +1,7 @@
 import path from 'node:path';
-import type { Command } from 'commander';
-import { CodedError } from '../../shared/errors.ts';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { createJudge, PATIENCE_MS } from '../evidence.ts';
-import { acceptChanges } from './accept.ts';
 import { startChild } from './child.ts';
 import { folderFor } from './pins.ts';
 import { relay } from './relay.ts';
@@ -12,7 +9,8 @@ import { relay } from './relay.ts';
 /** How long a server has to finish once its input has ended. */
 const GRACE_MS = 2000;
 
-async function serve(command: string[], socket: string | undefined): Promise<never> {
+/** Stands between this process's client and the server until either ends. Returns the exit code. */
+export async function serveProxy(command: string[], socket: string | undefined): Promise<number> {
   const { home, pins } = readSettings();
   const judge = createJudge('proxy', CLIENT_NAMES.proxy, { socket, home });
   const child = await startChild(command);
@@ -43,27 +41,5 @@ async function serve(command: string[], socket: string | undefined): Promise<nev
   const code = await child.ended;
   judge.close();
   await new Promise((resolve) => process.stdout.write('', resolve));
-  process.exit(stopped ? 0 : code);
-}
-
-async function run(command: string[], { accept, socket }: { accept?: boolean; socket?: string }): Promise<void> {
-  if (accept) {
-    const { pins } = readSettings();
-    return acceptChanges(command.length > 0 ? folderFor(pins, command) : pins);
-  }
-  if (!command[0]) throw new CodedError('bad_usage', "Give the server's command after --.");
-  if (socket === '') throw new CodedError('bad_usage', '--socket must not be empty. Give its path.');
-  await serve(command, socket);
-}
-
-export function register(program: Command): void {
-  program
-    .command('proxy')
-    .description('run a stdio MCP server, and check and record each call before it gets there')
-    .usage('[options] -- COMMAND...')
-    .argument('[COMMAND...]', 'the server and its arguments')
-    .option('--socket <PATH>', 'use the Swordsman on this socket, and no other')
-    .option('--accept', 'review and accept changed tools, of this server or with no COMMAND of all')
-    .passThroughOptions()
-    .action(run);
+  return stopped ? 0 : code;
 }

@@ -1,5 +1,5 @@
 import readline from 'node:readline';
-import { printable } from '../shared/text.ts';
+import { printable } from '../../shared/text.ts';
 
 export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY);
 

@@ -1,12 +1,12 @@
-// The hook's page in --help. It is run by run.ts, without commander.
+// The hook's page in --help. It is run by run-hook.ts, without commander.
 import type { Command } from 'commander';
-import { HOOK_CLIENTS } from '../clients/places.ts';
+import { HOOK_CLIENTS } from '../../shared/clients/index.ts';
 
 export function register(program: Command): void {
   program
     .command('hook')
     .description('judge the call that a client gives on standard input; exit 2 denies it')
-    .requiredOption('--client <NAME>', HOOK_CLIENTS.join(', '))
+    .requiredOption('--client <NAME>', HOOK_CLIENTS.map(({ name }) => name).join(', '))
     .option('--socket <PATH>', 'use the Swordsman on this socket, and no other')
     .option('--home <DIR>', 'in place of AGENTPRIVACY_HOME');
 }

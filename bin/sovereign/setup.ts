@@ -1,27 +1,28 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { ManualClient } from '../../shared/clients/client.ts';
+import { CLIENTS, MANUAL_CLIENTS } from '../../shared/clients/index.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { checkSocketPath } from '../../shared/host/socket.ts';
 import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
-import { isObject } from '../../shared/json.ts';
 import { redact } from '../../shared/secrets.ts';
-import { clientsHere, hasBom, isInstalled } from '../clients/configs.ts';
-import { CLIENTS, type Client } from '../clients/places.ts';
-import { SERVERS } from '../clients/servers.ts';
-import { canAsk, confirm } from '../confirm.ts';
-import { askSwordsman, errorIn } from '../swordsman/commands.ts';
-import { type Draft, nameOf, save } from './draft.ts';
-import { carriedEnv, entryFor, planRemoval, planSetup, type Signer, type Wishes } from './plan.ts';
+import { hasBom } from '../../sovereign/clients/configs.ts';
+import { isInstalled, type LocalClient, localClients } from '../../sovereign/clients/machine.ts';
+import { SERVERS } from '../../sovereign/clients/servers.ts';
+import { applyPlan, ensureKeystore, type SetupListener } from '../../sovereign/setup/apply.ts';
+import { type Draft, nameOf } from '../../sovereign/setup/draft.ts';
+import { carriedEnv, entryFor, type PlanOptions, planRemoval, planSetup } from '../../sovereign/setup/plan.ts';
+import { canAsk, confirm } from './confirm.ts';
 
-interface Flags extends Wishes {
+interface Flags extends PlanOptions {
   client?: string[];
   print?: boolean;
   remove?: boolean;
   yes?: boolean;
 }
 
-const NAMES = [...CLIENTS, 'librechat'];
+const NAMES = [...CLIENTS, ...MANUAL_CLIENTS].map(({ name }) => name);
 
 function addClient(name: string, earlier: string[] = []): string[] {
   if (NAMES.includes(name.toLowerCase())) return [...earlier, name.toLowerCase()];
@@ -37,49 +38,33 @@ function sayDraft(draft: Draft): void {
   }
 }
 
-function sayLibreChat(flags: Flags): void {
-  say('# Add this to librechat.yaml, and restart LibreChat.');
-  say('mcpServers:');
-  for (const server of SERVERS) {
-    say(`  ${server}:`);
-    const entry = { type: 'stdio', ...entryFor(server, flags), serverInstructions: true };
-    for (const [name, value] of Object.entries(entry)) say(`    ${name}: ${JSON.stringify(value)}`);
-  }
-}
+const SAY_STEPS: SetupListener = {
+  madeKey: (did, keystore) => note(`Made your key, ${did}, in ${keystore}. Back it up with "swordsman export FILE".`),
+  foundEncryptedSeed: () =>
+    note('Your seed is encrypted. Start "swordsman serve --socket PATH", and run setup again with --socket PATH.'),
+  wrote: (file, backup) => sayOutcome(true, `Wrote ${file}${backup ? `. The old one is ${backup}` : ''}`),
+};
 
-/** Behind a socket, the keystore is the business of whoever serves it. */
-async function ensureKeystore({ socket, home }: Signer): Promise<void> {
-  if (socket) return;
-  const env = { AGENTPRIVACY_HOME: home };
-  const status = await askSwordsman(['status'], env);
-  if (status.code === 'no_identity') {
-    const made = await askSwordsman(['init'], env);
-    if (!isObject(made.identity)) throw errorIn(made);
-    note(`Made your key, ${made.identity.did}, in ${made.keystore}. Back it up with "swordsman export FILE".`);
-  } else if (!status.ok) {
-    throw errorIn(status);
-  } else if (isObject(status.identity) && status.identity.encrypted) {
-    note('Your seed is encrypted. Start "swordsman serve --socket PATH", and run setup again with --socket PATH.');
-  }
+async function setUpByHand({ title, configName, snippet }: ManualClient, flags: Flags): Promise<void> {
+  if (flags.remove) return say(`Take mage and swordsman out of ${configName}, and restart ${title}.`);
+  if (!flags.print) await ensureKeystore({ socket: flags.socket, home: carriedEnv().AGENTPRIVACY_HOME }, SAY_STEPS);
+  say(`# Add this to ${configName}, and restart ${title}.`);
+  for (const line of snippet(SERVERS.map((server) => [server, entryFor(server, flags)]))) say(line);
 }
 
 /** Returns whether it wrote anything. */
-async function setUp(client: Client, flags: Flags, agrees: () => Promise<boolean>): Promise<boolean> {
-  const { drafts, signer, failure } = await (flags.remove ? planRemoval(client) : planSetup(client, flags));
+async function setUp(client: LocalClient, flags: Flags, agrees: () => Promise<boolean>): Promise<boolean> {
+  const plan = await (flags.remove ? planRemoval(client) : planSetup(client, flags));
+  const { drafts, failure } = plan;
   if (failure && drafts.length === 0) throw failure;
   say(`${client.title}${drafts.length > 0 ? '' : ': nothing to change.'}`);
   drafts.forEach(sayDraft);
-  if (flags.hook && !flags.remove && !client.hooks)
+  if (flags.hook && !flags.remove && !client.hook)
     say('  Setup has no hook for it. "sovereign proxy" guards its servers.');
   if (flags.print || (drafts.length > 0 && !(await agrees()))) return false;
-  // First, because a hook with no Swordsman to ask would deny every call.
-  if (signer) await ensureKeystore(signer);
-  for (const draft of drafts) {
-    const backup = save(draft);
-    sayOutcome(true, `Wrote ${draft.file}${backup ? `. The old one is ${backup}` : ''}`);
-  }
-  if (flags.hook && client.name === 'codex' && signer)
-    say('  Codex skips a hook until you trust it: type /hooks there.');
+  await applyPlan(plan, SAY_STEPS);
+  const nextStep = client.hook?.settings.nextStep;
+  if (flags.hook && !flags.remove && nextStep) say(`  ${nextStep}`);
   if (failure) throw failure;
   return drafts.length > 0;
 }
@@ -89,7 +74,7 @@ async function run(given: Flags): Promise<void> {
   const flags = { ...given, socket: given.socket && absolutePath(given.socket) };
   if (flags.socket) checkSocketPath(flags.socket);
   const named = flags.client;
-  const clients = Object.values(clientsHere()).filter((client) => named?.includes(client.name) ?? isInstalled(client));
+  const clients = localClients().filter((client) => named?.includes(client.name) ?? isInstalled(client));
   if (!named && clients.length === 0) {
     throw new CodedError('no_client', `No client was found. Name one with --client: ${NAMES.join(', ')}.`);
   }
@@ -109,12 +94,7 @@ async function run(given: Flags): Promise<void> {
       process.exitCode = 1;
     }
   }
-  if (named?.includes('librechat') && flags.remove) {
-    say('Take mage and swordsman out of librechat.yaml, and restart LibreChat.');
-  } else if (named?.includes('librechat')) {
-    if (!flags.print) await ensureKeystore({ ...flags, home: carriedEnv().AGENTPRIVACY_HOME });
-    sayLibreChat(flags);
-  }
+  for (const client of MANUAL_CLIENTS) if (named?.includes(client.name)) await setUpByHand(client, flags);
   if (unasked) {
     throw new CodedError(
       'bad_usage',

@@ -1,12 +1,14 @@
 // Calls to our own servers pass unjudged: their arguments are often the very commands that an agent wants checked.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
+import type { Client, HookEvent } from '../../shared/clients/client.ts';
+import { HOOK_CLIENTS } from '../../shared/clients/index.ts';
 import { commandPath, packagePath } from '../../shared/host/settings.ts';
-import { clientsHere, readConfig } from '../clients/configs.ts';
-import type { HookClient } from '../clients/places.ts';
+import { readConfig } from '../clients/configs.ts';
+import { thisMachine } from '../clients/machine.ts';
 import { SERVERS, type ServerName, startsThisCopy } from '../clients/servers.ts';
-import type { HookEvent } from './events.ts';
 
 function launches(line: string, server: ServerName): boolean {
   return [process.execPath, 'node'].some((node) => `${line} `.startsWith(`${node} ${commandPath(server)} `));
@@ -17,18 +19,22 @@ function withParents(folder: string): string[] {
 }
 
 /** Every entry that the client may have loaded for work in this folder. */
-async function entriesFor(client: HookClient, workingDir: string): Promise<ServerEntry[]> {
-  const { config, projectConfig = '' } = clientsHere()[client];
+async function entriesFor(client: Client, workingDir: string): Promise<ServerEntry[]> {
+  const { projectConfig } = client;
   // The agent can leave the project's folder, and its servers stay.
-  const starts = [workingDir, process.env.CLAUDE_PROJECT_DIR || workingDir];
+  const starts = [
+    workingDir,
+    ...HOOK_CLIENTS.flatMap(({ hook }) => (hook.projectVariable && process.env[hook.projectVariable]) || []),
+  ];
   const folders = new Set(starts.flatMap((start) => withParents(path.resolve(start))));
-  const files = [config, ...[...folders].map((folder) => path.join(folder, projectConfig))];
+  const inProjects = projectConfig ? [...folders].map((folder) => path.join(folder, projectConfig)) : [];
+  const files = [client.files(thisMachine()).config, ...inProjects];
   const entries = await Promise.all(files.map(async (file) => serversIn((await readConfig(file)).value, file)));
   return entries.flat().filter(({ project }) => project === undefined || folders.has(path.resolve(project)));
 }
 
 /** The tool must be one of that server's, and nothing may have given the server's name to another program. */
-export async function isOwnCall({ mcp, call }: HookEvent, client: HookClient): Promise<boolean> {
+export async function isOwnCall({ mcp, call }: HookEvent, client: Client): Promise<boolean> {
   if (!mcp) return false;
   const { tool, reachedBy } = mcp;
   const server = SERVERS.find((name) => (reachedBy ? launches(reachedBy, name) : name === mcp.server));

@@ -1,46 +1,19 @@
-// What the demo's acts play on: real servers, a throwaway home, and a narrator.
+// An owner for the demo: real servers in a throwaway home, and calls to them that must go as expected.
+
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { execaNode } from 'execa';
 import { CodedError } from '../../shared/errors.ts';
 import { commandPath, type Environment, readSettings } from '../../shared/host/settings.ts';
-import { styled } from '../../shared/host/terminal.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { type Peer, startPeer } from '../../shared/mcp/client.ts';
-import { printable } from '../../shared/text.ts';
+import { runSwordsman } from '../swordsman/commands.ts';
 
-export interface DemoStep {
-  act: string;
-  step: string;
-  /** For an act of the fooled Mage, the code of the refusal. */
-  refused?: string;
-  detail: string;
-}
-
+/** Takes down what the demo does: an act is a group of steps under one title. */
 export interface Narrator {
-  steps: DemoStep[];
   act(title: string): void;
+  /** `refused` is the code of a refusal that the step expected. */
   step(step: string, detail: string, refused?: string): void;
-}
-
-const STEP_WIDTH = 18;
-
-export function createNarrator(aloud: boolean): Narrator {
-  const steps: DemoStep[] = [];
-  let act = '';
-  return {
-    steps,
-    act(title) {
-      act = title;
-      if (aloud) console.log(`\n${styled('bold', title)}`);
-    },
-    step(step, detail, refused) {
-      steps.push({ act, step, refused, detail });
-      const outcome = refused ? `${styled('yellow', `refused: ${refused}`)}\n${' '.repeat(STEP_WIDTH + 5)}` : '';
-      if (aloud) console.log(`  ${styled('green', '✓')} ${step.padEnd(STEP_WIDTH)} ${outcome}${printable(detail)}`);
-    },
-  };
 }
 
 /** One owner: a keystore, its Swordsman, and a Mage. */
@@ -86,10 +59,9 @@ export async function withOwner<T>(play: (owner: Owner) => Promise<T>): Promise<
     return peer;
   }
   async function command(...args: string[]): Promise<JsonObject> {
-    const options = { env, extendEnv: false, reject: false, stdin: 'ignore' } as const;
-    const { stdout, exitCode } = await execaNode(commandPath('swordsman'), [...args, '--json'], options);
-    expect(exitCode === 0, `"swordsman ${args[0]}" would succeed, but it said ${stdout.replace(/\s+/g, ' ')}`);
-    return JSON.parse(stdout);
+    const { failed, body } = await runSwordsman(args, { env, isolated: true });
+    expect(body && !failed, `"swordsman ${args[0]}" would succeed, but it said ${JSON.stringify(body ?? 'nothing')}`);
+    return body;
   }
 
   try {

@@ -1,21 +1,18 @@
 import path from 'node:path';
-import type { Command } from 'commander';
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
-import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
-import { say, sayOutcome } from '../../shared/host/terminal.ts';
-import { counted, quoted } from '../../shared/text.ts';
-import { clientsHere, hasBom, isInstalled, readConfig } from '../clients/configs.ts';
-import type { Client } from '../clients/places.ts';
+import { quoted } from '../../shared/text.ts';
+import { hasBom, readConfig } from '../clients/configs.ts';
+import { isInstalled, type LocalClient, localClients } from '../clients/machine.ts';
 import { SERVERS, serverOf, socketOf } from '../clients/servers.ts';
 import { attempt, type Check, problem, warning } from './check.ts';
 import { checkHook } from './hook.ts';
 import { checkKeystore } from './keystore.ts';
 import { checkAudit, checkSameBake, checkServer, isSafeFromProject, settingsOf } from './servers.ts';
 
-const setupFor = ({ name }: Client): string => `Run "sovereign setup --client ${name}".`;
+const setupFor = ({ name }: LocalClient): string => `Run "sovereign setup --client ${name}".`;
 
 /** Each of our entries that it starts is added to `started`. */
-async function checkConfig(client: Client, file: string, started: ServerEntry[]): Promise<Check[]> {
+async function checkConfig(client: LocalClient, file: string, started: ServerEntry[]): Promise<Check[]> {
   const { title } = client;
   const isProjects = file !== client.config;
   const config = await readConfig(file);
@@ -44,20 +41,20 @@ async function checkConfig(client: Client, file: string, started: ServerEntry[])
   return [...checks, ...checkSameBake(title, general)];
 }
 
-async function checkClient(client: Client, started: ServerEntry[]): Promise<Check[]> {
-  const { title, config, projectConfig, hooks } = client;
+async function checkClient(client: LocalClient, started: ServerEntry[]): Promise<Check[]> {
+  const { title, config, projectConfig, hook, hooks } = client;
   const files = [...(isInstalled(client) ? [config] : []), ...(projectConfig ? [path.resolve(projectConfig)] : [])];
   const checks: Check[] = [];
   for (const file of new Set(files)) checks.push(...(await attempt(title, () => checkConfig(client, file, started))));
-  if (!hooks || !isInstalled(client)) return checks;
+  if (!hook || !hooks || !isInstalled(client)) return checks;
   const subject = `${title}, hook`;
-  return [...checks, ...(await attempt(subject, () => checkHook(subject, hooks.client, hooks.file)))];
+  return [...checks, ...(await attempt(subject, () => checkHook(subject, client.name, hook, hooks)))];
 }
 
-async function examine(): Promise<Check[]> {
+export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
   const started: ServerEntry[] = [];
   const checks: Check[] = [];
-  for (const client of Object.values(clientsHere())) checks.push(...(await checkClient(client, started)));
+  for (const client of localClients()) checks.push(...(await checkClient(client, started)));
   if (started.length === 0) checks.push(problem('Clients', 'None has the two servers.', 'Run "sovereign setup".'));
 
   // The keystores that the clients really use, or else this shell's. One behind a socket may be another user's.
@@ -70,26 +67,5 @@ async function examine(): Promise<Check[]> {
     const fix = 'Run "swordsman verify" as the user who serves the socket.';
     checks.push(...(isElsewhere ? [warning('Keystore', 'It is behind a socket, and was not checked.', fix)] : found));
   }
-  return checks;
-}
-
-function sayChecks({ checks }: { checks: Check[] }): void {
-  for (const { subject, status, detail, fix } of checks) {
-    if (status === 'warning') say(`! ${subject}: ${detail}`);
-    else sayOutcome(status === 'ok', `${subject}: ${detail}`);
-    if (fix) say(`    Fix: ${fix}`);
-  }
-  const count = (status: string): string => counted(checks.filter((check) => check.status === status).length, status);
-  say(`${count('problem')}, ${count('warning')}.`);
-}
-
-export function register(program: Command): void {
-  program
-    .command('doctor')
-    .description('check the keystore, the servers as each client starts them, the hooks and the configs')
-    .option(...JSON_FLAG)
-    .action(async (flags: JsonFlag) => {
-      const checks = await examine();
-      report(flags, { ok: checks.every(({ status }) => status !== 'problem'), checks }, sayChecks);
-    });
+  return { ok: checks.every(({ status }) => status !== 'problem'), checks };
 }

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import type { BakeReport } from '../bake/bake.ts';
-import type { Remark } from '../bake/sources/draft.ts';
-import { CodedError } from '../shared/errors.ts';
-import { JSON_FLAG, type JsonFlag, report } from '../shared/host/command.ts';
-import { readSettings } from '../shared/host/settings.ts';
-import { createProgress, note, say, sayFields, sayOutcome } from '../shared/host/terminal.ts';
-import { counted } from '../shared/text.ts';
+import type { BakeReport } from '../../bake/bake.ts';
+import type { Remark } from '../../bake/sources/draft.ts';
+import { CodedError } from '../../shared/errors.ts';
+import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { readSettings } from '../../shared/host/settings.ts';
+import { createProgress, note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
+import { counted } from '../../shared/text.ts';
 
 function noteRemarks(label: string, remarks: Remark[]): void {
   for (const { file, reason } of remarks) note(`${label} ${file}: ${reason}`);
@@ -27,7 +27,7 @@ function sayReport({ out, pages, postured, links, sites, skipped, warnings }: Ba
 async function run(source: string, flags: JsonFlag & { out: string }): Promise<void> {
   // An unset shell variable must not stand for the current folder.
   if (!source || !flags.out) throw new CodedError('bad_usage', 'SOURCE and --out must not be empty. Give both paths.');
-  const { bake } = await import('../bake/bake.ts');
+  const { bake } = await import('../../bake/bake.ts');
   const { show, clear } = createProgress();
   try {
     const result = bake({ source, out: flags.out, privateFolders: readSettings().privateFolders, progress: show });

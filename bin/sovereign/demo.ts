@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import { CodedError } from '../../shared/errors.ts';
+import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { commandPath } from '../../shared/host/settings.ts';
+import { say, sayFields, styled } from '../../shared/host/terminal.ts';
+import { printable, shellWord } from '../../shared/text.ts';
+import { type DemoOptions, type DemoResult, runDemo } from '../../sovereign/demo/demo.ts';
+import type { Narrator } from '../../sovereign/demo/owner.ts';
+
+interface DemoStep {
+  act: string;
+  step: string;
+  /** For an act of the fooled Mage, the code of the refusal. */
+  refused?: string;
+  detail: string;
+}
+
+const STEP_WIDTH = 18;
+
+function createNarrator(aloud: boolean): Narrator & { steps: DemoStep[] } {
+  const steps: DemoStep[] = [];
+  let act = '';
+  return {
+    steps,
+    act(title) {
+      act = title;
+      if (aloud) console.log(`\n${styled('bold', title)}`);
+    },
+    step(step, detail, refused) {
+      steps.push({ act, step, refused, detail });
+      const outcome = refused ? `${styled('yellow', `refused: ${refused}`)}\n${' '.repeat(STEP_WIDTH + 5)}` : '';
+      if (aloud) console.log(`  ${styled('green', '✓')} ${step.padEnd(STEP_WIDTH)} ${outcome}${printable(detail)}`);
+    },
+  };
+}
+
+function sayResult({ sigil, did }: DemoResult): void {
+  say('');
+  const check = `node ${shellWord(commandPath('mage'))} verify ${shellWord(sigil ?? '')}`;
+  if (sigil) sayFields({ 'Sealed sigil': sigil, 'Signed by': did, 'Check it': check });
+  else say('Nothing was signed. Leave out --no-sign to see the Swordsman at work.');
+}
+
+async function demo(flags: DemoOptions & JsonFlag): Promise<void> {
+  // Exiting, unlike dying, destroys the throwaway key.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+  if (flags.meet && flags.sign === false) throw new CodedError('bad_usage', 'A meeting signs. Leave out --no-sign.');
+  const tell = createNarrator(!flags.json);
+  const outcome = await runDemo(flags, tell);
+  report(flags, { ok: true, ...outcome, steps: tell.steps }, sayResult);
+}
+
+export function register(program: Command): void {
+  program
+    .command('demo')
+    .description('run both servers with a throwaway key: a walk, a claim and tool calls signed, and forgeries refused')
+    .option('--sign', 'sign, seal and verify (the default)')
+    .option('--no-sign', 'stop before signing')
+    .option('--meet', 'instead, two owners find what they share, sign a relationship and pass a sealed key')
+    .option('--query <TEXT>', 'what to search the bake for', 'swordsman')
+    .option('--out <DIR>', 'where to leave the sealed PNG (default: a new temporary folder)')
+    .option(...JSON_FLAG)
+    .action(demo);
+}

@@ -1,0 +1,80 @@
+// One run of the hook. A client goes ahead when its hook fails, so every way out but a verdict is exit 2.
+
+import fs from 'node:fs';
+import { parseArgs } from 'node:util';
+import type { Decision } from '../../shared/clients/client.ts';
+import { HOOK_CLIENTS, type HookClient } from '../../shared/clients/index.ts';
+import { CodedError } from '../../shared/errors.ts';
+import { asCodedError } from '../../shared/host/failure.ts';
+import { parseJson } from '../../shared/json.ts';
+import { checkSize, MAX_BYTES } from '../../shared/limits.ts';
+import { bytesToText, printable } from '../../shared/text.ts';
+import { PATIENCE_MS, SEE_DOCTOR } from '../../sovereign/evidence.ts';
+import { decide, type HookOptions, senderOf } from '../../sovereign/hook/decide.ts';
+import { within } from '../../sovereign/requests.ts';
+
+function flagsFrom(args: string[]): HookOptions {
+  const usage = `Give --client ${HOOK_CLIENTS.map(({ name }) => name).join('|')}, and at most --socket PATH and --home DIR.`;
+  const text = { type: 'string' } as const;
+  try {
+    const { values } = parseArgs({ args, options: { client: text, socket: text, home: text } });
+    const client = HOOK_CLIENTS.find(({ name }) => name === values.client);
+    if (client && !Object.values(values).includes('')) return { ...values, client };
+  } catch {
+    // The usage says more than the parser does.
+  }
+  throw new CodedError('bad_usage', usage);
+}
+
+/** By events, because the first use of a stream's iterator takes milliseconds. */
+async function readStandardInput(): Promise<unknown> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  await new Promise((resolve, reject) => {
+    process.stdin.on('end', resolve).on('error', reject);
+    process.stdin.on('data', (chunk) => {
+      size += chunk.length;
+      if (size > MAX_BYTES) resolve(undefined);
+      else chunks.push(chunk);
+    });
+  });
+  checkSize(size, 'The call');
+  return parseJson(bytesToText(Buffer.concat(chunks)), "The hook's input");
+}
+
+function answer(client: HookClient | undefined, decision: Decision): never {
+  const shown: Decision =
+    decision.permission === 'allow'
+      ? decision
+      : { ...decision, reason: printable(`sovereign hook: ${decision.reason}`) };
+  if (shown.permission === 'deny') fs.writeSync(2, `${shown.reason}\n`);
+  const output = client?.hook.answer(shown);
+  if (output) fs.writeSync(1, `${JSON.stringify(output)}\n`);
+  process.exit(shown.permission === 'deny' ? 2 : 0);
+}
+
+export async function runHook(args: string[]): Promise<never> {
+  let client: HookClient | undefined;
+
+  function fail(error: unknown): never {
+    const { message, code } = asCodedError(error);
+    answer(client, {
+      permission: 'deny',
+      reason: `Denied, because the call could not be checked. ${message} [${code}]`,
+    });
+  }
+
+  async function run(): Promise<Decision> {
+    const flags = flagsFrom(args);
+    client = flags.client;
+    const event = await readStandardInput();
+    client = senderOf(event, client);
+    return decide(event, { ...flags, client });
+  }
+
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(signal, () => fail(new CodedError('interrupted', 'The hook was stopped. Try again.')));
+  }
+  const decision = await within(PATIENCE_MS, run(), 'The check', SEE_DOCTOR).catch(fail);
+  return answer(client, decision);
+}

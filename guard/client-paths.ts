@@ -1,0 +1,25 @@
+// The clients' own files, as their declarations list them.
+import { CLIENTS } from '../shared/clients/index.ts';
+
+const declared = CLIENTS.map(({ protectedPaths }) => protectedPaths);
+const hookFiles = declared.flatMap(({ hooks = [] }) => hooks);
+
+const oneOf = (paths: string[]): string =>
+  `(${paths.map((path) => path.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')).join('|')})`;
+
+/** Matches `project/.mcp.json`, and not `project/my.mcp.json`. */
+export const CLIENT_SETTINGS = new RegExp(
+  `(^|/)${oneOf([...declared.flatMap(({ servers }) => servers), ...hookFiles])}$`,
+  'i',
+);
+
+/** Matches `~/.codex/auth.json`, and not `~/.codex/hooks.json`. */
+export const CLIENT_CREDENTIALS = new RegExp(`${oneOf(declared.flatMap(({ credentials = [] }) => credentials))}$`, 'i');
+
+const hookFolders = hookFiles.map((file) => file.slice(0, file.lastIndexOf('/')));
+const hookNames = hookFiles.map((file) => file.slice(file.lastIndexOf('/') + 1));
+/** Clients take up each other's file names, so each name counts in each folder. */
+const HOOKS = new RegExp(`/${oneOf(hookFolders)}(/${oneOf(hookNames)})?$`, 'i');
+
+/** Taking one of these away turns a client's hooks off. */
+export const holdsHooks = (path: string): boolean => HOOKS.test(path);

@@ -1,0 +1,63 @@
+import type { JsonObject } from '../json.ts';
+import { type Client, COMMAND_AND_ARGS, type HookEvent } from './client.ts';
+import { badEvent, commandLine, optionalText, requiredText, toolInput } from './hooks.ts';
+
+function read(event: JsonObject): HookEvent {
+  const [root] = Array.isArray(event.workspace_roots) ? event.workspace_roots : [];
+  // On Windows a root is written as in a URL: /c:/project.
+  const working_dir = (optionalText(event.cwd) ?? optionalText(root))?.replace(/^\/(?=[a-z]:)/i, '');
+  const eventOf = (tool: string, input: JsonObject, canAsk: boolean): HookEvent => ({
+    call: { tool, arguments: input, working_dir },
+    canAsk,
+  });
+  switch (event.hook_event_name ?? 'beforeMCPExecution') {
+    case 'beforeShellExecution':
+      return eventOf('Shell', { command: requiredText(event, 'command') }, true);
+    case 'beforeReadFile':
+      return eventOf('Read', { file_path: requiredText(event, 'file_path') }, false);
+    case 'preToolUse':
+      return eventOf(requiredText(event, 'tool_name').replace(/^MCP:/, 'mcp__unknown__'), toolInput(event), false);
+    case 'beforeMCPExecution': {
+      const [server, tool] = [optionalText(event.mcp_server_name), requiredText(event, 'tool_name')];
+      const name = `mcp__${server?.replace(/[^\w-]/g, '_') ?? 'unknown'}__${tool}`;
+      const reachedBy = optionalText(event.url) ?? optionalText(event.command);
+      return { ...eventOf(name, toolInput(event), true), mcp: { server, tool, reachedBy } };
+    }
+    default:
+      throw badEvent('is not an event that comes before a call');
+  }
+}
+
+export const cursor: Client = {
+  name: 'cursor',
+  title: 'Cursor',
+  files({ home, join }) {
+    const folder = join(home, '.cursor');
+    return { folder, config: join(folder, 'mcp.json'), hooks: join(folder, 'hooks.json') };
+  },
+  projectConfig: '.cursor/mcp.json',
+  servers: { member: 'mcpServers', ...COMMAND_AND_ARGS },
+  protectedPaths: { servers: ['.cursor/mcp.json'], hooks: ['.cursor/hooks.json'] },
+  hook: {
+    settings: {
+      // Cursor can ask a person only in the first two, so the general one takes just what they leave.
+      events: [
+        { name: 'beforeShellExecution' },
+        { name: 'beforeMCPExecution' },
+        { name: 'preToolUse', matcher: '^(?!Shell$|MCP:)' },
+      ],
+      defaults: { version: 1 },
+      launch: (argv, platform) => ({ command: commandLine(argv, platform), failClosed: true }),
+      commandMember: 'command',
+      timeout: { member: 'timeout', unitMs: 1000 },
+      item: (handler) => handler,
+      faultInHandler: ({ failClosed }) => (failClosed === true ? undefined : 'lacks failClosed'),
+    },
+    // Cursor also runs the hooks in Claude Code's settings, and speaks to them in its own way.
+    recognises: (event) => 'cursor_version' in event && event.hook_event_name !== 'PreToolUse',
+    read,
+    // It takes silence for a failure.
+    answer: ({ permission, reason }) => ({ permission, user_message: reason, agent_message: reason }),
+    probe: (command, cwd) => ({ hook_event_name: 'beforeShellExecution', command, cwd }),
+  },
+};

@@ -1,0 +1,34 @@
+// Where the clients keep their files on a machine.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import type { Client, ClientFiles, Machine } from '../../shared/clients/client.ts';
+import { CLIENTS } from '../../shared/clients/index.ts';
+import { ifPresent } from '../../shared/host/files.ts';
+
+export type LocalClient = Client & ClientFiles;
+
+export function machineOf(platform: string, home: string, env: Machine['env'], packages: string[] = []): Machine {
+  const { join } = platform === 'win32' ? path.win32 : path.posix;
+  const applications =
+    platform === 'win32'
+      ? env.APPDATA || join(home, 'AppData', 'Roaming')
+      : platform === 'darwin'
+        ? join(home, 'Library', 'Application Support')
+        : env.XDG_CONFIG_HOME || join(home, '.config');
+  return { platform, env, home, applications, packages, join };
+}
+
+export function thisMachine(): Machine {
+  const { platform, env } = process;
+  const store = platform === 'win32' && env.LOCALAPPDATA && path.join(env.LOCALAPPDATA, 'Packages');
+  return machineOf(platform, os.homedir(), env, store ? ifPresent(() => fs.readdirSync(store)) : []);
+}
+
+/** Every client, installed or not, with the paths of its files here. */
+export function localClients(): LocalClient[] {
+  const machine = thisMachine();
+  return CLIENTS.map((client) => ({ ...client, ...client.files(machine) }));
+}
+
+export const isInstalled = ({ folder, config }: ClientFiles): boolean => fs.existsSync(folder) || fs.existsSync(config);

@@ -1,0 +1,41 @@
+import { scoreAndSign } from './claim.ts';
+import { guardCalls } from './guard.ts';
+import { meet } from './meet.ts';
+import { type Narrator, type Owner, withOwner } from './owner.ts';
+import { foolTheMage, signAndSeal, walkPages } from './walk.ts';
+
+export interface DemoOptions {
+  sign?: boolean;
+  meet?: boolean;
+  query: string;
+  out?: string;
+}
+
+export interface DemoResult {
+  signed: boolean;
+  kappa?: string;
+  did?: string;
+  /** The path of the sealed PNG. */
+  sigil?: string;
+}
+
+async function runAlone(owner: Owner, tell: Narrator, { sign = true, query, out }: DemoOptions): Promise<DemoResult> {
+  tell.act('Two servers start, with a throwaway key.');
+  tell.step('start', `Mage: process ${owner.mage.pid}. Swordsman: process ${owner.swordsman.pid}.`);
+  const walked = await walkPages(owner, tell, query);
+  const { kappa } = walked.key;
+  if (!sign) return { signed: false, kappa };
+  const sigil = await signAndSeal(owner, tell, walked, out);
+  await foolTheMage(owner, tell, walked);
+  await scoreAndSign(owner, tell);
+  await guardCalls(owner, tell);
+  return { signed: true, kappa, did: owner.did, sigil };
+}
+
+function runMeeting(a: Owner, tell: Narrator, { query, out }: DemoOptions): Promise<DemoResult> {
+  return withOwner(async (b) => ({ signed: true, did: a.did, sigil: await meet(a, b, tell, query, out) }));
+}
+
+export function runDemo(options: DemoOptions, tell: Narrator): Promise<DemoResult> {
+  return withOwner((owner) => (options.meet ? runMeeting : runAlone)(owner, tell, options));
+}

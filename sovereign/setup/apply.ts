@@ -1,0 +1,34 @@
+// Carries out a plan.
+import { isObject } from '../../shared/json.ts';
+import { askSwordsman, errorIn } from '../swordsman/commands.ts';
+import { save } from './draft.ts';
+import type { Plan, SwordsmanChoice } from './plan.ts';
+
+/** Told of each step as it is taken, because a later one may fail. */
+export interface SetupListener {
+  madeKey(did: string, keystore: string): void;
+  foundEncryptedSeed(): void;
+  wrote(file: string, backup: string | undefined): void;
+}
+
+/** Behind a socket, the keystore is the business of whoever serves it. */
+export async function ensureKeystore({ socket, home }: SwordsmanChoice, listener: SetupListener): Promise<void> {
+  if (socket) return;
+  const env = { AGENTPRIVACY_HOME: home };
+  const status = await askSwordsman(['status'], env);
+  if (status.code === 'no_identity') {
+    const made = await askSwordsman(['init'], env);
+    if (!isObject(made.identity)) throw errorIn(made);
+    listener.madeKey(String(made.identity.did), String(made.keystore));
+  } else if (!status.ok) {
+    throw errorIn(status);
+  } else if (isObject(status.identity) && status.identity.encrypted) {
+    listener.foundEncryptedSeed();
+  }
+}
+
+export async function applyPlan({ drafts, swordsman }: Plan, listener: SetupListener): Promise<void> {
+  // First, because a hook with no Swordsman to ask would deny every call.
+  if (swordsman) await ensureKeystore(swordsman, listener);
+  for (const draft of drafts) listener.wrote(draft.file, save(draft));
+}

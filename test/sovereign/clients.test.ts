@@ -1,0 +1,39 @@
+// What must hold of every client's declaration, so that a new one is tested by being listed.
+import { describe, expect, test } from 'vitest';
+import { holdsHooks } from '../../guard/client-paths.ts';
+import { serversIn } from '../../guard/config/servers.ts';
+import { isStartupFile, normalisePath } from '../../guard/paths.ts';
+import { CLIENTS, HOOK_CLIENTS } from '../../shared/clients/index.ts';
+import { hooksIn } from '../../sovereign/clients/hooks.ts';
+import { machineOf } from '../../sovereign/clients/machine.ts';
+
+const MACHINES = [machineOf('linux', '/h', {}), machineOf('darwin', '/h', {}), machineOf('win32', 'C:\\h', {})];
+
+describe.each(CLIENTS)('$name', ({ files, projectConfig, servers, hook }) => {
+  test.each(MACHINES)('the guard protects what setup writes on $platform', (machine) => {
+    const { config, hooks } = files(machine);
+    expect(hooks !== undefined).toBe(hook !== undefined);
+    for (const file of [config, hooks, projectConfig].filter(Boolean)) {
+      expect(isStartupFile(normalisePath(file, machine)), file).toBe(true);
+    }
+    if (hooks) expect(holdsHooks(normalisePath(hooks, machine))).toBe(true);
+  });
+
+  test('its entry is read back as it was written', () => {
+    const [argv, env] = [['/bin/node', '/main.js', '--flag'], { NAME: 'value' }];
+    const entry = { ...servers.defaults, ...servers.launch(argv), [servers.envMember]: env };
+    expect(serversIn({ [servers.member]: { mage: entry } }, 'config')).toMatchObject([{ name: 'mage', argv, env }]);
+  });
+});
+
+describe.each(HOOK_CLIENTS)("$name's hook", ({ name, hook: { settings, read, probe } }) => {
+  test.each(MACHINES)('is found again on $platform', ({ platform }) => {
+    const handler = settings.launch(['/bin/node', '/p/dist/sovereign/main.js', 'hook', '--client', name], platform);
+    expect(hooksIn({ hooks: { event: [settings.item(handler)] } }, settings)).toMatchObject([{ handler }]);
+  });
+
+  test("reads doctor's probe, and refuses an empty event", () => {
+    expect(read(probe('ls', '/p')).call).toMatchObject({ arguments: { command: 'ls' }, working_dir: '/p' });
+    expect(() => read({})).toThrow(expect.objectContaining({ code: 'bad_input' }));
+  });
+});
