@@ -1,16 +1,13 @@
+import type { Command } from 'commander';
 import { createMage } from '../../mage/index.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { createProgram, runProgram } from '../../shared/host/command.ts';
 import { readInput } from '../../shared/host/input.ts';
 import { note, sayJson } from '../../shared/host/terminal.ts';
 import { isObject, parseJson } from '../../shared/json.ts';
-import { type ServeFlags, serveOrList, TOOLSETS_FLAG, withServeFlags } from '../../shared/mcp/serve-command.ts';
+import { TOOLSETS_FLAG } from '../../shared/mcp/serve-command.ts';
 import { bytesToText } from '../../shared/text.ts';
+import { type MageFlags, OUT_DIR_FLAG } from './flags.ts';
 import { registerVerify } from './verify.ts';
-
-type MageFlags = ServeFlags & { outDir?: string };
-
-const OUT_DIR_FLAG = ['--out-dir <DIR>', 'let sigil_render write new files into this folder'] as const;
 
 async function call(name: string, json: string, flags: MageFlags): Promise<void> {
   const input = parseJson(json === '-' ? bytesToText(await readInput('-')) : json, 'The argument');
@@ -23,22 +20,16 @@ async function call(name: string, json: string, flags: MageFlags): Promise<void>
   if ('code' in body && body.code === 'unknown_tool') process.exitCode = 2;
 }
 
-const program = createProgram('mage', 'Searches, scores and verifies. With no command, it serves MCP on stdio.');
+export function register(program: Command): void {
+  program
+    .command('call')
+    .description('call one tool and print its result')
+    .argument('<TOOL>')
+    .argument('[JSON]', 'its arguments, or - to read them from standard input', '{}')
+    .option(...TOOLSETS_FLAG)
+    .option(...OUT_DIR_FLAG)
+    .option('--json', 'print JSON, as it always does')
+    .action(call);
 
-withServeFlags(program)
-  .option(...OUT_DIR_FLAG)
-  .action((flags: MageFlags) => serveOrList(createMage(flags), flags));
-
-program
-  .command('call')
-  .description('call one tool and print its result')
-  .argument('<TOOL>')
-  .argument('[JSON]', 'its arguments, or - to read them from standard input', '{}')
-  .option(...TOOLSETS_FLAG)
-  .option(...OUT_DIR_FLAG)
-  .option('--json', 'print JSON, as it always does')
-  .action(call);
-
-registerVerify(program);
-
-await runProgram(program);
+  registerVerify(program);
+}

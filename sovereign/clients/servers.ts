@@ -22,7 +22,7 @@ export function serverOf({ argv }: Pick<ServerEntry, 'argv'>): ServerName | unde
   const script = argv[scriptIndex(argv)] ?? '';
   const name = SERVERS.find((server) => script.replaceAll('\\', '/').endsWith(`/dist/${server}/main.js`));
   if (!name || !isNode(argv[0])) return undefined;
-  const manifest = ifPresent(() => fs.readFileSync(path.join(script, '../../package.json'), 'utf8'));
+  const manifest = ifPresent(() => fs.readFileSync(path.join(script, '../../../package.json'), 'utf8'));
   if (manifest === undefined) return fs.existsSync(script) ? undefined : name;
   const described = tryJson(manifest);
   return isObject(described) && described.name === 'sovereign-suite' ? name : undefined;

@@ -1,5 +1,5 @@
 // Runs the owner's `swordsman` commands. Only that program opens the keystore.
-import { execaNode } from 'execa';
+import { execa } from 'execa';
 import { CodedError } from '../../shared/errors.ts';
 import { commandPath, type Environment } from '../../shared/host/settings.ts';
 import { isObject, type JsonObject, tryJson } from '../../shared/json.ts';
@@ -18,14 +18,12 @@ export async function runSwordsman(
   args: string[],
   { env, isolated, interactive }: RunOptions,
 ): Promise<{ failed: boolean; body: JsonObject | undefined }> {
-  const { stdout, failed } = await execaNode(commandPath('swordsman'), [...args, '--json'], {
+  const { stdout, failed } = await execa(process.execPath, [commandPath('swordsman'), ...args, '--json'], {
     env,
     extendEnv: !isolated,
     stdin: interactive ? 'inherit' : 'ignore',
     stderr: interactive ? 'inherit' : 'ignore',
     reject: false,
-    ipc: false,
-    nodeOptions: [],
   });
   const body = tryJson(stdout);
   return { failed, body: isObject(body) ? body : undefined };
