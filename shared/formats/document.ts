@@ -13,6 +13,8 @@ export interface Document {
   value: unknown;
   /** Present if the document is a PNG. */
   png?: { bytes: Uint8Array; record: unknown };
+  /** Present if it is a picture of another type, which can hold no record. */
+  otherPicture?: string;
   /** True if its JSON names a member twice. */
   repeatsMember?: true;
 }
@@ -51,9 +53,20 @@ export function documentFromText(given: string, what: string): Document {
   throw new CodedError('no_report', `${what} is an empty verifier. Give a page that holds a report.`);
 }
 
+/** What a chat app or a phone may turn a sigil into, by the text that the file starts with. */
+const OTHER_PICTURES = {
+  JPEG: /^\xff\xd8\xff/,
+  WebP: /^RIFF.{4}WEBP/s,
+  GIF: /^GIF8/,
+  'HEIF or AVIF': /^.{4}ftyp(hei|mif|avif)/s,
+};
+
 /** Reads a file's bytes. `what` names the file in errors, which never quote its content. */
 export function documentFromBytes(bytes: Uint8Array, what: string): Document {
   checkSize(bytes.length, what);
+  const start = String.fromCharCode(...bytes.subarray(0, 12));
+  const [otherPicture] = Object.entries(OTHER_PICTURES).find(([, mark]) => mark.test(start)) ?? [];
+  if (otherPicture) return { value: undefined, otherPicture };
   if (!isPng(bytes)) return documentFromText(bytesToText(bytes), what);
   const { key, record } = readCarrier(bytes);
   return { value: key, png: { bytes, record } };

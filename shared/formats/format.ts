@@ -87,6 +87,16 @@ export interface Signable<Body, Signed> {
   withSignature(body: Body, signature: Uint8Array, publicKeyHex: string): Signed;
 }
 
+/** A signer can sign any shape, even `{"toString": 0}`, which cannot be turned into text. Such a record gets no line. */
+export function summaryOf({ summary }: Pick<Format, 'summary'>, record: JsonObject): string {
+  try {
+    return summary(record);
+  } catch (error) {
+    if (error instanceof TypeError) return '';
+    throw error;
+  }
+}
+
 /** Marks for a format that is known by its `kind` member. */
 export function hasKind(value: unknown, kind: string): value is JsonObject {
   return isObject(value) && value.kind === kind;

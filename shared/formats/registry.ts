@@ -7,6 +7,7 @@ import type { Document } from './document.ts';
 import { evidenceFormat, intentFormat } from './evidence/ccs.ts';
 import { evidenceChainFormat } from './evidence/chain.ts';
 import { l1Format } from './evidence/l1.ts';
+import { summaryOf } from './format.ts';
 import { checkpointFormat } from './ledger/checkpoint.ts';
 import { parseEntry } from './ledger/entry.ts';
 import { consentFormat, repairFormat } from './ledger/owner-records.ts';
@@ -69,7 +70,8 @@ function formatOf(record: JsonObject): KnownFormat | undefined {
 
 /** One line about a record, for logs and pages. */
 export function summarise(record: JsonObject): string {
-  return formatOf(record)?.summary(record) ?? '';
+  const format = formatOf(record);
+  return format ? summaryOf(format, record) : '';
 }
 
 /** What a report tells whoever is given it, by the kind of record. */

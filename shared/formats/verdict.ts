@@ -1,7 +1,7 @@
 // From what a format found, and whom the caller trusts, to the verdict. Every verifier ends here.
 import { isObject } from '../json.ts';
 import { didOf } from '../signer.ts';
-import { type FailureCode, type Fault, type Format, fault, type Reading } from './format.ts';
+import { type FailureCode, type Fault, type Format, fault, type Reading, summaryOf } from './format.ts';
 import type { Pins } from './trust.ts';
 
 /**
@@ -79,7 +79,7 @@ export function verdictOn<Facts extends object>(
     ...(signerName !== undefined && { signerName }),
     ...reading.facts,
     ...reading.goodFacts,
-    ...(isObject(payload) && { summary: format.summary(payload) }),
+    ...(isObject(payload) && { summary: summaryOf(format, payload) }),
     ...(says.length > 0 && { says }),
     ...(gaps.length + notices.length > 0 && { notices: [...gaps, ...notices] }),
     proves: `${format.shows} ${format.doesNotShow}`,

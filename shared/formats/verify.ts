@@ -27,10 +27,13 @@ export interface DocumentVerdict extends Verdict {
   proof?: Verdict;
 }
 
-const UNKNOWN = fault(
-  'unknown_format',
-  'It is not a signed record, receipt, sigil, card, checkpoint or proof of any kind known here.',
-);
+function whyUnknown({ value, otherPicture }: Document): string {
+  if (otherPicture) {
+    return `It is a ${otherPicture} picture, and only a sigil's own PNG holds its signature. Ask its sender for that, as a file or in a zip.`;
+  }
+  if (typeof value === 'string' && !value.trim()) return 'It is empty. Ask its sender for another copy.';
+  return 'It is not a signed record, receipt, sigil, card, checkpoint or proof of any kind known here.';
+}
 
 /** A signature could then cover one reading of the document, while a person takes the other. */
 function ambiguity(document: Document, kinds: string[]): Fault | undefined {
@@ -99,7 +102,8 @@ export function verifyDocument(document: Document, options: DocumentOptions = {}
     document,
     fitting.map(({ kind }) => kind),
   );
-  if (unclear || !format) return failedVerdict('unknown', unclear ?? UNKNOWN, pins);
+  if (unclear || !format)
+    return failedVerdict('unknown', unclear ?? fault('unknown_format', whyUnknown(document)), pins);
   if (demanded !== undefined && demanded !== format.kind) {
     return failedVerdict(format.kind, fault('wrong_kind', `Its kind is ${format.kind}, not ${demanded}.`), pins);
   }

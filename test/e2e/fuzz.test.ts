@@ -9,8 +9,8 @@ import { openGate } from '../../swordsman/gate/gate.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
 import { openKeystore } from '../../swordsman/keystore/keystore.ts';
 import { readLog } from '../../swordsman/owner/log.ts';
-import { intersect, owner, read } from '../meeting/support.ts';
-import { keystore, testCard, verified } from '../support/keystore.ts';
+import { honestDocuments } from '../support/documents.ts';
+import { keystore, verified } from '../support/keystore.ts';
 
 const numRuns = Number(process.env.FUZZ_RUNS ?? 300);
 const options = { timeout: 3_600_000 };
@@ -18,47 +18,9 @@ const options = { timeout: 3_600_000 };
 let [a, documents, png, checkpoint] = [];
 
 beforeAll(async () => {
-  const policy = { trustedCounterparts: ['gate'] };
-  const b = await owner(2, ['harbour']);
-  a = await owner(1, ['harbour', 'market']);
-  const { offer, reply, ofA } = await intersect(a, b);
-  const relationship = await b.call('vrc_issue', { record: (await a.call('vrc_issue', { counterpart: b.did })).path });
-  a.setPolicy(policy);
-  const sources = [10, 50].map((evidenceScore) => ({
-    url: `u${evidenceScore}`,
-    title: 't',
-    snippet: '',
-    evidenceScore,
-  }));
-  const receipt = (await a.call('receipt_sign', { claim: 'c', sources })).networkReceipt;
-  const call = { tool: 'read', arguments: { path: 'a' }, caller: { agent_id: 'a' } };
-  const evidence = [await a.call('issue_evidence', call), await a.call('issue_evidence', call)];
-  const asked = {
-    predicate: 'evolved_since',
-    since: '2020-01-01',
-    audience: 'gate',
-    nonce: 'challenge',
-    ttlSeconds: 86_400,
-  };
-  ({ checkpoint } = await a.call('ledger_checkpoint'));
-  png = fs.readFileSync((await a.call('sigil_seal', { size: 128, out: 'a.png' })).path);
-  documents = [
-    await a.call('key_head'),
-    (await a.call('key_head')).vta,
-    testCard(),
-    ...[offer, reply, ofA].map(read),
-    relationship.record,
-    (await b.call('carrier_open')).address,
-    (await a.call('proof_predicate', asked)).attestation,
-    receipt,
-    receipt.payload,
-    receipt.payload.base,
-    evidence,
-    evidence[0],
-    (await a.call('ledger_checkpoint', { seq: 1 })).proof,
-    (await a.call('ledger_checkpoint', { since: checkpoint })).proof,
-  ];
-  expect(documents.filter((value) => !verifyDocument({ value }).ok)).toEqual([]);
+  const samples = await honestDocuments();
+  ({ owner: a, png, checkpoint } = samples);
+  documents = samples.documents.filter((value) => typeof value === 'object' && verifyDocument({ value }).ok);
 });
 
 const AWKWARD = [

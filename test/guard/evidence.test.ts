@@ -1,4 +1,4 @@
-import { createHash, generateKeyPairSync, sign } from 'node:crypto';
+import { generateKeyPairSync, sign } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
@@ -16,6 +16,7 @@ import { verifyDocument } from '../../shared/index.ts';
 import { streamTransport } from '../../shared/mcp/transport.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
 import { exportEvidence } from '../../swordsman/owner/export-evidence.ts';
+import { l1Receipt } from '../support/documents.ts';
 import { DID, hashOf, jcs, keystore, signedByTestKey } from '../support/keystore.ts';
 import { cli, serve, tempDir } from '../support/world.ts';
 
@@ -187,26 +188,8 @@ describe('verifying', () => {
     expect(verifyEvidenceChain([]).ok).toBe(false);
   });
 
-  function l1(changes = {}) {
-    const key = publicKey.export({ type: 'spki', format: 'der' }).subarray(-32);
-    const each = (names, value) => Object.fromEntries(names.split(' ').map((name) => [name, value]));
-    const body = {
-      ...each(
-        'trace_id receipt_version tool tool_call_id issuer audience nonce rule_summary rule_version verifier_source_class deployment_mode',
-        'x',
-      ),
-      ...each('timestamp issued_at expires_at verified_at', '2026-03-02T00:00:00Z'),
-      ...each('args_digest params_hash request_hash response_hash runtime_context_hash config_hash', '0'.repeat(64)),
-      ...each('sequence max_clock_skew latency_us', 0),
-      ...{ action: 'x.execute', verdict: 'allow', signing_algorithm: 'Ed25519', public_key: key.toString('base64') },
-      public_key_fingerprint: createHash('sha256').update(key).digest('hex').slice(0, 16),
-      ...changes,
-    };
-    return { ...body, signature: signatureOf(body) };
-  }
-
   test('L1 receipts and their chains', () => {
-    expect(verifyDocument({ value: l1() })).toMatchObject({ ok: true, kind: 'l1-receipt', pinned: false });
+    expect(verifyDocument({ value: l1Receipt() })).toMatchObject({ ok: true, kind: 'l1-receipt', pinned: false });
     for (const change of [
       { extra: 1 },
       { nonce: '' },
@@ -216,8 +199,9 @@ describe('verifying', () => {
       { timestamp: '2026-02-30T00:00:00Z' },
       { public_key_fingerprint: '0'.repeat(16) },
     ])
-      expect(verifyL1Receipt(l1(change)).ok, JSON.stringify(change)).toBe(false);
-    const second = (change) => verifyEvidenceChain([l1(), l1({ sequence: 1, nonce: 'y', ...change })]).firstBad;
+      expect(verifyL1Receipt(l1Receipt(change)).ok, JSON.stringify(change)).toBe(false);
+    const second = (change) =>
+      verifyEvidenceChain([l1Receipt(), l1Receipt({ sequence: 1, nonce: 'y', ...change })]).firstBad;
     expect([{}, { nonce: 'x' }, { sequence: 2 }, { trace_id: 'y' }].map(second)).toEqual([undefined, 2, 2, 2]);
   });
 
@@ -225,7 +209,7 @@ describe('verifying', () => {
     const swordsman = await serve('swordsman', store.env);
     const { vta } = await swordsman.ok('key_sign', { walk: ['harbour'] });
     const { checkpoint } = await swordsman.ok('ledger_checkpoint');
-    const documents = [records[0], records, l1(), vta, checkpoint];
+    const documents = [records[0], records, l1Receipt(), vta, checkpoint];
     const verifiers = [
       verifyEvidence,
       verifyEvidenceChain,

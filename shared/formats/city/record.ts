@@ -2,7 +2,7 @@
 import { hex } from '@scure/base';
 import * as z from 'zod';
 import { hexSignatureHolds, isDigest, isHex } from '../../crypto.ts';
-import { canonical, isObject, type JsonObject } from '../../json.ts';
+import { canonical, isObject, type JsonObject, textIn } from '../../json.ts';
 import { didOf, type PublicIdentity, publicIdentity } from '../../signer.ts';
 import { counted, quoted, someLines } from '../../text.ts';
 import { isoToMs } from '../../time.ts';
@@ -95,7 +95,7 @@ export function walksInWords(key: CityKey): string[] {
   const lines = stepsOf(key).map((steps, index) => {
     const walk = walksOf(key)[index];
     const name = isObject(walk) && typeof walk.name === 'string' ? `, ${quoted(walk.name)}` : '';
-    const pages = steps.map(({ slug }) => quoted(String(slug)));
+    const pages = steps.map(({ slug }) => quoted(textIn(slug)));
     return `Walk ${index + 1}${name}: ${someLines(pages).join(' → ')}`;
   });
   return someLines(lines.reverse());

@@ -1,7 +1,7 @@
 // Whether a receipt of each of the four kinds is well formed and gives its own hash.
 import * as z from 'zod';
 import { CodedError } from '../../errors.ts';
-import type { JsonObject } from '../../json.ts';
+import { type JsonObject, textIn } from '../../json.ts';
 import { type Fault, fault } from '../format.ts';
 import { listField, objectField, type Shape, shapeFault, shapeOf } from '../shape.ts';
 import { canonHash, canonIdOf } from './canon.ts';
@@ -57,7 +57,7 @@ const HASHES: Record<ReceiptKind, (receipt: JsonObject) => Hashes> = {
   },
   canon(receipt) {
     const own = compared('canon', receipt, CANON, canonHash(receipt), receipt.content_hash);
-    const isNamed = receipt.canon_id === canonIdOf(String(receipt.content_hash));
+    const isNamed = receipt.canon_id === canonIdOf(textIn(receipt.content_hash));
     return isNamed ? own : { ...own, fault: missing('canon', 'canon_id') };
   },
   network(receipt) {

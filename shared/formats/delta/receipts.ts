@@ -110,7 +110,7 @@ const NETWORK: SignedReceipt = {
     };
     const vScore = taggedScore(network);
     const sources = listIn(objectIn(objectIn(network.payload).base).sources).map(
-      (title) => `Source: ${quoted(String(title))}`,
+      (title) => `Source: ${quoted(textIn(title))}`,
     );
     return {
       goodFacts: { claimId: network.claim.id, vScore },
@@ -152,7 +152,7 @@ const CANON: SignedReceipt = {
   signing({ public_key, content_hash, signature }) {
     if (!signature) return { signed: false };
     const key = isText(public_key) ? publicKeyFrom(public_key) : undefined;
-    return { signed: true, key, holds: key !== undefined && holds(key, String(content_hash), signature) };
+    return { signed: true, key, holds: key !== undefined && holds(key, textIn(content_hash), signature) };
   },
   content(receipt) {
     const { vScore } = objectIn(receipt.final_snapshot);
