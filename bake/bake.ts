@@ -7,7 +7,7 @@ import { absolutePath } from '../shared/host/settings.ts';
 import { compareText } from './layout.ts';
 import { checkReplaceable, writeBake } from './output.ts';
 import { snapshotOf } from './snapshot.ts';
-import { Intake, type Remark } from './sources/draft.ts';
+import { type FileNotice, ReadLog } from './sources/draft.ts';
 import { readSource } from './sources/index.ts';
 import { isBake } from './sources/tree.ts';
 
@@ -26,9 +26,9 @@ export interface BakeReport {
   links: number;
   sites: { id: string; pages: number }[];
   /** Files and folders that were left out. */
-  skipped: Remark[];
+  skipped: FileNotice[];
   /** Pages that were baked, but perhaps not as their author meant. */
-  warnings: Remark[];
+  warnings: FileNotice[];
 }
 
 function realSource(written: string): string {
@@ -61,15 +61,15 @@ function checkPlaces(source: string, out: string, privateFolders: string[]): voi
   checkReplaceable(out);
 }
 
-const byFile = (remarks: Remark[]): Remark[] => remarks.toSorted((a, b) => compareText(a.file, b.file));
+const byFile = (notices: FileNotice[]): FileNotice[] => notices.toSorted((a, b) => compareText(a.file, b.file));
 
 export function bake({ privateFolders, progress = () => {}, ...places }: BakeOptions): BakeReport {
   const [source, out] = [realSource(places.source), realOut(absolutePath(places.out))];
   checkPlaces(source, out, privateFolders);
-  const intake = new Intake(progress);
-  const read = readSource(source, privateFolders, intake);
+  const readLog = new ReadLog(progress);
+  const read = readSource(source, privateFolders, readLog);
   const drafts = read.sites.flatMap((site) => site.drafts);
-  const skipped = byFile(intake.skipped);
+  const skipped = byFile(readLog.skipped);
   if (drafts.length === 0) {
     const message = 'SOURCE holds no page. Name a folder of Markdown notes, or a FedWiki farm, site or export.';
     throw new CodedError('no_pages', message, { skipped });
@@ -82,6 +82,6 @@ export function bake({ privateFolders, progress = () => {}, ...places }: BakeOpt
     links: drafts.reduce((sum, { links }) => sum + links.length, 0),
     sites: read.sites.map(({ id, drafts }) => ({ id, pages: drafts.length })),
     skipped,
-    warnings: byFile(intake.warnings),
+    warnings: byFile(readLog.warnings),
   };
 }

@@ -1,42 +1,21 @@
 // The Mage's end of the envoy: the child process that alone holds the API key. Requests go down, and answers come up.
+
 import { type ChildProcess, spawn } from 'node:child_process';
 import os from 'node:os';
+import type { Answered, EnvoyRequest, FromEnvoy, Outcome, ToEnvoy } from '../shared/decisions/envoy-protocol.ts';
 import { failure } from '../shared/decisions/failure.ts';
-import type { WirePayload } from '../shared/decisions/request.ts';
 import { CodedError } from '../shared/errors.ts';
-import { type EnvoySettings, readEnvoySettings, type Subject } from '../shared/host/envoy-settings.ts';
+import { type EnvoySettings, readEnvoySettings } from '../shared/host/envoy-settings.ts';
 import type { Log } from '../shared/host/log.ts';
 import { commandPath, type Settings } from '../shared/host/settings.ts';
-import type { JsonObject } from '../shared/json.ts';
 
 /** How long after its deadline a silent envoy is taken to be stuck. */
 const GRACE_MS = 3000;
 
-/** It names no address: the envoy takes that from the owner's login. */
-export interface Errand {
-  /** Each purpose has its own cache entries, so that a crafted evaluation cannot plant a second opinion. */
-  purpose: 'evaluation' | 'decision' | Subject;
-  payload: WirePayload;
-  fingerprint: string;
-  bypassCache: boolean;
-  /** In Unix milliseconds. */
-  deadline: number;
-}
-
-export interface Answered {
-  answers: JsonObject;
-  cached: boolean;
-  inputTokens?: number;
-}
-
-export type Outcome = { answered: Answered } | { failed: Pick<CodedError, 'code' | 'message' | 'extra'> };
-export type ToEnvoy = { id: number; errand: Errand };
-export type FromEnvoy = ({ id: number } & Outcome) | { warning: string };
-
 export interface Envoy {
   /** Undefined if nobody has logged in. */
   settings(): EnvoySettings | undefined;
-  ask(errand: Errand): Promise<Answered>;
+  ask(request: EnvoyRequest): Promise<Answered>;
 }
 
 interface Running {
@@ -69,23 +48,23 @@ export function envoyFor({ home, envoy: folder }: Settings, log: Log): Envoy {
       if ('warning' in message) log('warn', message.warning);
       else envoy.waiting.get(message.id)?.(message);
     });
-    // Only an errand's timer keeps the Mage alive. The envoy exits when the channel closes, however the Mage ends.
+    // Only a request's timer keeps the Mage alive. The envoy exits when the channel closes, however the Mage ends.
     child.unref();
     child.channel?.unref();
     return envoy;
   }
 
-  function send(errand: Errand): Promise<Outcome | undefined> {
+  function send(request: EnvoyRequest): Promise<Outcome | undefined> {
     running ??= start();
     const [envoy, id] = [running, ++lastId];
     return new Promise((resolve) => {
-      const timer = setTimeout(() => stop(envoy), errand.deadline - Date.now() + GRACE_MS);
+      const timer = setTimeout(() => stop(envoy), request.deadline - Date.now() + GRACE_MS);
       envoy.waiting.set(id, (outcome) => {
         clearTimeout(timer);
         envoy.waiting.delete(id);
         resolve(outcome);
       });
-      envoy.child.send?.({ id, errand } satisfies ToEnvoy);
+      envoy.child.send?.({ id, request } satisfies ToEnvoy);
     });
   }
 
@@ -96,9 +75,9 @@ export function envoyFor({ home, envoy: folder }: Settings, log: Log): Envoy {
       if (!settings && running) stop(running);
       return settings;
     },
-    async ask(errand) {
-      // Asking changes nothing upstream, so an errand that died with its envoy is given to a new one, once.
-      const outcome = (await send(errand)) ?? (Date.now() < errand.deadline ? await send(errand) : undefined);
+    async ask(request) {
+      // Asking changes nothing upstream, so a request that died with its envoy is given to a new one, once.
+      const outcome = (await send(request)) ?? (Date.now() < request.deadline ? await send(request) : undefined);
       if (!outcome) throw failure('envoy_failed', 'The envoy stopped without an answer. Call again to start another.');
       if ('answered' in outcome) return outcome.answered;
       throw new CodedError(outcome.failed.code, outcome.failed.message, outcome.failed.extra);

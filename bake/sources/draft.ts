@@ -33,7 +33,7 @@ export interface Source {
   sites: Site[];
 }
 
-export interface Remark {
+export interface FileNotice {
   /** From the source's top, with forward slashes. */
   file: string;
   reason: string;
@@ -69,9 +69,9 @@ export function reasonOf(error: unknown): string {
 }
 
 /** The account of one bake's reading: what was left out, what was doubtful, and how much was taken. */
-export class Intake {
-  readonly skipped: Remark[] = [];
-  readonly warnings: Remark[] = [];
+export class ReadLog {
+  readonly skipped: FileNotice[] = [];
+  readonly warnings: FileNotice[] = [];
   readonly #progress: (line: string) => void;
   #pages = 0;
   #size = 0;

@@ -6,7 +6,7 @@ import { isObject, type JsonObject } from '../../shared/json.ts';
 import { quoted } from '../../shared/text.ts';
 import { compareText, fileKey, isPlainName } from '../layout.ts';
 import { hasStory, isString } from '../story.ts';
-import { type Draft, type Intake, slugBy, titleFrom } from './draft.ts';
+import { type Draft, type ReadLog, slugBy, titleFrom } from './draft.ts';
 
 const LAST_DATE = 8.64e15;
 
@@ -43,7 +43,7 @@ function postureIn({ text }: JsonObject): Pick<Draft, 'posture' | 'by'> {
   return { posture: vertexFrom(field('posture')) ?? vertexFrom(field('dims')), by: field('by') };
 }
 
-function draftOf({ file, slug, read }: WikiEntry, intake: Intake): Draft {
+function draftOf({ file, slug, read }: WikiEntry, readLog: ReadLog): Draft {
   const page = read();
   if (!hasStory(page)) {
     const isExport = isObject(page) && Object.values(page).some(hasStory);
@@ -55,10 +55,10 @@ function draftOf({ file, slug, read }: WikiEntry, intake: Intake): Draft {
   const journal = Array.isArray(page.journal) ? page.journal.filter(isObject) : [];
   const postures = story.filter(({ type }) => type === 'posture').map(postureIn);
   const posture = postures.find((found) => found.posture !== undefined);
-  if (!posture && postures.length > 0) intake.warn(file, 'Its posture is not a vertex, and was ignored.');
+  if (!posture && postures.length > 0) readLog.warn(file, 'Its posture is not a vertex, and was ignored.');
   const date = journal.at(-1)?.date ?? 0;
   const isDated = typeof date === 'number' && Math.abs(date) <= LAST_DATE;
-  if (!isDated) intake.warn(file, 'Its last journal date is not a number of milliseconds, and was ignored.');
+  if (!isDated) readLog.warn(file, 'Its last journal date is not a number of milliseconds, and was ignored.');
   const forkedFrom = journal.find(({ type, site }) => type === 'fork' && site)?.site;
   return {
     slug,
@@ -72,14 +72,14 @@ function draftOf({ file, slug, read }: WikiEntry, intake: Intake): Draft {
 }
 
 /** One site's pages. */
-export function readWiki(entries: WikiEntry[], intake: Intake): Draft[] {
+export function readWiki(entries: WikiEntry[], readLog: ReadLog): Draft[] {
   const taken = new Map<string, string>();
   return entries
     .toSorted((a, b) => compareText(a.slug, b.slug))
     .flatMap((entry) => {
       const twin = isPlainName(entry.slug) && taken.get(fileKey(entry.slug));
-      if (twin) intake.skip(entry.file, `Its slug is taken by ${quoted(twin)}. Rename one.`);
-      const draft = twin ? undefined : intake.take(entry.file, () => draftOf(entry, intake));
+      if (twin) readLog.skip(entry.file, `Its slug is taken by ${quoted(twin)}. Rename one.`);
+      const draft = twin ? undefined : readLog.take(entry.file, () => draftOf(entry, readLog));
       if (draft) taken.set(fileKey(entry.slug), entry.file);
       return draft ?? [];
     });

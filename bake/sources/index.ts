@@ -7,7 +7,7 @@ import { MIB } from '../../shared/limits.ts';
 import { quoted } from '../../shared/text.ts';
 import { addTo, fileKey, isSub } from '../layout.ts';
 import { hasStory } from '../story.ts';
-import { type Draft, type Intake, readText, reasonOf, type Site, type SiteSpec, type Source } from './draft.ts';
+import { type Draft, type ReadLog, readText, reasonOf, type Site, type SiteSpec, type Source } from './draft.ts';
 import { readWiki } from './fedwiki.ts';
 import { badSiteList, DEFAULT_STRAND, readSiteList, SITE_LIST } from './site-list.ts';
 import { listFiles, MARKDOWN, type SourceFile } from './tree.ts';
@@ -55,64 +55,64 @@ function isWiki(files: SourceFile[]): boolean {
   return files.some((file) => wikiSlug(file) && isWikiPage(file.file) && ++lead >= 0);
 }
 
-function readWikiFolder(files: SourceFile[], intake: Intake): Draft[] {
+function readWikiFolder(files: SourceFile[], readLog: ReadLog): Draft[] {
   const entries = files.flatMap((source) => {
     const slug = wikiSlug(source);
     if (slug) return { file: source.name, slug, read: () => parseJson(readText(source.file), 'It') };
-    intake.skip(source.name, 'It is not a wiki page: those are SLUG.json or pages/SLUG.');
+    readLog.skip(source.name, 'It is not a wiki page: those are SLUG.json or pages/SLUG.');
     return [];
   });
-  return readWiki(entries, intake);
+  return readWiki(entries, readLog);
 }
 
-function readSite(files: SourceFile[], intake: Intake): Draft[] {
-  return files.some(isNote) && !isWiki(files) ? readVault(files, intake) : readWikiFolder(files, intake);
+function readSite(files: SourceFile[], readLog: ReadLog): Draft[] {
+  return files.some(isNote) && !isWiki(files) ? readVault(files, readLog) : readWikiFolder(files, readLog);
 }
 
-function readListedSites(specs: SiteSpec[], files: SourceFile[], intake: Intake): Site[] {
+function readListedSites(specs: SiteSpec[], files: SourceFile[], readLog: ReadLog): Site[] {
   const folders = byTopFolder(files);
   const [first] = specs;
   if (first && specs.length === 1 && !folders.has(first.id.normalize('NFC'))) {
-    return [{ ...first, drafts: readSite(files, intake) }];
+    return [{ ...first, drafts: readSite(files, readLog) }];
   }
   const sites = specs.map((spec) => {
     const own = folders.get(spec.id.normalize('NFC'));
     if (!own) throw badSiteList(`The site ${quoted(spec.id)} has no folder with files beside it. Add or unlist it.`);
     folders.delete(spec.id.normalize('NFC'));
-    return { ...spec, drafts: readSite(own, intake) };
+    return { ...spec, drafts: readSite(own, readLog) };
   });
   for (const [folder, others] of folders) {
     const names = folder ? [`${folder}/`] : others.map(({ name }) => name);
-    for (const name of names) intake.skip(name, `It is not a site that ${SITE_LIST} lists.`);
+    for (const name of names) readLog.skip(name, `It is not a site that ${SITE_LIST} lists.`);
   }
   return sites;
 }
 
-function readFarm(folders: Map<string, SourceFile[]>, intake: Intake): Site[] {
+function readFarm(folders: Map<string, SourceFile[]>, readLog: ReadLog): Site[] {
   const taken = new Set<string>();
   return [...folders].flatMap(([id, files]) => {
-    if (!id) for (const { name } of files) intake.skip(name, "It is in no site's folder.");
-    else if (!isSub(id) || taken.has(fileKey(id))) intake.skip(`${id}/`, 'Its name cannot be a site id. Rename it.');
+    if (!id) for (const { name } of files) readLog.skip(name, "It is in no site's folder.");
+    else if (!isSub(id) || taken.has(fileKey(id))) readLog.skip(`${id}/`, 'Its name cannot be a site id. Rename it.');
     else {
       taken.add(fileKey(id));
-      const drafts = readWikiFolder(files, intake);
+      const drafts = readWikiFolder(files, readLog);
       if (drafts.length > 0) return { ...siteNamed(id), drafts };
     }
     return [];
   });
 }
 
-function readUnlistedSites(files: SourceFile[], intake: Intake): Site[] {
+function readUnlistedSites(files: SourceFile[], readLog: ReadLog): Site[] {
   const folders = byTopFolder(files);
   const inFarm = [...folders].flatMap(([id, own]) => (id && id !== 'pages' ? own : own.filter(isNote)));
   const isSite = isWiki(files);
   const isFarm = isWiki(inFarm) && (!isSite || inFarm.filter(wikiSlug).length > files.filter(wikiSlug).length);
-  if (isFarm) return readFarm(folders, intake);
-  if (isSite || !files.some(isNote)) return [{ ...siteNamed(WIKI_ID), drafts: readWikiFolder(files, intake) }];
-  return [{ ...siteNamed(NOTES_ID), drafts: readVault(files, intake) }];
+  if (isFarm) return readFarm(folders, readLog);
+  if (isSite || !files.some(isNote)) return [{ ...siteNamed(WIKI_ID), drafts: readWikiFolder(files, readLog) }];
+  return [{ ...siteNamed(NOTES_ID), drafts: readVault(files, readLog) }];
 }
 
-function readExport(file: string, intake: Intake): Draft[] {
+function readExport(file: string, readLog: ReadLog): Draft[] {
   const fail = (fault: string): CodedError =>
     new CodedError('bad_source', `SOURCE is a file, but not a FedWiki export. ${fault} For notes, name their folder.`);
   let pages: unknown;
@@ -123,11 +123,11 @@ function readExport(file: string, intake: Intake): Draft[] {
   }
   if (!isObject(pages) || hasStory(pages)) throw fail('An export is one JSON object that maps slugs to pages.');
   const entries = Object.entries(pages).map(([slug, page]) => ({ file: slug, slug, read: () => page }));
-  return readWiki(entries, intake);
+  return readWiki(entries, readLog);
 }
 
 /** `source` is a real path outside the private folders. */
-export function readSource(source: string, privateFolders: string[], intake: Intake): Source {
+export function readSource(source: string, privateFolders: string[], readLog: ReadLog): Source {
   const isFolder = fs.statSync(source).isDirectory();
   const listFile = path.join(isFolder ? source : path.dirname(source), SITE_LIST);
   // A site may have a page whose slug is `sites`.
@@ -135,8 +135,8 @@ export function readSource(source: string, privateFolders: string[], intake: Int
   const { baseUrl, sites: specs } = listed ? readSiteList(listFile) : {};
   if (!isFolder) {
     if (specs && specs.length > 1) throw badSiteList('It lists several sites, but an export is one. Move the export.');
-    return { baseUrl, sites: [{ ...(specs?.[0] ?? siteNamed(WIKI_ID)), drafts: readExport(source, intake) }] };
+    return { baseUrl, sites: [{ ...(specs?.[0] ?? siteNamed(WIKI_ID)), drafts: readExport(source, readLog) }] };
   }
-  const files = listFiles(source, privateFolders, intake).filter(({ name }) => !listed || name !== SITE_LIST);
-  return { baseUrl, sites: specs ? readListedSites(specs, files, intake) : readUnlistedSites(files, intake) };
+  const files = listFiles(source, privateFolders, readLog).filter(({ name }) => !listed || name !== SITE_LIST);
+  return { baseUrl, sites: specs ? readListedSites(specs, files, readLog) : readUnlistedSites(files, readLog) };
 }

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { ifPresent, isInside } from '../../shared/host/files.ts';
 import { MAX_DEPTH, tooLarge } from '../../shared/limits.ts';
 import { compareText, SITES_FILE } from '../layout.ts';
-import { type Intake, reasonOf } from './draft.ts';
+import { type ReadLog, reasonOf } from './draft.ts';
 
 const MAX_FILES = 1_000_000;
 
@@ -42,14 +42,14 @@ function reasonToPass(entry: fs.Dirent, file: string, closed: string[]): string 
 }
 
 /** In an order that no file system changes. `top` is a real path outside the private folders. */
-export function listFiles(top: string, privateFolders: string[], intake: Intake): SourceFile[] {
+export function listFiles(top: string, privateFolders: string[], readLog: ReadLog): SourceFile[] {
   const files: SourceFile[] = [];
   function visit(folder: string, prefix: string, depth: number): void {
     let entries: fs.Dirent[] = [];
     try {
       entries = fs.readdirSync(folder, { withFileTypes: true });
     } catch (error) {
-      intake.skip(prefix || '.', reasonOf(error));
+      readLog.skip(prefix || '.', reasonOf(error));
     }
     for (const entry of entries.sort((a, b) => compareText(a.name.normalize(), b.name.normalize()))) {
       const file = path.join(folder, entry.name);
@@ -60,10 +60,10 @@ export function listFiles(top: string, privateFolders: string[], intake: Intake)
       } catch (error) {
         reason = reasonOf(error);
       }
-      if (reason) intake.skip(name, reason);
+      if (reason) readLog.skip(name, reason);
       else if (entry.isFile()) files.push({ name, inSite: name, file });
       else if (depth < MAX_DEPTH) visit(file, name, depth + 1);
-      else intake.skip(name, `It is more than ${MAX_DEPTH} folders deep.`);
+      else readLog.skip(name, `It is more than ${MAX_DEPTH} folders deep.`);
       if (files.length > MAX_FILES) throw tooLarge('SOURCE', `${MAX_FILES} files`);
     }
   }

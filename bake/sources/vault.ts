@@ -3,7 +3,7 @@ import path from 'node:path';
 import { sha256Hex } from '../../shared/crypto.ts';
 import { addTo, compareText, fileKey, MAX_NAME_BYTES } from '../layout.ts';
 import { composed } from '../spelling.ts';
-import { type Draft, type Intake, readText, slugBy, titleFrom } from './draft.ts';
+import { type Draft, type ReadLog, readText, slugBy, titleFrom } from './draft.ts';
 import { type Link, type Note, parseNote } from './note.ts';
 import { MARKDOWN, type SourceFile } from './tree.ts';
 
@@ -12,7 +12,7 @@ const { basename, dirname, join } = path.posix;
 const ATTACHMENT = /\.(png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|m4a|wav|ogg|flac|webm|mov|mkv|canvas|base)$/i;
 const HASH_DIGITS = 8;
 
-interface Filed extends Note {
+interface NoteFile extends Note {
   file: string;
   /** Its path within the site, without the extension. */
   stem: string;
@@ -29,19 +29,19 @@ function slugOf(name: string): string {
 const hashed = (slug: string, text: string): string => `${slug || 'note'}-${sha256Hex(text).slice(0, HASH_DIGITS)}`;
 
 /** Notes that would share a slug all take the next of these, so that no order of files decides between them. */
-const SLUG_RULES: ((note: Filed) => string)[] = [
+const SLUG_RULES: ((note: NoteFile) => string)[] = [
   ({ stem }) => slugOf(basename(stem)),
   ({ stem }) => slugOf(stem),
   ({ stem, slug }) => (slug === fileKey(stem) ? slug : hashed(slug, stem)),
   ({ file, slug }) => hashed(slug, file),
 ];
 
-function assignSlugs(notes: Filed[]): void {
+function assignSlugs(notes: NoteFile[]): void {
   const taken = new Set(['']);
   let waiting = notes;
   for (let round = 0; waiting.length > 0; round++) {
-    const rule = SLUG_RULES[Math.min(round, SLUG_RULES.length - 1)] as (note: Filed) => string;
-    const claims = new Map<string, Filed[]>();
+    const rule = SLUG_RULES[Math.min(round, SLUG_RULES.length - 1)] as (note: NoteFile) => string;
+    const claims = new Map<string, NoteFile[]>();
     for (const note of waiting) {
       note.slug = rule(note);
       addTo(claims, note.slug, note);
@@ -55,10 +55,15 @@ function assignSlugs(notes: Filed[]): void {
 }
 
 /** Gives the slug that a link means, or nothing for a link to an attachment or within the note. */
-function linkResolver(notes: Filed[]): (from: Filed, link: Link) => string[] {
-  const [byPath, byEnding, byName] = [new Map<string, Filed>(), new Map<string, Filed>(), new Map<string, Filed>()];
-  const claim = (map: Map<string, Filed>, key: string, note: Filed): unknown => map.has(key) || map.set(key, note);
-  const depthOf = ({ stem }: Filed): number => stem.split('/').length;
+function linkResolver(notes: NoteFile[]): (from: NoteFile, link: Link) => string[] {
+  const [byPath, byEnding, byName] = [
+    new Map<string, NoteFile>(),
+    new Map<string, NoteFile>(),
+    new Map<string, NoteFile>(),
+  ];
+  const claim = (map: Map<string, NoteFile>, key: string, note: NoteFile): unknown =>
+    map.has(key) || map.set(key, note);
+  const depthOf = ({ stem }: NoteFile): number => stem.split('/').length;
   const shallowFirst = notes.toSorted((a, b) => depthOf(a) - depthOf(b) || compareText(a.stem, b.stem));
   const byExactPath = new Map(notes.map((note) => [note.stem, note]));
   for (const note of shallowFirst) {
@@ -68,7 +73,7 @@ function linkResolver(notes: Filed[]): (from: Filed, link: Link) => string[] {
     for (const alias of note.aliases) claim(byName, fileKey(alias), note);
   }
   for (const note of shallowFirst) claim(byName, fileKey(note.title), note);
-  const at = (stem: string): Filed | undefined => byExactPath.get(stem) ?? byPath.get(fileKey(stem));
+  const at = (stem: string): NoteFile | undefined => byExactPath.get(stem) ?? byPath.get(fileKey(stem));
 
   return (from, { target, wiki }) => {
     const stem = composed(target).replace(MARKDOWN, '');
@@ -86,13 +91,13 @@ function linkResolver(notes: Filed[]): (from: Filed, link: Link) => string[] {
   };
 }
 
-export function readVault(files: SourceFile[], intake: Intake): Draft[] {
-  const notes = files.flatMap(({ name, inSite, file }): Filed | [] => {
+export function readVault(files: SourceFile[], readLog: ReadLog): Draft[] {
+  const notes = files.flatMap(({ name, inSite, file }): NoteFile | [] => {
     if (!MARKDOWN.test(name)) {
-      intake.skip(name, 'It is not a Markdown file.');
+      readLog.skip(name, 'It is not a Markdown file.');
       return [];
     }
-    const note = intake.take(name, () => parseNote(readText(file), (reason) => intake.warn(name, reason)));
+    const note = readLog.take(name, () => parseNote(readText(file), (reason) => readLog.warn(name, reason)));
     return note ? { ...note, file: inSite, stem: inSite.normalize('NFC').replace(MARKDOWN, ''), slug: '' } : [];
   });
   assignSlugs(notes);

@@ -1,19 +1,19 @@
 import type { Command } from 'commander';
 import type { BakeReport } from '../../bake/bake.ts';
-import type { Remark } from '../../bake/sources/draft.ts';
+import type { FileNotice } from '../../bake/sources/draft.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { createProgress, note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { counted } from '../../shared/text.ts';
 
-function noteRemarks(label: string, remarks: Remark[]): void {
-  for (const { file, reason } of remarks) note(`${label} ${file}: ${reason}`);
+function noteNotices(label: string, notices: FileNotice[]): void {
+  for (const { file, reason } of notices) note(`${label} ${file}: ${reason}`);
 }
 
 function sayReport({ out, pages, postured, links, sites, skipped, warnings }: BakeReport): void {
-  noteRemarks('Skipped', skipped);
-  noteRemarks('Warning for', warnings);
+  noteNotices('Skipped', skipped);
+  noteNotices('Warning for', warnings);
   sayOutcome(true, `Baked ${counted(pages, 'page')} with ${counted(links, 'link')} into ${out}`);
   sayFields({
     sites: sites.map((site) => `${site.id} (${site.pages})`).join(', '),
@@ -35,7 +35,7 @@ async function run(source: string, flags: JsonFlag & { out: string }): Promise<v
     report(flags, result, sayReport);
   } catch (error) {
     clear();
-    if (error instanceof CodedError && !flags.json) noteRemarks('Skipped', (error.extra.skipped ?? []) as Remark[]);
+    if (error instanceof CodedError && !flags.json) noteNotices('Skipped', (error.extra.skipped ?? []) as FileNotice[]);
     throw error;
   }
 }

@@ -2,9 +2,9 @@
 
 import type { Command } from 'commander';
 import { DEFAULT_ENDPOINT } from '../../shared/decisions/endpoint.ts';
+import { SUBJECTS } from '../../shared/decisions/envoy-protocol.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
-import { SUBJECTS } from '../../shared/host/envoy-settings.ts';
 import { askSecret } from '../../shared/host/secret-input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { note, sayFields, sayOutcome } from '../../shared/host/terminal.ts';

@@ -9,9 +9,9 @@ import { asCodedError } from '../../shared/host/failure.ts';
 import { parseJson } from '../../shared/json.ts';
 import { checkSize, MAX_BYTES } from '../../shared/limits.ts';
 import { bytesToText, printable } from '../../shared/text.ts';
-import { PATIENCE_MS, SEE_DOCTOR } from '../../sovereign/evidence.ts';
 import { decide, type HookOptions, senderOf } from '../../sovereign/hook/decide.ts';
 import { within } from '../../sovereign/requests.ts';
+import { PATIENCE_MS, SEE_DOCTOR } from '../../sovereign/swordsman/judge.ts';
 
 function flagsFrom(args: string[]): HookOptions {
   const usage = `Give --client ${HOOK_CLIENTS.map(({ name }) => name).join('|')}, and at most --socket PATH and --home DIR.`;

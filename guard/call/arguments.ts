@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { PRIVATE_FOLDERS, type Settings } from '../../shared/host/settings.ts';
 import { verbatim } from '../../shared/mcp/tool.ts';
 import { MAX_NAME } from '../intent.ts';
-import type { Surroundings } from './places.ts';
+import type { CallPlace } from './places.ts';
 
 const MAX_PATH = 4096;
 
@@ -36,7 +36,7 @@ type CallerPlaces = Partial<Record<'working_dir' | 'home' | 'agentprivacy_home',
 export function surroundingsOf(
   { working_dir, home, agentprivacy_home }: CallerPlaces,
   { privateFolders }: Pick<Settings, 'privateFolders'>,
-): Surroundings {
+): CallPlace {
   const homes = [home && `${home}/.agentprivacy`, agentprivacy_home].filter(Boolean);
   return {
     home: home || os.homedir(),

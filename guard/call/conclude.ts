@@ -70,15 +70,15 @@ function underPolicy(findings: Finding[], { call_rules }: GuardPolicy): Finding[
   return [...byRule.values()].sort((a, b) => Number(b.action === 'deny') - Number(a.action === 'deny'));
 }
 
-export interface Circumstances {
+export interface CallContext {
   /** Whether this caller read something sensitive within the window. Asked only of a call that sends out. */
   readRecently(): boolean;
   intentFault?: IntentReason | undefined;
 }
 
-export function conclude(examined: Examination, policy: GuardPolicy, circumstances: Circumstances): Conclusion {
+export function conclude(examined: Examination, policy: GuardPolicy, context: CallContext): Conclusion {
   const { tool, caller, effects } = examined;
-  const { readRecently, intentFault } = circumstances;
+  const { readRecently, intentFault } = context;
   const chained = effects.includes('sends_out') && (effects.includes('reads_sensitive') || readRecently());
   const further = [...(chained ? [finding('exfil_chain')] : []), ...(intentFault ? [intentFinding(intentFault)] : [])];
   const findings = underPolicy([...examined.findings, ...further], policy);

@@ -5,8 +5,8 @@ import { canonical, type JsonObject } from '../../shared/json.ts';
 import { textToBytes } from '../../shared/text.ts';
 import { normalisePath } from '../paths.ts';
 import type { GuardPolicy } from '../policy.ts';
-import type { Surroundings } from './places.ts';
-import { type Piece, type Reading, readCall, traitsOf } from './reading.ts';
+import type { CallPlace } from './places.ts';
+import { type ArgumentText, type Reading, readCall, traitsOf } from './reading.ts';
 import { finding, locate } from './rules.ts';
 import { checkSecurity } from './security.ts';
 
@@ -28,7 +28,7 @@ export interface Examination {
   effects: Effect[];
 }
 
-const isFileContent = ({ role }: Piece): boolean => role === 'content' || role === 'patch';
+const isFileContent = ({ role }: ArgumentText): boolean => role === 'content' || role === 'patch';
 const bytesOf = (json: string): number => textToBytes(json).length;
 
 function fitsLimit(json: string, { pieces }: Reading, { max_argument_bytes: limit }: GuardPolicy): boolean {
@@ -87,7 +87,7 @@ async function checkArguments(
   call: ToolCall,
   json: string,
   policy: GuardPolicy,
-  around: Surroundings,
+  around: CallPlace,
 ): Promise<Pick<Examination, 'findings' | 'effects'>> {
   const args = call.arguments ?? {};
   const owners = Object.hasOwn(policy.tool_schemas, call.tool) ? policy.tool_schemas[call.tool] : undefined;
@@ -117,7 +117,7 @@ async function checkArguments(
 }
 
 /** A fault of the guard's own is a finding like any other, so it denies. */
-export async function examineCall(call: ToolCall, policy: GuardPolicy, given: Surroundings): Promise<Examination> {
+export async function examineCall(call: ToolCall, policy: GuardPolicy, given: CallPlace): Promise<Examination> {
   const { tool } = call;
   const args = call.arguments ?? {};
   const json = canonical(args);

@@ -12,7 +12,7 @@ import {
 } from '../paths.ts';
 import type { CallRule } from './rules.ts';
 
-export interface Surroundings extends Place {
+export interface CallPlace extends Place {
   /** Absolute folders that no call may read or change. */
   privateFolders: readonly string[];
 }
@@ -31,7 +31,7 @@ export interface PathUse {
  * A server may resolve a relative path against a root of its own, not the working folder. So one that could start
  * anywhere above a home is judged from there too. `swordsman/…` alone is not: a project may have such a folder.
  */
-function reachFromAnyRoot(written: string, { home, privateFolders }: Surroundings): ReturnType<typeof reachOf>[] {
+function reachFromAnyRoot(written: string, { home, privateFolders }: CallPlace): ReturnType<typeof reachOf>[] {
   const relative = normalisePath(written, { home }).replace(/^(\.\.\/)+/, '');
   if (/^([a-z]:)?\//i.test(relative)) return [];
   const first = `/${relative.split('/', 1)[0]}/`.toLowerCase();
@@ -41,7 +41,7 @@ function reachFromAnyRoot(written: string, { home, privateFolders }: Surrounding
   });
 }
 
-export function pathRule(written: string, around: Surroundings, { writes, descends }: PathUse): CallRule | undefined {
+export function pathRule(written: string, around: CallPlace, { writes, descends }: PathUse): CallRule | undefined {
   const path = normalisePath(written, around);
   const climbs = /(^|[/\\])\.\.[/\\]+\.\.[/\\]/.test(written);
   // With no working folder, a path that climbs may reach the root or the home folder.

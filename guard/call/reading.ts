@@ -2,15 +2,15 @@
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { wordsOf } from '../../shared/secrets.ts';
 import { shellWord } from '../../shared/text.ts';
-import type { Trail } from './rules.ts';
+import type { ArgumentPath } from './rules.ts';
 
 /** `content` is what a file will hold, `code` is run by the tool, and `data` is only ever text. */
 export type Role = 'command' | 'query' | 'code' | 'url' | 'path' | 'patch' | 'content' | 'data';
 
-export interface Piece {
+export interface ArgumentText {
   role: Role;
   text: string;
-  trail: Trail;
+  trail: ArgumentPath;
 }
 
 const TRAITS = {
@@ -90,8 +90,8 @@ function roleOf(text: string, name: string, schema: JsonObject, traits: Traits):
 export interface Reading {
   traits: Traits;
   /** Every string. */
-  pieces: Piece[];
-  numbers: { value: number; trail: Trail }[];
+  pieces: ArgumentText[];
+  numbers: { value: number; trail: ArgumentPath }[];
   depth: number;
 }
 
@@ -107,14 +107,14 @@ export function readCall(traits: Traits, args: unknown, toolSchema: unknown, lim
   let values = 0;
 
   /** A program with a list of arguments is one command. */
-  function readArgv(argv: (string | number)[], trail: Trail): void {
+  function readArgv(argv: (string | number)[], trail: ArgumentPath): void {
     const [program, patch] = argv.map(String);
     if (program === 'apply_patch' && patch && argv.length === 2)
       reading.pieces.push({ role: 'patch', text: patch, trail });
     else reading.pieces.push({ role: 'command', text: quote(argv), trail });
   }
 
-  function readObject(object: JsonObject, schema: unknown, trail: Trail): void {
+  function readObject(object: JsonObject, schema: unknown, trail: ArgumentPath): void {
     const program = ['command', 'cmd', 'program', 'executable'].find((key) => typeof object[key] === 'string');
     const rest = program && !traits.internal && ['args', 'arguments', 'argv'].find((key) => isWords(object[key]));
     if (rest) {
@@ -129,7 +129,7 @@ export function readCall(traits: Traits, args: unknown, toolSchema: unknown, lim
     }
   }
 
-  function read(value: unknown, name: string, schema: unknown, trail: Trail): void {
+  function read(value: unknown, name: string, schema: unknown, trail: ArgumentPath): void {
     if (++values > limit) return;
     if (typeof value === 'number') reading.numbers.push({ value, trail });
     if (typeof value === 'string') {

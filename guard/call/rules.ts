@@ -52,13 +52,13 @@ export function finding(rule: CallRule, at?: string): Finding {
   return { rule, dimension, action, reason, ...(at && { at }), ...(safer && { safer }) };
 }
 
-export type Trail = readonly (string | number)[];
+export type ArgumentPath = readonly (string | number)[];
 
 /**
  * Says where in the arguments something is, such as `edits[2].*`. The keys of a map are a caller's data as much as its
  * values are, so only an argument's own name is shown, and only if it is a short, plain one.
  */
-export function locate(trail: Trail): string {
+export function locate(trail: ArgumentPath): string {
   const steps = trail.slice(0, 6).map((step, depth) => {
     if (typeof step === 'number') return `[${step}]`;
     if (depth > 0) return '.*';

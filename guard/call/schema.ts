@@ -16,7 +16,7 @@ const MAPS = words('properties patternProperties dependentSchemas $defs definiti
 /** Annotations, `format` among them as in draft 2020-12, and the keywords that are rewritten. */
 const LEFT_OUT = words('title description default examples id format pattern minLength maxLength dependencies');
 
-interface Preparation {
+interface SchemaContext {
   spend: Spend;
   /** Undefined for a pattern that is passed over. */
   matcher(source: unknown): ((text: string) => boolean) | undefined;
@@ -36,11 +36,11 @@ function namesIn(value: unknown, names = new Set<string>()): Set<string> {
 }
 
 /** A custom format is the validator's one hook, so the checks that read a whole string go through it. */
-function stringFormat({ pattern, minLength, maxLength }: JsonObject, preparation: Preparation): string | undefined {
+function stringFormat({ pattern, minLength, maxLength }: JsonObject, context: SchemaContext): string | undefined {
   if (pattern === undefined && minLength === undefined && maxLength === undefined) return undefined;
-  const fits = pattern === undefined ? undefined : preparation.matcher(pattern);
-  const count = preparation.stringChecks.push((text) => {
-    preparation.spend(text.length / 16);
+  const fits = pattern === undefined ? undefined : context.matcher(pattern);
+  const count = context.stringChecks.push((text) => {
+    context.spend(text.length / 16);
     let length = 0;
     for (const _ of text) length++;
     return length >= Number(minLength ?? 0) && length <= Number(maxLength ?? length) && (fits?.(text) ?? true);
@@ -49,7 +49,7 @@ function stringFormat({ pattern, minLength, maxLength }: JsonObject, preparation
 }
 
 /** A pattern for names becomes a list of the names in the arguments that it matches. */
-function withLiterals(rules: object, { matcher, names, spend }: Preparation): JsonObject {
+function withLiterals(rules: object, { matcher, names, spend }: SchemaContext): JsonObject {
   const rewritten = Object.entries(rules).map(([source, rule], index) => {
     const fits = matcher(source);
     if (!fits) return ['', true];
@@ -64,20 +64,20 @@ function withLiterals(rules: object, { matcher, names, spend }: Preparation): Js
 }
 
 /** `place` is the length of this schema's address, which the validator stores for each. */
-function prepare(schema: unknown, place: number, preparation: Preparation): unknown {
-  preparation.spend(STEPS_TO_PREPARE_A_SCHEMA + place);
-  if (Array.isArray(schema)) return schema.map((item) => prepare(item, place + 4, preparation));
+function prepare(schema: unknown, place: number, context: SchemaContext): unknown {
+  context.spend(STEPS_TO_PREPARE_A_SCHEMA + place);
+  if (Array.isArray(schema)) return schema.map((item) => prepare(item, place + 4, context));
   if (!isObject(schema)) return schema;
   if ('$dynamicRef' in schema) throw new Error('The validator would ignore $dynamicRef.');
   const here = place + String(schema.$id ?? '').length;
-  const below = (child: unknown, name: string): unknown => prepare(child, here + name.length + 1, preparation);
+  const below = (child: unknown, name: string): unknown => prepare(child, here + name.length + 1, context);
   const kept = Object.entries(schema).filter(([keyword]) => !LEFT_OUT.has(keyword));
   const copy = mapValues(Object.fromEntries(kept), (value, keyword) => {
     if (DATA.has(keyword)) return value;
     return MAPS.has(keyword) ? mapValues(value, below) : below(value, keyword);
   });
-  copy.format = stringFormat(schema, preparation);
-  if (copy.patternProperties) copy.patternProperties = withLiterals(copy.patternProperties, preparation);
+  copy.format = stringFormat(schema, context);
+  if (copy.patternProperties) copy.patternProperties = withLiterals(copy.patternProperties, context);
   if (isObject(schema.dependencies)) {
     const dependentSchemas = mapValues(schema.dependencies, (rule, name) =>
       below(Array.isArray(rule) ? { required: rule } : rule, name),
@@ -133,7 +133,7 @@ export async function checkSchema(schema: unknown, args: unknown, whose: 'owner'
   const compile: Compile | undefined = JSON.stringify(schema).includes('"pattern') ? await loadPatterns() : undefined;
   const spend = budgetOf(STEPS);
   let names: string[] | undefined;
-  const preparation: Preparation = {
+  const context: SchemaContext = {
     spend,
     stringChecks: [],
     names: () => (names ??= [...namesIn(args)]),
@@ -145,8 +145,8 @@ export async function checkSchema(schema: unknown, args: unknown, whose: 'owner'
   };
   try {
     if (!isObject(schema)) return [finding('schema.unusable')];
-    const prepared = prepare(schema, 0, preparation) as Schema;
-    for (const [index, check] of preparation.stringChecks.entries()) format[STRING_CHECK + index] = check;
+    const prepared = prepare(schema, 0, context) as Schema;
+    for (const [index, check] of context.stringChecks.entries()) format[STRING_CHECK + index] = check;
     const metered = meter(spend);
     const { valid, errors } = validate(
       metered(args),
@@ -158,6 +158,6 @@ export async function checkSchema(schema: unknown, args: unknown, whose: 'owner'
   } catch {
     return [finding('schema.unusable')];
   } finally {
-    for (const index of preparation.stringChecks.keys()) delete format[STRING_CHECK + index];
+    for (const index of context.stringChecks.keys()) delete format[STRING_CHECK + index];
   }
 }

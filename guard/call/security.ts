@@ -7,9 +7,9 @@ import { shellWord } from '../../shared/text.ts';
 import { isExactNumber } from '../intent.ts';
 import { isSensitive, normalisePath } from '../paths.ts';
 import type { GuardPolicy } from '../policy.ts';
-import { destinationOf, pathRule, pathsInPatch, type Surroundings } from './places.ts';
-import type { Piece, Reading } from './reading.ts';
-import { type CallRule, finding, locate, type Trail } from './rules.ts';
+import { type CallPlace, destinationOf, pathRule, pathsInPatch } from './places.ts';
+import type { ArgumentText, Reading } from './reading.ts';
+import { type ArgumentPath, type CallRule, finding, locate } from './rules.ts';
 
 const analyser = lazy(() => import('../command/analyse.ts'));
 
@@ -18,9 +18,9 @@ export interface Security {
   effects: Set<Effect>;
 }
 
-interface Inquiry extends Security, Reading {
+interface SecurityCheck extends Security, Reading {
   policy: GuardPolicy;
-  around: Surroundings;
+  around: CallPlace;
   /** The top-level arguments. */
   named: Record<string, unknown>;
 }
@@ -30,97 +30,97 @@ const BODY_NAME = /^(body|data|json|form|form_?data|payload|content|files?|attac
 const RUNS_ENCODED =
   /\b(eval|exec|Function|system|popen|execSync)\s{0,9}\([^\n;]{0,80}?(atob|b(64|32|16)decode|base64|fromhex|unhexlify|fromCharCode|decompress)/;
 
-function report({ findings }: Inquiry, rule: CallRule | undefined, trail: Trail): void {
+function report({ findings }: SecurityCheck, rule: CallRule | undefined, trail: ArgumentPath): void {
   if (rule) findings.push(finding(rule, locate(trail)));
 }
 
-async function judgeCommand(inquiry: Inquiry, command: string, { role, trail }: Piece): Promise<void> {
+async function judgeCommand(check: SecurityCheck, command: string, { role, trail }: ArgumentText): Promise<void> {
   const { analyseCommand } = await analyser();
-  const { around, policy, named, effects } = inquiry;
+  const { around, policy, named, effects } = check;
   const folder = FOLDER_NAMES.map((name) => named[name]).find((value) => typeof value === 'string');
   const workingDir = folder ? normalisePath(folder, around) : around.workingDir;
   const analysis = analyseCommand(command, { ...around, workingDir, rules: policy.command_rules });
   for (const { rule, policy: outcome, reason, at, safer } of analysis.findings) {
     const action = outcome === 'DENY_DESTRUCTIVE' ? 'deny' : 'ask';
     const where = role === 'command' ? `${locate(trail)}, ${at}` : locate(trail);
-    inquiry.findings.push({ rule, dimension: 'Security', action, reason, at: where, ...(safer && { safer }) });
+    check.findings.push({ rule, dimension: 'Security', action, reason, at: where, ...(safer && { safer }) });
   }
   if (analysis.effects.readsSensitive) effects.add('reads_sensitive');
   if (analysis.effects.sendsOut) effects.add('sends_out');
   const leaves = analysis.effects.sendsOut || (role === 'command' && /\bhttps?:\/\/(?!localhost|127\.)/.test(command));
   // A script that is only written to a file may well hold both.
   if (leaves && /\b(curl|wget|https?|xh|nc|gh) /.test(command) && findSecret(command)) {
-    report(inquiry, 'secret.leaving', trail);
+    report(check, 'secret.leaving', trail);
   }
 }
 
-async function judgePath(inquiry: Inquiry, written: string, piece: Piece): Promise<void> {
-  const { traits, around, named } = inquiry;
+async function judgePath(check: SecurityCheck, written: string, piece: ArgumentText): Promise<void> {
+  const { traits, around, named } = check;
   const name = String(piece.trail.findLast((step) => typeof step === 'string'));
   const isStart = FOLDER_NAMES.includes(name) && (traits.shell || !traits.files);
   const isTarget = /^(dest|dst|target$|to$|out|save)/i.test(name);
   const onlyViews = named.command === 'view';
   const writes = !isStart && !onlyViews && (traits.writes || traits.deletes || isTarget || piece.role === 'patch');
   report(
-    inquiry,
+    check,
     pathRule(written, around, { writes, descends: traits.searches || (traits.descends && !isTarget) }),
     piece.trail,
   );
   const path = normalisePath(written, around);
-  if (isSensitive(path) && (!writes || traits.sends)) inquiry.effects.add('reads_sensitive');
+  if (isSensitive(path) && (!writes || traits.sends)) check.effects.add('reads_sensitive');
   if (traits.deletes && traits.files && !traits.remote && !isStart) {
     const recursive = named.recursive === true || /dir|folder/i.test(name) || !/\.\w+$/.test(path);
-    await judgeCommand(inquiry, `rm ${recursive ? '-r ' : ''}-- ${shellWord(path)}`, piece);
+    await judgeCommand(check, `rm ${recursive ? '-r ' : ''}-- ${shellWord(path)}`, piece);
   }
 }
 
 /** Returns whether the piece names another machine. */
-async function judgePiece(inquiry: Inquiry, piece: Piece): Promise<boolean> {
+async function judgePiece(check: SecurityCheck, piece: ArgumentText): Promise<boolean> {
   const { role, text, trail } = piece;
-  if (role === 'command') await judgeCommand(inquiry, text, piece);
-  if (role === 'query') await judgeCommand(inquiry, `psql --command=${shellWord(text)}`, piece);
-  if (role === 'code' && RUNS_ENCODED.test(text)) report(inquiry, 'code.encoded', trail);
+  if (role === 'command') await judgeCommand(check, text, piece);
+  if (role === 'query') await judgeCommand(check, `psql --command=${shellWord(text)}`, piece);
+  if (role === 'code' && RUNS_ENCODED.test(text)) report(check, 'code.encoded', trail);
   // Codex also gives a patch to `apply_patch` through the shell.
   const isPatch = role === 'patch' || (role === 'command' && /\bapply_patch <</.test(text));
-  if (isPatch) for (const path of pathsInPatch(text)) await judgePath(inquiry, path, { ...piece, role: 'patch' });
-  if (role === 'path' || (role === 'url' && /^\s*file:/i.test(text))) await judgePath(inquiry, text.trim(), piece);
+  if (isPatch) for (const path of pathsInPatch(text)) await judgePath(check, path, { ...piece, role: 'patch' });
+  if (role === 'path' || (role === 'url' && /^\s*file:/i.test(text))) await judgePath(check, text.trim(), piece);
   if (role !== 'url') return false;
-  const destination = destinationOf(text, inquiry.policy.allowed_hosts);
-  report(inquiry, destination?.rule, trail);
+  const destination = destinationOf(text, check.policy.allowed_hosts);
+  report(check, destination?.rule, trail);
   return destination?.remote ?? false;
 }
 
-function judgeSending(inquiry: Inquiry, namesRemote: boolean): void {
-  const { traits, pieces, named } = inquiry;
+function judgeSending(check: SecurityCheck, namesRemote: boolean): void {
+  const { traits, pieces, named } = check;
   if (traits.internal) return;
   const staysHere = !namesRemote && pieces.some(({ role, text }) => role === 'url' && destinationOf(text));
   const hasBody = Object.keys(named).some((name) => BODY_NAME.test(name) && named[name]);
-  if (!staysHere && ((traits.sends && !traits.shell) || (namesRemote && hasBody))) inquiry.effects.add('sends_out');
+  if (!staysHere && ((traits.sends && !traits.shell) || (namesRemote && hasBody))) check.effects.add('sends_out');
   // A tool of which nothing is known may be a network tool.
   const isLocal = (traits.files || traits.shell || traits.database) && !traits.remote && !traits.sends;
   if (staysHere || (isLocal && !namesRemote)) return;
   const leak = pieces.find(({ role, text }) => role !== 'command' && findSecret(text));
-  if (leak) report(inquiry, 'secret.leaving', leak.trail);
+  if (leak) report(check, 'secret.leaving', leak.trail);
 }
 
 export async function checkSecurity(
   args: unknown,
   reading: Reading,
   policy: GuardPolicy,
-  around: Surroundings,
+  around: CallPlace,
 ): Promise<Security> {
   const named = isObject(args) ? args : {};
-  const inquiry: Inquiry = { ...reading, findings: [], effects: new Set(), policy, around, named };
+  const check: SecurityCheck = { ...reading, findings: [], effects: new Set(), policy, around, named };
   let namesRemote = false;
   for (const piece of reading.pieces) {
-    if (piece.role !== 'data' && (await judgePiece(inquiry, piece))) namesRemote = true;
+    if (piece.role !== 'data' && (await judgePiece(check, piece))) namesRemote = true;
   }
   // A search that names no folder goes through the working one.
   if (reading.traits.searches && !reading.pieces.some(({ role }) => role === 'path')) {
-    await judgePath(inquiry, '.', { role: 'path', text: '.', trail: [] });
+    await judgePath(check, '.', { role: 'path', text: '.', trail: [] });
   }
-  judgeSending(inquiry, namesRemote);
+  judgeSending(check, namesRemote);
   const inexact = policy.enable_math_verification && reading.numbers.find(({ value }) => !isExactNumber(value));
-  if (inexact) report(inquiry, 'number.inexact', inexact.trail);
-  return { findings: inquiry.findings, effects: inquiry.effects };
+  if (inexact) report(check, 'number.inexact', inexact.trail);
+  return { findings: check.findings, effects: check.effects };
 }

@@ -3,7 +3,7 @@
 import { findSecret, isPlaceholder, isSecretName, redact } from '../../shared/secrets.ts';
 import { printable } from '../../shared/text.ts';
 import { classifyUrl } from '../address.ts';
-import type { Surroundings } from '../call/places.ts';
+import type { CallPlace } from '../call/places.ts';
 import { SEVERITIES, type Severity } from '../patch/rules.ts';
 import { normalisePath, reachOf } from '../paths.ts';
 import { type ServerEntry, serversIn } from './servers.ts';
@@ -112,7 +112,7 @@ function scriptIn(argv: string[]): string | undefined {
   return programOf(argv[at]) === 'cmd' && !/[&|<>^]/.test(script) ? undefined : script;
 }
 
-function exposesKeystore({ name, argv, cwd, values }: ServerEntry, words: string[], around: Surroundings): boolean {
+function exposesKeystore({ name, argv, cwd, values }: ServerEntry, words: string[], around: CallPlace): boolean {
   const isContainer = /^(docker|podman)$/.test(programOf(argv[0]));
   if (!isContainer && ![name, ...words].some((word) => FILE_SERVER.test(word))) return false;
   const mounts = words.flatMap((word, index) => {
@@ -129,7 +129,7 @@ function exposesKeystore({ name, argv, cwd, values }: ServerEntry, words: string
   });
 }
 
-function* issuesOf(server: ServerEntry, around: Surroundings): Generator<Found> {
+function* issuesOf(server: ServerEntry, around: CallPlace): Generator<Found> {
   const { argv, url, values } = server;
   const script = scriptIn(argv);
   const words = script === undefined ? argv : [argv[0] ?? '', ...script.split(/[\s"';&|]+/)];
@@ -155,7 +155,7 @@ function* issuesOf(server: ServerEntry, around: Surroundings): Generator<Found> 
 }
 
 /** `what` names the config in errors. */
-export function auditConfig(config: unknown, what: string, around: Surroundings): ConfigAudit {
+export function auditConfig(config: unknown, what: string, around: CallPlace): ConfigAudit {
   const servers = serversIn(config, what);
   const issues = servers.flatMap((server) =>
     [...issuesOf(server, around)].map(([rule, subject]): ConfigIssue => {

@@ -1,14 +1,15 @@
 // The one road of every evaluation: prepare the request, get answers from the caller or the envoy, and calibrate.
 import { type Calibrated, calibrateAnswers } from '../../shared/decisions/calibrate.ts';
+import type { Answered, EnvoyRequest } from '../../shared/decisions/envoy-protocol.ts';
 import { failure, withMembers } from '../../shared/decisions/failure.ts';
 import { type DecisionRequest, type PreparedRequest, prepareRequest } from '../../shared/decisions/request.ts';
 import { secretIn } from '../../shared/decisions/secrets.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import type { Answered, Envoy, Errand } from '../envoy.ts';
+import type { Envoy } from '../envoy.ts';
 
 export interface Asking {
-  purpose: Errand['purpose'];
+  purpose: EnvoyRequest['purpose'];
   /** The calling agent's own. With them nothing is sent, and nothing is cached. */
   answers?: JsonObject;
   bypass_cache?: boolean;

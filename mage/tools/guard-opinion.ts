@@ -1,8 +1,8 @@
 // The second opinion on a command or a patch. It is merged with the rules' verdict so that it can only tighten it.
 
 import type { PatchReview, Tolerance } from '../../guard/patch/review.ts';
+import type { Subject } from '../../shared/decisions/envoy-protocol.ts';
 import { withMembers } from '../../shared/decisions/failure.ts';
-import type { Subject } from '../../shared/host/envoy-settings.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import type { Envoy } from '../envoy.ts';

@@ -1,13 +1,12 @@
 // What the owner chose at login. This file of the envoy's holds no key, and is the only one that the Mage reads.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { SUBJECTS } from '../decisions/envoy-protocol.ts';
 import { failure } from '../decisions/failure.ts';
 import { tryJson } from '../json.ts';
 import { bytesToText } from '../text.ts';
-
-export const SUBJECTS = ['commands', 'patches'] as const;
-export type Subject = (typeof SUBJECTS)[number];
 
 const schema = z.strictObject({
   version: z.literal(1),

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
 import { commandPath, type Environment, readSettings } from '../../shared/host/settings.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { type Peer, startPeer } from '../../shared/mcp/client.ts';
+import { type RunningServer, startServer } from '../start-server.ts';
 import { runSwordsman } from '../swordsman/commands.ts';
 
 /** Takes down what the demo does: an act is a group of steps under one title. */
@@ -20,8 +20,8 @@ export interface Narrator {
 export interface Owner {
   did: string;
   env: Environment;
-  mage: Peer;
-  swordsman: Peer;
+  mage: RunningServer;
+  swordsman: RunningServer;
   /** Runs one of the owner's own commands, and returns its JSON. */
   command(...args: string[]): Promise<JsonObject>;
 }
@@ -31,15 +31,15 @@ export function expect(holds: unknown, what: string): asserts holds {
 }
 
 /** The result of a call that must succeed. */
-export async function ask<Result>(peer: Peer, tool: string, input?: object): Promise<Result> {
-  const { isError, body } = await peer.call(tool, input);
+export async function ask<Result>(server: RunningServer, tool: string, input?: object): Promise<Result> {
+  const { isError, body } = await server.call(tool, input);
   if (isError) throw new CodedError(String(body.code), `${tool}: ${body.error ?? body.refused}`);
   return body as Result;
 }
 
 /** Makes a call that must be refused with this code. */
-export async function refusal(peer: Peer, tool: string, input: object, code: string): Promise<void> {
-  const { isError, body } = await peer.call(tool, input);
+export async function refusal(server: RunningServer, tool: string, input: object, code: string): Promise<void> {
+  const { isError, body } = await server.call(tool, input);
   expect(isError && body.code === code, `${tool} would refuse with ${code}, not ${isError ? body.code : 'sign'}`);
 }
 
@@ -51,12 +51,12 @@ export async function withOwner<T>(play: (owner: Owner) => Promise<T>): Promise<
   const destroy = (): void => fs.rmSync(home, { recursive: true, force: true });
   process.once('exit', destroy);
   const env = { AGENTPRIVACY_HOME: home, AGENTPRIVACY_GUIDE_SITE: readSettings().bake };
-  const peers: Peer[] = [];
+  const servers: RunningServer[] = [];
 
-  async function start(name: 'mage' | 'swordsman'): Promise<Peer> {
-    const peer = await startPeer(process.execPath, [commandPath(name)], env);
-    peers.push(peer);
-    return peer;
+  async function start(name: 'mage' | 'swordsman'): Promise<RunningServer> {
+    const server = await startServer(process.execPath, [commandPath(name)], env);
+    servers.push(server);
+    return server;
   }
   async function command(...args: string[]): Promise<JsonObject> {
     const { failed, body } = await runSwordsman(args, { env, isolated: true });
@@ -68,7 +68,7 @@ export async function withOwner<T>(play: (owner: Owner) => Promise<T>): Promise<
     const { did } = (await command('init')).identity as { did: string };
     return await play({ did, env, command, mage: await start('mage'), swordsman: await start('swordsman') });
   } finally {
-    await Promise.all(peers.map((peer) => peer.close()));
+    await Promise.all(servers.map((server) => server.close()));
     destroy();
   }
 }

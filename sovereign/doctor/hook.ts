@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import type { Hook, HookSettings } from '../../shared/clients/client.ts';
 import { readConfig } from '../clients/configs.ts';
 import { HOOK_TIMEOUT_MS, hooksIn, type InstalledHook } from '../clients/hooks.ts';
-import { PATIENCE_MS } from '../evidence.ts';
+import { PATIENCE_MS } from '../swordsman/judge.ts';
 import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
 
 const HARMLESS = 'echo sovereign doctor';

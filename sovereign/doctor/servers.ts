@@ -5,10 +5,10 @@ import { auditConfig } from '../../guard/config/audit.ts';
 import type { ServerEntry } from '../../guard/config/servers.ts';
 import { absolutePath, readSettings } from '../../shared/host/settings.ts';
 import { isObject } from '../../shared/json.ts';
-import { startPeer } from '../../shared/mcp/client.ts';
 import { counted } from '../../shared/text.ts';
 import type { Config } from '../clients/configs.ts';
 import { CARRIED, type ServerName, socketOf, startsThisCopy } from '../clients/servers.ts';
+import { startServer } from '../start-server.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
 
@@ -34,11 +34,11 @@ async function isLocked(entry: ServerEntry): Promise<boolean> {
 export async function checkServer(subject: string, entry: ServerEntry, server: ServerName): Promise<Check[]> {
   const [command = '', ...args] = entry.argv;
   // A client started from the desktop has few of this shell's variables.
-  const peer = await startPeer(command, args, { ...getDefaultEnvironment(), ...entry.env }, entry.cwd);
+  const running = await startServer(command, args, { ...getDefaultEnvironment(), ...entry.env }, entry.cwd);
   try {
-    const tools = await peer.tools();
+    const tools = await running.tools();
     const [tool, input] = PROBES[server];
-    const answer = tools.includes(tool) ? await peer.call(tool, input) : undefined;
+    const answer = tools.includes(tool) ? await running.call(tool, input) : undefined;
     if (answer?.isError) return [problem(subject, errorIn(answer.body).message, AS_IT_SAYS)];
     if (server === 'swordsman' && (await isLocked(entry))) {
       const fix = 'Start "swordsman serve --socket PATH", and run "sovereign setup --socket PATH".';
@@ -46,7 +46,7 @@ export async function checkServer(subject: string, entry: ServerEntry, server: S
     }
     return [fine(subject, `It starts, with ${counted(tools.length, 'tool')}.`)];
   } finally {
-    await peer.close();
+    await running.close();
   }
 }
 

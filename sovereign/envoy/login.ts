@@ -1,8 +1,9 @@
 // The owner logs the envoy in and out.
 import { DEFAULT_ENDPOINT, endpointUrl, isLoopback } from '../../shared/decisions/endpoint.ts';
+import { SUBJECTS, type Subject } from '../../shared/decisions/envoy-protocol.ts';
 import { failure } from '../../shared/decisions/failure.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { type EnvoySettings, SUBJECTS, type Subject } from '../../shared/host/envoy-settings.ts';
+import type { EnvoySettings } from '../../shared/host/envoy-settings.ts';
 import { type Environment, readSettings } from '../../shared/host/settings.ts';
 import { cacheState, removeCache } from './cache.ts';
 import { KEY_FORM, readLogin, removeLogin, writeLogin } from './login-files.ts';

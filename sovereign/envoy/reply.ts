@@ -1,5 +1,5 @@
 // Reads what the endpoint sent back. It is a stranger's text, and it may echo the key.
-import type { Answered } from '../../mage/envoy.ts';
+import type { Answered } from '../../shared/decisions/envoy-protocol.ts';
 import { failure } from '../../shared/decisions/failure.ts';
 import type { CodedError } from '../../shared/errors.ts';
 import { isObject, type JsonObject, parseJson } from '../../shared/json.ts';

@@ -1,8 +1,8 @@
-// The envoy itself: it runs errands for the Mage that started it, and ends with that Mage.
+// The envoy itself: it makes requests for the Mage that started it, and ends with that Mage.
 import { createHmac } from 'node:crypto';
-import type { Answered, Errand, FromEnvoy, Outcome, ToEnvoy } from '../../mage/envoy.ts';
 import { calibrateAnswers, pickOf } from '../../shared/decisions/calibrate.ts';
 import { isForeign } from '../../shared/decisions/choose.ts';
+import type { Answered, EnvoyRequest, FromEnvoy, Outcome, ToEnvoy } from '../../shared/decisions/envoy-protocol.ts';
 import { failure } from '../../shared/decisions/failure.ts';
 import type { Questions } from '../../shared/decisions/questions.ts';
 import type { WirePayload } from '../../shared/decisions/request.ts';
@@ -42,7 +42,7 @@ function countCall(calls: number[]): void {
 }
 
 /** Keyed, so that each key's entries are apart, and the file alone cannot confirm a guess at a state. */
-function entryId({ purpose, fingerprint }: Errand, { key, endpoint }: Login): string {
+function entryId({ purpose, fingerprint }: EnvoyRequest, { key, endpoint }: Login): string {
   return createHmac('sha256', key).update(`${endpoint}\n${purpose}\n${fingerprint}`).digest('hex');
 }
 
@@ -60,35 +60,35 @@ export function serve(folder: string): void {
   const calls: number[] = [];
   let opening: Promise<Cache> | undefined;
 
-  async function run(errand: Errand): Promise<Answered> {
-    // It is read for each errand, so that a new login needs no restart.
+  async function run(request: EnvoyRequest): Promise<Answered> {
+    // It is read for each request, so that a new login needs no restart.
     const login = readLogin(folder);
-    const { questions } = errand.payload;
-    checkSendable(errand.payload, login.key);
+    const { questions } = request.payload;
+    checkSendable(request.payload, login.key);
 
     const lifetimeMs = login.cacheTtlSeconds * 1000;
     if (lifetimeMs > 0) opening ??= openCache(folder, (warning) => tell({ warning }));
     const cache = lifetimeMs > 0 ? await opening : undefined;
-    const id = entryId(errand, login);
-    const known = errand.bypassCache ? undefined : tryJson(cache?.get(id, lifetimeMs) ?? '');
+    const id = entryId(request, login);
+    const known = request.bypassCache ? undefined : tryJson(cache?.get(id, lifetimeMs) ?? '');
     if (isClear(known, questions)) return { answers: known, cached: true };
 
     countCall(calls);
-    const answered = await askUpstream(errand, login);
+    const answered = await askUpstream(request, login);
     if (isClear(answered.answers, questions)) cache?.put(id, JSON.stringify(answered.answers), lifetimeMs);
     return answered;
   }
 
-  async function outcomeOf(errand: Errand): Promise<Outcome> {
+  async function outcomeOf(request: EnvoyRequest): Promise<Outcome> {
     try {
-      return { answered: await run(errand) };
+      return { answered: await run(request) };
     } catch (error) {
       const { code, message, extra } = asCodedError(error);
       return { failed: { code, message, extra } };
     }
   }
 
-  process.on('message', async ({ id, errand }: ToEnvoy) => tell({ id, ...(await outcomeOf(errand)) }));
+  process.on('message', async ({ id, request }: ToEnvoy) => tell({ id, ...(await outcomeOf(request)) }));
   process.on('disconnect', () => process.exit());
   // The Mage may have gone while this process was starting.
   if (!process.connected) process.exit();

@@ -1,6 +1,6 @@
 // The only code that sends the API key anywhere. Retries are those of TypeSafe's own SDK, within one deadline.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Answered, Errand } from '../../mage/envoy.ts';
+import type { Answered, EnvoyRequest } from '../../shared/decisions/envoy-protocol.ts';
 import { failure } from '../../shared/decisions/failure.ts';
 import type { CodedError } from '../../shared/errors.ts';
 import { VERSION } from '../../shared/host/settings.ts';
@@ -16,7 +16,7 @@ const MAX_RETRY_AFTER_MS = 60_000;
 const MAX_REPLY_BYTES = MIB;
 
 /** A failure that another attempt may cure. */
-interface Setback {
+interface Retryable {
   error: CodedError;
   waitMs?: number;
 }
@@ -50,7 +50,7 @@ function unreachable(error: unknown): CodedError {
   return failure('upstream_unavailable', `The endpoint could not be reached${cause}. Check the network and try again.`);
 }
 
-async function attempt({ payload, deadline }: Errand, { endpoint, key }: Login): Promise<Answered | Setback> {
+async function attempt({ payload, deadline }: EnvoyRequest, { endpoint, key }: Login): Promise<Answered | Retryable> {
   const signal = AbortSignal.timeout(Math.ceil(Math.max(0, Math.min(ATTEMPT_MS, deadline - Date.now()))));
   let response: Response;
   let text: string | undefined;
@@ -82,13 +82,13 @@ async function attempt({ payload, deadline }: Errand, { endpoint, key }: Login):
   return { error, waitMs };
 }
 
-export async function askUpstream(errand: Errand, login: Login): Promise<Answered> {
+export async function askUpstream(request: EnvoyRequest, login: Login): Promise<Answered> {
   for (let retry = 0; ; retry++) {
-    const result = await attempt(errand, login);
+    const result = await attempt(request, login);
     if ('answers' in result) return result;
     const backoffMs = FIRST_BACKOFF_MS * 2 ** retry * (1 - Math.random() / 4);
     const waitMs = result.waitMs !== undefined && result.waitMs <= MAX_RETRY_AFTER_MS ? result.waitMs : backoffMs;
-    if (retry === RETRIES || Date.now() + waitMs >= errand.deadline) throw result.error;
+    if (retry === RETRIES || Date.now() + waitMs >= request.deadline) throw result.error;
     await sleep(waitMs);
   }
 }

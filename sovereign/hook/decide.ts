@@ -4,7 +4,7 @@ import { badEvent } from '../../shared/clients/hooks.ts';
 import { HOOK_CLIENTS, type HookClient } from '../../shared/clients/index.ts';
 import { homeFrom } from '../../shared/host/home.ts';
 import { isObject } from '../../shared/json.ts';
-import { createJudge, denialOf, reasonsOf } from '../evidence.ts';
+import { createJudge, denialOf, reasonsOf } from '../swordsman/judge.ts';
 
 export interface HookOptions {
   client: HookClient;

@@ -11,7 +11,7 @@ const MAX_TOOLS = 2000;
 const MAX_PAGES = 200;
 const LIST_PATIENCE_MS = 30_000;
 
-export interface Standing {
+export interface ToolStatus {
   schema: JsonObject;
   pin?: 'changed' | 'unlisted';
 }
@@ -22,7 +22,7 @@ export interface Catalogue {
   /** The server says that its tools have changed. */
   forget(): void;
   /** Lists the tools itself if it must. `meta` goes with those requests. */
-  standingOf(name: string, meta: JsonObject | undefined): Promise<Standing>;
+  statusOf(name: string, meta: JsonObject | undefined): Promise<ToolStatus>;
 }
 
 export function createCatalogue(folder: string, server: Requests, onAccepted: () => void): Catalogue {
@@ -58,7 +58,7 @@ export function createCatalogue(folder: string, server: Requests, onAccepted: ()
     review(pages.flat());
   }
 
-  async function standingOf(name: string, meta: JsonObject | undefined): Promise<Standing> {
+  async function statusOf(name: string, meta: JsonObject | undefined): Promise<ToolStatus> {
     if (!offers.has(name)) await within(LIST_PATIENCE_MS, list(meta), "Listing the server's tools", 'See its log.');
     const offer = offers.get(name);
     if (!offer) return { schema: {}, pin: 'unlisted' };
@@ -70,5 +70,5 @@ export function createCatalogue(folder: string, server: Requests, onAccepted: ()
     return offer.changed ? { schema: {}, pin: 'changed' } : { schema: isObject(inputSchema) ? inputSchema : {} };
   }
 
-  return { review, forget: () => offers.clear(), standingOf };
+  return { review, forget: () => offers.clear(), statusOf };
 }

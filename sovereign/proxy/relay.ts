@@ -9,8 +9,8 @@ import { isObject, type JsonObject, tryJson } from '../../shared/json.ts';
 import { checkDepth, MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
 import { idAtEdges, splitLines } from '../../shared/mcp/lines.ts';
 import { bytesToText } from '../../shared/text.ts';
-import { denialOf, type Judge } from '../evidence.ts';
 import { createRequests } from '../requests.ts';
+import { denialOf, type Judge } from '../swordsman/judge.ts';
 import { createCatalogue } from './catalogue.ts';
 import { asLine, flawIn, isCall, isLossy } from './messages.ts';
 
@@ -71,7 +71,7 @@ export async function relay({ client, server, judge, pins, workingDir }: Relay):
     const meta = protocolMeta(params as JsonObject);
     try {
       checkDepth(input, 'the arguments');
-      const { schema, pin } = await catalogue.standingOf(name, meta);
+      const { schema, pin } = await catalogue.statusOf(name, meta);
       const call = { tool: name, arguments: input ?? {}, schema, working_dir: workingDir };
       const judgement = await judge.judge(pin ? { ...call, metadata: { pin } } : call);
       if (judgement.verdict === 'allowed') return true;

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import { readSettings } from '../../shared/host/settings.ts';
-import { createJudge, PATIENCE_MS } from '../evidence.ts';
+import { createJudge, PATIENCE_MS } from '../swordsman/judge.ts';
 import { startChild } from './child.ts';
 import { folderFor } from './pins.ts';
 import { relay } from './relay.ts';

@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { startPeer } from '../../shared/mcp/client.ts';
+import { startServer } from '../../sovereign/start-server.ts';
 
 const [SIGNER, AGENT, STRANGER] = [61001, 61002, 61003];
 
@@ -46,7 +46,7 @@ test('a second user signs through the socket, and cannot read the seed', async (
   onTestFinished(() => server.kill());
   await vi.waitFor(() => fs.statSync(socket), { timeout: 30_000 });
 
-  const agent = await startPeer('setpriv', as(AGENT, node, swordsman, '--connect', socket), env);
+  const agent = await startServer('setpriv', as(AGENT, node, swordsman, '--connect', socket), env);
   expect((await agent.call('key_sign', { walk: ['walks'] })).body).toMatchObject({ ledgerLength: 1, vta: { did } });
   const { path: sigil } = (await agent.call('sigil_seal', { out: 'mine.png' })).body;
   expect((await run(AGENT, node, mage, 'verify', sigil, '--signer', did)).exitCode).toBe(0);

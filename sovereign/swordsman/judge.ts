@@ -1,15 +1,15 @@
 // Has the Swordsman judge a call and sign the verdict. The key stays in its process.
+
 import os from 'node:os';
 import path from 'node:path';
-import type { Readable, Writable } from 'node:stream';
-import { CodedError } from '../shared/errors.ts';
-import { CLIENT_NAMES } from '../shared/formats/evidence/client-names.ts';
-import type { Conclusion } from '../shared/formats/evidence/conclusion.ts';
-import { absolutePath } from '../shared/host/home.ts';
-import { connectSocket } from '../shared/host/socket.ts';
-import { isObject, type JsonObject, tryJson } from '../shared/json.ts';
-import { splitLines } from '../shared/mcp/lines.ts';
-import { createRequests, type Requests, within } from './requests.ts';
+import { CodedError } from '../../shared/errors.ts';
+import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
+import type { Conclusion } from '../../shared/formats/evidence/conclusion.ts';
+import { absolutePath } from '../../shared/host/home.ts';
+import { connectSocket } from '../../shared/host/socket.ts';
+import type { JsonObject } from '../../shared/json.ts';
+import { type Breakdown, connectClient, type McpClient, type Streams, type ToolReply } from '../mcp-client.ts';
+import { within } from '../requests.ts';
 
 export const SEE_DOCTOR = 'The owner can run "sovereign doctor".';
 
@@ -38,13 +38,11 @@ export interface Judge {
   close(): void;
 }
 
-interface Wire {
-  input: Readable;
-  output: Writable;
+interface Connection extends Streams {
   close(): void;
 }
 
-async function reach({ socket, home }: SwordsmanPlace): Promise<Wire> {
+async function connect({ socket, home }: SwordsmanPlace): Promise<Connection> {
   try {
     const stream = await connectSocket(socket ? absolutePath(socket) : path.join(home, 'swordsman.sock'));
     return { input: stream, output: stream, close: () => stream.destroy() };
@@ -53,7 +51,7 @@ async function reach({ socket, home }: SwordsmanPlace): Promise<Wire> {
     if (socket) throw error;
   }
   const { spawn } = await import('node:child_process');
-  const { commandPath } = await import('../shared/host/settings.ts');
+  const { commandPath } = await import('../../shared/host/settings.ts');
   const child = spawn(process.execPath, [commandPath('swordsman')], {
     env: { ...process.env, AGENTPRIVACY_HOME: home },
     stdio: ['pipe', 'pipe', 'ignore'],
@@ -66,26 +64,10 @@ async function reach({ socket, home }: SwordsmanPlace): Promise<Wire> {
 
 const unusable = (what: string): CodedError => new CodedError('no_verdict', `The Swordsman ${what}. ${SEE_DOCTOR}`);
 
-async function greet({ input, output }: Wire, name: string): Promise<Requests> {
-  const requests = createRequests((line) => output.write(line), '');
-  const garbled = (): void => requests.fail(unusable('gave an answer that cannot be read'));
-  const stopped = (): void => requests.fail(unusable('stopped without a verdict'));
-  const line = (bytes: Buffer): void => void (requests.take(tryJson(bytes.toString())) || garbled());
-  input
-    .on('data', splitLines({ line, overflow: garbled }))
-    .on('close', stopped)
-    .on('error', stopped);
-  output.on('error', stopped);
-  const clientInfo = { name, version: '1' };
-  await requests.ask('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo });
-  output.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n');
-  return requests;
-}
+const errorFor = (breakdown: Breakdown): CodedError =>
+  unusable(breakdown === 'stopped' ? 'stopped without a verdict' : 'gave an answer that cannot be read');
 
-function judgementIn({ result }: JsonObject): Judgement {
-  const [item] = isObject(result) && Array.isArray(result.content) ? result.content : [];
-  const body = tryJson(item?.text);
-  if (!isObject(body)) throw unusable('gave no verdict');
+function judgementIn({ body }: ToolReply): Judgement {
   if (typeof body.code === 'string') throw new CodedError(body.code, String(body.refused ?? body.error));
   const { verdict, approval, findings, signature } = body;
   if ((verdict !== 'allowed' && verdict !== 'denied') || !Array.isArray(findings) || typeof signature !== 'string') {
@@ -96,20 +78,20 @@ function judgementIn({ result }: JsonObject): Judgement {
 
 /** It connects at the first call, and again after the Swordsman has gone. */
 export function createJudge(channel: keyof typeof CLIENT_NAMES, caller: string, place: SwordsmanPlace): Judge {
-  let open: { wire: Wire; requests: Promise<Requests> } | undefined;
+  let open: { connection: Connection; client: Promise<McpClient> } | undefined;
 
   function close(): void {
-    open?.wire.close();
+    open?.connection.close();
     open = undefined;
   }
 
-  async function ask(call: Call): Promise<JsonObject> {
-    if (!open?.wire.input.readable) {
-      const wire = await reach(place);
-      open = { wire, requests: greet(wire, CLIENT_NAMES[channel]) };
+  async function ask(call: Call): Promise<ToolReply> {
+    if (!open?.connection.input.readable) {
+      const connection = await connect(place);
+      open = { connection, client: connectClient(connection, CLIENT_NAMES[channel], errorFor) };
     }
     const input = { ...call, caller: { agent_id: caller }, home: os.homedir(), agentprivacy_home: place.home };
-    return (await open.requests).ask('tools/call', { name: 'issue_evidence', arguments: input });
+    return (await open.client).call('issue_evidence', input);
   }
 
   async function judge(call: Call): Promise<Judgement> {

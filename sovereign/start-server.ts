@@ -1,0 +1,49 @@
+// Starts one of our servers as a client would, and keeps what it says on stderr in case it fails.
+import { execa } from 'execa';
+import { CodedError } from '../shared/errors.ts';
+import type { Environment } from '../shared/host/settings.ts';
+import { connectClient, type McpClient } from './mcp-client.ts';
+import { within } from './requests.ts';
+
+const ANSWER_PATIENCE_MS = 60_000;
+const EXIT_PATIENCE_MS = 3000;
+const SEE_WHY = 'Start it in a terminal to see why.';
+
+export interface RunningServer extends McpClient {
+  pid: number | undefined;
+  close(): Promise<void>;
+}
+
+const patiently = <T>(work: Promise<T>): Promise<T> => within(ANSWER_PATIENCE_MS, work, 'The server', SEE_WHY);
+
+/** The server gets exactly `env`, and nothing of ours. */
+export async function startServer(
+  command: string,
+  args: string[],
+  env: Environment,
+  cwd?: string,
+): Promise<RunningServer> {
+  const child = execa(command, args, { env, cwd, extendEnv: false, buffer: { stdout: false }, reject: false });
+
+  async function close(): Promise<void> {
+    child.stdin.end();
+    const timer = setTimeout(() => child.kill(), EXIT_PATIENCE_MS);
+    await child;
+    clearTimeout(timer);
+  }
+
+  try {
+    const broken = (): CodedError => new CodedError('server_failed', `The server stopped answering. ${SEE_WHY}`);
+    const client = await patiently(connectClient({ input: child.stdout, output: child.stdin }, 'sovereign', broken));
+    return {
+      pid: child.pid,
+      tools: () => patiently(client.tools()),
+      call: (tool, input) => patiently(client.call(tool, input)),
+      close,
+    };
+  } catch {
+    await close();
+    const { stderr, shortMessage } = await child;
+    throw new CodedError('server_failed', `The server did not start: ${stderr.trim().slice(-500) || shortMessage}`);
+  }
+}
