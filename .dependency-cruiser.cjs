@@ -27,6 +27,17 @@ module.exports = {
       { pathNot: '^shared/mcp/connection\\.ts$' },
       { path: '@modelcontextprotocol/sdk/dist/[a-z]+/server/' },
     ),
+    forbid(
+      'gate-and-ledger-know-no-kind',
+      { path: '^swordsman/(gate|ledger|keystore)/' },
+      { path: '^(swordsman/(kinds|owner)|shared/formats/(delta|evidence|meeting)|guard)/' },
+    ),
+    forbid('ledger-knows-no-city-key', { path: '^swordsman/(gate|ledger)/' }, { path: '^shared/formats/city/' }),
+    forbid(
+      'only-gate-and-keystore-touch-the-seed',
+      { pathNot: '^swordsman/(gate/gate\\.|keystore/)' },
+      { path: '^swordsman/keystore/(identity|signing-key|passphrase)\\.' },
+    ),
     forbid('no-cycles', {}, { circular: true }),
   ],
   options: {

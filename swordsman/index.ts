@@ -6,12 +6,8 @@ import { createServer, type SuiteServer } from '../shared/mcp/server.ts';
 import { chooseToolsets } from '../shared/mcp/tool.ts';
 import { openGate } from './gate/gate.ts';
 import { logRefusal } from './gate/refusals.ts';
-import { ledgerToolset } from './kinds/checkpoint/tools.ts';
-import { healAtStart } from './kinds/claim/publish.ts';
-import { deltaToolset } from './kinds/claim/tools.ts';
-import { guardToolset } from './kinds/evidence/tools.ts';
-import { walkToolset } from './kinds/key/tools.ts';
-import { trustToolset } from './kinds/meeting/tools.ts';
+import { updateStoreAtStart } from './kinds/claim/publish.ts';
+import { KINDS, toolsets } from './kinds/registry.ts';
 
 export interface SwordsmanOptions {
   /** Where settings are read from. Default: `process.env`. */
@@ -34,21 +30,21 @@ A refusal has a code and says what to do next. Do not try to get round one: only
 export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
   const settings = readSettings(options.env);
   const log = createLog('swordsman', settings.logLevel);
-  const gate = openGate(settings.keystore, log);
-  const others = [walkToolset, ledgerToolset, deltaToolset, guardToolset];
-  const on = others.filter(({ name }) => options.toolsets?.includes(name) ?? true);
+  const gate = openGate(settings.keystore, KINDS, log);
+  // Tools get these alone, and so cannot act as the owner.
+  const { checkReady, read, transact } = gate;
   const server = createServer({
     name: 'swordsman',
     instructions: INSTRUCTIONS,
-    toolsets: chooseToolsets([...others, trustToolset(on.flatMap(({ tools }) => tools))], options.toolsets),
-    context: { settings, log, gate, chart: guideAt(settings.bake) },
+    toolsets: chooseToolsets(toolsets(options.toolsets), options.toolsets),
+    context: { settings, log, gate: { checkReady, read, transact }, chart: guideAt(settings.bake) },
     onFailure(tool, error) {
       if (error instanceof Refusal) logRefusal(gate.keystore.files, tool, error, Date.now());
     },
   });
   const connect: SuiteServer['connect'] = async (transport) => {
     await server.connect(transport);
-    await healAtStart(gate, { settings, log });
+    await updateStoreAtStart(gate, { settings, log });
   };
   return { ...server, connect, unlock: gate.unlock };
 }

@@ -4,7 +4,8 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { CodedError, errnoOf } from '../shared/errors.ts';
-import { checkSocketPath } from '../shared/host/socket.ts';
+import { absolutePath } from '../shared/host/settings.ts';
+import { checkSocketPath, connectSocket } from '../shared/host/socket.ts';
 import type { SuiteServer } from '../shared/mcp/server.ts';
 import { streamTransport } from '../shared/mcp/transport.ts';
 
@@ -42,4 +43,15 @@ export async function serveSocket(swordsman: SuiteServer, file: string, shared: 
   process.umask(umask);
   await once(server, 'listening');
   return server;
+}
+
+/** Joins stdio to the Swordsman on a socket, until either side leaves. It holds no key. */
+export async function relayToSocket(file: string): Promise<void> {
+  const socket = await connectSocket(absolutePath(file));
+  process.stdin.pipe(socket).pipe(process.stdout);
+  await once(socket, 'close').catch(() => {});
+  const clientLeft = process.stdin.readableEnded;
+  process.stdin.destroy();
+  if (!clientLeft)
+    throw new CodedError('no_socket', `The Swordsman on ${file} has stopped. Start it, then this client.`);
 }

@@ -2,23 +2,29 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
-import { asCodedError } from '../../shared/host/failure.ts';
 import { askNewSecret } from '../../shared/host/secret-input.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
-import { healStore } from '../../swordsman/kinds/claim/publish.ts';
-import { checkVacant } from '../../swordsman/owner/init.ts';
-import { ownHost } from './import.ts';
-import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom, withProgress } from './owner.ts';
+import { checkVacant } from '../../swordsman/keystore/init.ts';
+import { rebuildPublicStore } from '../../swordsman/owner/actions.ts';
+import {
+  entries,
+  ownGate,
+  ownHost,
+  PASSPHRASE_FLAG,
+  type PassphraseFlag,
+  passphraseFrom,
+  withProgress,
+} from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
 const OWN_PASSPHRASE = 'The seed inside is still encrypted, under its own passphrase.';
 
 async function exportTo(written: string, flags: Flags): Promise<void> {
-  const { checkNewFile, exportKeystore } = await import('../../swordsman/owner/backup.ts');
+  const { checkNewFile, exportKeystore } = await import('../../swordsman/keystore/backup.ts');
   const [gate, file] = [ownGate(), absolutePath(written)];
-  const { did, encrypted } = gate.keystore.identity().bearer;
+  const { did, encrypted } = gate.keystore.identity();
   checkNewFile(file);
   const passphrase = await passphraseFrom(flags.passphraseFile, 'Passphrase for the backup', askNewSecret)();
   const ledgerLength = await withProgress((onEntry) => exportKeystore(gate, file, passphrase, onEntry));
@@ -30,17 +36,15 @@ async function exportTo(written: string, flags: Flags): Promise<void> {
 }
 
 async function restore(written: string, flags: Flags): Promise<void> {
-  const { restoreKeystore } = await import('../../swordsman/owner/backup.ts');
+  const { restoreKeystore } = await import('../../swordsman/keystore/backup.ts');
   const [{ keystore }, file] = [ownGate(), absolutePath(written)];
   checkVacant(keystore.files);
   fs.accessSync(file, fs.constants.R_OK);
   const passphrase = await passphraseFrom(flags.passphraseFile, 'Passphrase of the backup')();
   const ledgerLength = await withProgress((onEntry) => restoreKeystore(keystore.files, file, passphrase, onEntry));
-  // The keystore is whole by now. If its policy stops this, the next Swordsman that can sign fills the store.
-  await ownGate()
-    .look((view) => healStore(view, ownHost()))
-    .catch((error) => note(`The public store is not rebuilt yet. ${asCodedError(error).message}`));
-  const { did, encrypted } = keystore.identity().bearer;
+  const fault = await rebuildPublicStore(ownGate(), ownHost());
+  if (fault) note(`The public store is not rebuilt yet. ${fault}`);
+  const { did, encrypted } = keystore.identity();
   report(flags, { ok: true, keystore: keystore.files.folder, did, ledgerLength }, (restored) => {
     sayOutcome(true, 'The keystore is restored, and every entry verifies.');
     sayFields({ keystore: restored.keystore, did, ledger: entries(ledgerLength) });

@@ -6,7 +6,8 @@ import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
 import { printable } from '../../shared/text.ts';
 import type { Answer } from '../../swordsman/gate/consent.ts';
-import { approve, deny, type Request, waiting, waitingRequest } from '../../swordsman/kinds/consent/requests.ts';
+import type { Request } from '../../swordsman/kinds/consent/requests.ts';
+import { approveRequest, denyRequest, listRequests } from '../../swordsman/owner/actions.ts';
 import { ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
@@ -64,8 +65,7 @@ async function askEach(requests: Request[], flags: Flags): Promise<void> {
     sayRequest(request);
     const typed = await askOwner();
     if (typed === 'quit') return;
-    if (typed)
-      sayAnswer(await gate.enter((desk) => (typed === 'yes' ? approve(desk, request) : deny(desk, request.id))));
+    if (typed) sayAnswer(await (typed === 'yes' ? approveRequest(gate, request) : denyRequest(gate, request.id)));
     else say('It is still waiting.');
   }
 }
@@ -73,11 +73,11 @@ async function askEach(requests: Request[], flags: Flags): Promise<void> {
 async function approveRequests(id: string | undefined, flags: Flags & { yes?: boolean }): Promise<void> {
   if (flags.yes && id === undefined)
     throw new CodedError('bad_usage', '--yes needs the ID of a request that you have read.');
-  const requests = await ownGate().look((view) => (id === undefined ? waiting(view) : [waitingRequest(view, id)]));
+  const requests = await listRequests(ownGate(), id);
   const [first] = requests;
   if (first && flags.yes) {
     if (!flags.json) sayRequest(first);
-    report(flags, await (await unlockedGate(flags)).enter((desk) => approve(desk, first)), sayAnswer);
+    report(flags, await approveRequest(await unlockedGate(flags), first), sayAnswer);
   } else if (first && process.stdin.isTTY && !flags.json) {
     await askEach(requests, flags);
   } else {
@@ -105,6 +105,6 @@ export function registerConsent(program: Command): void {
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(async (id: string, flags: Flags) =>
-      report(flags, await (await unlockedGate(flags)).enter((desk) => deny(desk, id)), sayAnswer),
+      report(flags, await denyRequest(await unlockedGate(flags), id), sayAnswer),
     );
 }

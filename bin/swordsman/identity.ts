@@ -1,4 +1,4 @@
-// init, status, adopt and passphrase.
+// init, status, adopt, salt and passphrase.
 import type { Command } from 'commander';
 import { readDocument } from '../../shared/arguments/document.ts';
 import { keyIn } from '../../shared/arguments/key.ts';
@@ -9,44 +9,38 @@ import { askNewSecret, askSecret } from '../../shared/host/secret-input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { counted } from '../../shared/text.ts';
-import { type Adoption, adopt } from '../../swordsman/kinds/key/sign.ts';
-import { changePassphrase, checkVacant, initKeystore } from '../../swordsman/owner/init.ts';
+import { changePassphrase, checkVacant, initKeystore } from '../../swordsman/keystore/init.ts';
+import { keyPolicy } from '../../swordsman/kinds/key/kind.ts';
+import type { Adoption } from '../../swordsman/kinds/key/sign.ts';
+import { KINDS } from '../../swordsman/kinds/registry.ts';
+import { adoptKey, saltKey } from '../../swordsman/owner/actions.ts';
 import { readStatus, type Status } from '../../swordsman/owner/status.ts';
 import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom, unlockedGate } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
-async function init(flags: Flags & { seed?: string; card?: string; encrypt?: boolean }): Promise<void> {
+async function init(flags: Flags & { seed?: string; card?: string; encrypt?: boolean; salt?: boolean }): Promise<void> {
   if (flags.passphraseFile && !flags.encrypt)
     throw new CodedError('bad_usage', '--passphrase-file goes with --encrypt.');
   const { keystore } = ownGate();
   checkVacant(keystore.files);
-  await initKeystore(keystore.files, {
+  await initKeystore(keystore.files, KINDS, {
+    salt: flags.salt,
     seed: flags.seed === '-' ? await askSecret('Seed (64 hex digits)') : flags.seed,
     card: flags.card === undefined ? undefined : ((await readInputDocument(flags.card)).value ?? null),
     passphrase: flags.encrypt ? passphraseFrom(flags.passphraseFile, 'New passphrase', askNewSecret) : undefined,
   });
   if (flags.seed && flags.seed !== '-')
     note('A seed given as an argument stays in your shell history. "--seed -" avoids that.');
-  report(flags, { ok: true, keystore: keystore.files.folder, identity: keystore.identity().bearer }, (made) => {
+  report(flags, { ok: true, keystore: keystore.files.folder, identity: keystore.identity() }, (made) => {
     sayOutcome(true, 'The Swordsman has an identity.');
     sayFields({ did: made.identity.did, keystore: made.keystore, policy: keystore.files.policy });
     say('Give the did to those who will verify you. Back up the key and its history with "swordsman export FILE".');
   });
 }
 
-function sayStatus({
-  ok,
-  error,
-  identity,
-  keystore,
-  ledgerLength,
-  head,
-  headKeyHeld,
-  policy,
-  bake,
-  setAside,
-}: Status): void {
+function sayStatus(status: Status): void {
+  const { ok, error, identity, keystore, ledgerLength, head, headKeyHeld, policy, bake, setAside, warning } = status;
   sayOutcome(ok, error ?? 'The Swordsman is ready.');
   sayFields({
     did: identity.did,
@@ -59,11 +53,12 @@ function sayStatus({
       : 'not encrypted ("swordsman passphrase" encrypts it)',
     ledger: ledgerLength === undefined ? null : entries(ledgerLength),
     'head key': head && `${head.kappa}, ${counted(head.walks ?? 0, 'walk')}, signed ${head.at}`,
-    rate: policy && `${counted(policy.maxSignaturesPerMinute, 'key signature')} a minute`,
+    rate: policy && `${counted(keyPolicy.of(policy).maxSignaturesPerMinute, 'key signature')} a minute`,
     bake,
     'set aside': setAside.join(', ') || null,
   });
   if (headKeyHeld === false) say('The keystore has no copy of the head key. "swordsman adopt KEY" supplies it.');
+  if (warning) say(warning);
 }
 
 const ADOPTED: Record<Adoption['outcome'], string> = {
@@ -72,21 +67,32 @@ const ADOPTED: Record<Adoption['outcome'], string> = {
   unchanged: 'That key is the head already.',
 };
 
-async function adoptKey(given: string, flags: Flags): Promise<void> {
+async function adopt(given: string, flags: Flags): Promise<void> {
   const key = keyIn(
     given === '-' ? await readInputDocument('-') : readDocument(given, 'KEY', { privateFolders: [] }),
     'KEY',
   );
-  const { key: _, ...adoption } = await (await unlockedGate(flags)).enter((desk) => adopt(desk, key));
+  const { key: _, ...adoption } = await adoptKey(await unlockedGate(flags), key);
   report(flags, adoption, ({ outcome, vta, ledgerLength }) => {
     sayOutcome(true, ADOPTED[outcome]);
     sayFields({ kappa: vta.kappa, walks: vta.walks, ledger: entries(ledgerLength) });
   });
 }
 
+async function salt(flags: Flags): Promise<void> {
+  const { key: _, ...signed } = await saltKey(await unlockedGate(flags));
+  report(flags, { ok: true, ...signed }, ({ vta, ledgerLength }) => {
+    sayOutcome(true, 'The head key has a new random salt, which later keys inherit.');
+    sayFields({ kappa: vta.kappa, walks: vta.walks, ledger: entries(ledgerLength) });
+    if (vta.prior)
+      say('Earlier records are as guessable as they were, and this one names the last of them as its prior.');
+    say('Whoever gets the key or its sigil learns the salt, along with every walk.');
+  });
+}
+
 async function passphrase(flags: Flags & { newPassphraseFile?: string; remove?: boolean }): Promise<void> {
   const next = flags.remove ? undefined : passphraseFrom(flags.newPassphraseFile, 'New passphrase', askNewSecret);
-  await changePassphrase(ownGate().keystore, passphraseFrom(flags.passphraseFile, 'Present passphrase'), next);
+  await changePassphrase(ownGate().keystore.files, passphraseFrom(flags.passphraseFile, 'Present passphrase'), next);
   report(flags, { ok: true, encrypted: !flags.remove }, ({ encrypted }) => {
     sayOutcome(
       true,
@@ -102,6 +108,7 @@ export function registerIdentity(program: Command): void {
     .description('make the keystore, with a new or an imported seed')
     .option('--seed <HEX|->', 'import this Ed25519 seed; - asks for it')
     .option('--card <FILE>', 'your AgentCard, which this seed must have signed')
+    .option('--salt', 'salt the first key that the Swordsman builds, so that its record gives no walk away')
     .option('--encrypt', 'keep the seed under a passphrase')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
@@ -117,7 +124,13 @@ export function registerIdentity(program: Command): void {
     .argument('<KEY>', 'a JSON file, a sigil, or - for standard input')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
-    .action(adoptKey);
+    .action(adopt);
+  program
+    .command('salt')
+    .description('give the head key a new random salt, so that later records give no walk away')
+    .option(...PASSPHRASE_FLAG)
+    .option(...JSON_FLAG)
+    .action(salt);
   program
     .command('passphrase')
     .description('encrypt the seed, or change its passphrase')

@@ -6,8 +6,7 @@ import { noteIn } from '../../shared/formats/ledger/checkpoint.ts';
 import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host/command.ts';
 import { readInputDocument } from '../../shared/host/input.ts';
 import { say, sayFields, sayJson, sayOutcome } from '../../shared/host/terminal.ts';
-import { headRecord } from '../../swordsman/kinds/key/head.ts';
-import { proveEntry, proveSince, signCheckpoint } from '../../swordsman/ledger/prove.ts';
+import { makeProof, repairKeystore, takeCheckpoint } from '../../swordsman/owner/actions.ts';
 import { type LedgerVerdict, verifyLedger } from '../../swordsman/owner/verify.ts';
 import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate, withProgress } from './owner.ts';
 
@@ -40,7 +39,7 @@ async function verify(flags: JsonFlag & { checkpoint?: string }): Promise<void> 
 }
 
 async function checkpoint(flags: Flags): Promise<void> {
-  const signed = await (await unlockedGate(flags)).enter(signCheckpoint);
+  const signed = await takeCheckpoint(await unlockedGate(flags));
   report(flags, signed, () => process.stdout.write(signed.checkpoint));
 }
 
@@ -49,16 +48,13 @@ async function prove(seq: number | undefined, flags: Flags & { since?: string })
     throw new CodedError('bad_usage', 'Give an entry\'s number ("swordsman log" shows them), or --since FILE.');
   }
   const since = await checkpointIn(flags.since);
-  const gate = await unlockedGate(flags);
-  sayJson(await gate.enter((desk) => (seq === undefined ? proveSince(desk, since) : proveEntry(desk, seq))));
+  sayJson(await makeProof(await unlockedGate(flags), seq, since));
 }
 
 async function repair(flags: Flags): Promise<void> {
   const gate = await unlockedGate(flags);
-  gate.keystore.policy();
-  const done = await gate.repair();
-  const ledgerHead = await gate.look((view) => headRecord(view)?.kappa ?? null);
-  report(flags, { ok: true, repair: done ?? null, ledgerHead }, () => {
+  const { repair: done, ledgerHead } = await repairKeystore(gate);
+  report(flags, { ok: true, repair: done, ledgerHead }, () => {
     if (!done) return sayOutcome(true, 'The ledger is sound, and was left as it is.');
     sayOutcome(true, 'The ledger is repaired, and records that you repaired it.');
     sayFields({

@@ -1,12 +1,15 @@
 // What the owner's commands share.
+
 import fs from 'node:fs';
 import { CodedError } from '../../shared/errors.ts';
 import { createLog } from '../../shared/host/log.ts';
 import { askSecret } from '../../shared/host/secret-input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { createProgress } from '../../shared/host/terminal.ts';
+import type { BaseContext } from '../../shared/mcp/call.ts';
 import { bytesToText, counted } from '../../shared/text.ts';
 import { type Gate, openGate } from '../../swordsman/gate/gate.ts';
+import { KINDS } from '../../swordsman/kinds/registry.ts';
 import type { AuditOptions } from '../../swordsman/ledger/audit.ts';
 
 export interface PassphraseFlag {
@@ -25,9 +28,15 @@ export function passphraseFrom(file: string | undefined, label = 'Passphrase', a
   };
 }
 
+/** The settings and log of one of the owner's commands. */
+export function ownHost(): BaseContext {
+  const settings = readSettings();
+  return { settings, log: createLog('swordsman', settings.logLevel) };
+}
+
 export function ownGate(): Gate {
-  const { keystore, logLevel } = readSettings();
-  return openGate(keystore, createLog('swordsman', logLevel));
+  const { settings, log } = ownHost();
+  return openGate(settings.keystore, KINDS, log);
 }
 
 export async function unlockedGate({ passphraseFile }: PassphraseFlag): Promise<Gate> {

@@ -1,28 +1,16 @@
 import type { Command } from 'commander';
-import { CodedError } from '../../shared/errors.ts';
 import { embeddable } from '../../shared/formats/ledger/report-page.ts';
 import { wholeNumber } from '../../shared/host/command.ts';
-import type { Gate } from '../../swordsman/gate/gate.ts';
-import { makeReport } from '../../swordsman/owner/report.ts';
-import { ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom } from './owner.ts';
+import { makeReport, unlockIfWilling } from '../../swordsman/owner/report.ts';
+import { ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom, unlockedGate } from './owner.ts';
 
 type Flags = PassphraseFlag & { limit: number; walks?: boolean };
 
-/** An owner who gives no passphrase still gets the entries, which are each signed already. Walks need the seed. */
-async function tryUnlock(gate: Gate, { passphraseFile, walks }: Flags): Promise<boolean> {
-  const optional = !walks && passphraseFile === undefined;
-  try {
-    await gate.unlock(passphraseFrom(passphraseFile, optional ? 'Passphrase (or Enter for no checkpoint)' : undefined));
-    return true;
-  } catch (error) {
-    if (optional && error instanceof CodedError && error.code === 'no_secret') return false;
-    throw error;
-  }
-}
-
 async function printReport(flags: Flags): Promise<void> {
-  const gate = ownGate();
-  const unlocked = await tryUnlock(gate, flags);
+  const needsSeed = flags.walks || flags.passphraseFile !== undefined;
+  const gate = needsSeed ? await unlockedGate(flags) : ownGate();
+  const unlocked =
+    needsSeed || (await unlockIfWilling(gate, passphraseFrom(undefined, 'Passphrase (or Enter for no checkpoint)')));
   // Not indented, so that what is printed keeps within the size that the report was cut to.
   console.log(embeddable(await makeReport(gate, { limit: flags.limit, walks: flags.walks, unlocked })));
 }

@@ -1,29 +1,17 @@
 // The three ways to serve: on stdio, on a socket, or as a keyless relay between the two.
-import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
-import { connectSocket } from '../../shared/host/socket.ts';
 import { note } from '../../shared/host/terminal.ts';
 import { type ServeFlags, serveOrList, TOOLSETS_FLAG, withServeFlags } from '../../shared/mcp/serve-command.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
-import { serveSocket } from '../../swordsman/socket.ts';
+import { relayToSocket, serveSocket } from '../../swordsman/socket.ts';
 import { PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom } from './owner.ts';
 
 type Flags = ServeFlags & PassphraseFlag;
 
-async function relay(file: string): Promise<void> {
-  const socket = await connectSocket(absolutePath(file));
-  process.stdin.pipe(socket).pipe(process.stdout);
-  await once(socket, 'close').catch(() => {});
-  const clientLeft = process.stdin.readableEnded;
-  process.stdin.destroy();
-  if (!clientLeft)
-    throw new CodedError('no_socket', `The Swordsman on ${file} has stopped. Start it, then this client.`);
-}
-
 async function onStdio(flags: Flags & { connect?: string }): Promise<void> {
-  if (flags.connect !== undefined) return relay(flags.connect);
+  if (flags.connect !== undefined) return relayToSocket(flags.connect);
   if (flags.passphraseFile === '-') throw new CodedError('bad_usage', "Standard input is the client's. Name a file.");
   const swordsman = createSwordsman(flags);
   if (flags.passphraseFile) await swordsman.unlock(passphraseFrom(flags.passphraseFile));

@@ -17,7 +17,7 @@ export async function ensureKeystore({ socket, home }: SwordsmanChoice, listener
   const env = { AGENTPRIVACY_HOME: home };
   const status = await askSwordsman(['status'], env);
   if (status.code === 'no_identity') {
-    const made = await askSwordsman(['init'], env);
+    const made = await askSwordsman(['init', '--salt'], env);
     if (!isObject(made.identity)) throw errorIn(made);
     listener.madeKey(String(made.identity.did), String(made.keystore));
   } else if (!status.ok) {

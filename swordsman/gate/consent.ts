@@ -1,8 +1,10 @@
 // Consent, as the gate checks it. An approval is an entry in the ledger, and the entry that uses it bears the same
 // tag. So the newest entry with that tag says whether there is one, and signing and spending it are one write.
+
 import { digestOf } from '../../shared/crypto.ts';
 import { Refusal } from '../../shared/errors.ts';
 import type { Entry } from '../../shared/formats/ledger/entry.ts';
+import type { CONSENT_RECORD } from '../../shared/formats/ledger/owner-records.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { isoToMs } from '../../shared/time.ts';
 import type { History } from '../ledger/history.ts';
@@ -28,7 +30,7 @@ export function someOf(items: string[]): string {
 }
 
 export type Answer = {
-  kind: 'sovereign-suite.consent/1';
+  kind: typeof CONSENT_RECORD;
   request: string;
   operation: string;
   verdict: 'approved' | 'denied';
@@ -42,9 +44,9 @@ export function consentTags({ request, operation }: Pick<Answer, 'request' | 'op
   return [`consent:${operation}`, `request:${request}`];
 }
 
-export type Standing = 'approved' | 'denied' | 'used' | 'expired';
+export type AnswerStatus = 'approved' | 'denied' | 'used' | 'expired';
 
-function standingOf(entry: Entry, history: History, now: number): Standing {
+function statusAfter(entry: Entry, history: History, now: number): AnswerStatus {
   const { kind, at, record } = entry;
   if (kind !== CONSENT) return 'used';
   const { verdict, expiresAt } = record as Answer;
@@ -61,26 +63,26 @@ export function lastAnswer(
   of: 'consent' | 'request',
   name: string,
   now: number,
-): { standing: Standing; answer: Answer } | undefined {
-  let standing: Standing | undefined;
+): { status: AnswerStatus; answer: Answer } | undefined {
+  let status: AnswerStatus | undefined;
   for (const entry of history.tagged(`${of}:${name}`)) {
-    standing ??= standingOf(entry, history, now);
-    if (entry.kind === CONSENT) return { standing, answer: entry.record as Answer };
+    status ??= statusAfter(entry, history, now);
+    if (entry.kind === CONSENT) return { status, answer: entry.record as Answer };
   }
   return undefined;
 }
 
-const WHY_NOT: Record<Exclude<Standing, 'approved'>, string> = {
+const WHY_NOT: Record<Exclude<AnswerStatus, 'approved'>, string> = {
   denied: 'The owner denied this.',
   used: "The owner's approval of this was used already.",
   expired: "The owner's approval of this has expired.",
 };
 
 /** The tags that spend the owner's approval of this operation. Refuses if there is none. */
-export function spendApproval(history: History, operation: string, now: number): string[] {
-  const last = lastAnswer(history, 'consent', operation, now);
-  if (last?.standing === 'approved') return consentTags(last.answer);
-  const why = last ? WHY_NOT[last.standing] : "This needs the owner's consent.";
+export function spendApproval(history: History, kind: string, operation: Operation, now: number): string[] {
+  const last = lastAnswer(history, 'consent', hashOfOperation(kind, operation), now);
+  if (last?.status === 'approved') return consentTags(last.answer);
+  const why = last ? WHY_NOT[last.status] : "This needs the owner's consent.";
   const next = 'Give the same tool and arguments to consent_request, and call again once the owner has approved.';
   throw new Refusal('consent_required', `${why} ${next}`);
 }

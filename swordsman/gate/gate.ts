@@ -1,71 +1,39 @@
-// The one gate. Every signature is made here: take the lock, read the head, run that kind's rules, sign, append, sync,
-// release, reply. A new kind of record brings rules that end in a `Proposal`, and never another route to the key.
+// The one gate. Every signature is made here: take the lock, read the head, run that kind's rules, check the rate and
+// consent, sign, append, sync, release, reply. A kind brings a declaration and rules, and never another route to the key.
 import { sha256Hex } from '../../shared/crypto.ts';
 import { Refusal } from '../../shared/errors.ts';
+import { linksAfter } from '../../shared/formats/ledger/chain.ts';
 import { originOf, writeCheckpoint } from '../../shared/formats/ledger/checkpoint.ts';
 import { type EntryBody, writeEntry } from '../../shared/formats/ledger/entry.ts';
 import type { Log } from '../../shared/host/log.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { msToIso } from '../../shared/time.ts';
-import { keyOf, seedOf } from '../keystore/identity.ts';
-import { type Bearer, type Keystore, type KeystoreFiles, openKeystore } from '../keystore/keystore.ts';
+import { identityReader, keyOf, type OpenIdentity, seedOf } from '../keystore/identity.ts';
+import { type Identity, type KeystoreFiles, keystoreFiles } from '../keystore/keystore.ts';
 import { withLock } from '../keystore/lock.ts';
-import type { Policy } from '../keystore/policy.ts';
+import { type Policy, policyReader } from '../keystore/policy.ts';
 import type { SigningKey } from '../keystore/signing-key.ts';
-import { linksAfter, REPAIR } from '../ledger/chain.ts';
-import type { Derived } from '../ledger/derived.ts';
-import { type History, historyOf, noteSigned } from '../ledger/history.ts';
-import { type Repair, repairLedger } from '../ledger/repair.ts';
+import { REPAIR } from '../ledger/chain.ts';
+import { historyOf, noteSigned } from '../ledger/history.ts';
+import { type Repair, type RepairSigner, repairLedger } from '../ledger/repair.ts';
 import { type LedgerWriter, ledgerWriter, type OpenLedger } from '../ledger/writer.ts';
-import { hashOfOperation, type Operation, spendApproval } from './consent.ts';
+import { spendApproval } from './consent.ts';
+import {
+  type Admission,
+  type EntryOf,
+  type Kind,
+  operationNeedingConsent,
+  type Proposal,
+  type Transaction,
+  type View,
+} from './kind.ts';
 import { checkRate } from './rate.ts';
 
-/** On what terms a request may be signed. */
-export type Terms = Pick<EntryBody, 'kind' | 'lane' | 'by'> &
-  (
-    | {
-        /** The policy's limit for this lane. */
-        perMinute: number;
-        /** What the owner is shown, if their consent is needed. */
-        operation(): Operation;
-        /** Whether this kind's own rules need consent. The policy can require it of any kind. */
-        needsConsent?: boolean;
-      }
-    | { /** For the owner's own acts. */ perMinute: 'unlimited'; operation?: undefined }
-  );
-
-/** What a kind's rules have re-derived and approved. */
-export type Proposal<Signed> = Terms &
-  Pick<EntryBody, 'tags' | 'notes'> & {
-    /** Kept in the entry, encrypted. */
-    secret?: unknown;
-  } & (
-    | { /** The exact bytes that the record's format signs. */ text: string; record(signature: Buffer): Signed }
-    | { /** The record has no signature but the entry's own. */ text?: undefined; record(): Signed }
-  );
-
-/** The keystore as it stands while the lock is held. It must not be kept past that. */
-export interface View {
+/** What can be read without the lock or the seed. It is read afresh each time, so edits need no restart. */
+export interface Keystore {
   files: KeystoreFiles;
-  bearer: Bearer;
-  policy: Policy;
-  history: History;
-  derived: Derived;
-  /** Read once, after the lock was taken. */
-  now: number;
-  /** An entry's `secret`. */
-  unseal(sealed: string): unknown;
-}
-
-export interface Desk extends View {
-  /** Refuses now what `sign` would refuse on these terms, to spare slow work. */
-  admit(terms: Terms): void;
-  /** Returns the signed record only once its entry is on the disk. */
-  sign<Signed extends object>(proposal: Proposal<Signed>): Signed;
-  /** Signs the ledger's size and root. That says nothing that the entries do not, so it adds none. */
-  checkpoint(): string;
-  /** The age identity that opens carriers. It cannot sign. */
-  carrierIdentity(): string;
+  identity(): Identity;
+  policy(): Policy;
 }
 
 export interface Gate {
@@ -75,112 +43,162 @@ export interface Gate {
   /** Asks for the passphrase only if the seed is encrypted. */
   unlock(passphrase: () => Promise<string>): Promise<void>;
   /** `work` runs under the lock, and must be synchronous. It needs no key. */
-  look<T>(work: (view: View) => T): Promise<T>;
-  /** The same, with the power to sign. */
-  enter<T>(work: (desk: Desk) => T): Promise<T>;
+  read<T>(work: (view: View) => T): Promise<T>;
+  /** The same, with the power to sign for an agent. */
+  transact<T>(work: (tx: Transaction) => T): Promise<T>;
+  /** The same for the owner's own acts, which have no rate limit and need no consent. No tool is given this. */
+  transactAsOwner<T>(work: (tx: Transaction) => T): Promise<T>;
   /** Undefined if nothing was damaged. */
   repair(): Promise<Repair | undefined>;
+}
+
+interface Locked {
+  view: View;
+  ledger: OpenLedger;
+  assertHeld(): void;
 }
 
 const LOCKED =
   'The seed is encrypted, and this Swordsman has no passphrase. The owner can run "swordsman serve --socket PATH", ' +
   'which asks for it once, and set the client to start "swordsman --connect PATH".';
 
-export function originIn({ bearer, history }: View): string {
+export function originIn({ identity, history }: View): string {
   const repair = history.head(REPAIR);
-  return originOf(bearer.publicKeyHex, repair && sha256Hex(JSON.stringify(repair.record)).slice(0, 16));
+  return originOf(identity.publicKeyHex, repair && sha256Hex(JSON.stringify(repair.record)).slice(0, 16));
 }
 
-export function needsConsent(terms: Terms, { requireConsent }: Policy): boolean {
-  return terms.perMinute !== 'unlimited' && (terms.needsConsent || requireConsent.some((kind) => kind === terms.kind));
+const laneOf = <Subject>({ lane }: Admission<Subject>, subject: Subject): string =>
+  typeof lane === 'string' ? lane : lane(subject);
+
+const signEntry = (key: SigningKey, body: EntryBody): string =>
+  writeEntry(body, (text) => key.sign(text).toString('hex'));
+
+function transaction({ view, ledger, assertHeld }: Locked, key: SigningKey, byOwner: boolean): Transaction {
+  /** Returns the tags that spend an approval, if one was needed. */
+  function admit<Subject>(kind: Admission<Subject>, subject: Subject): string[] {
+    if (byOwner) return [];
+    const lane = laneOf(kind, subject);
+    const times = ledger.state().lanes.get(lane)?.times ?? [];
+    checkRate(lane, times, kind.perMinute?.(view.policy) ?? 0, view.now, view.derived);
+    const operation = operationNeedingConsent(kind, subject, view);
+    return operation ? spendApproval(view.history, kind.name, operation, view.now) : [];
+  }
+
+  /** `makeRecord` is called only once the request is admitted, so a refused one is never signed. */
+  function enter<Subject, Secret, Held>(
+    kind: Kind<Subject, never, unknown, Secret>,
+    proposal: NoInfer<Proposal<Subject, Secret>>,
+    makeRecord: () => Held,
+  ): EntryOf<Held, Secret> {
+    const { channel = 'agent', notes, secret } = proposal;
+    const subject = proposal.subject as Subject;
+    const tags = [...(proposal.tags ?? []), ...admit(kind, subject)];
+    const lane = laneOf(kind, subject);
+    const line = signEntry(key, {
+      at: msToIso(view.now),
+      kind: kind.name,
+      lane,
+      by: byOwner ? 'owner' : channel,
+      record: makeRecord() as JsonObject,
+      tags: tags.length > 0 ? tags : undefined,
+      notes,
+      sealed: secret === undefined ? undefined : key.seal(secret),
+      ...linksAfter(ledger.state()),
+    });
+    assertHeld();
+    const entry = ledger.append(line);
+    noteSigned(key.publicKeyHex, lane, line);
+    return entry as EntryOf<Held, Secret>;
+  }
+
+  return {
+    ...view,
+    admit,
+    sign(kind, proposal) {
+      const { format } = kind;
+      if (!format) throw new TypeError(`The kind ${kind.name} has no format to sign in.`);
+      const { body } = proposal;
+      return enter(kind, proposal, () =>
+        format.withSignature(body, key.sign(format.signedText(body)), key.publicKeyHex),
+      );
+    },
+    append: (kind, proposal) => enter(kind, proposal, () => proposal.record),
+    checkpoint() {
+      assertHeld();
+      const head = { origin: originIn(view), size: view.history.size(), root: view.history.root() };
+      return writeCheckpoint(head, key.publicKeyHex, key.sign);
+    },
+    decryptionKey: key.decryptionKey,
+  };
 }
 
-export function openGate(folder: string, log: Log, clock = (): number => Date.now()): Gate {
-  const keystore = openKeystore(folder);
+function repairSigner(key: SigningKey, kinds: readonly Kind[]): RepairSigner {
+  return {
+    publicKeyHex: key.publicKeyHex,
+    signEntry: (body) => signEntry(key, body),
+    lostHeads: (derived, heads) =>
+      kinds.flatMap(({ name, lane, recover }) => {
+        if (typeof lane !== 'string') return [];
+        const lost = recover?.(derived, heads.get(lane), key.publicKeyHex);
+        return lost ? { kind: name, lane, record: { ...lost.record }, sealed: key.seal(lost.secret) } : [];
+      }),
+  };
+}
+
+export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock = (): number => Date.now()): Gate {
+  const files = keystoreFiles(folder);
+  const readIdentity = identityReader(files);
+  const keystore: Keystore = { files, identity: () => readIdentity().identity, policy: policyReader(files, kinds) };
   let unlocked: SigningKey | undefined;
   let writer: { publicKeyHex: string; open: LedgerWriter } | undefined;
 
-  function key(stored = keystore.identity().stored): SigningKey {
+  function key({ stored } = readIdentity()): SigningKey {
     if (unlocked?.publicKeyHex === stored.publicKeyHex) return unlocked;
     if (!stored.seedHex) throw new Refusal('locked', LOCKED);
     unlocked = keyOf(stored, stored.seedHex);
     return unlocked;
   }
 
-  const entrySigner = (signer: SigningKey) => (body: EntryBody) =>
-    writeEntry(body, (text) => signer.sign(text).toString('hex'));
-
-  function underLock<T>(
-    bearer: Bearer,
-    work: (view: View, ledger: OpenLedger, assertHeld: () => void) => T,
-  ): Promise<T> {
-    const { publicKeyHex } = bearer;
-    if (writer?.publicKeyHex !== publicKeyHex)
-      writer = { publicKeyHex, open: ledgerWriter(keystore.files, publicKeyHex, log) };
+  function underLock<T>({ stored, identity }: OpenIdentity, work: (locked: Locked) => T): Promise<T> {
+    const { publicKeyHex } = identity;
+    if (writer?.publicKeyHex !== publicKeyHex) writer = { publicKeyHex, open: ledgerWriter(files, publicKeyHex, log) };
     const { open } = writer;
     return withLock(folder, (assertHeld) =>
       open((ledger) => {
-        const unseal = (sealed: string): unknown => key().unseal(sealed);
-        const view = {
-          files: keystore.files,
-          bearer,
+        const view: View = {
+          files,
+          identity,
           policy: keystore.policy(),
           history: historyOf(ledger),
           derived: ledger.derived,
           now: clock(),
+          salt: stored.salt,
+          unseal: <Secret>(sealed: string) => key().unseal(sealed) as Secret,
         };
-        return work({ ...view, unseal }, ledger, assertHeld);
+        return work({ view, ledger, assertHeld });
       }),
     );
   }
 
-  async function enter<T>(work: (desk: Desk) => T): Promise<T> {
-    const { stored, bearer } = keystore.identity();
-    const signer = key(stored);
-    return underLock(bearer, (view, ledger, assertHeld) => {
-      /** Returns the tags that spend an approval, if one was needed. */
-      function admit(terms: Terms): string[] {
-        if (terms.perMinute === 'unlimited') return [];
-        const times = ledger.summary().lanes.get(terms.lane)?.times ?? [];
-        checkRate(terms.lane, times, terms.perMinute, view.now, view.derived);
-        if (!needsConsent(terms, view.policy)) return [];
-        return spendApproval(view.history, hashOfOperation(terms.kind, terms.operation()), view.now);
-      }
-      function sign<Signed extends object>(proposal: Proposal<Signed>): Signed {
-        const { kind, lane, by, notes, secret } = proposal;
-        const named = [...(proposal.tags ?? []), ...admit(proposal)];
-        const tags = named.length > 0 ? named : undefined;
-        const record = proposal.text === undefined ? proposal.record() : proposal.record(signer.sign(proposal.text));
-        const sealed = secret === undefined ? undefined : signer.seal(secret);
-        const body = { at: msToIso(view.now), kind, lane, by, record: record as JsonObject, tags, notes, sealed };
-        const line = entrySigner(signer)({ ...body, ...linksAfter(ledger.summary()) });
-        assertHeld();
-        ledger.append(line);
-        noteSigned(signer.publicKeyHex, lane, line);
-        return record;
-      }
-      function checkpoint(): string {
-        assertHeld();
-        const head = { origin: originIn(view), size: view.history.size(), root: view.history.root() };
-        return writeCheckpoint(head, signer.publicKeyHex, signer.sign);
-      }
-      return work({ ...view, admit, sign, checkpoint, carrierIdentity: signer.carrierIdentity });
-    });
+  async function transact<T>(work: (tx: Transaction) => T, byOwner: boolean): Promise<T> {
+    const identity = readIdentity();
+    const signingKey = key(identity);
+    return underLock(identity, (locked) => work(transaction(locked, signingKey, byOwner)));
   }
 
   return {
     keystore,
     checkReady: () => void key(),
     async unlock(passphrase) {
-      const { stored } = keystore.identity();
+      const { stored } = readIdentity();
       unlocked = keyOf(stored, await seedOf(stored, passphrase));
     },
-    look: async (work) => underLock(keystore.identity().bearer, (view) => work(view)),
-    enter,
+    read: async (work) => underLock(readIdentity(), ({ view }) => work(view)),
+    transact: (work) => transact(work, false),
+    transactAsOwner: (work) => transact(work, true),
     async repair() {
-      const signer = key();
-      const pen = { publicKeyHex: signer.publicKeyHex, signEntry: entrySigner(signer), seal: signer.seal };
-      return withLock(folder, (assertHeld) => repairLedger(keystore.files, pen, clock(), assertHeld));
+      const signer = repairSigner(key(), kinds);
+      return withLock(folder, (assertHeld) => repairLedger(files, signer, clock(), assertHeld));
     },
   };
 }

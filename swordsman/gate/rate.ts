@@ -2,19 +2,7 @@
 import { Refusal } from '../../shared/errors.ts';
 import { counted } from '../../shared/text.ts';
 import type { Derived } from '../ledger/derived.ts';
-
-const WINDOW_MS = 60_000;
-
-/** Adds an entry's time to its lane's, which stay in order and span at most about two minutes. */
-export function noteTime(times: number[], at: number): void {
-  // After the clock steps back, earlier entries count as made now: they cannot have been made later.
-  for (let i = times.length - 1; i >= 0 && (times[i] as number) > at; i--) times[i] = at;
-  times.push(at);
-  // Dropping a minute's worth at once keeps this constant time for each entry.
-  if (at - (times[0] as number) < 2 * WINDOW_MS) return;
-  const expired = times.findIndex((time) => at - time < WINDOW_MS);
-  times.splice(0, expired);
-}
+import { WINDOW_MS } from '../ledger/state.ts';
 
 /**
  * An entry dated in the future means that the clock stepped back. Ignoring it would lift the limit, and believing it

@@ -1,8 +1,12 @@
 // identity.json: who the Swordsman is, and its seed, in the clear or under a passphrase.
+import fs from 'node:fs';
 import * as z from 'zod';
-import { CodedError } from '../../shared/errors.ts';
+import { CodedError, Refusal } from '../../shared/errors.ts';
+import { commandPath } from '../../shared/host/settings.ts';
 import { type JsonObject, parseJson, without } from '../../shared/json.ts';
 import { publicIdentity } from '../../shared/signer.ts';
+import { shellWord } from '../../shared/text.ts';
+import { type Identity, type KeystoreFiles, readText, remembering } from './keystore.ts';
 import { type SigningKey, signingKey } from './signing-key.ts';
 
 const IDENTITY_KIND = 'agentprivacy.swordsman-identity/1';
@@ -19,6 +23,7 @@ const identitySchema = z.looseObject({
   seedHex: hex32.optional(),
   encryptedSeed: z.object({ scheme: z.literal(SEED_SCHEME), age: z.string() }).optional(),
   createdAt: z.string().optional(),
+  salt: hex32.optional(),
   card: z.record(z.string(), z.unknown()).nullish(),
 });
 
@@ -56,6 +61,48 @@ export async function identityText(identity: JsonObject, seedHex: string, passph
   return `${JSON.stringify({ ...without(identity, 'seedHex', 'encryptedSeed'), ...seed }, null, 2)}\n`;
 }
 
-export function newIdentity(publicKeyHex: string, createdAt: string, card: unknown): JsonObject {
-  return { kind: IDENTITY_KIND, ...publicIdentity(publicKeyHex), createdAt, card: card ?? null };
+export function newIdentity(publicKeyHex: string, createdAt: string, card: unknown, salt?: string): JsonObject {
+  return { kind: IDENTITY_KIND, ...publicIdentity(publicKeyHex), createdAt, card: card ?? null, salt };
+}
+
+function identityOf({ publicKeyHex, createdAt, card, encryptedSeed }: StoredIdentity): Identity {
+  return {
+    ...publicIdentity(publicKeyHex),
+    createdAt: createdAt ?? null,
+    card: card ?? null,
+    encrypted: !!encryptedSeed,
+  };
+}
+
+/** As ssh does, refuse a key that others can read. Windows has no such modes: its profile folders are private. */
+function checkPrivate({ folder, identity }: KeystoreFiles): void {
+  if (process.platform === 'win32') return;
+  if (((fs.statSync(folder).mode | fs.statSync(identity).mode) & 0o077) === 0) return;
+  throw new Refusal(
+    'keystore_exposed',
+    `Other users can reach the keystore. The owner must run: chmod 700 ${shellWord(folder)} && chmod 600 ${shellWord(identity)}`,
+  );
+}
+
+export interface OpenIdentity {
+  /** It may hold the seed. */
+  stored: StoredIdentity;
+  identity: Identity;
+}
+
+/** Reads identity.json afresh at each call. */
+export function identityReader(files: KeystoreFiles): () => OpenIdentity {
+  const parse = remembering((text: string) => {
+    const stored = parseIdentity(text);
+    return { stored, identity: identityOf(stored) };
+  });
+  return () => {
+    const text = readText(files.identity);
+    if (text === undefined) {
+      const init = `"swordsman init" (node ${shellWord(commandPath('swordsman'))} init)`;
+      throw new Refusal('no_identity', `There is no identity in ${files.folder}. The owner makes one with ${init}.`);
+    }
+    checkPrivate(files);
+    return parse(text);
+  };
 }

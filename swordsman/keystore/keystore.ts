@@ -1,14 +1,12 @@
-// The keystore folder. It is read again for each request, so `init` and policy edits need no restart.
+// The keystore folder, and what may be read of it without the seed.
+
 import fs from 'node:fs';
 import path from 'node:path';
-import { Refusal } from '../../shared/errors.ts';
+import { writeAtomically } from '../../shared/host/disk.ts';
 import { ifPresent } from '../../shared/host/files.ts';
-import { commandPath } from '../../shared/host/settings.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { type PublicIdentity, publicIdentity } from '../../shared/signer.ts';
-import { bytesToText, shellWord } from '../../shared/text.ts';
-import { parseIdentity, type StoredIdentity } from './identity.ts';
-import { type Policy, parsePolicy } from './policy.ts';
+import type { PublicIdentity } from '../../shared/signer.ts';
+import { bytesToText } from '../../shared/text.ts';
 
 export interface KeystoreFiles {
   folder: string;
@@ -39,29 +37,10 @@ export function keystoreFiles(folder: string): KeystoreFiles {
 }
 
 /** All that may be shown of an identity. */
-export interface Bearer extends PublicIdentity {
+export interface Identity extends PublicIdentity {
   createdAt: string | null;
   card: JsonObject | null;
   encrypted: boolean;
-}
-
-function bearerOf({ publicKeyHex, createdAt, card, encryptedSeed }: StoredIdentity): Bearer {
-  return {
-    ...publicIdentity(publicKeyHex),
-    createdAt: createdAt ?? null,
-    card: card ?? null,
-    encrypted: !!encryptedSeed,
-  };
-}
-
-/** As ssh does, refuse a key that others can read. Windows has no such modes: its profile folders are private. */
-function checkPrivate({ folder, identity }: KeystoreFiles): void {
-  if (process.platform === 'win32') return;
-  if (((fs.statSync(folder).mode | fs.statSync(identity).mode) & 0o077) === 0) return;
-  throw new Refusal(
-    'keystore_exposed',
-    `Other users can reach the keystore. The owner must run: chmod 700 ${shellWord(folder)} && chmod 600 ${shellWord(identity)}`,
-  );
 }
 
 export function readText(file: string): string | undefined {
@@ -69,7 +48,7 @@ export function readText(file: string): string | undefined {
 }
 
 /** Parses a text only when it differs from the last. */
-function remembering<Text, Value>(parse: (text: Text) => Value): (text: Text) => Value {
+export function remembering<Text, Value>(parse: (text: Text) => Value): (text: Text) => Value {
   let last: { text: Text; value: Value } | undefined;
   return (text) => {
     if (!last || last.text !== text) last = { text, value: parse(text) };
@@ -77,30 +56,7 @@ function remembering<Text, Value>(parse: (text: Text) => Value): (text: Text) =>
   };
 }
 
-export interface Keystore {
-  files: KeystoreFiles;
-  identity(): { stored: StoredIdentity; bearer: Bearer };
-  policy(): Policy;
-}
-
-export function openKeystore(folder: string): Keystore {
-  const files = keystoreFiles(folder);
-  const policyFrom = remembering((text: string | undefined) => parsePolicy(text, files.policy));
-  const identityFrom = remembering((text: string) => {
-    const stored = parseIdentity(text);
-    return { stored, bearer: bearerOf(stored) };
-  });
-  return {
-    files,
-    policy: () => policyFrom(readText(files.policy)),
-    identity() {
-      const text = readText(files.identity);
-      if (text === undefined) {
-        const init = `"swordsman init" (node ${shellWord(commandPath('swordsman'))} init)`;
-        throw new Refusal('no_identity', `There is no identity in ${folder}. The owner makes one with ${init}.`);
-      }
-      checkPrivate(files);
-      return identityFrom(text);
-    },
-  };
+/** An atomic write for a holder of the lock. The draft has one name, so crashes leave at most one copy of a file. */
+export function writeUnderLock(file: string, content: string | ((fd: number) => void)): void {
+  writeAtomically(file, content, { draft: `${file}.draft` });
 }

@@ -1,57 +1,59 @@
 // policy.json: the owner's fixed rules. No caller can supply or change them. docs/security.md explains each.
 import * as z from 'zod';
-import { guardPolicySchema } from '../../guard/policy.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { MAX_SET } from '../../shared/formats/meeting/statement.ts';
 import { parseJson } from '../../shared/json.ts';
 import { quoted } from '../../shared/text.ts';
+import { type KeystoreFiles, readText, remembering } from './keystore.ts';
 
 const POLICY_KIND = 'agentprivacy.swordsman-policy/1';
 
-/** The kinds of entry that a tool can ask for. */
-const CONSENT_KINDS = [
-  'key',
-  'receipt',
-  'canon',
-  'evidence',
-  'address',
-  'carrier',
-  'psi',
-  'vrc',
-  'attestation',
-] as const;
+/** The members that belong to no kind. Each kind reads its own through its `PolicySection`. */
+export interface Policy {
+  requireConsent: string[];
+  approvalMinutes: number;
+}
 
-/** Zero forbids that kind of signature. */
-const perMinute = (usual: number): z.ZodDefault<z.ZodInt> => z.int().nonnegative().default(usual);
+export interface PolicySection<Members = unknown> {
+  members: z.ZodRawShape;
+  of(policy: Policy): Members;
+}
 
-// Strict, because a misspelt member would leave the owner believing in a rule that is not in force.
-const policySchema = z.strictObject({
-  kind: z.literal(POLICY_KIND).default(POLICY_KIND),
-  note: z.string().optional(),
-  signOnlyOwnBearer: z.boolean().default(true),
-  signOnlyChainedEvolutions: z.boolean().default(true),
-  refuseUnbakedSteps: z.boolean().default(true),
-  allowKeyEdits: z.boolean().default(false),
-  allowGenesisWithPrior: z.boolean().default(true),
-  maxSignaturesPerMinute: perMinute(6),
-  maxReceiptsPerMinute: perMinute(60),
-  maxEvidencePerMinute: perMinute(6000),
-  maxTrustPerMinute: perMinute(30),
-  requireConsent: z.array(z.enum(CONSENT_KINDS)).default([]),
-  approvalMinutes: z.int().min(1).max(1440).default(15),
-  trustedCounterparts: z.array(z.string()).default([]),
-  maxIntersectionSet: z.int().nonnegative().max(MAX_SET).default(256),
-  maxExchangesPerCounterpart: z.int().nonnegative().default(3),
-  sealRecipients: z.array(z.string()).default([]),
-  predicatesAllowed: z.array(z.string()).default(['evolved_since']),
-  guard: guardPolicySchema.prefault({}),
-});
+/** Declares members of policy.json. They are in force once a registered kind names the section. */
+export function policySection<Shape extends z.ZodRawShape>(
+  members: Shape,
+): PolicySection<z.output<z.ZodObject<Shape>>> {
+  return { members, of: (policy) => policy as unknown as z.output<z.ZodObject<Shape>> };
+}
 
-export type Policy = z.output<typeof policySchema>;
+/** A rate limit. Zero forbids that kind of signature. */
+export const perMinute = (usual: number): z.ZodDefault<z.ZodInt> => z.int().nonnegative().default(usual);
 
-export function defaultPolicyText(): string {
+/** A list whose items must each be `expected`. One that matches nothing would be a rule that is not in force. */
+export function listOf(expected: string, fits: (item: string) => boolean): z.ZodArray<z.ZodString> {
+  return z.array(z.string().refine(fits, { error: ({ input }) => `${quoted(String(input))} is not ${expected}` }));
+}
+
+export const listFrom = (names: readonly string[]): z.ZodArray<z.ZodString> =>
+  listOf(`one of ${names.join(', ')}`, (name) => names.includes(name));
+
+/** What the policy needs to know of the kinds of record. */
+export type PolicyKinds = readonly { name: string; policy?: PolicySection; consent?: object }[];
+
+function policySchema(kinds: PolicyKinds): z.ZodType<Policy> {
+  const askable = new Set(kinds.filter(({ consent }) => consent).map(({ name }) => name));
+  // Strict, because a misspelt member would leave the owner believing in a rule that is not in force.
+  return z.strictObject({
+    kind: z.literal(POLICY_KIND).default(POLICY_KIND),
+    note: z.string().optional(),
+    requireConsent: listFrom([...askable]).default([]),
+    approvalMinutes: z.int().min(1).max(1440).default(15),
+    ...Object.fromEntries(kinds.flatMap(({ policy }) => Object.entries(policy?.members ?? {}))),
+  });
+}
+
+export function defaultPolicyText(kinds: PolicyKinds): string {
   const note = 'Only you can change these rules, by editing this file. docs/security.md explains each.';
-  return `${JSON.stringify(policySchema.parse({ note }), null, 2)}\n`;
+  return `${JSON.stringify(policySchema(kinds).parse({ note }), null, 2)}\n`;
 }
 
 function explain(issue: z.core.$ZodIssue): string {
@@ -60,7 +62,7 @@ function explain(issue: z.core.$ZodIssue): string {
   return issue.path.length > 0 ? `${name()}: ${issue.message}` : 'it is not a JSON object';
 }
 
-export function parsePolicy(text: string | undefined, file: string): Policy {
+function parsePolicy(schema: z.ZodType<Policy>, text: string | undefined, file: string): Policy {
   const refuse = (fault: string): CodedError => new CodedError('bad_policy', `${fault} Nothing is signed until then.`);
   if (text === undefined) throw refuse(`${file} is missing. Put it back, or write {} there for the defaults.`);
   let value: unknown;
@@ -69,7 +71,13 @@ export function parsePolicy(text: string | undefined, file: string): Policy {
   } catch (error) {
     throw refuse((error as CodedError).message);
   }
-  const { data, error } = policySchema.safeParse(value);
+  const { data, error } = schema.safeParse(value);
   if (error) throw refuse(`In ${file}, ${error.issues.slice(0, 3).map(explain).join('; ')}. Correct it.`);
   return data;
+}
+
+/** Reads policy.json afresh at each call. */
+export function policyReader(files: KeystoreFiles, kinds: PolicyKinds): () => Policy {
+  const parse = remembering((text: string | undefined) => parsePolicy(policySchema(kinds), text, files.policy));
+  return () => parse(readText(files.policy));
 }

@@ -25,7 +25,7 @@ export interface SigningKey {
   seal(value: unknown): string;
   unseal(sealed: string): unknown;
   /** An X25519 key in age's spelling. It is derived one way, so it tells nothing of the seed. */
-  carrierIdentity(): string;
+  decryptionKey(): string;
 }
 
 export function signingKey(seedHex: string): SigningKey {
@@ -40,7 +40,7 @@ export function signingKey(seedHex: string): SigningKey {
   return {
     publicKeyHex: createPublicKey(privateKey).export({ format: 'der', type: 'spki' }).subarray(-32).toString('hex'),
     sign: (text) => sign(null, Buffer.from(text), privateKey),
-    carrierIdentity: () => bech32.encodeFromBytes('AGE-SECRET-KEY-', derive(CARRIER_CONTEXT)).toUpperCase(),
+    decryptionKey: () => bech32.encodeFromBytes('AGE-SECRET-KEY-', derive(CARRIER_CONTEXT)).toUpperCase(),
     seal(value) {
       const nonce = randomBytes(NONCE_BYTES);
       const cipher = createCipheriv(SEAL_CIPHER, sealKey, nonce);

@@ -1,25 +1,25 @@
 // The full check of a ledger: every line, link and signature. It streams, needs no key, and changes nothing.
 import fs from 'node:fs';
+import { breaksBareChain } from '../../shared/formats/ledger/chain.ts';
 import type { Entry } from '../../shared/formats/ledger/entry.ts';
 import { type Hash, rootOf } from '../../shared/formats/ledger/merkle.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import {
-  breaksBareChain,
-  type Chain,
+  addToChain,
+  checkKnownEntry,
+  checkSigned,
   Damage,
-  emptyChain,
-  extend,
   follow,
-  heed,
   isNext,
+  type KnownEntry,
   missingLedger,
-  vouch,
-  type Witness,
+  newChain,
+  type OwnChain,
 } from './chain.ts';
 import { readLines } from './lines.ts';
 
 export interface AuditOptions {
-  witness?: Witness;
+  known?: KnownEntry;
   /** The size at which to note the root, for comparison with a checkpoint. */
   rootAt?: number;
   onEntry?(entry: Entry, shareDone: number): void;
@@ -27,7 +27,7 @@ export interface AuditOptions {
 
 export interface Audit {
   /** The good entries before any damage, and the offset at which they end. */
-  chain: Chain;
+  chain: OwnChain;
   end: number;
   damage?: Damage;
   /** The length of a torn last line. That is no damage: its signature was never returned. */
@@ -37,12 +37,8 @@ export interface Audit {
   unchained?: number;
 }
 
-export function auditLedger(
-  file: string,
-  publicKeyHex: string,
-  { witness, rootAt, onEntry }: AuditOptions = {},
-): Audit {
-  const chain = emptyChain();
+export function auditLedger(file: string, publicKeyHex: string, { known, rootAt, onEntry }: AuditOptions = {}): Audit {
+  const chain = newChain();
   const audit: Audit = { chain, end: 0, tornBytes: 0, rootThen: rootAt === 0 ? rootOf(chain.tree) : undefined };
   const fd = ifPresent(() => fs.openSync(file, 'r'));
   if (fd === undefined) return { ...audit, damage: missingLedger() };
@@ -54,15 +50,15 @@ export function auditLedger(
         break;
       }
       const entry = follow(chain, text);
-      vouch(chain.tree, text, entry, publicKeyHex);
+      checkSigned(chain.tree, text, entry, publicKeyHex);
       if (breaksBareChain(chain, entry)) audit.unchained ??= entry.seq;
-      extend(chain, text, entry);
+      addToChain(chain, text, entry);
       audit.end = end;
-      heed(witness, chain);
+      checkKnownEntry(known, chain);
       if (entry.seq === rootAt) audit.rootThen = rootOf(chain.tree);
       onEntry?.(entry, end / size);
     }
-    heed(witness, chain, true);
+    checkKnownEntry(known, chain, true);
   } catch (error) {
     if (!(error instanceof Damage)) throw error;
     audit.damage = error;

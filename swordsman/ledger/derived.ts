@@ -5,13 +5,13 @@ import path from 'node:path';
 import { crc32 } from 'node:zlib';
 import { sha256Hex } from '../../shared/crypto.ts';
 import { errnoOf } from '../../shared/errors.ts';
+import { writeAll } from '../../shared/host/disk.ts';
 import { withFile } from '../../shared/host/files.ts';
-import { writeAll } from '../disk.ts';
 
 const FORMAT = 'sovereign-suite.derived/1';
 
 /** An index file that only grows. Every process derives the same bytes for it, so any of them may write them. */
-export interface Shelf {
+export interface IndexFile {
   length: number;
   crc: number;
 }
@@ -19,10 +19,10 @@ export interface Shelf {
 export interface Derived {
   read<T>(name: string): T | undefined;
   write(name: string, value: unknown): void;
-  /** Undefined if the file does not hold what `shelf` describes. */
-  readShelf(name: string, shelf: Shelf): Buffer | undefined;
-  /** Returns the longer shelf, or undefined if the disk would not take the bytes. */
-  extendShelf(name: string, shelf: Shelf, bytes: Buffer): Shelf | undefined;
+  /** Undefined if the file does not hold what `index` describes. */
+  readIndex(name: string, index: IndexFile): Buffer | undefined;
+  /** Returns the longer index, or undefined if the disk would not take the bytes. */
+  extendIndex(name: string, index: IndexFile, bytes: Buffer): IndexFile | undefined;
 }
 
 /** A shortcut is never worth failing for. */
@@ -62,11 +62,11 @@ export function openDerived(folder: string, publicKeyHex: string): Derived {
       const text = JSON.stringify(value);
       put(name, 0, Buffer.from(`${checksum(text)}\n${text}\n`));
     },
-    readShelf(name, { length, crc }) {
+    readIndex(name, { length, crc }) {
       const bytes = length === 0 ? Buffer.alloc(0) : contentOf(name)?.subarray(0, length);
       return bytes?.length === length && crc32(bytes) === crc ? bytes : undefined;
     },
-    extendShelf: (name, { length, crc }, bytes) =>
+    extendIndex: (name, { length, crc }, bytes) =>
       put(name, length, bytes) && { length: length + bytes.length, crc: crc32(bytes, crc) },
   };
 }

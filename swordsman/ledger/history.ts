@@ -5,8 +5,11 @@ import { type Entry, entrySigned, parseEntry } from '../../shared/formats/ledger
 import { type Hash, leafHash, nodeHash, rootOf, splitOf } from '../../shared/formats/ledger/merkle.ts';
 import { Damage, REPAIR } from './chain.ts';
 import { lineAt, readLines } from './lines.ts';
-import { BLOCK_ENTRIES, type Blocks, blocksOf, type Place, startsTagged } from './summary.ts';
+import { BLOCK_ENTRIES, type Blocks, blocksOf, type Place, startsTagged } from './state.ts';
 import type { OpenLedger } from './writer.ts';
+
+/** A name under which entries can be found. It knows the type of those that bear it. */
+export type Tag<Found = Entry> = string & { finds?: Found };
 
 export interface History {
   size(): number;
@@ -14,11 +17,11 @@ export interface History {
   /** The newest entry in a lane. */
   head(lane: string): Entry | undefined;
   /** The entries that bear a tag, newest first. The cost does not depend on the other entries. */
-  tagged(tag: string): Iterable<Entry>;
-  /** The newest of those. The caller knows what kind of entry bears its tag. */
-  newest<Found extends Entry>(tag: string): Found | undefined;
+  tagged<Found = Entry>(tag: Tag<Found>): Iterable<Found>;
+  /** The newest of those. */
+  newest<Found = Entry>(tag: Tag<Found>): Found | undefined;
   /** Whether a repair came after this entry, so that a later entry about it may have been lost. */
-  repairedSince(entry: Entry): boolean;
+  repairedSince(entry: { seq: number }): boolean;
   /** Every entry from this number on, without checking signatures. This reads all of them. */
   from(seq: number): Iterable<Entry>;
   line(seq: number): string;
@@ -34,7 +37,7 @@ export function noteSigned(publicKeyHex: string, lane: string, line: string): vo
   checked.set(`${publicKeyHex} ${lane}`, line);
 }
 
-export function historyOf({ fd, publicKeyHex, derived, summary, rebuild }: OpenLedger): History {
+export function historyOf({ fd, publicKeyHex, derived, state, rebuild }: OpenLedger): History {
   function signedEntryAt({ seq, start }: Place): Entry {
     const text = lineAt(fd, start)?.text ?? '';
     const entry = parseEntry(text, seq);
@@ -55,14 +58,14 @@ export function historyOf({ fd, publicKeyHex, derived, summary, rebuild }: OpenL
     throw new CodedError('io_error', "The ledger's index cannot be rebuilt. Check the keystore's disk.");
   }
 
-  function* tagged(tag: string): Generator<Entry> {
-    for (const start of indexed(() => startsTagged(summary(), derived, tag))) {
+  function* tagged<Found>(tag: Tag<Found>): Generator<Found> {
+    for (const start of indexed(() => startsTagged(state(), derived, tag))) {
       const entry = signedEntryAt({ seq: 0, start });
-      if (entry.tags?.includes(tag)) yield entry;
+      if (entry.tags?.includes(tag)) yield entry as Found;
     }
   }
 
-  const blocks = (): Blocks => indexed(() => blocksOf(summary(), derived));
+  const blocks = (): Blocks => indexed(() => blocksOf(state(), derived));
 
   function* linesFrom(seq: number): Generator<string> {
     const block = Math.floor((seq - 1) / BLOCK_ENTRIES);
@@ -85,17 +88,17 @@ export function historyOf({ fd, publicKeyHex, derived, summary, rebuild }: OpenL
   }
 
   return {
-    size: () => summary().tree.size,
-    root: () => rootOf(summary().tree),
+    size: () => state().tree.size,
+    root: () => rootOf(state().tree),
     head(lane) {
-      const place = summary().lanes.get(lane)?.head;
+      const place = state().lanes.get(lane)?.head;
       return place && signedEntryAt(place);
     },
     tagged,
-    newest: <Found extends Entry>(tag: string) => tagged(tag).next().value as Found | undefined,
-    repairedSince: ({ seq }) => seq < (summary().lanes.get(REPAIR)?.head.seq ?? 0),
+    newest: (tag) => tagged(tag).next().value,
+    repairedSince: ({ seq }) => seq < (state().lanes.get(REPAIR)?.head.seq ?? 0),
     *from(first) {
-      if (first > summary().tree.size) return;
+      if (first > state().tree.size) return;
       let seq = first;
       for (const text of linesFrom(first)) {
         const entry = parseEntry(text, seq);

@@ -1,23 +1,32 @@
 // The owner's way on from a damaged ledger. The good beginning stays as it is, each later entry whose own signature
 // holds is entered again, and a last entry records the repair. The damaged file is kept whole.
+
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Entry, EntryBody } from '../../shared/formats/ledger/entry.ts';
+import { sha256Hex } from '../../shared/crypto.ts';
+import { isEarlier, type Links, linksAfter } from '../../shared/formats/ledger/chain.ts';
+import {
+  ENTRY_FORMAT,
+  type Entry,
+  type EntryBody,
+  entrySigned,
+  parseEntry,
+} from '../../shared/formats/ledger/entry.ts';
+import { REPAIR_RECORD } from '../../shared/formats/ledger/owner-records.ts';
+import { copyRange, makeFolder, syncFolder, writeAll } from '../../shared/host/disk.ts';
 import { withFile } from '../../shared/host/files.ts';
 import { msToIso } from '../../shared/time.ts';
-import { copyRange, makeFolder, syncFolder, writeAll, writeDurably } from '../disk.ts';
 import type { KeystoreFiles } from '../keystore/keystore.ts';
-import { changeTo, KEY, provenHead } from '../kinds/key/head.ts';
+import { writeUnderLock } from '../keystore/keystore.ts';
 import { auditLedger } from './audit.ts';
-import { extend, isEarlier, type Links, linksAfter, REPAIR } from './chain.ts';
-import { openDerived } from './derived.ts';
-import { lineAt } from './lines.ts';
-import { salvage } from './salvage.ts';
+import { addToChain, REPAIR } from './chain.ts';
+import { type Derived, openDerived } from './derived.ts';
+import { lineAt, readLines } from './lines.ts';
 import { readTip, stampOf, writeTip } from './tip.ts';
 
 export type Repair = {
-  kind: 'sovereign-suite.repair/1';
+  kind: typeof REPAIR_RECORD;
   id: string;
   fault: string;
   /** Entries that stand unchanged, entries entered again under new numbers, and lines that were not. */
@@ -29,13 +38,69 @@ export type Repair = {
 };
 
 /** What the gate lends a repair. It can sign ledger entries, and no record. */
-export interface Pen {
+export interface RepairSigner {
   publicKeyHex: string;
   signEntry(body: EntryBody): string;
-  seal(value: unknown): string;
+  /** Entries to add for heads that may be among the lost, given the last that survived in each lane. */
+  lostHeads(
+    derived: Derived,
+    heads: ReadonlyMap<string, Entry>,
+  ): Pick<EntryBody, 'kind' | 'lane' | 'record' | 'sealed'>[];
 }
 
-function keepEvidence(files: KeystoreFiles, name: string): void {
+const ENTRY_START = `{"format":"${ENTRY_FORMAT}"`;
+const ENTRY_END = /^.*,"sig":"[0-9a-f]{128}"}/s;
+
+/** A lost newline joins an entry to its neighbour, or to rubbish. */
+function piecesOf(line: string): string[] {
+  const [first = '', ...rest] = line.split(ENTRY_START);
+  const pieces = [first, ...rest.map((piece) => ENTRY_START + piece)].filter(Boolean);
+  return pieces.map((piece) => ENTRY_END.exec(piece)?.[0] ?? piece);
+}
+
+interface GoodPart {
+  end: number;
+  /** The number of its last entry, or 0 if it has only bare records. */
+  numberedTo: number;
+  /** The last entry in each lane. */
+  heads: ReadonlyMap<string, Entry>;
+}
+
+/**
+ * The entries that this key signed, in their first order. A copy of an old one is left out, so that it cannot become
+ * the head again. They are read twice, so that they need not all be in memory.
+ */
+function salvage(fd: number, good: GoodPart, publicKeyHex: string): { entries: Iterable<Entry>; dropped: number } {
+  const found: { seq: number; start: number; piece: number }[] = [];
+  const seen = new Set<string>();
+  const heads = new Map(good.heads);
+  let seq = good.numberedTo;
+  let dropped = 0;
+  for (const { text, start } of readLines(fd, good.end)) {
+    const before = found.length;
+    piecesOf(text).forEach((line, piece) => {
+      const entry = parseEntry(line, seq);
+      const signed = entry && entrySigned(line, entry, publicKeyHex);
+      const head = entry && heads.get(entry.lane);
+      const isNew = entry?.bare ? !head || isEarlier(head, entry) : Number(entry?.seq) > good.numberedTo;
+      const id = sha256Hex(line);
+      if (!entry || !signed || !isNew || seen.has(id)) return;
+      seen.add(id);
+      seq = entry.seq;
+      heads.set(entry.lane, entry);
+      found.push({ seq, start, piece });
+    });
+    if (found.length === before) dropped++;
+  }
+  function* entries(): Generator<Entry> {
+    for (const { start, piece } of found.sort((a, b) => a.seq - b.seq)) {
+      yield parseEntry(piecesOf(lineAt(fd, start)?.text ?? '')[piece] ?? '', 0) as Entry;
+    }
+  }
+  return { entries: entries(), dropped };
+}
+
+function keepDamagedCopy(files: KeystoreFiles, name: string): void {
   const folder = path.join(files.setAside, name);
   makeFolder(files.setAside);
   makeFolder(folder);
@@ -46,53 +111,45 @@ function keepEvidence(files: KeystoreFiles, name: string): void {
   syncFolder(folder);
 }
 
-export function repairLedger(files: KeystoreFiles, pen: Pen, now: number, assertHeld: () => void): Repair | undefined {
-  const { publicKeyHex } = pen;
+export function repairLedger(
+  files: KeystoreFiles,
+  signer: RepairSigner,
+  now: number,
+  assertHeld: () => void,
+): Repair | undefined {
+  const { publicKeyHex } = signer;
   const derived = openDerived(files.derived, publicKeyHex);
-  let lastKey: Entry | undefined;
-  function onEntry(entry: Entry): void {
-    if (entry.lane === KEY) lastKey = entry;
-  }
-  // Without the witness, so that a sound ledger which is merely not the expected one is kept to its end.
+  const heads = new Map<string, Entry>();
+  const onEntry = (entry: Entry): void => void heads.set(entry.lane, entry);
+  // Without the tip, so that a sound ledger which is merely not the expected one is kept to its end.
   const { chain, end, damage: own } = auditLedger(files.ledger, publicKeyHex, { onEntry });
-  const damage = own ?? auditLedger(files.ledger, publicKeyHex, { witness: readTip(derived) }).damage;
+  const damage = own ?? auditLedger(files.ledger, publicKeyHex, { known: readTip(derived) }).damage;
   if (!damage) return undefined;
 
   const [id, at, kept] = [randomUUID(), msToIso(now), chain.tree.size];
   const setAside = `repair-${at.slice(0, 10)}-${id.slice(0, 8)}`;
   const counts = { kept, reentered: 0, dropped: 0 };
-  const repair = (): Repair => ({ kind: 'sovereign-suite.repair/1', id, fault: damage.fault, ...counts, setAside });
-  keepEvidence(files, setAside);
+  const repair = (): Repair => ({ kind: REPAIR_RECORD, id, fault: damage.fault, ...counts, setAside });
+  keepDamagedCopy(files, setAside);
 
-  writeDurably(files.ledger, (draft) => {
+  writeUnderLock(files.ledger, (draft) => {
     function enter(body: Omit<EntryBody, keyof Links>): void {
       const entry = { ...body, ...linksAfter(chain), bare: undefined };
-      const line = pen.signEntry(entry);
+      const line = signer.signEntry(entry);
       writeAll(draft, Buffer.from(`${line}\n`));
-      extend(chain, line, entry);
+      addToChain(chain, line, entry);
       onEntry(entry);
     }
     function carryOver(old: number): void {
       copyRange(old, draft, 0, end);
       const lacksNewline = end > 0 && lineAt(old, end - 1)?.start === end - 1;
       if (lacksNewline) writeAll(draft, Buffer.from('\n'));
-      const { entries, dropped } = salvage(old, { end, numberedTo: chain.numbered ? kept : 0, lastKey }, publicKeyHex);
+      const { entries, dropped } = salvage(old, { end, numberedTo: chain.numbered ? kept : 0, heads }, publicKeyHex);
       for (const entry of entries) enter(entry);
       Object.assign(counts, { reentered: chain.tree.size - kept, dropped });
     }
     if (fs.existsSync(files.ledger)) withFile(files.ledger, 'r', carryOver);
-    // The head's entry, or a change that it builds on, may be among the lost. Going on from an earlier key would fork.
-    const head = provenHead(derived, publicKeyHex);
-    if (head && !isEarlier(head.record, lastKey?.record as { at: string } | undefined)) {
-      enter({
-        at,
-        kind: KEY,
-        lane: KEY,
-        by: 'owner',
-        record: { ...head.record },
-        sealed: pen.seal(changeTo(head.key)),
-      });
-    }
+    for (const head of signer.lostHeads(derived, heads)) enter({ at, by: 'owner', ...head });
     enter({ at, kind: REPAIR, lane: REPAIR, by: 'owner', record: repair() });
     assertHeld();
   });

@@ -1,6 +1,6 @@
 // The tip is a note of how the last writer left the ledger. It can stop signing, but never stands in for an entry.
 import fs from 'node:fs';
-import type { Chain, Witness } from './chain.ts';
+import type { KnownEntry, OwnChain } from './chain.ts';
 import type { Derived } from './derived.ts';
 
 export interface FileStamp {
@@ -8,7 +8,7 @@ export interface FileStamp {
   modified: string;
 }
 
-export type Tip = Witness & FileStamp & Pick<Chain, 'repairedAt'>;
+export type Tip = KnownEntry & FileStamp & Pick<OwnChain, 'repairedAt'>;
 
 export function stampOf(fd: number): FileStamp {
   const { size, mtimeNs } = fs.fstatSync(fd, { bigint: true });
@@ -19,7 +19,7 @@ export function readTip(derived: Derived): Tip | undefined {
   return derived.read<Tip>('tip');
 }
 
-export function writeTip(derived: Derived, { tree, leaf, repairedAt }: Chain, stamp: FileStamp): Tip {
+export function writeTip(derived: Derived, { tree, leaf, repairedAt }: OwnChain, stamp: FileStamp): Tip {
   const tip = { seq: tree.size, leaf, repairedAt, ...stamp };
   derived.write('tip', tip);
   return tip;

@@ -1,17 +1,20 @@
-// Keeps one process's summary in step with a ledger that others append to as well. All of it runs under the lock.
+// Keeps one process's state in step with a ledger that others append to as well. All of it runs under the lock.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { sha256Hex } from '../../shared/crypto.ts';
+import type { Entry } from '../../shared/formats/ledger/entry.ts';
+import { copyRange, makeFolder, writeAll } from '../../shared/host/disk.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import type { Log } from '../../shared/host/log.ts';
 import { MIB, tooLarge } from '../../shared/limits.ts';
-import { copyRange, makeFolder, writeAll, writeDurably } from '../disk.ts';
 import type { KeystoreFiles } from '../keystore/keystore.ts';
+import { writeUnderLock } from '../keystore/keystore.ts';
 import { Damage, follow, missingLedger } from './chain.ts';
 import { type Derived, openDerived } from './derived.ts';
 import { type Line, MAX_ENTRY_BYTES } from './lines.ts';
 import { replay } from './replay.ts';
-import { emptySummary, loadSummary, type Summary, saveIfDue, summarise } from './summary.ts';
+import { addEntry, emptyState, type LedgerState, loadState, saveIfDue } from './state.ts';
 import { distrustShortcuts, type FileStamp, isAhead, readTip, stampOf, type Tip, writeTip } from './tip.ts';
 
 /** The ledger while the lock is held. */
@@ -19,11 +22,11 @@ export interface OpenLedger {
   fd: number;
   publicKeyHex: string;
   derived: Derived;
-  summary(): Summary;
+  state(): LedgerState;
   /** Reads the whole ledger again, because an index was found spoilt. */
   rebuild(): void;
   /** Returns only once the line is on the disk. */
-  append(line: string): void;
+  append(line: string): Entry;
 }
 
 export type LedgerWriter = <T>(work: (ledger: OpenLedger) => T) => T;
@@ -34,27 +37,27 @@ const sameStamp = (a: FileStamp | undefined, b: FileStamp): boolean =>
 export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Log): LedgerWriter {
   const derived = openDerived(files.derived, publicKeyHex);
   /** Undefined whenever it may not match the file. */
-  let summary: Summary | undefined;
+  let state: LedgerState | undefined;
   let ownTip: Tip | undefined;
 
   /** No signature was returned for a torn line, but it is kept all the same. */
   function setAside(fd: number, torn: Line, after: number): void {
     const file = path.join(files.setAside, `torn-after-${after}-${sha256Hex(torn.text).slice(0, 12)}.txt`);
     makeFolder(files.setAside);
-    writeDurably(file, (copy) => copyRange(fd, copy, torn.start, torn.end));
+    writeUnderLock(file, (copy) => copyRange(fd, copy, torn.start, torn.end));
     fs.ftruncateSync(fd, torn.start);
     log('warn', `A torn line after entry ${after} of the ledger was set aside in ${file}.`);
   }
 
-  function settle(fd: number, reached: Summary): void {
+  function settle(fd: number, reached: LedgerState): void {
     ownTip = writeTip(derived, reached, stampOf(fd));
     saveIfDue(reached, derived);
-    summary = reached;
+    state = reached;
   }
 
-  function catchUp(fd: number, from: Summary, tip: Tip | undefined): void {
-    summary = undefined;
-    const unfinished = replay(from, { fd, publicKeyHex, derived, witness: tip });
+  function catchUp(fd: number, from: LedgerState, tip: Tip | undefined): void {
+    state = undefined;
+    const unfinished = replay(from, { fd, publicKeyHex, derived, known: tip });
     if (unfinished && from.end > unfinished.start) writeAll(fd, Buffer.from('\n'));
     else if (unfinished) setAside(fd, unfinished, from.tree.size);
     // A writer may have died between its write and its sync, and a retry is about to be given its record.
@@ -70,26 +73,26 @@ export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Lo
       tip = { ...ownTip, modified: 'unknown' };
     }
     const stamp = stampOf(fd);
-    if (summary && sameStamp(tip, stamp) && sameStamp(ownTip, stamp)) return;
+    if (state && sameStamp(tip, stamp) && sameStamp(ownTip, stamp)) return;
     // A signer only ever makes the file longer. Any other change was made by something else, and could be anywhere.
     const onlyAppended = tip && tip.modified !== 'unknown' && (sameStamp(tip, stamp) || stamp.bytes > tip.bytes);
-    const shortcut = onlyAppended ? (summary ?? loadSummary(derived)) : undefined;
+    const shortcut = onlyAppended ? (state ?? loadState(derived)) : undefined;
     try {
-      catchUp(fd, shortcut ?? emptySummary(), tip);
+      catchUp(fd, shortcut ?? emptyState(), tip);
     } catch (error) {
       // The fault may be the shortcut's. Only the ledger itself can condemn the ledger.
       if (!shortcut || !(error instanceof Damage)) throw error;
-      catchUp(fd, emptySummary(), tip);
+      catchUp(fd, emptyState(), tip);
     }
   }
 
-  function append(fd: number, text: string): void {
-    const reached = summary as Summary;
+  function append(fd: number, text: string): Entry {
+    const reached = state as LedgerState;
     const entry = follow(reached, text);
     const bytes = Buffer.from(`${text}\n`);
     if (bytes.length > MAX_ENTRY_BYTES) throw tooLarge('The ledger entry', `${MAX_ENTRY_BYTES / MIB} MiB`);
     const start = stampOf(fd).bytes;
-    summary = undefined;
+    state = undefined;
     try {
       writeAll(fd, bytes);
       fs.fdatasyncSync(fd);
@@ -98,8 +101,9 @@ export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Lo
       fs.ftruncateSync(fd, start);
       throw error;
     }
-    summarise(reached, { text, start, end: start + bytes.length, whole: true }, entry);
+    addEntry(reached, { text, start, end: start + bytes.length, whole: true }, entry);
     settle(fd, reached);
+    return entry;
   }
 
   return (work) => {
@@ -111,8 +115,8 @@ export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Lo
         fd,
         publicKeyHex,
         derived,
-        summary: () => summary as Summary,
-        rebuild: () => catchUp(fd, emptySummary(), readTip(derived)),
+        state: () => state as LedgerState,
+        rebuild: () => catchUp(fd, emptyState(), readTip(derived)),
         append: (line) => append(fd, line),
       });
     } finally {

@@ -8,7 +8,7 @@ import { absolutePath } from '../../shared/host/settings.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
 import { isoToMs } from '../../shared/time.ts';
 import type { KeystoreFiles } from '../keystore/keystore.ts';
-import { EVIDENCE } from '../kinds/evidence/rules.ts';
+import { evidenceKind } from '../kinds/evidence/rules.ts';
 import { missingLedger } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
 
@@ -33,7 +33,7 @@ function* evidenceIn(fd: number, { since = 0, until }: Period, onUnreadable: () 
   for (const { text, whole } of readLines(fd)) {
     const entry = parseEntry(text, 0);
     if (!entry && whole) onUnreadable();
-    if (entry?.kind !== EVIDENCE) continue;
+    if (entry?.kind !== evidenceKind.name) continue;
     const at = isoToMs(entry.at) as number;
     if (until !== undefined && at > until) return;
     started ||= at >= since;

@@ -1,38 +1,17 @@
 // The ledger and the recent refusals, as a person reads them. It checks the signatures of the entries that it shows.
 import fs from 'node:fs';
 import { type Entry, entrySigned, parseEntry } from '../../shared/formats/ledger/entry.ts';
+import { summarise } from '../../shared/formats/registry.ts';
 import { withFile } from '../../shared/host/files.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { counted } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
+import type { Keystore } from '../gate/gate.ts';
 import { type LoggedRefusal, readRefusals } from '../gate/refusals.ts';
-import type { Keystore } from '../keystore/keystore.ts';
-import { receiptSummary } from '../kinds/claim/summary.ts';
-import { missingLedger } from '../ledger/chain.ts';
+import { KINDS } from '../kinds/registry.ts';
+import { missingLedger, REPAIR } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
 
-const failuresIn = (dimensions: unknown): string =>
-  Object.values(dimensions ?? {})
-    .map((dimension) => (dimension?.reason ? `; ${dimension.reason}` : ''))
-    .join('');
-
-/** One line about a record, for each kind of entry. */
-const SUMMARIES = new Map<string, (record: JsonObject) => string>([
-  ['key', ({ kappa, walks }) => `${String(kappa).slice(0, 23)}…, ${counted(Number(walks ?? 0), 'walk')}`],
-  ['receipt', receiptSummary],
-  ['canon', receiptSummary],
-  ['import', receiptSummary],
-  ['evidence', ({ tool, caller, dimensions }) => `${tool} for ${caller}${failuresIn(dimensions)}`],
-  ['consent', ({ request, operation }) => `request ${request}, ${String(operation).slice(0, 23)}…`],
-  ['address', ({ recipient }) => String(recipient)],
-  ['carrier', ({ signer, to }) => `from ${signer} to ${to}`],
-  ['psi', ({ kind, signer, to }) => `${/psi-(\w+)/.exec(String(kind))?.[1]} from ${signer} to ${to}`],
-  ['vrc', ({ sigB, proverb }) => `${sigB ? 'complete' : 'offered'}, ${JSON.stringify(proverb)}`],
-  ['attestation', ({ predicate, audience }) => `${JSON.stringify(predicate)} for ${audience}`],
-  ['repair', ({ fault, kept, reentered }) => `${fault} Kept ${kept}, entered ${reentered} again.`],
-]);
-
-export const ENTRY_KINDS = [...SUMMARIES.keys()];
+export const ENTRY_KINDS = [...new Set(KINDS.map(({ name }) => name)), REPAIR];
 export const VERDICTS = ['signed', 'refused', 'allowed', 'denied', 'approved'];
 
 export interface LogFilter {
@@ -70,11 +49,11 @@ function rowOf(text: string, entry: Entry, publicKeyHex: string): LogRow {
   if (!entrySigned(text, entry, publicKeyHex)) {
     return { seq, at, kind, by, verdict: 'altered', summary: 'Run "swordsman verify".', record };
   }
-  return { seq, at, kind, by, verdict: verdictOf(entry), summary: SUMMARIES.get(kind)?.(record) ?? '', record };
+  return { seq, at, kind, by, verdict: verdictOf(entry), summary: summarise(record), record };
 }
 
 export function readLog({ files, identity }: Keystore, filter: LogFilter): LedgerLog {
-  const { publicKeyHex } = identity().bearer;
+  const { publicKeyHex } = identity();
   const { since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY, limit } = filter;
   const fits = (at: string, kind: string, verdict: string): boolean => {
     const time = isoToMs(at) ?? 0;

@@ -1,12 +1,14 @@
 // The ledger as a report. Its lines go out as they are, good or bad: whoever reads the report checks them.
 import { base64 } from '@scure/base';
+import { CodedError } from '../../shared/errors.ts';
 import { parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { addLeaf, emptyFrontier, leafHash } from '../../shared/formats/ledger/merkle.ts';
 import { LEDGER_REPORT, type LedgerReport } from '../../shared/formats/ledger/report.ts';
 import { embeddable, MAX_REPORT_BYTES } from '../../shared/formats/ledger/report-page.ts';
 import { ifPresent, withFile } from '../../shared/host/files.ts';
 import { MIB, tooLarge } from '../../shared/limits.ts';
-import type { Gate, View } from '../gate/gate.ts';
+import type { Gate } from '../gate/gate.ts';
+import type { View } from '../gate/kind.ts';
 import { headKey, headRecord } from '../kinds/key/head.ts';
 import { Damage } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
@@ -32,11 +34,11 @@ function headIn(view: View): LedgerReport['head'] {
 /** Only this much needs the lock. The ledger only grows, so its first `size` lines can be read afterwards. */
 async function snapshotOf(gate: Gate, { walks, unlocked }: ReportRequest): Promise<Snapshot> {
   try {
-    if (!unlocked) return await gate.look(({ history }) => ({ size: history.size(), noCheckpoint: 'locked' }));
-    return await gate.enter((desk) => ({
-      size: desk.history.size(),
-      checkpoint: desk.checkpoint(),
-      head: walks ? headIn(desk) : undefined,
+    if (!unlocked) return await gate.read(({ history }) => ({ size: history.size(), noCheckpoint: 'locked' }));
+    return await gate.transact((tx) => ({
+      size: tx.history.size(),
+      checkpoint: tx.checkpoint(),
+      head: walks ? headIn(tx) : undefined,
     }));
   } catch (error) {
     if (error instanceof Damage) return { size: Number.POSITIVE_INFINITY, noCheckpoint: 'ledger_damaged' };
@@ -81,5 +83,16 @@ export async function makeReport(gate: Gate, request: ReportRequest): Promise<Le
   const room = MAX_REPORT_BYTES - costOf(signed);
   if (room < 0) throw tooLarge('The head key that --walks adds', `${MAX_REPORT_BYTES / MIB} MiB`);
   const excerpt = newestLines(files.ledger, size, request.limit, room);
-  return { kind: LEDGER_REPORT, signer: identity().bearer.did, ...excerpt, ...signed };
+  return { kind: LEDGER_REPORT, signer: identity().did, ...excerpt, ...signed };
+}
+
+/** False if the owner gives no passphrase. They still get the entries, which are each signed already. */
+export async function unlockIfWilling(gate: Gate, passphrase: () => Promise<string>): Promise<boolean> {
+  try {
+    await gate.unlock(passphrase);
+    return true;
+  } catch (error) {
+    if (error instanceof CodedError && error.code === 'no_secret') return false;
+    throw error;
+  }
 }

@@ -3,11 +3,13 @@ import { base64 } from '@scure/base';
 import { type Checkpoint, noteIn } from '../../shared/formats/ledger/checkpoint.ts';
 import { type Hash, rootOf, sameHash } from '../../shared/formats/ledger/merkle.ts';
 import { ifPresent } from '../../shared/host/files.ts';
-import type { Keystore, KeystoreFiles } from '../keystore/keystore.ts';
+import type { Keystore } from '../gate/gate.ts';
+import type { KeystoreFiles } from '../keystore/keystore.ts';
 import { withLock } from '../keystore/lock.ts';
+import { ownCheckpoint } from '../kinds/checkpoint.ts';
+import { keyPolicy } from '../kinds/key/kind.ts';
 import { type AuditOptions, auditLedger } from '../ledger/audit.ts';
 import { openDerived } from '../ledger/derived.ts';
-import { ownCheckpoint } from '../ledger/prove.ts';
 import { distrustShortcuts, readTip } from '../ledger/tip.ts';
 
 export interface LedgerVerdict {
@@ -42,10 +44,10 @@ export async function verifyLedger(
   onEntry: AuditOptions['onEntry'],
 ): Promise<LedgerVerdict> {
   const { files } = keystore;
-  const { publicKeyHex, did } = keystore.identity().bearer;
+  const { publicKeyHex, did } = keystore.identity();
   const kept = checkpoint === undefined ? undefined : ownCheckpoint(noteIn(checkpoint), publicKeyHex);
   const derived = openDerived(files.derived, publicKeyHex);
-  const options = { witness: readTip(derived), rootAt: kept?.size, onEntry };
+  const options = { known: readTip(derived), rootAt: kept?.size, onEntry };
   const { chain, damage, tornBytes, rootThen, unchained } = auditLedger(files.ledger, publicKeyHex, options);
   const entries = chain.tree.size;
   const root = base64.encode(rootOf(chain.tree));
@@ -56,7 +58,7 @@ export async function verifyLedger(
     return { ok: false, code: 'ledger_damaged', why: damage.fault, firstBad: damage.seq, ...facts };
   }
   // Once an entry of ours covers the bare records, its root is the better check.
-  if (unchained && !chain.numbered && keystore.policy().signOnlyChainedEvolutions) {
+  if (unchained && !chain.numbered && keyPolicy.of(keystore.policy()).signOnlyChainedEvolutions) {
     const why = `Record ${unchained} does not follow the one before it. One was removed, unless the older policy allowed that.`;
     return { ok: false, code: 'unchained', why, firstBad: unchained, ...facts };
   }

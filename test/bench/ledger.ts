@@ -2,9 +2,9 @@
 // Usage: tsx test/bench/ledger.ts [ENTRIES]. The default of 1,000,000 takes some minutes and 1.3 GB of disk.
 import fs from 'node:fs';
 import { DEFAULT_KEY } from '../../shared/formats/city/key.ts';
+import { emptyChain, extend, linksAfter } from '../../shared/formats/ledger/chain.ts';
 import { writeEntry } from '../../shared/formats/ledger/entry.ts';
 import { signingKey } from '../../swordsman/keystore/signing-key.ts';
-import { emptyChain, extend, linksAfter } from '../../swordsman/ledger/chain.ts';
 import { keystore, SEED, swordsmanOf } from '../support/keystore.ts';
 import { cleanUp, serve, start } from '../support/world.ts';
 import { compare, inTurns, memoryOf, timed } from './measure.ts';

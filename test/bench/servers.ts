@@ -4,9 +4,8 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createMage } from '../../mage/index.ts';
 import { DEFAULT_KEY } from '../../shared/formats/city/key.ts';
-import { openGate } from '../../swordsman/gate/gate.ts';
 import { adopt } from '../../swordsman/kinds/key/sign.ts';
-import { keystore } from '../support/keystore.ts';
+import { gateOf, keystore } from '../support/keystore.ts';
 import { cleanUp, serve, tempDir } from '../support/world.ts';
 import { compare, inTurns, memoryOf, timed } from './measure.ts';
 
@@ -72,9 +71,9 @@ for (let walks = 0; walks < 9; walks++) nine = await evolve(nine, 'earlier');
 const ten = await evolve(nine, 'new');
 
 // Before each round, and outside its time, the owner puts the head back to nine walks and the Swordsman notices.
-const owner = openGate(store.files.folder, () => {});
+const owner = gateOf(store);
 const signing = async () => {
-  await owner.enter((desk) => adopt(desk, nine));
+  await owner.transactAsOwner((tx) => adopt(tx, nine));
   await swordsman.ok('policy_show');
   return timed(() => swordsman.ok('key_sign', { key: ten }));
 };

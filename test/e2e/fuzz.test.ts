@@ -5,12 +5,10 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { createMage } from '../../mage/index.ts';
 import { CodedError, documentFromBytes, verifyDocument } from '../../shared/index.ts';
-import { openGate } from '../../swordsman/gate/gate.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
-import { openKeystore } from '../../swordsman/keystore/keystore.ts';
 import { readLog } from '../../swordsman/owner/log.ts';
 import { honestDocuments } from '../support/documents.ts';
-import { keystore, verified } from '../support/keystore.ts';
+import { gateOf, keystore, verified } from '../support/keystore.ts';
 
 const numRuns = Number(process.env.FUZZ_RUNS ?? 300);
 const options = { timeout: 3_600_000 };
@@ -152,11 +150,11 @@ test('ledger lines, through log, verify, signing and repair', options, async () 
       const line = spoil(lines[index]);
       fs.rmSync(store.files.derived, { recursive: true, force: true });
       store.setLines(lines.with(index, line));
-      expect(readLog(openKeystore(store.files.folder), { limit: 99 }).matched).toBeGreaterThanOrEqual(lines.length - 1);
-      const gate = openGate(store.files.folder, () => {});
+      expect(readLog(gateOf(store).keystore, { limit: 99 }).matched).toBeGreaterThanOrEqual(lines.length - 1);
+      const gate = gateOf(store);
       const { ok: sound } = await verified(store);
       if (sound) expect(line.trim()).toBe(lines[index]);
-      expect(await gate.look(() => 'open').catch(({ code }) => code)).toBe(sound ? 'open' : 'ledger_damaged');
+      expect(await gate.read(() => 'open').catch(({ code }) => code)).toBe(sound ? 'open' : 'ledger_damaged');
       await gate.repair();
       expect((await verified(store)).ok).toBe(true);
     }),

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { armor, Encrypter } from 'age-encryption';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { documentFromBytes, verifyAttestation, verifyDocument } from '../../shared/index.ts';
+import { verifyAttestation } from '../../shared/formats/verifiers.ts';
+import { documentFromBytes, verifyDocument } from '../../shared/index.ts';
 import { swordsmanOf } from '../support/keystore.ts';
 import { cli, serve, tempFile } from '../support/world.ts';
 import { owner } from './support.ts';

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { verifyDocument, verifyRelationship } from '../../shared/index.ts';
+import { verifyRelationship } from '../../shared/formats/verifiers.ts';
+import { verifyDocument } from '../../shared/index.ts';
 import { signingKey } from '../../swordsman/keystore/signing-key.ts';
-import { answerSet, blindSet, confirmSet, unblindSet } from '../../swordsman/kinds/meeting/intersection.ts';
+import { answerSet, blindSet, confirmSet, unblindSet } from '../../swordsman/kinds/meeting/psi/sets.ts';
 import { hashOf, jcs, verified } from '../support/keystore.ts';
 import { didOfOwner, intersect, owner, read } from './support.ts';
 
@@ -189,4 +190,28 @@ test('crossed offers end in one record, which a repair does not drop', async () 
   waited.setLines(waited.lines().toSpliced(1, 0, 'rubbish'));
   await waited.owner('repair');
   expect((await waited.call('key_sign', { walk: ['market'] })).vta.vrcs).toEqual([commitment]);
+});
+
+test('a countersigned offer that comes back 400 days later has expired', async () => {
+  const [a, b] = await pair();
+  await intersect(a, b);
+  const offer = await a.call('vrc_issue', { counterpart: b.did });
+  const { path } = await b.call('vrc_issue', { record: offer.path });
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 400 * 86_400_000);
+  const late = await a.call('vrc_issue', { record: path }).finally(() => clock.mockRestore());
+  expect(late.code).toBe('expired');
+  expect((await a.call('vrc_issue', { record: path })).complete).toBe(true);
+});
+
+test.each([
+  ['predicatesAllowed', 'page_walkd'],
+  ['requireConsent', 'keys'],
+  ['sealRecipients', 'https://shop.example'],
+  ['trustedCounterparts', 'did:key:z6MkShort'],
+  ['trustedCounterparts', 'did:web:'],
+  ['trustedCounterparts', 'a'.repeat(63)],
+])('a policy whose %s holds %s is refused by name', async (member, item) => {
+  const { call } = await owner(1, ['harbour'], { [member]: [item] });
+  const { code, error } = await call('key_sign', { walk: ['market'] });
+  expect([code, error.includes(member), error.includes(item.slice(0, 20))]).toEqual(['bad_policy', true, true]);
 });

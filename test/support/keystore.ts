@@ -4,8 +4,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { openGate } from '../../swordsman/gate/gate.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
-import { keystoreFiles, openKeystore } from '../../swordsman/keystore/keystore.ts';
-import { initKeystore } from '../../swordsman/owner/init.ts';
+import { initKeystore } from '../../swordsman/keystore/init.ts';
+import { keystoreFiles } from '../../swordsman/keystore/keystore.ts';
+import { KINDS } from '../../swordsman/kinds/registry.ts';
 import { verifyLedger } from '../../swordsman/owner/verify.ts';
 import { cli, tempDir, tempTree } from './world.ts';
 
@@ -53,7 +54,7 @@ export async function emptyHome() {
 /** A keystore for the test seed. Unless `policy` says otherwise, key signatures have no practical rate limit. */
 export async function keystore(policy = {}, seed = SEED) {
   const store = await emptyHome();
-  await initKeystore(store.files, { seed });
+  await initKeystore(store.files, KINDS, { seed });
   store.setPolicy({ maxSignaturesPerMinute: 1_000_000, ...policy });
   return store;
 }
@@ -94,20 +95,24 @@ export async function signedStore(count, policy = {}) {
   return { ...store, records };
 }
 
+export const gateOf = ({ files }, clock = undefined) => openGate(files.folder, KINDS, () => {}, clock);
+
+/** A kind that records anything, and lets an agent do so twice a minute. */
+export const TEST_KIND = { name: 'test', lane: 'test', perMinute: () => 2 };
+
 /** Fills a ledger through the gate with small entries, each tagged `n:<its number>` and `odd` or `even`. */
-export async function fill({ files }, count) {
-  await openGate(files.folder, () => {}).enter((desk) => {
+export async function fill(store, count) {
+  await gateOf(store).transactAsOwner((tx) => {
     for (let i = 0; i < count; i++) {
-      const n = desk.history.size() + 1;
+      const n = tx.history.size() + 1;
       const tags = [`n:${n}`, n % 2 ? 'odd' : 'even'];
-      desk.sign({ kind: 'test', lane: 'test', by: 'owner', perMinute: 'unlimited', tags, record: () => ({ n }) });
+      tx.append(TEST_KIND, { tags, record: { n } });
     }
   });
 }
 
 /** What `swordsman verify` finds. */
-export const verified = ({ files }, checkpoint = undefined) =>
-  verifyLedger(openKeystore(files.folder), checkpoint, undefined);
+export const verified = (store, checkpoint = undefined) => verifyLedger(gateOf(store).keystore, checkpoint, undefined);
 
 /** The environment of a Swordsman with one file operation spoilt. See faults.mjs. */
 export const withFault = ({ env }, fault) => ({

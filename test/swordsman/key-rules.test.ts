@@ -197,7 +197,7 @@ test('sigil_seal seals only a record of the key in the image, and writes only in
   expect(await mage.ok('key_verify', { vta: path, signer: DID })).toMatchObject({ ok: true, keyMatches: true });
 
   const png = (await mage.call('sigil_render', { key: second, size: 128 })).png.toString('base64');
-  expect((await mage.ok('key_verify', { vta: png })).why).toContain('no record');
+  expect((await mage.ok('key_verify', { vta: png })).why).toContain('no signature');
   expect((await swordsman.fails('sigil_seal', { png })).code).toBe('record_mismatch');
   expect((await swordsman.fails('sigil_seal', { png: png.slice(0, 400) })).code).toBe('bad_png');
   for (const out of ['../swordsman/x.png', `${tempDir()}/x.png`]) {

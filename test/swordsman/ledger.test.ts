@@ -2,14 +2,15 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { openGate } from '../../swordsman/gate/gate.ts';
 import {
   bareRecord,
   fill,
+  gateOf,
   keystore,
   signedByTestKey,
   signedStore,
   swordsmanOf,
+  TEST_KIND,
   verified,
 } from '../support/keystore.ts';
 import { serve, tempDir, tempFile } from '../support/world.ts';
@@ -124,7 +125,7 @@ describe('derived state', () => {
     return store;
   }
   const answers = (store) =>
-    openGate(store.files.folder, () => {}).look(({ history }) => ({
+    gateOf(store).read(({ history }) => ({
       tagged: ['n:7', 'n:600', 'n:none'].map((tag) => [...history.tagged(tag)].map(({ seq }) => seq)),
       odd: [...history.tagged('odd')].length,
       line: history.line(300),
@@ -182,13 +183,9 @@ describe('the rate limit', () => {
   const START = Date.parse('2030-01-01T00:00:00Z');
 
   /** Each attempt is by a new process, as far as the keystore can tell. */
-  const attemptAt = ({ files }, offset) =>
-    openGate(
-      files.folder,
-      () => {},
-      () => START + offset,
-    )
-      .enter((desk) => desk.sign({ kind: 'test', lane: 'test', by: 'agent', perMinute: 2, record: () => ({}) }))
+  const attemptAt = (store, offset) =>
+    gateOf(store, () => START + offset)
+      .transact((tx) => tx.append(TEST_KIND, { record: {} }))
       .then(
         () => 'signed',
         ({ extra }) => extra.retryAfterMs,

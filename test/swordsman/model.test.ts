@@ -4,11 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DEFAULT_KEY } from '../../shared/formats/city/key.ts';
 import { verifyDocument } from '../../shared/formats/verify.ts';
-import { openGate } from '../../swordsman/gate/gate.ts';
 import { adopt } from '../../swordsman/kinds/key/sign.ts';
-import { DID, fill, keystore, stamped, swordsmanOf, verified } from '../support/keystore.ts';
-
-const gateOf = ({ files }) => openGate(files.folder, () => {});
+import { DID, fill, gateOf, keystore, stamped, swordsmanOf, verified } from '../support/keystore.ts';
 
 // `model.records` has each entry's record, or null where it does not matter. `model.keys` has each signed key.
 const OPERATIONS = {
@@ -26,7 +23,7 @@ const OPERATIONS = {
   },
   async adopt({ store, model }) {
     const fresh = { ...DEFAULT_KEY, name: `key ${model.records.length}` };
-    const { key, vta } = await gateOf(store).enter((desk) => adopt(desk, fresh));
+    const { key, vta } = await gateOf(store).transactAsOwner((tx) => adopt(tx, fresh));
     model.records.push(vta);
     model.keys.push(key);
   },

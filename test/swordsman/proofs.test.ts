@@ -4,10 +4,10 @@ import {
   verifyCard,
   verifyCheckpoint,
   verifyConsistency,
-  verifyDocument,
   verifyInclusion,
   verifyKeyRecord,
-} from '../../shared/index.ts';
+} from '../../shared/formats/verifiers.ts';
+import { verifyDocument } from '../../shared/index.ts';
 import { DID, emptyHome, fill, keystore, signedStore, swordsmanOf, testCard, verified } from '../support/keystore.ts';
 import { cli, serve, tempFile } from '../support/world.ts';
 

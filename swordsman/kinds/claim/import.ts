@@ -1,15 +1,16 @@
 // Another signer's receipts, entered at the owner's word. No tool leads here.
 
 import { Refusal } from '../../../shared/errors.ts';
-import { IMPORT, type ImportEntry, nameOf } from '../../../shared/formats/delta/layout.ts';
+import { type ImportEntry, nameOf } from '../../../shared/formats/delta/layout.ts';
 import { hashedMembers, type NetworkReceipt } from '../../../shared/formats/delta/network.ts';
-import { receiptIn, receiptKind, verifyReceipt } from '../../../shared/formats/delta/verify.ts';
+import { receiptIn, receiptKind } from '../../../shared/formats/delta/saved.ts';
+import { verifyReceipt } from '../../../shared/formats/verifiers.ts';
 import { type JsonObject, without } from '../../../shared/json.ts';
-import type { Desk } from '../../gate/gate.ts';
-import { PUBLIC } from './publish.ts';
-import { checkRecordSize, tagOf } from './receipt.ts';
+import type { Transaction } from '../../gate/kind.ts';
+import { importKind, PUBLIC } from './kind.ts';
+import { checkRecordSize } from './receipt.ts';
 
-type Imported = ImportEntry['record'];
+export type Imported = ImportEntry['record'];
 
 /** Drops whatever the signature does not cover, which anyone who handled the file could have written. */
 function signedPart(receipt: JsonObject): JsonObject {
@@ -34,21 +35,11 @@ export function checkImports(content: unknown, signer: string): Imported[] {
 }
 
 /** Enters a receipt that passed `checkImports`, or finds the entry that already did. */
-export function enterImport(desk: Desk, receipt: Imported, signer: string): ImportEntry {
-  if (signer === desk.bearer.publicKeyHex) {
+export function appendImport(tx: Transaction, receipt: Imported, signer: string): ImportEntry {
+  if (signer === tx.identity.publicKeyHex) {
     throw new Refusal('own_receipt', "--signer is this keystore's own key, whose receipts come from its ledger.");
   }
-  const tag = tagOf('import', signer, nameOf(receipt));
-  const stored = desk.history.newest<ImportEntry>(tag);
-  if (stored) return stored;
-  desk.sign({
-    kind: IMPORT,
-    lane: IMPORT,
-    by: 'owner',
-    perMinute: 'unlimited',
-    tags: [PUBLIC, tag],
-    notes: { signer },
-    record: () => receipt,
-  });
-  return desk.history.head(IMPORT) as ImportEntry;
+  const tag = importKind.tags.receipt(signer, nameOf(receipt));
+  const proposal = { record: receipt, tags: [PUBLIC, tag], notes: { signer } };
+  return tx.history.newest(tag) ?? (tx.append(importKind, proposal) as ImportEntry);
 }

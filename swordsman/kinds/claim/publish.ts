@@ -1,5 +1,6 @@
 // Keeps the public store in step with the ledger. All of it runs under the lock. The ledger is the truth: whatever a
 // crash, a full disk or a person leaves undone here is done by the next Swordsman that starts or signs a receipt.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError, errnoOf } from '../../../shared/errors.ts';
@@ -13,16 +14,15 @@ import {
   RECEIPT,
   STORE_FORMAT,
 } from '../../../shared/formats/delta/layout.ts';
+import { writeAll, writeAtomically } from '../../../shared/host/disk.ts';
 import { asCodedError } from '../../../shared/host/failure.ts';
-import { withFile } from '../../../shared/host/files.ts';
 import { storeFilesAt } from '../../../shared/host/public-store.ts';
 import { isObject, tryJson } from '../../../shared/json.ts';
 import type { BaseContext } from '../../../shared/mcp/call.ts';
-import { writeAll, writeDurably } from '../../disk.ts';
-import type { Desk, Gate, View } from '../../gate/gate.ts';
-
-/** The tag of every entry that belongs in the store. */
-export const PUBLIC = 'public';
+import type { Gate } from '../../gate/gate.ts';
+import type { Transaction, View } from '../../gate/kind.ts';
+import { writeUnderLock } from '../../keystore/keystore.ts';
+import { PUBLIC } from './kind.ts';
 
 const DRAFT = '.draft';
 
@@ -58,20 +58,23 @@ function put(root: string, file: string, line: string): void {
   makeFolders(root, file);
   const [draft, target] = [path.join(root, DRAFT), path.join(root, file)];
   fs.rmSync(draft, { force: true, recursive: true });
-  withFile(draft, 'wx', (fd) => {
+  function write(fd: number): void {
     writeAll(fd, Buffer.from(text));
     fs.fchmodSync(fd, 0o644);
-    fs.fdatasyncSync(fd);
-  });
-  if (fs.lstatSync(target, { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(target, { recursive: true });
-  fs.renameSync(draft, target);
+  }
+  // The folder is not synced: a name that a crash loses is published again from the ledger.
+  function install(): void {
+    if (fs.lstatSync(target, { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(target, { recursive: true });
+    fs.renameSync(draft, target);
+  }
+  writeAtomically(target, write, { draft, install });
 }
 
 /** A parsed entry gives back its own line, because the line was written by `JSON.stringify` too. */
 const putEntry = (root: string, entry: PublicEntry): void => put(root, fileOf(entry), JSON.stringify(entry));
 
 /** Publishes entries, given newest first, and only then notes how far the store has got. */
-function putAll(root: string, { bearer }: View, entries: Iterable<PublicEntry>, newest: PublicEntry): void {
+function putAll(root: string, { identity }: View, entries: Iterable<PublicEntry>, newest: PublicEntry): void {
   const pointed = new Set<string>();
   for (const entry of entries) {
     putEntry(root, entry);
@@ -80,19 +83,19 @@ function putAll(root: string, { bearer }: View, entries: Iterable<PublicEntry>, 
       pointed.add(pointer);
     }
   }
-  put(root, MANIFEST, JSON.stringify({ format: STORE_FORMAT, owner: bearer.did, through: markOf(newest) }));
+  put(root, MANIFEST, JSON.stringify({ format: STORE_FORMAT, owner: identity.did, through: markOf(newest) }));
 }
 
 /** Names an entry together with all that came before it, so that after a repair or a restore it matches no other. */
 const markOf = (entry: PublicEntry): string => `${entry.root}:${nameOf(entry.record)}`;
 
-function publishedThrough(root: string, { bearer }: View): unknown {
+function publishedThrough(root: string, { identity }: View): unknown {
   const manifest = tryJson(contentOf(root, MANIFEST) ?? '');
-  return isObject(manifest) && manifest.format === STORE_FORMAT && manifest.owner === bearer.did && manifest.through;
+  return isObject(manifest) && manifest.format === STORE_FORMAT && manifest.owner === identity.did && manifest.through;
 }
 
 function* entriesAfter(mark: unknown, { history }: View): Generator<PublicEntry> {
-  for (const entry of history.tagged(PUBLIC) as Iterable<PublicEntry>) {
+  for (const entry of history.tagged(PUBLIC)) {
     if (markOf(entry) === mark) return;
     yield entry;
   }
@@ -125,18 +128,18 @@ function tryTo({ settings, log }: Host, write: (root: string) => void): boolean 
 const flagIn = ({ settings }: Host): string => path.join(settings.keystore, 'publishes');
 
 /** Publishes whatever the store lacks. When it lacks nothing, this reads one small file. */
-export function healStore(view: View, host: Host): boolean {
+export function updateStore(view: View, host: Host): boolean {
   return tryTo(host, (root) => {
-    if (!fs.existsSync(flagIn(host))) writeDurably(flagIn(host), '');
+    if (!fs.existsSync(flagIn(host))) writeUnderLock(flagIn(host), '');
     catchUp(root, view);
   });
 }
 
 /** A Swordsman that has never published starts without taking the lock or opening the ledger. */
-export async function healAtStart(gate: Gate, host: Host): Promise<void> {
+export async function updateStoreAtStart(gate: Gate, host: Host): Promise<void> {
   if (!fs.existsSync(flagIn(host))) return;
   await gate
-    .look((view) => healStore(view, host))
+    .read((view) => updateStore(view, host))
     .catch((error) => host.log('warn', `The public store was not checked. ${asCodedError(error).message}`));
 }
 
@@ -147,12 +150,16 @@ export interface Published<Entry> {
 }
 
 /** Runs `enter`, which signs one entry or finds an earlier one, and leaves that entry in the store. */
-export function publishing<Entry extends PublicEntry>(desk: Desk, host: Host, enter: () => Entry): Published<Entry> {
-  const healed = healStore(desk, host);
-  const before = desk.history.size();
+export function publishing<Entry extends PublicEntry>(
+  tx: Transaction,
+  host: Host,
+  enter: () => Entry,
+): Published<Entry> {
+  const upToDate = updateStore(tx, host);
+  const before = tx.history.size();
   const entry = enter();
   const isNew = entry.seq > before;
   const published =
-    healed && tryTo(host, (root) => (isNew ? putAll(root, desk, [entry], entry) : putEntry(root, entry)));
+    upToDate && tryTo(host, (root) => (isNew ? putAll(root, tx, [entry], entry) : putEntry(root, entry)));
   return { entry, file: published ? path.join(host.settings.publicStore, fileOf(entry)) : undefined };
 }

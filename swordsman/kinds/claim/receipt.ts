@@ -1,24 +1,16 @@
 // What the Swordsman asks of a scored claim before it signs. docs/claims.md lists each refusal.
-import { digestOf } from '../../../shared/crypto.ts';
 import { Refusal } from '../../../shared/errors.ts';
 import { streakAfter } from '../../../shared/formats/delta/canon.ts';
-import {
-  type ClaimArguments,
-  type ClaimRequest,
-  type ScoredClaim,
-  verdictOf,
-} from '../../../shared/formats/delta/claim.ts';
+import type { ClaimArguments, ClaimRequest, ScoredClaim } from '../../../shared/formats/delta/claim.ts';
 import { MOCK_SCHEME } from '../../../shared/formats/delta/evidence.ts';
-import { MAX_RECORD_BYTES, RECEIPT, type RunEntry, type RunNotes } from '../../../shared/formats/delta/layout.ts';
-import { signedText } from '../../../shared/formats/delta/network.ts';
+import { MAX_RECORD_BYTES, type RunEntry, type RunNotes } from '../../../shared/formats/delta/layout.ts';
 import { invalid } from '../../../shared/formats/delta/primitives.ts';
 import type { Source } from '../../../shared/formats/delta/sources.ts';
 import { MIB, tooLarge } from '../../../shared/limits.ts';
 import { counted } from '../../../shared/text.ts';
 import { msToIso } from '../../../shared/time.ts';
-import { someOf } from '../../gate/consent.ts';
-import type { Desk, View } from '../../gate/gate.ts';
-import { PUBLIC } from './publish.ts';
+import type { Transaction, View } from '../../gate/kind.ts';
+import { PUBLIC, receiptKind } from './kind.ts';
 
 const FRESH_MS = 5 * 60_000;
 
@@ -47,11 +39,8 @@ export function checkRecordSize(value: unknown, what: string): void {
     throw tooLarge(what, `${MAX_RECORD_BYTES / MIB} MiB`);
 }
 
-/** A tag holds a hash, and never a caller's text. */
-export const tagOf = (name: string, ...parts: unknown[]): string => `${name}:${digestOf(parts)}`;
-
 export const latestRun = (view: View, claimId: string): RunEntry | undefined =>
-  view.history.newest(tagOf('claim', claimId));
+  view.history.newest(receiptKind.tags.claim(claimId));
 
 const isFresh = (time: string, now: number): boolean => Math.abs(Date.parse(time) - now) <= FRESH_MS;
 
@@ -59,46 +48,26 @@ const isFresh = (time: string, now: number): boolean => Math.abs(Date.parse(time
  * Signs the receipt, or finds the entry of the request that this one repeats. Without `asOf` a request means "now",
  * so it repeats an earlier one only for as long as that one's time would still pass for now.
  */
-export function enterReceipt(desk: Desk, scored: ScoredClaim, sources: Source[], hasAsOf: boolean): RunEntry {
+export function signReceipt(tx: Transaction, scored: ScoredClaim, sources: Source[], hasAsOf: boolean): RunEntry {
   const { receipt, bundle, components, vScore, inputs } = scored;
-  const { claim, topic, occurredAt } = receipt;
-  const anyTime = tagOf('request', claim.id, topic, inputs);
-  const thisTime = tagOf('request', claim.id, topic, inputs, occurredAt);
-  const recent = hasAsOf ? undefined : desk.history.newest<RunEntry>(anyTime);
-  const stored =
-    recent && isFresh(recent.record.occurredAt, desk.now) ? recent : desk.history.newest<RunEntry>(thisTime);
+  const { claim, occurredAt } = receipt;
+  const anyTime = receiptKind.tags.request(scored);
+  const thisTime = receiptKind.tags.datedRequest(scored);
+  const recent = hasAsOf ? undefined : tx.history.newest(anyTime);
+  const stored = recent && isFresh(recent.record.occurredAt, tx.now) ? recent : tx.history.newest(thisTime);
   if (stored) return stored;
 
-  const signedAt = msToIso(desk.now);
-  if (!isFresh(occurredAt, desk.now)) {
+  const signedAt = msToIso(tx.now);
+  if (!isFresh(occurredAt, tx.now)) {
     const message = `asOf is more than five minutes from the Swordsman's clock, which reads ${signedAt}. Leave asOf out.`;
     throw new Refusal('stale_request', message);
   }
-  const last = latestRun(desk, claim.id);
+  const last = latestRun(tx, claim.id);
   const streak = streakAfter(last?.record.claim.text === claim.text ? last.notes.streak : [], vScore, inputs);
-  const signing = { alg: 'ed25519', publicKeyRef: desk.bearer.did, signedAt };
-  desk.sign({
-    kind: RECEIPT,
-    lane: RECEIPT,
-    by: 'agent',
-    perMinute: desk.policy.maxReceiptsPerMinute,
-    // Without the time, so that the request can wait for its answer.
-    operation: () => ({
-      action: 'Sign and publish a scored claim',
-      facts: {
-        claim: claim.text,
-        id: claim.id,
-        topic,
-        finding: verdictOf(receipt.payload).label,
-        'source titles': someOf(sources.map(({ title }) => title)),
-        'source URLs': someOf(sources.map(({ url }) => url)),
-        inputs,
-      },
-    }),
-    tags: [PUBLIC, tagOf('claim', claim.id), anyTime, thisTime],
+  return tx.sign(receiptKind, {
+    body: { ...receipt, signature: { alg: 'ed25519', publicKeyRef: tx.identity.did, signedAt } },
+    subject: { ...scored, sources },
+    tags: [PUBLIC, receiptKind.tags.claim(claim.id), anyTime, thisTime],
     notes: { bundle, components, streak } satisfies RunNotes,
-    text: signedText(receipt, signing),
-    record: (signature) => ({ ...receipt, signature: { ...signing, sig: signature.toString('base64') } }),
-  });
-  return desk.history.head(RECEIPT) as RunEntry;
+  }) as RunEntry;
 }

@@ -4,11 +4,11 @@ import { parseClaim, type ScoredClaim, scoreClaim } from '../../../shared/format
 import { hostEvidence } from '../../../shared/formats/delta/evidence.ts';
 import type { PublicEntry } from '../../../shared/formats/delta/layout.ts';
 import { claimResult } from '../../../shared/formats/delta/result.ts';
-import { APPENDS, type Toolset, tool } from '../../../shared/mcp/tool.ts';
+import { APPENDS, tool } from '../../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../../context.ts';
-import { enterCanon } from './canon.ts';
+import { signCanon } from './canon.ts';
 import { type Published, publishing } from './publish.ts';
-import { checkRecordSize, checkSignable, enterReceipt } from './receipt.ts';
+import { checkRecordSize, checkSignable, signReceipt } from './receipt.ts';
 
 /** `path` spares a model from copying a receipt: the verifiers take it. */
 const whereKept = ({ entry, file }: Published<PublicEntry>): object => ({
@@ -17,7 +17,7 @@ const whereKept = ({ entry, file }: Published<PublicEntry>): object => ({
   path: file,
 });
 
-const receiptSign = tool({
+export const receiptSign = tool({
   name: 'receipt_sign',
   description:
     'Score a claim from its sources, then sign and publish the receipt. Takes the arguments of delta_score_claim. ' +
@@ -34,9 +34,9 @@ const receiptSign = tool({
     // Scoring needs no lock, so other signers do not wait for it.
     const scored = scoreAt(request.asOf ?? Date.now());
     checkRecordSize([scored.receipt, scored.bundle], 'The receipt with its bundle');
-    const { publicKeyHex, ...published } = await context.gate.enter((desk) => ({
-      ...publishing(desk, context, () => enterReceipt(desk, scored, sources, request.asOf !== undefined)),
-      publicKeyHex: desk.bearer.publicKeyHex,
+    const { publicKeyHex, ...published } = await context.gate.transact((tx) => ({
+      ...publishing(tx, context, () => signReceipt(tx, scored, sources, request.asOf !== undefined)),
+      publicKeyHex: tx.identity.publicKeyHex,
     }));
     const receipt = published.entry.record;
     const asSigned =
@@ -46,7 +46,7 @@ const receiptSign = tool({
   },
 });
 
-const canonCommit = tool({
+export const canonCommit = tool({
   name: 'canon_commit',
   description:
     "Make a claim's latest signed receipt canon. It needs 3 signed runs in a row that scored 85 or more, with the " +
@@ -56,13 +56,7 @@ const canonCommit = tool({
   signs: true,
   onError: deltaFailure,
   async run({ claimId }, context: SwordsmanContext) {
-    const published = await context.gate.enter((desk) => publishing(desk, context, () => enterCanon(desk, claimId)));
+    const published = await context.gate.transact((tx) => publishing(tx, context, () => signCanon(tx, claimId)));
     return { receipt: published.entry.record, ...whereKept(published) };
   },
 });
-
-export const deltaToolset: Toolset<SwordsmanContext> = {
-  name: 'delta',
-  purpose: 'Sign scored claims, and make them canon.',
-  tools: [receiptSign, canonCommit],
-};

@@ -1,24 +1,26 @@
 // Operations that wait for the owner's answer. They stay out of the ledger, because an agent can make any number.
+
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { CodedError, Refusal } from '../../../shared/errors.ts';
+import { CONSENT_RECORD } from '../../../shared/formats/ledger/owner-records.ts';
+import { makeFolder } from '../../../shared/host/disk.ts';
 import { ifPresent } from '../../../shared/host/files.ts';
 import { tryJson } from '../../../shared/json.ts';
 import { isoToMs, msToIso } from '../../../shared/time.ts';
-import { makeFolder, writeDurably } from '../../disk.ts';
 import {
   type Answer,
+  type AnswerStatus,
   CONSENT,
   consentTags,
   hashOfOperation,
   lastAnswer,
   type Operation,
-  type Standing,
 } from '../../gate/consent.ts';
-import type { Desk, View } from '../../gate/gate.ts';
-import { readText } from '../../keystore/keystore.ts';
+import { kind, sealedPart, type Transaction, type View } from '../../gate/kind.ts';
+import { readText, writeUnderLock } from '../../keystore/keystore.ts';
 
 const FORMAT = 'sovereign-suite.consent-request/1';
 const WAIT_MS = 3_600_000;
@@ -37,9 +39,12 @@ const requestSchema = z.object({
 
 export type Request = z.output<typeof requestSchema>;
 
+/** The owner's answer. It keeps the request that they read. */
+export const consentKind = kind({ name: CONSENT, lane: CONSENT, sealed: sealedPart<Request | undefined>() });
+
 export interface RequestStatus {
   id: string;
-  status: Standing | 'pending';
+  status: AnswerStatus | 'pending';
   expiresAt: string;
 }
 
@@ -52,7 +57,7 @@ const pending = (request: Request): RequestStatus => ({
   expiresAt: msToIso(deadline(request)),
 });
 
-function parked(view: View): Request[] {
+function stored(view: View): Request[] {
   const names = ifPresent(() => fs.readdirSync(view.files.requests)) ?? [];
   return names
     .filter((name) => name.endsWith('.json'))
@@ -65,16 +70,16 @@ function parked(view: View): Request[] {
 
 /** Oldest first. */
 export function waiting(view: View): Request[] {
-  return parked(view).filter((request) => isLive(request, view.now));
+  return stored(view).filter((request) => isLive(request, view.now));
 }
 
 /** Asking again for the same operation gives the same request, or the approval that it already has. */
-export function park(view: View, tool: string, kind: string, operation: Operation): RequestStatus {
-  const hash = hashOfOperation(kind, operation);
+export function addRequest(view: View, tool: string, kindName: string, operation: Operation): RequestStatus {
+  const hash = hashOfOperation(kindName, operation);
   const last = lastAnswer(view.history, 'consent', hash, view.now);
-  if (last?.standing === 'approved') return statusOf(view, last.answer.request);
+  if (last?.status === 'approved') return statusOf(view, last.answer.request);
 
-  for (const old of parked(view)) if (!isLive(old, view.now)) fs.rmSync(fileOf(view, old.id), { force: true });
+  for (const old of stored(view)) if (!isLive(old, view.now)) fs.rmSync(fileOf(view, old.id), { force: true });
   const others = waiting(view);
   const same = others.find((other) => hashOfOperation(other.kind, other) === hash);
   if (same) return pending(same);
@@ -87,11 +92,11 @@ export function park(view: View, tool: string, kind: string, operation: Operatio
     id: randomBytes(6).toString('hex'),
     at: msToIso(view.now),
     tool,
-    kind,
+    kind: kindName,
     ...operation,
   };
   makeFolder(view.files.requests);
-  writeDurably(fileOf(view, request.id), JSON.stringify(request));
+  writeUnderLock(fileOf(view, request.id), JSON.stringify(request));
   return pending(request);
 }
 
@@ -100,8 +105,8 @@ const unknownRequest = (): CodedError =>
 
 export function statusOf(view: View, id: string): RequestStatus {
   const last = lastAnswer(view.history, 'request', id, view.now);
-  if (last) return { id, status: last.standing, expiresAt: last.answer.expiresAt };
-  const request = parked(view).find((other) => other.id === id);
+  if (last) return { id, status: last.status, expiresAt: last.answer.expiresAt };
+  const request = stored(view).find((other) => other.id === id);
   if (!request) throw unknownRequest();
   return isLive(request, view.now) ? pending(request) : { ...pending(request), status: 'expired' };
 }
@@ -112,27 +117,26 @@ export function waitingRequest(view: View, id: string): Request {
   return request;
 }
 
-function record(desk: Desk, id: string, operation: string, verdict: Answer['verdict'], secret?: Request): Answer {
-  const expiresAt = msToIso(desk.now + desk.policy.approvalMinutes * 60_000);
-  const answer: Answer = { kind: 'sovereign-suite.consent/1', request: id, operation, verdict, expiresAt };
-  const tags = consentTags(answer);
-  desk.sign({ kind: CONSENT, lane: CONSENT, by: 'owner', perMinute: 'unlimited', tags, secret, record: () => answer });
-  fs.rmSync(fileOf(desk, id), { force: true });
+function record(tx: Transaction, id: string, operation: string, verdict: Answer['verdict'], secret?: Request): Answer {
+  const expiresAt = msToIso(tx.now + tx.policy.approvalMinutes * 60_000);
+  const answer: Answer = { kind: CONSENT_RECORD, request: id, operation, verdict, expiresAt };
+  tx.append(consentKind, { record: answer, tags: consentTags(answer), secret });
+  fs.rmSync(fileOf(tx, id), { force: true });
   return answer;
 }
 
 /** The owner's act: no tool leads here. The hash is that of `shown`, the very text that the owner read. */
-export function approve(desk: Desk, shown: Request): Answer {
-  waitingRequest(desk, shown.id);
-  return record(desk, shown.id, hashOfOperation(shown.kind, shown), 'approved', shown);
+export function approve(tx: Transaction, shown: Request): Answer {
+  waitingRequest(tx, shown.id);
+  return record(tx, shown.id, hashOfOperation(shown.kind, shown), 'approved', shown);
 }
 
 /** Also takes back an approval that has not been used. */
-export function deny(desk: Desk, id: string): Answer {
-  const last = lastAnswer(desk.history, 'request', id, desk.now);
-  if (last?.standing === 'approved') return record(desk, id, last.answer.operation, 'denied');
+export function deny(tx: Transaction, id: string): Answer {
+  const last = lastAnswer(tx.history, 'request', id, tx.now);
+  if (last?.status === 'approved') return record(tx, id, last.answer.operation, 'denied');
   if (last)
-    throw new CodedError('unknown_request', `That request is ${last.standing} already, so there is nothing to deny.`);
-  const request = waitingRequest(desk, id);
-  return record(desk, id, hashOfOperation(request.kind, request), 'denied', request);
+    throw new CodedError('unknown_request', `That request is ${last.status} already, so there is nothing to deny.`);
+  const request = waitingRequest(tx, id);
+  return record(tx, id, hashOfOperation(request.kind, request), 'denied', request);
 }

@@ -4,39 +4,51 @@ import { isObject } from '../../../shared/json.ts';
 import { parseArguments } from '../../../shared/mcp/arguments.ts';
 import { APPENDS, READ_ONLY, type Tool, tool, verbatim } from '../../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../../context.ts';
-import { needsConsent, type Terms } from '../../gate/gate.ts';
-import { park, statusOf } from './requests.ts';
+import type { Operation } from '../../gate/consent.ts';
+import { type Admission, operationNeedingConsent, type Transaction } from '../../gate/kind.ts';
+import { addRequest, statusOf } from './requests.ts';
+
+interface Needed {
+  kind: string;
+  operation: Operation;
+}
 
 /** Ends a rehearsal at the point where the gate would have been asked. */
 class Rehearsed extends Error {
-  readonly terms: Terms;
+  readonly needed: Needed | undefined;
 
-  constructor(terms: Terms) {
+  constructor(needed: Needed | undefined) {
     super('rehearsed');
-    this.terms = terms;
+    this.needed = needed;
   }
 }
 
+function withoutSigning(tx: Transaction): Transaction {
+  function admit<Subject>(kind: Admission<Subject>, subject: Subject): never {
+    const operation = operationNeedingConsent(kind, subject, tx);
+    throw new Rehearsed(operation && { kind: kind.name, operation });
+  }
+  const stop = (kind: Admission<never>, { subject }: { subject?: unknown }): never => admit(kind, subject as never);
+  return { ...tx, admit, sign: stop, append: stop };
+}
+
 /**
- * Runs a tool's own rules at a desk that cannot sign, and returns the terms that they arrive at. What the owner is
- * shown is therefore what the real call will be held to.
+ * Runs a tool's own rules in a transaction that cannot sign, and returns the consent that they would need. What the
+ * owner is shown is therefore what the real call will be held to.
  */
 async function rehearse(
   target: Tool<SwordsmanContext>,
   given: unknown,
   context: SwordsmanContext,
-): Promise<Terms | undefined> {
+): Promise<Needed | undefined> {
   if (!isObject(given)) throw new CodedError('bad_input', "arguments must be an object of that tool's arguments.");
-  const stop = (terms: Terms): never => {
-    throw new Rehearsed(terms);
-  };
-  const enter: SwordsmanContext['gate']['enter'] = (work) =>
-    context.gate.enter((desk) => work({ ...desk, admit: stop, sign: stop }));
+  const transact: SwordsmanContext['gate']['transact'] = (work) =>
+    context.gate.transact((tx) => work(withoutSigning(tx)));
   try {
-    await target.run(parseArguments(target.input, given), { ...context, gate: { ...context.gate, enter } });
+    await target.run(parseArguments(target.input, given), { ...context, gate: { ...context.gate, transact } });
     return undefined;
   } catch (error) {
-    if (error instanceof Rehearsed) return error.terms;
+    if (error instanceof Rehearsed) return error.needed;
     throw error;
   }
 }
@@ -64,14 +76,10 @@ export function consentTools(tools: Tool<SwordsmanContext>[]): Tool<SwordsmanCon
     annotations: { ...APPENDS, idempotentHint: true },
     async run(input, context: SwordsmanContext) {
       const target = signers.find(({ name }) => name === input.tool) as Tool<SwordsmanContext>;
-      const terms = await rehearse(target, input.arguments, context);
-      return context.gate.look((view) => {
-        if (!terms?.operation || !needsConsent(terms, view.policy))
-          return { status: 'not_needed', next: 'Make the call.' };
-        const operation = terms.operation();
-        const status = park(view, target.name, terms.kind, operation);
-        return { ...status, ...operation, next: NEXT[status.status] };
-      });
+      const needed = await rehearse(target, input.arguments, context);
+      if (!needed) return { status: 'not_needed', next: 'Make the call.' };
+      const status = await context.gate.read((view) => addRequest(view, target.name, needed.kind, needed.operation));
+      return { ...status, ...needed.operation, next: NEXT[status.status] };
     },
   });
 
@@ -81,7 +89,7 @@ export function consentTools(tools: Tool<SwordsmanContext>[]): Tool<SwordsmanCon
     input: z.object({ id: z.string().max(64) }),
     annotations: READ_ONLY,
     async run({ id }, { gate }: SwordsmanContext) {
-      const status = await gate.look((view) => statusOf(view, id));
+      const status = await gate.read((view) => statusOf(view, id));
       return { ...status, next: NEXT[status.status] };
     },
   });

@@ -4,15 +4,49 @@ import { randomUUID } from 'node:crypto';
 import { CHAIN_WINDOW_MS, conclude } from '../../../guard/call/conclude.ts';
 import type { Examination } from '../../../guard/call/examine.ts';
 import { type Binding, type IntentReason, intentFault } from '../../../guard/intent.ts';
-import { policyHash } from '../../../guard/policy.ts';
+import { guardPolicySchema, policyHash } from '../../../guard/policy.ts';
 import { digestOf, sha256Hex } from '../../../shared/crypto.ts';
-import { type Channel, type EvidenceRecord, evidenceBody, pemOf } from '../../../shared/formats/evidence/record.ts';
-import { canonical } from '../../../shared/json.ts';
+import { evidenceFormat } from '../../../shared/formats/evidence/ccs.ts';
+import {
+  type Channel,
+  type EvidenceBody,
+  type EvidenceRecord,
+  evidenceBody,
+} from '../../../shared/formats/evidence/record.ts';
 import { isoToMs, msToIso } from '../../../shared/time.ts';
-import type { Proposal, View } from '../../gate/gate.ts';
+import type { Operation } from '../../gate/consent.ts';
+import { kind, type Transaction, type View } from '../../gate/kind.ts';
+import { perMinute, policySection } from '../../keystore/policy.ts';
 
-/** The kind of an evidence entry. Its lane is this and the channel. */
-export const EVIDENCE = 'evidence';
+export const evidencePolicy = policySection({
+  maxEvidencePerMinute: perMinute(6000),
+  guard: guardPolicySchema.prefault({}),
+});
+
+const laneOf = (channel: Channel): string => `evidence/${channel}`;
+
+const tagOf = (what: 'read' | 'intent', channel: Channel, name: string): string =>
+  `${what}/${channel}/${sha256Hex(JSON.stringify(name)).slice(0, 32)}`;
+
+function wording(body: EvidenceBody): Operation {
+  const { tool, caller, channel, verdict, intent } = body;
+  const rest = digestOf([body.params_hash, body.policy_hash, body.context_hash, intent?.intent_hash]);
+  const facts = { tool, caller, channel, verdict, 'intent id': intent?.intent_id, 'hash of the rest': rest };
+  return { action: 'Sign a verdict on a tool call', facts };
+}
+
+export const evidenceKind = kind({
+  name: 'evidence',
+  format: evidenceFormat,
+  lane: ({ channel }: EvidenceBody) => laneOf(channel),
+  policy: evidencePolicy,
+  perMinute: (policy) => evidencePolicy.of(policy).maxEvidencePerMinute,
+  consent: { wording },
+  tags: {
+    sensitiveRead: (channel: Channel, caller: string) => tagOf('read', channel, caller),
+    intent: (channel: Channel, intentId: string) => tagOf('intent', channel, intentId),
+  },
+});
 
 export interface EvidenceRequest {
   channel: Channel;
@@ -22,33 +56,29 @@ export interface EvidenceRequest {
   contextHash?: string | undefined;
 }
 
-const tagOf = (what: 'read' | 'intent', channel: Channel, name: string): string =>
-  `${what}/${channel}/${sha256Hex(JSON.stringify(name)).slice(0, 32)}`;
-
 function judgeIntent(view: View, binding: Binding, tag: string | undefined): IntentReason | undefined {
   return intentFault(binding, view.now) ?? (tag && view.history.newest(tag) ? { type: 'intent_reused' } : undefined);
 }
 
-export function proposeEvidence(view: View, request: EvidenceRequest): Proposal<EvidenceRecord> {
+export function signEvidence(tx: Transaction, request: EvidenceRequest): EvidenceRecord {
   const { channel, examined, binding, contextHash } = request;
-  const { guard, maxEvidencePerMinute } = view.policy;
-  const lane = `${EVIDENCE}/${channel}`;
-  const readTag = tagOf('read', channel, examined.caller);
+  const { guard } = evidencePolicy.of(tx.policy);
+  const readTag = evidenceKind.tags.sensitiveRead(channel, examined.caller);
   const intentId = binding?.intent?.intent_id;
-  const intentTag = intentId && tagOf('intent', channel, intentId);
+  const intentTag = intentId && evidenceKind.tags.intent(channel, intentId);
 
-  const fault = binding && judgeIntent(view, binding, intentTag);
+  const fault = binding && judgeIntent(tx, binding, intentTag);
   const conclusion = conclude(examined, guard, {
     intentFault: fault,
     readRecently() {
-      const at = isoToMs(view.history.newest(readTag)?.at);
-      return at !== undefined && view.now - at <= CHAIN_WINDOW_MS;
+      const at = isoToMs(tx.history.newest(readTag)?.at);
+      return at !== undefined && tx.now - at <= CHAIN_WINDOW_MS;
     },
   });
-  const parent = view.history.head(lane)?.record.evidence_hash;
+  const parent = tx.history.head(laneOf(channel))?.record.evidence_hash;
   const body = evidenceBody({
     evidence_id: randomUUID(),
-    issued_at: msToIso(view.now),
+    issued_at: msToIso(tx.now),
     channel,
     ...conclusion,
     params_hash: examined.paramsHash,
@@ -68,29 +98,6 @@ export function proposeEvidence(view: View, request: EvidenceRequest): Proposal<
   // A person may yet allow a call that needs approval, so that call uses its intent up as well.
   const mayRun = conclusion.verdict === 'allowed' || conclusion.approval !== undefined;
   const tags = [examined.effects.includes('reads_sensitive') && readTag, mayRun && !fault && intentTag];
-  return {
-    kind: EVIDENCE,
-    lane,
-    by: channel,
-    perMinute: maxEvidencePerMinute,
-    operation: () => ({
-      action: 'Sign a verdict on a tool call',
-      facts: {
-        tool: body.tool,
-        caller: body.caller,
-        channel,
-        verdict: body.verdict,
-        'intent id': intentId,
-        'hash of the rest': digestOf([body.params_hash, body.policy_hash, contextHash, binding?.hash]),
-      },
-    }),
-    tags: tags.filter((tag) => typeof tag === 'string'),
-    text: canonical(body),
-    record: (signature) => ({
-      ...body,
-      signer_public_key: pemOf(view.bearer.publicKeyHex),
-      signature_alg: 'Ed25519',
-      signature: signature.toString('base64'),
-    }),
-  };
+  const proposal = { body, subject: body, channel, tags: tags.filter((tag) => typeof tag === 'string') };
+  return tx.sign(evidenceKind, proposal).record;
 }

@@ -6,9 +6,9 @@ import { digestOf } from '../../../shared/crypto.ts';
 import { Refusal } from '../../../shared/errors.ts';
 import { type Channel, CLIENT_NAMES } from '../../../shared/formats/evidence/record.ts';
 import { lazy } from '../../../shared/lazy.ts';
-import { APPENDS, type Toolset, tool } from '../../../shared/mcp/tool.ts';
+import { APPENDS, tool } from '../../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../../context.ts';
-import { proposeEvidence } from './rules.ts';
+import { evidencePolicy, signEvidence } from './rules.ts';
 
 const examiner = lazy(() => import('../../../guard/call/examine.ts'));
 
@@ -22,7 +22,7 @@ function channelOf(client: string | undefined): Channel {
 /** The policy that each gate last showed. A call is examined under it before the lock is taken, and again if it changed. */
 const lastPolicy = new WeakMap<object, GuardPolicy>();
 
-const issueEvidence = tool({
+export const issueEvidence = tool({
   name: 'issue_evidence',
   description:
     "Check a tool call under the owner's policy, and sign the verdict, allowed or denied, into the ledger. Only a " +
@@ -40,12 +40,13 @@ const issueEvidence = tool({
       contextHash: Object.values(context).some((value) => value !== undefined) ? digestOf(context) : undefined,
     };
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      const policy = lastPolicy.get(gate) ?? (await gate.look((view) => view.policy.guard));
+      const policy = lastPolicy.get(gate) ?? (await gate.read((view) => evidencePolicy.of(view.policy).guard));
       const examined = await examineCall(call, policy, surroundingsOf(call, settings));
-      const record = await gate.enter((desk) => {
-        lastPolicy.set(gate, desk.policy.guard);
-        if (policyHash(desk.policy.guard) !== policyHash(policy)) return undefined;
-        return desk.sign(proposeEvidence(desk, { ...request, examined }));
+      const record = await gate.transact((tx) => {
+        const { guard } = evidencePolicy.of(tx.policy);
+        lastPolicy.set(gate, guard);
+        if (policyHash(guard) !== policyHash(policy)) return undefined;
+        return signEvidence(tx, { ...request, examined });
       });
       if (record) return record;
     }
@@ -63,9 +64,3 @@ const issueEvidence = tool({
     channel: ['channel_not_accepted', 'The channel is fixed when the connection opens. Leave channel out.'],
   },
 });
-
-export const guardToolset: Toolset<SwordsmanContext> = {
-  name: 'guard',
-  purpose: "Judge a tool call under the owner's policy, and sign the verdict.",
-  tools: [issueEvidence],
-};

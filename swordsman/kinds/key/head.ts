@@ -1,9 +1,11 @@
 // The head key: the City Key that was last signed. Each entry holds, encrypted, only what its key changed, so the
 // ledger grows linearly and the head can still be rebuilt from it.
+import { Refusal } from '../../../shared/errors.ts';
 import { type CityKey, kappaOf, type StampedKey, stamp, walksOf } from '../../../shared/formats/city/key.ts';
-import { type KeyRecord, verifyKeyRecord } from '../../../shared/formats/city/record.ts';
+import type { KeyRecord } from '../../../shared/formats/city/record.ts';
+import { verifyKeyRecord } from '../../../shared/formats/verifiers.ts';
 import { type JsonObject, sameJson, without } from '../../../shared/json.ts';
-import type { View } from '../../gate/gate.ts';
+import type { View } from '../../gate/kind.ts';
 import type { Derived } from '../../ledger/derived.ts';
 
 /** The kind and lane of a key record's entry. */
@@ -49,7 +51,7 @@ function replayChanges({ history, unseal }: View, seq: number, key?: CityKey): S
   const walks = key ? [...walksOf(key)] : [];
   for (const { lane, sealed, record } of history.from(seq + 1)) {
     if (lane !== KEY || !sealed) continue;
-    const change = unseal(sealed) as KeyChange;
+    const change = unseal<KeyChange>(sealed);
     shell = change.shell ?? (shell && { ...shell, prior: record.prior });
     walks.splice(change.keep);
     for (const walk of change.walks) walks.push(walk);
@@ -68,7 +70,7 @@ export function rememberHead({ history, derived }: View, key: StampedKey): void 
   derived.write(CACHE, { seq, key, record });
 }
 
-/** For a repair: the key that was last the head, if its own record proves that this bearer signed it. */
+/** For a repair: the key that was last the head, if its own record proves that this identity signed it. */
 export function provenHead(derived: Derived, signer: string): CachedHead | undefined {
   const cached = derived.read<CachedHead>(CACHE);
   return cached && verifyKeyRecord(cached.record, { keys: [cached.key], signer }).ok ? cached : undefined;
@@ -100,4 +102,23 @@ export function headWithin(offered: CityKey, record: KeyRecord): StampedKey | un
   return walksForms
     .flatMap((form) => priorForms.map((prior) => stamp({ ...content, ...form, ...prior } as CityKey)))
     .find((key) => key.kappa === record.kappa);
+}
+
+export const ASK_FOR_ADOPT = 'The owner can supply it with "swordsman adopt KEY".';
+
+/** The head key, for a request that cannot do without it. Undefined only if nothing was signed yet. */
+export function knownHead(view: View): StampedKey | undefined {
+  const [vta, key] = [headRecord(view), headKey(view)];
+  if (!vta || key) return key;
+  const message = `This keystore has the last key's record, but not the key. Offer key_sign an evolution of it. ${ASK_FOR_ADOPT}`;
+  throw new Refusal('head_unknown', message, { vta });
+}
+
+export const nothingSigned = (): Refusal =>
+  new Refusal('nothing_signed', 'No key has been signed yet. Call key_sign first.');
+
+export function signedHead(view: View): StampedKey {
+  const key = knownHead(view);
+  if (!key) throw nothingSigned();
+  return key;
 }

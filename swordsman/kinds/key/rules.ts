@@ -16,18 +16,16 @@ import { isObject, type JsonObject, sameJson, without } from '../../../shared/js
 import { MIB } from '../../../shared/limits.ts';
 import type { PublicIdentity } from '../../../shared/signer.ts';
 import { isShortLine, quoted } from '../../../shared/text.ts';
-import type { Policy } from '../../keystore/policy.ts';
-import { headWithin, sharedWalks } from './head.ts';
+import { ASK_FOR_ADOPT, headWithin, sharedWalks } from './head.ts';
+import type { KeyPolicy } from './kind.ts';
 
 const MAX_KEY_BYTES = 4 * MIB;
 const MAX_NAME_CHARACTERS = 200;
 
-export const ASK_FOR_ADOPT = 'The owner can supply it with "swordsman adopt KEY".';
-
-export interface KeyCase {
+export interface KeyOffer {
   key: StampedKey;
-  bearer: PublicIdentity;
-  policy: Policy;
+  identity: PublicIdentity;
+  policy: KeyPolicy;
   /** The last signed record, and its key if the keystore holds that. */
   record: KeyRecord | undefined;
   head: StampedKey | undefined;
@@ -40,11 +38,11 @@ export function checkPriorShape({ prior }: CityKey): void {
   throw new Refusal('not_a_city_key', 'key.prior is not a sha256: digest. Use the key from key_evolve.');
 }
 
-export function checkBearer({ key, bearer, policy }: Pick<KeyCase, 'key' | 'bearer' | 'policy'>): void {
-  if (!policy.signOnlyOwnBearer || !namesOtherBearer(key, bearer.publicKeyHex)) return;
+export function checkOwnIdentity({ key, identity, policy }: Pick<KeyOffer, 'key' | 'identity' | 'policy'>): void {
+  if (!policy.signOnlyOwnBearer || !namesOtherBearer(key, identity.publicKeyHex)) return;
   throw new Refusal(
     'foreign_bearer',
-    `The key's identity or did names someone else. Only keys of ${bearer.did} are signed.`,
+    `The key's identity or did names someone else. Only keys of ${identity.did} are signed.`,
   );
 }
 
@@ -54,12 +52,12 @@ export function alreadySigned(vta: KeyRecord): Refusal {
   });
 }
 
-function checkNew({ key, record }: KeyCase): void {
+function checkNew({ key, record }: KeyOffer): void {
   if (!record || walksOf(key).length !== (record.walks ?? 0)) return;
   if (key.kappa === record.kappa || headWithin(key, record)) throw alreadySigned(record);
 }
 
-function checkPrior({ key, record, policy }: KeyCase): void {
+function checkPrior({ key, record, policy }: KeyOffer): void {
   if (!record && key.prior != null && !policy.allowGenesisWithPrior) {
     throw new Refusal('prior_not_head', 'The policy allows no prior on a first key. Offer one that has none.');
   }
@@ -70,7 +68,7 @@ function checkPrior({ key, record, policy }: KeyCase): void {
   }
 }
 
-function checkHistory({ key, policy }: KeyCase, base: CityKey | undefined, kept: number): void {
+function checkHistory({ key, policy }: KeyOffer, base: CityKey | undefined, kept: number): void {
   if (!policy.signOnlyChainedEvolutions || (base && kept === walksOf(base).length)) return;
   const fault = kept < walksOf(key).length ? 'changes' : 'lacks';
   throw new Refusal(
@@ -81,7 +79,7 @@ function checkHistory({ key, policy }: KeyCase, base: CityKey | undefined, kept:
   );
 }
 
-/** The key's own members, with this bearer named in the places where `named` names it. */
+/** The key's own members, with this identity named in the places where `named` names it. */
 function ownerPart(key: CityKey, named: CityKey, { publicKeyHex, did }: PublicIdentity): JsonObject {
   const part = without(key, 'walks', 'prior', 'kappa');
   if (named.did === did) part.did ??= did;
@@ -92,10 +90,10 @@ function ownerPart(key: CityKey, named: CityKey, { publicKeyHex, did }: PublicId
   return part;
 }
 
-function checkOwnerPart({ key, bearer, policy }: KeyCase, base: CityKey | undefined): void {
+function checkOwnerPart({ key, identity, policy }: KeyOffer, base: CityKey | undefined): void {
   if (policy.allowKeyEdits) return;
   if (!base) throw new Refusal('owner_change', `This keystore has no copy of the last signed key. ${ASK_FOR_ADOPT}`);
-  const [was, is] = [ownerPart(base, key, bearer), ownerPart(key, key, bearer)];
+  const [was, is] = [ownerPart(base, key, identity), ownerPart(key, key, identity)];
   const member = (part: JsonObject, name: string): unknown[] => (Object.hasOwn(part, name) ? [part[name]] : []);
   const changed = [...Object.keys(was), ...Object.keys(is)].find(
     (name) => !sameJson(member(was, name), member(is, name)),
@@ -115,7 +113,7 @@ function isBaked(walk: unknown, chart: Chart): boolean {
   return derived !== undefined && sameJson(derived, walk);
 }
 
-function checkBaked({ policy, chart }: KeyCase, added: unknown[], kept: number): void {
+function checkBaked({ policy, chart }: KeyOffer, added: unknown[], kept: number): void {
   if (!policy.refuseUnbakedSteps || added.length === 0) return;
   const own = chart();
   const index = added.findIndex((walk) => !isBaked(walk, own));
@@ -148,10 +146,10 @@ export function checkKeySize(key: CityKey): void {
 }
 
 /** Throws the first refusal that applies. The gate applies the rate limit after these. */
-export function judgeKey(offer: KeyCase): void {
+export function checkKey(offer: KeyOffer): void {
   const { key, record, head } = offer;
   checkPriorShape(key);
-  checkBearer(offer);
+  checkOwnIdentity(offer);
   checkNew(offer);
   checkPrior(offer);
   const base = record ? (head ?? headWithin(key, record)) : DEFAULT_KEY;

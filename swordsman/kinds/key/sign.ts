@@ -1,4 +1,4 @@
-// The three ways in which a City Key comes to be signed: offered whole, evolved from the head, or adopted by the owner.
+// The ways in which a City Key comes to be signed: offered whole, evolved from the head, or adopted or salted by the owner.
 
 import { Refusal } from '../../../shared/errors.ts';
 import {
@@ -7,18 +7,17 @@ import {
   restamp,
   type StampedKey,
   stamp,
-  stepsOf,
   walksOf,
 } from '../../../shared/formats/city/key.ts';
-import { KEY_RECORD, type KeyRecord, recordText } from '../../../shared/formats/city/record.ts';
+import { KEY_RECORD, type KeyRecord } from '../../../shared/formats/city/record.ts';
 import { type Chart, evolve, type MissingStep, type StepRequest } from '../../../shared/formats/city/walk.ts';
-import { isObject } from '../../../shared/json.ts';
 import { msToIso } from '../../../shared/time.ts';
-import { type Operation, someOf } from '../../gate/consent.ts';
-import type { Desk, View } from '../../gate/gate.ts';
+import type { Transaction } from '../../gate/kind.ts';
 import { commitments } from '../meeting/relationship.ts';
-import { changeTo, headKey, headRecord, KEY, type KeyChange, rememberHead } from './head.ts';
-import { ASK_FOR_ADOPT, alreadySigned, checkBearer, checkKeySize, checkPriorShape, judgeKey } from './rules.ts';
+import { changeTo, headKey, headRecord, knownHead, rememberHead } from './head.ts';
+import { keyKind, keyPolicy } from './kind.ts';
+import { alreadySigned, checkKey, checkKeySize, checkOwnIdentity, checkPriorShape } from './rules.ts';
+import { randomSalt, withKeystoreSalt } from './salt.ts';
 
 export interface SignedKey {
   key: StampedKey;
@@ -29,50 +28,23 @@ export interface SignedKey {
   ledgerLength: number;
 }
 
-function signed(desk: Desk, key: StampedKey, vta: KeyRecord): SignedKey {
-  rememberHead(desk, key);
-  return { key, vta, ledgerHead: key.kappa, ledgerLength: desk.history.size() };
+function signed(tx: Transaction, key: StampedKey, vta: KeyRecord): SignedKey {
+  rememberHead(tx, key);
+  return { key, vta, ledgerHead: key.kappa, ledgerLength: tx.history.size() };
 }
 
-function operationOn(key: StampedKey, { keep, walks, shell }: KeyChange, vrcs: string[]): Operation {
-  const pages = stepsOf(key).slice(keep).flat();
-  const facts = {
-    'walks kept': keep,
-    'walks added': walks.length,
-    'their names': someOf(walks.filter(isObject).flatMap(({ name }) => (typeof name === 'string' ? name : []))),
-    'their pages': someOf(pages.map(({ slug }) => String(slug))),
-    'members set afresh': shell && someOf(Object.keys(shell).sort()),
-    relationships: vrcs.length,
-    'new key': key.kappa,
-  };
-  return { action: 'Sign your City Key', facts };
-}
-
-function signAsHead(desk: Desk, key: StampedKey, head: StampedKey | undefined, by: 'agent' | 'owner'): SignedKey {
-  const { publicKeyHex, participantId, did } = desk.bearer;
+function signAsHead(tx: Transaction, key: StampedKey, head: StampedKey | undefined): SignedKey {
+  const { publicKeyHex, participantId, did } = tx.identity;
   const prior = (key.prior ?? null) as string | null;
-  const facts = { kappa: key.kappa, prior, at: msToIso(desk.now), walks: walksOf(key).length, vrcs: commitments(desk) };
-  const unsigned: Omit<KeyRecord, 'sig'> = { kind: KEY_RECORD, publicKeyHex, participantId, did, ...facts };
+  const facts = { kappa: key.kappa, prior, at: msToIso(tx.now), walks: walksOf(key).length, vrcs: commitments(tx) };
+  const body: Omit<KeyRecord, 'sig'> = { kind: KEY_RECORD, publicKeyHex, participantId, did, ...facts };
   const change = changeTo(key, head);
-  const limits = {
-    perMinute: desk.policy.maxSignaturesPerMinute,
-    operation: () => operationOn(key, change, facts.vrcs),
-  };
-  const vta = desk.sign({
-    kind: KEY,
-    lane: KEY,
-    by,
-    ...(by === 'owner' ? { perMinute: 'unlimited' as const } : limits),
-    secret: change,
-    text: recordText(unsigned),
-    record: (signature) => ({ ...unsigned, sig: signature.toString('hex') }),
-  });
-  return signed(desk, key, vta);
+  const { record } = tx.sign(keyKind, { body, subject: { key, change, vrcs: facts.vrcs }, secret: change });
+  return signed(tx, key, record);
 }
 
-function signIfAllowed(desk: Desk, key: StampedKey, head: StampedKey | undefined, chart: () => Chart): SignedKey {
-  judgeKey({ key, bearer: desk.bearer, policy: desk.policy, record: headRecord(desk), head, chart });
-  return signAsHead(desk, key, head, 'agent');
+function checkOffer(tx: Transaction, key: StampedKey, head: StampedKey | undefined, chart: () => Chart): void {
+  checkKey({ key, identity: tx.identity, policy: keyPolicy.of(tx.policy), record: headRecord(tx), head, chart });
 }
 
 function checkExpected(key: StampedKey, kappa: string | undefined): void {
@@ -83,27 +55,12 @@ function checkExpected(key: StampedKey, kappa: string | undefined): void {
   );
 }
 
-export function signOffered(desk: Desk, offered: CityKey, chart: () => Chart, kappa?: string): SignedKey {
+export function signOffered(tx: Transaction, offered: CityKey, chart: () => Chart, kappa?: string): SignedKey {
   const key = restamp(offered, 'key', Refusal);
   checkExpected(key, kappa);
-  return signIfAllowed(desk, key, headKey(desk), chart);
-}
-
-/** The head key, for a request that cannot do without it. Undefined only if nothing was signed yet. */
-export function knownHead(view: View): StampedKey | undefined {
-  const [vta, key] = [headRecord(view), headKey(view)];
-  if (!vta || key) return key;
-  const message = `This keystore has the last key's record, but not the key. Offer key_sign an evolution of it. ${ASK_FOR_ADOPT}`;
-  throw new Refusal('head_unknown', message, { vta });
-}
-
-export const nothingSigned = (): Refusal =>
-  new Refusal('nothing_signed', 'No key has been signed yet. Call key_sign first.');
-
-export function signedHead(view: View): StampedKey {
-  const key = knownHead(view);
-  if (!key) throw nothingSigned();
-  return key;
+  const head = headKey(tx);
+  checkOffer(tx, key, head, chart);
+  return signAsHead(tx, key, head);
 }
 
 export interface WalkRequest {
@@ -112,29 +69,43 @@ export interface WalkRequest {
   kappa?: string;
 }
 
-export function signWalk(desk: Desk, request: WalkRequest, chart: () => Chart): SignedKey & { missing: MissingStep[] } {
-  const record = headRecord(desk);
+export type SignedWalk = SignedKey & { missing: MissingStep[]; note?: string };
+
+const SALTED = "The key was given a random salt, so its κ is not the one that key_evolve gave. Evolve key_head's key.";
+
+export function signWalk(tx: Transaction, request: WalkRequest, chart: () => Chart): SignedWalk {
+  const record = headRecord(tx);
   // Evolving first would make a retry add its walk twice.
   if (record && record.kappa === request.kappa) throw alreadySigned(record);
-  const head = knownHead(desk);
+  const head = knownHead(tx);
   const { key, missing } = evolve(head ?? stamp(DEFAULT_KEY), chart(), request.steps, request.name);
   checkExpected(key, request.kappa);
-  return { ...signIfAllowed(desk, key, head, chart), missing };
+  checkOffer(tx, key, head, chart);
+  // A caller that names a κ gets exactly that key.
+  const final = request.kappa === undefined ? withKeystoreSalt(tx, key) : key;
+  return { ...signAsHead(tx, final, head), missing, ...(final !== key && { note: SALTED }) };
 }
 
 export type Adoption = SignedKey & { outcome: 'signed' | 'supplied' | 'unchanged' };
 
 /** Makes any key of the owner's the head. No tool leads here. */
-export function adopt(desk: Desk, offered: CityKey): Adoption {
+export function adopt(tx: Transaction, offered: CityKey): Adoption {
   const key = restamp(offered, 'The key', Refusal);
   checkPriorShape(key);
-  checkBearer({ ...desk, key });
+  checkOwnIdentity({ key, identity: tx.identity, policy: keyPolicy.of(tx.policy) });
   checkKeySize(key);
-  const [record, head] = [headRecord(desk), headKey(desk)];
-  if (record?.kappa !== key.kappa) return { ...signAsHead(desk, key, head, 'owner'), outcome: 'signed' };
-  if (head) return { ...signed(desk, key, record), outcome: 'unchanged' };
+  const [record, head] = [headRecord(tx), headKey(tx)];
+  if (record?.kappa !== key.kappa) return { ...signAsHead(tx, key, head), outcome: 'signed' };
+  if (head) return { ...signed(tx, key, record), outcome: 'unchanged' };
   // The key is signed already, so its record is entered again, this time with the key.
-  const secret = changeTo(key);
-  desk.sign({ kind: KEY, lane: KEY, by: 'owner', perMinute: 'unlimited', secret, record: () => record });
-  return { ...signed(desk, key, record), outcome: 'supplied' };
+  const change = changeTo(key);
+  tx.append(keyKind, { record, subject: { key, change, vrcs: record.vrcs }, secret: change });
+  return { ...signed(tx, key, record), outcome: 'supplied' };
+}
+
+/** Signs the head key again with a new random salt, or with no head the default key. No tool leads here. */
+export function saltHead(tx: Transaction): SignedKey {
+  const head = knownHead(tx);
+  const unsalted = head ? { ...head, prior: head.kappa } : DEFAULT_KEY;
+  return signAsHead(tx, stamp({ ...unsalted, salt: randomSalt() }), head);
 }

@@ -4,16 +4,17 @@ import { keyIn, readKey, sizeArgument, walkArgument } from '../../../shared/argu
 import { CodedError, Refusal } from '../../../shared/errors.ts';
 import { carryRecord } from '../../../shared/formats/city/carrier.ts';
 import { deriveKey } from '../../../shared/formats/city/key.ts';
-import { type KeyRecord, verifyKeyRecord } from '../../../shared/formats/city/record.ts';
-import { recordIn } from '../../../shared/formats/city/sealed.ts';
+import { type KeyRecord, recordIn } from '../../../shared/formats/city/record.ts';
 import { parseWalk } from '../../../shared/formats/city/walk.ts';
+import { verifyKeyRecord } from '../../../shared/formats/verifiers.ts';
 import { writeNewFile } from '../../../shared/host/files.ts';
-import { APPENDS, READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../../shared/mcp/tool.ts';
+import { APPENDS, READ_ONLY, Reply, tool, verbatim } from '../../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../../context.ts';
 import { exportFile, exportJson, fitsReply } from '../../exports.ts';
-import type { View } from '../../gate/gate.ts';
-import { headRecord } from './head.ts';
-import { knownHead, nothingSigned, type SignedKey, signedHead, signOffered, signWalk } from './sign.ts';
+import type { View } from '../../gate/kind.ts';
+import { headRecord, knownHead, nothingSigned, signedHead } from './head.ts';
+import { saltWarning } from './salt.ts';
+import { type SignedKey, signOffered, signWalk } from './sign.ts';
 
 function lastRecord(view: View): KeyRecord {
   const record = headRecord(view);
@@ -28,7 +29,7 @@ function signKey(
 ): Promise<SignedKey> {
   gate.checkReady();
   const key = readKey(given, 'key', settings, Refusal);
-  return gate.enter((desk) => signOffered(desk, key, chart, kappa));
+  return gate.transact((tx) => signOffered(tx, key, chart, kappa));
 }
 
 const keySign = tool({
@@ -55,8 +56,8 @@ const keySign = tool({
       return settings.vtaMode ? { ...result, path: exportJson(settings, 'key', signed) } : { key: signed, ...result };
     }
     const steps = parseWalk(walk);
-    const { key: _, ...result } = await context.gate.enter((desk) =>
-      signWalk(desk, { steps, name, kappa }, context.chart),
+    const { key: _, ...result } = await context.gate.transact((tx) =>
+      signWalk(tx, { steps, name, kappa }, context.chart),
     );
     return result;
   },
@@ -68,7 +69,7 @@ const keyHead = tool({
   input: z.object({}),
   annotations: { ...APPENDS, idempotentHint: true },
   async run(_, { gate, settings }: SwordsmanContext) {
-    const { key, vta } = await gate.look((view) => ({ key: knownHead(view) ?? null, vta: headRecord(view) ?? null }));
+    const { key, vta } = await gate.read((view) => ({ key: knownHead(view) ?? null, vta: headRecord(view) ?? null }));
     if (!key || (fitsReply(key) && !settings.vtaMode)) return { key, vta };
     const { derived: kappa, prior, walks, walked } = deriveKey(key);
     const note = 'The key is in a file. Pass path wherever a key is asked for.';
@@ -79,16 +80,21 @@ const keyHead = tool({
 const vtaPublish = tool({
   name: 'vta_publish',
   description:
-    'The last signed record as an item for a public proofs page. It shows no key or walk, and sends nothing.',
+    'The last signed record as an item for a public proofs page. It sends nothing, and holds only a hash of the key. ' +
+    'Short walks can be guessed from that unless the key is salted: pass any warning on to the owner.',
   input: z.object({ key: documentArgument('A City Key to sign first').optional() }),
   annotations: APPENDS,
   signs: true,
   async run({ key }, context: SwordsmanContext) {
-    const vta = key === undefined ? await context.gate.look(lastRecord) : (await signKey(key, undefined, context)).vta;
+    const signed = key === undefined ? undefined : await signKey(key, undefined, context);
+    const { vta, warning } = await context.gate.read((view) => ({
+      vta: signed?.vta ?? lastRecord(view),
+      warning: saltWarning(view, signed?.key),
+    }));
     const { kappa, prior, did, publicKeyHex, at: signedAt } = vta;
     const cityKey = { kappa, prior, did, publicKeyHex, signedAt, vta };
     const text = JSON.stringify({ v: 1, packets: [], cityKey, swordsmansKey: null, drakeOrb: null });
-    return { vta, did, proofsPageItem: { type: 'code', text } };
+    return { vta, did, proofsPageItem: { type: 'code', text }, ...(warning && { warning }) };
   },
 });
 
@@ -112,7 +118,7 @@ function givenSigil(argument: unknown, { settings }: SwordsmanContext): Sigil {
 }
 
 async function headSigil(size: number, { gate }: SwordsmanContext): Promise<Sigil> {
-  const { record, key } = await gate.look((view) => ({ record: lastRecord(view), key: signedHead(view) }));
+  const { record, key } = await gate.read((view) => ({ record: lastRecord(view), key: signedHead(view) }));
   const { renderSigil } = await import('../../../shared/formats/city/sigil.ts');
   return { png: renderSigil(key, size), key, record };
 }
@@ -134,7 +140,7 @@ const sigilSeal = tool({
     const sigil = png === undefined ? await headSigil(size, context) : givenSigil(png, context);
     const record =
       vta === undefined
-        ? (sigil.record ?? (await gate.look(lastRecord)))
+        ? (sigil.record ?? (await gate.read(lastRecord)))
         : recordIn(readDocument(vta, 'vta', settings)).record;
     const { ok, why, kappa, did } = verifyKeyRecord(record, { keys: [sigil.key] });
     if (!ok)
@@ -153,16 +159,12 @@ const policyShow = tool({
   input: z.object({}),
   annotations: READ_ONLY,
   run: (_, { gate }: SwordsmanContext) =>
-    gate.look((view) => ({
+    gate.read((view) => ({
       policy: view.policy,
       ledgerHead: headRecord(view)?.kappa ?? null,
       ledgerLength: view.history.size(),
-      identity: view.bearer,
+      identity: view.identity,
     })),
 });
 
-export const walkToolset: Toolset<SwordsmanContext> = {
-  name: 'walk',
-  purpose: 'Sign walks, and seal the City Key in a sigil.',
-  tools: [keySign, keyHead, vtaPublish, sigilSeal, policyShow],
-};
+export const keyTools = [keySign, keyHead, vtaPublish, sigilSeal, policyShow];

@@ -1,49 +1,90 @@
 // A carrier is a sealed sigil, with a signed note of who sent it to whom, encrypted to one recipient in the age format.
-import { armor, Decrypter, Encrypter, identityToRecipient } from 'age-encryption';
+import type { Encrypter } from 'age-encryption';
+import * as z from 'zod';
+import { readDocument } from '../../../shared/arguments/document.ts';
 import { SIGIL_SIZE } from '../../../shared/arguments/key.ts';
 import { CodedError, Refusal } from '../../../shared/errors.ts';
 import { carryNote, carryRecord, readCarrier, readNote } from '../../../shared/formats/city/carrier.ts';
 import { stepsOf, walkedElements } from '../../../shared/formats/city/key.ts';
-import { type KeyRecord, verifyKeyRecord } from '../../../shared/formats/city/record.ts';
-import { renderSigil } from '../../../shared/formats/city/sigil.ts';
+import type { KeyRecord } from '../../../shared/formats/city/record.ts';
 import {
-  ADDRESS,
-  CARRIER,
+  type ADDRESS,
+  addressFormat,
+  type CARRIER,
+  carrierNoteFormat,
   looksLikeAgeFile,
-  openStatement,
   type Statement,
 } from '../../../shared/formats/meeting/statement.ts';
+import { verifyKeyRecord } from '../../../shared/formats/verifiers.ts';
+import { lazy } from '../../../shared/lazy.ts';
+import { APPENDS, tool, verbatim } from '../../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../../context.ts';
-import { headRecord } from '../key/head.ts';
-import { signedHead } from '../key/sign.ts';
-import { checkAddressed, counterpartFrom, statementFrom, stating, TRUST, termsWith } from './terms.ts';
+import { exportFile, exportJson } from '../../exports.ts';
+import { type EntryOf, kind } from '../../gate/kind.ts';
+import type { Tag } from '../../ledger/history.ts';
+import { headRecord, signedHead } from '../key/head.ts';
+import {
+  CONSENT_NOTE,
+  checkAddressed,
+  counterpartFrom,
+  envelope,
+  fileArgument,
+  isListed,
+  isUntrusted,
+  meetingLane,
+  meetingPolicy,
+  statementFrom,
+} from './counterpart.ts';
 
 type Gate = SwordsmanContext['gate'];
 type Note = Statement<typeof CARRIER>;
 
-const ADDRESS_KIND = 'address';
+type Address = Statement<typeof ADDRESS>;
 
-/** The bearer's carrier key, signed by its identity. It is public and never changes, so it needs no consent. */
-export async function ownAddress(gate: Gate): Promise<Statement<typeof ADDRESS>> {
-  const recipient = await identityToRecipient(await gate.enter((desk) => desk.carrierIdentity()));
-  return gate.enter((desk) => {
-    const stored = desk.history.newest(ADDRESS_KIND);
-    if (stored) return stored.record as Statement<typeof ADDRESS>;
-    return desk.sign({
-      kind: ADDRESS_KIND,
-      lane: TRUST,
-      by: 'agent',
-      perMinute: desk.policy.maxTrustPerMinute,
-      operation: () => ({ action: 'Sign your carrier address', facts: { recipient } }),
-      tags: [ADDRESS_KIND],
-      ...stating(desk, ADDRESS, { recipient }),
-    });
+const loadAge = lazy(() => import('age-encryption'));
+
+/** Our encryption key, signed. It is public and never changes, so it needs no consent unless the policy asks. */
+export const addressKind = kind({
+  name: 'address',
+  format: addressFormat,
+  ...meetingLane,
+  consent: { wording: (recipient: string) => ({ action: 'Sign your carrier address', facts: { recipient } }) },
+  tags: { own: (): Tag<EntryOf<Address>> => 'address' },
+});
+
+const ACTIONS = {
+  seal: 'Show a counterpart your whole City Key, with every walk in it',
+  open: "Open a counterpart's City Key, and let your agent read it",
+};
+
+type Passage = { step: keyof typeof ACTIONS; counterpart: string; [fact: string]: unknown };
+
+/** The note of a carrier that we sealed, or that we opened. */
+export const carrierKind = kind({
+  name: 'carrier',
+  format: carrierNoteFormat,
+  ...meetingLane,
+  consent: {
+    wording: ({ step, ...facts }: Passage) => ({ action: ACTIONS[step], facts }),
+    needed: ({ step, counterpart }, view) =>
+      isUntrusted({ counterpart }, view) &&
+      !(step === 'seal' && isListed(meetingPolicy.of(view.policy).sealRecipients, counterpart)),
+  },
+});
+
+async function ownAddress(gate: Gate): Promise<Address> {
+  const { identityToRecipient } = await loadAge();
+  const recipient = await identityToRecipient(await gate.transact((tx) => tx.decryptionKey()));
+  const tag = addressKind.tags.own();
+  return gate.transact((tx) => {
+    const body = { ...envelope(tx, addressFormat), recipient };
+    return (tx.history.newest(tag) ?? tx.sign(addressKind, { body, subject: recipient, tags: [tag] })).record;
   });
 }
 
 /** A key that age cannot encrypt to must be refused before an approval is spent on it. */
 async function encrypterFor(recipient: string): Promise<Encrypter> {
-  const age = new Encrypter();
+  const age = new (await loadAge()).Encrypter();
   try {
     age.addRecipient(recipient);
     await age.encrypt('');
@@ -57,20 +98,16 @@ async function encrypterFor(recipient: string): Promise<Encrypter> {
 }
 
 /** Returns the armored file, which carries the head key. */
-export async function sealCarrier(gate: Gate, to: unknown): Promise<{ note: Note; armored: string }> {
-  const address = statementFrom(ADDRESS, to, 'to');
+async function sealCarrier(gate: Gate, to: unknown): Promise<{ note: Note; armored: string }> {
+  const address = statementFrom(addressFormat, to, 'to');
   const age = await encrypterFor(address.recipient);
-  const { key, record, note } = await gate.enter((desk) => {
-    const [counterpart, key, record] = [counterpartFrom(address.signer, desk), signedHead(desk), headRecord(desk)];
+  const { key, record, note } = await gate.transact((tx) => {
+    const [counterpart, key, record] = [counterpartFrom(address.signer, tx), signedHead(tx), headRecord(tx)];
     const facts = { counterpart, walks: stepsOf(key).length, pages: walkedElements(key).size, 'your key': key.kappa };
-    const operation = { action: 'Show a counterpart your whole City Key, with every walk in it', facts };
-    const terms = termsWith(desk, 'carrier', counterpart, operation, desk.policy.sealRecipients);
-    return {
-      key,
-      record,
-      note: desk.sign({ ...terms, ...stating(desk, CARRIER, { to: counterpart, kappa: key.kappa }) }),
-    };
+    const body = { ...envelope(tx, carrierNoteFormat), to: counterpart, kappa: key.kappa };
+    return { key, record, note: tx.sign(carrierKind, { body, subject: { step: 'seal', ...facts } }).record };
   });
+  const [{ armor }, { renderSigil }] = await Promise.all([loadAge(), import('../../../shared/formats/city/sigil.ts')]);
   const png = carryNote(carryRecord(renderSigil(key, SIGIL_SIZE), record), note);
   return { note, armored: armor.encode(await age.encrypt(png)) };
 }
@@ -79,6 +116,7 @@ async function decrypt(armored: unknown, identity: string): Promise<Uint8Array> 
   if (!looksLikeAgeFile(armored)) {
     throw new CodedError('bad_input', 'carrier is not an armored age file. Give the file that carrier_seal wrote.');
   }
+  const { armor, Decrypter } = await loadAge();
   const age = new Decrypter();
   age.addIdentity(identity);
   try {
@@ -91,7 +129,7 @@ async function decrypt(armored: unknown, identity: string): Promise<Uint8Array> 
 /** Every fault gets the same answer, so that this tells nothing of any other file that was encrypted to the key. */
 function unpack(png: Uint8Array): { note: Note; record: KeyRecord } {
   try {
-    const { statement: note } = openStatement(CARRIER, readNote(png));
+    const { statement: note } = carrierNoteFormat.open(readNote(png));
     const { key, record } = readCarrier(png);
     const { ok, kappa } = verifyKeyRecord(record, { keys: [key], signer: note?.signer });
     if (note && ok && kappa === note.kappa) return { note, record: record as KeyRecord };
@@ -101,18 +139,63 @@ function unpack(png: Uint8Array): { note: Note; record: KeyRecord } {
   throw new Refusal('not_a_carrier', "The file is not a carrier of its sender's own sealed sigil, so it is not shown.");
 }
 
-export async function openCarrier(
-  gate: Gate,
-  armored: unknown,
-): Promise<{ note: Note; record: KeyRecord; png: Uint8Array }> {
-  const png = await decrypt(armored, await gate.enter((desk) => desk.carrierIdentity()));
+async function openCarrier(gate: Gate, armored: unknown): Promise<{ note: Note; record: KeyRecord; png: Uint8Array }> {
+  const png = await decrypt(armored, await gate.transact((tx) => tx.decryptionKey()));
   const { note, record } = unpack(png);
-  await gate.enter((desk) => {
+  await gate.transact((tx) => {
     // A recipient could encrypt the same sigil onward. The note says whom its sender meant it for.
-    checkAddressed(note, desk);
-    const facts = { counterpart: note.signer, 'their key': note.kappa };
-    const operation = { action: "Open a counterpart's City Key, and let your agent read it", facts };
-    desk.sign({ ...termsWith(desk, 'carrier', note.signer, operation), record: () => note });
+    checkAddressed(note, tx);
+    tx.append(carrierKind, {
+      record: note,
+      subject: { step: 'open', counterpart: note.signer, 'their key': note.kappa },
+    });
   });
   return { note, record, png };
 }
+
+export const carrierSeal = tool({
+  name: 'carrier_seal',
+  description: `Encrypt the sealed sigil to one recipient, who can then read every walk in it. ${CONSENT_NOTE}`,
+  input: z.object({ to: fileArgument("The recipient's signed address, from their carrier_open") }),
+  annotations: APPENDS,
+  signs: true,
+  async run({ to }, { gate, settings }: SwordsmanContext) {
+    gate.checkReady();
+    const { note, armored } = await sealCarrier(gate, readDocument(to, 'to', settings).value);
+    const path = exportFile(settings, 'carrier', '.age', armored);
+    return {
+      counterpart: note.to,
+      kappa: note.kappa,
+      path,
+      next: 'Send the file to the counterpart, for carrier_open.',
+    };
+  },
+});
+
+export const carrierOpen = tool({
+  name: 'carrier_open',
+  description:
+    "Open a carrier that was sealed to you, check its sender's record, and save the sigil. With no carrier, gives " +
+    `your signed address, which a sender needs. ${CONSENT_NOTE}`,
+  input: z.object({ carrier: verbatim('string', 'The carrier: a file path or its text').optional() }),
+  annotations: APPENDS,
+  signs: true,
+  async run({ carrier }, { gate, settings }: SwordsmanContext) {
+    gate.checkReady();
+    if (carrier === undefined) {
+      const address = await ownAddress(gate);
+      return {
+        address,
+        path: exportJson(settings, 'address', address),
+        next: 'Send the file to whoever will seal to you.',
+      };
+    }
+    const { note, record, png } = await openCarrier(gate, readDocument(carrier, 'carrier', settings).value);
+    return {
+      counterpart: note.signer,
+      kappa: note.kappa,
+      walks: record.walks,
+      path: exportFile(settings, 'sigil', '.png', png),
+    };
+  },
+});

@@ -6,16 +6,16 @@ import { pipeline } from 'node:stream/promises';
 import { hex } from '@scure/base';
 import * as z from 'zod';
 import { CodedError, errnoOf } from '../../shared/errors.ts';
+import { moveDurably } from '../../shared/host/disk.ts';
 import { tryJson } from '../../shared/json.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
-import { moveDurably, writeDurably } from '../disk.ts';
 import type { Gate } from '../gate/gate.ts';
-import { keyOf, parseIdentity } from '../keystore/identity.ts';
-import { type KeystoreFiles, readText } from '../keystore/keystore.ts';
-import { withLock } from '../keystore/lock.ts';
-import { decrypter, encrypter, wrongPassphrase } from '../keystore/passphrase.ts';
 import { type AuditOptions, auditLedger } from '../ledger/audit.ts';
+import { keyOf, parseIdentity } from './identity.ts';
 import { checkVacant, makeKeystoreFolder, orphanedLine } from './init.ts';
+import { type KeystoreFiles, readText, writeUnderLock } from './keystore.ts';
+import { withLock } from './lock.ts';
+import { decrypter, encrypter, wrongPassphrase } from './passphrase.ts';
 
 const FORMAT = 'sovereign-suite.backup/1';
 
@@ -60,7 +60,7 @@ export async function exportKeystore(
   onEntry: AuditOptions['onEntry'],
 ): Promise<number> {
   const { files } = gate.keystore;
-  const { header, bytes } = await gate.look(({ history }) => {
+  const { header, bytes } = await gate.read(({ history }) => {
     const [identity = '', policy = ''] = [readText(files.identity), readText(files.policy)];
     const header: Header = {
       format: FORMAT,
@@ -134,9 +134,9 @@ export async function restoreKeystore(
       // A ledger may have outlived its identity, or a restore that was cut short. It stays if it extends the backup's.
       const ledgerStays = orphanedLine(files) !== undefined;
       const entries = ledgerStays ? checkLedger(files.ledger, header, onEntry) : header.entries;
-      writeDurably(files.policy, header.policy);
+      writeUnderLock(files.policy, header.policy);
       if (!ledgerStays) moveDurably(draft, files.ledger);
-      writeDurably(files.identity, header.identity);
+      writeUnderLock(files.identity, header.identity);
       return entries;
     });
   } finally {

@@ -8,8 +8,8 @@ import { randomBytes } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { ristretto255, ristretto255_oprf } from '@noble/curves/ed25519.js';
 import { hex } from '@scure/base';
-import { sha256, sha256Hex } from '../../../shared/crypto.ts';
-import { Refusal } from '../../../shared/errors.ts';
+import { sha256, sha256Hex } from '../../../../shared/crypto.ts';
+import { Refusal } from '../../../../shared/errors.ts';
 
 const { oprf } = ristretto255_oprf;
 const TAG_BYTES = 16;

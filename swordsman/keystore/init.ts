@@ -3,17 +3,17 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
-import { verifyCard } from '../../shared/formats/city/card.ts';
+import { verifyCard } from '../../shared/formats/verifiers.ts';
+import { makeFolder } from '../../shared/host/disk.ts';
 import { withFile } from '../../shared/host/files.ts';
 import { msToIso } from '../../shared/time.ts';
-import { makeFolder, writeDurably } from '../disk.ts';
-import { identityText, keyOf, newIdentity, seedOf } from '../keystore/identity.ts';
-import { type Keystore, type KeystoreFiles, readText } from '../keystore/keystore.ts';
-import { withLock } from '../keystore/lock.ts';
-import { defaultPolicyText } from '../keystore/policy.ts';
-import { signingKey } from '../keystore/signing-key.ts';
-import { emptyChain, isNext } from '../ledger/chain.ts';
+import { isNext, newChain } from '../ledger/chain.ts';
 import { lineAt } from '../ledger/lines.ts';
+import { identityReader, identityText, keyOf, newIdentity, seedOf } from './identity.ts';
+import { type KeystoreFiles, readText, writeUnderLock } from './keystore.ts';
+import { withLock } from './lock.ts';
+import { defaultPolicyText, type PolicyKinds } from './policy.ts';
+import { signingKey } from './signing-key.ts';
 
 export function checkVacant({ identity, folder }: KeystoreFiles): void {
   if (!fs.lstatSync(identity, { throwIfNoEntry: false })) return;
@@ -56,42 +56,49 @@ function checkCard(card: unknown, publicKeyHex: string): void {
 export interface InitRequest {
   seed?: string;
   card?: unknown;
+  /** Whether to keep a random salt, for the keys that the Swordsman builds. */
+  salt?: boolean;
   /** If given, the seed is encrypted. It is called once the rest has been checked. */
   passphrase?(): Promise<string>;
 }
 
-export async function initKeystore(files: KeystoreFiles, { seed, card, passphrase }: InitRequest): Promise<void> {
+export async function initKeystore(files: KeystoreFiles, kinds: PolicyKinds, request: InitRequest): Promise<void> {
+  const { seed, card, passphrase } = request;
   const seedHex = seed === undefined ? randomBytes(32).toString('hex') : parseSeed(seed);
   const { publicKeyHex } = signingKey(seedHex);
   if (card !== undefined) checkCard(card, publicKeyHex);
-  const text = await identityText(newIdentity(publicKeyHex, msToIso(Date.now()), card), seedHex, await passphrase?.());
+  const salt = request.salt ? randomBytes(32).toString('hex') : undefined;
+  const text = await identityText(
+    newIdentity(publicKeyHex, msToIso(Date.now()), card, salt),
+    seedHex,
+    await passphrase?.(),
+  );
   makeKeystoreFolder(files);
   await withLock(files.folder, () => {
     checkVacant(files);
     const orphaned = orphanedLine(files);
-    if (orphaned !== undefined && !isNext(emptyChain(), orphaned, publicKeyHex)) throw ledgerInTheWay(files);
-    if (!fs.existsSync(files.ledger)) writeDurably(files.ledger, '');
-    if (!fs.existsSync(files.policy)) writeDurably(files.policy, defaultPolicyText());
+    if (orphaned !== undefined && !isNext(newChain(), orphaned, publicKeyHex)) throw ledgerInTheWay(files);
+    if (!fs.existsSync(files.ledger)) writeUnderLock(files.ledger, '');
+    if (!fs.existsSync(files.policy)) writeUnderLock(files.policy, defaultPolicyText(kinds));
     // Last, so that an init which is cut short can be run again.
-    writeDurably(files.identity, text);
+    writeUnderLock(files.identity, text);
   });
 }
 
 /** Encrypts the seed under a new passphrase, or with none stores it in the clear. */
 export async function changePassphrase(
-  keystore: Keystore,
+  files: KeystoreFiles,
   current: () => Promise<string>,
   next?: () => Promise<string>,
 ): Promise<void> {
-  const { files } = keystore;
   const before = readText(files.identity);
-  const { stored } = keystore.identity();
+  const { stored } = identityReader(files)();
   const seedHex = await seedOf(stored, current);
   keyOf(stored, seedHex);
   const text = await identityText(stored, seedHex, await next?.());
   await withLock(files.folder, () => {
     if (readText(files.identity) !== before)
       throw new CodedError('busy', 'identity.json changed meanwhile. Try again.');
-    writeDurably(files.identity, text);
+    writeUnderLock(files.identity, text);
   });
 }

@@ -1,0 +1,100 @@
+// Checkpoints and proofs for others. Each proof is verified before it leaves.
+
+import { base64 } from '@scure/base';
+import * as z from 'zod';
+import { readDocument } from '../../shared/arguments/document.ts';
+import { CodedError } from '../../shared/errors.ts';
+import { type Checkpoint, noteIn, openCheckpoint, verifierKey } from '../../shared/formats/ledger/checkpoint.ts';
+import { consistencyPath, type Hash, inclusionPath } from '../../shared/formats/ledger/merkle.ts';
+import {
+  CONSISTENCY_PROOF,
+  type ConsistencyProof,
+  INCLUSION_PROOF,
+  type InclusionProof,
+} from '../../shared/formats/ledger/proof.ts';
+import { verifyConsistency, verifyInclusion } from '../../shared/formats/verifiers.ts';
+import { APPENDS, tool, verbatim } from '../../shared/mcp/tool.ts';
+import { counted } from '../../shared/text.ts';
+import type { SwordsmanContext } from '../context.ts';
+import { exportJson, fitsReply } from '../exports.ts';
+import { originIn } from '../gate/gate.ts';
+import type { Transaction } from '../gate/kind.ts';
+import { Damage } from '../ledger/chain.ts';
+
+export interface SignedCheckpoint {
+  checkpoint: string;
+  size: number;
+  root: string;
+  verifierKey: string;
+}
+
+const encoded = (path: Hash[]): string[] => path.map((hash) => base64.encode(hash));
+
+export function signCheckpoint(tx: Transaction): SignedCheckpoint {
+  return {
+    checkpoint: tx.checkpoint(),
+    size: tx.history.size(),
+    root: base64.encode(tx.history.root()),
+    verifierKey: verifierKey(originIn(tx), tx.identity.publicKeyHex),
+  };
+}
+
+/** A checkpoint that this key signed. */
+export function ownCheckpoint(note: unknown, publicKeyHex: string): Checkpoint {
+  const opened = openCheckpoint(note);
+  if (opened.checkpoint && opened.publicKeyHex === publicKeyHex) return opened.checkpoint;
+  const fault = opened.fault ?? "The checkpoint is another key's.";
+  throw new CodedError('bad_checkpoint', `${fault} Give one that this Swordsman printed, unchanged.`);
+}
+
+export function proveEntry({ history, checkpoint }: Transaction, seq: number): InclusionProof {
+  const size = history.size();
+  if (seq < 1 || seq > size) {
+    const has = counted(size, 'entry', 'entries');
+    throw new CodedError('no_such_entry', `There is no entry ${seq}: the ledger has ${has}, numbered from 1.`);
+  }
+  const hashes = encoded(inclusionPath(seq - 1, size, history.rangeHash));
+  const proof = { kind: INCLUSION_PROOF, checkpoint: checkpoint(), seq, entry: history.line(seq), hashes } as const;
+  if (!verifyInclusion(proof).ok) throw new Damage(seq, `Entry ${seq}, or one near it, was changed.`);
+  return proof;
+}
+
+export function proveSince({ history, identity, checkpoint }: Transaction, note: unknown): ConsistencyProof {
+  const old = ownCheckpoint(note, identity.publicKeyHex);
+  const path = old.size <= history.size() ? consistencyPath(old.size, history.size(), history.rangeHash) : [];
+  const proof = {
+    kind: CONSISTENCY_PROOF,
+    since: String(note),
+    checkpoint: checkpoint(),
+    hashes: encoded(path),
+  } as const;
+  if (verifyConsistency(proof).ok) return proof;
+  throw new CodedError(
+    'not_consistent',
+    'The ledger does not extend that checkpoint: it was cut, restored from a backup or repaired. ' +
+      'The owner should run "swordsman verify --checkpoint FILE".',
+  );
+}
+
+export const ledgerCheckpoint = tool({
+  name: 'ledger_checkpoint',
+  description:
+    'A signed checkpoint of the ledger. With seq, also a proof that this one entry is in it; with since, a proof that ' +
+    "it extends an earlier checkpoint. The Mage's record_verify checks them.",
+  input: z.strictObject({
+    seq: z.int().optional().describe("An entry's number: the ledgerLength that its signing returned"),
+    since: verbatim(['string', 'object'], 'An earlier checkpoint: its text or a file path').optional(),
+  }),
+  annotations: { ...APPENDS, idempotentHint: true },
+  async run({ seq, since }, { gate, settings }: SwordsmanContext) {
+    gate.checkReady();
+    if (seq !== undefined && since !== undefined) throw new CodedError('bad_input', 'Give seq or since, not both.');
+    const note = since === undefined ? undefined : noteIn(readDocument(since, 'since', settings).value);
+    const { proof, ...checkpoint } = await gate.transact((tx) => {
+      const inclusion = seq === undefined ? undefined : proveEntry(tx, seq);
+      return { ...signCheckpoint(tx), proof: since === undefined ? inclusion : proveSince(tx, note) };
+    });
+    if (!proof || fitsReply(proof)) return { ...checkpoint, proof };
+    return { ...checkpoint, proofPath: exportJson(settings, 'proof', proof) };
+  },
+});

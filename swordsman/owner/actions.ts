@@ -1,0 +1,67 @@
+// The owner's commands that go through the gate. No tool leads here.
+import type { CityKey } from '../../shared/formats/city/key.ts';
+import { asCodedError } from '../../shared/host/failure.ts';
+import type { BaseContext } from '../../shared/mcp/call.ts';
+import type { Answer } from '../gate/consent.ts';
+import type { Gate } from '../gate/gate.ts';
+import { proveEntry, proveSince, type SignedCheckpoint, signCheckpoint } from '../kinds/checkpoint.ts';
+import { appendImport, type Imported } from '../kinds/claim/import.ts';
+import { publishing, updateStore } from '../kinds/claim/publish.ts';
+import { approve, deny, type Request, waiting, waitingRequest } from '../kinds/consent/requests.ts';
+import { headRecord } from '../kinds/key/head.ts';
+import { type Adoption, adopt, type SignedKey, saltHead } from '../kinds/key/sign.ts';
+import type { Repair } from '../ledger/repair.ts';
+
+export const adoptKey = (gate: Gate, key: CityKey): Promise<Adoption> => gate.transactAsOwner((tx) => adopt(tx, key));
+
+export const saltKey = (gate: Gate): Promise<SignedKey> => gate.transactAsOwner(saltHead);
+
+/** All the requests that wait for consent, or the one with this id. */
+export const listRequests = (gate: Gate, id?: string): Promise<Request[]> =>
+  gate.read((view) => (id === undefined ? waiting(view) : [waitingRequest(view, id)]));
+
+export const approveRequest = (gate: Gate, shown: Request): Promise<Answer> =>
+  gate.transactAsOwner((tx) => approve(tx, shown));
+
+export const denyRequest = (gate: Gate, id: string): Promise<Answer> => gate.transactAsOwner((tx) => deny(tx, id));
+
+export const takeCheckpoint = (gate: Gate): Promise<SignedCheckpoint> => gate.transactAsOwner(signCheckpoint);
+
+/** A proof of entry `seq`, or else that the ledger extends the checkpoint `since`. */
+export const makeProof = (gate: Gate, seq: number | undefined, since: unknown): Promise<object> =>
+  gate.transactAsOwner((tx) => (seq === undefined ? proveSince(tx, since) : proveEntry(tx, seq)));
+
+export async function repairKeystore(gate: Gate): Promise<{ repair: Repair | null; ledgerHead: string | null }> {
+  // A bad policy would fail the reading afterwards, and hide that the repair was made.
+  gate.keystore.policy();
+  const repair = (await gate.repair()) ?? null;
+  return { repair, ledgerHead: await gate.read((view) => headRecord(view)?.kappa ?? null) };
+}
+
+export async function importReceipts(
+  gate: Gate,
+  host: BaseContext,
+  receipts: Imported[],
+  signer: string,
+): Promise<{ imported: number; known: number; published: boolean }> {
+  let [imported, published] = [0, true];
+  // The lock is taken for each receipt, so that a long file keeps no signer waiting.
+  for (const receipt of receipts) {
+    await gate.transactAsOwner((tx) => {
+      const before = tx.history.size();
+      published = publishing(tx, host, () => appendImport(tx, receipt, signer)).file !== undefined;
+      imported += tx.history.size() - before;
+    });
+  }
+  return { imported, known: receipts.length - imported, published };
+}
+
+/** Returns why it could not, if so. The next Swordsman that can sign then fills the store. */
+export async function rebuildPublicStore(gate: Gate, host: BaseContext): Promise<string | undefined> {
+  try {
+    await gate.read((view) => updateStore(view, host));
+    return undefined;
+  } catch (error) {
+    return asCodedError(error).message;
+  }
+}
