@@ -1,19 +1,22 @@
 // The page's controls. Any change takes the old verdict down at once, and starts the check again.
 import { isDigest } from '../shared/crypto.ts';
+import { DOCUMENT_KINDS } from '../shared/formats/registry.ts';
 import { checkSize } from '../shared/limits.ts';
 import { publicKeyFrom } from '../shared/signer.ts';
 import { textToBytes } from '../shared/text.ts';
 import { fill, html } from './dom.ts';
-import type { Given } from './inspect.ts';
+import { type Given, looksLike } from './inspect.ts';
 import { findingView, problemView, type Shown } from './views/verdict.ts';
 import { createChecker, messageOf } from './worker.ts';
 
-type Role = 'document' | 'proof';
+const ROLES = ['document', 'proof'] as const;
+type Role = (typeof ROLES)[number];
 
-/** A file stands as its name alone while it is being read, or with a problem if it cannot be. */
+/** A file that cannot be read has a problem in place of its bytes. */
 type Slot = Pick<Given, 'name'> & Partial<Given> & { problem?: string };
 
 const BAD_PIN = 'The signer to pin is not an Ed25519 public key. Give a did:key, 64 hex digits, base64 or PEM.';
+const SEVERAL_FILES = 'Give one file at a time. A proof has its own place.';
 const NO_FILE = { document: '', proof: 'For a report, an old checkpoint.' };
 
 const byId = <E extends HTMLElement>(id: string): E => document.getElementById(id) as E;
@@ -21,23 +24,30 @@ const byId = <E extends HTMLElement>(id: string): E => document.getElementById(i
 /** Evidence may also be pinned by a key's fingerprint. */
 const isPin = (text: string): boolean => publicKeyFrom(text) !== undefined || isDigest(text.toLowerCase());
 
-const isRead = (slot: Slot): slot is Given => slot.bytes !== undefined;
+const isRead = (slot: Slot | undefined): slot is Given => slot?.bytes !== undefined;
 
-async function contentOf(file: File): Promise<Partial<Slot>> {
+async function slotOf(files: File[]): Promise<Slot> {
+  if (files.length > 1) return { name: '', problem: SEVERAL_FILES };
+  const file = files[0] as File;
+  const { name } = file;
   try {
-    checkSize(file.size, file.name);
-    return { bytes: new Uint8Array(await file.arrayBuffer()) };
+    checkSize(file.size, name);
+    return { name, bytes: new Uint8Array(await file.arrayBuffer()) };
   } catch (error) {
-    return {
-      problem: error instanceof DOMException ? `${file.name} cannot be read. Choose a file.` : messageOf(error),
-    };
+    const problem = error instanceof DOMException ? `${name} cannot be read. Choose a file.` : messageOf(error);
+    return { name, problem };
   }
 }
+
+const pasted = (content: string): Slot => ({ name: 'The pasted text', bytes: textToBytes(content) });
 
 export function startPage(script: string): void {
   const checker = createChecker(script);
   const slots: Partial<Record<Role, Slot>> = {};
   const [signer, text] = [byId<HTMLInputElement>('signer'), byId<HTMLTextAreaElement>('text')];
+  const kind = byId<HTMLSelectElement>('kind');
+  /** Files are put in the order given, and nothing is checked until all of them have been read. */
+  let [arrivals, waiting] = [Promise.resolve(), 0];
 
   function show({ spoken, view }: Shown): void {
     fill(byId('status'), spoken);
@@ -51,13 +61,15 @@ export function startPage(script: string): void {
     signer.setAttribute('aria-invalid', String(badPin));
     const { document: given, proof } = slots;
     const problem = badPin ? BAD_PIN : (given?.problem ?? proof?.problem);
-    if (problem) show(problemView(problem));
-    else if (!given) show({ spoken: '' });
+    const bar = html('progress', { 'aria-label': 'Progress' });
+    const busy = { spoken: 'Checking.', view: html('div', { class: 'card busy' }, 'Checking every signature…', bar) };
+    if (waiting > 0) show(busy);
+    else if (problem) show(problemView(problem));
+    else if (!isRead(given)) show({ spoken: '' });
     else {
-      const bar = html('progress', { 'aria-label': 'Progress' });
-      show({ spoken: 'Checking.', view: html('div', { class: 'card busy' }, 'Checking every signature…', bar) });
-      if (!isRead(given) || (proof && !isRead(proof))) return;
-      checker.start({ document: given, proof, signer: pin }, (news) => {
+      show(busy);
+      const demands = { signer: pin, kind: kind.value || undefined };
+      checker.start({ document: given, proof: isRead(proof) ? proof : undefined, ...demands }, (news) => {
         if ('shareDone' in news) bar.value = news.shareDone;
         else show('error' in news ? problemView(news.error) : findingView(news.finding));
       });
@@ -65,33 +77,44 @@ export function startPage(script: string): void {
   }
 
   function put(role: Role, slot: Slot | undefined): void {
+    if (role === 'document') {
+      // A proof is about one document. One that was given first waits for its own.
+      if (slots.document) slots.proof = undefined;
+      byId('handed-over').hidden = true;
+    }
     slots[role] = slot;
-    fill(byId(`${role}-name`), slot?.name ?? NO_FILE[role]);
-    if (role === 'document') byId('handed-over').hidden = true;
+    for (const each of ROLES) fill(byId(`${each}-name`), slots[each]?.name ?? NO_FILE[each]);
     byId('proof-remove').hidden = !slots.proof;
     if (slots.document) document.body.classList.add('started');
     check();
   }
 
-  function putText(name: string, content: string): void {
-    put('document', content.trim() ? { name, bytes: textToBytes(content) } : undefined);
+  /** A checkpoint that lands on a report is meant to be compared with it, and its own verdict would mislead. */
+  function roleOf(slot: Slot): Role {
+    const loaded = slots.document;
+    const compares =
+      isRead(slot) && isRead(loaded) && looksLike('checkpoint', slot) && looksLike('ledger-report', loaded);
+    return compares ? 'proof' : 'document';
   }
 
-  async function putFiles(role: Role, [file, another]: File[]): Promise<void> {
-    if (!file) return;
-    if (another) return put(role, { name: '', problem: 'Give one file at a time. A proof has its own place.' });
-    const reading = { name: file.name };
-    if (role === 'document') text.value = '';
-    put(role, reading);
-    const content = await contentOf(file);
-    if (slots[role] === reading) put(role, { ...reading, ...content });
+  /** With no role given, what arrives decides. */
+  function accept(arriving: Slot | Promise<Slot>, given?: Role): void {
+    waiting++;
+    check();
+    arrivals = arrivals.then(async () => {
+      const slot = await arriving;
+      const role = given ?? roleOf(slot);
+      if (role === 'document') text.value = '';
+      waiting--;
+      put(role, slot);
+    });
   }
 
-  for (const role of ['document', 'proof'] as const) {
+  for (const role of ROLES) {
     const input = byId<HTMLInputElement>(`${role}-file`);
     byId(`${role}-choose`).addEventListener('click', () => input.click());
     input.addEventListener('change', () => {
-      void putFiles(role, [...(input.files ?? [])]);
+      if (input.files?.length) accept(slotOf([...input.files]), role);
       // The same file, chosen again after an edit, must be read again.
       input.value = '';
     });
@@ -108,34 +131,36 @@ export function startPage(script: string): void {
     if (opening) text.focus();
   });
   signer.addEventListener('input', check);
-  text.addEventListener('input', () => putText('The pasted text', text.value));
+  kind.append(...DOCUMENT_KINDS.toSorted().map((name) => html('option', {}, name)));
+  kind.addEventListener('change', check);
+  text.addEventListener('input', () => put('document', text.value.trim() ? pasted(text.value) : undefined));
 
-  /** Text that is meant for a field is left to that field. */
-  function receive(event: Event, data: DataTransfer | null, role: Role): void {
-    const files = [...(data?.files ?? [])];
-    if (files.length === 0 && (event.target instanceof HTMLInputElement || event.target === text)) return;
+  document.addEventListener('paste', (event) => {
+    const files = [...(event.clipboardData?.files ?? [])];
+    const content = event.clipboardData?.getData('text/plain');
+    // Text that is meant for a field is left to that field.
+    if (files.length === 0 && (!content || event.target === signer || event.target === text)) return;
     event.preventDefault();
-    const content = data?.getData('text/plain');
-    if (files.length > 0) void putFiles(role, files);
-    else if (content) {
-      if (role === 'document') text.value = '';
-      put(role, { name: 'The pasted text', bytes: textToBytes(content) });
-    }
-  }
-  const roleAt = ({ target }: Event): Role => (byId('proof-zone').contains(target as Node) ? 'proof' : 'document');
-  document.addEventListener('paste', (event) => receive(event, event.clipboardData, 'document'));
+    accept(files.length > 0 ? slotOf(files) : pasted(content as string));
+  });
+
+  // Only files are taken. Text is dragged by accident, while selecting it, so it can go nowhere but into the pin.
+  const inProofZone = ({ target }: Event): boolean => byId('proof-zone').contains(target as Node);
   document.addEventListener('dragover', (event) => {
     event.preventDefault();
-    document.body.dataset.dropping = roleAt(event);
+    if (!event.dataTransfer?.types.includes('Files')) return;
+    document.body.dataset.dropping = inProofZone(event) ? 'proof' : 'document';
   });
   document.addEventListener('dragleave', () => delete document.body.dataset.dropping);
   document.addEventListener('drop', (event) => {
     delete document.body.dataset.dropping;
-    receive(event, event.dataTransfer, roleAt(event));
+    const files = [...(event.dataTransfer?.files ?? [])];
+    if (files.length > 0 || event.target !== signer) event.preventDefault();
+    if (files.length > 0) accept(slotOf(files), inProofZone(event) ? 'proof' : undefined);
   });
 
   const report = byId('report').textContent;
-  if (!report) return;
-  putText('The report in this page', report);
+  if (!report?.trim()) return;
+  put('document', { name: 'The report in this page', bytes: textToBytes(report) });
   byId('handed-over').hidden = false;
 }

@@ -14,6 +14,9 @@ const INVISIBLE = /[\u00ad\u200b\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]/gu;
 
 export const figure = (count: number): string => count.toLocaleString('en-US');
 
+/** `recomputedHash` and `evidence-chain` as words. */
+export const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[-_]/g, ' ').toLowerCase();
+
 const visible = (text: string): string =>
   printable(text).replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
@@ -55,6 +58,13 @@ export function jsonBlock(value: unknown): HTMLElement {
     .map(visible)
     .join('\n');
   return block;
+}
+
+/** JSON that is laid out only once it is opened. */
+export function foldedJson(summary: HTMLElement, value: unknown): HTMLElement {
+  const details = html('details', {}, summary);
+  details.addEventListener('toggle', () => details.append(jsonBlock(value)), { once: true });
+  return details;
 }
 
 /** A list that draws one page of its items at a time. */

@@ -1,9 +1,11 @@
-// From the bytes that were given to all that the page may show. A view gets nothing that a signature did not cover.
+// From the bytes that were given to all that the page may show. A view never gets the document itself.
+import { CodedError } from '../shared/errors.ts';
+import { recordIn } from '../shared/formats/city/record.ts';
 import { type Document, documentFromBytes } from '../shared/formats/document.ts';
-import type { LedgerReport } from '../shared/formats/ledger/report.ts';
-import type { ReportVerdict } from '../shared/formats/verifiers.ts';
+import { type Entry, entryPayload } from '../shared/formats/ledger/entry.ts';
+import { formatsFitting, type KnownFormat } from '../shared/formats/registry.ts';
 import { type DocumentVerdict, verifyDocument } from '../shared/formats/verify.ts';
-import { entryRow, type Picture, pictureOf, type Row, walkPicture } from './pictures.ts';
+import { isObject, type JsonObject, listIn, objectIn } from '../shared/json.ts';
 
 export interface Given {
   name: string;
@@ -14,39 +16,70 @@ export interface Job {
   document: Given;
   proof?: Given;
   signer?: string;
+  kind?: string;
 }
 
 export interface Finding {
-  verdict: DocumentVerdict;
-  /** What a reader must know beyond the verdict. */
-  cautions: string[];
-  pictures: Picture[];
+  /** With the facts that are particular to its format. */
+  verdict: DocumentVerdict & JsonObject;
+  /** A City Key that came with a good document. The payload holds only its hash, which it was found to give. */
+  key?: JsonObject;
+  /** Of a report or chain that failed, the entries or records that passed before the fault. */
+  goodStart?: JsonObject[];
 }
 
 const read = ({ name, bytes }: Given): Document => documentFromBytes(bytes, name);
 
+/** Goes by a file's marks alone, and verifies nothing. */
+export function looksLike(kind: KnownFormat['kind'], given: Given): boolean {
+  try {
+    return formatsFitting(read(given)).some((format) => format.kind === kind);
+  } catch (error) {
+    if (error instanceof CodedError) return false;
+    throw error;
+  }
+}
+
+function checkedKey(document: Document, { kind }: DocumentVerdict): JsonObject | undefined {
+  if (kind === 'key-record') return recordIn(document).keys.find(isObject);
+  const { key } = objectIn(objectIn(document.value).head);
+  return kind === 'ledger-report' && isObject(key) ? key : undefined;
+}
+
+/** Until a root vouches for its line, a bare record's signature covers only these members. */
+function signedPart(entry: Entry): JsonObject {
+  const { kind, kappa, prior, at, walks } = entry.record;
+  return entryPayload(entry.bare ? { ...entry, record: { kind, kappa, prior, at, walks } } : entry);
+}
+
+function goodStartOfChain({ value }: Document, firstBad: number, signer: string | undefined): JsonObject[] {
+  // A broken chain's verdict does not say whether its good part is the pinned signer's. Its first record does.
+  const records = listIn(value).slice(0, firstBad - 1);
+  return verifyDocument({ value: records.slice(0, 1) }, { signer }).ok ? records.map(objectIn) : [];
+}
+
 /** Throws a `CodedError` for a file or a pin that cannot be read. */
 export function inspect(job: Job, onProgress: (shareDone: number) => void = () => {}): Finding {
   const document = read(job.document);
-  const passed: Row[] = [];
-  const { payload: _, ...verdict } = verifyDocument(document, {
-    signer: job.signer,
-    proof: job.proof && (read(job.proof).value ?? null),
-    onEntry(entry, shareDone) {
-      passed.push(entryRow(entry));
-      onProgress(shareDone);
-    },
-  });
-  const pictures =
-    verdict.kind === 'ledger-report'
-      ? reportPictures(document.value as LedgerReport, verdict, passed)
-      : [pictureOf(document, verdict, job.signer)];
-  return { verdict, cautions: verdict.notices ?? [], pictures: pictures.filter((picture) => picture !== undefined) };
-}
+  const passed: Entry[] = [];
+  const verdict: Finding['verdict'] = {
+    ...verifyDocument(document, {
+      signer: job.signer,
+      kind: job.kind,
+      proof: job.proof && (read(job.proof).value ?? null),
+      onEntry(entry, shareDone) {
+        passed.push(entry);
+        onProgress(shareDone);
+      },
+    }),
+  };
+  if (verdict.ok) return { verdict, key: checkedKey(document, verdict) };
 
-function reportPictures({ head }: LedgerReport, verdict: ReportVerdict, passed: Row[]): (Picture | undefined)[] {
-  const { ok, omitted = 0, entries = 0, firstBad } = verdict;
-  const rows = passed.filter(({ number }) => firstBad === undefined || number < firstBad);
-  const chain = { type: 'chain', of: 'entry', rows, last: omitted + entries, firstBad } as const;
-  return [ok || rows.length > 0 || firstBad ? chain : undefined, ok && head ? walkPicture(head.key) : undefined];
+  const { kind, code, firstBad } = verdict;
+  if (typeof firstBad === 'number' && kind === 'evidence-chain') {
+    return { verdict, goodStart: goodStartOfChain(document, firstBad, job.signer) };
+  }
+  // Records that nothing signs as a ledger are not drawn as one.
+  const isLedger = firstBad !== undefined || (passed.length > 0 && code !== 'unsigned');
+  return kind === 'ledger-report' && isLedger ? { verdict, goodStart: passed.map(signedPart) } : { verdict };
 }

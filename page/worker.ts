@@ -42,7 +42,14 @@ export function createChecker(script: string): Checker {
     stop();
     const worker = new Worker(url);
     const pass = (news: News): void => void (worker === current && onNews(news));
-    worker.addEventListener('message', ({ data }) => pass(data));
+    worker.addEventListener('message', ({ data }) => {
+      try {
+        pass(data);
+      } catch (error) {
+        // A finding that cannot be drawn must not leave the page checking for ever.
+        pass({ error: messageOf(error) });
+      }
+    });
     worker.addEventListener('error', () => pass({ error: BROKEN }));
     worker.postMessage(job);
     current = worker;

@@ -1,8 +1,28 @@
 // A chain of evidence or a ledger: its links up to the first broken one, and a list that can be filtered.
+import { summarise } from '../../shared/formats/registry.ts';
+import { type JsonObject, listIn, objectIn, textIn } from '../../shared/json.ts';
 import { counted } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
-import { type Child, card, figure, fill, html, jsonBlock, pagedList } from '../dom.ts';
-import type { ChainPicture, Row } from '../pictures.ts';
+import { type Child, card, figure, fill, foldedJson, html, pagedList } from '../dom.ts';
+import type { Finding } from '../inspect.ts';
+
+interface Row {
+  number: number;
+  /** In milliseconds, by the signer's clock. */
+  time?: number;
+  kind: string;
+  verdict: string;
+  byOwner?: boolean;
+  record: JsonObject;
+}
+
+interface ChainPicture {
+  of: 'entry' | 'record';
+  /** Those that passed. Nothing is shown of the first bad one, or of any after it. */
+  rows: Row[];
+  last: number;
+  firstBad?: number;
+}
 
 const [GOOD_LINKS, UNCHECKED_LINKS] = [12, 3];
 const MAX_CHOICES = 50;
@@ -39,6 +59,7 @@ function links({ of, rows, last, firstBad }: ChainPicture): HTMLElement {
 }
 
 function rowView(row: Row): HTMLElement {
+  const what = [summarise(row.record), row.byOwner && 'by the owner'].filter(Boolean).join('; ');
   const summary = html(
     'summary',
     {},
@@ -46,11 +67,9 @@ function rowView(row: Row): HTMLElement {
     html('span', { class: 'time' }, timeOf(row)),
     html('bdi', { class: 'kind' }, row.kind),
     html('bdi', { class: isDenial(row) ? 'tag denial' : 'tag' }, row.verdict),
-    html('bdi', { class: 'what' }, row.summary),
+    html('bdi', { class: 'what' }, what),
   );
-  const details = html('details', {}, summary);
-  details.addEventListener('toggle', () => details.append(jsonBlock(row.record)), { once: true });
-  return html('li', { class: 'entry' }, details);
+  return html('li', { class: 'entry' }, foldedJson(summary, row.record));
 }
 
 interface Filter {
@@ -102,10 +121,39 @@ function filteredList({ of, rows }: ChainPicture): HTMLElement {
   return html('div', {}, controls, count, list);
 }
 
-export function chainView(picture: ChainPicture): HTMLElement {
-  const { of, rows, last, firstBad } = picture;
+function chainView(picture: ChainPicture): HTMLElement {
+  const { of, rows, firstBad } = picture;
   const title = of === 'entry' ? 'The ledger' : 'The chain';
   if (firstBad === undefined && rows.length === 0) return card(title, html('p', {}, 'There are no entries to show.'));
-  if (of === 'record' && last === 1 && rows.length === 1) return card('The record', pagedList(rows, 'record', rowView));
   return card(title, links(picture), rows.length > 0 && filteredList(picture));
+}
+
+function entryRow(entry: unknown): Row {
+  const { seq, at, kind, by, record: value } = objectIn(entry);
+  const record = objectIn(value);
+  const verdict = textIn(record.verdict) || 'signed';
+  return { number: Number(seq), time: isoToMs(at), kind: textIn(kind), verdict, byOwner: by === 'owner', record };
+}
+
+function evidenceRow(value: unknown, index: number): Row {
+  const record = objectIn(value);
+  const { issued_at: issued, channel, verdict } = record;
+  const time = typeof issued === 'number' ? issued * 1000 : isoToMs(issued);
+  return { number: index + 1, time, kind: textIn(channel) || 'evidence', verdict: textIn(verdict), record };
+}
+
+export function ledgerView({ entries }: JsonObject, { verdict, goodStart }: Finding): HTMLElement {
+  const rows = (goodStart ?? listIn(entries)).map(entryRow);
+  const last = Number(verdict.omitted) + Number(verdict.entries);
+  return chainView({ of: 'entry', rows, last, firstBad: verdict.firstBad as number | undefined });
+}
+
+export function evidenceChainView({ records }: JsonObject, { verdict, goodStart }: Finding): HTMLElement {
+  const rows = (goodStart ?? listIn(records)).map(evidenceRow);
+  const last = Number(verdict.records);
+  return chainView({ of: 'record', rows, last, firstBad: verdict.firstBad as number | undefined });
+}
+
+export function recordView(record: JsonObject): HTMLElement {
+  return card('The record', pagedList([evidenceRow(record, 0)], 'record', rowView));
 }

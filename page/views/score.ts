@@ -1,6 +1,7 @@
 // The score card. A score's three parts are not in the signed receipt, so they are not here.
+import { type JsonObject, listIn, objectIn, textIn } from '../../shared/json.ts';
 import { card, html, pagedList, svg } from '../dom.ts';
-import type { ScorePicture } from '../pictures.ts';
+import type { Finding } from '../inspect.ts';
 
 const DIAL = 'M-42.4 42.4A60 60 0 1 1 42.4 42.4';
 
@@ -21,14 +22,28 @@ function dial(score: number | undefined): HTMLElement {
   return html('figure', { class: 'dial' }, picture, html('figcaption', { class: 'hint' }, meaning));
 }
 
-export function scoreView({ claim, score, narrative, sources, measurements }: ScorePicture): HTMLElement {
-  const measured = pagedList(measurements, 'measurements', ({ name, verdict, explanation }) =>
+const scoreOf = ({ verdict }: Finding): number | undefined =>
+  typeof verdict.vScore === 'number' ? verdict.vScore : undefined;
+
+function scoreCard(finding: Finding, claim: string, ...more: HTMLElement[]): HTMLElement {
+  const words = html('div', {}, html('blockquote', { dir: 'auto' }, claim), ...more);
+  return card('The score', html('div', { class: 'score' }, dial(scoreOf(finding)), words));
+}
+
+export function canonView({ claim_id }: JsonObject, finding: Finding): HTMLElement {
+  return scoreCard(finding, textIn(claim_id));
+}
+
+export function networkView({ claim, narrative, payload }: JsonObject, finding: Finding): HTMLElement {
+  const sources = listIn(objectIn(objectIn(payload).base).sources).map(textIn);
+  const measurements = listIn(objectIn(payload).measurements).map(objectIn);
+  const measured = pagedList(measurements, 'measurements', ({ type, verdict, explanation }) =>
     html(
       'li',
       { class: 'measurement' },
-      html('bdi', {}, name),
-      html('bdi', { class: 'tag plain' }, verdict),
-      html('small', {}, explanation),
+      html('bdi', {}, textIn(type)),
+      html('bdi', { class: 'tag plain' }, textIn(verdict)),
+      html('small', {}, textIn(explanation)),
     ),
   );
   const cited = pagedList(sources, 'sources', (source) => html('li', {}, html('bdi', {}, source)));
@@ -38,12 +53,5 @@ export function scoreView({ claim, score, narrative, sources, measurements }: Sc
     measurements.length > 0 && html('div', {}, html('h3', {}, 'Measurements'), measured),
     sources.length > 0 && html('div', {}, html('h3', {}, 'Sources kept'), cited),
   );
-  const words = html(
-    'div',
-    {},
-    html('blockquote', { dir: 'auto' }, claim),
-    html('p', { class: 'hint' }, narrative),
-    lists,
-  );
-  return card('The score', html('div', { class: 'score' }, dial(score), words));
+  return scoreCard(finding, textIn(objectIn(claim).text), html('p', { class: 'hint' }, textIn(narrative)), lists);
 }

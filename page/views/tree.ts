@@ -1,8 +1,15 @@
 // The top of a ledger's Merkle tree, with the part that a proof is about.
 import { splitOf } from '../../shared/formats/ledger/merkle.ts';
+import { type JsonObject, objectIn } from '../../shared/json.ts';
 import { counted } from '../../shared/text.ts';
 import { card, figure, html, svg } from '../dom.ts';
-import type { TreePicture } from '../pictures.ts';
+
+interface TreePicture {
+  size: number;
+  /** The entry that is proved, or the size of the earlier tree. */
+  seq?: number;
+  sinceSize?: number;
+}
 
 const [WIDTH, LEVEL_HEIGHT, MAX_LEVELS] = [480, 34, 5];
 
@@ -27,7 +34,14 @@ function captionOf({ size, seq, sinceSize }: TreePicture): string {
   return `One signed root stands for ${entries}.`;
 }
 
-export function treeView(picture: TreePicture): HTMLElement {
+/** A checkpoint is its own payload. A proof's payload holds one, beside the entry or the earlier checkpoint. */
+function pictureOf(payload: JsonObject): TreePicture {
+  const { checkpoint = payload, entry, since } = payload;
+  return { size: objectIn(checkpoint).size, seq: objectIn(entry).seq, sinceSize: objectIn(since).size } as TreePicture;
+}
+
+export function treeView(payload: JsonObject): HTMLElement {
+  const picture = pictureOf(payload);
   const { size, seq, sinceSize } = picture;
   const [from, to] = seq === undefined ? [0, sinceSize ?? size] : [seq - 1, seq];
   const levels = Math.min(MAX_LEVELS, Math.ceil(Math.log2(Math.max(1, size))));

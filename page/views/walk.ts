@@ -1,10 +1,18 @@
 // The walk on the lattice, drawn from the key that was verified. A sigil's own pixels are not signed.
 import type { Point } from '../../shared/canvas.ts';
-import { dimsOf } from '../../shared/formats/city/lattice.ts';
+import { type CityKey, deriveKey, stepsOf, walksOf } from '../../shared/formats/city/key.ts';
+import { dimsOf, isVertex } from '../../shared/formats/city/lattice.ts';
 import { brightnessOf, RIM, starAt, tickOf, trailsOf, webOf } from '../../shared/formats/city/rose.ts';
+import { type JsonObject, objectIn, textIn } from '../../shared/json.ts';
 import { counted } from '../../shared/text.ts';
 import { card, html, pagedList, svg } from '../dom.ts';
-import type { WalkPicture } from '../pictures.ts';
+
+interface WalkPicture {
+  glyphs: string;
+  lit: number[];
+  walked: number[];
+  walks: { name: string; steps: { page: string; vertex?: number }[] }[];
+}
 
 /** Browsers enlarge very small text, so the rose is drawn at a scale where its labels are of a usual size. */
 const SCALE = 300;
@@ -47,7 +55,20 @@ function rose({ glyphs, lit, walked, walks }: WalkPicture): SVGElement {
   );
 }
 
-export function walkView(picture: WalkPicture): HTMLElement {
+function pictureOf(key: CityKey): WalkPicture {
+  const { glyphs, lit, walked } = deriveKey(key);
+  const walks = stepsOf(key).map((steps, i) => ({
+    name: textIn(objectIn(walksOf(key)[i]).name),
+    steps: steps.map(({ site, slug, vertex }) => ({
+      page: [site, slug].map(textIn).filter(Boolean).join(' / '),
+      vertex: isVertex(vertex) ? vertex : undefined,
+    })),
+  }));
+  return { glyphs, lit, walked, walks };
+}
+
+export function walkView(checkedKey: JsonObject): HTMLElement {
+  const picture = pictureOf(checkedKey as CityKey);
   const steps = picture.walks
     .map(({ name, steps }, i) =>
       steps.map((step, at) => ({ ...step, walk: at === 0 && `Walk ${i + 1}${name && `: ${name}`}` })),

@@ -40,6 +40,12 @@ async function open(file = BLANK, options = {}) {
   page.on('pageerror', (error) => mishaps.push(error.message));
   // Playwright starts to intercept file choosers some time after the first listener, and a key press can beat it.
   page.on('filechooser', () => {});
+  // A breach that the script catches is not written to the console.
+  await page.addInitScript(() =>
+    addEventListener('securitypolicyviolation', ({ blockedURI }) =>
+      console.log(`Content Security Policy: ${blockedURI}`),
+    ),
+  );
   await page.goto(url);
   return page;
 }
@@ -52,6 +58,20 @@ const choose = (page, content, role = 'document') =>
 
 async function give(page, content, role = 'document') {
   await choose(page, content, role);
+  return standing(page);
+}
+
+/** Drops a file, or with no name a piece of dragged text. */
+async function drop(page, content, name = undefined) {
+  await page.evaluate(
+    ([bytes, name]) => {
+      const [dataTransfer, data] = [new DataTransfer(), Uint8Array.from(atob(bytes), (byte) => byte.charCodeAt(0))];
+      if (name) dataTransfer.items.add(new File([data], name));
+      else dataTransfer.setData('text/plain', new TextDecoder().decode(data));
+      document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
+    },
+    [Buffer.from(bytesOf(content)).toString('base64'), name],
+  );
   return standing(page);
 }
 
@@ -93,14 +113,14 @@ test('a pin changes the verdict at once, and half a pin is never taken for none'
     await page.locator('img').count(),
   ]).toEqual([64, 3, 0]);
   for (const [pin, expected] of [
-    [DID, 'pinned'],
+    [DID, 'verified'],
     [STRANGER, 'failed'],
     [DID.slice(0, 30), 'unchecked'],
-    [PUBLIC_KEY, 'pinned'],
+    [PUBLIC_KEY, 'verified'],
   ]) {
     await page.getByLabel('Signer to pin').fill(pin);
     expect(await standing(page)).toBe(expected);
-    expect((await shown(page)).includes('lighthouse')).toBe(expected === 'pinned');
+    expect((await shown(page)).includes('lighthouse')).toBe(expected === 'verified');
   }
   expect(await page.getByRole('status').textContent()).toMatch(/^Verified\./);
 });
@@ -119,7 +139,7 @@ test('each kind has its picture or its facts, and fits a phone', async () => {
     [await printed('prove', '3'), 'unpinned', 'Entry 3 leads up'],
     [await printed('report'), 'unpinned', '7 entries checked'],
     [testCard(), 'unpinned', 'Test ⚔'],
-    ['Dear reader', 'failed', 'any kind known here'],
+    ['Dear reader', 'unchecked', 'any kind known here'],
     ['{"cut', 'unchecked', 'not valid JSON'],
     [Buffer.alloc(MAX_BYTES + 1), 'unchecked', 'over the limit'],
   ];
@@ -150,6 +170,32 @@ test('a proof must be of the document', async () => {
   expect(await standing(page)).toBe('unpinned');
 });
 
+test('a checkpoint dropped on a report is compared with it, and goes when the report does', async () => {
+  const page = await open((await writeReport(owner)).file);
+  const banner = () => page.locator('.verdict').innerText();
+  await page.getByLabel('Signer to pin').fill(DID);
+  expect(await drop(page, owner.earlier)).toBe('verified');
+  expect(await banner()).toMatch(/this ledger report\.\s+signer/i);
+  expect(await drop(page, owner.earlier, 'kept')).toBe('verified');
+  expect(await banner()).toMatch(/ledger report.*extends your checkpoint of 2 entries/s);
+  expect(await drop(page, owner.sigil, 'sigil.png')).toBe('verified');
+  expect(await page.locator('#proof-remove').isVisible()).toBe(false);
+});
+
+test('a reader can demand a kind and open the payload, and only verified is green', async () => {
+  const page = await open();
+  const colour = () => page.locator('.verdict h2').evaluate((heading) => getComputedStyle(heading).color);
+  await page.getByLabel('Signer to pin').fill(DID);
+  expect(await give(page, owner.receipt)).toBe('verified');
+  const green = await colour();
+  await page.getByText('Show the payload').click();
+  expect(await page.locator('.payload + pre').innerText()).toContain('"receiptHash"');
+  await page.getByLabel('Kind to expect').selectOption('evidence-chain');
+  expect([await standing(page), await shown(page)]).toEqual(['failed', expect.stringContaining('not evidence-chain')]);
+  expect(await give(page, owner.chain)).toBe('partial');
+  expect(await colour()).not.toBe(green);
+});
+
 test('the keyboard alone can choose, paste and pin', async () => {
   const page = await open();
   const chooser = page.waitForEvent('filechooser');
@@ -160,18 +206,18 @@ test('the keyboard alone can choose, paste and pin', async () => {
   await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
   await page.keyboard.insertText(owner.earlier);
-  for (const key of ['Shift+Tab', 'Shift+Tab']) await page.keyboard.press(key);
+  for (const key of ['Shift+Tab', 'Shift+Tab', 'Shift+Tab']) await page.keyboard.press(key);
   await page.keyboard.type(DID);
-  expect([await standing(page), await shown(page)]).toEqual(['pinned', expect.stringContaining('2 entries')]);
+  expect([await standing(page), await shown(page)]).toEqual(['verified', expect.stringContaining('2 entries')]);
 });
 
 test('a report filters by kind, verdict and time', async () => {
   const page = await open((await writeReport(owner, ['--walks'])).file, { timezoneId: 'Asia/Tokyo' });
   expect([await standing(page), await page.locator('.rose').count()]).toEqual(['unpinned', 1]);
   expect(await page.locator('#handed-over').isVisible()).toBe(true);
-  await page.getByLabel('Kind').selectOption('key');
+  await page.getByLabel('Kind', { exact: true }).selectOption('key');
   expect(await numbers(page)).toEqual(['#7', '#1']);
-  await page.getByLabel('Kind').selectOption('All');
+  await page.getByLabel('Kind', { exact: true }).selectOption('All');
   await page.getByLabel('Verdict').selectOption('denied');
   expect(await numbers(page)).toEqual(['#4']);
   const minute = JSON.parse(owner.lines()[3]).at.slice(0, 16);
@@ -185,13 +231,11 @@ test('a fresh verifier takes a dropped or pasted report, and finds the edit in i
   const page = await open();
   const { page: report } = await writeReport(owner);
   const edited = report.replace('\\"verdict\\":\\"denied\\"', '\\"verdict\\":\\"allowed\\"');
-  await page.evaluate((text) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], 'report.html'));
-    document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
-  }, edited);
+  await drop(page, edited, 'report.html');
   expect([await standing(page), await page.locator('.broken').innerText()]).toEqual(['failed', '4']);
   expect(await numbers(page)).toEqual(['#3', '#2', '#1']);
+  expect(await drop(page, owner.earlier, 'checkpoint')).toBe('failed');
+  expect(await drop(page, owner.earlier)).toBe('failed');
   await page.evaluate((text) => {
     const clipboardData = new DataTransfer();
     clipboardData.setData('text/plain', text);

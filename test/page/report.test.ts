@@ -30,6 +30,7 @@ describe('sovereign report', () => {
       { ok: true, signer: DID, entries: 7, checkpointed: true, walks: false },
     ]);
     expect(reportIn(page).entries).toEqual(owner.lines());
+    expect(Object.keys(json.discloses)).toEqual(['ledger-report', 'key-record', 'network-receipt', 'evidence-record']);
     expect(page).not.toMatch(new RegExp(`harbour|lighthouse|${SEED}`));
     if (process.platform !== 'win32') expect(fs.statSync(file).mode & 0o777).toBe(0o600);
   });
@@ -151,22 +152,23 @@ describe('verifyReport', () => {
   });
 
   test('compares the ledger with a checkpoint that was kept', async () => {
-    const since = owner.earlier;
-    expect(verifyReport(await reportOf(owner, { limit: 5 }), { since })).toMatchObject({ ok: true, sinceSize: 2 });
-    expect(verifyReport(await reportOf(owner, { limit: 4 }), { since }).why).toMatch(/older than/);
-    expect(verifyReport(await reportOf(await signedStore(3)), { since }).why).toMatch(/does not extend/);
-    expect(verifyReport(await reportOf(owner), { since: null }).ok).toBe(false);
+    const against = (report, proof = owner.earlier) => verifyReport(report, { signer: DID, proof });
+    expect(against(await reportOf(owner, { limit: 5 }))).toMatchObject({ standing: 'verified', sinceSize: 2 });
+    expect(against(await reportOf(owner, { limit: 4 })).standing).toBe('partial');
+    expect(against(await reportOf(await signedStore(3))).code).toBe('history_differs');
+    expect(against(await reportOf(owner), null).code).toBe('wrong_proof');
   });
 
-  test("orders an older keystore's bare records by their priors", async () => {
+  test("takes an older keystore's bare records only with their checkpoint", async () => {
     const store = await keystore();
     const keys = [stamped(DEFAULT_KEY)];
     for (let i = 0; i < 2; i++) keys.push(stamped({ ...DEFAULT_KEY, prior: keys[i].kappa }));
     store.setLines(keys.map((key) => JSON.stringify(bareRecord(key))));
     fs.rmSync(store.files.derived, { recursive: true, force: true });
-    const report = await reportOf(store, { unlocked: false });
+    const report = await reportOf(store);
+    expect(verifyReport({ ...report, checkpoint: undefined }).code).toBe('unsigned');
     expect(verifyReport(report).ok).toBe(true);
-    expect(verifyReport({ ...report, entries: report.entries.toSpliced(1, 1) }).firstBad).toBe(2);
+    expect(verifyReport({ ...report, entries: report.entries.toSpliced(1, 1) }).code).toBe('broken_chain');
   });
 
   test('answers no, and never throws, when a member is anything else', async () => {

@@ -1,0 +1,33 @@
+// The picture of each kind of document that has one. A new one is its file and a line here. Any other kind is shown by
+// its verdict alone.
+import type { KnownFormat } from '../../shared/formats/registry.ts';
+import { type JsonObject, objectIn } from '../../shared/json.ts';
+import type { Child } from '../dom.ts';
+import type { Finding } from '../inspect.ts';
+import { evidenceChainView, ledgerView, recordView } from './chain.ts';
+import { canonView, networkView } from './score.ts';
+import { treeView } from './tree.ts';
+import { walkView } from './walk.ts';
+
+/** Draws what was signed. A signer can sign any shape, so no member of `payload` is taken for granted. */
+type View = (payload: JsonObject, finding: Finding) => Child;
+
+const VIEWS: Partial<Record<KnownFormat['kind'], View>> = {
+  'network-receipt': networkView,
+  'canon-receipt': canonView,
+  'evidence-record': recordView,
+  'l1-receipt': recordView,
+  'evidence-chain': evidenceChainView,
+  'ledger-report': ledgerView,
+  checkpoint: treeView,
+  'inclusion-proof': treeView,
+  'consistency-proof': treeView,
+};
+
+/** Nothing is drawn of a document that failed, except the good start of a chain. */
+export function picturesOf(finding: Finding): Child[] {
+  const { verdict, key, goodStart } = finding;
+  if (!verdict.ok && !goodStart) return [];
+  const view = VIEWS[verdict.kind as KnownFormat['kind']];
+  return [view?.(objectIn(verdict.payload), finding), key && walkView(key)];
+}
