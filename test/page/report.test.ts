@@ -6,14 +6,23 @@ import { DEFAULT_KEY } from '../../shared/formats/city/key.ts';
 import { pageWith, reportTextIn } from '../../shared/formats/ledger/report-page.ts';
 import { verifyReport } from '../../shared/formats/verifiers.ts';
 import { MAX_BYTES, MIB } from '../../shared/limits.ts';
-import { openGate } from '../../swordsman/gate/gate.ts';
 import { makeReport } from '../../swordsman/owner/report.ts';
-import { bareRecord, DID, emptyHome, fill, keystore, SEED, signedStore, stamped } from '../support/keystore.ts';
+import {
+  bareRecord,
+  DID,
+  emptyHome,
+  fill,
+  gateOf,
+  keystore,
+  SEED,
+  signedStore,
+  stamped,
+  TEST_KIND,
+} from '../support/keystore.ts';
 import { cli, tempDir, tempFile } from '../support/world.ts';
 import { busyOwner, MARKUP, STRANGER, writeReport } from './support.ts';
 
 const reportIn = (page) => JSON.parse(reportTextIn(page));
-const gateOf = ({ files }) => openGate(files.folder, () => {});
 const reportOf = (store, request = {}) => makeReport(gateOf(store), { limit: 1000, unlocked: true, ...request });
 const blankPage = fs.readFileSync('dist/verifier.html', 'utf8');
 
@@ -89,9 +98,8 @@ describe('sovereign report', () => {
   test('keeps within the size that a verifier takes', async () => {
     const store = await keystore();
     const record = () => ({ text: '<'.repeat(MIB / 2) });
-    await gateOf(store).enter((desk) => {
-      for (let i = 0; i < 5; i++)
-        desk.sign({ kind: 'test', lane: 'test', by: 'owner', perMinute: 'unlimited', record });
+    await gateOf(store).transactAsOwner((tx) => {
+      for (let i = 0; i < 5; i++) tx.append(TEST_KIND, { record: record() });
     });
     const { json, file } = await writeReport(store);
     expect(json).toMatchObject({ ok: true, omitted: 3, entries: 2 });
