@@ -2,12 +2,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError, errnoOf } from '../shared/errors.ts';
-import type { Chart } from '../shared/formats/city/walk.ts';
+import type { BakedPages } from '../shared/formats/city/walk.ts';
 import { type Catalogue, type Page, readCatalogue } from './catalogue.ts';
 import { addTo, PAGES_FILE } from './layout.ts';
 import { closest } from './spelling.ts';
 
-export interface Guide extends Chart, Catalogue {
+export interface Guide extends BakedPages, Catalogue {
   find(slug: string, site?: string): Page | undefined;
   /** Every site's copy of a page, the preferred one first. */
   copies(slug: string): Page[];

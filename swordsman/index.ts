@@ -37,7 +37,7 @@ export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
     name: 'swordsman',
     instructions: INSTRUCTIONS,
     toolsets: chooseToolsets(toolsets(options.toolsets), options.toolsets),
-    context: { settings, log, gate: { checkReady, read, transact }, chart: guideAt(settings.bake) },
+    context: { settings, log, gate: { checkReady, read, transact }, bake: guideAt(settings.bake) },
     onFailure(tool, error) {
       if (error instanceof Refusal) logRefusal(gate.keystore.files, tool, error, Date.now());
     },

@@ -44,7 +44,7 @@ const verifyIdentity = tool({
   onError: deltaFailure,
   run({ address }, context: MageContext) {
     const signer = publicKeyFrom(address);
-    return fromStore(context, (store) => ({ reputation: signer ? reputationOf(signer, store.deeds()) : null }));
+    return fromStore(context, (store) => ({ reputation: signer ? reputationOf(signer, store.activities()) : null }));
   },
 });
 

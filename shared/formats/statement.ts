@@ -25,6 +25,9 @@ export interface StatementFormat<Body, Kind extends string = string>
   open(value: unknown): OpenedStatement<Body>;
 }
 
+/** The record that a format signs. */
+export type StatementOf<Of extends Signable<never, unknown>> = ReturnType<Of['withSignature']>;
+
 interface StatementDeclaration<Members extends z.ZodRawShape, Kind extends string>
   extends Pick<Format<object, object, Kind>, 'kind' | 'shows' | 'doesNotShow' | 'discloses' | 'summary'> {
   id: string;

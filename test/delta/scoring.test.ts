@@ -208,11 +208,13 @@ describe('drift and comparison', () => {
 
 it('rises through the levels of reputation', () => {
   const levelAt = (length) => {
-    const deeds = Array.from({ length }, (_, i) => ({ signer: PUBLIC_KEY, receiptHash: `${i}` })).flatMap((deed, i) => [
-      { ...deed, kind: 'scoring', claimId: 'c', vScore: 90, time: i, order: i },
-      { ...deed, kind: 'canonizing' },
-    ]);
-    return reputationOf(PUBLIC_KEY, deeds)?.level;
+    const activities = Array.from({ length }, (_, i) => ({ signer: PUBLIC_KEY, receiptHash: `${i}` })).flatMap(
+      (activity, i) => [
+        { ...activity, kind: 'scoring', claimId: 'c', vScore: 90, time: i, order: i },
+        { ...activity, kind: 'canonizing' },
+      ],
+    );
+    return reputationOf(PUBLIC_KEY, activities)?.level;
   };
   expect([0, 9, 10, 99, 100].map(levelAt)).toEqual([undefined, 'new', 'established', 'established', 'trusted']);
 });

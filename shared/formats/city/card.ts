@@ -73,13 +73,3 @@ export const cardFormat: Format<CardFacts, object, 'agent-card'> = {
   discloses: 'the name, tier and settings on the card',
   summary: ({ displayName, trustTier }) => `${quoted(String(displayName))}, tier ${quoted(String(trustTier))}`,
 };
-
-// TEMPORARY, until the Swordsman uses verifiers.ts.
-import { pinsOf } from '../trust.ts';
-import { verdictOn } from '../verdict.ts';
-export const verifyCard = (value: unknown, options: { signer?: string } = {}) =>
-  verdictOn(
-    cardFormat,
-    cardFormat.check({ value }, { ...options, pins: pinsOf(options), summarise: () => '' }),
-    pinsOf(options),
-  );

@@ -58,8 +58,8 @@ export function walksOf(key: CityKey): unknown[] {
   return key.walks ?? [];
 }
 
-/** Whether the key names a bearer other than this public key. */
-export function namesOtherBearer(key: CityKey, publicKeyHex: string): boolean {
+/** Whether the key names a signer other than this public key. */
+export function namesOtherSigner(key: CityKey, publicKeyHex: string): boolean {
   const named = isObject(key.identity) ? key.identity.publicKeyHex : undefined;
   return (named != null && named !== publicKeyHex) || (key.did != null && key.did !== didOf(publicKeyHex));
 }

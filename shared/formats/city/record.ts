@@ -10,7 +10,7 @@ import { type Document, isResultWith } from '../document.ts';
 import { BAD_SIGNATURE, type Fault, type Format, fault, hasKind, type Signable, withinResult } from '../format.ts';
 import { digestField, hexField, listField, otherMembers, shapeFault, shapeOf, timeField } from '../shape.ts';
 import type { VerifyOptions } from '../trust.ts';
-import { type CityKey, kappaOf, keyFault, namesOtherBearer, stepsOf, walksOf } from './key.ts';
+import { type CityKey, kappaOf, keyFault, namesOtherSigner, stepsOf, walksOf } from './key.ts';
 import { type Liveness, type LivenessQuestion, liveness } from './liveness.ts';
 
 export const KEY_RECORD = 'agentprivacy.vta/1';
@@ -47,7 +47,7 @@ function payloadOf({ kind, publicKeyHex, kappa, prior, at, walks, vrcs }: JsonOb
 }
 
 /** The bytes that `sig` covers. */
-export const recordText = (record: JsonObject): string => canonical(payloadOf(record));
+const recordText = (record: JsonObject): string => canonical(payloadOf(record));
 
 /** Why a record does not hold, or undefined if it does. */
 export function recordFault(record: unknown): Fault | undefined {
@@ -78,8 +78,8 @@ function mismatch(record: JsonObject, value: unknown): Fault | undefined {
   }
   if ((key.prior ?? null) !== (record.prior ?? null)) return fault('malformed', "The key's prior is not the record's.");
   const { publicKeyHex } = record;
-  const isOwn = isHex(publicKeyHex, 32) && !namesOtherBearer(key, publicKeyHex);
-  return isOwn ? undefined : fault('wrong_signer', 'The key names another bearer.');
+  const isOwn = isHex(publicKeyHex, 32) && !namesOtherSigner(key, publicKeyHex);
+  return isOwn ? undefined : fault('wrong_signer', 'The key names another signer.');
 }
 
 /** The key record in a document, with the key that came with it, if any. */
@@ -181,14 +181,3 @@ export const cityKeyFormat: Format<object, object, 'city-key'> = {
   discloses: 'every page of every walk',
   summary: ({ walks }) => counted(Array.isArray(walks) ? walks.length : 0, 'walk'),
 };
-
-// TEMPORARY, until the Swordsman uses verifiers.ts.
-import { pinsOf } from '../trust.ts';
-import { verdictOn } from '../verdict.ts';
-export const verifyKeyRecord = (value: unknown, options: KeyRecordOptions = {}) =>
-  verdictOn(
-    keyRecordFormat,
-    keyRecordFormat.check({ value }, { ...options, pins: pinsOf(options), summarise: () => '' }),
-    pinsOf(options),
-  );
-export type KeyRecordVerdict = ReturnType<typeof verifyKeyRecord>;

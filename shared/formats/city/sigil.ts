@@ -1,4 +1,4 @@
-// The sigil: the lattice as a rose of 64 stars, one ring for each stratum, with the bearer's walks drawn through it.
+// The sigil: the lattice as a rose of 64 stars, one ring for each stratum, with the signer's walks drawn through it.
 import { type Canvas, type Colour, createCanvas, mix } from '../../canvas.ts';
 import { carryKey } from './carrier.ts';
 import { DEFAULT_PALETTE, deriveKey, type StampedKey, stepsOf } from './key.ts';

@@ -19,7 +19,7 @@ export interface Place {
 }
 
 /** What a walk needs to know of a bake. */
-export interface Chart {
+export interface BakedPages {
   /** The `chart` member of each walk made on it. */
   readonly url: string;
   /** That site's copy of the page, or with no site the preferred copy. */
@@ -78,22 +78,22 @@ export function parseWalk(walk: unknown): StepRequest[] {
   return steps.map(parseStep);
 }
 
-function placeStep(chart: Chart, { slug, site, vertex: own }: StepRequest, index: number): Step | undefined {
-  const page = chart.find(slug, site);
+function placeStep(bake: BakedPages, { slug, site, vertex: own }: StepRequest, index: number): Step | undefined {
+  const page = bake.find(slug, site);
   if (page) return { site: page.site, slug: page.slug, vertex: page.vertex, element: page.element };
   if (own == null) return undefined;
   const vertex = parseVertex(own, `walk[${index}].vertex`);
   return { site: site ?? null, slug, vertex, element: elementOf(vertex, slug, []), unbaked: true };
 }
 
-/** The entry that these steps give on this chart, and the steps that it lacks. With no step there is no entry. */
-export function chartWalk(chart: Chart, requests: StepRequest[], name?: string): { walk?: Walk; lost: StepRequest[] } {
-  const placed = requests.map((request, index) => placeStep(chart, request, index));
+/** The entry that these steps give on this bake, and the steps that it lacks. With no step there is no entry. */
+export function walkOn(bake: BakedPages, requests: StepRequest[], name?: string): { walk?: Walk; lost: StepRequest[] } {
+  const placed = requests.map((request, index) => placeStep(bake, request, index));
   const steps = placed.filter((step) => step !== undefined);
   const lost = requests.filter((_, index) => !placed[index]);
   if (steps.length === 0) return { lost };
   const walk: Walk = {
-    chart: chart.url,
+    chart: bake.url,
     steps,
     digest: digestOf(steps.map(({ site, slug, vertex, element }) => ({ site, slug, vertex, element }))),
     moves: steps.slice(1).map((step, i) => moveBetween((steps[i] as Step).vertex, step.vertex).move),
@@ -118,12 +118,12 @@ export interface Evolution {
 }
 
 /** Appends a walk to `key`, whose stamp the caller has re-derived. */
-export function evolve(key: StampedKey, chart: Chart, requests: StepRequest[], name?: string): Evolution {
-  const { walk, lost } = chartWalk(chart, requests, name);
+export function evolve(key: StampedKey, bake: BakedPages, requests: StepRequest[], name?: string): Evolution {
+  const { walk, lost } = walkOn(bake, requests, name);
   const missing = lost.map(({ site, slug }, i) => ({
     site: site ?? null,
     slug,
-    near: i < MAX_SUGGESTED ? chart.near(slug) : [],
+    near: i < MAX_SUGGESTED ? bake.near(slug) : [],
   }));
   if (!walk) {
     const message = 'walk has no step that is a page of the bake. Find pages with guide_search.';

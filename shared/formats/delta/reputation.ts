@@ -22,7 +22,7 @@ export interface Canonizing {
   receiptHash: string;
 }
 
-export type Deed = Scoring | Canonizing;
+export type Activity = Scoring | Canonizing;
 
 export interface Reputation {
   signerAddress: string;
@@ -59,8 +59,10 @@ function levelOf(score: number, receipts: number): Reputation['level'] {
 }
 
 /** Null for a signer with no receipt. */
-export function reputationOf(signer: string, deeds: Deed[]): Reputation | null {
-  const scorings = deeds.filter((deed) => deed.kind === 'scoring').sort((a, b) => a.time - b.time || a.order - b.order);
+export function reputationOf(signer: string, activities: Activity[]): Reputation | null {
+  const scorings = activities
+    .filter((activity) => activity.kind === 'scoring')
+    .sort((a, b) => a.time - b.time || a.order - b.order);
   const own = scorings.filter((scoring) => scoring.signer === signer);
   const [first, last, receipts] = [own[0], own.at(-1), own.length];
   if (!first || !last) return null;
@@ -69,7 +71,9 @@ export function reputationOf(signer: string, deeds: Deed[]): Reputation | null {
   const isAccurate = ({ claimId, vScore }: Scoring): boolean =>
     vScore !== undefined && Math.abs(vScore - (consensus.get(claimId) as number)) <= ACCURATE_WITHIN;
   const canon = new Set(
-    deeds.filter((deed) => deed.kind === 'canonizing' && deed.signer === signer).map(({ receiptHash }) => receiptHash),
+    activities
+      .filter((activity) => activity.kind === 'canonizing' && activity.signer === signer)
+      .map(({ receiptHash }) => receiptHash),
   );
   const accuracy = own.filter(isAccurate).length / receipts;
   const canonRate = own.filter(({ receiptHash }) => canon.has(receiptHash)).length / receipts;

@@ -24,7 +24,7 @@ import {
   STORE_FORMAT,
 } from './layout.ts';
 import { taggedScore } from './network.ts';
-import type { Deed } from './reputation.ts';
+import type { Activity } from './reputation.ts';
 
 /** Where a store's files are kept. It need not be trusted. A `CodedError` marks a file as unusable, and says why. */
 export interface StoreFiles {
@@ -62,7 +62,7 @@ export interface StoreReader {
   latestOfClaim(claimId: string): RunEntry | undefined;
   latestOfBundle(bundleId: string): RunEntry | undefined;
   /** The one question that reads the whole store. */
-  deeds(): Deed[];
+  activities(): Activity[];
 }
 
 export const badRecord = (why: string): CodedError => new CodedError('bad_record', why);
@@ -88,7 +88,7 @@ function checkEntry(file: string, line: string, owner: string | undefined): Publ
   return entry;
 }
 
-function deedOf(entry: PublicEntry, owner: string): Deed {
+function activityOf(entry: PublicEntry, owner: string): Activity {
   const [{ record, seq: order }, signer] = [entry, signerOf(entry, owner)];
   if (!isNetwork(record)) return { kind: 'canonizing', signer, receiptHash: record.receipt_id };
   const { receiptHash, claim, occurredAt } = record;
@@ -99,7 +99,7 @@ function deedOf(entry: PublicEntry, owner: string): Deed {
 /** Each call of the result takes a new look, so a reader that is running sees new records. */
 export function openStore(files: StoreFiles, signer?: string): () => StoreReader {
   const pin = signer === undefined ? undefined : pinnedKey(signer);
-  let checked = new Map<string, { stamp: string; deed: Deed }>();
+  let checked = new Map<string, { stamp: string; activity: Activity }>();
 
   return () => {
     const ignored: Ignored[] = [];
@@ -139,7 +139,7 @@ export function openStore(files: StoreFiles, signer?: string): () => StoreReader
       });
     }
 
-    function deeds(): Deed[] {
+    function activities(): Activity[] {
       const all = [
         ...filesIn(FOLDERS[RECEIPT]),
         ...filesIn(FOLDERS[CANON]),
@@ -152,9 +152,9 @@ export function openStore(files: StoreFiles, signer?: string): () => StoreReader
         const stamp = `${owner} ${state}`;
         const known = earlier.get(file);
         const entry = known?.stamp === stamp ? undefined : entryAt(file);
-        const deed = known?.stamp === stamp ? known.deed : entry && deedOf(entry, owner as string);
-        if (deed && state !== undefined) checked.set(file, { stamp, deed });
-        return deed ?? [];
+        const activity = known?.stamp === stamp ? known.activity : entry && activityOf(entry, owner as string);
+        if (activity && state !== undefined) checked.set(file, { stamp, activity });
+        return activity ?? [];
       });
     }
 
@@ -169,7 +169,7 @@ export function openStore(files: StoreFiles, signer?: string): () => StoreReader
       canon: (canonId) => (/^canon_[0-9a-f]{16}$/.test(canonId) ? held(CANON, canonId) : undefined),
       latestOfClaim: (claimId) => follow(claimPointer(claimId)),
       latestOfBundle: (bundleId) => follow(bundlePointer(bundleId)),
-      deeds,
+      activities,
     };
   };
 }

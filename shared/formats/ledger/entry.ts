@@ -26,7 +26,7 @@ export interface EntryBody {
   sealed?: string;
   /** The leaf hash of the line before, in hex. */
   prev: string | null;
-  /** The Merkle root of all the lines before, in hex. One good signature therefore vouches for all of them. */
+  /** The Merkle root of all the lines before, in hex. One good signature therefore covers all of them. */
   root: string;
 }
 

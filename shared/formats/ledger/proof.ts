@@ -170,19 +170,3 @@ export const consistencyFormat: Format<ConsistencyFacts, ConsistencyOptions, 'co
   summary: ({ since, checkpoint }) =>
     `from ${objectIn(since).size} to ${counted(Number(objectIn(checkpoint).size), 'entry', 'entries')}`,
 };
-
-// TEMPORARY, until the Swordsman uses verifiers.ts.
-import { pinsOf } from '../trust.ts';
-import { verdictOn } from '../verdict.ts';
-export const verifyInclusion = (value: unknown, options: InclusionOptions = {}) =>
-  verdictOn(
-    inclusionFormat,
-    inclusionFormat.check({ value }, { ...options, pins: pinsOf(options), summarise: () => '' }),
-    pinsOf(options),
-  );
-export const verifyConsistency = (value: unknown, options: ConsistencyOptions = {}) =>
-  verdictOn(
-    consistencyFormat,
-    consistencyFormat.check({ value }, { ...options, pins: pinsOf(options), summarise: () => '' }),
-    pinsOf(options),
-  );

@@ -30,7 +30,7 @@ const SHAPE = shapeOf({
   sigB: hexField(64).optional(),
 });
 
-export function relationshipText({ kind, parties, intersection, proverb, issued }: RelationshipTerms): string {
+function relationshipText({ kind, parties, intersection, proverb, issued }: RelationshipTerms): string {
   return canonical({ kind, parties, intersection, proverb, issued });
 }
 

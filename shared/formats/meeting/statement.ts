@@ -1,11 +1,11 @@
 // What one Swordsman says to another. docs/meeting.md has each format.
 import * as z from 'zod';
-import { canonical, type JsonObject, objectIn, without } from '../../json.ts';
+import { type JsonObject, objectIn, without } from '../../json.ts';
 import { quoted } from '../../text.ts';
 import { CLOCK_SKEW_MS, isoToMs } from '../../time.ts';
 import { type Format, fault } from '../format.ts';
 import { didField, digestField, hexField, timeField } from '../shape.ts';
-import { type Envelope, statementFormat } from '../statement.ts';
+import { type StatementOf, statementFormat } from '../statement.ts';
 import type { VerifyOptions } from '../trust.ts';
 
 export const ADDRESS = 'sovereign-suite.carrier-address/1';
@@ -128,7 +128,8 @@ export interface AttestationOptions extends VerifyOptions {
   now?: number;
 }
 
-export interface AttestationFacts extends Partial<StatementBody<typeof ATTESTATION>> {
+export interface AttestationFacts
+  extends Partial<Pick<StatementOf<typeof attestation>, 'predicate' | 'audience' | 'nonce' | 'expiresAt'>> {
   /** Whether both the audience and the nonce were checked. */
   bound: boolean;
 }
@@ -154,29 +155,3 @@ export const attestationFormat = {
     return { ...reading, payload: without(statement, 'sig'), record: statement, notices: bound ? [] : [UNBOUND] };
   },
 } satisfies Omit<typeof attestation, 'check'> & Format<AttestationFacts, AttestationOptions, 'attestation'>;
-
-const BY_ID = {
-  [ADDRESS]: addressFormat,
-  [CARRIER]: carrierNoteFormat,
-  [PSI_OFFER]: psiOfferFormat,
-  [PSI_REPLY]: psiReplyFormat,
-  [PSI_FINISH]: psiFinishFormat,
-  [ATTESTATION]: attestation,
-};
-
-export type StatementKind = keyof typeof BY_ID;
-export type Statement<Kind extends StatementKind> = ReturnType<(typeof BY_ID)[Kind]['withSignature']>;
-export type StatementBody<Kind extends StatementKind> = Omit<Statement<Kind>, keyof Envelope>;
-
-// TEMPORARY, until the Swordsman uses the formats.
-export const statementText = (statement: JsonObject): string =>
-  `${statement.kind}\n${canonical(without(statement, 'sig'))}`;
-export function openStatement<Kind extends StatementKind>(
-  kind: Kind,
-  value: unknown,
-):
-  | { statement: Statement<Kind>; publicKeyHex: string; fault?: undefined }
-  | { statement?: undefined; publicKeyHex?: string; fault: string } {
-  const opened = BY_ID[kind].open(value);
-  return { ...opened, fault: opened.fault?.why } as never;
-}

@@ -6,12 +6,12 @@ import { Refusal } from '../../../shared/errors.ts';
 import {
   type CityKey,
   DEFAULT_KEY,
-  namesOtherBearer,
+  namesOtherSigner,
   type StampedKey,
   walksOf,
 } from '../../../shared/formats/city/key.ts';
 import type { KeyRecord } from '../../../shared/formats/city/record.ts';
-import { type Chart, chartWalk, MAX_STEPS } from '../../../shared/formats/city/walk.ts';
+import { type BakedPages, MAX_STEPS, walkOn } from '../../../shared/formats/city/walk.ts';
 import { isObject, type JsonObject, sameJson, without } from '../../../shared/json.ts';
 import { MIB } from '../../../shared/limits.ts';
 import type { PublicIdentity } from '../../../shared/signer.ts';
@@ -29,7 +29,7 @@ export interface KeyOffer {
   /** The last signed record, and its key if the keystore holds that. */
   record: KeyRecord | undefined;
   head: StampedKey | undefined;
-  chart(): Chart;
+  bake(): BakedPages;
 }
 
 /** `prior` is copied into the signed record, so it must not be free text. */
@@ -39,7 +39,7 @@ export function checkPriorShape({ prior }: CityKey): void {
 }
 
 export function checkOwnIdentity({ key, identity, policy }: Pick<KeyOffer, 'key' | 'identity' | 'policy'>): void {
-  if (!policy.signOnlyOwnBearer || !namesOtherBearer(key, identity.publicKeyHex)) return;
+  if (!policy.signOnlyOwnBearer || !namesOtherSigner(key, identity.publicKeyHex)) return;
   throw new Refusal(
     'foreign_bearer',
     `The key's identity or did names someone else. Only keys of ${identity.did} are signed.`,
@@ -104,18 +104,18 @@ function checkOwnerPart({ key, identity, policy }: KeyOffer, base: CityKey | und
 }
 
 /** Whether the bake gives exactly this entry. Only the pages' names and the walk's are taken from it. */
-function isBaked(walk: unknown, chart: Chart): boolean {
+function isBaked(walk: unknown, bake: BakedPages): boolean {
   if (!isObject(walk) || !Array.isArray(walk.steps)) return false;
   const pages = walk.steps.filter(isObject).map(({ site, slug }) => ({ site, slug }));
   const named = (page: JsonObject): page is { site: string; slug: string } =>
     typeof page.site === 'string' && typeof page.slug === 'string';
-  const derived = chartWalk(chart, pages.filter(named), typeof walk.name === 'string' ? walk.name : undefined).walk;
+  const derived = walkOn(bake, pages.filter(named), typeof walk.name === 'string' ? walk.name : undefined).walk;
   return derived !== undefined && sameJson(derived, walk);
 }
 
-function checkBaked({ policy, chart }: KeyOffer, added: unknown[], kept: number): void {
+function checkBaked({ policy, bake }: KeyOffer, added: unknown[], kept: number): void {
   if (!policy.refuseUnbakedSteps || added.length === 0) return;
-  const own = chart();
+  const own = bake();
   const index = added.findIndex((walk) => !isBaked(walk, own));
   if (index < 0) return;
   throw new Refusal(

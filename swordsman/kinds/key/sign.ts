@@ -10,7 +10,7 @@ import {
   walksOf,
 } from '../../../shared/formats/city/key.ts';
 import { KEY_RECORD, type KeyRecord } from '../../../shared/formats/city/record.ts';
-import { type Chart, evolve, type MissingStep, type StepRequest } from '../../../shared/formats/city/walk.ts';
+import { type BakedPages, evolve, type MissingStep, type StepRequest } from '../../../shared/formats/city/walk.ts';
 import { msToIso } from '../../../shared/time.ts';
 import type { Transaction } from '../../gate/kind.ts';
 import { commitments } from '../meeting/relationship.ts';
@@ -43,8 +43,8 @@ function signAsHead(tx: Transaction, key: StampedKey, head: StampedKey | undefin
   return signed(tx, key, record);
 }
 
-function checkOffer(tx: Transaction, key: StampedKey, head: StampedKey | undefined, chart: () => Chart): void {
-  checkKey({ key, identity: tx.identity, policy: keyPolicy.of(tx.policy), record: headRecord(tx), head, chart });
+function checkOffer(tx: Transaction, key: StampedKey, head: StampedKey | undefined, bake: () => BakedPages): void {
+  checkKey({ key, identity: tx.identity, policy: keyPolicy.of(tx.policy), record: headRecord(tx), head, bake });
 }
 
 function checkExpected(key: StampedKey, kappa: string | undefined): void {
@@ -55,11 +55,11 @@ function checkExpected(key: StampedKey, kappa: string | undefined): void {
   );
 }
 
-export function signOffered(tx: Transaction, offered: CityKey, chart: () => Chart, kappa?: string): SignedKey {
+export function signOffered(tx: Transaction, offered: CityKey, bake: () => BakedPages, kappa?: string): SignedKey {
   const key = restamp(offered, 'key', Refusal);
   checkExpected(key, kappa);
   const head = headKey(tx);
-  checkOffer(tx, key, head, chart);
+  checkOffer(tx, key, head, bake);
   return signAsHead(tx, key, head);
 }
 
@@ -73,14 +73,14 @@ export type SignedWalk = SignedKey & { missing: MissingStep[]; note?: string };
 
 const SALTED = "The key was given a random salt, so its κ is not the one that key_evolve gave. Evolve key_head's key.";
 
-export function signWalk(tx: Transaction, request: WalkRequest, chart: () => Chart): SignedWalk {
+export function signWalk(tx: Transaction, request: WalkRequest, bake: () => BakedPages): SignedWalk {
   const record = headRecord(tx);
   // Evolving first would make a retry add its walk twice.
   if (record && record.kappa === request.kappa) throw alreadySigned(record);
   const head = knownHead(tx);
-  const { key, missing } = evolve(head ?? stamp(DEFAULT_KEY), chart(), request.steps, request.name);
+  const { key, missing } = evolve(head ?? stamp(DEFAULT_KEY), bake(), request.steps, request.name);
   checkExpected(key, request.kappa);
-  checkOffer(tx, key, head, chart);
+  checkOffer(tx, key, head, bake);
   // A caller that names a κ gets exactly that key.
   const final = request.kappa === undefined ? withKeystoreSalt(tx, key) : key;
   return { ...signAsHead(tx, final, head), missing, ...(final !== key && { note: SALTED }) };

@@ -25,11 +25,11 @@ function lastRecord(view: View): KeyRecord {
 function signKey(
   given: unknown,
   kappa: string | undefined,
-  { gate, settings, chart }: SwordsmanContext,
+  { gate, settings, bake }: SwordsmanContext,
 ): Promise<SignedKey> {
   gate.checkReady();
   const key = readKey(given, 'key', settings, Refusal);
-  return gate.transact((tx) => signOffered(tx, key, chart, kappa));
+  return gate.transact((tx) => signOffered(tx, key, bake, kappa));
 }
 
 const keySign = tool({
@@ -57,7 +57,7 @@ const keySign = tool({
     }
     const steps = parseWalk(walk);
     const { key: _, ...result } = await context.gate.transact((tx) =>
-      signWalk(tx, { steps, name, kappa }, context.chart),
+      signWalk(tx, { steps, name, kappa }, context.bake),
     );
     return result;
   },

@@ -7,14 +7,8 @@ import { CodedError, Refusal } from '../../../shared/errors.ts';
 import { carryNote, carryRecord, readCarrier, readNote } from '../../../shared/formats/city/carrier.ts';
 import { stepsOf, walkedElements } from '../../../shared/formats/city/key.ts';
 import type { KeyRecord } from '../../../shared/formats/city/record.ts';
-import {
-  type ADDRESS,
-  addressFormat,
-  type CARRIER,
-  carrierNoteFormat,
-  looksLikeAgeFile,
-  type Statement,
-} from '../../../shared/formats/meeting/statement.ts';
+import { addressFormat, carrierNoteFormat, looksLikeAgeFile } from '../../../shared/formats/meeting/statement.ts';
+import type { StatementOf } from '../../../shared/formats/statement.ts';
 import { verifyKeyRecord } from '../../../shared/formats/verifiers.ts';
 import { lazy } from '../../../shared/lazy.ts';
 import { APPENDS, tool, verbatim } from '../../../shared/mcp/tool.ts';
@@ -37,9 +31,9 @@ import {
 } from './counterpart.ts';
 
 type Gate = SwordsmanContext['gate'];
-type Note = Statement<typeof CARRIER>;
+type Note = StatementOf<typeof carrierNoteFormat>;
 
-type Address = Statement<typeof ADDRESS>;
+type Address = StatementOf<typeof addressFormat>;
 
 const loadAge = lazy(() => import('age-encryption'));
 

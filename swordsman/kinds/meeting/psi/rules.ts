@@ -12,8 +12,8 @@ import {
   psiFinishFormat,
   psiOfferFormat,
   psiReplyFormat,
-  type Statement,
 } from '../../../../shared/formats/meeting/statement.ts';
+import type { StatementOf } from '../../../../shared/formats/statement.ts';
 import type { JsonObject } from '../../../../shared/json.ts';
 import { counted } from '../../../../shared/text.ts';
 import { msToIso } from '../../../../shared/time.ts';
@@ -44,9 +44,9 @@ import { answerSet, blindSet, checkPoints, confirmSet, type Output, unblindSet }
 const SMALLEST_SET = 64;
 
 type Gate = SwordsmanContext['gate'];
-type Offer = Statement<typeof PSI_OFFER>;
-type Reply = Statement<typeof PSI_REPLY>;
-type Finish = Statement<typeof PSI_FINISH>;
+type Offer = StatementOf<typeof psiOfferFormat>;
+type Reply = StatementOf<typeof psiReplyFormat>;
+type Finish = StatementOf<typeof psiFinishFormat>;
 
 function addressed({ now }: View, to: string, exchange: string): Pick<Offer, 'to' | 'exchange' | 'expiresAt'> {
   return { to, exchange, expiresAt: msToIso(now + MESSAGE_LIFE_MS) };

@@ -1,2 +1,0 @@
-// TEMPORARY
-export { recordIn } from './record.ts';

@@ -1,3 +1,0 @@
-// TEMPORARY
-export { verifyReceipt } from '../verifiers.ts';
-export { receiptIn, receiptKind } from './saved.ts';
