@@ -8,6 +8,7 @@ import { type EntryBody, writeEntry } from '../../shared/formats/ledger/entry.ts
 import type { Log } from '../../shared/host/log.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { msToIso } from '../../shared/time.ts';
+import type { DataKey } from '../keystore/data-key.ts';
 import { identityReader, keyOf, type OpenIdentity, seedOf } from '../keystore/identity.ts';
 import { type Identity, type KeystoreFiles, keystoreFiles } from '../keystore/keystore.ts';
 import { withLock } from '../keystore/lock.ts';
@@ -42,6 +43,8 @@ export interface Gate {
   checkReady(): void;
   /** Asks for the passphrase only if the seed is encrypted. */
   unlock(passphrase: () => Promise<string>): Promise<void>;
+  /** For reading without the lock. A rotation changes it, so a reader that goes on for long asks again. */
+  dataKey(): DataKey;
   /** `work` runs under the lock, and must be synchronous. It needs no key. */
   read<T>(work: (view: View) => T): Promise<T>;
   /** The same, with the power to sign for an agent. */
@@ -174,6 +177,7 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
           now: clock(),
           salt: stored.salt,
           unseal: <Secret>(sealed: string) => key().unseal(sealed) as Secret,
+          dataKey: () => key({ stored, identity }).dataKey,
         };
         return work({ view, ledger, assertHeld });
       }),
@@ -193,6 +197,7 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
       const { stored } = readIdentity();
       unlocked = keyOf(stored, await seedOf(stored, passphrase));
     },
+    dataKey: () => key().dataKey,
     read: async (work) => underLock(readIdentity(), ({ view }) => work(view)),
     transact: (work) => transact(work, false),
     transactAsOwner: (work) => transact(work, true),

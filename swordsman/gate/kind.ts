@@ -2,6 +2,7 @@
 import type { Signable } from '../../shared/formats/format.ts';
 import type { Entry, EntryBody } from '../../shared/formats/ledger/entry.ts';
 import type { JsonObject } from '../../shared/json.ts';
+import type { DataKey } from '../keystore/data-key.ts';
 import type { Identity, KeystoreFiles } from '../keystore/keystore.ts';
 import type { Policy, PolicySection } from '../keystore/policy.ts';
 import type { Derived } from '../ledger/derived.ts';
@@ -29,6 +30,8 @@ export interface View {
   /** A private random value, if the keystore was made with one. Hash it with something else: never show it. */
   salt: string | undefined;
   unseal<Secret>(sealed: Sealed<Secret>): Secret;
+  /** For what is kept beside the ledger. Like `unseal`, it refuses while the seed is locked. */
+  dataKey(): DataKey;
 }
 
 /** What decides whether a request may be signed. `Subject` is what the kind's rules made of the request. */

@@ -1,22 +1,15 @@
 // The only code that uses the seed. Only the gate holds what this returns.
-import {
-  createCipheriv,
-  createDecipheriv,
-  createPrivateKey,
-  createPublicKey,
-  hkdfSync,
-  randomBytes,
-  sign,
-} from 'node:crypto';
+import { createPrivateKey, createPublicKey, hkdfSync, sign } from 'node:crypto';
 import { bech32 } from '@scure/base';
+import { CodedError } from '../../shared/errors.ts';
+import { type DataKey, dataKey, decrypt, encrypt } from './data-key.ts';
 
 /** The DER that precedes an Ed25519 seed in PKCS #8 (RFC 8410). */
 const PKCS8_PREFIX = '302e020100300506032b657004220420';
 const SEAL_CONTEXT = 'sovereign-suite.ledger-seal/1';
 const CARRIER_CONTEXT = 'sovereign-suite.carrier-key/1';
-const SEAL_CIPHER = 'aes-256-gcm';
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
+const DATA_CONTEXT = 'sovereign-suite.data-key/1';
+const HASH_CONTEXT = 'sovereign-suite.name-key/1';
 
 export interface SigningKey {
   publicKeyHex: string;
@@ -26,6 +19,7 @@ export interface SigningKey {
   unseal(sealed: string): unknown;
   /** An X25519 key in age's spelling. It is derived one way, so it tells nothing of the seed. */
   decryptionKey(): string;
+  dataKey: DataKey;
 }
 
 export function signingKey(seedHex: string): SigningKey {
@@ -41,20 +35,13 @@ export function signingKey(seedHex: string): SigningKey {
     publicKeyHex: createPublicKey(privateKey).export({ format: 'der', type: 'spki' }).subarray(-32).toString('hex'),
     sign: (text) => sign(null, Buffer.from(text), privateKey),
     decryptionKey: () => bech32.encodeFromBytes('AGE-SECRET-KEY-', derive(CARRIER_CONTEXT)).toUpperCase(),
-    seal(value) {
-      const nonce = randomBytes(NONCE_BYTES);
-      const cipher = createCipheriv(SEAL_CIPHER, sealKey, nonce);
-      const parts = [nonce, cipher.update(JSON.stringify(value)), cipher.final(), cipher.getAuthTag()];
-      return Buffer.concat(parts).toString('base64');
-    },
+    seal: (value) => encrypt(sealKey, Buffer.from(JSON.stringify(value)), '').toString('base64'),
     unseal(sealed) {
-      const bytes = Buffer.from(sealed, 'base64');
-      const decipher = createDecipheriv(SEAL_CIPHER, sealKey, bytes.subarray(0, NONCE_BYTES), {
-        authTagLength: TAG_BYTES,
-      });
-      decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
-      const text = Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
+      const text = decrypt([sealKey], Buffer.from(sealed, 'base64'), '');
+      if (!text)
+        throw new CodedError('bad_identity', "An entry's sealed part does not open with this keystore's keys.");
       return JSON.parse(text.toString());
     },
+    dataKey: dataKey([derive(DATA_CONTEXT)], derive(HASH_CONTEXT)),
   };
 }

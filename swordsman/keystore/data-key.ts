@@ -1,0 +1,50 @@
+// Encryption of what the keystore keeps for its own later reading. It works from a ring of keys, one for each signing
+// key that the identity has had: the newest encrypts, so a copy of an older keystore opens nothing that came later.
+import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+
+const CIPHER = 'aes-256-gcm';
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+/** It cannot sign, and needs neither the lock nor a disk that can be written. */
+export interface DataKey {
+  /** Adds 28 bytes. `associated` is not stored, and must be given again: name the data's format and place in it. */
+  encrypt(plain: Uint8Array, associated: string): Buffer;
+  /** Undefined if the bytes or `associated` differ, or if another keystore encrypted them. */
+  decrypt(sealed: Uint8Array, associated: string): Buffer | undefined;
+  /** A keyed hash in hex, for names that must not give away what they stand for. A rotation does not change it. */
+  hash(text: string): string;
+}
+
+/** The nonce, the ciphertext and the tag. */
+export function encrypt(key: Uint8Array, plain: Uint8Array, associated: string): Buffer {
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv(CIPHER, key, nonce).setAAD(Buffer.from(associated));
+  return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
+}
+
+/** Tries each key in turn. */
+export function decrypt(ring: Uint8Array[], sealed: Uint8Array, associated: string): Buffer | undefined {
+  if (sealed.length < NONCE_BYTES + TAG_BYTES) return undefined;
+  for (const key of ring) {
+    const decipher = createDecipheriv(CIPHER, key, sealed.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES });
+    decipher.setAAD(Buffer.from(associated)).setAuthTag(sealed.subarray(-TAG_BYTES));
+    const plain = decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES));
+    try {
+      decipher.final();
+      return plain;
+    } catch {
+      // The tag does not hold under this key.
+    }
+  }
+  return undefined;
+}
+
+/** `ring` is newest first. */
+export function dataKey(ring: [Uint8Array, ...Uint8Array[]], hashKey: Uint8Array): DataKey {
+  return {
+    encrypt: (plain, associated) => encrypt(ring[0], plain, associated),
+    decrypt: (sealed, associated) => decrypt(ring, sealed, associated),
+    hash: (text) => createHmac('sha256', hashKey).update(text).digest('hex'),
+  };
+}
