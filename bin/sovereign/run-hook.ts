@@ -9,7 +9,7 @@ import { asCodedError } from '../../shared/host/failure.ts';
 import { parseJson } from '../../shared/json.ts';
 import { checkSize, MAX_BYTES } from '../../shared/limits.ts';
 import { bytesToText, printable } from '../../shared/text.ts';
-import { decide, type HookOptions, senderOf } from '../../sovereign/hook/decide.ts';
+import { decide, type HookOptions, senderOf, takeNotice } from '../../sovereign/hook/decide.ts';
 import { within } from '../../sovereign/requests.ts';
 import { PATIENCE_MS, SEE_DOCTOR } from '../../sovereign/swordsman/judge.ts';
 
@@ -53,7 +53,22 @@ function answer(client: HookClient | undefined, decision: Decision): never {
   process.exit(shown.permission === 'deny' ? 2 : 0);
 }
 
+/** What has already happened cannot be stopped, so a failure to record it is no failure of the agent's. */
+async function runNotice(args: string[]): Promise<never> {
+  async function run(): Promise<void> {
+    const flags = flagsFrom(args);
+    const event = await readStandardInput();
+    await takeNotice(event, { ...flags, client: senderOf(event, flags.client) });
+  }
+  await within(PATIENCE_MS, run(), 'Recording', SEE_DOCTOR).catch((error) => {
+    const { message, code } = asCodedError(error);
+    fs.writeSync(2, `${printable(`sovereign hook: This event was not recorded. ${message} [${code}]`)}\n`);
+  });
+  process.exit(0);
+}
+
 export async function runHook(args: string[]): Promise<never> {
+  if (args.includes('--notice')) return runNotice(args.filter((arg) => arg !== '--notice'));
   let client: HookClient | undefined;
 
   function fail(error: unknown): never {

@@ -1,12 +1,27 @@
 import { tryJson } from '../json.ts';
 import { type Client, COMMAND_AND_ARGS, type HookSettings } from './client.ts';
-import { failClosedLine, PRE_TOOL_USE_SETTINGS, preToolUseProbe, readToolEvent } from './hooks.ts';
+import {
+  failClosedLine,
+  neverFailingLine,
+  originOf,
+  outcomeNotice,
+  PRE_TOOL_USE_SETTINGS,
+  preToolUseProbe,
+  promptNotice,
+  readToolEvent,
+} from './hooks.ts';
+
+/** Its shell on Windows may be Git Bash or PowerShell. With `args` it uses none. */
+const launchWith =
+  (line: typeof failClosedLine): HookSettings['launch'] =>
+  (argv, platform) =>
+    platform === 'win32' ? { command: argv[0], args: argv.slice(1) } : { command: line(argv, platform) };
 
 const settings: HookSettings = {
   ...PRE_TOOL_USE_SETTINGS,
-  // Its shell on Windows may be Git Bash or PowerShell. With `args` it uses none.
-  launch: (argv, platform) =>
-    platform === 'win32' ? { command: argv[0], args: argv.slice(1) } : { command: failClosedLine(argv, platform) },
+  notices: [...PRE_TOOL_USE_SETTINGS.notices, { name: 'PostToolUseFailure', matcher: '.*' }, { name: 'SessionEnd' }],
+  launch: launchWith(failClosedLine),
+  launchNotice: launchWith(neverFailingLine),
   faultInFile({ file, text, value }) {
     if (tryJson(text) === undefined) {
       return {
@@ -42,6 +57,20 @@ export const claudeCode: Client = {
     read(event) {
       const unattended = event.permission_mode === 'bypassPermissions' || event.permission_mode === 'dontAsk';
       return readToolEvent(event, { name: 'PreToolUse', mcpTool: /^mcp__(.+?)__(.+)$/, canAsk: !unattended });
+    },
+    readNotice(event) {
+      switch (event.hook_event_name) {
+        case 'PostToolUse':
+          return outcomeNotice(event, 'succeeded');
+        case 'PostToolUseFailure':
+          return outcomeNotice(event, 'failed');
+        case 'UserPromptSubmit':
+          return promptNotice(event);
+        case 'SessionEnd':
+          return { type: 'end', origin: originOf(event) };
+        default:
+          return undefined;
+      }
     },
     answer({ permission, reason }) {
       // Its "allow" would skip its own prompt, so a pass is silence.

@@ -78,19 +78,31 @@ export interface Hook {
   recognises?(event: JsonObject): boolean;
   /** Throws `bad_input` for anything but an event that comes before a call. */
   read(event: JsonObject): HookEvent;
+  /** Reads one of `settings.notices`. Undefined if it tells nothing that is recorded. */
+  readNotice(event: JsonObject): Notice | undefined;
   /** What to print. A denial also exits 2, with its reason on stderr. */
   answer(decision: Decision): JsonObject | undefined;
   /** The event that the client would send before this shell command. Doctor tries the hook with it. */
   probe(command: string, cwd: string): JsonObject;
 }
 
+export interface EventName {
+  name: string;
+  matcher?: string;
+}
+
 /** A handler is the object in a client's settings that names one command to run. */
 export interface HookSettings {
-  events: { name: string; matcher?: string }[];
+  /** The events that come before a call. */
+  events: EventName[];
+  /** The events that are only recorded. Their command has `--notice`, prints nothing and always exits 0. */
+  notices: EventName[];
   /** Members that the file must have. */
   defaults?: JsonObject;
   /** The members of a handler that run `argv`, and that deny if it cannot even start, where the client allows that. */
   launch(argv: string[], platform: string): JsonObject;
+  /** The same for a notice, whose failure must stop nothing. */
+  launchNotice(argv: string[], platform: string): JsonObject;
   /** The member of a handler that holds its command. */
   commandMember: string;
   timeout: { member: string; unitMs: number };
@@ -104,12 +116,46 @@ export interface HookSettings {
   faultInHandler?(handler: JsonObject): string | undefined;
 }
 
+/** Where an event comes from, in the client's own ids. A member is left out if the client does not say. */
+export interface Origin {
+  session?: string | undefined;
+  subagent?: string | undefined;
+  /** The same before and after one call. Without it, an outcome finds its call by the tool and the arguments. */
+  callId?: string | undefined;
+}
+
+export interface ToolCall {
+  tool: string;
+  arguments: JsonObject;
+  working_dir?: string | undefined;
+}
+
+/** A call that is about to run, and waits for a decision. */
 export interface HookEvent {
-  call: { tool: string; arguments: JsonObject; working_dir?: string | undefined };
+  call: ToolCall;
+  origin: Origin;
   /** Whether the client would put a question to a person. */
   canAsk: boolean;
   /** Set if the call goes to an MCP server. `reachedBy` is its command line or URL, if the client says. */
   mcp?: { server: string | undefined; tool: string; reachedBy?: string | undefined };
 }
+
+/** `ran` means that the client does not say whether it went well. */
+export type Outcome = 'succeeded' | 'failed' | 'ran';
+
+/** What has already happened, so that there is nothing to decide. */
+export type Notice = { origin: Origin } & (
+  | {
+      type: 'outcome';
+      /** Spelt as `read` spells it. */
+      call: ToolCall;
+      outcome: Outcome;
+      durationMs?: number | undefined;
+      /** What the tool returned, or its error: any JSON. */
+      result?: unknown;
+    }
+  | { type: 'prompt'; prompt: string; working_dir?: string | undefined }
+  | { type: 'end' }
+);
 
 export type Decision = { permission: 'allow'; reason?: undefined } | { permission: 'ask' | 'deny'; reason: string };

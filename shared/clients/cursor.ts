@@ -1,6 +1,11 @@
 import type { JsonObject } from '../json.ts';
-import { type Client, COMMAND_AND_ARGS, type HookEvent } from './client.ts';
-import { badEvent, commandLine, optionalText, requiredText, toolInput } from './hooks.ts';
+import { type Client, COMMAND_AND_ARGS, type HookEvent, type Notice, type Origin, type Outcome } from './client.ts';
+import { badEvent, commandLine, optionalNumber, optionalText, promptNotice, requiredText, toolInput } from './hooks.ts';
+
+const originOf = (event: JsonObject): Origin => ({
+  session: optionalText(event.conversation_id),
+  callId: optionalText(event.tool_use_id),
+});
 
 function read(event: JsonObject): HookEvent {
   const [root] = Array.isArray(event.workspace_roots) ? event.workspace_roots : [];
@@ -8,6 +13,7 @@ function read(event: JsonObject): HookEvent {
   const working_dir = (optionalText(event.cwd) ?? optionalText(root))?.replace(/^\/(?=[a-z]:)/i, '');
   const eventOf = (tool: string, input: JsonObject, canAsk: boolean): HookEvent => ({
     call: { tool, arguments: input, working_dir },
+    origin: originOf(event),
     canAsk,
   });
   switch (event.hook_event_name ?? 'beforeMCPExecution') {
@@ -28,6 +34,35 @@ function read(event: JsonObject): HookEvent {
   }
 }
 
+function readNotice(event: JsonObject): Notice | undefined {
+  const origin = originOf(event);
+  function after(before: string, outcome: Outcome, result: unknown): Notice {
+    const { call } = read({ ...event, hook_event_name: before });
+    return { type: 'outcome', origin, call, outcome, durationMs: optionalNumber(event.duration), result };
+  }
+  switch (event.hook_event_name) {
+    case 'afterShellExecution':
+      return after('beforeShellExecution', 'ran', event.output);
+    case 'afterMCPExecution':
+      return after('beforeMCPExecution', 'ran', event.result_json);
+    case 'postToolUse':
+      return after('preToolUse', 'succeeded', event.tool_output);
+    case 'postToolUseFailure':
+      // A call that was not permitted never ran.
+      return event.failure_type === 'permission_denied'
+        ? undefined
+        : after('preToolUse', 'failed', event.error_message);
+    case 'beforeSubmitPrompt':
+      return promptNotice(event, origin);
+    case 'sessionEnd':
+      return { type: 'end', origin };
+    default:
+      return undefined;
+  }
+}
+
+const OTHER_TOOLS = '^(?!Shell$|MCP:)';
+
 export const cursor: Client = {
   name: 'cursor',
   title: 'Cursor',
@@ -44,10 +79,19 @@ export const cursor: Client = {
       events: [
         { name: 'beforeShellExecution' },
         { name: 'beforeMCPExecution' },
-        { name: 'preToolUse', matcher: '^(?!Shell$|MCP:)' },
+        { name: 'preToolUse', matcher: OTHER_TOOLS },
+      ],
+      notices: [
+        { name: 'afterShellExecution' },
+        { name: 'afterMCPExecution' },
+        { name: 'postToolUse', matcher: OTHER_TOOLS },
+        { name: 'postToolUseFailure', matcher: OTHER_TOOLS },
+        { name: 'beforeSubmitPrompt' },
+        { name: 'sessionEnd' },
       ],
       defaults: { version: 1 },
       launch: (argv, platform) => ({ command: commandLine(argv, platform), failClosed: true }),
+      launchNotice: (argv, platform) => ({ command: commandLine(argv, platform) }),
       commandMember: 'command',
       timeout: { member: 'timeout', unitMs: 1000 },
       item: (handler) => handler,
@@ -56,6 +100,7 @@ export const cursor: Client = {
     // Cursor also runs the hooks in Claude Code's settings, and speaks to them in its own way.
     recognises: (event) => 'cursor_version' in event && event.hook_event_name !== 'PreToolUse',
     read,
+    readNotice,
     // It takes silence for a failure.
     answer: ({ permission, reason }) => ({ permission, user_message: reason, agent_message: reason }),
     probe: (command, cwd) => ({ hook_event_name: 'beforeShellExecution', command, cwd }),

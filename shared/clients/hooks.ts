@@ -2,7 +2,7 @@
 import { CodedError } from '../errors.ts';
 import { isObject, type JsonObject, parseJson } from '../json.ts';
 import { shellWord } from '../text.ts';
-import type { HookEvent, HookSettings } from './client.ts';
+import type { HookEvent, HookSettings, Notice, Origin, Outcome, ToolCall } from './client.ts';
 
 /** PowerShell takes curly quotes for straight ones. */
 const powershellWord = (word: string): string => `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
@@ -16,10 +16,17 @@ export function failClosedLine(argv: string[], platform: string): string {
   return commandLine(argv, platform) + (platform === 'win32' ? '; if (-not $?) { exit 2 }' : ' || exit 2');
 }
 
+/** Even a command that cannot start is then no error in the client. */
+export function neverFailingLine(argv: string[], platform: string): string {
+  return commandLine(argv, platform) + (platform === 'win32' ? '; exit 0' : ' || true');
+}
+
 /** The settings that Claude Code defined, and that others took up. */
 export const PRE_TOOL_USE_SETTINGS: HookSettings = {
   events: [{ name: 'PreToolUse', matcher: '.*' }],
+  notices: [{ name: 'PostToolUse', matcher: '.*' }, { name: 'UserPromptSubmit' }],
   launch: (argv, platform) => ({ command: failClosedLine(argv, platform) }),
+  launchNotice: (argv, platform) => ({ command: neverFailingLine(argv, platform) }),
   commandMember: 'command',
   timeout: { member: 'timeout', unitMs: 1000 },
   item: (handler) => ({ hooks: [{ type: 'command', ...handler }] }),
@@ -51,6 +58,20 @@ export function toolInput({ tool_input: given }: JsonObject): JsonObject {
   throw badEvent('has no object in tool_input');
 }
 
+export const optionalNumber = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
+
+export const originOf = (event: JsonObject): Origin => ({
+  session: optionalText(event.session_id),
+  subagent: optionalText(event.agent_id),
+  callId: optionalText(event.tool_use_id),
+});
+
+const toolCallOf = (event: JsonObject): ToolCall => ({
+  tool: requiredText(event, 'tool_name'),
+  arguments: toolInput(event),
+  working_dir: optionalText(event.cwd),
+});
+
 interface ToolEventForm {
   name: string;
   /** How the client spells an MCP tool's name. The two groups are the server and the tool. */
@@ -61,11 +82,23 @@ interface ToolEventForm {
 /** Reads an event of `tool_name`, `tool_input` and `cwd`. */
 export function readToolEvent(event: JsonObject, { name, mcpTool, canAsk }: ToolEventForm): HookEvent {
   if ((event.hook_event_name ?? name) !== name) throw badEvent(`is not a ${name} event`);
-  const fullName = requiredText(event, 'tool_name');
-  const [, server, tool] = mcpTool.exec(fullName) ?? [];
+  const call = toolCallOf(event);
+  const [, server, tool] = mcpTool.exec(call.tool) ?? [];
+  return { call, origin: originOf(event), canAsk, ...(tool && { mcp: { server, tool } }) };
+}
+
+/** Reads the same members after a call, with `tool_response` or `error`. */
+export function outcomeNotice(event: JsonObject, outcome: Outcome): Notice {
   return {
-    call: { tool: fullName, arguments: toolInput(event), working_dir: optionalText(event.cwd) },
-    canAsk,
-    ...(tool && { mcp: { server, tool } }),
+    type: 'outcome',
+    origin: originOf(event),
+    call: toolCallOf(event),
+    outcome,
+    durationMs: optionalNumber(event.duration_ms),
+    result: event.tool_response ?? event.error,
   };
+}
+
+export function promptNotice(event: JsonObject, origin = originOf(event)): Notice {
+  return { type: 'prompt', origin, prompt: requiredText(event, 'prompt'), working_dir: optionalText(event.cwd) };
 }

@@ -43,7 +43,9 @@ export async function checkHook(
 ): Promise<Check[]> {
   const install = `Run "sovereign setup --client ${client} --hook".`;
   const config = await readConfig(file);
-  const hooks = hooksIn(config.value, settings);
+  const hooks = hooksIn(config.value, settings).filter(
+    ({ event }) => !settings.notices.some(({ name }) => name === event),
+  );
   if (!hooks[0]) return [warning(subject, 'There is none, so the agent may skip the guard.', install)];
   const fault = settings.faultInFile?.(config);
   if (fault) return [problem(subject, fault.detail, fault.fix)];

@@ -27,3 +27,8 @@ export async function decide(given: unknown, { client, socket, home }: HookOptio
   if (judgement.approval && event.canAsk) return { permission: 'ask', reason: reasonsOf(judgement) };
   return { permission: 'deny', reason: denialOf(judgement) };
 }
+
+export async function takeNotice(given: unknown, { client }: HookOptions): Promise<void> {
+  if (!isObject(given)) throw badEvent('is not an object');
+  client.hook.readNotice(given);
+}

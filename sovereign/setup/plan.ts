@@ -85,17 +85,25 @@ async function setHook(
   client: string,
   settings: HookSettings,
   { socket, home }: SwordsmanChoice,
+  addNotices: boolean,
 ): Promise<void> {
   const place = [...(socket ? ['--socket', socket] : []), ...(home ? ['--home', home] : [])];
   const argv = [process.execPath, commandPath('sovereign'), 'hook', '--client', client, ...place];
-  const launch = settings.launch(argv, process.platform);
+  const handlers = [
+    ...settings.events.map((event) => ({ ...event, launch: settings.launch(argv, process.platform), add: true })),
+    ...settings.notices.map((event) => ({
+      ...event,
+      launch: settings.launchNotice([...argv, '--notice'], process.platform),
+      add: addNotices,
+    })),
+  ];
   for (const [name, value] of Object.entries(settings.defaults ?? {})) {
     await change(draft, { path: [name], value: draft.value[name] ?? value });
   }
-  for (const { name: event, matcher } of settings.events) {
+  for (const { name: event, matcher, launch, add } of handlers) {
     const present = hooksIn(draft.value, settings).filter((hook) => hook.event === event);
     for (const { path } of present) await setMembers(draft, path, { args: undefined, ...launch });
-    if (present.length > 0) continue;
+    if (present.length > 0 || !add) continue;
     const item = settings.item({ ...launch, [settings.timeout.member]: HOOK_TIMEOUT_MS / settings.timeout.unitMs });
     const others = valueAt(draft.value, ['hooks', event]);
     const path = ['hooks', event, Array.isArray(others) ? others.length : 0];
@@ -120,7 +128,7 @@ export async function planSetup(client: LocalClient, options: PlanOptions): Prom
   // A hook that is already there must follow the servers, or it would guard the wrong keystore.
   if (client.hook && client.hooks && (options.hook || (await hasHook(client.hooks, client.hook.settings)))) {
     const hooks = await draftOf(client.hooks);
-    await setHook(hooks, client.name, client.hook.settings, swordsman);
+    await setHook(hooks, client.name, client.hook.settings, swordsman, options.hook === true);
     drafts.push(hooks);
   }
   return { drafts: drafts.filter((draft) => draft.edits.length > 0 || hasBom(draft)), swordsman };

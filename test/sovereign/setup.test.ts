@@ -69,7 +69,7 @@ test('it sets up what it finds, once, and only when told to', async () => {
   expect(who.json(CURSOR)).toEqual({ mcpServers: OURS });
   expect(who.json('.claude.json').mcpServers.mage).toEqual({ type: 'stdio', ...OURS.mage });
   expect(parseToml(who.read(CODEX))).toEqual({ mcp_servers: OURS });
-  expect(Object.keys(who.json('.cursor/hooks.json').hooks)).toHaveLength(3);
+  expect(Object.keys(who.json('.cursor/hooks.json').hooks)).toHaveLength(9);
   expect((await who.swordsman('status')).exitCode).toBe(0);
 
   const after = who.files();
