@@ -5,7 +5,7 @@ import path from 'node:path';
 import { sha256Hex } from '../../shared/crypto.ts';
 import type { Entry } from '../../shared/formats/ledger/entry.ts';
 import { copyRange, makeFolder, writeAll } from '../../shared/host/disk.ts';
-import { ifPresent } from '../../shared/host/files.ts';
+import { ifPresent, withFile } from '../../shared/host/files.ts';
 import type { Log } from '../../shared/host/log.ts';
 import { MIB, tooLarge } from '../../shared/limits.ts';
 import type { KeystoreFiles } from '../keystore/keystore.ts';
@@ -40,12 +40,15 @@ export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Lo
   let state: LedgerState | undefined;
   let ownTip: Tip | undefined;
 
+  /** Through a descriptor of its own, since Windows will not cut a file that was opened for appending. */
+  const cutAt = (end: number): void => withFile(files.ledger, 'r+', (fd) => fs.ftruncateSync(fd, end));
+
   /** No signature was returned for a torn line, but it is kept all the same. */
   function setAside(fd: number, torn: Line, after: number): void {
     const file = path.join(files.setAside, `torn-after-${after}-${sha256Hex(torn.text).slice(0, 12)}.txt`);
     makeFolder(files.setAside);
     writeUnderLock(file, (copy) => copyRange(fd, copy, torn.start, torn.end));
-    fs.ftruncateSync(fd, torn.start);
+    cutAt(torn.start);
     log('warn', `A torn line after entry ${after} of the ledger was set aside in ${file}.`);
   }
 
@@ -98,7 +101,7 @@ export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Lo
       fs.fdatasyncSync(fd);
     } catch (error) {
       // After a failed sync the kernel may call the pages clean without having written them, so the line must go.
-      fs.ftruncateSync(fd, start);
+      cutAt(start);
       throw error;
     }
     addEntry(reached, { text, start, end: start + bytes.length, whole: true }, entry);

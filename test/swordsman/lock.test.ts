@@ -2,12 +2,14 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { isClaim } from '../../swordsman/keystore/claim.ts';
 import { withLock } from '../../swordsman/keystore/lock.ts';
 import { signedStore, swordsmanOf, verified, withFault } from '../support/keystore.ts';
-import { serve } from '../support/world.ts';
+import { serve, tempFile } from '../support/world.ts';
 
 const walk = ['harbour'];
-const claimsIn = ({ files }) => fs.readdirSync(path.join(files.folder, 'lock'));
+const claimsIn = ({ files }) => fs.readdirSync(path.join(files.folder, 'lock')).filter(isClaim);
+const ticketsIn = ({ files }) => fs.readdirSync(path.join(files.folder, 'lock')).filter((name) => /ticket$/.test(name));
 
 /** A Swordsman that is stopped, holding the lock, just before the given operation. */
 async function pausedAt(store, op) {
@@ -77,4 +79,77 @@ test.runIf(process.platform === 'linux').each([
   const claim = Object.assign(own.split('-'), changes).join('-');
   fs.writeFileSync(path.join(store.files.folder, 'lock', claim), '');
   expect(await withLock(store.files.folder, () => 'taken').catch(({ code }) => code)).toBe(outcome);
+});
+
+test('those who wait are served in the order in which they came', async () => {
+  const store = await signedStore(0);
+  const own = await withLock(store.files.folder, () => claimsIn(store)[0]);
+  const held = path.join(store.files.folder, 'lock', own);
+  fs.writeFileSync(held, '');
+  const served = [];
+  const turns = Array.from({ length: 60 }, (_, i) => withLock(store.files.folder, () => served.push(i)));
+  fs.rmSync(held);
+  await Promise.all([...turns, withLock(store.files.folder, () => served.push(60))]);
+  expect([served, ticketsIn(store)]).toEqual([[...Array(61).keys()], []]);
+});
+
+test('the tickets of processes that died or sleep do not stop the queue', async () => {
+  const store = await signedStore(0);
+  for (const n of [1, 2, 3]) fs.writeFileSync(path.join(store.files.folder, 'lock', `00000000000${n}.gone.ticket`), '');
+  expect([await withLock(store.files.folder, () => 'taken'), ticketsIn(store)]).toEqual(['taken', []]);
+});
+
+test.runIf(process.platform === 'linux')(
+  'a holder whose pid means nothing here is outlived only once dead',
+  async () => {
+    const store = await signedStore(1);
+    const { holder } = await pausedAt(store, 'writeSync swordsman/ledger.jsonl');
+    const [claim] = claimsIn(store);
+    const foreign = Object.assign(claim.split('-'), { 0: '1', 4: '00000000' }).join('-');
+    fs.renameSync(...[claim, foreign].map((name) => path.join(store.files.folder, 'lock', name)));
+    const call = swordsmanOf(store);
+    expect((await call('key_sign', { walk })).refused).toMatch(/^A process in another container/);
+    holder.child.kill('SIGKILL');
+    await holder.exited;
+    expect((await call('key_sign', { walk })).ledgerLength).toBe(2);
+  },
+);
+
+const preloading = (env, script) => ({
+  ...env,
+  NODE_OPTIONS: `${env.NODE_OPTIONS ?? ''} --import=${tempFile(script, 'preload.mjs')}`,
+});
+
+test("a Mac that was renamed still knows its dead process's claim (simulated)", async () => {
+  const mac = (name) => `
+    import cp from 'node:child_process'; import os from 'node:os'; import { syncBuiltinESMExports } from 'node:module';
+    import fs from 'node:fs';
+    Object.defineProperty(process, 'platform', { value: 'darwin' });
+    os.hostname = () => '${name}';
+    cp.execFileSync = () => '"IOPlatformUUID" = "0A-1B"';
+    for (const read of ['readFileSync', 'readlinkSync']) {
+      const real = fs[read];
+      fs[read] = (file, ...rest) => real(String(file).replace(/^\\/proc/, '/absent'), ...rest);
+    }
+    syncBuiltinESMExports();`;
+  const store = await signedStore(1);
+  const dies = withFault(store, { mode: 'die', op: 'fdatasyncSync swordsman/ledger.jsonl' });
+  await expect((await serve('swordsman', preloading(dies, mac('home')))).call('key_sign', { walk })).rejects.toThrow();
+  expect(claimsIn(store)).toHaveLength(1);
+  await (await serve('swordsman', preloading(store.env, mac('cafe')))).ok('key_sign', { walk });
+});
+
+test('a torn line is cut where a file opened for appending cannot be, as on Windows (simulated)', async () => {
+  const windows = `
+    import fs from 'node:fs';
+    const [{ openSync, ftruncateSync }, flagsOf] = [fs, new Map()];
+    fs.openSync = (file, flags, mode) => { const fd = openSync(file, flags, mode); flagsOf.set(fd, flags); return fd; };
+    fs.ftruncateSync = (fd, size) => {
+      if (flagsOf.get(fd) & fs.constants.O_APPEND) throw Object.assign(new Error('EPERM'), { code: 'EPERM', syscall: 'x' });
+      ftruncateSync(fd, size);
+    };`;
+  const store = await signedStore(1);
+  fs.appendFileSync(store.files.ledger, '{"format":"sov');
+  const swordsman = await serve('swordsman', preloading(store.env, windows));
+  expect((await swordsman.ok('key_sign', { walk })).ledgerLength).toBe(2);
 });
