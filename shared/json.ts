@@ -35,10 +35,13 @@ export function parseJson(text: string, what: string): unknown {
   return value;
 }
 
-function membersIn(value: unknown): number {
-  if (value === null || typeof value !== 'object') return 0;
-  const children = Object.values(value);
-  return children.reduce((sum: number, child) => sum + membersIn(child), Array.isArray(value) ? 0 : children.length);
+/** A value and all that is inside it. It does not recurse, so no depth can overflow the stack. */
+export function* valuesIn(root: unknown): Generator<unknown> {
+  for (const pending = [root]; pending.length > 0; ) {
+    const value = pending.pop();
+    yield value;
+    if (value !== null && typeof value === 'object') for (const child of Object.values(value)) pending.push(child);
+  }
 }
 
 /** Whether the text of a parsed value names a member twice. Parsers keep the last, and a person reads the first. */
@@ -49,7 +52,8 @@ export function repeatsMember(text: string, value: unknown): boolean {
     else if (text[i] === '"') inString = !inString;
     else if (text[i] === ':' && !inString) colons++;
   }
-  return colons !== membersIn(value);
+  for (const inner of valuesIn(value)) if (isObject(inner)) colons -= Object.keys(inner).length;
+  return colons !== 0;
 }
 
 /** A copy without the named members. Unlike assignment, this keeps a member named `__proto__` as content. */

@@ -19,7 +19,7 @@ interface Chunk {
 }
 
 export const badPng = (fault: string): CodedError =>
-  new CodedError('bad_png', `The PNG is broken: ${fault}. Use the original file, or make it again with sigil_seal.`);
+  new CodedError('bad_png', `The PNG is broken: ${fault}. Use the original file, or ask its sender for it again.`);
 
 export function isPng(bytes: Uint8Array): boolean {
   return SIGNATURE.every((byte, i) => bytes[i] === byte);

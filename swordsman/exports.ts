@@ -23,6 +23,22 @@ export function exportJson(settings: Settings, prefix: string, value: unknown): 
   return exportFile(settings, prefix, '.json', `${JSON.stringify(value)}\n`);
 }
 
+const KEY_COPY = /^head-[0-9a-f]{16}\.json$/;
+const KEY_COPIES_KEPT = 4;
+
+/** Each copy of a key holds every walk so far, so keeping them all would take space by the square. */
+export function exportNewestKey(settings: Settings, key: object): string {
+  const file = exportJson(settings, 'head', key);
+  const changedAt = (copy: string): number => fs.lstatSync(copy, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const older = fs
+    .readdirSync(settings.exports)
+    .filter((name) => KEY_COPY.test(name) && name !== path.basename(file))
+    .map((name) => path.join(settings.exports, name))
+    .sort((a, b) => changedAt(b) - changedAt(a));
+  for (const copy of older.slice(KEY_COPIES_KEPT - 1)) fs.rmSync(copy, { force: true });
+  return file;
+}
+
 /** A model copies long JSON badly, so what is too long for a reply travels as a file. */
 export function fitsReply(value: unknown): boolean {
   return Buffer.byteLength(JSON.stringify(value)) <= REPLY_BYTES;

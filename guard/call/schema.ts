@@ -76,6 +76,11 @@ function prepare(schema: unknown, place: number, context: SchemaContext): unknow
     if (DATA.has(keyword)) return value;
     return MAPS.has(keyword) ? mapValues(value, below) : below(value, keyword);
   });
+  // OpenAPI's keyword, which many servers' schemas come with.
+  if (schema.nullable === true) {
+    if (copy.type !== undefined) copy.type = [copy.type, 'null'].flat();
+    if (Array.isArray(copy.enum)) copy.enum = [...copy.enum, null];
+  }
   copy.format = stringFormat(schema, context);
   if (copy.patternProperties) copy.patternProperties = withLiterals(copy.patternProperties, context);
   if (isObject(schema.dependencies)) {

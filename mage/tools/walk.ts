@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { documentArgument, readDocument, signerArgument } from '../../shared/arguments/document.ts';
-import { keyIn, readKey, sizeArgument, walkArgument } from '../../shared/arguments/key.ts';
+import { briefArgument, keyIn, readKey, sizeArgument, walkArgument } from '../../shared/arguments/key.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { cardFormat } from '../../shared/formats/city/card.ts';
 import { compareKeys, DEFAULT_KEY, deriveKey, restamp, stamp } from '../../shared/formats/city/key.ts';
@@ -52,11 +52,12 @@ const keyEvolve = tool({
   name: 'key_evolve',
   description:
     "Append a walk to a City Key and stamp the new κ. Signs nothing: give the same walk and name to the Swordsman's " +
-    'key_sign. Pages that the bake lacks are listed in missing.',
+    'key_sign. Pages that the bake lacks are listed in missing. Use brief: true unless you need the whole key.',
   input: z.object({
     key: documentArgument('The key to evolve (default: a new one)').optional(),
     walk: walkArgument,
     name: z.string().optional().describe('A name for the walk'),
+    brief: briefArgument('the key'),
   }),
   annotations: READ_ONLY,
   run(input, { settings, guide }: MageContext) {
@@ -64,7 +65,8 @@ const keyEvolve = tool({
     const before = restamp(input.key === undefined ? DEFAULT_KEY : readKey(input.key, 'key', settings), 'key');
     const { key, walk, missing } = evolve(before, guide(), steps, input.name);
     const vertices = walk.steps.map((step) => step.vertex);
-    return { key, kappa: key.kappa, prior: before.kappa, walk, missing, vertices, strata: vertices.map(stratumOf) };
+    const result = { kappa: key.kappa, prior: before.kappa, walk, missing, vertices, strata: vertices.map(stratumOf) };
+    return input.brief ? result : { key, ...result };
   },
 });
 
@@ -75,9 +77,10 @@ const sigilRender = tool({
     key: documentArgument('A City Key'),
     size: sizeArgument,
     out: z.string().optional().describe('A new .png file name. Works only if the owner gave the Mage an --out-dir'),
+    brief: briefArgument('the image'),
   }),
   annotations: READ_ONLY,
-  async run({ key: given, size, out }, { settings, outDir }: MageContext) {
+  async run({ key: given, size, out, brief }, { settings, outDir }: MageContext) {
     if (out !== undefined && !outDir) {
       throw new CodedError('no_out_dir', "out is off: this Mage writes no file. Use the Swordsman's sigil_seal.");
     }
@@ -86,7 +89,10 @@ const sigilRender = tool({
     const png = renderSigil(stamp(key), size);
     const path = out !== undefined && outDir ? writeNewFile(outDir, out, '.png', png) : undefined;
     const { derived, kappa: stamped, lit, walked } = deriveKey(key);
-    return new Reply({ kappa: derived, stamp: stamped, size, bytes: png.length, lit, walked, path }, { png });
+    return new Reply(
+      { kappa: derived, stamp: stamped, size, bytes: png.length, lit, walked, path },
+      brief ? {} : { png },
+    );
   },
 });
 

@@ -14,7 +14,11 @@ export const sizeArgument = z.int().min(128).max(2048).default(SIGIL_SIZE).descr
 export const walkArgument = verbatim(
   ['array', 'object', 'string'],
   'The pages in order: slugs or {site, slug} objects, or a guide_search result',
-);
+).meta({ items: { anyOf: [{ type: 'string' }, { type: 'object' }] } });
+
+/** A key grows with every walk, and an image is long. Either would stay in the model's context for good. */
+export const briefArgument = (what: string): z.ZodOptional<z.ZodBoolean> =>
+  z.boolean().optional().describe(`Set true to leave ${what} out of the reply`);
 
 /** The key in a document: the document itself, the one a sigil carries, or the one in a saved tool result. */
 export function keyIn({ value, png }: Document, field: string, Failure = CodedError): CityKey {

@@ -4,7 +4,7 @@ import { CodedError } from '../errors.ts';
 import { type JsonObject, tryJson } from '../json.ts';
 import { checkDepth } from '../limits.ts';
 import { quoted } from '../text.ts';
-import { inputSchemaOf } from './tool.ts';
+import { inputSchemaOf, type PropertySchema, typesOf } from './tool.ts';
 
 function jsonTypeOf(value: unknown): string {
   if (value === null) return 'null';
@@ -12,9 +12,9 @@ function jsonTypeOf(value: unknown): string {
 }
 
 /** Parses a string once, where the schema wants something else. Content inside an argument is never touched. */
-function unquote(value: unknown, declared: string | string[] = 'string'): unknown {
-  const types = [declared].flat().map((type) => (type === 'integer' ? 'number' : type));
-  if (typeof value !== 'string' || types.includes('string')) return value;
+function unquote(value: unknown, property: PropertySchema = {}): unknown {
+  const types = typesOf(property).map((type) => (type === 'integer' ? 'number' : type));
+  if (typeof value !== 'string' || types.length === 0 || types.includes('string')) return value;
   const parsed = tryJson(value);
   return types.includes(jsonTypeOf(parsed)) ? parsed : value;
 }
@@ -31,7 +31,7 @@ export function parseArguments<Input extends z.ZodObject>(input: Input, given: J
   const mended = Object.fromEntries(
     Object.entries(given)
       .filter(([name, value]) => value !== null || required.includes(name))
-      .map(([name, value]) => [name, unquote(value, properties[name]?.type)]),
+      .map(([name, value]) => [name, unquote(value, properties[name])]),
   );
   for (const [name, value] of Object.entries(mended)) checkDepth(value, quoted(name));
   const { data, error } = input.safeParse(mended);

@@ -11,7 +11,7 @@ import { Reply, type Tool, type Toolset } from './tool.ts';
 export interface BaseContext {
   settings: Settings;
   log: Log;
-  /** The name that the client gave when it connected. No argument, and so no model, can change it. */
+  /** The name that the client gave in `initialize`. No later request, and so no model, can change it. */
   client?: string;
 }
 

@@ -19,10 +19,10 @@ import { VERSION } from '../host/settings.ts';
 import type { JsonObject } from '../json.ts';
 import { quoted } from '../text.ts';
 import { type BaseContext, callTool, type Service } from './call.ts';
+import { RESOURCE_NOT_FOUND, withStatelessRevision } from './stateless.ts';
 import type { Reply, ToolListing, ToolsetListing } from './tool.ts';
 import { streamTransport } from './transport.ts';
 
-const RESOURCE_NOT_FOUND = -32002;
 const mimeType = 'application/json';
 
 /** All that a client can ask of a server without running any of it. */
@@ -50,7 +50,6 @@ function variableIn(uri: string, template: string): string | undefined {
 
 function serveResources<Context extends BaseContext>(server: Server, { resources }: Offer, load: Load<Context>): void {
   const listed = resources.map(({ uri, name, description }) => ({ uri, name, description, mimeType }));
-  server.registerCapabilities({ resources: {} });
   server.setRequestHandler(ListResourcesRequestSchema, () => ({
     resources: listed.filter(({ uri }) => !uri.includes('{')),
   }));
@@ -76,7 +75,6 @@ function serveResources<Context extends BaseContext>(server: Server, { resources
 }
 
 function servePrompts<Context extends BaseContext>(server: Server, { prompts }: Offer, load: Load<Context>): void {
-  server.registerCapabilities({ prompts: {} });
   server.setRequestHandler(ListPromptsRequestSchema, () => ({
     prompts: prompts.map((prompt) => ({
       name: prompt.name,
@@ -102,7 +100,13 @@ export async function serveOffer<Context extends BaseContext>(
   transport: Transport = streamTransport(process.stdin, process.stdout),
 ): Promise<void> {
   const { name, instructions } = offer;
-  const server = new Server({ name, version: VERSION }, { capabilities: { tools: {} }, instructions });
+  const serverInfo = { name, version: VERSION };
+  const capabilities = {
+    tools: {},
+    ...(offer.resources.length > 0 && { resources: {} }),
+    ...(offer.prompts.length > 0 && { prompts: {} }),
+  };
+  const server = new Server(serverInfo, { capabilities, instructions });
   let connected: Promise<Service<Context>> | undefined;
   function load(): Promise<Service<Context>> {
     const client = server.getClientVersion()?.name;
@@ -113,7 +117,7 @@ export async function serveOffer<Context extends BaseContext>(
   server.setRequestHandler(CallToolRequestSchema, async ({ params }) =>
     resultOf(await callTool(await load(), params.name, params.arguments ?? {})),
   );
-  if (offer.resources.length > 0) serveResources(server, offer, load);
-  if (offer.prompts.length > 0) servePrompts(server, offer, load);
-  await server.connect(transport);
+  if (capabilities.resources) serveResources(server, offer, load);
+  if (capabilities.prompts) servePrompts(server, offer, load);
+  await server.connect(withStatelessRevision(transport, { serverInfo, capabilities, instructions }));
 }

@@ -1,7 +1,7 @@
 // A tool is one declaration. The MCP listing, `--list`, `call` and the tool reference all come from it.
 import * as z from 'zod';
 import { CodedError } from '../errors.ts';
-import type { JsonObject } from '../json.ts';
+import { isObject, type JsonObject, valuesIn } from '../json.ts';
 import { quoted } from '../text.ts';
 
 export interface Annotations {
@@ -89,14 +89,36 @@ type JsonType = 'object' | 'array' | 'string' | 'number';
 /**
  * An argument that reaches the handler untouched. Content that is hashed needs this, because a zod object is a copy
  * that drops a member named `__proto__`. The types are what clients are told; the handler checks the value.
+ * An array is said to hold objects, unless `.meta({items})` says otherwise.
  */
 export function verbatim(types: JsonType | JsonType[], description: string): z.ZodType<unknown> {
   return z.custom((value) => value !== undefined).meta({ type: types, description });
 }
 
+export interface PropertySchema {
+  type?: string;
+  anyOf?: PropertySchema[];
+  description?: string;
+}
+
+/** The JSON types that an argument may have. */
+export function typesOf({ type, anyOf = [] }: PropertySchema): string[] {
+  return type ? [type] : anyOf.flatMap(typesOf);
+}
+
+/** Model providers have refused a list as `type`, and an array with no `items`. */
+function spellOutTypes(schema: JsonObject): void {
+  const { type, items = { type: 'object' } } = schema;
+  if (type === 'array') schema.items = items;
+  if (!Array.isArray(type)) return;
+  schema.anyOf = type.map((one) => (one === 'array' ? { type: one, items } : { type: one }));
+  delete schema.type;
+  delete schema.items;
+}
+
 export interface InputSchema extends JsonObject {
   type: 'object';
-  properties: Record<string, { type?: string | string[]; description?: string }>;
+  properties: Record<string, PropertySchema>;
   required?: string[];
 }
 
@@ -115,6 +137,7 @@ export function inputSchemaOf(input: z.ZodObject): InputSchema {
         if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       },
     });
+    for (const inner of valuesIn(generated)) if (isObject(inner)) spellOutTypes(inner);
     schema = generated as InputSchema;
     inputSchemas.set(input, schema);
   }

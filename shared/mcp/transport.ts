@@ -49,7 +49,7 @@ export function streamTransport(input: Readable, output: Writable): Transport {
       write({
         jsonrpc: '2.0',
         id,
-        result: { content: [{ type: 'text', text: JSON.stringify(error) }], isError: true },
+        result: { content: [{ type: 'text', text: JSON.stringify(error) }], isError: true, resultType: 'complete' },
       });
     } else {
       fail(id, ErrorCode.InvalidRequest, error.message, error);

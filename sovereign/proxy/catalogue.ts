@@ -21,15 +21,19 @@ export interface Catalogue {
   review(page: unknown[]): unknown[];
   /** The server says that its tools have changed. */
   forget(): void;
-  /** Lists the tools itself if it must. `meta` goes with those requests. */
+  /** Lists the tools itself if it must. `meta` is that of a call of MCP 2026-07-28, and goes with those requests. */
   statusOf(name: string, meta: JsonObject | undefined): Promise<ToolStatus>;
 }
 
 export function createCatalogue(folder: string, server: Requests, onAccepted: () => void): Catalogue {
   const offers = new Map<string, { tool: Tool; changed: boolean }>();
 
+  /** The whole list as JSON, if `offers` is still the review of it. */
+  let reviewed: string | undefined;
+
   /** `met` holds the names that this listing has changed, so that an honest twin cannot hide a changed tool. */
   function review(page: unknown[], met = new Set<string>()): unknown[] {
+    reviewed = undefined;
     if (page.length > MAX_TOOLS || offers.size > MAX_TOOLS) throw tooLarge("The server's list", `${MAX_TOOLS} tools`);
     checkDepth(page, "the server's tools");
     return page.filter(isTool).flatMap((tool) => {
@@ -44,6 +48,7 @@ export function createCatalogue(folder: string, server: Requests, onAccepted: ()
 
   async function list(_meta: JsonObject | undefined): Promise<void> {
     const pages: unknown[][] = [];
+    const asked = new Set<unknown>();
     let cursor: unknown;
     do {
       if (pages.length === MAX_PAGES) throw tooLarge("The server's list", `${MAX_PAGES} pages`);
@@ -52,14 +57,23 @@ export function createCatalogue(folder: string, server: Requests, onAccepted: ()
         throw new CodedError('no_tools', 'The server did not list its tools, so none can be checked. See its log.');
       }
       pages.push(result.tools);
+      asked.add(cursor);
       cursor = result.nextCursor;
-    } while (cursor);
+      // An empty cursor is a cursor. A server that means "no more" by it gives it again.
+    } while (typeof cursor === 'string' && !asked.has(cursor));
+    const tools = pages.flat();
+    checkDepth(tools, "the server's tools");
+    const listing = JSON.stringify(tools);
+    if (listing === reviewed) return;
     offers.clear();
-    review(pages.flat());
+    review(tools);
+    reviewed = listing;
   }
 
   async function statusOf(name: string, meta: JsonObject | undefined): Promise<ToolStatus> {
-    if (!offers.has(name)) await within(LIST_PATIENCE_MS, list(meta), "Listing the server's tools", 'See its log.');
+    // In that revision a server announces a change only to a client that subscribed, so we must look each time.
+    if (meta || !offers.has(name))
+      await within(LIST_PATIENCE_MS, list(meta), "Listing the server's tools", 'See its log.');
     const offer = offers.get(name);
     if (!offer) return { schema: {}, pin: 'unlisted' };
     if (offer.changed && !compareWithPin(folder, offer.tool).changed) {
@@ -70,5 +84,10 @@ export function createCatalogue(folder: string, server: Requests, onAccepted: ()
     return offer.changed ? { schema: {}, pin: 'changed' } : { schema: isObject(inputSchema) ? inputSchema : {} };
   }
 
-  return { review, forget: () => offers.clear(), statusOf };
+  function forget(): void {
+    offers.clear();
+    reviewed = undefined;
+  }
+
+  return { review, forget, statusOf };
 }

@@ -1,37 +1,25 @@
 // A message is forwarded as it was written, so it must have one meaning to every JSON reader.
-import { isObject, type JsonObject } from '../../shared/json.ts';
-
-function membersWritten(text: string): number {
-  let [count, inString] = [0, false];
-  for (let i = 0; i < text.length; i++) {
-    const character = text[i];
-    if (character === '"') inString = !inString;
-    else if (character === '\\') i++;
-    else if (character === ':' && !inString) count++;
-  }
-  return count;
-}
+import { isObject, type JsonObject, objectIn, repeatsMember, valuesIn } from '../../shared/json.ts';
 
 /** Whether parsing lost something: a member that was given twice, or a number too large for a double. */
 export function isLossy(text: string, parsed: unknown): boolean {
-  let members = 0;
-  for (const pending = [parsed]; pending.length > 0; ) {
-    const value = pending.pop();
-    if (typeof value === 'number' && !Number.isFinite(value)) return true;
-    if (value === null || typeof value !== 'object') continue;
-    const children = Object.values(value);
-    if (!Array.isArray(value)) members += children.length;
-    for (const child of children) pending.push(child);
-  }
-  return members !== membersWritten(text);
+  for (const value of valuesIn(parsed)) if (typeof value === 'number' && !Number.isFinite(value)) return true;
+  return repeatsMember(text, parsed);
 }
+
+const folded = (name: string): string => name.toUpperCase().toLowerCase();
 
 /** Go's reader, among others, takes `Method` for `method`. */
 function disguises(object: JsonObject, names: string[]): boolean {
-  return Object.keys(object).some((key) => !names.includes(key) && names.includes(key.toUpperCase().toLowerCase()));
+  return Object.keys(object).some((key) => !names.includes(key) && names.some((name) => folded(name) === folded(key)));
 }
 
 export const isCall = (message: unknown): boolean => isObject(message) && message.method === 'tools/call';
+
+/** From MCP 2026-07-28, the answers to a server's questions come in a request. They can steer a tool as arguments do. */
+export const answersIn = (message: unknown): unknown => objectIn(objectIn(message).params).inputResponses ?? undefined;
+
+export const needsVerdict = (message: unknown): boolean => isCall(message) || answersIn(message) !== undefined;
 
 /** Why a client's message cannot be forwarded, if it cannot. */
 export function flawIn(message: unknown): string | undefined {
@@ -40,7 +28,11 @@ export function flawIn(message: unknown): string | undefined {
   }
   const { id, params } = message;
   const named = isCall(message) && isObject(params) ? params : {};
-  if (disguises(message, ['id', 'method', 'params']) || disguises(named, ['name', 'arguments'])) {
+  if (
+    disguises(message, ['id', 'method', 'params']) ||
+    disguises(named, ['name', 'arguments']) ||
+    disguises(objectIn(params), ['inputResponses'])
+  ) {
     return "A member's name is in the wrong letter case.";
   }
   const isWhole = typeof named.name === 'string' && isObject(named.arguments ?? {}) && id != null;

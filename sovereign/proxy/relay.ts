@@ -5,14 +5,15 @@ import type { Readable, Writable } from 'node:stream';
 import { CodedError } from '../../shared/errors.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { note } from '../../shared/host/terminal.ts';
-import { isObject, type JsonObject, tryJson } from '../../shared/json.ts';
+import { isObject, type JsonObject, objectIn, tryJson } from '../../shared/json.ts';
 import { checkDepth, MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
 import { idAtEdges, splitLines } from '../../shared/mcp/lines.ts';
+import { META } from '../../shared/mcp/revision.ts';
 import { bytesToText } from '../../shared/text.ts';
 import { createRequests } from '../requests.ts';
-import { denialOf, type Judge } from '../swordsman/judge.ts';
+import { type Call, denialOf, type Judge } from '../swordsman/judge.ts';
 import { createCatalogue } from './catalogue.ts';
-import { asLine, flawIn, isCall, isLossy } from './messages.ts';
+import { answersIn, asLine, flawIn, isCall, isLossy, needsVerdict } from './messages.ts';
 
 const PARSE_ERROR = -32700;
 const INVALID_REQUEST = -32600;
@@ -34,23 +35,41 @@ export interface Relay {
   workingDir: string | undefined;
 }
 
-const errorFor = (id: unknown, code: number, message: string): JsonObject => ({
+const errorFor = (id: unknown, code: number, message: string, data?: unknown): JsonObject => ({
   jsonrpc: '2.0',
   id: typeof id === 'string' || typeof id === 'number' ? id : null,
-  error: { code, message },
+  error: { code, message, data },
 });
 
 /** From the revision of 2026-07-28, each request names its version and capabilities here. */
 function protocolMeta({ _meta }: JsonObject): JsonObject | undefined {
-  const members = Object.entries(isObject(_meta) ? _meta : {});
-  const own = members.filter(([name]) => /^io\.modelcontextprotocol\/(protocolVersion|client)/.test(name));
+  const names: string[] = [META.protocolVersion, META.clientCapabilities, META.clientInfo];
+  const own = Object.entries(objectIn(_meta)).filter(([name]) => names.includes(name));
   return own.length > 0 ? Object.fromEntries(own) : undefined;
+}
+
+/** A client that asked for a task expects no tool result, and would lose the reason in one. */
+function stoppedReply(request: JsonObject, error: CodedError): JsonObject {
+  const params = objectIn(request.params);
+  if (!isCall(request) || params.task != null) {
+    return errorFor(request.id, INVALID_REQUEST, error.message, error);
+  }
+  const result = { content: [{ type: 'text', text: JSON.stringify(error) }], isError: true };
+  return {
+    jsonrpc: '2.0',
+    id: request.id,
+    result: { ...result, ...(protocolMeta(params) && { resultType: 'complete' }) },
+  };
 }
 
 /** Resolves when the client's input has ended and all of it has been dealt with. */
 export async function relay({ client, server, judge, pins, workingDir }: Relay): Promise<void> {
   const requests = createRequests((line) => server.to.write(line), `sovereign-proxy-${randomUUID()}-`);
-  const catalogue = createCatalogue(pins, requests, () => tell(client, { jsonrpc: '2.0', method: LIST_CHANGED }));
+  const catalogue = createCatalogue(pins, requests, announceChange);
+  /** Undefined until the client speaks MCP 2026-07-28. Then, its subscriptions to changes of the tools. */
+  let subscriptions: Set<unknown> | undefined;
+  /** The last time-out. Whatever was already waiting then fails with it, rather than wait as long again. */
+  let lastTimeOut: { at: number; error: CodedError } | undefined;
   let queue = Promise.resolve();
   let queuedBytes = 0;
 
@@ -65,21 +84,49 @@ export async function relay({ client, server, judge, pins, workingDir }: Relay):
     server.from[clientIsFull ? 'pause' : 'resume']();
   }
 
-  /** Says whether the call may go on. If it may not, the client has been told why. */
-  async function admit({ id, params }: JsonObject): Promise<boolean> {
-    const { name, arguments: input } = params as { name: string; arguments?: JsonObject };
-    const meta = protocolMeta(params as JsonObject);
+  function announceChange(): void {
+    if (!subscriptions) tell(client, { jsonrpc: '2.0', method: LIST_CHANGED });
+    for (const id of subscriptions ?? []) {
+      tell(client, { jsonrpc: '2.0', method: LIST_CHANGED, params: { _meta: { [META.subscriptionId]: id } } });
+    }
+  }
+
+  function followSubscriptions({ id, method, params }: JsonObject): void {
+    const { notifications, requestId } = objectIn(params);
+    if (method === 'initialize') subscriptions = undefined;
+    else if (protocolMeta(objectIn(params))) subscriptions ??= new Set();
+    if (method === 'subscriptions/listen' && objectIn(notifications).toolsListChanged) subscriptions?.add(id);
+    if (method === 'notifications/cancelled') subscriptions?.delete(requestId);
+  }
+
+  async function insistOnAllowed(call: Call): Promise<void> {
+    const judgement = await judge.judge({ ...call, working_dir: workingDir });
+    if (judgement.verdict === 'allowed') return;
+    const rules = judgement.findings.map(({ rule }) => rule);
+    throw new CodedError(judgement.approval ? 'approval_required' : 'call_denied', denialOf(judgement), { rules });
+  }
+
+  async function check(request: JsonObject): Promise<void> {
+    const params = objectIn(request.params);
+    const tool = String(isCall(request) ? params.name : request.method);
+    const inputResponses = answersIn(request);
+    checkDepth([params.arguments, inputResponses], 'the arguments', 0);
+    if (inputResponses !== undefined) await insistOnAllowed({ tool, arguments: { inputResponses } });
+    if (!isCall(request)) return;
+    const { schema, pin } = await catalogue.statusOf(tool, protocolMeta(params));
+    await insistOnAllowed({ tool, arguments: objectIn(params.arguments), schema, ...(pin && { metadata: { pin } }) });
+  }
+
+  /** Says whether the request may go on. If it may not, the client has been told why. */
+  async function admit(request: JsonObject, arrivedAt: number): Promise<boolean> {
     try {
-      checkDepth(input, 'the arguments');
-      const { schema, pin } = await catalogue.statusOf(name, meta);
-      const call = { tool: name, arguments: input ?? {}, schema, working_dir: workingDir };
-      const judgement = await judge.judge(pin ? { ...call, metadata: { pin } } : call);
-      if (judgement.verdict === 'allowed') return true;
-      const rules = judgement.findings.map(({ rule }) => rule);
-      throw new CodedError(judgement.approval ? 'approval_required' : 'call_denied', denialOf(judgement), { rules });
-    } catch (error) {
-      const content = [{ type: 'text', text: JSON.stringify(asCodedError(error)) }];
-      tell(client, { jsonrpc: '2.0', id, result: { content, isError: true, ...(meta && { resultType: 'complete' }) } });
+      if (lastTimeOut && arrivedAt < lastTimeOut.at) throw lastTimeOut.error;
+      await check(request);
+      return true;
+    } catch (thrown) {
+      const error = asCodedError(thrown);
+      if (error.code === 'timed_out' && error !== lastTimeOut?.error) lastTimeOut = { at: performance.now(), error };
+      tell(client, stoppedReply(request, error));
       return false;
     }
   }
@@ -99,18 +146,21 @@ export async function relay({ client, server, judge, pins, workingDir }: Relay):
     const message = tryJson(text);
     const flaw = isLossy(text, message)
       ? 'A member is given twice, or a number is out of range.'
-      : Array.isArray(message) && message.some(isCall)
+      : Array.isArray(message) && message.some(needsVerdict)
         ? 'A batch may not hold a call. Send each call alone.'
         : [message].flat().map(flawIn).find(Boolean);
     if (message === undefined) tell(client, errorFor(null, PARSE_ERROR, 'The message is not JSON.'));
     else if (flaw) refuse(message, flaw);
-    // The server may be waiting for this reply before it lists the tools that a queued call waits for.
-    else if (isObject(message) && !('method' in message)) server.to.write(asLine(text));
+    // The server may be waiting for a reply before it lists the tools that a queued call waits for. A client that gets no
+    // answer to its ping gives the server up.
+    else if (isObject(message) && (message.method ?? 'ping') === 'ping') server.to.write(asLine(text));
     else {
       // All else keeps its order, so a cancellation never overtakes its call.
+      const arrivedAt = performance.now();
+      if (isObject(message)) followSubscriptions(message);
       queuedBytes += bytes.length;
       queue = queue.then(async () => {
-        if (!isCall(message) || (await admit(message as JsonObject))) server.to.write(asLine(text));
+        if (!needsVerdict(message) || (await admit(message as JsonObject, arrivedAt))) server.to.write(asLine(text));
         queuedBytes -= bytes.length;
         pace();
       });

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { pluginManifest, SETTINGS } from '../../scripts/manifest.ts';
 import { readSettings } from '../../shared/host/settings.ts';
+import { typesOf } from '../../shared/mcp/tool.ts';
 import { serve } from '../support/world.ts';
 
 const HEAD = `---
@@ -19,7 +20,7 @@ const table = (head, rows) => [head, head.map(() => '---'), ...rows].map((row) =
 function toolSection({ name, aliases = [], description, inputSchema: { properties, required = [] } }) {
   const rows = Object.entries(properties).map(([field, schema]) => [
     code(required.includes(field) ? field : `${field}?`),
-    (schema.enum?.map(code) ?? [schema.type].flat()).join(', '),
+    (schema.enum?.map(code) ?? typesOf(schema)).join(', '),
     cell(
       [schema.description, 'default' in schema && `Default: ${code(JSON.stringify(schema.default))}`]
         .filter(Boolean)

@@ -14,7 +14,10 @@ describe.each(['mage', 'swordsman'])('%s', (name) => {
     for (const { name: tool, inputSchema, annotations } of tools) {
       expect(`mcp__${name}__${tool}`).toMatch(/^[a-z0-9_]{1,59}$/);
       for (const [field, schema] of Object.entries(inputSchema.properties))
-        expect(schema.type, `${tool}.${field}`).toBeDefined();
+        for (const { type, items } of schema.anyOf ?? [schema]) {
+          expect(type, `${tool}.${field}`).toBeTypeOf('string');
+          expect(items !== undefined, `${tool}.${field}`).toBe(type === 'array');
+        }
       if (name === 'mage') expect(annotations.readOnlyHint).toBe(true);
     }
     expect((await cli(name, ['--list', '--json'])).json.tools).toEqual(tools);

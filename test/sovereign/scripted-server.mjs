@@ -16,8 +16,11 @@ console.log('A banner that is not JSON');
 
 function list({ id, params }) {
   const tools = JSON.parse(fs.readFileSync(`${folder}/tools.json`, 'utf8'));
-  const at = Number(params?.cursor ?? 0);
-  send({ id, result: { tools: tools.slice(at, at + 2), ...(at + 2 < tools.length && { nextCursor: `${at + 2}` }) } });
+  const at = manner === 'blank' && params?.cursor === '' ? 2 : Number(params?.cursor ?? 0);
+  // Some servers end their list with an empty cursor, and to others it is one like any other.
+  const next = at + 2 < tools.length ? `${at + 2}` : undefined;
+  const nextCursor = { blank: at === 0 ? '' : next, endless: next ?? '' }[manner] ?? next;
+  send({ id, result: { tools: tools.slice(at, at + 2), nextCursor } });
 }
 
 for await (const line of readline.createInterface({ input: process.stdin })) {

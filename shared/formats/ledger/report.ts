@@ -226,7 +226,7 @@ export const reportFormat: Format<ReportFacts, ReportOptions, 'ledger-report'> =
   },
   shows: 'The signer signed these entries in this order, with none between them left out.',
   doesNotShow: 'It does not show that there are no later ones, or that the signer keeps only one ledger.',
-  discloses: "the ledger's size, and each entry's time, kind and record",
+  discloses: "the ledger's size, and all of each entry but its encrypted part",
   summary({ omitted, entries }) {
     const shown = listIn(entries);
     const range = `entries ${Number(omitted) + 1} to ${Number(omitted) + shown.length}`;

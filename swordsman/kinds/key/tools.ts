@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { documentArgument, readDocument } from '../../../shared/arguments/document.ts';
-import { keyIn, readKey, sizeArgument, walkArgument } from '../../../shared/arguments/key.ts';
+import { briefArgument, keyIn, readKey, sizeArgument, walkArgument } from '../../../shared/arguments/key.ts';
 import { CodedError, Refusal } from '../../../shared/errors.ts';
 import { carryRecord } from '../../../shared/formats/city/carrier.ts';
 import { deriveKey } from '../../../shared/formats/city/key.ts';
@@ -10,7 +10,7 @@ import { verifyKeyRecord } from '../../../shared/formats/verifiers.ts';
 import { writeNewFile } from '../../../shared/host/files.ts';
 import { APPENDS, READ_ONLY, Reply, tool, verbatim } from '../../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../../context.ts';
-import { exportFile, exportJson, fitsReply } from '../../exports.ts';
+import { exportFile, exportNewestKey, fitsReply } from '../../exports.ts';
 import type { View } from '../../gate/kind.ts';
 import { headRecord, knownHead, nothingSigned, signedHead } from './head.ts';
 import { saltWarning } from './salt.ts';
@@ -42,10 +42,11 @@ const keySign = tool({
     name: z.string().optional().describe('A name for the walk: one line, 200 characters'),
     kappa: z.string().optional().describe('Sign only if this is the resulting κ. Makes a retry safe'),
     key: documentArgument('Instead of walk, a City Key').optional(),
+    brief: briefArgument('that key'),
   }),
   annotations: APPENDS,
   signs: true,
-  async run({ key, walk, name, kappa }, context: SwordsmanContext) {
+  async run({ key, walk, name, kappa, brief }, context: SwordsmanContext) {
     context.gate.checkReady();
     if ((key === undefined) === (walk === undefined)) {
       throw new CodedError('bad_input', 'Give either walk or key. A walk is added to the last signed key.');
@@ -53,7 +54,9 @@ const keySign = tool({
     if (key !== undefined) {
       const { key: signed, ...result } = await signKey(key, kappa, context);
       const { settings } = context;
-      return settings.vtaMode ? { ...result, path: exportJson(settings, 'key', signed) } : { key: signed, ...result };
+      return settings.vtaMode || brief
+        ? { ...result, path: exportNewestKey(settings, signed) }
+        : { key: signed, ...result };
     }
     const steps = parseWalk(walk);
     const { key: _, ...result } = await context.gate.transact((tx) =>
@@ -72,8 +75,8 @@ const keyHead = tool({
     const { key, vta } = await gate.read((view) => ({ key: knownHead(view) ?? null, vta: headRecord(view) ?? null }));
     if (!key || (fitsReply(key) && !settings.vtaMode)) return { key, vta };
     const { derived: kappa, prior, walks, walked } = deriveKey(key);
-    const note = 'The key is in a file. Pass path wherever a key is asked for.';
-    return { summary: { kappa, prior, walks, walked }, path: exportJson(settings, 'key', key), vta, note };
+    const note = 'The key is in a file. Pass path wherever a key is asked for. Only the last few such files are kept.';
+    return { summary: { kappa, prior, walks, walked }, path: exportNewestKey(settings, key), vta, note };
   },
 });
 
@@ -127,15 +130,16 @@ const sigilSeal = tool({
   name: 'sigil_seal',
   description:
     'Draw the last signed key as a PNG that carries the key and its record, for anyone to verify. Or seal a given ' +
-    'sigil. Whoever gets the image can read every walk in it.',
+    'sigil. Whoever gets the image can read every walk in it. Use brief: true, and give the user the path.',
   input: z.object({
     out: z.string().optional().describe('A new .png file name, written in exports/'),
+    brief: briefArgument('the image'),
     size: sizeArgument,
     png: verbatim('string', 'A sigil to seal instead: a file path or base64').optional(),
     vta: documentArgument('Its record (default: the last signed)').optional(),
   }),
   annotations: APPENDS,
-  async run({ png, vta, out, size }, context: SwordsmanContext) {
+  async run({ png, vta, out, size, brief }, context: SwordsmanContext) {
     const { settings, gate } = context;
     const sigil = png === undefined ? await headSigil(size, context) : givenSigil(png, context);
     const record =
@@ -148,7 +152,7 @@ const sigilSeal = tool({
     const sealed = carryRecord(sigil.png, coreOf(record as KeyRecord));
     const result = { sealed: true, kappa, did, bytes: sealed.length };
     const path = out === undefined ? undefined : writeNewFile(settings.exports, out, '.png', sealed);
-    if (settings.vtaMode) return { ...result, path: path ?? exportFile(settings, 'sigil', '.png', sealed) };
+    if (settings.vtaMode || brief) return { ...result, path: path ?? exportFile(settings, 'sigil', '.png', sealed) };
     return new Reply({ ...result, path }, { png: sealed });
   },
 });

@@ -1,0 +1,12 @@
+// The names that MCP 2026-07-28 adds, apart from its server side, so that the proxy need not load the SDK.
+
+export const STATELESS_REVISION = '2026-07-28';
+
+/** Members of `_meta`. */
+export const META = {
+  protocolVersion: 'io.modelcontextprotocol/protocolVersion',
+  clientCapabilities: 'io.modelcontextprotocol/clientCapabilities',
+  clientInfo: 'io.modelcontextprotocol/clientInfo',
+  serverInfo: 'io.modelcontextprotocol/serverInfo',
+  subscriptionId: 'io.modelcontextprotocol/subscriptionId',
+} as const;
