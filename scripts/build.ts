@@ -58,10 +58,11 @@ async function bundleCommand(name: string): Promise<Metafile> {
 
 fs.rmSync('dist', { recursive: true, force: true });
 
-const [mage, swordsman, sovereign] = await Promise.all([
+const [mage, swordsman, sovereign, examiner] = await Promise.all([
   bundleCommand('mage'),
   bundleCommand('swordsman'),
   bundleCommand('sovereign'),
+  bundleCommand('examiner'),
   build({
     ...COMMON,
     entryPoints: { index: 'shared/index.ts', mage: 'mage/index.ts', swordsman: 'swordsman/index.ts' },
@@ -71,6 +72,7 @@ const [mage, swordsman, sovereign] = await Promise.all([
 ]);
 checkKeyless('mage', mage);
 checkKeyless('sovereign', sovereign);
+checkKeyless('examiner', examiner);
 checkKeyless('page', await buildPage());
 
 await Promise.all([
@@ -88,4 +90,4 @@ const ownTools = manifest.servers.map(({ name, tools }) => [name, tools.map((too
 fs.writeFileSync('dist/own-tools.json', JSON.stringify(Object.fromEntries(ownTools)));
 
 // Written last: its date tells ready.mjs that a build finished.
-fs.writeFileSync('dist/THIRD-PARTY.txt', thirdPartyNotices([mage, swordsman, sovereign]));
+fs.writeFileSync('dist/THIRD-PARTY.txt', thirdPartyNotices([mage, swordsman, sovereign, examiner]));

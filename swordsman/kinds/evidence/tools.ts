@@ -5,12 +5,10 @@ import { type GuardPolicy, policyHash } from '../../../guard/policy.ts';
 import { digestOf } from '../../../shared/crypto.ts';
 import { Refusal } from '../../../shared/errors.ts';
 import { type Channel, CLIENT_NAMES } from '../../../shared/formats/evidence/record.ts';
-import { lazy } from '../../../shared/lazy.ts';
 import { APPENDS, tool } from '../../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../../context.ts';
+import { examine } from '../../examiner/examine.ts';
 import { evidencePolicy, signEvidence } from './rules.ts';
-
-const examiner = lazy(() => import('../../../guard/call/examine.ts'));
 
 const ATTEMPTS = 3;
 
@@ -31,7 +29,6 @@ export const issueEvidence = tool({
   annotations: APPENDS,
   signs: true,
   async run(call, { gate, settings, client }: SwordsmanContext) {
-    const { examineCall } = await examiner();
     const { tool, intent, working_dir, home, agentprivacy_home, schema } = call;
     const context = { working_dir, home, agentprivacy_home, schema };
     const request = {
@@ -41,7 +38,7 @@ export const issueEvidence = tool({
     };
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const policy = lastPolicy.get(gate) ?? (await gate.read((view) => evidencePolicy.of(view.policy).guard));
-      const examined = await examineCall(call, policy, surroundingsOf(call, settings));
+      const examined = await examine(call, policy, surroundingsOf(call, settings));
       const record = await gate.transact((tx) => {
         const { guard } = evidencePolicy.of(tx.policy);
         lastPolicy.set(gate, guard);
