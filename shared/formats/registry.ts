@@ -10,7 +10,7 @@ import { l1Format } from './evidence/l1.ts';
 import { summaryOf } from './format.ts';
 import { checkpointFormat } from './ledger/checkpoint.ts';
 import { parseEntry } from './ledger/entry.ts';
-import { consentFormat, repairFormat } from './ledger/owner-records.ts';
+import { consentFormat, policyChangeFormat, repairFormat } from './ledger/owner-records.ts';
 import { consistencyFormat, inclusionFormat } from './ledger/proof.ts';
 import { type LedgerReport, reportFormat } from './ledger/report.ts';
 import { relationshipFormat } from './meeting/relationship.ts';
@@ -34,6 +34,7 @@ export const FORMATS = [
   consistencyFormat,
   reportFormat,
   consentFormat,
+  policyChangeFormat,
   repairFormat,
   networkFormat,
   canonFormat,

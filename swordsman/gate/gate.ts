@@ -12,7 +12,7 @@ import type { DataKey } from '../keystore/data-key.ts';
 import { identityReader, keyOf, type OpenIdentity, seedOf } from '../keystore/identity.ts';
 import { type Identity, type KeystoreFiles, keystoreFiles } from '../keystore/keystore.ts';
 import { withLock } from '../keystore/lock.ts';
-import { type Policy, policyReader } from '../keystore/policy.ts';
+import { completePolicy, type Policy, policyReader } from '../keystore/policy.ts';
 import type { SigningKey } from '../keystore/signing-key.ts';
 import { REPAIR } from '../ledger/chain.ts';
 import { historyOf, noteSigned } from '../ledger/history.ts';
@@ -28,6 +28,7 @@ import {
   type Transaction,
   type View,
 } from './kind.ts';
+import { POLICY, policyKind, unrecorded } from './policy-changes.ts';
 import { checkRate } from './rate.ts';
 
 /** What can be read without the lock or the seed. It is read afresh each time, so edits need no restart. */
@@ -76,10 +77,14 @@ const laneOf = <Subject>({ lane }: Admission<Subject>, subject: Subject): string
 const signEntry = (key: SigningKey, body: EntryBody): string =>
   writeEntry(body, (text) => key.sign(text).toString('hex'));
 
-function transaction({ view, ledger, assertHeld }: Locked, key: SigningKey, byOwner: boolean): Transaction {
+/** `by` is whose act the entries are. Without it they are the agent's, and must be admitted. */
+function transaction({ view, ledger, assertHeld }: Locked, key: SigningKey, by?: string, first = false): Transaction {
+  /** The ledger holds no policy yet, so the next entry takes the one in force. */
+  let owesPolicy = first;
+
   /** Returns the tags that spend an approval, if one was needed. */
   function admit<Subject>(kind: Admission<Subject>, subject: Subject): string[] {
-    if (byOwner) return [];
+    if (by) return [];
     const lane = laneOf(kind, subject);
     const times = ledger.state().lanes.get(lane)?.times ?? [];
     checkRate(lane, times, kind.perMinute?.(view.policy) ?? 0, view.now, view.derived);
@@ -95,21 +100,23 @@ function transaction({ view, ledger, assertHeld }: Locked, key: SigningKey, byOw
   ): EntryOf<Held, Secret> {
     const { channel = 'agent', notes, secret } = proposal;
     const subject = proposal.subject as Subject;
-    const tags = [...(proposal.tags ?? []), ...admit(kind, subject)];
+    const noted = owesPolicy && kind.name !== POLICY && { policy: key.seal(view.policy) };
+    const tags = [...(proposal.tags ?? []), ...admit(kind, subject), ...(noted ? [POLICY] : [])];
     const lane = laneOf(kind, subject);
     const line = signEntry(key, {
       at: msToIso(view.now),
       kind: kind.name,
       lane,
-      by: byOwner ? 'owner' : channel,
+      by: by ?? channel,
       record: makeRecord() as JsonObject,
       tags: tags.length > 0 ? tags : undefined,
-      notes,
+      notes: noted ? { ...notes, ...noted } : notes,
       sealed: secret === undefined ? undefined : key.seal(secret),
       ...linksAfter(ledger.state()),
     });
     assertHeld();
     const entry = ledger.append(line);
+    owesPolicy = false;
     noteSigned(key.publicKeyHex, lane, line);
     return entry as EntryOf<Held, Secret>;
   }
@@ -187,7 +194,11 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
   async function transact<T>(work: (tx: Transaction) => T, byOwner: boolean): Promise<T> {
     const identity = readIdentity();
     const signingKey = key(identity);
-    return underLock(identity, (locked) => work(transaction(locked, signingKey, byOwner)));
+    return underLock(identity, (locked) => {
+      const lacking = unrecorded(locked.view, (policy) => completePolicy(kinds, policy));
+      if (typeof lacking === 'object') transaction(locked, signingKey, 'swordsman').append(policyKind, lacking);
+      return work(transaction(locked, signingKey, byOwner ? 'owner' : undefined, lacking === 'first'));
+    });
   }
 
   return {

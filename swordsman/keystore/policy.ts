@@ -1,7 +1,7 @@
-// policy.json: the owner's fixed rules. No caller can supply or change them. docs/security.md explains each.
+// policy.json: the owner's fixed rules. No caller can supply or change them. docs/policy.md explains each.
 import * as z from 'zod';
 import { CodedError } from '../../shared/errors.ts';
-import { parseJson } from '../../shared/json.ts';
+import { isObject, type JsonObject, parseJson, sameJson } from '../../shared/json.ts';
 import { quoted } from '../../shared/text.ts';
 import { type KeystoreFiles, readText, remembering } from './keystore.ts';
 
@@ -52,32 +52,64 @@ function policySchema(kinds: PolicyKinds): z.ZodType<Policy> {
 }
 
 export function defaultPolicyText(kinds: PolicyKinds): string {
-  const note = 'Only you can change these rules, by editing this file. docs/security.md explains each.';
+  const note = 'Only you can change these rules: here, or with "swordsman policy". docs/policy.md explains each.';
   return `${JSON.stringify(policySchema(kinds).parse({ note }), null, 2)}\n`;
 }
 
 function explain(issue: z.core.$ZodIssue): string {
   const name = (...more: string[]): string => quoted([...issue.path, ...more].join('.'));
   if (issue.code === 'unrecognized_keys') return `${name(issue.keys[0] ?? '')} is not a policy member`;
-  return issue.path.length > 0 ? `${name()}: ${issue.message}` : 'it is not a JSON object';
+  return issue.path.length > 0 ? `${name()}: ${issue.message.replace(/\.$/, '')}` : 'it is not a JSON object';
 }
 
-function parsePolicy(schema: z.ZodType<Policy>, text: string | undefined, file: string): Policy {
-  const refuse = (fault: string): CodedError => new CodedError('bad_policy', `${fault} Nothing is signed until then.`);
-  if (text === undefined) throw refuse(`${file} is missing. Put it back, or write {} there for the defaults.`);
+/** The policy that a file's text gives, or else `bad_policy`. */
+export function parsePolicy(kinds: PolicyKinds, text: string, file: string): Policy {
   let value: unknown;
   try {
     value = parseJson(text, file);
   } catch (error) {
-    throw refuse((error as CodedError).message);
+    throw new CodedError('bad_policy', (error as CodedError).message);
   }
-  const { data, error } = schema.safeParse(value);
-  if (error) throw refuse(`In ${file}, ${error.issues.slice(0, 3).map(explain).join('; ')}. Correct it.`);
-  return data;
+  const { data, error } = policySchema(kinds).safeParse(value);
+  if (!error) return data;
+  throw new CodedError('bad_policy', `In ${file}, ${error.issues.slice(0, 3).map(explain).join('; ')}. Correct it.`);
 }
 
 /** Reads policy.json afresh at each call. */
-export function policyReader(files: KeystoreFiles, kinds: PolicyKinds): () => Policy {
-  const parse = remembering((text: string | undefined) => parsePolicy(policySchema(kinds), text, files.policy));
-  return () => parse(readText(files.policy));
+export function policyReader({ policy: file }: KeystoreFiles, kinds: PolicyKinds): () => Policy {
+  const refuse = (fault: string): CodedError => new CodedError('bad_policy', `${fault} Nothing is signed until then.`);
+  const parse = remembering((text: string | undefined) => {
+    if (text === undefined) throw refuse(`${file} is missing. Put it back, or write {} there for the defaults.`);
+    try {
+      return parsePolicy(kinds, text, file);
+    } catch (error) {
+      throw refuse((error as CodedError).message);
+    }
+  });
+  return () => parse(readText(file));
+}
+
+/** A policy of an earlier release, with the defaults of the members that were added since. */
+export const completePolicy = (kinds: PolicyKinds, earlier: Policy): Policy =>
+  policySchema(kinds).safeParse(earlier).data ?? earlier;
+
+export interface Difference {
+  /** Such as `approvalMinutes` or `guard.mode`. */
+  member: string;
+  before: unknown;
+  after: unknown;
+}
+
+/** The rules that differ. It goes down one level only, since deeper names are the owner's own words. */
+export function differences(before: Policy, after: Policy): Difference[] {
+  const flat = (policy: Policy): JsonObject =>
+    Object.fromEntries(
+      Object.entries(policy).flatMap(([name, value]) =>
+        isObject(value) ? Object.entries(value).map(([inner, held]) => [`${name}.${inner}`, held]) : [[name, value]],
+      ),
+    );
+  const [old, now] = [flat(before), flat(after)];
+  return Object.keys({ ...old, ...now })
+    .filter((member) => member !== 'note' && !sameJson(old[member], now[member]))
+    .map((member) => ({ member, before: old[member], after: now[member] }));
 }

@@ -3,6 +3,7 @@
 import type { Tool, Toolset } from '../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../context.ts';
 import type { Kind } from '../gate/kind.ts';
+import { policyKind } from '../gate/policy-changes.ts';
 import { ledgerCheckpoint } from './checkpoint.ts';
 import { canonKind, importKind, receiptKind } from './claim/kind.ts';
 import { canonCommit, receiptSign } from './claim/tools.ts';
@@ -37,7 +38,7 @@ const REGISTRY: { kinds: Kind[]; toolset: keyof typeof PURPOSES; tools: Tool<Swo
   { kinds: [relationshipKind], toolset: 'trust', tools: [vrcIssue] },
 ];
 
-export const KINDS: readonly Kind[] = [...REGISTRY.flatMap(({ kinds }) => kinds), consentKind];
+export const KINDS: readonly Kind[] = [...REGISTRY.flatMap(({ kinds }) => kinds), consentKind, policyKind];
 
 /** All the toolsets. The consent tools join `trust`, and can ask about the tools of those that are `on`. */
 export function toolsets(on: string[] = Object.keys(PURPOSES)): Toolset<SwordsmanContext>[] {

@@ -79,6 +79,7 @@ export async function honestDocuments() {
     ...[checkpoint, saved, included.proof, included, (await a.call('ledger_checkpoint', { since: checkpoint })).proof],
     (await a.owner('report', '--json', '--walks', '--limit', '2')).json,
     { kind: 'sovereign-suite.consent/1', request: 'r', operation: 'o', verdict: 'approved' },
+    { kind: 'sovereign-suite.policy-change/1', how: 'edit', changed: ['guard.mode'] },
     { kind: 'sovereign-suite.repair/1', fault: 'f', kept: 1, reentered: 0 },
   ];
   const png = fs.readFileSync((await a.call('sigil_seal', { size: 128, out: 'a.png' })).path);

@@ -1,5 +1,5 @@
 // A receipt as people keep it: alone, in a saved tool result, or in a file of the public store.
-import { isObject, type JsonObject, sameJson } from '../../json.ts';
+import { isObject, type JsonObject, objectIn } from '../../json.ts';
 import { isResultWith } from '../document.ts';
 import { fault, type Reading, under, withinResult } from '../format.ts';
 import { ENTRY_FORMAT, entrySigned, hasWrittenOrder, parseEntry } from '../ledger/entry.ts';
@@ -45,7 +45,7 @@ function withinEntry<Facts extends object>(file: JsonObject, reading: Reading<Fa
   const [line, signer = ''] = [JSON.stringify(file), reading.signers?.[0]];
   const entry = parseEntry(line, 0);
   if (entry && entrySigned(line, entry, signer)) return { ...reading, unsigned: under('record', reading.unsigned) };
-  const isImport = entry?.kind === 'import' && sameJson(entry.notes, { signer });
+  const isImport = entry?.kind === 'import' && objectIn(entry.notes).signer === signer;
   // An entry is signed as it was written, so one whose members were put in another order cannot be checked.
   if (!isImport && hasWrittenOrder(file)) {
     return { ...reading, fault: fault('changed', 'The entry around the receipt was changed.') };

@@ -1,7 +1,9 @@
 // Records of the owner's own acts. They have no signature but that of the ledger entry that holds them.
+import { listIn } from '../../json.ts';
 import { type Format, fault, hasKind } from '../format.ts';
 
 export const CONSENT_RECORD = 'sovereign-suite.consent/1';
+export const POLICY_RECORD = 'sovereign-suite.policy-change/1';
 export const REPAIR_RECORD = 'sovereign-suite.repair/1';
 
 const ALONE = fault(
@@ -32,6 +34,14 @@ export const consentFormat = entryRecordFormat({
   id: CONSENT_RECORD,
   discloses: 'that you approved or denied a request, and a hash of what it asked',
   summary: ({ request, operation }) => `request ${request}, ${String(operation).slice(0, 23)}…`,
+});
+
+export const policyChangeFormat = entryRecordFormat({
+  kind: 'policy-change',
+  id: POLICY_RECORD,
+  discloses: 'that your policy changed, and the names of the members that did, without their values',
+  summary: ({ how, changed }) =>
+    `${listIn(changed).join(', ')}, by ${how === 'edit' ? 'an edit of the file' : 'command'}`,
 });
 
 export const repairFormat = entryRecordFormat({

@@ -1,0 +1,58 @@
+// Each change of the policy in force is an entry, made before anything is signed under the new policy.
+// The first policy is no change. It is kept in the notes of the first entry that is made under it.
+
+import type { Entry } from '../../shared/formats/ledger/entry.ts';
+import { POLICY_RECORD } from '../../shared/formats/ledger/owner-records.ts';
+import { differences, type Policy } from '../keystore/policy.ts';
+import { REPAIR } from '../ledger/chain.ts';
+import { kind, type Sealed, sealedPart, type View } from './kind.ts';
+
+/** The kind and lane of a change, and the tag of every entry that holds a policy. */
+export const POLICY = 'policy';
+
+/** The policy is sealed, because it names counterparts, projects and commands. */
+export const policyKind = kind({ name: POLICY, lane: POLICY, sealed: sealedPart<Policy>() });
+
+export interface PolicyChange {
+  kind: typeof POLICY_RECORD;
+  /** By `swordsman policy`, or by an edit of the file, whose author and time are not known. */
+  how: 'command' | 'edit';
+  /** The names of the members that differ. */
+  changed: string[];
+}
+
+export function policyChange(
+  how: PolicyChange['how'],
+  before: Policy,
+  after: Policy,
+): { record: PolicyChange; secret: Policy; tags: string[] } | undefined {
+  const changed = differences(before, after).map(({ member }) => member);
+  return changed.length > 0
+    ? { record: { kind: POLICY_RECORD, how, changed }, secret: after, tags: [POLICY] }
+    : undefined;
+}
+
+/** The policy that an entry with the tag holds. */
+export const policyIn = ({ unseal }: View, entry: Entry): Policy =>
+  unseal((entry.kind === POLICY ? entry.sealed : entry.notes?.policy) as Sealed<Policy>);
+
+/** For each policy that was found to be the one on record, how far the record then went. */
+const confirmed = new WeakMap<Policy, string>();
+
+/**
+ * What the ledger lacks of the policy in force: all of it, a change, or nothing. `complete` gives a policy that an
+ * earlier release recorded the defaults of today's members, so that an upgrade is not taken for an edit.
+ */
+export function unrecorded(
+  view: View,
+  complete: (policy: Policy) => Policy,
+): 'first' | ReturnType<typeof policyChange> {
+  const { history, policy } = view;
+  const mark = [POLICY, REPAIR].map((lane) => history.head(lane)?.seq).join();
+  if (confirmed.get(policy) === mark) return undefined;
+  const last = history.newest(POLICY);
+  if (!last) return 'first';
+  const change = policyChange('edit', complete(policyIn(view, last)), policy);
+  if (!change) confirmed.set(policy, mark);
+  return change;
+}
