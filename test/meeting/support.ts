@@ -9,10 +9,10 @@ export const read = ({ path }) => JSON.parse(fs.readFileSync(path, 'utf8'));
 
 /** Owner number `n`, who has signed `walk`. Unless `policy` says otherwise, owners 1 to 3 need no consent. */
 export async function owner(n, walk, policy = {}) {
-  const store = await keystore({}, seedOf(n));
+  const trustedCounterparts = [1, 2, 3].map(didOfOwner);
+  const store = await keystore({ maxSignaturesPerMinute: 1000, trustedCounterparts, ...policy }, seedOf(n));
   const call = swordsmanOf(store);
   await call('key_sign', { walk });
-  store.setPolicy({ maxSignaturesPerMinute: 1000, trustedCounterparts: [1, 2, 3].map(didOfOwner), ...policy });
   /** A statement with any content, as a dishonest counterpart could sign it. */
   function forge({ sig: _, ...statement }) {
     return {
