@@ -5,6 +5,7 @@ import { registerIdentity } from './swordsman/identity.ts';
 import { registerImport } from './swordsman/import.ts';
 import { registerLedger } from './swordsman/ledger.ts';
 import { registerLog } from './swordsman/log.ts';
+import { registerPolicy } from './swordsman/policy/index.ts';
 import { registerReport } from './swordsman/report.ts';
 import { registerServe } from './swordsman/serve.ts';
 
@@ -15,6 +16,7 @@ const program = createProgram(
 
 const COMMANDS = [
   registerIdentity,
+  registerPolicy,
   registerConsent,
   registerLog,
   registerLedger,

@@ -10,8 +10,13 @@ import { kind, type Sealed, sealedPart, type View } from './kind.ts';
 /** The kind and lane of a change, and the tag of every entry that holds a policy. */
 export const POLICY = 'policy';
 
-/** The policy is sealed, because it names counterparts, projects and commands. */
-export const policyKind = kind({ name: POLICY, lane: POLICY, sealed: sealedPart<Policy>() });
+export interface Policies {
+  before: Policy;
+  after: Policy;
+}
+
+/** The policies are sealed, because they name counterparts, projects and commands. */
+export const policyKind = kind({ name: POLICY, lane: POLICY, sealed: sealedPart<Policies>() });
 
 export interface PolicyChange {
   kind: typeof POLICY_RECORD;
@@ -25,16 +30,16 @@ export function policyChange(
   how: PolicyChange['how'],
   before: Policy,
   after: Policy,
-): { record: PolicyChange; secret: Policy; tags: string[] } | undefined {
+): { record: PolicyChange; secret: Policies; tags: string[] } | undefined {
   const changed = differences(before, after).map(({ member }) => member);
   return changed.length > 0
-    ? { record: { kind: POLICY_RECORD, how, changed }, secret: after, tags: [POLICY] }
+    ? { record: { kind: POLICY_RECORD, how, changed }, secret: { before, after }, tags: [POLICY] }
     : undefined;
 }
 
 /** The policy that an entry with the tag holds. */
-export const policyIn = ({ unseal }: View, entry: Entry): Policy =>
-  unseal((entry.kind === POLICY ? entry.sealed : entry.notes?.policy) as Sealed<Policy>);
+const policyIn = ({ unseal }: View, { kind, sealed, notes }: Entry): Policy =>
+  kind === POLICY ? unseal(sealed as Sealed<Policies>).after : unseal(notes?.policy as Sealed<Policy>);
 
 /** For each policy that was found to be the one on record, how far the record then went. */
 const confirmed = new WeakMap<Policy, string>();

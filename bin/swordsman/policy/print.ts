@@ -1,0 +1,44 @@
+// How the policy's commands show a change.
+import type { Command } from 'commander';
+import { JSON_FLAG, type JsonFlag } from '../../../shared/host/command.ts';
+import { say, sayOutcome } from '../../../shared/host/terminal.ts';
+import { canonical } from '../../../shared/json.ts';
+import type { Difference } from '../../../swordsman/keystore/policy.ts';
+import type { Edited } from '../../../swordsman/owner/policy.ts';
+import { PASSPHRASE_FLAG, type PassphraseFlag } from '../owner.ts';
+
+export type Flags = JsonFlag & PassphraseFlag;
+
+/** A command that needs the key, to enter a change in the ledger or to read what is sealed there. */
+export const keyedCommand = (policy: Command, name: string, description: string): Command =>
+  policy
+    .command(name)
+    .description(description)
+    .option(...PASSPHRASE_FLAG)
+    .option(...JSON_FLAG);
+
+const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
+
+/** Of a list, only the items that came and went. */
+export function sayDifference({ member, before, after }: Difference): void {
+  const [old, now] = [before ?? [], after ?? []];
+  const lacking = (items: unknown[], others: unknown[]): unknown[] => {
+    const known = new Set(others.map((item) => canonical(item)));
+    return items.filter((item) => !known.has(canonical(item)));
+  };
+  const lines =
+    Array.isArray(old) && Array.isArray(now)
+      ? [...lacking(old, now).map((item) => `- ${shown(item)}`), ...lacking(now, old).map((item) => `+ ${shown(item)}`)]
+      : [];
+  for (const line of lines.length > 0 ? lines : [`${shown(before)} → ${shown(after)}`]) say(`  ${member}: ${line}`);
+}
+
+export function sayEdited({ changes, entry }: Edited): void {
+  sayOutcome(
+    true,
+    entry
+      ? `The policy is changed from the next call on. Entry ${entry} records it.`
+      : 'The policy is valid, and in force.',
+  );
+  changes.forEach(sayDifference);
+}

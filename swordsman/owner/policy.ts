@@ -1,0 +1,105 @@
+// The owner's edits of policy.json. Each is checked before it is written, written whole, and entered in the ledger.
+import { CodedError } from '../../shared/errors.ts';
+import { isObject, type JsonObject, objectIn, parseJson, without } from '../../shared/json.ts';
+import { quoted } from '../../shared/text.ts';
+import type { Gate } from '../gate/gate.ts';
+import type { Sealed } from '../gate/kind.ts';
+import { POLICY, type Policies, type PolicyChange, policyChange, policyKind } from '../gate/policy-changes.ts';
+import { readText, writeUnderLock } from '../keystore/keystore.ts';
+import { withLock } from '../keystore/lock.ts';
+import { type Difference, differences, parsePolicy } from '../keystore/policy.ts';
+import { KINDS } from '../kinds/registry.ts';
+
+export interface Edited {
+  ok: true;
+  changes: Difference[];
+  /** The number of the ledger's entry. Null if no rule changed. */
+  entry: number | null;
+}
+
+function isBroken({ keystore }: Gate): boolean {
+  try {
+    keystore.policy();
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+/** `rewrite` is given the file's text under the lock, so that two edits at once cannot lose one. */
+export async function rewritePolicy(gate: Gate, rewrite: (text: string | undefined) => string): Promise<Edited> {
+  const { folder, policy: file } = gate.keystore.files;
+
+  function write(): void {
+    const text = rewrite(readText(file));
+    parsePolicy(KINDS, text, 'the new policy');
+    writeUnderLock(file, text);
+  }
+
+  gate.checkReady();
+  if (isBroken(gate)) {
+    // No transaction opens under a broken file. The next one finds the mended file, as it would any edit.
+    await withLock(folder, write);
+    return gate.transactAsOwner(() => ({ ok: true, changes: [], entry: null }));
+  }
+  return gate.transactAsOwner((tx) => {
+    write();
+    const after = gate.keystore.policy();
+    const change = policyChange('command', tx.policy, after);
+    return {
+      ok: true,
+      changes: differences(tx.policy, after),
+      entry: change ? tx.append(policyKind, change).seq : null,
+    };
+  });
+}
+
+export const asFile = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
+/** `change` is given the policy as it is written, so what the owner left to its default stays so. */
+export const editPolicy = (gate: Gate, change: (written: JsonObject) => JsonObject): Promise<Edited> =>
+  rewritePolicy(gate, (text = '{}') => {
+    const written = parseJson(text, gate.keystore.files.policy);
+    if (isObject(written)) return asFile(change(written));
+    throw new CodedError('bad_policy', 'The policy is not a JSON object. Run "swordsman policy edit".');
+  });
+
+/** The names of rules and tools have dots of their own. */
+function namesIn(member: string): string[] {
+  const [, parents = member, last] = /^(.*?\.(?:override|tool_schemas))\.(.+)$/.exec(member) ?? [];
+  return [...parents.split('.'), ...(last ? [last] : [])];
+}
+
+/** A copy with one member, such as `guard.mode`, set. Undefined takes the member out. */
+export function withMember(written: JsonObject, member: string, value: unknown): JsonObject {
+  function put(object: JsonObject, [name = '', ...rest]: string[]): JsonObject {
+    if (value === undefined && !Object.hasOwn(object, name)) {
+      throw new CodedError(
+        'bad_input',
+        `The file does not set ${quoted(member)}. "swordsman policy" shows what it sets.`,
+      );
+    }
+    if (rest.length > 0) return { ...object, [name]: put(objectIn(object[name]), rest) };
+    return value === undefined ? without(object, name) : { ...object, [name]: value };
+  }
+  return put(written, namesIn(member));
+}
+
+export interface PastChange {
+  seq: number;
+  at: string;
+  how: PolicyChange['how'];
+  changes: Difference[];
+}
+
+/** Oldest first. An edit that nothing has noticed yet is entered now. */
+export const pastChanges = (gate: Gate): Promise<PastChange[]> =>
+  gate.transactAsOwner((tx) =>
+    [...tx.history.tagged(POLICY)]
+      .filter(({ kind }) => kind === POLICY)
+      .map(({ seq, at, record, sealed }) => {
+        const { before, after } = tx.unseal(sealed as Sealed<Policies>);
+        return { seq, at, how: record.how as PolicyChange['how'], changes: differences(before, after) };
+      })
+      .reverse(),
+  );
