@@ -34,11 +34,12 @@ const withoutAjv: Plugin = {
 };
 
 /** Each command is bundled alone, so that no chunk of the Swordsman's is ever within the Mage's reach. */
-async function bundleCommand(name: string): Promise<Metafile> {
+async function bundleCommand(name: string, folder = name): Promise<Metafile> {
+  const entry = folder === name ? 'main' : name;
   const { metafile } = await build({
     ...COMMON,
-    entryPoints: { main: `bin/${name}.ts` },
-    outdir: `dist/${name}`,
+    entryPoints: { [entry]: `bin/${name}.ts` },
+    outdir: `dist/${folder}`,
     plugins: [withoutAjv],
     // Its default build hides its imports from a bundler.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
@@ -50,7 +51,7 @@ async function bundleCommand(name: string): Promise<Metafile> {
     // Bundled CommonJS packages call `require` for Node's own modules.
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   });
-  const main = `dist/${name}/main.js`;
+  const main = `dist/${folder}/${entry}.js`;
   fs.writeFileSync(main, `#!/usr/bin/env node\n${fs.readFileSync(main, 'utf8')}`);
   fs.chmodSync(main, 0o755);
   return metafile;
@@ -62,7 +63,8 @@ const [mage, swordsman, sovereign, examiner] = await Promise.all([
   bundleCommand('mage'),
   bundleCommand('swordsman'),
   bundleCommand('sovereign'),
-  bundleCommand('examiner'),
+  // Beside the Swordsman's scripts, which the guard protects.
+  bundleCommand('examiner', 'swordsman'),
   build({
     ...COMMON,
     entryPoints: { index: 'shared/index.ts', mage: 'mage/index.ts', swordsman: 'swordsman/index.ts' },

@@ -3,30 +3,40 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import { CodedError, errnoOf } from '../shared/errors.ts';
+import { CodedError } from '../shared/errors.ts';
 import { absolutePath } from '../shared/host/settings.ts';
-import { checkSocketPath, connectSocket } from '../shared/host/socket.ts';
+import { checkSocketPath, connectSocket, silentSocket, socketState } from '../shared/host/socket.ts';
 import type { SuiteServer } from '../shared/mcp/server.ts';
 import { streamTransport } from '../shared/mcp/transport.ts';
 
 /** Each may hold a message of up to 10 MiB. */
 const MAX_CLIENTS = 128;
 
-/** Removes the socket that a killed server left, and nothing else. */
+/** Removes the socket of a server that was killed or that hangs, and nothing else. */
 async function clearStale(file: string): Promise<void> {
   const stats = fs.lstatSync(file, { throwIfNoEntry: false });
   if (!stats) return;
-  if (!stats.isSocket()) throw new CodedError('bad_socket', `${file} exists and is not a socket. Choose another path.`);
-  const probe = net.connect(file);
-  const failure = await once(probe, 'connect').then(() => undefined, errnoOf);
-  probe.destroy();
-  if (failure !== 'ECONNREFUSED')
+  // A link is what an earlier server left in the usual place.
+  const target = stats.isSymbolicLink() ? fs.statSync(file, { throwIfNoEntry: false }) : stats;
+  if (target && !target.isSocket())
+    throw new CodedError('bad_socket', `${file} exists and is not a socket. Choose another path.`);
+  // One that we may not open is another user's.
+  if (target) fs.accessSync(file, fs.constants.W_OK);
+  if ((await socketState(file)) === 'answers')
     throw new CodedError('socket_in_use', `A server is already on ${file}. Stop it first.`);
-  fs.unlinkSync(file);
+  fs.rmSync(file, { force: true });
+}
+
+export interface Serving {
+  server: net.Server;
+  /** False once the socket's file was removed, or another server has taken its place. */
+  isReachable(): boolean;
+  /** Removes the file if it is still ours. `server.close` would remove a successor's too. */
+  withdraw(): void;
 }
 
 /** Whoever can open the socket can ask for signatures: this user, and with `shared` the socket's group too. */
-export async function serveSocket(swordsman: SuiteServer, file: string, shared: boolean): Promise<net.Server> {
+export async function serveSocket(swordsman: SuiteServer, file: string, shared: boolean): Promise<Serving> {
   checkSocketPath(file);
   if (!fs.existsSync(path.dirname(file)))
     throw new CodedError('bad_socket', `${path.dirname(file)} does not exist. Make it first.`);
@@ -42,12 +52,20 @@ export async function serveSocket(swordsman: SuiteServer, file: string, shared: 
   server.listen(file);
   process.umask(umask);
   await once(server, 'listening');
-  return server;
+  // While we listen, no other file can be given this inode.
+  const inode = (): number | undefined => fs.lstatSync(file, { throwIfNoEntry: false })?.ino;
+  const ours = inode();
+  const isReachable = (): boolean => ours !== undefined && inode() === ours;
+  return { server, isReachable, withdraw: () => void (isReachable() && fs.rmSync(file, { force: true })) };
 }
 
 /** Joins stdio to the Swordsman on a socket, until either side leaves. It holds no key. */
 export async function relayToSocket(file: string): Promise<void> {
   const socket = await connectSocket(absolutePath(file));
+  if ((await socketState(absolutePath(file))) === 'silent') {
+    socket.destroy();
+    throw silentSocket(file);
+  }
   process.stdin.pipe(socket).pipe(process.stdout);
   await once(socket, 'close').catch(() => {});
   const clientLeft = process.stdin.readableEnded;

@@ -1,35 +1,55 @@
 // The three ways to serve: on stdio, on a socket, or as a keyless relay between the two.
 import { type Command, Option } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
-import { absolutePath } from '../../shared/host/settings.ts';
-import { note } from '../../shared/host/terminal.ts';
+import { absolutePath, commandPath, readSettings } from '../../shared/host/settings.ts';
+import { linkUsualSocket, outsideSocket } from '../../shared/host/socket.ts';
+import { note, say } from '../../shared/host/terminal.ts';
 import { type ServeFlags, serveOrList, TOOLSETS_FLAG, withServeFlags } from '../../shared/mcp/serve-command.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
-import { relayToSocket, serveSocket } from '../../swordsman/socket.ts';
-import { PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom } from './owner.ts';
+import { serveOnDemand } from '../../swordsman/on-demand.ts';
+import { relayToSocket, type Serving, serveSocket } from '../../swordsman/socket.ts';
+import { ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom } from './owner.ts';
 
 type Flags = ServeFlags & PassphraseFlag;
 
 async function onStdio(flags: Flags & { connect?: string }): Promise<void> {
-  if (flags.connect !== undefined) return relayToSocket(flags.connect);
+  const socket = flags.list ? undefined : (outsideSocket(readSettings().home) ?? flags.connect);
+  if (socket !== undefined) return relayToSocket(socket);
   if (flags.passphraseFile === '-') throw new CodedError('bad_usage', "Standard input is the client's. Name a file.");
   const swordsman = createSwordsman(flags);
   if (flags.passphraseFile) await swordsman.unlock(passphraseFrom(flags.passphraseFile));
   await serveOrList(swordsman, flags);
 }
 
-async function onSocket(flags: Flags & { socket: string; shared?: boolean }): Promise<void> {
-  const swordsman = createSwordsman(flags);
-  await swordsman.unlock(passphraseFrom(flags.passphraseFile));
-  const file = absolutePath(flags.socket);
-  const server = await serveSocket(swordsman, file, flags.shared ?? false);
+function stopOnSignals({ withdraw }: Serving): void {
   // A signing is synchronous, so a signal is only ever handled between two of them.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(signal, () => {
-      server.close();
+      withdraw();
       process.exit();
     });
   }
+}
+
+/** It has nobody to ask for a passphrase, and offers only what the hook needs. */
+async function onDemand(file: string): Promise<void> {
+  const { identity } = ownGate().keystore.files;
+  stopOnSignals(
+    await serveOnDemand(createSwordsman({ toolsets: ['guard'] }), file, [commandPath('swordsman'), identity]),
+  );
+  process.stdout.on('error', () => {}); // The hook that waits for this line may have gone.
+  say(file);
+}
+
+async function onSocket(flags: Flags & { socket: string; shared?: boolean; onDemand?: boolean }): Promise<void> {
+  const file = absolutePath(flags.socket);
+  if (flags.onDemand) return onDemand(file);
+  const swordsman = createSwordsman(flags);
+  await swordsman.unlock(passphraseFrom(flags.passphraseFile));
+  stopOnSignals(await serveSocket(swordsman, file, flags.shared ?? false));
+  // No other Swordsman has the passphrase, so the hook must find this one wherever it is.
+  if (ownGate().keystore.identity().encrypted && (flags.toolsets?.includes('guard') ?? true))
+    await linkUsualSocket(readSettings().home, file);
   note(`The Swordsman is serving on ${file}. Clients start "swordsman --connect ${file}".`);
 }
 
@@ -44,6 +64,13 @@ export function registerServe(program: Command): void {
     .description('unlock once, and serve many clients on a Unix socket')
     .requiredOption('--socket <PATH>', 'where to listen')
     .option('--shared', "let the socket's group connect too")
+    .addOption(
+      new Option('--on-demand', 'as the hook starts it: exit when idle').conflicts([
+        'shared',
+        'toolsets',
+        'passphraseFile',
+      ]),
+    )
     .option(...TOOLSETS_FLAG)
     .option(...PASSPHRASE_FLAG)
     .action(onSocket);

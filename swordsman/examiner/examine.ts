@@ -7,7 +7,7 @@ import { threadPool } from './pool.ts';
 const DEADLINE_MS = 7000;
 
 const onThread = threadPool<Parameters<typeof examineCall>, Examination>(
-  packagePath('dist', 'examiner', 'main.js'),
+  packagePath('dist', 'swordsman', 'examiner.js'),
   DEADLINE_MS,
 );
 

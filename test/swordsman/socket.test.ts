@@ -50,3 +50,26 @@ test("it replaces a dead server's socket, and nothing else", async () => {
   }
   expect(fs.readFileSync(file, 'utf8')).toBe('mine');
 });
+
+test('it takes the place of a server that is stopped, which then leaves the socket alone', async () => {
+  const [store, socket] = [await keystore(), newSocket()];
+  const first = await listening(store, socket);
+  first.child.kill('SIGSTOP');
+  expect((await store.owner('--connect', socket)).stderr).toContain(`"swordsman serve --socket ${socket}"`);
+  await listening(store, socket);
+  first.child.kill('SIGCONT');
+  first.child.kill('SIGTERM');
+  await first.exited;
+  await (await serve('swordsman', {}, ['--connect', socket])).ok('key_sign', { walk });
+});
+
+test('in a sandbox, a Swordsman with no keystore relays to the one outside', async () => {
+  const [store, home] = [await keystore(), tempDir()];
+  const socket = path.join(home, 'outside.sock');
+  await listening(store, socket);
+  await (await serve('swordsman', { AGENTPRIVACY_SOCKET: socket }, ['--connect', newSocket()])).ok('key_sign', {
+    walk,
+  });
+  await (await serve('swordsman', { AGENTPRIVACY_HOME: home }, ['--toolsets', 'walk'])).ok('key_sign', { walk });
+  expect(await verified(store)).toMatchObject({ ok: true, entries: 2 });
+});
