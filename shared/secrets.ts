@@ -86,3 +86,34 @@ export function redact(text: string): string {
   const kept = key < 0 ? text : `${text.slice(0, key)}[secret]`;
   return kept.replace(KNOWN, '[secret]').replace(URL_PASSWORD, '://[secret]@$2');
 }
+
+export const MASK = '[secret]';
+
+// These match only characters that no shell gives a meaning to, so that no command can hide behind a mask.
+const GAP = String.raw`(?:\s|\\[rn]){1,40}`;
+/** A PEM header, and the lines of base64 after it. */
+const KEY_BLOCK = new RegExp(
+  `(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?:${GAP}[A-Za-z0-9+/=]{40,8000}){1,400}(?:${GAP}[A-Za-z0-9+/=]{1,39}(?=${GAP}-----END))?`,
+  'g',
+);
+/** Such as `postgres://app:hunter2@db`, and not `https://a:$(id)@b`. */
+const URL_LOGIN = /(:\/\/[^\s/:@]{0,100}:)[\w.~%+=!*^,-]{1,200}(?=@)/g;
+/** Such as `Authorization: Bearer abc123def456`. */
+const HEADER_LOGIN = /(authorization["']?: {0,3}["']?(?:bearer|basic|token) )[\w.~+/=-]{8,4000}/gi;
+/** Such as `API_KEY=abc123def` and `"password": "hunter22"`. The name decides. */
+const NAMED_VALUE = /(?<![\w.-])([\w.-]{3,80})(["']?(?:=|: | = |:(?="))["']?)(\w[\w.~+/=!@#%^*-]{5,4000})/g;
+
+function maskNamed(all: string, name: string, between: string, value: string): string {
+  const isCode = /^key$/i.test(name) || !/\d/.test(value);
+  return isCode || !isSecretName(name) || isPlaceholder(value) ? all : `${name}${between}${MASK}`;
+}
+
+/** The text with each secret of a known form replaced. Unlike `redact`, it keeps all that stands around them. */
+export function maskSecrets(text: string): string {
+  const known = text
+    .replace(KEY_BLOCK, `$1\n${MASK}`)
+    .replace(KNOWN, (found) => (found.startsWith('-----') ? found : MASK))
+    .replace(URL_LOGIN, `$1${MASK}`)
+    .replace(HEADER_LOGIN, `$1${MASK}`);
+  return /key|token|secret|pass/i.test(known) ? known.replace(NAMED_VALUE, maskNamed) : known;
+}

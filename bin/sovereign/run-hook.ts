@@ -9,7 +9,7 @@ import { asCodedError } from '../../shared/host/failure.ts';
 import { parseJson } from '../../shared/json.ts';
 import { checkSize, MAX_BYTES } from '../../shared/limits.ts';
 import { bytesToText, printable } from '../../shared/text.ts';
-import { decide, type HookOptions, senderOf, takeNotice } from '../../sovereign/hook/decide.ts';
+import { decide, type HookOptions, noteFailure, senderOf, takeNotice } from '../../sovereign/hook/decide.ts';
 import { within } from '../../sovereign/requests.ts';
 import { PATIENCE_MS, SEE_DOCTOR } from '../../sovereign/swordsman/judge.ts';
 
@@ -69,27 +69,29 @@ async function runNotice(args: string[]): Promise<never> {
 
 export async function runHook(args: string[]): Promise<never> {
   if (args.includes('--notice')) return runNotice(args.filter((arg) => arg !== '--notice'));
-  let client: HookClient | undefined;
+  let options: HookOptions | undefined;
+  let event: unknown;
 
   function fail(error: unknown): never {
-    const { message, code } = asCodedError(error);
-    answer(client, {
+    const failure = asCodedError(error);
+    const { message, code } = failure;
+    if (options) noteFailure(event, options, failure);
+    answer(options?.client, {
       permission: 'deny',
       reason: `Denied, because the call could not be checked. ${message} [${code}]`,
     });
   }
 
   async function run(): Promise<Decision> {
-    const flags = flagsFrom(args);
-    client = flags.client;
-    const event = await readStandardInput();
-    client = senderOf(event, client);
-    return decide(event, { ...flags, client });
+    options = flagsFrom(args);
+    event = await readStandardInput();
+    options.client = senderOf(event, options.client);
+    return decide(event, options);
   }
 
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(signal, () => fail(new CodedError('interrupted', 'The hook was stopped. Try again.')));
   }
   const decision = await within(PATIENCE_MS, run(), 'The check', SEE_DOCTOR).catch(fail);
-  return answer(client, decision);
+  return answer(options?.client, decision);
 }

@@ -1,5 +1,6 @@
 // Every format that a verifier knows. A new one is a line here.
 import type { JsonObject } from '../json.ts';
+import { stepFormat } from './account/step.ts';
 import { cardFormat } from './city/card.ts';
 import { cityKeyFormat, keyRecordFormat } from './city/record.ts';
 import { canonFormat, deltaFormat, masterFormat, networkFormat } from './delta/receipts.ts';
@@ -36,6 +37,7 @@ export const FORMATS = [
   consentFormat,
   policyChangeFormat,
   repairFormat,
+  stepFormat,
   networkFormat,
   canonFormat,
   masterFormat,

@@ -20,7 +20,10 @@ export function offerOf<Context extends BaseContext>(service: Service<Context>):
   return {
     name,
     instructions,
-    tools: () => toolsOf(service).map(listingOf),
+    tools: () =>
+      toolsOf(service)
+        .filter(({ unlisted }) => !unlisted)
+        .map(listingOf),
     resources: toolsets.flatMap(({ resources = [] }) => resources),
     prompts: toolsets.flatMap(({ prompts = [] }) => prompts),
   };

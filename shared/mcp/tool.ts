@@ -33,6 +33,8 @@ export interface Tool<Context, Input extends z.ZodObject = z.ZodObject> {
   name: string;
   /** Other names that it answers to. They are not listed. */
   aliases?: string[];
+  /** It answers a call, but stands in no listing, so no client offers it to a model. */
+  unlisted?: true;
   description: string;
   input: Input;
   annotations: Annotations;
@@ -173,7 +175,9 @@ export function toolsetListingOf<Context>({
   return {
     name,
     purpose,
-    tools: tools.map((declared) => ({ ...listingOf(declared), aliases: declared.aliases })),
+    tools: tools
+      .filter(({ unlisted }) => !unlisted)
+      .map((declared) => ({ ...listingOf(declared), aliases: declared.aliases })),
     resources: resources.map(({ read: _, ...resource }) => resource),
     prompts: prompts.map(({ text: _, ...prompt }) => prompt),
   };

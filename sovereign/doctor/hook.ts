@@ -4,6 +4,7 @@ import os from 'node:os';
 import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { execa } from 'execa';
 import type { Hook, HookSettings } from '../../shared/clients/client.ts';
+import { asProbe } from '../../shared/clients/probe.ts';
 import { readConfig } from '../clients/configs.ts';
 import { HOOK_TIMEOUT_MS, hooksIn, type InstalledHook } from '../clients/hooks.ts';
 import { PATIENCE_MS } from '../swordsman/judge.ts';
@@ -62,8 +63,8 @@ export async function checkHook(
 
   const { [settings.commandMember]: command, args } = hooks[0].handler;
   const [passed, denied] = await Promise.all([
-    runHandler(command, args, probe(HARMLESS, os.homedir())),
-    runHandler(command, args, {}),
+    runHandler(command, args, asProbe(probe(HARMLESS, os.homedir()))),
+    runHandler(command, args, asProbe({})),
   ]);
   if (!denied.stderr.includes('[bad_input]'))
     return [...checks, problem(subject, 'Its command does not start.', install)];

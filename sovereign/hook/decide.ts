@@ -1,10 +1,13 @@
 // What the hook makes of one event.
-import type { Decision } from '../../shared/clients/client.ts';
+import type { Decision, HookEvent } from '../../shared/clients/client.ts';
 import { badEvent } from '../../shared/clients/hooks.ts';
 import { HOOK_CLIENTS, type HookClient } from '../../shared/clients/index.ts';
+import { isProbe } from '../../shared/clients/probe.ts';
+import type { CodedError } from '../../shared/errors.ts';
 import { homeFrom } from '../../shared/host/home.ts';
-import { isObject } from '../../shared/json.ts';
-import { createJudge, denialOf, reasonsOf } from '../swordsman/judge.ts';
+import { noteUnchecked } from '../../shared/host/unchecked.ts';
+import { isObject, objectIn } from '../../shared/json.ts';
+import { createJudge, denialOf, type Judge, reasonsOf } from '../swordsman/judge.ts';
 
 export interface HookOptions {
   client: HookClient;
@@ -17,18 +20,38 @@ export function senderOf(event: unknown, installedFor: HookClient): HookClient {
   return HOOK_CLIENTS.find(({ hook }) => isObject(event) && hook.recognises?.(event)) ?? installedFor;
 }
 
-export async function decide(given: unknown, { client, socket, home }: HookOptions): Promise<Decision> {
+const homeOf = ({ home }: Pick<HookOptions, 'home'>): string => homeFrom(home ?? process.env.AGENTPRIVACY_HOME);
+
+const judgeFor = (options: HookOptions): Judge =>
+  createJudge('hook', options.client.name, { socket: options.socket, home: homeOf(options) });
+
+export async function decide(given: unknown, options: HookOptions): Promise<Decision> {
   if (!isObject(given)) throw badEvent('is not an object');
+  const { client } = options;
   const event = client.hook.read(given);
   if (event.mcp && (await (await import('./own-calls.ts')).isOwnCall(event, client))) return { permission: 'allow' };
-  const place = { socket, home: homeFrom(home ?? process.env.AGENTPRIVACY_HOME) };
-  const judgement = await createJudge('hook', client.name, place).judge(event.call);
+  const { call, origin, canAsk } = event;
+  const judgement = await judgeFor(options).judge(call, { origin, canAsk, probe: isProbe(given) });
   if (judgement.verdict === 'allowed') return { permission: 'allow' };
-  if (judgement.approval && event.canAsk) return { permission: 'ask', reason: reasonsOf(judgement) };
+  if (judgement.approval && canAsk) return { permission: 'ask', reason: reasonsOf(judgement) };
   return { permission: 'deny', reason: denialOf(judgement) };
 }
 
-export async function takeNotice(given: unknown, { client }: HookOptions): Promise<void> {
+export async function takeNotice(given: unknown, options: HookOptions): Promise<void> {
   if (!isObject(given)) throw badEvent('is not an object');
-  client.hook.readNotice(given);
+  const notice = options.client.hook.readNotice(given);
+  if (notice) await judgeFor(options).tell(notice);
+}
+
+/** Leaves a trace of a call that was denied for want of a verdict, with as much as can be read of its event. */
+export function noteFailure(given: unknown, options: HookOptions, error: CodedError): void {
+  if (isObject(given) && isProbe(given)) return;
+  const { name: client, hook } = options.client;
+  let event: HookEvent | undefined;
+  try {
+    event = hook.read(objectIn(given));
+  } catch {
+    // That it cannot be read may be the very failure.
+  }
+  noteUnchecked(homeOf(options), { client, tool: event?.call.tool, session: event?.origin.session }, error);
 }

@@ -2,10 +2,12 @@
 
 import os from 'node:os';
 import path from 'node:path';
+import type { Notice, Origin } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import type { Conclusion } from '../../shared/formats/evidence/conclusion.ts';
 import { absolutePath } from '../../shared/host/home.ts';
+import { projectOf } from '../../shared/host/project.ts';
 import { connectSocket } from '../../shared/host/socket.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { type Breakdown, connectClient, type McpClient, type Streams, type ToolReply } from '../mcp-client.ts';
@@ -30,11 +32,20 @@ export interface Call {
   metadata?: JsonObject;
 }
 
+/** What the account needs of a call, and the guard does not. */
+export interface Occasion {
+  origin: Origin;
+  canAsk: boolean;
+  probe?: boolean | undefined;
+}
+
 export type Judgement = Pick<Conclusion, 'verdict' | 'approval' | 'findings'>;
 
 export interface Judge {
   /** Throws unless a verdict was signed. */
-  judge(call: Call): Promise<Judgement>;
+  judge(call: Call, occasion?: Occasion): Promise<Judgement>;
+  /** Has a notice recorded, if the owner's policy records such things. */
+  tell(notice: Notice): Promise<void>;
   close(): void;
 }
 
@@ -67,9 +78,13 @@ const unusable = (what: string): CodedError => new CodedError('no_verdict', `The
 const errorFor = (breakdown: Breakdown): CodedError =>
   unusable(breakdown === 'stopped' ? 'stopped without a verdict' : 'gave an answer that cannot be read');
 
-function judgementIn({ body }: ToolReply): Judgement {
+function resultIn({ body }: ToolReply): JsonObject {
   if (typeof body.code === 'string') throw new CodedError(body.code, String(body.refused ?? body.error));
-  const { verdict, approval, findings, signature } = body;
+  return body;
+}
+
+function judgementIn(reply: ToolReply): Judgement {
+  const { verdict, approval, findings, signature } = resultIn(reply);
   if ((verdict !== 'allowed' && verdict !== 'denied') || !Array.isArray(findings) || typeof signature !== 'string') {
     throw unusable('gave no verdict');
   }
@@ -85,24 +100,37 @@ export function createJudge(channel: keyof typeof CLIENT_NAMES, caller: string, 
     open = undefined;
   }
 
-  async function ask(call: Call): Promise<ToolReply> {
+  async function send(tool: string, input: JsonObject): Promise<ToolReply> {
     if (!open?.connection.input.readable) {
       const connection = await connect(place);
       open = { connection, client: connectClient(connection, CLIENT_NAMES[channel], errorFor) };
     }
-    const input = { ...call, caller: { agent_id: caller }, home: os.homedir(), agentprivacy_home: place.home };
-    return (await open.client).call('issue_evidence', input);
+    return (await open.client).call(tool, input);
   }
 
-  async function judge(call: Call): Promise<Judgement> {
-    const reply = await within(PATIENCE_MS, ask(call), 'The Swordsman', SEE_DOCTOR).catch((error) => {
+  function ask(tool: string, input: JsonObject): Promise<ToolReply> {
+    return within(PATIENCE_MS, send(tool, input), 'The Swordsman', SEE_DOCTOR).catch((error) => {
       close();
       throw error;
     });
-    return judgementIn(reply);
   }
 
-  return { judge, close };
+  const source = (folder: string | undefined): JsonObject => ({ client: caller, project: folder && projectOf(folder) });
+
+  async function judge(given: Call, occasion: Occasion = { origin: {}, canAsk: false }): Promise<Judgement> {
+    const call = { ...given, caller: { agent_id: caller }, home: os.homedir(), agentprivacy_home: place.home };
+    const reply = await ask('record_call', { ...source(call.working_dir), ...occasion, call });
+    // The Swordsman on a socket may be of a release that keeps no account.
+    return judgementIn(reply.body.code === 'unknown_tool' ? await ask('issue_evidence', call) : reply);
+  }
+
+  async function tell(notice: Notice): Promise<void> {
+    const folder =
+      notice.type === 'outcome' ? notice.call.working_dir : notice.type === 'prompt' ? notice.working_dir : undefined;
+    resultIn(await ask('record_notice', { ...source(folder), notice }));
+  }
+
+  return { judge, tell, close };
 }
 
 /** The findings, for the person who is asked. */

@@ -4,6 +4,8 @@ import type { Tool, Toolset } from '../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../context.ts';
 import type { Kind } from '../gate/kind.ts';
 import { policyKind } from '../gate/policy-changes.ts';
+import { sessionKind } from './call/steps.ts';
+import { recordCallTool, recordNoticeTool } from './call/tools.ts';
 import { ledgerCheckpoint } from './checkpoint.ts';
 import { canonKind, importKind, receiptKind } from './claim/kind.ts';
 import { canonCommit, receiptSign } from './claim/tools.ts';
@@ -32,6 +34,7 @@ const REGISTRY: { kinds: Kind[]; toolset: keyof typeof PURPOSES; tools: Tool<Swo
   { kinds: [], toolset: 'ledger', tools: [ledgerCheckpoint] },
   { kinds: [receiptKind, canonKind, importKind], toolset: 'delta', tools: [receiptSign, canonCommit] },
   { kinds: [evidenceKind], toolset: 'guard', tools: [issueEvidence] },
+  { kinds: [sessionKind], toolset: 'guard', tools: [recordCallTool, recordNoticeTool] },
   { kinds: [addressKind, carrierKind], toolset: 'trust', tools: [carrierSeal, carrierOpen] },
   { kinds: [psiOfferKind, psiReplyKind, psiFinishKind], toolset: 'trust', tools: [psiBlind, psiUnblind] },
   { kinds: [attestationKind], toolset: 'trust', tools: [proofPredicate] },

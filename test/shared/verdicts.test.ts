@@ -29,10 +29,9 @@ describe('for every format in the registry', () => {
       'evidence-chain': 'partial',
       carrier: 'encrypted',
       ...Object.fromEntries(
-        ['city-key', 'master-receipt', 'delta-receipt', 'consent', 'policy-change', 'repair'].map((kind) => [
-          kind,
-          'unsigned',
-        ]),
+        ['city-key', 'master-receipt', 'delta-receipt', 'consent', 'policy-change', 'repair', 'session-step'].map(
+          (kind) => [kind, 'unsigned'],
+        ),
       ),
     });
     for (const { value, verdict } of honest.filter(({ verdict }) => verdict.ok)) {

@@ -81,6 +81,7 @@ export async function honestDocuments() {
     { kind: 'sovereign-suite.consent/1', request: 'r', operation: 'o', verdict: 'approved' },
     { kind: 'sovereign-suite.policy-change/1', how: 'edit', changed: ['guard.mode'] },
     { kind: 'sovereign-suite.repair/1', fault: 'f', kept: 1, reentered: 0 },
+    { kind: 'sovereign-suite.session-step/1', session: 'a'.repeat(24), n: 1, type: 'seal', link: 'l' },
   ];
   const png = fs.readFileSync((await a.call('sigil_seal', { size: 128, out: 'a.png' })).path);
   const trust = { signers: [a.did, b.did, PUBLIC_KEY].map((key) => ({ key })) };

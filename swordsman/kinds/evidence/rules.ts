@@ -13,6 +13,7 @@ import {
   type EvidenceRecord,
   evidenceBody,
 } from '../../../shared/formats/evidence/record.ts';
+import type { JsonObject } from '../../../shared/json.ts';
 import { isoToMs, msToIso } from '../../../shared/time.ts';
 import type { Operation } from '../../gate/consent.ts';
 import { kind, type Transaction, type View } from '../../gate/kind.ts';
@@ -48,12 +49,20 @@ export const evidenceKind = kind({
   },
 });
 
+/** What the entry holds beside the evidence record. */
+export interface Beside {
+  notes?: JsonObject | undefined;
+  tags?: string[];
+}
+
 export interface EvidenceRequest {
   channel: Channel;
   /** The call, examined under the policy that is now in force. */
   examined: Examination;
   binding?: Binding | undefined;
   contextHash?: string | undefined;
+  /** Called once the verdict is known, and before it is signed. */
+  beside?: ((tx: Transaction, body: EvidenceBody) => Beside) | undefined;
 }
 
 function judgeIntent(view: View, binding: Binding, tag: string | undefined): IntentReason | undefined {
@@ -98,6 +107,13 @@ export function signEvidence(tx: Transaction, request: EvidenceRequest): Evidenc
   // A person may yet allow a call that needs approval, so that call uses its intent up as well.
   const mayRun = conclusion.verdict === 'allowed' || conclusion.approval !== undefined;
   const tags = [examined.effects.includes('reads_sensitive') && readTag, mayRun && !fault && intentTag];
-  const proposal = { body, subject: body, channel, tags: tags.filter((tag) => typeof tag === 'string') };
+  const { notes, tags: more = [] } = request.beside?.(tx, body) ?? {};
+  const proposal = {
+    body,
+    subject: body,
+    channel,
+    notes,
+    tags: [...tags, ...more].filter((tag) => typeof tag === 'string'),
+  };
   return tx.sign(evidenceKind, proposal).record;
 }
