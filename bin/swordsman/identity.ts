@@ -7,6 +7,7 @@ import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { readInputDocument } from '../../shared/host/input.ts';
 import { askNewSecret, askSecret } from '../../shared/host/secret-input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
+import { usualSocket } from '../../shared/host/socket.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { counted } from '../../shared/text.ts';
 import { changePassphrase, checkVacant, initKeystore } from '../../swordsman/keystore/init.ts';
@@ -39,9 +40,16 @@ async function init(flags: Flags & { seed?: string; card?: string; encrypt?: boo
   });
 }
 
+function headlineOf({ error, locked, readOnly }: Status): string {
+  if (error) return error;
+  if (readOnly) return 'The keystore is sound. It is read-only from here, as in a sandbox, so signing was not tried.';
+  if (!locked) return 'The Swordsman is ready.';
+  return `The keystore is sound, and its seed is locked. "swordsman serve --socket ${usualSocket(readSettings().home)}" unlocks it.`;
+}
+
 function sayStatus(status: Status): void {
-  const { ok, error, identity, keystore, ledgerLength, head, headKeyHeld, policy, bake, setAside, warning } = status;
-  sayOutcome(ok, error ?? 'The Swordsman is ready.');
+  const { ok, identity, keystore, ledgerLength, head, headKeyHeld, policy, bake, setAside, warning } = status;
+  sayOutcome(ok, headlineOf(status));
   sayFields({
     did: identity.did,
     'public key': identity.publicKeyHex,
@@ -51,6 +59,7 @@ function sayStatus(status: Status): void {
     seed: identity.encrypted
       ? 'encrypted (clients reach it through "swordsman serve --socket PATH")'
       : 'not encrypted ("swordsman passphrase" encrypts it)',
+    socket: status.socket,
     ledger: ledgerLength === undefined ? null : entries(ledgerLength),
     'head key': head && `${head.kappa}, ${counted(head.walks ?? 0, 'walk')}, signed ${head.at}`,
     rate: policy && `${counted(keyPolicy.of(policy).maxSignaturesPerMinute, 'key signature')} a minute`,

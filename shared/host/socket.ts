@@ -26,6 +26,13 @@ export function outsideSocket(home: string): string | undefined {
   return fs.existsSync(file) ? file : undefined;
 }
 
+/** The socket that a home has been pointed to, whether or not anything answers there now. */
+export function socketFor(home: string): string | undefined {
+  const usual = usualSocket(home);
+  const isLink = fs.lstatSync(usual, { throwIfNoEntry: false })?.isSymbolicLink();
+  return outsideSocket(home) ?? (isLink ? fs.readlinkSync(usual) : undefined);
+}
+
 export const fitsSocket = (file: string): boolean => Buffer.byteLength(file) <= MAX_PATH_BYTES;
 
 export function checkSocketPath(file: string): void {
@@ -85,8 +92,6 @@ export async function linkUsualSocket(home: string, file: string): Promise<void>
   if (usual === file || (await socketState(usual)) === 'answers') return;
   const present = fs.lstatSync(usual, { throwIfNoEntry: false });
   if (present && !present.isSocket() && !present.isSymbolicLink()) return;
-  if (present && fs.existsSync(file) && fs.existsSync(usual) && fs.realpathSync(usual) === fs.realpathSync(file))
-    return;
   fs.mkdirSync(home, { recursive: true, mode: 0o700 });
   fs.rmSync(usual, { force: true });
   fs.symlinkSync(file, usual);

@@ -48,7 +48,9 @@ export interface Gate {
   dataKey(): DataKey;
   /** `work` runs under the lock, and must be synchronous. It needs no key. */
   read<T>(work: (view: View) => T): Promise<T>;
-  /** The same, with the power to sign for an agent. */
+  /** The same with no lock, for a keystore that cannot be written from here. A signer may be adding to it meanwhile. */
+  peek<T>(work: (view: View) => T): Promise<T>;
+  /** As `read`, with the power to sign for an agent. */
   transact<T>(work: (tx: Transaction) => T): Promise<T>;
   /** The same for the owner's own acts, which have no rate limit and need no consent. No tool is given this. */
   transactAsOwner<T>(work: (tx: Transaction) => T): Promise<T>;
@@ -64,7 +66,7 @@ interface Locked {
 
 const LOCKED =
   'The seed is encrypted, and this Swordsman has no passphrase. The owner can run "swordsman serve --socket PATH", ' +
-  'which asks for it once, and set the client to start "swordsman --connect PATH".';
+  'which asks for it once. The hook then finds it, and "sovereign setup --socket PATH" gives it to the clients.';
 
 export function originIn({ identity, history }: View): string {
   const repair = history.head(REPAIR);
@@ -169,25 +171,26 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
     return unlocked;
   }
 
-  function underLock<T>({ stored, identity }: OpenIdentity, work: (locked: Locked) => T): Promise<T> {
-    const { publicKeyHex } = identity;
+  function viewOf({ stored, identity }: OpenIdentity, ledger: OpenLedger): View {
+    return {
+      files,
+      identity,
+      policy: keystore.policy(),
+      history: historyOf(ledger),
+      derived: ledger.derived,
+      now: clock(),
+      salt: stored.salt,
+      unseal: <Secret>(sealed: string) => key().unseal(sealed) as Secret,
+      dataKey: () => key({ stored, identity }).dataKey,
+    };
+  }
+
+  function underLock<T>(opened: OpenIdentity, work: (locked: Locked) => T): Promise<T> {
+    const { publicKeyHex } = opened.identity;
     if (writer?.publicKeyHex !== publicKeyHex) writer = { publicKeyHex, open: ledgerWriter(files, publicKeyHex, log) };
     const { open } = writer;
     return withLock(folder, (assertHeld) =>
-      open((ledger) => {
-        const view: View = {
-          files,
-          identity,
-          policy: keystore.policy(),
-          history: historyOf(ledger),
-          derived: ledger.derived,
-          now: clock(),
-          salt: stored.salt,
-          unseal: <Secret>(sealed: string) => key().unseal(sealed) as Secret,
-          dataKey: () => key({ stored, identity }).dataKey,
-        };
-        return work({ view, ledger, assertHeld });
-      }),
+      open((ledger) => work({ view: viewOf(opened, ledger), ledger, assertHeld })),
     );
   }
 
@@ -210,6 +213,11 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
     },
     dataKey: () => key().dataKey,
     read: async (work) => underLock(readIdentity(), ({ view }) => work(view)),
+    async peek(work) {
+      const opened = readIdentity();
+      const open = ledgerWriter(files, opened.identity.publicKeyHex, log, { readOnly: true });
+      return open((ledger) => work(viewOf(opened, ledger)));
+    },
     transact: (work) => transact(work, false),
     transactAsOwner: (work) => transact(work, true),
     async repair() {

@@ -1,8 +1,10 @@
 // identity.json: who the Swordsman is, and its seed, in the clear or under a passphrase.
 import fs from 'node:fs';
+import path from 'node:path';
 import * as z from 'zod';
 import { CodedError, Refusal } from '../../shared/errors.ts';
 import { commandPath } from '../../shared/host/settings.ts';
+import { socketFor } from '../../shared/host/socket.ts';
 import { type JsonObject, parseJson, without } from '../../shared/json.ts';
 import { publicIdentity } from '../../shared/signer.ts';
 import { shellWord } from '../../shared/text.ts';
@@ -90,6 +92,15 @@ export interface OpenIdentity {
   identity: Identity;
 }
 
+/** Where the key is behind a socket, a second one would only split the owner's history. */
+function noIdentity({ folder }: KeystoreFiles): Refusal {
+  const socket = socketFor(path.dirname(folder));
+  const next = socket
+    ? `The key is with the Swordsman on ${socket}. Run this command where that one runs, and as its user.`
+    : `The owner makes one with "swordsman init" (node ${shellWord(commandPath('swordsman'))} init).`;
+  return new Refusal('no_identity', `There is no identity in ${folder}. ${next}`);
+}
+
 /** Reads identity.json afresh at each call. */
 export function identityReader(files: KeystoreFiles): () => OpenIdentity {
   const parse = remembering((text: string) => {
@@ -98,10 +109,7 @@ export function identityReader(files: KeystoreFiles): () => OpenIdentity {
   });
   return () => {
     const text = readText(files.identity);
-    if (text === undefined) {
-      const init = `"swordsman init" (node ${shellWord(commandPath('swordsman'))} init)`;
-      throw new Refusal('no_identity', `There is no identity in ${files.folder}. The owner makes one with ${init}.`);
-    }
+    if (text === undefined) throw noIdentity(files);
     checkPrivate(files);
     return parse(text);
   };

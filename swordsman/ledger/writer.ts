@@ -34,8 +34,16 @@ export type LedgerWriter = <T>(work: (ledger: OpenLedger) => T) => T;
 const sameStamp = (a: FileStamp | undefined, b: FileStamp): boolean =>
   a?.bytes === b.bytes && a.modified === b.modified;
 
-export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Log): LedgerWriter {
-  const derived = openDerived(files.derived, publicKeyHex);
+/** With `readOnly` it needs no lock: it mends nothing, and saves no shortcut. */
+export function ledgerWriter(
+  files: KeystoreFiles,
+  publicKeyHex: string,
+  log: Log,
+  { readOnly = false } = {},
+): LedgerWriter {
+  const stored = openDerived(files.derived, publicKeyHex);
+  const derived: Derived = readOnly ? { ...stored, write() {}, extendIndex: () => undefined } : stored;
+  const flags = readOnly ? 'r' : fs.constants.O_RDWR | fs.constants.O_APPEND;
   /** Undefined whenever it may not match the file. */
   let state: LedgerState | undefined;
   let ownTip: Tip | undefined;
@@ -61,6 +69,10 @@ export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Lo
   function catchUp(fd: number, from: LedgerState, tip: Tip | undefined): void {
     state = undefined;
     const unfinished = replay(from, { fd, publicKeyHex, derived, known: tip });
+    if (readOnly) {
+      state = from;
+      return;
+    }
     if (unfinished && from.end > unfinished.start) writeAll(fd, Buffer.from('\n'));
     else if (unfinished) setAside(fd, unfinished, from.tree.size);
     // A writer may have died between its write and its sync, and a retry is about to be given its record.
@@ -110,7 +122,7 @@ export function ledgerWriter(files: KeystoreFiles, publicKeyHex: string, log: Lo
   }
 
   return (work) => {
-    const fd = ifPresent(() => fs.openSync(files.ledger, fs.constants.O_RDWR | fs.constants.O_APPEND));
+    const fd = ifPresent(() => fs.openSync(files.ledger, flags));
     if (fd === undefined) throw missingLedger();
     try {
       refresh(fd);

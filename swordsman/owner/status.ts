@@ -1,7 +1,12 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
 import { guideAt } from '../../bake/guide.ts';
+import { CodedError, errnoOf } from '../../shared/errors.ts';
 import type { KeyRecord } from '../../shared/formats/city/record.ts';
+import { writeAtomically } from '../../shared/host/disk.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { Settings } from '../../shared/host/settings.ts';
+import { silentSocket, socketFor, socketState, usualSocket } from '../../shared/host/socket.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Identity } from '../keystore/keystore.ts';
 import type { Policy } from '../keystore/policy.ts';
@@ -24,16 +29,46 @@ export interface Status {
   head?: KeyRecord | null;
   /** False if the keystore has the head's record and not its key. */
   headKeyHeld?: boolean;
+  /** The seed is encrypted, and no Swordsman that has its passphrase was found. */
+  locked?: true;
+  /** The keystore cannot be written from here, so whether it can sign is not known. */
+  readOnly?: true;
+  /** The owner's socket, if a Swordsman answers there. */
+  socket?: string;
   /** Says so if a published record could give a walk away. */
   warning?: string;
 }
 
+/** Only a write shows that the disk has room. Returns why it failed. */
+function tryWriting(folder: string): string | undefined {
+  const draft = path.join(folder, `probe-${randomBytes(6).toString('hex')}`);
+  try {
+    writeAtomically(draft, 'x'.repeat(8192), { draft, install() {} });
+    return undefined;
+  } catch (error) {
+    return errnoOf(error) ?? 'EIO';
+  }
+}
+
+function unwritable(folder: string, errno: string): CodedError {
+  const isFull = ['ENOSPC', 'EDQUOT'].includes(errno);
+  const [cause, next] = isFull ? ['is full', 'Free some space.'] : ['takes no writes', 'Check the disk.'];
+  return new CodedError('io_error', `The disk of ${folder} ${cause} (${errno}), so nothing can be signed. ${next}`);
+}
+
 /** Needs no passphrase. A fault in the policy, ledger or bake is reported beside what could be read. */
-export async function readStatus(gate: Gate, { keystore, bake }: Settings): Promise<Status> {
+export async function readStatus(gate: Gate, { home, keystore, bake }: Settings): Promise<Status> {
   const status: Status = { ok: true, identity: gate.keystore.identity(), keystore, bake, setAside: [] };
+  const socket = socketFor(home) ?? usualSocket(home);
+  const served = await socketState(socket);
+  const writeFault = tryWriting(keystore);
+  if (served === 'answers') status.socket = socket;
+  else if (status.identity.encrypted) status.locked = true;
+  if (writeFault && ['EROFS', 'EACCES', 'EPERM'].includes(writeFault)) status.readOnly = true;
   try {
     if (!status.identity.encrypted) gate.checkReady();
-    await gate.read((view) => {
+    // A Swordsman that hangs may hold the lock.
+    await (writeFault || served === 'silent' ? gate.peek : gate.read)((view) => {
       const head = headRecord(view) ?? null;
       if (head) status.headKeyHeld = view.history.head(KEY)?.sealed !== undefined;
       Object.assign(status, {
@@ -44,6 +79,8 @@ export async function readStatus(gate: Gate, { keystore, bake }: Settings): Prom
         warning: saltWarning(view),
       });
     });
+    if (writeFault && !status.readOnly) throw unwritable(keystore, writeFault);
+    if (served === 'silent') throw silentSocket(socket);
     guideAt(bake)();
   } catch (thrown) {
     const { code, message } = asCodedError(thrown);

@@ -162,12 +162,13 @@ const policyShow = tool({
   description: "The owner's policy, the public identity and the ledger's head. No tool can change the policy.",
   input: z.object({}),
   annotations: READ_ONLY,
-  run: (_, { gate }: SwordsmanContext) =>
+  run: (_, { gate, settings }: SwordsmanContext) =>
     gate.read((view) => ({
       policy: view.policy,
       ledgerHead: headRecord(view)?.kappa ?? null,
       ledgerLength: view.history.size(),
       identity: view.identity,
+      publicStore: settings.publicStore,
     })),
 });
 
