@@ -18,6 +18,12 @@ export function printable(text: string): string {
   );
 }
 
+/** The same for text that a person approves: what would show as nothing, or as mere space, is spelt out too. */
+export function visible(text: string): string {
+  const spelt = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  return printable(text).replace(/[\p{Cf}\p{Default_Ignorable_Code_Point}]|[^\S ]/gu, spelt);
+}
+
 export const shortened = (text: string, most: number): string =>
   text.length > most ? `${text.slice(0, most - 1)}…` : text;
 

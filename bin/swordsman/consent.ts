@@ -4,8 +4,9 @@ import type { Command } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
-import { printable } from '../../shared/text.ts';
+import { visible } from '../../shared/text.ts';
 import type { Answer } from '../../swordsman/gate/consent.ts';
+import type { Gate } from '../../swordsman/gate/gate.ts';
 import type { Request } from '../../swordsman/kinds/consent/requests.ts';
 import { approveRequest, denyRequest, listRequests } from '../../swordsman/owner/actions.ts';
 import { ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate } from './owner.ts';
@@ -14,26 +15,22 @@ type Flags = JsonFlag & PassphraseFlag;
 
 const GUTTER = 28;
 
-/** Text that would show as nothing, or as mere space, is spelt out. */
-function visible(value: unknown): string {
-  const spelt = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  return printable(String(value)).replace(/[\p{Cf}\p{Default_Ignorable_Code_Point}]|[^\S ]/gu, spelt);
-}
-
 /** Wraps a value behind a rule, so that an agent's text can never pass for a further fact. */
 function sayFact(label: string, value: unknown): void {
-  const text = visible(value);
+  const text = visible(String(value));
   const room = Math.max(20, (process.stdout.columns ?? 120) - GUTTER - 3);
   // A letter outside ASCII may be two columns wide.
-  const lines = text.match(new RegExp(`.{1,${/^[ -~]*$/.test(text) ? room : room >> 1}}`, 'gu')) ?? [''];
+  const row = new RegExp(`.{1,${/^[ -~]*$/.test(text) ? room : room >> 1}}`, 'gu');
+  const lines = text.split(/(?<=\\u000a)/).flatMap((line) => line.match(row) ?? ['']);
   for (const [i, line] of lines.entries()) say(`${(i === 0 ? `  ${label}` : '').padEnd(GUTTER)}│ ${line}`);
 }
 
-function sayRequest({ id, at, tool, action, facts }: Request): void {
+function sayRequest({ id, at, tool, action, facts, details }: Request): void {
   say('');
   say(`Request ${id}, for ${tool}, made at ${at}`);
   say(`${action}.`);
-  for (const [label, value] of Object.entries(facts)) sayFact(label, value);
+  for (const [label, value] of [...Object.entries(facts), ...(details ?? [])]) sayFact(label, value);
+  if (details === null) say('The call itself is encrypted, and is shown once the seed is unlocked.');
 }
 
 function sayAnswer({ request, verdict, expiresAt }: Answer): void {
@@ -59,8 +56,7 @@ async function askOwner(): Promise<'yes' | 'no' | '' | 'quit'> {
   }
 }
 
-async function askEach(requests: Request[], flags: Flags): Promise<void> {
-  const gate = await unlockedGate(flags);
+async function askEach(gate: Gate, requests: Request[]): Promise<void> {
   for (const request of requests) {
     sayRequest(request);
     const typed = await askOwner();
@@ -73,13 +69,16 @@ async function askEach(requests: Request[], flags: Flags): Promise<void> {
 async function approveRequests(id: string | undefined, flags: Flags & { yes?: boolean }): Promise<void> {
   if (flags.yes && id === undefined)
     throw new CodedError('bad_usage', '--yes needs the ID of a request that you have read.');
-  const requests = await listRequests(ownGate(), id);
+  const asks = process.stdin.isTTY && !flags.json;
+  const needsKey = (await listRequests(ownGate(), id)).length > 0 && (flags.yes || asks || flags.passphraseFile);
+  const gate = needsKey ? await unlockedGate(flags) : ownGate();
+  const requests = await listRequests(gate, id);
   const [first] = requests;
   if (first && flags.yes) {
     if (!flags.json) sayRequest(first);
-    report(flags, await approveRequest(await unlockedGate(flags), first), sayAnswer);
-  } else if (first && process.stdin.isTTY && !flags.json) {
-    await askEach(requests, flags);
+    report(flags, await approveRequest(gate, first), sayAnswer);
+  } else if (first && asks) {
+    await askEach(gate, requests);
   } else {
     // With an ID the owner meant to approve, and nothing was approved.
     report(flags, { ok: id === undefined, requests }, () => {

@@ -9,6 +9,7 @@ import { CONSENT_RECORD } from '../../../shared/formats/ledger/owner-records.ts'
 import { makeFolder } from '../../../shared/host/disk.ts';
 import { ifPresent } from '../../../shared/host/files.ts';
 import { tryJson } from '../../../shared/json.ts';
+import { bytesToText, textToBytes } from '../../../shared/text.ts';
 import { isoToMs, msToIso } from '../../../shared/time.ts';
 import {
   type Answer,
@@ -27,6 +28,12 @@ const WAIT_MS = 3_600_000;
 /** More than this, and the owner would stop reading them. */
 const MAX_WAITING = 16;
 
+/** The kind of a request to let a tool call pass once. */
+export const CALL = 'call';
+
+/** Labelled lines that the owner reads beside the facts, and that may hold secrets. */
+export type Details = [label: string, text: string][];
+
 const requestSchema = z.object({
   format: z.literal(FORMAT),
   id: z.string(),
@@ -35,9 +42,14 @@ const requestSchema = z.object({
   kind: z.string(),
   action: z.string(),
   facts: z.record(z.string(), z.unknown()),
+  /** The details, encrypted, and bound to the facts. They never enter the ledger, where they could not be erased. */
+  sealed: z.string().optional(),
 });
 
-export type Request = z.output<typeof requestSchema>;
+type StoredRequest = z.output<typeof requestSchema>;
+
+/** `details` is null while they cannot be decrypted. */
+export type Request = Omit<StoredRequest, 'sealed'> & { details?: Details | null };
 
 /** The owner's answer. It keeps the request that they read. */
 export const consentKind = kind({ name: CONSENT, lane: CONSENT, sealed: sealedPart<Request | undefined>() });
@@ -57,7 +69,7 @@ const pending = (request: Request): RequestStatus => ({
   expiresAt: msToIso(deadline(request)),
 });
 
-function stored(view: View): Request[] {
+function stored(view: View): StoredRequest[] {
   const names = ifPresent(() => fs.readdirSync(view.files.requests)) ?? [];
   return names
     .filter((name) => name.endsWith('.json'))
@@ -68,32 +80,58 @@ function stored(view: View): Request[] {
     .sort((a, b) => deadline(a) - deadline(b));
 }
 
-/** Oldest first. */
-export function waiting(view: View): Request[] {
-  return stored(view).filter((request) => isLive(request, view.now));
+const live = (view: View): StoredRequest[] => stored(view).filter((request) => isLive(request, view.now));
+
+function opened(view: View, { sealed, ...request }: StoredRequest): Request {
+  if (sealed === undefined) return request;
+  try {
+    const plain = view.dataKey().decrypt(Buffer.from(sealed, 'base64'), hashOfOperation(request.kind, request));
+    return { ...request, details: plain ? JSON.parse(bytesToText(plain)) : null };
+  } catch (error) {
+    if (error instanceof Refusal && error.code === 'locked') return { ...request, details: null };
+    throw error;
+  }
 }
 
+/** Oldest first. */
+export const waiting = (view: View): Request[] => live(view).map((request) => opened(view, request));
+
 /** Asking again for the same operation gives the same request, or the approval that it already has. */
-export function addRequest(view: View, tool: string, kindName: string, operation: Operation): RequestStatus {
+export function addRequest(
+  view: View,
+  tool: string,
+  kindName: string,
+  operation: Operation,
+  details?: Details,
+): RequestStatus {
   const hash = hashOfOperation(kindName, operation);
   const last = lastAnswer(view.history, 'consent', hash, view.now);
   if (last?.status === 'approved') return statusOf(view, last.answer.request);
 
   for (const old of stored(view)) if (!isLive(old, view.now)) fs.rmSync(fileOf(view, old.id), { force: true });
-  const others = waiting(view);
+  // Calls have room of their own, so that an agent which keeps being stopped cannot crowd out other requests.
+  const others = live(view).filter((other) => (other.kind === CALL) === (kindName === CALL));
   const same = others.find((other) => hashOfOperation(other.kind, other) === hash);
   if (same) return pending(same);
-  if (others.length >= MAX_WAITING) {
+  if (others.length >= MAX_WAITING && kindName !== CALL) {
     throw new Refusal('too_many_requests', `${MAX_WAITING} requests are waiting. Ask the owner to answer them first.`);
   }
+  // The agent is told that its call waits, so it is the oldest that gives way.
+  for (const oldest of others.slice(0, 1 - MAX_WAITING)) fs.rmSync(fileOf(view, oldest.id), { force: true });
   // A random id, so that no later request can take the name of one that the owner has read.
-  const request: Request = {
+  const request: StoredRequest = {
     format: FORMAT,
     id: randomBytes(6).toString('hex'),
     at: msToIso(view.now),
     tool,
     kind: kindName,
     ...operation,
+    sealed:
+      details &&
+      view
+        .dataKey()
+        .encrypt(textToBytes(JSON.stringify(details)), hash)
+        .toString('base64'),
   };
   makeFolder(view.files.requests);
   writeUnderLock(fileOf(view, request.id), JSON.stringify(request));
@@ -112,12 +150,13 @@ export function statusOf(view: View, id: string): RequestStatus {
 }
 
 export function waitingRequest(view: View, id: string): Request {
-  const request = waiting(view).find((other) => other.id === id);
+  const request = live(view).find((other) => other.id === id);
   if (!request) throw unknownRequest();
-  return request;
+  return opened(view, request);
 }
 
-function record(tx: Transaction, id: string, operation: string, verdict: Answer['verdict'], secret?: Request): Answer {
+function record(tx: Transaction, id: string, operation: string, verdict: Answer['verdict'], shown?: Request): Answer {
+  const secret = shown && { ...shown, details: undefined };
   const expiresAt = msToIso(tx.now + tx.policy.approvalMinutes * 60_000);
   const answer: Answer = { kind: CONSENT_RECORD, request: id, operation, verdict, expiresAt };
   tx.append(consentKind, { record: answer, tags: consentTags(answer), secret });
@@ -128,6 +167,12 @@ function record(tx: Transaction, id: string, operation: string, verdict: Answer[
 /** The owner's act: no tool leads here. The hash is that of `shown`, the very text that the owner read. */
 export function approve(tx: Transaction, shown: Request): Answer {
   waitingRequest(tx, shown.id);
+  if (shown.details === null) {
+    throw new CodedError(
+      'unknown_request',
+      'The call in that request cannot be read. Deny it, and have it made again.',
+    );
+  }
   return record(tx, shown.id, hashOfOperation(shown.kind, shown), 'approved', shown);
 }
 
