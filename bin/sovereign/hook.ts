@@ -8,6 +8,7 @@ export function register(program: Command): void {
     .description('judge the call that a client gives on standard input; exit 2 denies it')
     .requiredOption('--client <NAME>', HOOK_CLIENTS.map(({ name }) => name).join(', '))
     .option('--notice', 'only record the event, such as how a call ended; print nothing, and exit 0')
+    .option('--on-demand', 'start a Swordsman that stays for later calls, and exits when idle')
     .option('--socket <PATH>', 'use the Swordsman on this socket, and no other')
     .option('--home <DIR>', 'in place of AGENTPRIVACY_HOME');
 }

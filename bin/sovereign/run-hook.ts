@@ -8,18 +8,28 @@ import { CodedError } from '../../shared/errors.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { parseJson } from '../../shared/json.ts';
 import { checkSize, MAX_BYTES } from '../../shared/limits.ts';
-import { bytesToText, printable } from '../../shared/text.ts';
-import { decide, type HookOptions, noteFailure, senderOf, takeNotice } from '../../sovereign/hook/decide.ts';
+import { bytesToText } from '../../shared/text.ts';
+import {
+  decide,
+  type HookOptions,
+  noteFailure,
+  senderOf,
+  shownReason,
+  takeNotice,
+  uncheckedDenial,
+} from '../../sovereign/hook/decide.ts';
 import { within } from '../../sovereign/requests.ts';
-import { PATIENCE_MS, SEE_DOCTOR } from '../../sovereign/swordsman/judge.ts';
+import { SEE_DOCTOR } from '../../sovereign/swordsman/connect.ts';
+import { PATIENCE_MS } from '../../sovereign/swordsman/judge.ts';
 
 function flagsFrom(args: string[]): HookOptions {
-  const usage = `Give --client ${HOOK_CLIENTS.map(({ name }) => name).join('|')}, and at most --socket PATH and --home DIR.`;
+  const usage = `Give --client ${HOOK_CLIENTS.map(({ name }) => name).join('|')}, and see "sovereign hook --help" for the other flags.`;
   const text = { type: 'string' } as const;
   try {
-    const { values } = parseArgs({ args, options: { client: text, socket: text, home: text } });
+    const options = { client: text, socket: text, home: text, 'on-demand': { type: 'boolean' } } as const;
+    const { 'on-demand': onDemand, ...values } = parseArgs({ args, options }).values;
     const client = HOOK_CLIENTS.find(({ name }) => name === values.client);
-    if (client && !Object.values(values).includes('')) return { ...values, client };
+    if (client && !Object.values(values).includes('')) return { ...values, onDemand, client };
   } catch {
     // The usage says more than the parser does.
   }
@@ -44,9 +54,7 @@ async function readStandardInput(): Promise<unknown> {
 
 function answer(client: HookClient | undefined, decision: Decision): never {
   const shown: Decision =
-    decision.permission === 'allow'
-      ? decision
-      : { ...decision, reason: printable(`sovereign hook: ${decision.reason}`) };
+    decision.permission === 'allow' ? decision : { ...decision, reason: shownReason(decision.reason) };
   if (shown.permission === 'deny') fs.writeSync(2, `${shown.reason}\n`);
   const output = client?.hook.answer(shown);
   if (output) fs.writeSync(1, `${JSON.stringify(output)}\n`);
@@ -62,7 +70,7 @@ async function runNotice(args: string[]): Promise<never> {
   }
   await within(PATIENCE_MS, run(), 'Recording', SEE_DOCTOR).catch((error) => {
     const { message, code } = asCodedError(error);
-    fs.writeSync(2, `${printable(`sovereign hook: This event was not recorded. ${message} [${code}]`)}\n`);
+    fs.writeSync(2, `${shownReason(`This event was not recorded. ${message} [${code}]`)}\n`);
   });
   process.exit(0);
 }
@@ -74,12 +82,8 @@ export async function runHook(args: string[]): Promise<never> {
 
   function fail(error: unknown): never {
     const failure = asCodedError(error);
-    const { message, code } = failure;
     if (options) noteFailure(event, options, failure);
-    answer(options?.client, {
-      permission: 'deny',
-      reason: `Denied, because the call could not be checked. ${message} [${code}]`,
-    });
+    answer(options?.client, uncheckedDenial(failure));
   }
 
   async function run(): Promise<Decision> {

@@ -7,12 +7,14 @@ import type { CodedError } from '../../shared/errors.ts';
 import { homeFrom } from '../../shared/host/home.ts';
 import { noteUnchecked } from '../../shared/host/unchecked.ts';
 import { isObject, objectIn } from '../../shared/json.ts';
+import { printable } from '../../shared/text.ts';
 import { createJudge, denialOf, type Judge, reasonsOf } from '../swordsman/judge.ts';
 
 export interface HookOptions {
   client: HookClient;
   socket?: string | undefined;
   home?: string | undefined;
+  onDemand?: boolean | undefined;
 }
 
 /** The client that sent an event: the one that the hook was installed for, unless another recognises it. */
@@ -22,8 +24,12 @@ export function senderOf(event: unknown, installedFor: HookClient): HookClient {
 
 const homeOf = ({ home }: Pick<HookOptions, 'home'>): string => homeFrom(home ?? process.env.AGENTPRIVACY_HOME);
 
-const judgeFor = (options: HookOptions): Judge =>
-  createJudge('hook', options.client.name, { socket: options.socket, home: homeOf(options) });
+/** Each event has a connection of its own, and so finds the Swordsman afresh. */
+function withJudge<T>(options: HookOptions, use: (judge: Judge) => Promise<T>): Promise<T> {
+  const { client, socket, onDemand } = options;
+  const judge = createJudge('hook', client.name, { socket, onDemand, home: homeOf(options) });
+  return use(judge).finally(judge.close);
+}
 
 export async function decide(given: unknown, options: HookOptions): Promise<Decision> {
   if (!isObject(given)) throw badEvent('is not an object');
@@ -31,16 +37,16 @@ export async function decide(given: unknown, options: HookOptions): Promise<Deci
   const event = client.hook.read(given);
   if (event.mcp && (await (await import('./own-calls.ts')).isOwnCall(event, client))) return { permission: 'allow' };
   const { call, origin, canAsk } = event;
-  const judgement = await judgeFor(options).judge(call, { origin, canAsk, probe: isProbe(given) });
+  const judgement = await withJudge(options, ({ judge }) => judge(call, { origin, canAsk, probe: isProbe(given) }));
   if (judgement.verdict === 'allowed') return { permission: 'allow' };
-  if (judgement.approval && canAsk) return { permission: 'ask', reason: reasonsOf(judgement) };
+  if (judgement.approval && canAsk) return { permission: 'ask', reason: `Needs you. ${reasonsOf(judgement)}` };
   return { permission: 'deny', reason: denialOf(judgement) };
 }
 
 export async function takeNotice(given: unknown, options: HookOptions): Promise<void> {
   if (!isObject(given)) throw badEvent('is not an object');
   const notice = options.client.hook.readNotice(given);
-  if (notice) await judgeFor(options).tell(notice);
+  if (notice) await withJudge(options, ({ tell }) => tell(notice));
 }
 
 /** Leaves a trace of a call that was denied for want of a verdict, with as much as can be read of its event. */
@@ -55,3 +61,11 @@ export function noteFailure(given: unknown, options: HookOptions, error: CodedEr
   }
   noteUnchecked(homeOf(options), { client, tool: event?.call.tool, session: event?.origin.session }, error);
 }
+
+/** The denial of a call that has no verdict. */
+export function uncheckedDenial({ message, code }: CodedError): Decision {
+  return { permission: 'deny', reason: `Denied, because the call could not be checked. ${message} [${code}]` };
+}
+
+/** A reason as a client is to show it: with its source, and with nothing that a terminal would act on. */
+export const shownReason = (reason: string): string => printable(`sovereign hook: ${reason}`);

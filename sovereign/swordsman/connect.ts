@@ -8,6 +8,9 @@ import { endOnDemand, onDemandSocket, pidOn, startOnDemand } from './on-demand.t
 
 export const SEE_DOCTOR = 'The owner can run "sovereign doctor".';
 
+/** With no other to turn to, it gets nearly all the time that the hook has. */
+const NAMED_PATIENCE_MS = 9000;
+
 /** The socket that the owner named, or else the home whose Swordsman is meant. */
 export interface SwordsmanPlace {
   socket?: string | undefined;
@@ -81,7 +84,7 @@ export async function connect(place: SwordsmanPlace, name: string): Promise<Conn
   const { home } = place;
   const named = outsideSocket(home) ?? (place.socket && absolutePath(place.socket));
   // A socket that was named may be another user's. This home's keystore is no stand-in for that one.
-  if (named) return overSocket(named, name);
+  if (named) return overSocket(named, name, NAMED_PATIENCE_MS);
   try {
     // Passing it over harms nothing, and must leave time to ask another.
     return await overSocket(usualSocket(home), name, GREETING_MS / 2);

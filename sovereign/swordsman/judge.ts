@@ -1,28 +1,18 @@
 // Has the Swordsman judge a call and sign the verdict. The key stays in its process.
 
 import os from 'node:os';
-import path from 'node:path';
 import type { Notice, Origin } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import type { Conclusion } from '../../shared/formats/evidence/conclusion.ts';
-import { absolutePath } from '../../shared/host/home.ts';
 import { projectOf } from '../../shared/host/project.ts';
-import { connectSocket } from '../../shared/host/socket.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { type Breakdown, connectClient, type McpClient, type Streams, type ToolReply } from '../mcp-client.ts';
+import type { ToolReply } from '../mcp-client.ts';
 import { within } from '../requests.ts';
-
-export const SEE_DOCTOR = 'The owner can run "sovereign doctor".';
+import { type Connection, connect, SEE_DOCTOR, type SwordsmanPlace, unusable } from './connect.ts';
 
 /** Well inside the time that setup has a client give its hook. */
 export const PATIENCE_MS = 10_000;
-
-/** The socket that the owner named, or else the home whose Swordsman is meant. */
-export interface SwordsmanPlace {
-  socket?: string | undefined;
-  home: string;
-}
 
 export interface Call {
   tool: string;
@@ -49,35 +39,6 @@ export interface Judge {
   close(): void;
 }
 
-interface Connection extends Streams {
-  close(): void;
-}
-
-async function connect({ socket, home }: SwordsmanPlace): Promise<Connection> {
-  try {
-    const stream = await connectSocket(socket ? absolutePath(socket) : path.join(home, 'swordsman.sock'));
-    return { input: stream, output: stream, close: () => stream.destroy() };
-  } catch (error) {
-    // A socket that was named may be another user's. This home's keystore is no stand-in for that one.
-    if (socket) throw error;
-  }
-  const { spawn } = await import('node:child_process');
-  const { commandPath } = await import('../../shared/host/settings.ts');
-  const child = spawn(process.execPath, [commandPath('swordsman')], {
-    env: { ...process.env, AGENTPRIVACY_HOME: home },
-    stdio: ['pipe', 'pipe', 'ignore'],
-    windowsHide: true,
-  });
-  child.on('error', (error) => child.stdout.destroy(error));
-  // It finishes any write, and exits, when its input ends.
-  return { input: child.stdout, output: child.stdin, close: () => child.stdin.end() };
-}
-
-const unusable = (what: string): CodedError => new CodedError('no_verdict', `The Swordsman ${what}. ${SEE_DOCTOR}`);
-
-const errorFor = (breakdown: Breakdown): CodedError =>
-  unusable(breakdown === 'stopped' ? 'stopped without a verdict' : 'gave an answer that cannot be read');
-
 function resultIn({ body }: ToolReply): JsonObject {
   if (typeof body.code === 'string') throw new CodedError(body.code, String(body.refused ?? body.error));
   return body;
@@ -93,19 +54,26 @@ function judgementIn(reply: ToolReply): Judgement {
 
 /** It connects at the first call, and again after the Swordsman has gone. */
 export function createJudge(channel: keyof typeof CLIENT_NAMES, caller: string, place: SwordsmanPlace): Judge {
-  let open: { connection: Connection; client: Promise<McpClient> } | undefined;
+  let open: Promise<Connection> | undefined;
 
   function close(): void {
-    open?.connection.close();
+    open?.then((connection) => connection.close()).catch(() => {});
     open = undefined;
   }
 
+  async function connected(): Promise<Connection> {
+    const earlier = open;
+    if (earlier && !(await earlier).isOpen() && open === earlier) close();
+    open ??= connect(place, CLIENT_NAMES[channel]);
+    return open;
+  }
+
   async function send(tool: string, input: JsonObject): Promise<ToolReply> {
-    if (!open?.connection.input.readable) {
-      const connection = await connect(place);
-      open = { connection, client: connectClient(connection, CLIENT_NAMES[channel], errorFor) };
-    }
-    return (await open.client).call(tool, input);
+    const { client, passedOver } = await connected();
+    const reply = await client.call(tool, input);
+    if (reply.body.code !== 'locked') return reply;
+    // Throwing ends the connection, for by the next call the owner may be serving the usual socket.
+    throw passedOver ?? new CodedError('locked', String(reply.body.refused));
   }
 
   function ask(tool: string, input: JsonObject): Promise<ToolReply> {
@@ -136,7 +104,9 @@ export function createJudge(channel: keyof typeof CLIENT_NAMES, caller: string, 
 /** The findings, for the person who is asked. */
 export function reasonsOf({ findings }: Judgement): string {
   return findings
-    .map(({ rule, reason, at, safer }) => `${reason} [${rule}${at ? ` at ${at}` : ''}]${safer ? ` ${safer}` : ''}`)
+    .map(
+      ({ rule, reason, at, safer }) => `${reason} [${rule}${at ? ` at ${at}` : ''}]${safer ? ` Safer: ${safer}` : ''}`,
+    )
     .join(' ');
 }
 

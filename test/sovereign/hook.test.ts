@@ -52,6 +52,7 @@ test('it asks where the client can, and denies where it cannot', async () => {
   const command = 'echo x >> ~/.bashrc';
   const asked = await hook(owner, 'claude-code', bash(command));
   expect([asked.exitCode, asked.json.hookSpecificOutput.permissionDecision]).toEqual([0, 'ask']);
+  expect(asked.json.hookSpecificOutput.permissionDecisionReason).toMatch(/^sovereign hook: Needs you\. .*\] Safer: /);
   const unattended = { ...bash(command), permission_mode: 'bypassPermissions' };
   expect(await hook(owner, 'claude-code', unattended)).toMatchObject(denied('A person must decide'));
 
