@@ -10,8 +10,10 @@ export { type Document, documentFromBytes } from './formats/document.ts';
 export type { EvidenceRecord } from './formats/evidence/record.ts';
 export type { FailureCode } from './formats/format.ts';
 export type { ConsistencyProof, InclusionOptions, InclusionProof } from './formats/ledger/proof.ts';
+export { parseWitnessPolicy, type Witnessed, type WitnessPolicy } from './formats/ledger/witness-policy.ts';
 export type { AttestationOptions } from './formats/meeting/statement.ts';
 export type { Trust, TrustedSigner, VerifyOptions } from './formats/trust.ts';
+export { parseTrustFile } from './formats/trust-file.ts';
 export type { Standing, Verdict } from './formats/verdict.ts';
 export {
   type AttestationVerdict,

@@ -63,11 +63,16 @@ function sayStatus(status: Status): void {
     ledger: ledgerLength === undefined ? null : entries(ledgerLength),
     'head key': head && `${head.kappa}, ${counted(head.walks ?? 0, 'walk')}, signed ${head.at}`,
     rate: policy && `${counted(keyPolicy.of(policy).maxSignaturesPerMinute, 'key signature')} a minute`,
+    witnesses:
+      status.witnesses
+        ?.map(({ name, at }) => `${name} (${at ? `last shown ${at}` : 'shown nothing yet'})`)
+        .join(', ') || null,
     bake,
     'set aside': setAside.join(', ') || null,
   });
   if (headKeyHeld === false) say('The keystore has no copy of the head key. "swordsman adopt KEY" supplies it.');
   if (warning) say(warning);
+  for (const { name, notice } of status.witnesses ?? []) if (notice) say(`The witness ${name} is behind. ${notice}`);
 }
 
 const ADOPTED: Record<Adoption['outcome'], string> = {

@@ -6,7 +6,7 @@ import { noteIn } from '../../shared/formats/ledger/checkpoint.ts';
 import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host/command.ts';
 import { readInputDocument } from '../../shared/host/input.ts';
 import { say, sayFields, sayJson, sayOutcome } from '../../shared/host/terminal.ts';
-import { makeProof, repairKeystore, takeCheckpoint } from '../../swordsman/owner/actions.ts';
+import { makeProof, repairKeystore, takeCheckpoint, writeProofFile } from '../../swordsman/owner/actions.ts';
 import { type LedgerVerdict, verifyLedger } from '../../swordsman/owner/verify.ts';
 import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate, withProgress } from './owner.ts';
 
@@ -30,7 +30,7 @@ function sayVerdict(verdict: LedgerVerdict): void {
   if (code === 'ledger_damaged')
     say('Put back a good copy of ledger.jsonl, or run "swordsman repair". It deletes nothing.');
   if (code === 'not_consistent')
-    say('Find the later copy of the keystore. Signing from this one would fork your history.');
+    say('Find the later copy of the keystore. Signing from this one would fork your history, so it is stopped.');
 }
 
 async function verify(flags: JsonFlag & { checkpoint?: string }): Promise<void> {
@@ -43,10 +43,20 @@ async function checkpoint(flags: Flags): Promise<void> {
   report(flags, signed, () => process.stdout.write(signed.checkpoint));
 }
 
-async function prove(seq: number | undefined, flags: Flags & { since?: string }): Promise<void> {
+async function proveToFile(seq: number | undefined, out: string, flags: Flags): Promise<void> {
+  if (seq === undefined) throw new CodedError('bad_usage', "--out takes an entry's number, and not --since.");
+  const written = await writeProofFile(await unlockedGate(flags), seq, out);
+  report(flags, { ok: true, ...written }, ({ file, cosigned }) => {
+    sayOutcome(true, `Wrote ${file}`);
+    if (!cosigned) say('No witness has cosigned that entry yet. "sovereign witness push" asks them.');
+  });
+}
+
+async function prove(seq: number | undefined, flags: Flags & { since?: string; out?: string }): Promise<void> {
   if ((seq === undefined) === (flags.since === undefined)) {
     throw new CodedError('bad_usage', 'Give an entry\'s number ("swordsman log" shows them), or --since FILE.');
   }
+  if (flags.out !== undefined) return proveToFile(seq, flags.out, flags);
   const since = await checkpointIn(flags.since);
   sayJson(await makeProof(await unlockedGate(flags), seq, since));
 }
@@ -87,12 +97,13 @@ export function registerLedger(program: Command): void {
     .description('print a proof that one entry is in the ledger, or that the ledger has only grown')
     .argument('[NUMBER]', 'the entry to prove', wholeNumber)
     .option('--since <FILE>', 'prove instead that the ledger extends this checkpoint')
+    .option('--out <FILE>', "write it as a new .tlog-proof file, with the witnesses' cosignatures")
     .option(...PASSPHRASE_FLAG)
-    .option('--json', 'print JSON, as it always does')
+    .option('--json', 'print JSON, as it does anyway without --out')
     .action(prove);
   program
     .command('repair')
-    .description('carry on from a damaged or missing ledger, deleting nothing')
+    .description('carry on from a damaged, missing or rolled-back ledger, deleting nothing')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(repair);

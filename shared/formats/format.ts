@@ -21,6 +21,7 @@ export type FailureCode =
   | 'broken_chain'
   | 'ledger_damaged'
   | 'wrong_proof'
+  | 'not_witnessed'
   | 'report_older'
   | 'history_differs';
 
@@ -54,6 +55,8 @@ export interface Reading<Facts extends object = object> {
   notices?: string[];
   /** The record as a ledger entry would hold it, for an inclusion proof to be compared with. */
   record?: unknown;
+  /** The checkpoint that covers its payload, with any cosignatures. */
+  checkpoint?: string | undefined;
 }
 
 /** What every format is given beside its own options. */

@@ -3,6 +3,7 @@ import { hex } from '@scure/base';
 import { digest, isDigest } from '../crypto.ts';
 import { CodedError } from '../errors.ts';
 import { pinnedKey, SPKI_PREFIX } from '../signer.ts';
+import type { WitnessPolicy } from './ledger/witness-policy.ts';
 
 export interface TrustedSigner {
   /** A did:key, a public key in hex, base64 or PEM, or a key's `sha256:` fingerprint. */
@@ -12,7 +13,10 @@ export interface TrustedSigner {
 }
 
 export interface Trust {
-  signers: TrustedSigner[];
+  /** Default: the keys of the witness policy's logs, if it has any. */
+  signers?: TrustedSigner[] | undefined;
+  /** Who must have cosigned the ledger that a document is in. `parseWitnessPolicy` reads one. */
+  witnesses?: WitnessPolicy | undefined;
 }
 
 export interface VerifyOptions {
@@ -34,17 +38,24 @@ export interface Pins {
 /** The hash of a key's SubjectPublicKeyInfo, as CCS names a signer. */
 export const fingerprintOf = (publicKeyHex: string): string => digest(hex.decode(SPKI_PREFIX + publicKeyHex));
 
+function signersIn({ signer, trust }: VerifyOptions): TrustedSigner[] | undefined {
+  if (signer !== undefined && trust?.signers) throw new CodedError('bad_input', 'Give signer or trust, not both.');
+  if (signer !== undefined) return [{ key: signer }];
+  if (!trust || trust.signers) return trust?.signers;
+  const logs = trust.witnesses?.logs.map(({ publicKeyHex }) => ({ key: publicKeyHex }));
+  return logs?.length === 0 ? undefined : (logs ?? []);
+}
+
 /** A pin that cannot be read is an error, and an empty list accepts nobody: neither may count as no pin. */
-export function pinsOf({ signer, trust }: VerifyOptions): Pins {
-  if (signer !== undefined && trust !== undefined) throw new CodedError('bad_input', 'Give signer or trust, not both.');
-  const signers = signer === undefined ? trust?.signers : [{ key: signer }];
+export function pinsOf(options: VerifyOptions): Pins {
+  const signers = signersIn(options);
   const byKey = new Map(
     signers?.map((trusted) => {
       const fingerprint = trusted.key.trim().toLowerCase();
       return [isDigest(fingerprint) ? fingerprint : pinnedKey(trusted.key), trusted] as const;
     }),
   );
-  const pinned = signer !== undefined || trust !== undefined;
+  const pinned = signers !== undefined;
   const signerOf = (key: string): TrustedSigner | undefined => byKey.get(key) ?? byKey.get(fingerprintOf(key));
   return {
     pinned,

@@ -2,6 +2,7 @@
 import { isObject } from '../json.ts';
 import { didOf } from '../signer.ts';
 import { type FailureCode, type Fault, type Format, fault, type Reading, summaryOf } from './format.ts';
+import type { Witnessed } from './ledger/witness-policy.ts';
 import type { Pins } from './trust.ts';
 
 /**
@@ -26,6 +27,8 @@ export interface Verdict {
   pinned: boolean;
   /** The name that the caller's trust gives the signer. */
   signerName?: string;
+  /** Present if the caller gave a witness policy, and its witnesses cosigned. */
+  witnessed?: Witnessed;
   /** The payload in one line, and then in plain words. */
   summary?: string;
   says?: string[];

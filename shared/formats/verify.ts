@@ -7,6 +7,7 @@ import { type Fault, type Format, fault, type Reading } from './format.ts';
 import { ledgerDocumentIn, looksLikeCheckpoint } from './ledger/checkpoint.ts';
 import { consistencyFormat, inclusionFormat } from './ledger/proof.ts';
 import type { ReportOptions } from './ledger/report.ts';
+import { type Witnessed, witnessingOf } from './ledger/witness-policy.ts';
 import type { AttestationOptions } from './meeting/statement.ts';
 import { DOCUMENT_KINDS, formatsFitting, summarise } from './registry.ts';
 import { pinsOf, type VerifyOptions } from './trust.ts';
@@ -62,7 +63,31 @@ export function verifyAs<Facts extends object, Options extends object>(
   document: Document,
   options: Options & VerifyOptions,
 ): Verdict & Facts {
-  return read(format, document, options).verdict;
+  const { reading, verdict } = read(format, document, options);
+  return withWitnesses(verdict, reading, options);
+}
+
+/** Holds a good verdict to the caller's witness policy, if there is one. */
+function withWitnesses<Given extends Verdict>(
+  verdict: Given,
+  { checkpoint }: Reading,
+  { trust }: VerifyOptions,
+): Given {
+  if (!verdict.ok || !trust?.witnesses) return verdict;
+  const { shortfall, witnessed, checked } = witnessingOf(checkpoint, trust.witnesses);
+  if (shortfall) return overruled(verdict, fault('not_witnessed', shortfall));
+  const unsigned = [...(verdict.unsigned ?? [])];
+  for (const name of checked) {
+    const index = unsigned.findIndex((member) => member.endsWith(`signature of ${name}`));
+    if (index >= 0) unsigned.splice(index, 1);
+  }
+  return witnessedBy({ ...verdict, unsigned }, witnessed);
+}
+
+function witnessedBy<Given extends Verdict>(verdict: Given, witnessed: Witnessed | undefined): Given {
+  if (!witnessed) return verdict;
+  const line = `Witnessed by ${witnessed.by.join(', ')}, no later than ${witnessed.noLaterThan}.`;
+  return { ...verdict, witnessed, says: [...(verdict.says ?? []), line] };
 }
 
 /** The same verdict, turned into a failure. Nothing that only a good verdict may say stays in it. */
@@ -72,16 +97,18 @@ function overruled<Good extends Verdict>(good: Good, { code, why }: Fault): Good
 }
 
 /** Ties a good document to the ledger of its own signer. */
-function withProof(good: Verdict, document: Document, { record }: Reading, given: unknown): DocumentVerdict {
+function withProof(good: Verdict, document: Document, { record }: Reading, options: DocumentOptions): DocumentVerdict {
   if (good.signer === null) return overruled(good, fault('wrong_proof', 'It is unsigned, so it is in no ledger.'));
-  const [proof, signer, since] = [{ value: given }, good.signer, ledgerDocumentIn(document.value)];
+  const [proof, since] = [{ value: options.proof }, ledgerDocumentIn(document.value)];
+  const trust = { signers: [{ key: good.signer }], witnesses: options.trust?.witnesses };
   const { payload: _, ...verdict } = looksLikeCheckpoint(since)
-    ? verifyAs(consistencyFormat, proof, { signer, since })
-    : verifyAs(inclusionFormat, proof, { signer, record: record ?? null });
+    ? verifyAs(consistencyFormat, proof, { trust, since })
+    : verifyAs(inclusionFormat, proof, { trust, record: record ?? null });
   // Its signer came from the document, so it is pinned only if that was.
   const standing = verdict.ok && !good.pinned ? 'unpinned' : verdict.standing;
   const both = { ...good, proof: { ...verdict, standing, pinned: good.pinned } } as const;
-  return verdict.ok ? both : overruled(both, fault('wrong_proof', verdict.why as string));
+  if (verdict.ok) return witnessedBy(both, verdict.witnessed);
+  return overruled(both, fault(verdict.code === 'not_witnessed' ? verdict.code : 'wrong_proof', verdict.why as string));
 }
 
 function demandedKind(kind: string | undefined): string | undefined {
@@ -114,5 +141,5 @@ export function verifyDocument(document: Document, options: DocumentOptions = {}
     return overruled(verdict, fault('wrong_kind', 'An audience or nonce was expected, and it is not an attestation.'));
   }
   const needsProof = options.proof !== undefined && !format.answers?.includes('proof');
-  return needsProof ? withProof(verdict, document, reading, options.proof) : verdict;
+  return needsProof ? withProof(verdict, document, reading, options) : withWitnesses(verdict, reading, options);
 }

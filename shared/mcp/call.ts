@@ -21,6 +21,8 @@ export interface Service<Context extends BaseContext> {
   instructions: string;
   toolsets: Toolset<Context>[];
   context: Context;
+  /** Told when a client has left, by the name that it gave. */
+  onClose?(client: string | undefined): void;
   /** Told of each failed call. */
   onFailure?(tool: string, error: CodedError): void;
 }

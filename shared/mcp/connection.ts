@@ -30,6 +30,7 @@ export interface Offer extends Pick<ToolsetListing, 'resources' | 'prompts'> {
   name: string;
   instructions: string;
   tools(): ToolListing[];
+  onClose?: Service<BaseContext>['onClose'];
 }
 
 type Load<Context extends BaseContext> = () => Promise<Service<Context>>;
@@ -117,6 +118,7 @@ export async function serveOffer<Context extends BaseContext>(
   server.setRequestHandler(CallToolRequestSchema, async ({ params }) =>
     resultOf(await callTool(await load(), params.name, params.arguments ?? {})),
   );
+  server.onclose = () => offer.onClose?.(server.getClientVersion()?.name);
   if (capabilities.resources) serveResources(server, offer, load);
   if (capabilities.prompts) servePrompts(server, offer, load);
   await server.connect(withStatelessRevision(transport, { serverInfo, capabilities, instructions }));

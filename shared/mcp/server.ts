@@ -20,6 +20,7 @@ export function offerOf<Context extends BaseContext>(service: Service<Context>):
   return {
     name,
     instructions,
+    onClose: service.onClose,
     tools: () =>
       toolsOf(service)
         .filter(({ unlisted }) => !unlisted)

@@ -1,6 +1,6 @@
 // The keystore, its ledger and the bake, as the Swordsman's own commands see them.
 import type { Environment } from '../../shared/host/settings.ts';
-import { isObject, type JsonObject } from '../../shared/json.ts';
+import { isObject, type JsonObject, listIn, objectIn } from '../../shared/json.ts';
 import { counted } from '../../shared/text.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
@@ -17,6 +17,14 @@ function checkPolicy({ policy }: JsonObject): Check[] {
   return [
     warning('Policy', 'The guard is in audit mode, and blocks nothing.', 'Set guard.mode to "block" in policy.json.'),
   ];
+}
+
+function checkWitnesses({ witnesses }: JsonObject): Check[] {
+  return listIn(witnesses)
+    .map(objectIn)
+    .flatMap(({ name, notice }) =>
+      notice ? [warning(`Witness ${name}`, String(notice), 'Then run "sovereign witness push".')] : [],
+    );
 }
 
 export async function checkKeystore(env: Environment): Promise<Check[]> {
@@ -36,7 +44,12 @@ export async function checkKeystore(env: Environment): Promise<Check[]> {
     // The status stops at its first fault, and looks at the bake last.
     status.ok
       ? fine('Bake', `${status.bake} opens.`)
-      : problem(status.policy ? 'Bake' : 'Signing', errorIn(status).message, AS_IT_SAYS),
+      : problem(
+          status.policy && status.code !== 'history_alarm' ? 'Bake' : 'Signing',
+          errorIn(status).message,
+          AS_IT_SAYS,
+        ),
     ...checkPolicy(status),
+    ...checkWitnesses(status),
   ];
 }

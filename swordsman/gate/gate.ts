@@ -4,7 +4,7 @@ import { sha256Hex } from '../../shared/crypto.ts';
 import { Refusal } from '../../shared/errors.ts';
 import { linksAfter } from '../../shared/formats/ledger/chain.ts';
 import { originOf, writeCheckpoint } from '../../shared/formats/ledger/checkpoint.ts';
-import { type EntryBody, writeEntry } from '../../shared/formats/ledger/entry.ts';
+import { type Entry, type EntryBody, writeEntry } from '../../shared/formats/ledger/entry.ts';
 import type { Log } from '../../shared/host/log.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { msToIso } from '../../shared/time.ts';
@@ -18,6 +18,7 @@ import { REPAIR } from '../ledger/chain.ts';
 import { historyOf, noteSigned } from '../ledger/history.ts';
 import { type Repair, type RepairSigner, repairLedger } from '../ledger/repair.ts';
 import { type LedgerWriter, ledgerWriter, type OpenLedger } from '../ledger/writer.ts';
+import { checkNoAlarm, standingAlarms } from './alarms.ts';
 import { spendApproval } from './consent.ts';
 import {
   type Admission,
@@ -68,10 +69,13 @@ const LOCKED =
   'The seed is encrypted, and this Swordsman has no passphrase. The owner can run "swordsman serve --socket PATH", ' +
   'which asks for it once. The hook then finds it, and "sovereign setup --socket PATH" gives it to the clients.';
 
-export function originIn({ identity, history }: View): string {
-  const repair = history.head(REPAIR);
-  return originOf(identity.publicKeyHex, repair && sha256Hex(JSON.stringify(repair.record)).slice(0, 16));
+/** A repair's record names the origin before it, so its hash ties the new origin to the old. */
+function originAfter(publicKeyHex: string, repair: Entry | undefined): string {
+  return originOf(publicKeyHex, repair && sha256Hex(JSON.stringify(repair.record)).slice(0, 16));
 }
+
+export const originIn = ({ identity, history }: View): string =>
+  originAfter(identity.publicKeyHex, history.head(REPAIR));
 
 const laneOf = <Subject>({ lane }: Admission<Subject>, subject: Subject): string =>
   typeof lane === 'string' ? lane : lane(subject);
@@ -87,6 +91,7 @@ function transaction({ view, ledger, assertHeld }: Locked, key: SigningKey, by?:
   /** Returns the tags that spend an approval, if one was needed. */
   function admit<Subject>(kind: Admission<Subject>, subject: Subject): string[] {
     if (by) return [];
+    checkNoAlarm(view.files.folder, () => originIn(view));
     const lane = laneOf(kind, subject);
     const times = ledger.state().lanes.get(lane)?.times ?? [];
     checkRate(lane, times, kind.perMinute?.(view.policy) ?? 0, view.now, view.derived);
@@ -144,10 +149,12 @@ function transaction({ view, ledger, assertHeld }: Locked, key: SigningKey, by?:
   };
 }
 
-function repairSigner(key: SigningKey, kinds: readonly Kind[]): RepairSigner {
+function repairSigner(key: SigningKey, kinds: readonly Kind[], folder: string): RepairSigner {
   return {
     publicKeyHex: key.publicKeyHex,
     signEntry: (body) => signEntry(key, body),
+    originAfter: (repair) => originAfter(key.publicKeyHex, repair),
+    alarmOn: (origin) => standingAlarms(folder, () => origin).find(({ code }) => code !== 'unchecked')?.why,
     lostHeads: (derived, heads) =>
       kinds.flatMap(({ name, lane, recover }) => {
         if (typeof lane !== 'string') return [];
@@ -221,7 +228,7 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
     transact: (work) => transact(work, false),
     transactAsOwner: (work) => transact(work, true),
     async repair() {
-      const signer = repairSigner(key(), kinds);
+      const signer = repairSigner(key(), kinds, folder);
       return withLock(folder, (assertHeld) => repairLedger(files, signer, clock(), assertHeld));
     },
   };

@@ -47,14 +47,25 @@ export function ownCheckpoint(note: unknown, publicKeyHex: string): Checkpoint {
   throw new CodedError('bad_checkpoint', `${fault} Give one that this Swordsman printed, unchanged.`);
 }
 
-export function proveEntry({ history, checkpoint }: Transaction, seq: number): InclusionProof {
-  const size = history.size();
+/** Against a new checkpoint, or else the earlier one that is given. */
+export function proveEntry(
+  { history, checkpoint }: Transaction,
+  seq: number,
+  earlier?: { note: string; size: number },
+): InclusionProof {
+  const size = earlier?.size ?? history.size();
   if (seq < 1 || seq > size) {
     const has = counted(size, 'entry', 'entries');
     throw new CodedError('no_such_entry', `There is no entry ${seq}: the ledger has ${has}, numbered from 1.`);
   }
   const hashes = encoded(inclusionPath(seq - 1, size, history.rangeHash));
-  const proof = { kind: INCLUSION_PROOF, checkpoint: checkpoint(), seq, entry: history.line(seq), hashes } as const;
+  const proof = {
+    kind: INCLUSION_PROOF,
+    checkpoint: earlier?.note ?? checkpoint(),
+    seq,
+    entry: history.line(seq),
+    hashes,
+  } as const;
   if (!verifyInclusion(proof).ok) throw new Damage(seq, `Entry ${seq}, or one near it, was changed.`);
   return proof;
 }

@@ -35,12 +35,18 @@ export type Repair = {
   dropped: number;
   /** The folder in `set-aside/` that holds the ledger as it was found. */
   setAside: string;
+  /** The ledger's origin until this repair. */
+  replaces: string;
 };
 
 /** What the gate lends a repair. It can sign ledger entries, and no record. */
 export interface RepairSigner {
   publicKeyHex: string;
   signEntry(body: EntryBody): string;
+  /** The ledger's origin when this was its last repair. */
+  originAfter(repair: Entry | undefined): string;
+  /** Why a sound ledger of this origin must not go on as it is, if so. */
+  alarmOn(origin: string): string | undefined;
   /** Entries to add for heads that may be among the lost, given the last that survived in each lane. */
   lostHeads(
     derived: Derived,
@@ -124,12 +130,14 @@ export function repairLedger(
   // Without the tip, so that a sound ledger which is merely not the expected one is kept to its end.
   const { chain, end, damage: own } = auditLedger(files.ledger, publicKeyHex, { onEntry });
   const damage = own ?? auditLedger(files.ledger, publicKeyHex, { known: readTip(derived) }).damage;
-  if (!damage) return undefined;
+  let replaces = signer.originAfter(heads.get(REPAIR));
+  const fault = damage?.fault ?? signer.alarmOn(replaces);
+  if (!fault) return undefined;
 
   const [id, at, kept] = [randomUUID(), msToIso(now), chain.tree.size];
   const setAside = `repair-${at.slice(0, 10)}-${id.slice(0, 8)}`;
   const counts = { kept, reentered: 0, dropped: 0 };
-  const repair = (): Repair => ({ kind: REPAIR_RECORD, id, fault: damage.fault, ...counts, setAside });
+  const repair = (): Repair => ({ kind: REPAIR_RECORD, id, fault, ...counts, setAside, replaces });
   keepDamagedCopy(files, setAside);
 
   writeUnderLock(files.ledger, (draft) => {
@@ -150,6 +158,8 @@ export function repairLedger(
     }
     if (fs.existsSync(files.ledger)) withFile(files.ledger, 'r', carryOver);
     for (const head of signer.lostHeads(derived, heads)) enter({ at, by: 'owner', ...head });
+    // An earlier repair may have been among the entries that were saved.
+    replaces = signer.originAfter(heads.get(REPAIR));
     enter({ at, kind: REPAIR, lane: REPAIR, by: 'owner', record: repair() });
     assertHeld();
   });

@@ -10,6 +10,7 @@ import { MIB, tooLarge } from '../../shared/limits.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { View } from '../gate/kind.ts';
 import { headKey, headRecord } from '../kinds/key/head.ts';
+import { withCosignatures } from '../kinds/witnesses.ts';
 import { Damage } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
 
@@ -37,7 +38,7 @@ async function snapshotOf(gate: Gate, { walks, unlocked }: ReportRequest): Promi
     if (!unlocked) return await gate.read(({ history }) => ({ size: history.size(), noCheckpoint: 'locked' }));
     return await gate.transact((tx) => ({
       size: tx.history.size(),
-      checkpoint: tx.checkpoint(),
+      checkpoint: withCosignatures(tx, tx.checkpoint()),
       head: walks ? headIn(tx) : undefined,
     }));
   } catch (error) {

@@ -7,7 +7,9 @@ import { writeAtomically } from '../../shared/host/disk.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { Settings } from '../../shared/host/settings.ts';
 import { silentSocket, socketFor, socketState, usualSocket } from '../../shared/host/socket.ts';
-import type { Gate } from '../gate/gate.ts';
+import { readWitnesses } from '../../shared/host/witness-files.ts';
+import { checkNoAlarm } from '../gate/alarms.ts';
+import { type Gate, originIn } from '../gate/gate.ts';
 import type { Identity } from '../keystore/keystore.ts';
 import type { Policy } from '../keystore/policy.ts';
 import { headRecord, KEY } from '../kinds/key/head.ts';
@@ -35,6 +37,8 @@ export interface Status {
   readOnly?: true;
   /** The owner's socket, if a Swordsman answers there. */
   socket?: string;
+  /** What each witness has seen, and why it has not seen more. */
+  witnesses?: { name: string; at?: string | undefined; notice?: string | undefined }[];
   /** Says so if a published record could give a walk away. */
   warning?: string;
 }
@@ -77,7 +81,9 @@ export async function readStatus(gate: Gate, { home, keystore, bake }: Settings)
         ledgerLength: view.history.size(),
         head,
         warning: saltWarning(view),
+        witnesses: readWitnesses(keystore).map(({ name, last, notice }) => ({ name, at: last?.at, notice })),
       });
+      checkNoAlarm(keystore, () => originIn(view));
     });
     if (writeFault && !status.readOnly) throw unwritable(keystore, writeFault);
     if (served === 'silent') throw silentSocket(socket);

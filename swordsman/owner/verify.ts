@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import { base64 } from '@scure/base';
+import { sha256Hex } from '../../shared/crypto.ts';
 import { type Checkpoint, noteIn } from '../../shared/formats/ledger/checkpoint.ts';
 import { type Hash, rootOf, sameHash } from '../../shared/formats/ledger/merkle.ts';
 import { ifPresent } from '../../shared/host/files.ts';
+import { type Alarm, endAlarm, KEPT_CHECKPOINT, raiseAlarm, readAlarms } from '../../shared/host/witness-files.ts';
 import type { Keystore } from '../gate/gate.ts';
 import type { KeystoreFiles } from '../keystore/keystore.ts';
 import { withLock } from '../keystore/lock.ts';
@@ -37,6 +39,19 @@ function checkpointFault({ size, root }: Checkpoint, rootThen: Hash | undefined,
   return sameHash(rootThen, root) ? undefined : `The ledger's first ${size} entries are not those of the checkpoint.`;
 }
 
+/** A mismatch stops signing. Only a match with a checkpoint that is no earlier shows that it has been put right. */
+function noteComparison(
+  keystore: string,
+  { origin, size }: Checkpoint,
+  why: string | undefined,
+  code: Alarm['code'],
+): void {
+  const source = `${KEPT_CHECKPOINT}-${sha256Hex(origin).slice(0, 16)}`;
+  if (size < (readAlarms(keystore).find((alarm) => alarm.source === source)?.size ?? 0)) return;
+  if (why) raiseAlarm(keystore, { source, code, why, origin, size });
+  else endAlarm(keystore, source);
+}
+
 /** Checks every entry, and that the ledger extends `checkpoint` if one is given. Signers carry on meanwhile. */
 export async function verifyLedger(
   keystore: Keystore,
@@ -63,5 +78,6 @@ export async function verifyLedger(
     return { ok: false, code: 'unchained', why, firstBad: unchained, ...facts };
   }
   const why = kept && checkpointFault(kept, rootThen, entries);
+  if (kept) noteComparison(files.folder, kept, why, rootThen ? 'fork' : 'rollback');
   return why ? { ok: false, code: 'not_consistent', why, ...facts } : { ok: true, ...facts };
 }

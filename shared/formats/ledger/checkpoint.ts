@@ -63,6 +63,7 @@ export interface GoodCheckpoint {
   publicKeyHex: string;
   /** Its other signature lines, by name. Anyone can add one. */
   unchecked: string[];
+  note: string;
   fault?: undefined;
 }
 
@@ -100,7 +101,7 @@ export function openCheckpoint(note: unknown): OpenedCheckpoint {
     return { publicKeyHex, code: 'bad_signature', fault: "The checkpoint's signature does not hold." };
   }
   const unchecked = signed.filter((line) => !own.includes(line)).map(({ name }) => `signature of ${name}`);
-  return { checkpoint, publicKeyHex, unchecked };
+  return { checkpoint, publicKeyHex, unchecked, note: text };
 }
 
 export interface CheckpointFacts {
@@ -138,7 +139,13 @@ export const checkpointFormat: Format<CheckpointFacts, object, 'checkpoint'> = {
     const signers = opened.publicKeyHex ? [opened.publicKeyHex] : [];
     if (!opened.checkpoint) return { fault: fault(opened.code, opened.fault), signers, facts: {} };
     const payload = checkpointPayload(opened.checkpoint);
-    return withinCheckpointResult(value, opened, { signers, facts: payload, payload, unsigned: opened.unchecked });
+    return withinCheckpointResult(value, opened, {
+      signers,
+      facts: payload,
+      payload,
+      unsigned: opened.unchecked,
+      checkpoint: opened.note,
+    });
   },
   shows: "The signer's ledger once had this size and root.",
   doesNotShow: 'It does not show that the signer keeps only one ledger.',

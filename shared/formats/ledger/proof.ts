@@ -15,6 +15,7 @@ import {
 } from './checkpoint.ts';
 import { entryPayload, entrySigned, parseEntry } from './entry.ts';
 import { consistencyHolds, type Hash, inclusionHolds, leafHash } from './merkle.ts';
+import { looksLikeTlogProof, parseTlogProof } from './tlog-proof.ts';
 
 export const INCLUSION_PROOF = 'sovereign-suite.inclusion-proof/1';
 export const CONSISTENCY_PROOF = 'sovereign-suite.consistency-proof/1';
@@ -47,14 +48,22 @@ const COMMON = {
 const INCLUSION = shapeOf({ ...COMMON, seq: z.int(), entry: z.string() }, 'any');
 const CONSISTENCY = shapeOf({ ...COMMON, since: z.string() }, 'any');
 
+/** A proof alone, in a saved result, or written as a `.tlog-proof`. */
+function proofIn(given: unknown): unknown {
+  return looksLikeTlogProof(given) ? { kind: INCLUSION_PROOF, ...parseTlogProof(given) } : ledgerDocumentIn(given);
+}
+
 /** Does what the two proofs share, and leaves the rest to `prove`. */
 function readProof<Facts extends object>(
   given: unknown,
   { id, name, shape }: { id: string; name: string; shape: Shape },
   prove: (proof: JsonObject, opened: GoodCheckpoint, path: Hash[]) => Reading<Partial<Facts>>,
 ): Reading<Partial<Facts>> {
-  const proof = ledgerDocumentIn(given);
+  const proof = proofIn(given);
   if (!hasKind(proof, id)) return { fault: fault('wrong_kind', `It is not ${name}.`), facts: {} };
+  if (looksLikeTlogProof(given) && proof.entry === undefined) {
+    return failing('malformed', 'The .tlog-proof is not whole, or has no extra line with its entry.');
+  }
   const opened = openCheckpoint(proof.checkpoint);
   const signers = opened.publicKeyHex ? [opened.publicKeyHex] : [];
   if (!opened.checkpoint) return { fault: fault(opened.code, opened.fault), signers, facts: {} };
@@ -67,7 +76,7 @@ function readProof<Facts extends object>(
     ...under('checkpoint', opened.unchecked),
     ...(reading.unsigned ?? []),
   ];
-  return withinCheckpointResult(given, opened, { ...reading, signers, unsigned });
+  return withinCheckpointResult(given, opened, { ...reading, signers, unsigned, checkpoint: opened.note });
 }
 
 const failing = (code: Fault['code'], why: string): Reading => ({ fault: fault(code, why), facts: {} });
@@ -108,7 +117,7 @@ function proveInclusion(
 
 export const inclusionFormat: Format<InclusionFacts, InclusionOptions, 'inclusion-proof'> = {
   kind: 'inclusion-proof',
-  fits: ({ value }) => hasKind(ledgerDocumentIn(value), INCLUSION_PROOF),
+  fits: ({ value }) => hasKind(proofIn(value), INCLUSION_PROOF),
   check: ({ value }, options) =>
     readProof(value, { id: INCLUSION_PROOF, name: 'an inclusion proof', shape: INCLUSION }, (proof, opened, path) =>
       proveInclusion(proof as unknown as InclusionProof, opened, path, options),

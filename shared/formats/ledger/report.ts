@@ -202,6 +202,7 @@ function readReport(report: LedgerReport, chain: Chain, options: ReportOptions &
       ...(end.checkpoint && { checkpoint: checkpointPayload(end.checkpoint) }),
     },
     unsigned: [...otherMembers({ ...report }, SHAPE), ...under('checkpoint', end.unchecked), ...(head.unsigned ?? [])],
+    checkpoint: report.checkpoint,
     says: [...countsInWords(entries), ...(compared?.says ?? []), ...(head.says ?? [])],
     gaps: [...(end.checkpoint ? [] : [NO_CHECKPOINT]), ...(compared?.gaps ?? [])],
     notices: [...(omitted > 0 ? [newest] : []), ...(head.notices ?? [])],

@@ -1,0 +1,94 @@
+// The owner's witnesses, and the alarms that stop signing. Both are kept in the keystore's folder, out of an agent's
+// reach. They hold no secret, and are all of that folder that `sovereign` touches.
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { CodedError } from '../errors.ts';
+import { tryJson } from '../json.ts';
+import { bytesToText } from '../text.ts';
+import { makeFolder, writeAtomically } from './disk.ts';
+import { ifPresent } from './files.ts';
+
+export const WITNESS_NAME = /^[a-z0-9][a-z0-9._-]{0,63}$/;
+
+/** The name that a push gives the Swordsman. */
+export const WITNESS_CLIENT = 'sovereign-witness';
+
+const witnessSchema = z.object({
+  format: z.literal('sovereign-suite.witness/1'),
+  name: z.string().regex(WITNESS_NAME),
+  /** A server that cosigns, or a folder that keeps copies. */
+  place: z.union([z.object({ url: z.string(), key: z.string() }), z.object({ folder: z.string() })]),
+  /** The newest checkpoint that it took, with its cosignature if it gives one. */
+  last: z.object({ checkpoint: z.string(), at: z.string() }).optional(),
+  /** Why it did not take the newest one that it was offered. */
+  notice: z.string().optional(),
+});
+
+const alarmSchema = z.object({
+  format: z.literal('sovereign-suite.alarm/1'),
+  /** A witness's name, or one that starts with either source below. */
+  source: z.string(),
+  code: z.enum(['rollback', 'fork', 'unchecked']),
+  why: z.string(),
+  /** The ledger that it is about. A repair starts another, and so ends the alarm. */
+  origin: z.string(),
+  /** Of the kept checkpoint that raised it. */
+  size: z.int().optional(),
+});
+
+/** No witness can have these names. */
+export const KEPT_CHECKPOINT = '_checkpoint';
+export const RESTORE = '_restore';
+
+export type Witness = Omit<z.output<typeof witnessSchema>, 'format'>;
+export type Alarm = Omit<z.output<typeof alarmSchema>, 'format'>;
+
+export const witnessFolder = (keystore: string): string => path.join(keystore, 'witnesses');
+const alarmFolder = (keystore: string): string => path.join(keystore, 'alarms');
+
+function readAll<Item>(folder: string, schema: z.ZodType<Item>): Item[] {
+  // Every signature waits for this, and there is seldom a folder.
+  const names = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
+  return names.sort().flatMap((name) => {
+    const file = path.join(folder, name);
+    const bytes = ifPresent(() => fs.readFileSync(file));
+    if (!bytes) return [];
+    const { data } = schema.safeParse(tryJson(bytesToText(bytes)));
+    if (data) return [data];
+    throw new CodedError('bad_witness', `${file} is damaged, or from a newer release. The owner can move it away.`);
+  });
+}
+
+function write(folder: string, name: string, value: object): void {
+  makeFolder(folder);
+  writeAtomically(path.join(folder, `${name}.json`), `${JSON.stringify(value, null, 2)}\n`);
+}
+
+const remove = (folder: string, name: string): void => fs.rmSync(path.join(folder, `${name}.json`), { force: true });
+
+export const readWitnesses = (keystore: string): Witness[] => readAll(witnessFolder(keystore), witnessSchema);
+
+export function writeWitness(keystore: string, witness: Witness): void {
+  write(witnessFolder(keystore), witness.name, { format: witnessSchema.shape.format.value, ...witness });
+}
+
+export const deleteWitness = (keystore: string, name: string): void => remove(witnessFolder(keystore), name);
+
+export const readAlarms = (keystore: string): Alarm[] => readAll(alarmFolder(keystore), alarmSchema);
+
+export function raiseAlarm(keystore: string, alarm: Alarm): void {
+  write(alarmFolder(keystore), alarm.source, { format: alarmSchema.shape.format.value, ...alarm });
+}
+
+export const endAlarm = (keystore: string, source: string): void => remove(alarmFolder(keystore), source);
+
+/** The alarm, and what the owner can do about it. */
+export function alarmInWords({ source, code, why }: Alarm): string {
+  if (code === 'unchecked') return `${why} The owner can run "sovereign witness push" to compare it.`;
+  const again = source.startsWith(KEPT_CHECKPOINT) ? 'swordsman verify --checkpoint FILE' : 'sovereign witness push';
+  return (
+    `${why} The owner can put back the later copy of the keystore and run "${again}", or give that history up with ` +
+    '"swordsman repair", which records the break.'
+  );
+}

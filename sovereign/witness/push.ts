@@ -1,0 +1,101 @@
+// Shows each witness the ledger as it stands, and keeps what they say.
+
+import { CodedError } from '../../shared/errors.ts';
+import { partsOf } from '../../shared/formats/ledger/cosignature.ts';
+import { asCodedError } from '../../shared/host/failure.ts';
+import type { Settings } from '../../shared/host/settings.ts';
+import {
+  type Alarm,
+  endAlarm,
+  RESTORE,
+  raiseAlarm,
+  readAlarms,
+  readWitnesses,
+  WITNESS_CLIENT,
+  type Witness,
+  writeWitness,
+} from '../../shared/host/witness-files.ts';
+import { msToIso } from '../../shared/time.ts';
+import { connect } from '../swordsman/connect.ts';
+import { askFolder } from './folder.ts';
+import { type Answer, type Ledger, openLedger } from './ledger.ts';
+import { askServer } from './server.ts';
+
+export interface Pushed {
+  name: string;
+  /** The size of the ledger that it took. */
+  size?: number;
+  notice?: string;
+}
+
+export function headOf(checkpoint: string): { origin: string; size: number } {
+  const [origin = '', size] = partsOf(checkpoint).body.split('\n');
+  return { origin, size: Number(size) };
+}
+
+async function ask({ place, last }: Witness, ledger: Ledger): Promise<Answer> {
+  // What it took last is evidence even while it cannot be reached.
+  const mismatch = last && (await ledger.compare([last.checkpoint]));
+  if (mismatch) return mismatch;
+  if ('folder' in place) return askFolder(place.folder, ledger);
+  const seen = last && headOf(last.checkpoint);
+  return askServer(place, ledger, seen?.origin === ledger.head.origin ? seen.size : 0);
+}
+
+async function pushTo(keystore: string, witness: Witness, ledger: Ledger): Promise<Pushed> {
+  const { name } = witness;
+  const at = msToIso(ledger.openedAt);
+  const answer = await ask(witness, ledger).catch((error) => asCodedError(error).message);
+  // The owner may have removed it meanwhile, and another push may have moved it on.
+  const current = readWitnesses(keystore).find((other) => other.name === name);
+  if (!current) return { name, notice: 'It was removed.' };
+  if (typeof answer === 'string') {
+    writeWitness(keystore, { ...current, notice: answer });
+    return { name, notice: answer };
+  }
+  if (answer.code) {
+    const alarm = {
+      source: name,
+      code: answer.code,
+      why: `The witness ${name} ${answer.why}`,
+      origin: ledger.head.origin,
+    };
+    raiseAlarm(keystore, alarm);
+    return { name };
+  }
+  const { checkpoint } = answer;
+  writeWitness(keystore, { ...current, last: { checkpoint, at }, notice: undefined });
+  endAlarm(keystore, name);
+  return { name, size: headOf(checkpoint).size };
+}
+
+export interface Push {
+  /** True if every witness took the checkpoint. */
+  ok: boolean;
+  /** What a server's operator needs in order to know this ledger. */
+  origin: string;
+  verifierKey: string;
+  witnesses: Pushed[];
+  /** All that stop signing now, whoever raised them. */
+  alarms: Alarm[];
+}
+
+/** To every witness, or to the one called `only`. */
+export async function push({ home, keystore }: Settings, socket: string | undefined, only?: string): Promise<Push> {
+  const named = readWitnesses(keystore).filter(({ name }) => name === (only ?? name));
+  if (named.length === 0)
+    throw new CodedError('no_witness', 'There is no witness. Name one with "sovereign witness add".');
+  const connection = await connect({ home, socket }, WITNESS_CLIENT);
+  try {
+    const ledger = await openLedger(connection.client);
+    const witnesses = await Promise.all(named.map((witness) => pushTo(keystore, witness, ledger)));
+    const taken = witnesses.filter(({ size }) => size !== undefined);
+    // A witness that was only now added knows nothing of what another copy signed.
+    if (taken.length > 0 && only === undefined) endAlarm(keystore, RESTORE);
+    const { origin, verifierKey } = ledger.head;
+    const alarms = readAlarms(keystore).filter((alarm) => alarm.origin === origin);
+    return { ok: taken.length === named.length && alarms.length === 0, origin, verifierKey, witnesses, alarms };
+  } finally {
+    connection.close();
+  }
+}

@@ -1,0 +1,97 @@
+// The Swordsman's part in witnessing. It compares and proves, and leaves all talk with a witness to `sovereign`.
+import { spawn } from 'node:child_process';
+import fs from 'node:fs';
+import { base64 } from '@scure/base';
+import * as z from 'zod';
+import { CodedError } from '../../shared/errors.ts';
+import type { Checkpoint } from '../../shared/formats/ledger/checkpoint.ts';
+import { joinNotes } from '../../shared/formats/ledger/cosignature.ts';
+import { consistencyPath, emptyFrontier, rootOf, sameHash } from '../../shared/formats/ledger/merkle.ts';
+import { commandPath, type Settings } from '../../shared/host/settings.ts';
+import { readWitnesses } from '../../shared/host/witness-files.ts';
+import { READ_ONLY, tool } from '../../shared/mcp/tool.ts';
+import { counted } from '../../shared/text.ts';
+import type { SwordsmanContext } from '../context.ts';
+import { originIn } from '../gate/gate.ts';
+import type { View } from '../gate/kind.ts';
+import { keystoreFiles } from '../keystore/keystore.ts';
+import { ownCheckpoint } from './checkpoint.ts';
+
+/** Undefined for a text that is not a checkpoint of this ledger's, by one of its keys. */
+function checkpointOf(view: View, note: string): Checkpoint | undefined {
+  try {
+    const checkpoint = ownCheckpoint(note, view.identity.publicKeyHex);
+    return checkpoint.origin === originIn(view) ? checkpoint : undefined;
+  } catch (error) {
+    if (error instanceof CodedError) return undefined;
+    throw error;
+  }
+}
+
+function mismatchWith({ history }: View, { size, root }: Checkpoint): { code: string; why: string } | undefined {
+  const holds = `holds a checkpoint of ${counted(size, 'entry', 'entries')}`;
+  if (size > history.size()) {
+    return { code: 'rollback', why: `${holds}, and this ledger has ${history.size()}: it was rolled back.` };
+  }
+  if (sameHash(root, size === 0 ? rootOf(emptyFrontier()) : history.rangeHash(0, size))) return undefined;
+  return { code: 'fork', why: `${holds} that are not this ledger's, so two copies of the keystore have signed.` };
+}
+
+export const ledgerCompare = tool({
+  name: 'ledger_compare',
+  unlisted: true,
+  description: 'Look among kept checkpoints for one that the ledger does not extend.',
+  input: z.strictObject({ kept: z.array(z.string()).max(100) }),
+  annotations: READ_ONLY,
+  run: ({ kept }, { gate }: SwordsmanContext) =>
+    gate.read((view) => {
+      const checkpoints = kept.flatMap((note) => checkpointOf(view, note) ?? []);
+      return { mismatch: checkpoints.map((checkpoint) => mismatchWith(view, checkpoint)).find(Boolean) };
+    }),
+});
+
+export const ledgerPath = tool({
+  name: 'ledger_path',
+  unlisted: true,
+  description: 'The hashes of a consistency proof between two sizes of the ledger.',
+  input: z.strictObject({ from: z.int().min(0), to: z.int().min(0) }),
+  annotations: READ_ONLY,
+  run: ({ from, to }, { gate }: SwordsmanContext) =>
+    gate.read(({ history }) => {
+      if (from > to || to > history.size())
+        throw new CodedError('no_such_entry', 'The ledger was never of those sizes.');
+      return { hashes: consistencyPath(from, to, history.rangeHash).map((hash) => base64.encode(hash)) };
+    }),
+});
+
+const cosignedNotes = ({ files }: View): string[] =>
+  readWitnesses(files.folder).flatMap(({ place, last }) => ('key' in place && last ? [last.checkpoint] : []));
+
+/** A checkpoint, with whatever cosignatures witnesses have given it. */
+export const withCosignatures = (view: View, checkpoint: string): string =>
+  joinNotes(checkpoint, ...cosignedNotes(view));
+
+/** Of the cosigned checkpoints that hold this entry, the one with the most cosignatures. */
+export function witnessedCheckpoint(view: View, seq: number): { note: string; size: number } | undefined {
+  const found = cosignedNotes(view).flatMap((note) => {
+    const checkpoint = checkpointOf(view, note);
+    const holdsEntry = checkpoint && checkpoint.size >= seq && !mismatchWith(view, checkpoint);
+    return holdsEntry ? [{ note: withCosignatures(view, note), size: checkpoint.size }] : [];
+  });
+  return found.sort((a, b) => b.note.split('\n').length - a.note.split('\n').length)[0];
+}
+
+/** Starts a push if a witness has yet to see the newest entries. Nothing waits for it, and no failure of it matters here. */
+export function startPush({ keystore, home }: Settings): void {
+  try {
+    const changedAt = fs.statSync(keystoreFiles(keystore).ledger).mtimeMs;
+    if (readWitnesses(keystore).every(({ last }) => last && Date.parse(last.at) > changedAt)) return;
+    const env = { ...process.env, AGENTPRIVACY_HOME: home };
+    const options = { env, cwd: '/', detached: true, stdio: 'ignore', windowsHide: true } as const;
+    spawn(process.execPath, [commandPath('sovereign'), 'witness', 'push'], options)
+      .on('error', () => {})
+      .unref();
+  } catch {
+    // There is no keystore, or a witness's file is damaged, which "swordsman status" reports.
+  }
+}
