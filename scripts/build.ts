@@ -71,6 +71,12 @@ const [mage, swordsman, sovereign, examiner] = await Promise.all([
     outdir: 'dist/lib',
     packages: 'external',
   }),
+  // Not bundled: each is copied into a client's folder, and stands alone there.
+  build({
+    entryPoints: ['sovereign/plugins/opencode.ts'],
+    outdir: 'dist/plugins',
+    banner: { js: '// Written by "sovereign setup". It has each call judged by the hook in sovereign.json.' },
+  }),
 ]);
 checkKeyless('mage', mage);
 checkKeyless('sovereign', sovereign);

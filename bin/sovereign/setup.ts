@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { guideAt } from '../../bake/guide.ts';
 import type { ManualClient } from '../../shared/clients/client.ts';
 import { CLIENTS, MANUAL_CLIENTS } from '../../shared/clients/index.ts';
 import { CodedError } from '../../shared/errors.ts';
@@ -6,13 +7,23 @@ import { asCodedError } from '../../shared/host/failure.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { checkSocketPath } from '../../shared/host/socket.ts';
 import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
+import { TOOLSETS_FLAG } from '../../shared/mcp/serve-command.ts';
 import { redact } from '../../shared/secrets.ts';
+import { counted } from '../../shared/text.ts';
 import { hasBom } from '../../sovereign/clients/configs.ts';
 import { isInstalled, type LocalClient, localClients } from '../../sovereign/clients/machine.ts';
 import { SERVERS } from '../../sovereign/clients/servers.ts';
 import { applyPlan, ensureKeystore, type SetupListener } from '../../sovereign/setup/apply.ts';
 import { type Draft, nameOf } from '../../sovereign/setup/draft.ts';
-import { carriedEnv, entryFor, type PlanOptions, planRemoval, planSetup } from '../../sovereign/setup/plan.ts';
+import {
+  carriedEnv,
+  entryFor,
+  type Plan,
+  type PlanOptions,
+  planRemoval,
+  planSetup,
+} from '../../sovereign/setup/plan.ts';
+import type { ToolsetCost } from '../../sovereign/setup/toolsets.ts';
 import { canAsk, confirm } from './confirm.ts';
 
 interface Flags extends PlanOptions {
@@ -21,6 +32,9 @@ interface Flags extends PlanOptions {
   remove?: boolean;
   yes?: boolean;
 }
+
+/** The usual rule of thumb. Each model counts in its own way. */
+const BYTES_PER_TOKEN = 4;
 
 const NAMES = [...CLIENTS, ...MANUAL_CLIENTS].map(({ name }) => name);
 
@@ -43,6 +57,7 @@ const SAY_STEPS: SetupListener = {
   foundEncryptedSeed: () =>
     note('Your seed is encrypted. Start "swordsman serve --socket PATH", and run setup again with --socket PATH.'),
   wrote: (file, backup) => sayOutcome(true, `Wrote ${file}${backup ? `. The old one is ${backup}` : ''}`),
+  deleted: (file) => sayOutcome(true, `Deleted ${file}`),
 };
 
 async function setUpByHand({ title, configName, snippet }: ManualClient, flags: Flags): Promise<void> {
@@ -52,27 +67,58 @@ async function setUpByHand({ title, configName, snippet }: ManualClient, flags: 
   for (const line of snippet(SERVERS.map((server) => [server, entryFor(server, flags)]))) say(line);
 }
 
+function sayPlan({ title }: LocalClient, { drafts, plugin }: Plan): void {
+  say(`${title}${drafts.length > 0 || plugin ? '' : ': nothing to change.'}`);
+  drafts.forEach(sayDraft);
+  if (!plugin) return;
+  say(`  ${plugin.file}${plugin.bytes ? '' : ' (new)'}`);
+  say(`    ${plugin.text ? '+' : '-'} the plugin that runs the hook`);
+}
+
+function sayCost(cost: ToolsetCost[]): void {
+  const total = (member: 'tools' | 'bytes'): number => cost.reduce((sum, toolset) => sum + toolset[member], 0);
+  const size = (bytes: number): string => `${(bytes / 1000).toFixed(1)} KB`;
+  const tokens = (Math.round(total('bytes') / BYTES_PER_TOKEN / 100) * 100).toLocaleString('en');
+  const all = `${counted(total('tools'), 'tool')} can add ${size(total('bytes'))}, about ${tokens} tokens,`;
+  say(`  ${all} to each request. --toolsets chooses among them:`);
+  say(`    ${cost.map(({ name, bytes }) => `${name} ${size(bytes)}`).join(', ')}`);
+}
+
 /** Returns whether it wrote anything. */
 async function setUp(client: LocalClient, flags: Flags, agrees: () => Promise<boolean>): Promise<boolean> {
   const plan = await (flags.remove ? planRemoval(client) : planSetup(client, flags));
-  const { drafts, failure } = plan;
-  if (failure && drafts.length === 0) throw failure;
-  say(`${client.title}${drafts.length > 0 ? '' : ': nothing to change.'}`);
-  drafts.forEach(sayDraft);
+  const { failure, cost, swordsman } = plan;
+  const changes = plan.drafts.length > 0 || plan.plugin !== undefined;
+  if (failure && !changes) throw failure;
+  sayPlan(client, plan);
+  if (cost) sayCost(cost);
+  if (swordsman?.socket && (flags.toolsets || flags.bake))
+    say('  The Swordsman on the socket keeps the toolsets and the bake that "swordsman serve" was given.');
   if (flags.hook && !flags.remove && !client.hook)
     say('  Setup has no hook for it. "sovereign proxy" guards its servers.');
-  if (flags.print || (drafts.length > 0 && !(await agrees()))) return false;
+  if (flags.print || (changes && !(await agrees()))) return false;
   await applyPlan(plan, SAY_STEPS);
   const nextStep = client.hook?.settings.nextStep;
-  if (flags.hook && !flags.remove && nextStep) say(`  ${nextStep}`);
+  if (nextStep && plan.changesHook) say(`! ${nextStep}`);
   if (failure) throw failure;
-  return drafts.length > 0;
+  return changes;
+}
+
+/** Wrong flags are refused before any client is changed. */
+function checked(given: Flags): Flags {
+  for (const name of ['socket', 'bake'] as const) {
+    if (given[name] === '') throw new CodedError('bad_usage', `--${name} must not be empty. Give its path.`);
+  }
+  const [socket, bake] = [given.socket, given.bake].map((written) => written && absolutePath(written));
+  if (socket) checkSocketPath(socket);
+  if (bake) guideAt(bake)();
+  const flags = { ...given, socket, bake };
+  for (const server of SERVERS) entryFor(server, flags);
+  return flags;
 }
 
 async function run(given: Flags): Promise<void> {
-  if (given.socket === '') throw new CodedError('bad_usage', '--socket must not be empty. Give its path.');
-  const flags = { ...given, socket: given.socket && absolutePath(given.socket) };
-  if (flags.socket) checkSocketPath(flags.socket);
+  const flags = checked(given);
   const named = flags.client;
   const clients = localClients().filter((client) => named?.includes(client.name) ?? isInstalled(client));
   if (!named && clients.length === 0) {
@@ -112,6 +158,8 @@ export function register(program: Command): void {
     .option('--client <NAME>', `${NAMES.join(', ')}; repeat it for several`, addClient)
     .option('--hook', 'also have each call judged before it runs')
     .option('--socket <PATH>', 'use the Swordsman on this socket')
+    .option(...TOOLSETS_FLAG)
+    .option('--bake <DIR>', 'have both servers use this bake, and not the manual')
     .option('--print', 'show the change, and write nothing')
     .option('--remove', 'take the servers and the hook out again; the keystore stays')
     .option('--yes', 'change every client that is found, without asking')

@@ -1,4 +1,4 @@
-// Finds the servers in a client's MCP config: Claude Desktop, Claude Code, Cursor, VS Code, Codex or LibreChat.
+// Finds the servers in a client's MCP config: that of any client that setup knows.
 import { CodedError } from '../../shared/errors.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { parseJsonc, parseToml, parseYaml } from '../syntax.ts';
@@ -37,7 +37,8 @@ const scalarsOf = (object: unknown): [string, string][] =>
 
 function entryOf(name: string, given: unknown): ServerEntry {
   const server = isObject(given) ? given : {};
-  const { command, args, env, headers, http_headers, oauth, auth, apiKey, bearer_token } = server;
+  const env = server.env ?? server.environment;
+  const { command, args, headers, http_headers, oauth, auth, apiKey, bearer_token } = server;
   const values = [
     env,
     headers,
@@ -48,16 +49,22 @@ function entryOf(name: string, given: unknown): ServerEntry {
   ];
   return {
     name,
-    argv: textOf(command) ? [command, args].flat().filter(isScalar).map(String) : [],
-    url: textOf(server.url ?? server.serverUrl),
+    argv: textOf([command].flat()[0]) ? [command, args].flat().filter(isScalar).map(String) : [],
+    url: textOf(server.url ?? server.serverUrl ?? server.httpUrl),
     values: values.flatMap(scalarsOf),
     env: Object.fromEntries(scalarsOf(env)),
     cwd: textOf(server.cwd),
   };
 }
 
+/** VS Code's settings have `mcp.servers`. OpenCode has `mcp.NAME`, where Gemini CLI has settings that are no objects. */
+function serversUnder(mcp: unknown): unknown {
+  if (!isObject(mcp)) return undefined;
+  return mcp.servers ?? Object.fromEntries(membersOf(mcp).filter(([, server]) => isObject(server)));
+}
+
 function serversOf({ mcpServers, servers, mcp_servers, mcp }: JsonObject, what: string): ServerEntry[] {
-  const lists = [mcpServers, servers, mcp_servers, isObject(mcp) ? mcp.servers : undefined];
+  const lists = [mcpServers, servers, mcp_servers, serversUnder(mcp)];
   if (lists.some((list) => list != null && !isObject(list))) {
     throw new CodedError('bad_config', `In ${what}, the servers must be an object with a member for each. Correct it.`);
   }

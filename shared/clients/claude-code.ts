@@ -1,4 +1,3 @@
-import { tryJson } from '../json.ts';
 import { type Client, COMMAND_AND_ARGS, type HookSettings } from './client.ts';
 import {
   failClosedLine,
@@ -6,9 +5,11 @@ import {
   originOf,
   outcomeNotice,
   PRE_TOOL_USE_SETTINGS,
+  permissionOutput,
   preToolUseProbe,
   promptNotice,
   readToolEvent,
+  strictJsonFault,
 } from './hooks.ts';
 
 /** Its shell on Windows may be Git Bash or PowerShell. With `args` it uses none. */
@@ -22,27 +23,27 @@ const settings: HookSettings = {
   notices: [...PRE_TOOL_USE_SETTINGS.notices, { name: 'PostToolUseFailure', matcher: '.*' }, { name: 'SessionEnd' }],
   launch: launchWith(failClosedLine),
   launchNotice: launchWith(neverFailingLine),
-  faultInFile({ file, text, value }) {
-    if (tryJson(text) === undefined) {
-      return {
-        detail: 'Claude Code reads only strict JSON.',
-        fix: `Take comments and trailing commas out of ${file}.`,
-      };
-    }
-    if (value.disableAllHooks) return { detail: 'All hooks are off.', fix: `Remove disableAllHooks from ${file}.` };
-    return undefined;
-  },
+  faultInFile: strictJsonFault,
+  projectSettings: ['.claude/settings.json', '.claude/settings.local.json'],
+  turnedOffBy: (file) => ['disableAllHooks', 'allowManagedHooksOnly'].find((setting) => file[setting]),
+};
+
+const ADMINISTRATORS_FOLDERS: Record<string, string> = {
+  darwin: '/Library/Application Support/ClaudeCode',
+  win32: 'C:\\Program Files\\ClaudeCode',
 };
 
 export const claudeCode: Client = {
   name: 'claude-code',
   title: 'Claude Code',
-  files({ env, home, join }) {
+  files({ platform, env, home, caches, join }) {
     const folder = env.CLAUDE_CONFIG_DIR || join(home, '.claude');
     return {
       folder,
       config: join(env.CLAUDE_CONFIG_DIR || home, '.claude.json'),
       hooks: join(folder, 'settings.json'),
+      settings: [join(ADMINISTRATORS_FOLDERS[platform] ?? '/etc/claude-code', 'managed-settings.json')],
+      state: [folder, join(caches, 'claude-cli-nodejs')],
     };
   },
   projectConfig: '.mcp.json',
@@ -72,12 +73,8 @@ export const claudeCode: Client = {
           return undefined;
       }
     },
-    answer({ permission, reason }) {
-      // Its "allow" would skip its own prompt, so a pass is silence.
-      if (permission !== 'ask') return undefined;
-      const output = { hookEventName: 'PreToolUse', permissionDecision: 'ask', permissionDecisionReason: reason };
-      return { hookSpecificOutput: output };
-    },
+    // Its "allow" would skip its own prompt, so a pass is silence.
+    answer: (decision) => (decision.permission === 'ask' ? permissionOutput(decision) : undefined),
     probe: preToolUseProbe,
   },
 };

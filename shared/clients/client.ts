@@ -8,10 +8,15 @@ export interface Client {
   files(machine: Machine): ClientFiles;
   /** The file of a project's own servers, from the project's folder. */
   projectConfig?: string;
+  /** Other places where the client looks for it. */
+  otherProjectConfigs?: string[];
   servers: ServerSettings;
   protectedPaths: ProtectedPaths;
   hook?: Hook;
 }
+
+export const projectConfigsOf = ({ projectConfig, otherProjectConfigs = [] }: Client): string[] =>
+  projectConfig ? [projectConfig, ...otherProjectConfigs] : [];
 
 /** A client whose config has no fixed place, so that setup can only print what to add to it. */
 export interface ManualClient {
@@ -28,6 +33,8 @@ export interface Machine {
   home: string;
   /** Where desktop applications keep their settings. */
   applications: string;
+  /** Where programs keep what they can fetch again. */
+  caches: string;
   /** The names in Windows' folder of Store packages. */
   packages: string[];
   join(...parts: string[]): string;
@@ -40,6 +47,12 @@ export interface ClientFiles {
   config: string;
   /** The user's hooks, if the client has a `hook`. */
   hooks?: string;
+  /** Where setup copies dist/plugins/NAME.js, for a client that runs no hooks without it. */
+  plugin?: string;
+  /** The user's and the administrator's other files, which may name servers or turn hooks off. Setup writes none. */
+  settings?: string[];
+  /** The folders that a terminal client writes to as it works. */
+  state?: string[];
 }
 
 export interface ServerSettings {
@@ -51,6 +64,8 @@ export interface ServerSettings {
   launch(argv: string[]): JsonObject;
   /** The member of an entry that holds its variables. */
   envMember: string;
+  /** The setting in this config that keeps the client from starting a server. */
+  turnedOffBy?(config: JsonObject, server: string): string | undefined;
 }
 
 /** The usual shape of an entry: `{command, args, env}`. */
@@ -111,9 +126,18 @@ export interface HookSettings {
   /** What the owner must still do after setup. */
   nextStep?: string;
   /** Why the client would run no hook from this file. */
-  faultInFile?(config: { file: string; text: string; value: JsonObject }): { detail: string; fix: string } | undefined;
+  faultInFile?(config: { file: string; text: string }): Fault | undefined;
+  /** A project's files that can turn the user's hooks off, from the project's folder. */
+  projectSettings?: string[];
+  /** The setting that keeps the client from running this handler, in any one of its files. */
+  turnedOffBy?(settings: JsonObject, handler: JsonObject): string | undefined;
   /** Why it would let calls past this handler, as the end of a sentence that begins "Its handler". */
   faultInHandler?(handler: JsonObject): string | undefined;
+}
+
+export interface Fault {
+  detail: string;
+  fix: string;
 }
 
 /** Where an event comes from, in the client's own ids. A member is left out if the client does not say. */

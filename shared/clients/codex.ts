@@ -1,18 +1,42 @@
+import { objectIn } from '../json.ts';
 import { type Client, COMMAND_AND_ARGS } from './client.ts';
-import { outcomeNotice, PRE_TOOL_USE_SETTINGS, preToolUseProbe, promptNotice, readToolEvent } from './hooks.ts';
+import {
+  outcomeNotice,
+  PRE_TOOL_USE_SETTINGS,
+  preToolUseProbe,
+  promptNotice,
+  readToolEvent,
+  strictJsonFault,
+} from './hooks.ts';
 
 export const codex: Client = {
   name: 'codex',
   title: 'Codex',
   files({ env, home, join }) {
     const folder = env.CODEX_HOME || join(home, '.codex');
-    return { folder, config: join(folder, 'config.toml'), hooks: join(folder, 'hooks.json') };
+    const config = join(folder, 'config.toml');
+    return { folder, config, hooks: join(folder, 'hooks.json'), settings: [config], state: [folder] };
   },
   projectConfig: '.codex/config.toml',
-  servers: { member: 'mcp_servers', ...COMMAND_AND_ARGS },
+  servers: {
+    member: 'mcp_servers',
+    ...COMMAND_AND_ARGS,
+    turnedOffBy: ({ mcp_servers }, server) =>
+      objectIn(objectIn(mcp_servers)[server]).enabled === false ? `mcp_servers.${server}.enabled` : undefined,
+  },
   protectedPaths: { servers: ['.codex/config.toml'], hooks: ['.codex/hooks.json'], credentials: ['.codex/auth.json'] },
   hook: {
-    settings: { ...PRE_TOOL_USE_SETTINGS, nextStep: 'Codex skips a hook until you trust it: type /hooks there.' },
+    settings: {
+      ...PRE_TOOL_USE_SETTINGS,
+      nextStep:
+        'Codex skips a new or changed hook, and runs every call unguarded, until you trust it: type /hooks there.',
+      faultInFile: strictJsonFault,
+      projectSettings: ['.codex/config.toml'],
+      turnedOffBy({ features }) {
+        const off = ['hooks', 'codex_hooks'].find((name) => objectIn(features)[name] === false);
+        return off && `features.${off}`;
+      },
+    },
     // Codex takes a question for a failed hook, and runs the call.
     read: (event) => readToolEvent(event, { name: 'PreToolUse', mcpTool: /^mcp__(.+?)__(.+)$/, canAsk: false }),
     readNotice(event) {

@@ -11,24 +11,27 @@ function read(event: JsonObject): HookEvent {
   const [root] = Array.isArray(event.workspace_roots) ? event.workspace_roots : [];
   // On Windows a root is written as in a URL: /c:/project.
   const working_dir = (optionalText(event.cwd) ?? optionalText(root))?.replace(/^\/(?=[a-z]:)/i, '');
-  const eventOf = (tool: string, input: JsonObject, canAsk: boolean): HookEvent => ({
+  const eventOf = (tool: string, input: JsonObject): HookEvent => ({
     call: { tool, arguments: input, working_dir },
     origin: originOf(event),
-    canAsk,
+    canAsk: /^before(Shell|MCP)/.test(String(event.hook_event_name ?? 'beforeMCP')),
   });
+  function mcpEvent(tool: string, reachedBy?: string): HookEvent {
+    const server = optionalText(event.mcp_server_name);
+    const name = `mcp__${server?.replace(/[^\w-]/g, '_') ?? 'unknown'}__${tool}`;
+    return { ...eventOf(name, toolInput(event)), mcp: { server, tool, reachedBy } };
+  }
   switch (event.hook_event_name ?? 'beforeMCPExecution') {
     case 'beforeShellExecution':
-      return eventOf('Shell', { command: requiredText(event, 'command') }, true);
+      return eventOf('Shell', { command: requiredText(event, 'command') });
     case 'beforeReadFile':
-      return eventOf('Read', { file_path: requiredText(event, 'file_path') }, false);
-    case 'preToolUse':
-      return eventOf(requiredText(event, 'tool_name').replace(/^MCP:/, 'mcp__unknown__'), toolInput(event), false);
-    case 'beforeMCPExecution': {
-      const [server, tool] = [optionalText(event.mcp_server_name), requiredText(event, 'tool_name')];
-      const name = `mcp__${server?.replace(/[^\w-]/g, '_') ?? 'unknown'}__${tool}`;
-      const reachedBy = optionalText(event.url) ?? optionalText(event.command);
-      return { ...eventOf(name, toolInput(event), true), mcp: { server, tool, reachedBy } };
+      return eventOf('Read', { file_path: requiredText(event, 'file_path') });
+    case 'preToolUse': {
+      const tool = requiredText(event, 'tool_name');
+      return tool.startsWith('MCP:') ? mcpEvent(tool.slice('MCP:'.length)) : eventOf(tool, toolInput(event));
     }
+    case 'beforeMCPExecution':
+      return mcpEvent(requiredText(event, 'tool_name'), optionalText(event.url) ?? optionalText(event.command));
     default:
       throw badEvent('is not an event that comes before a call');
   }
@@ -75,7 +78,7 @@ export const cursor: Client = {
   protectedPaths: { servers: ['.cursor/mcp.json'], hooks: ['.cursor/hooks.json'] },
   hook: {
     settings: {
-      // Cursor can ask a person only in the first two, so the general one takes just what they leave.
+      // Only the second says which server a tool is on. The general one takes just what the two leave.
       events: [
         { name: 'beforeShellExecution' },
         { name: 'beforeMCPExecution' },

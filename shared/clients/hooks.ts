@@ -1,8 +1,8 @@
 // What several clients' hooks have in common.
 import { CodedError } from '../errors.ts';
-import { isObject, type JsonObject, parseJson } from '../json.ts';
+import { isObject, type JsonObject, parseJson, tryJson } from '../json.ts';
 import { shellWord } from '../text.ts';
-import type { HookEvent, HookSettings, Notice, Origin, Outcome, ToolCall } from './client.ts';
+import type { Decision, Fault, HookEvent, HookSettings, Notice, Origin, Outcome, ToolCall } from './client.ts';
 
 /** PowerShell takes curly quotes for straight ones. */
 const powershellWord = (word: string): string => `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
@@ -11,9 +11,15 @@ export function commandLine(argv: string[], platform: string): string {
   return platform === 'win32' ? `& ${argv.map(powershellWord).join(' ')}` : argv.map(shellWord).join(' ');
 }
 
+const MOVED = 'Denied, because Node or the hook has moved. The owner must run sovereign setup again.';
+
 /** Any exit but 2 lets a call through, so every failure is made a 2. */
 export function failClosedLine(argv: string[], platform: string): string {
-  return commandLine(argv, platform) + (platform === 'win32' ? '; if (-not $?) { exit 2 }' : ' || exit 2');
+  const line = commandLine(argv, platform);
+  if (platform === 'win32') return `${line}; if (-not $?) { exit 2 }`;
+  // It has no brackets and no `$?`, because a client may run it in the user's own shell, such as fish.
+  const areThere = argv.slice(0, 2).map((file) => `test -f ${shellWord(file)}`);
+  return `${line} && exit 0; ${areThere.join(' && ')} || echo ${shellWord(MOVED)} >&2; exit 2`;
 }
 
 /** Even a command that cannot start is then no error in the client. */
@@ -34,6 +40,16 @@ export const PRE_TOOL_USE_SETTINGS: HookSettings = {
 
 export function preToolUseProbe(command: string, cwd: string): JsonObject {
   return { hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command }, cwd };
+}
+
+export function permissionOutput({ permission, reason }: Decision): JsonObject {
+  const output = { hookEventName: 'PreToolUse', permissionDecision: permission, permissionDecisionReason: reason };
+  return { hookSpecificOutput: output };
+}
+
+export function strictJsonFault({ file, text }: { file: string; text: string }): Fault | undefined {
+  if (tryJson(text) !== undefined) return undefined;
+  return { detail: 'Its file is read only as strict JSON.', fix: `Take comments and trailing commas out of ${file}.` };
 }
 
 export function badEvent(what: string): CodedError {
@@ -75,7 +91,7 @@ const toolCallOf = (event: JsonObject): ToolCall => ({
 interface ToolEventForm {
   name: string;
   /** How the client spells an MCP tool's name. The two groups are the server and the tool. */
-  mcpTool: RegExp;
+  mcpTool?: RegExp;
   canAsk: boolean;
 }
 
@@ -83,12 +99,12 @@ interface ToolEventForm {
 export function readToolEvent(event: JsonObject, { name, mcpTool, canAsk }: ToolEventForm): HookEvent {
   if ((event.hook_event_name ?? name) !== name) throw badEvent(`is not a ${name} event`);
   const call = toolCallOf(event);
-  const [, server, tool] = mcpTool.exec(call.tool) ?? [];
+  const [, server, tool] = mcpTool?.exec(call.tool) ?? [];
   return { call, origin: originOf(event), canAsk, ...(tool && { mcp: { server, tool } }) };
 }
 
 /** Reads the same members after a call, with `tool_response` or `error`. */
-export function outcomeNotice(event: JsonObject, outcome: Outcome): Notice {
+export function outcomeNotice(event: JsonObject, outcome: Outcome): Notice & { type: 'outcome' } {
   return {
     type: 'outcome',
     origin: originOf(event),
@@ -97,6 +113,15 @@ export function outcomeNotice(event: JsonObject, outcome: Outcome): Notice {
     durationMs: optionalNumber(event.duration_ms),
     result: event.tool_response ?? event.error,
   };
+}
+
+/** Both borrow Claude Code's form, but give the time and no mode. Only VS Code gives a transcript or a call's id. */
+export function copilotOrVscode(event: JsonObject): 'copilot' | 'vscode' | undefined {
+  const isBorrowed = /^(PreToolUse|PostToolUse|UserPromptSubmit)$/.test(
+    String(event.hook_event_name ?? event.hookEventName),
+  );
+  if (!isBorrowed || typeof event.timestamp !== 'string' || 'permission_mode' in event) return undefined;
+  return 'transcript_path' in event || 'tool_use_id' in event ? 'vscode' : 'copilot';
 }
 
 export function promptNotice(event: JsonObject, origin = originOf(event)): Notice {

@@ -3,11 +3,14 @@ import { claudeCode } from './claude-code.ts';
 import { claudeDesktop } from './claude-desktop.ts';
 import type { Client, Hook, ManualClient } from './client.ts';
 import { codex } from './codex.ts';
+import { copilot } from './copilot.ts';
 import { cursor } from './cursor.ts';
+import { gemini } from './gemini.ts';
 import { libreChat } from './librechat.ts';
+import { opencode } from './opencode.ts';
 import { vscode } from './vscode.ts';
 
-export const CLIENTS: Client[] = [claudeDesktop, claudeCode, cursor, codex, vscode];
+export const CLIENTS: Client[] = [claudeDesktop, claudeCode, cursor, codex, vscode, gemini, copilot, opencode];
 
 export const MANUAL_CLIENTS: ManualClient[] = [libreChat];
 

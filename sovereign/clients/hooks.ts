@@ -1,6 +1,9 @@
 // Finds our hook in a client's settings.
+
+import fs from 'node:fs';
 import type { HookSettings } from '../../shared/clients/client.ts';
-import { isObject, type JsonObject } from '../../shared/json.ts';
+import { packagePath } from '../../shared/host/settings.ts';
+import { isObject, type JsonObject, listIn } from '../../shared/json.ts';
 
 /** How long a client gives the hook. The hook gives up well before, because a client that does carries on. */
 export const HOOK_TIMEOUT_MS = 30_000;
@@ -20,18 +23,20 @@ function isOurs(handler: unknown, { commandMember }: HookSettings): handler is J
   return /[/\\]dist[/\\]sovereign[/\\]main\.js['"]? '?hook'? '?--client\b/.test(line);
 }
 
-const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+/** The plugin that this copy has for a client. */
+export const pluginFor = (client: string): string =>
+  fs.readFileSync(packagePath('dist', 'plugins', `${client}.js`), 'utf8');
 
 /** Our handlers in a client's settings, in order. Some clients list them directly, and others in groups. */
 export function hooksIn({ hooks }: JsonObject, settings: HookSettings): InstalledHook[] {
   return Object.entries(isObject(hooks) ? hooks : {}).flatMap(([event, items]) =>
-    listOf(items).flatMap((item, index, all): InstalledHook[] => {
+    listIn(items).flatMap((item, index, all): InstalledHook[] => {
       if (!isObject(item)) return [];
       const { matcher } = item;
       const at = ['hooks', event, index];
       const whole = all.length === 1 ? ['hooks', event] : at;
       if (isOurs(item, settings)) return [{ event, matcher, handler: item, path: at, whole }];
-      return listOf((item as JsonObject).hooks).flatMap((handler, place, group) => {
+      return listIn((item as JsonObject).hooks).flatMap((handler, place, group) => {
         const path = [...at, 'hooks', place];
         return isOurs(handler, settings)
           ? [{ event, matcher, handler, path, whole: group.length === 1 ? whole : path }]

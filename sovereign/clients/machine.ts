@@ -2,11 +2,14 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import type { Client, ClientFiles, Machine } from '../../shared/clients/client.ts';
+import type { Client, ClientFiles, Hook, Machine } from '../../shared/clients/client.ts';
 import { CLIENTS } from '../../shared/clients/index.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 
 export type LocalClient = Client & ClientFiles;
+export type LocalHookClient = LocalClient & { hook: Hook; hooks: string };
+
+export const hasHook = (client: LocalClient): client is LocalHookClient => Boolean(client.hook && client.hooks);
 
 export function machineOf(platform: string, home: string, env: Machine['env'], packages: string[] = []): Machine {
   const { join } = platform === 'win32' ? path.win32 : path.posix;
@@ -16,7 +19,13 @@ export function machineOf(platform: string, home: string, env: Machine['env'], p
       : platform === 'darwin'
         ? join(home, 'Library', 'Application Support')
         : env.XDG_CONFIG_HOME || join(home, '.config');
-  return { platform, env, home, applications, packages, join };
+  const caches =
+    platform === 'win32'
+      ? env.LOCALAPPDATA || join(home, 'AppData', 'Local')
+      : platform === 'darwin'
+        ? join(home, 'Library', 'Caches')
+        : env.XDG_CACHE_HOME || join(home, '.cache');
+  return { platform, env, home, applications, caches, packages, join };
 }
 
 export function thisMachine(): Machine {
@@ -31,4 +40,7 @@ export function localClients(): LocalClient[] {
   return CLIENTS.map((client) => ({ ...client, ...client.files(machine) }));
 }
 
-export const isInstalled = ({ folder, config }: ClientFiles): boolean => fs.existsSync(folder) || fs.existsSync(config);
+export function isInstalled({ folder, config }: ClientFiles): boolean {
+  // Setup makes Copilot CLI's folder for VS Code's hook, and that alone is no sign of it.
+  return fs.existsSync(config) || (fs.existsSync(folder) && fs.readdirSync(folder).join() !== 'hooks');
+}

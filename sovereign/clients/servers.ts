@@ -35,8 +35,24 @@ export function startsThisCopy({ argv, url, env }: ServerEntry, server: ServerNa
   return !url && isNode(command) && real === commandPath(server) && !Object.hasOwn(env, 'NODE_OPTIONS');
 }
 
+/** Where a flag is in `argv`, as one word with `=` or as two. */
+function findFlag(argv: string[], flag: string): { at: number; words: number; value: string | undefined } | undefined {
+  const at = argv.findIndex((word) => word === flag || word.startsWith(`${flag}=`));
+  if (at < 0) return undefined;
+  if (argv[at] === flag) return { at, words: 2, value: argv[at + 1] };
+  return { at, words: 1, value: argv[at]?.slice(flag.length + 1) };
+}
+
 /** The socket that a Swordsman's entry relays to. */
-export function socketOf(argv: string[]): string | undefined {
-  const words = argv.flatMap((word) => word.split(/(?<=^--connect)=/));
-  return words.includes('--connect') ? words[words.indexOf('--connect') + 1] : undefined;
+export const socketOf = (argv: string[]): string | undefined => findFlag(argv, '--connect')?.value;
+
+/** Undefined is all of them. */
+export const toolsetsOf = (argv: string[]): string[] | undefined =>
+  findFlag(argv, '--toolsets')
+    ?.value?.toLowerCase()
+    .split(/[\s,]+/);
+
+export function withToolsets(flags: string[], toolsets: string[] | undefined): string[] {
+  const { at = flags.length, words = 0 } = findFlag(flags, '--toolsets') ?? {};
+  return flags.toSpliced(at, words, ...(toolsets ? ['--toolsets', toolsets.join(',')] : []));
 }

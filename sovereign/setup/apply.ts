@@ -1,4 +1,5 @@
 // Carries out a plan.
+import fs from 'node:fs';
 import { isObject } from '../../shared/json.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { save } from './draft.ts';
@@ -9,6 +10,7 @@ export interface SetupListener {
   madeKey(did: string, keystore: string): void;
   foundEncryptedSeed(): void;
   wrote(file: string, backup: string | undefined): void;
+  deleted(file: string): void;
 }
 
 /** Behind a socket, the keystore is the business of whoever serves it. */
@@ -27,8 +29,13 @@ export async function ensureKeystore({ socket, home }: SwordsmanChoice, listener
   }
 }
 
-export async function applyPlan({ drafts, swordsman }: Plan, listener: SetupListener): Promise<void> {
+export async function applyPlan({ drafts, swordsman, plugin }: Plan, listener: SetupListener): Promise<void> {
   // First, because a hook with no Swordsman to ask would deny every call.
   if (swordsman) await ensureKeystore(swordsman, listener);
   for (const draft of drafts) listener.wrote(draft.file, save(draft));
+  if (!plugin) return;
+  const { file, text } = plugin;
+  if (text !== undefined) return listener.wrote(file, save({ ...plugin, text }));
+  fs.rmSync(file);
+  listener.deleted(file);
 }

@@ -69,7 +69,7 @@ function targetOf(file: string): string {
 }
 
 /** Returns the path of the backup, if there was a file to back up. */
-export function save({ file, bytes, text }: Draft): string | undefined {
+export function save({ file, bytes, text }: Omit<Config, 'value'>): string | undefined {
   const target = targetOf(file);
   const stats = ifPresent(() => fs.statSync(target));
   // Renaming would get round a mode that says not to write.

@@ -3,18 +3,33 @@
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
 import { COMMAND_AND_ARGS, type HookSettings, type ServerSettings } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { absolutePath, commandPath } from '../../shared/host/settings.ts';
+import { absolutePath, commandPath, type Environment } from '../../shared/host/settings.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { hasBom, readConfig } from '../clients/configs.ts';
-import { HOOK_TIMEOUT_MS, hooksIn } from '../clients/hooks.ts';
-import type { LocalClient } from '../clients/machine.ts';
-import { CARRIED, SERVERS, type ServerName, scriptIndex, serverOf, socketOf } from '../clients/servers.ts';
+import { bytesOf, hasBom, readConfig } from '../clients/configs.ts';
+import { HOOK_TIMEOUT_MS, hooksIn, pluginFor } from '../clients/hooks.ts';
+import { hasHook, type LocalClient } from '../clients/machine.ts';
+import { stableNode } from '../clients/node.ts';
+import {
+  CARRIED,
+  SERVERS,
+  type ServerName,
+  scriptIndex,
+  serverOf,
+  socketOf,
+  toolsetsOf,
+  withToolsets,
+} from '../clients/servers.ts';
 import { change, type Draft, valueAt } from './draft.ts';
 import type { Path } from './layout.ts';
+import { costOf, shareOf, type ToolsetCost } from './toolsets.ts';
 
 export interface PlanOptions {
   hook?: boolean;
   socket?: string | undefined;
+  /** For both servers together. Each gets those that it has. */
+  toolsets?: string[];
+  /** An absolute path. */
+  bake?: string | undefined;
 }
 
 /** The Swordsman that a client is given. Without either member, it is the one in the default home. */
@@ -23,30 +38,47 @@ export interface SwordsmanChoice {
   home?: string | undefined;
 }
 
+/** With no `text`, the plugin is deleted. */
+export interface PluginChange {
+  file: string;
+  bytes: Buffer | undefined;
+  text?: string;
+}
+
 export interface Plan {
   /** Only the files that change. */
   drafts: Draft[];
   swordsman?: SwordsmanChoice;
+  plugin?: PluginChange;
+  /** Whether the hook's command or events change. */
+  changesHook?: boolean;
+  /** What the servers' tools will cost a model. */
+  cost?: ToolsetCost[];
   /** Why one of the files was left out. The others are changed all the same. */
   failure?: unknown;
 }
 
 const draftOf = async (file: string): Promise<Draft> => ({ ...(await readConfig(file)), edits: [] });
 
-export function carriedEnv(): Record<string, string> {
-  return Object.fromEntries(
-    CARRIED.flatMap((name) => (process.env[name] ? [[name, absolutePath(process.env[name])]] : [])),
-  );
+export function carriedEnv({ bake }: PlanOptions = {}): Record<string, string> {
+  const env: Environment = { ...process.env, ...(bake && { AGENTPRIVACY_GUIDE_SITE: bake }) };
+  return Object.fromEntries(CARRIED.flatMap((name) => (env[name] ? [[name, absolutePath(env[name])]] : [])));
+}
+
+/** A server's flags, given those that its entry has now. */
+function flagsFor(server: ServerName, { socket, toolsets }: PlanOptions, present: string[] = []): string[] {
+  // A relay takes none of a Swordsman's other flags.
+  if (socket && server === 'swordsman') return ['--connect', socket];
+  return toolsets && !socketOf(present) ? withToolsets(present, shareOf(server, toolsets)) : present;
 }
 
 export function entryFor(
   server: ServerName,
-  { socket }: PlanOptions,
+  options: PlanOptions,
   { defaults, launch, envMember }: Omit<ServerSettings, 'member'> = COMMAND_AND_ARGS,
 ): JsonObject {
-  const env = carriedEnv();
-  const flags = socket && server === 'swordsman' ? ['--connect', socket] : [];
-  const argv = [process.execPath, commandPath(server), ...flags];
+  const env = carriedEnv(options);
+  const argv = [stableNode(), commandPath(server), ...flagsFor(server, options)];
   return { ...defaults, ...launch(argv), ...(Object.keys(env).length > 0 && { [envMember]: env }) };
 }
 
@@ -73,11 +105,10 @@ async function setEntry(
   }
   const { argv } = present;
   const script = scriptIndex(argv);
-  // A relay takes none of a Swordsman's other flags.
-  const flags = options.socket && server === 'swordsman' ? ['--connect', options.socket] : argv.slice(script + 1);
-  const started = [process.execPath, ...argv.slice(1, script), commandPath(server), ...flags];
+  const flags = flagsFor(server, options, argv.slice(script + 1));
+  const started = [stableNode(), ...argv.slice(1, script), commandPath(server), ...flags];
   await setMembers(draft, at, settings.launch(started));
-  await setMembers(draft, [...at, settings.envMember], carriedEnv());
+  await setMembers(draft, [...at, settings.envMember], carriedEnv(options));
 }
 
 async function setHook(
@@ -88,7 +119,7 @@ async function setHook(
   addNotices: boolean,
 ): Promise<void> {
   const place = [...(socket ? ['--socket', socket] : []), ...(home ? ['--home', home] : [])];
-  const argv = [process.execPath, commandPath('sovereign'), 'hook', '--client', client, ...place];
+  const argv = [stableNode(), commandPath('sovereign'), 'hook', '--client', client, ...place];
   const handlers = [
     ...settings.events.map((event) => ({ ...event, launch: settings.launch(argv, process.platform), add: true })),
     ...settings.notices.map((event) => ({
@@ -112,7 +143,7 @@ async function setHook(
 }
 
 /** A file that cannot be read runs no hook, and is no reason to leave the servers out. */
-const hasHook = (file: string, settings: HookSettings): Promise<boolean> =>
+const isHooked = (file: string, settings: HookSettings): Promise<boolean> =>
   readConfig(file).then(
     ({ value }) => hooksIn(value, settings).length > 0,
     () => false,
@@ -121,43 +152,47 @@ const hasHook = (file: string, settings: HookSettings): Promise<boolean> =>
 export async function planSetup(client: LocalClient, options: PlanOptions): Promise<Plan> {
   const servers = await draftOf(client.config);
   for (const server of SERVERS) await setEntry(servers, client.servers, server, options);
+  const entryOf = (server: ServerName): ServerEntry => entryIn(servers, client.servers, server) as ServerEntry;
   // The hook signs with the entry's Swordsman, even if an earlier run or the owner chose that.
-  const { argv, env } = entryIn(servers, client.servers, 'swordsman') as ServerEntry;
+  const { argv, env } = entryOf('swordsman');
   const swordsman = { socket: socketOf(argv), home: env.AGENTPRIVACY_HOME };
-  const drafts = [servers];
+  const plan: Plan = { drafts: [servers], swordsman, cost: costOf((server) => toolsetsOf(entryOf(server).argv)) };
   // A hook that is already there must follow the servers, or it would guard the wrong keystore.
-  if (client.hook && client.hooks && (options.hook || (await hasHook(client.hooks, client.hook.settings)))) {
-    const hooks = await draftOf(client.hooks);
+  if (hasHook(client) && (options.hook || (await isHooked(client.hooks, client.hook.settings)))) {
+    const hooks = client.hooks === client.config ? servers : await draftOf(client.hooks);
+    const edits = hooks.edits.length;
     await setHook(hooks, client.name, client.hook.settings, swordsman, options.hook === true);
-    drafts.push(hooks);
+    plan.changesHook = hooks.edits.length > edits;
+    if (hooks !== servers) plan.drafts.push(hooks);
+    if (client.plugin) {
+      const plugin = { file: client.plugin, bytes: bytesOf(client.plugin), text: pluginFor(client.name) };
+      if (plugin.bytes?.toString() !== plugin.text) plan.plugin = plugin;
+    }
   }
-  return { drafts: drafts.filter((draft) => draft.edits.length > 0 || hasBom(draft)), swordsman };
+  return { ...plan, drafts: plan.drafts.filter((draft) => draft.edits.length > 0 || hasBom(draft)) };
 }
 
-async function withoutServers(client: LocalClient): Promise<Draft> {
-  const servers = await draftOf(client.config);
-  for (const server of SERVERS) {
-    const present = entryIn(servers, client.servers, server);
-    if (present && serverOf(present) === server) await change(servers, { path: [client.servers.member, server] });
+/** A client may keep both the servers and the hook in one file. */
+async function withoutOurs(client: LocalClient, file: string): Promise<Draft> {
+  const draft = await draftOf(file);
+  for (const server of file === client.config ? SERVERS : []) {
+    const present = entryIn(draft, client.servers, server);
+    if (present && serverOf(present) === server) await change(draft, { path: [client.servers.member, server] });
   }
-  return servers;
-}
-
-async function withoutHook(file: string, settings: HookSettings): Promise<Draft> {
-  const hooks = await draftOf(file);
+  if (!hasHook(client) || file !== client.hooks) return draft;
+  const { settings } = client.hook;
   // Each removal moves the others, so they are found afresh.
-  for (let [hook] = hooksIn(hooks.value, settings); hook; [hook] = hooksIn(hooks.value, settings))
-    await change(hooks, { path: hook.whole });
-  return hooks;
+  for (let [hook] = hooksIn(draft.value, settings); hook; [hook] = hooksIn(draft.value, settings))
+    await change(draft, { path: hook.whole });
+  return draft;
 }
 
 /** A hook that denies every call must be removable even when the other file is broken. */
 export async function planRemoval(client: LocalClient): Promise<Plan> {
-  const results = await Promise.allSettled([
-    withoutServers(client),
-    ...(client.hook && client.hooks ? [withoutHook(client.hooks, client.hook.settings)] : []),
-  ]);
+  const files = new Set([client.config, client.hooks ?? client.config]);
+  const results = await Promise.allSettled([...files].map((file) => withoutOurs(client, file)));
   const drafts = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
   const failure = results.find((result) => result.status === 'rejected')?.reason;
-  return { drafts: drafts.filter(({ edits }) => edits.length > 0), failure };
+  const plugin = client.plugin === undefined ? undefined : { file: client.plugin, bytes: bytesOf(client.plugin) };
+  return { drafts: drafts.filter(({ edits }) => edits.length > 0), failure, ...(plugin?.bytes && { plugin }) };
 }

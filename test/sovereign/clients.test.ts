@@ -3,17 +3,20 @@ import { describe, expect, test } from 'vitest';
 import { holdsHooks } from '../../guard/client-paths.ts';
 import { serversIn } from '../../guard/config/servers.ts';
 import { isStartupFile, normalisePath } from '../../guard/paths.ts';
+import { projectConfigsOf } from '../../shared/clients/client.ts';
 import { CLIENTS, HOOK_CLIENTS } from '../../shared/clients/index.ts';
 import { hooksIn } from '../../sovereign/clients/hooks.ts';
 import { machineOf } from '../../sovereign/clients/machine.ts';
 
 const MACHINES = [machineOf('linux', '/h', {}), machineOf('darwin', '/h', {}), machineOf('win32', 'C:\\h', {})];
 
-describe.each(CLIENTS)('$name', ({ files, projectConfig, servers, hook }) => {
+describe.each(CLIENTS)('$name', (client) => {
+  const { files, servers, hook } = client;
+
   test.each(MACHINES)('the guard protects what setup writes on $platform', (machine) => {
-    const { config, hooks } = files(machine);
+    const { config, hooks, plugin } = files(machine);
     expect(hooks !== undefined).toBe(hook !== undefined);
-    for (const file of [config, hooks, projectConfig].filter(Boolean)) {
+    for (const file of [config, hooks, plugin, ...projectConfigsOf(client)].filter(Boolean)) {
       expect(isStartupFile(normalisePath(file, machine)), file).toBe(true);
     }
     if (hooks) expect(holdsHooks(normalisePath(hooks, machine))).toBe(true);
