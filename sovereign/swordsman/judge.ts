@@ -116,7 +116,8 @@ export function denialOf(judgement: Judgement): string {
     return `Denied. ${reasonsOf(judgement)} Correct the arguments to fit the tool's schema, and call again.`;
   }
   const next = judgement.approval
-    ? 'A person must decide, and cannot be asked from here. Ask the user to do it, or to allow it in their policy.'
+    ? 'A person must decide, and cannot be asked from here. Ask the user to run "swordsman approve" in a terminal. ' +
+      'Once they have approved, make exactly the same call again: it will pass one time.'
     : 'Do not try the same thing another way. Tell the user if the task needs it.';
   return `Denied. ${reasonsOf(judgement)} ${next}`;
 }

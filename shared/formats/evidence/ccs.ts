@@ -45,7 +45,7 @@ const OUR_EVIDENCE = shapeOf({
   channel: z.enum(CHANNELS),
   findings: listField,
   effects: listField,
-  approval: z.literal('required').optional(),
+  approval: z.enum(['required', 'granted']).optional(),
   would_have: z.enum(['asked', 'denied']).optional(),
   context_hash: digestField.optional(),
   intent: objectField.optional(),
@@ -121,9 +121,14 @@ export const evidenceFormat: Format<CallFacts, object, 'evidence-record'> & Sign
   doesNotShow: 'It does not show that the verdict was obeyed.',
   discloses:
     "each call's tool, caller, verdict and rules, and a hash of its arguments, against which a guess can be tested",
-  summary({ tool, caller, dimensions, would_have }) {
+  summary({ tool, caller, dimensions, would_have, approval }) {
     const reasons = Object.values(objectIn(dimensions)).map((dimension) => textIn(objectIn(dimension).reason));
-    return [`${tool} for ${caller}`, ...reasons, would_have && 'only audit mode let it through']
+    return [
+      `${tool} for ${caller}`,
+      ...reasons,
+      would_have && 'only audit mode let it through',
+      approval === 'granted' && 'the owner allowed it once',
+    ]
       .filter(Boolean)
       .join('; ');
   },

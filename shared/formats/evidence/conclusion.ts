@@ -31,8 +31,8 @@ export interface Conclusion {
   caller: string;
   verdict: 'allowed' | 'denied';
   mode: 'block' | 'audit';
-  /** A person may allow this denied call. */
-  approval?: 'required';
+  /** A person may allow this denied call, or the owner has allowed this one, once, in spite of its findings. */
+  approval?: 'required' | 'granted';
   /** What audit mode let through. */
   would_have?: 'asked' | 'denied';
   dimensions: Record<Dimension, Status>;

@@ -42,7 +42,7 @@ function mapTexts(
 const holdsSecret = (name: string, text: string): boolean =>
   text.length >= 6 && !/^key$/i.test(name) && isSecretName(name) && !isPlaceholder(text);
 
-const withoutSecrets = (value: unknown): unknown =>
+export const withoutSecrets = (value: unknown): unknown =>
   mapTexts(value, (text, name) => (holdsSecret(name, text) ? MASK : maskSecrets(text)));
 
 export function keptArguments(given: JsonObject): Pick<CallDetails, 'arguments' | 'masked' | 'cut'> {

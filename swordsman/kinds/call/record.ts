@@ -72,7 +72,7 @@ export async function recordCall(context: SwordsmanContext, source: Source, seen
 
   function beside(tx: Transaction, body: EvidenceBody): Beside {
     if (probe) return { notes: { probe } };
-    const approval: string | undefined = body.approval;
+    const { approval } = body;
     const asked = (canAsk && approval === 'required') || undefined;
     if (!accountPolicy.of(tx.policy).recordCalls) return { notes: asked && { asked } };
     tx.admit(evidenceKind, body);
@@ -95,7 +95,8 @@ export async function recordCall(context: SwordsmanContext, source: Source, seen
     return { notes: { asked, step }, tags };
   }
 
-  return judgeCall(context, source.channel, { ...call, caller: { agent_id: source.client } }, beside);
+  const occasion = { session: origin.session, unattended: !canAsk && !probe, beside };
+  return judgeCall(context, source.channel, { ...call, caller: { agent_id: source.client } }, occasion);
 }
 
 /** The newest call with this tag that has no outcome yet, and whether there is any call with it. */

@@ -8,11 +8,17 @@ import { Refusal } from '../../../shared/errors.ts';
 import { type Channel, CLIENT_NAMES, type EvidenceRecord } from '../../../shared/formats/evidence/record.ts';
 import type { SwordsmanContext } from '../../context.ts';
 import { examine } from '../../examiner/examine.ts';
+import { awaitApproval, detailsOf } from './allow-once.ts';
 import { type EvidenceRequest, evidencePolicy, signEvidence } from './rules.ts';
 
 const ATTEMPTS = 3;
 
 export type CallToJudge = z.output<z.ZodObject<typeof callArguments>> & { intent?: unknown };
+
+/** What the hook and the proxy know of a call, and an agent cannot tell us. */
+export interface Occasion extends Pick<EvidenceRequest, 'unattended' | 'beside'> {
+  session?: string | undefined;
+}
 
 export function channelOf(client: string | undefined): Channel {
   if (client === CLIENT_NAMES.hook) return 'hook';
@@ -26,7 +32,7 @@ export async function judgeCall(
   { gate, settings }: SwordsmanContext,
   channel: Channel,
   call: CallToJudge,
-  beside?: EvidenceRequest['beside'],
+  { session, unattended, beside }: Occasion = {},
 ): Promise<EvidenceRecord> {
   const { tool, intent, working_dir, home, agentprivacy_home, schema } = call;
   const context = { working_dir, home, agentprivacy_home, schema };
@@ -34,6 +40,9 @@ export async function judgeCall(
     channel,
     binding: intent === undefined ? undefined : await bindIntent(intent, tool, call.arguments ?? {}),
     contextHash: Object.values(context).some((value) => value !== undefined) ? digestOf(context) : undefined,
+    // One agent works through several proxies, each with a session of its own, so they go by the project.
+    scope: channel === 'hook' ? session : undefined,
+    unattended,
     beside,
   };
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -45,7 +54,12 @@ export async function judgeCall(
       if (policyHash(guard) !== policyHash(policy)) return undefined;
       return signEvidence(tx, { ...request, examined });
     });
-    if (record) return record;
+    if (!record) continue;
+    if (unattended && record.approval === 'required') {
+      const details = detailsOf(call, record);
+      await gate.read((view) => awaitApproval(view, record, details));
+    }
+    return record;
   }
   throw new Refusal('policy_changing', "The owner's policy kept changing while this call was checked. Try again.");
 }

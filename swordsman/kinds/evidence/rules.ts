@@ -1,7 +1,7 @@
 // The rules for evidence that need the ledger: what this caller did lately, and whether this intent was used.
 // Each channel has its own history, so that what a model claims cannot touch what the hook saw.
 import { randomUUID } from 'node:crypto';
-import { CHAIN_WINDOW_MS, conclude } from '../../../guard/call/conclude.ts';
+import { conclude } from '../../../guard/call/conclude.ts';
 import type { Examination } from '../../../guard/call/examine.ts';
 import { type Binding, type IntentReason, intentFault } from '../../../guard/intent.ts';
 import { guardPolicySchema, policyHash } from '../../../guard/policy.ts';
@@ -14,10 +14,12 @@ import {
   evidenceBody,
 } from '../../../shared/formats/evidence/record.ts';
 import type { JsonObject } from '../../../shared/json.ts';
-import { isoToMs, msToIso } from '../../../shared/time.ts';
+import { msToIso } from '../../../shared/time.ts';
 import type { Operation } from '../../gate/consent.ts';
 import { kind, type Transaction, type View } from '../../gate/kind.ts';
 import { perMinute, policySection } from '../../keystore/policy.ts';
+import { underApproval } from './allow-once.ts';
+import { readRecently } from './recent-read.ts';
 
 export const evidencePolicy = policySection({
   maxEvidencePerMinute: perMinute(6000),
@@ -44,7 +46,7 @@ export const evidenceKind = kind({
   perMinute: (policy) => evidencePolicy.of(policy).maxEvidencePerMinute,
   consent: { wording },
   tags: {
-    sensitiveRead: (channel: Channel, caller: string) => tagOf('read', channel, caller),
+    sensitiveRead: (channel: Channel, reader: string) => tagOf('read', channel, reader),
     intent: (channel: Channel, intentId: string) => tagOf('intent', channel, intentId),
   },
 });
@@ -61,6 +63,10 @@ export interface EvidenceRequest {
   examined: Examination;
   binding?: Binding | undefined;
   contextHash?: string | undefined;
+  /** The calls that share a history of reads with this one: a session or a project. Without it, all the caller's do. */
+  scope?: string | undefined;
+  /** No person can be asked, so the owner's approval of this very call is looked for. */
+  unattended?: boolean | undefined;
   /** Called once the verdict is known, and before it is signed. */
   beside?: ((tx: Transaction, body: EvidenceBody) => Beside) | undefined;
 }
@@ -70,20 +76,18 @@ function judgeIntent(view: View, binding: Binding, tag: string | undefined): Int
 }
 
 export function signEvidence(tx: Transaction, request: EvidenceRequest): EvidenceRecord {
-  const { channel, examined, binding, contextHash } = request;
+  const { channel, examined, binding, contextHash, scope, unattended } = request;
   const { guard } = evidencePolicy.of(tx.policy);
-  const readTag = evidenceKind.tags.sensitiveRead(channel, examined.caller);
+  // Tags are in the clear, so a session's id or a project's path is hashed with a key.
+  const reader = scope === undefined ? examined.caller : tx.dataKey().hash(JSON.stringify([examined.caller, scope]));
+  const readTag = evidenceKind.tags.sensitiveRead(channel, reader);
   const intentId = binding?.intent?.intent_id;
   const intentTag = intentId && evidenceKind.tags.intent(channel, intentId);
 
   const fault = binding && judgeIntent(tx, binding, intentTag);
-  const conclusion = conclude(examined, guard, {
-    intentFault: fault,
-    readRecently() {
-      const at = isoToMs(tx.history.newest(readTag)?.at);
-      return at !== undefined && tx.now - at <= CHAIN_WINDOW_MS;
-    },
-  });
+  const concluded = conclude(examined, guard, { intentFault: fault, readRecently: () => readRecently(tx, readTag) });
+  const call = { channel, params_hash: examined.paramsHash, context_hash: contextHash };
+  const { conclusion = concluded, tags: spent = [] } = (unattended && underApproval(tx, concluded, call)) || {};
   const parent = tx.history.head(laneOf(channel))?.record.evidence_hash;
   const body = evidenceBody({
     evidence_id: randomUUID(),
@@ -113,7 +117,7 @@ export function signEvidence(tx: Transaction, request: EvidenceRequest): Evidenc
     subject: body,
     channel,
     notes,
-    tags: [...tags, ...more].filter((tag) => typeof tag === 'string'),
+    tags: [...tags, ...spent, ...more].filter((tag) => typeof tag === 'string'),
   };
   return tx.sign(evidenceKind, proposal).record;
 }
