@@ -8,6 +8,7 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   demo: () => import('./sovereign/demo.ts'),
   bake: () => import('./sovereign/bake.ts'),
   report: () => import('./sovereign/report.ts'),
+  witness: () => import('./sovereign/witness.ts'),
   envoy: () => import('./sovereign/envoy.ts'),
 };
 

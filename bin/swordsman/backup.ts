@@ -5,8 +5,11 @@ import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { askNewSecret } from '../../shared/host/secret-input.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
+import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { checkVacant } from '../../swordsman/keystore/init.ts';
 import { rebuildPublicStore } from '../../swordsman/owner/actions.ts';
+import { type LedgerVerdict, verifyLedger } from '../../swordsman/owner/verify.ts';
+import { checkpointIn } from './ledger.ts';
 import {
   entries,
   ownGate,
@@ -29,42 +32,58 @@ async function exportTo(written: string, flags: Flags): Promise<void> {
   const passphrase = await passphraseFrom(flags.passphraseFile, 'Passphrase for the backup', askNewSecret)();
   const ledgerLength = await withProgress((onEntry) => exportKeystore(gate, file, passphrase, onEntry));
   report(flags, { ok: true, file, did, ledgerLength }, () => {
-    sayOutcome(true, 'The identity, policy and ledger are in one encrypted file.');
+    sayOutcome(true, 'The identity, policy, ledger, recorded calls, witnesses and pins are in one encrypted file.');
     sayFields({ file, did, ledger: entries(ledgerLength) });
     if (encrypted) say(OWN_PASSPHRASE);
   });
 }
 
-async function restore(written: string, flags: Flags): Promise<void> {
+async function restore(written: string, flags: Flags & { checkpoint?: string }): Promise<void> {
   const { restoreKeystore } = await import('../../swordsman/keystore/backup.ts');
   const [{ keystore }, file] = [ownGate(), absolutePath(written)];
   checkVacant(keystore.files);
   fs.accessSync(file, fs.constants.R_OK);
+  const kept = await checkpointIn(flags.checkpoint);
   const passphrase = await passphraseFrom(flags.passphraseFile, 'Passphrase of the backup')();
   const ledgerLength = await withProgress((onEntry) => restoreKeystore(keystore.files, file, passphrase, onEntry));
   const fault = await rebuildPublicStore(ownGate(), ownHost());
   if (fault) note(`The public store is not rebuilt yet. ${fault}`);
   const { did, encrypted } = keystore.identity();
-  report(flags, { ok: true, keystore: keystore.files.folder, did, ledgerLength }, (restored) => {
-    sayOutcome(true, 'The keystore is restored, and every entry verifies.');
+  const { ok, code, why } =
+    kept === undefined
+      ? ({ ok: true } as Partial<LedgerVerdict>)
+      : await withProgress((onEntry) => verifyLedger(keystore, kept, onEntry));
+  report(flags, { ok, code, why, keystore: keystore.files.folder, did, ledgerLength }, (restored) => {
+    sayOutcome(
+      !why,
+      why
+        ? `The keystore is restored, but signs nothing. ${why}`
+        : 'The keystore is restored, and every entry verifies.',
+    );
     sayFields({ keystore: restored.keystore, did, ledger: entries(ledgerLength) });
     if (encrypted) say(OWN_PASSPHRASE);
-    say('Sign from one copy only. "swordsman verify --checkpoint FILE" shows whether this one is behind.');
+    say('This is a move: never sign with the old copy again. Each machine needs a key of its own.');
+    if (why) say('Restore a later backup into an empty home, or give that history up with "swordsman repair".');
+    else if (readWitnesses(restored.keystore).length > 0)
+      say('It signs once "sovereign witness push" has compared it with your witnesses.');
+    else if (kept === undefined)
+      say('Nothing shows whether this copy is the latest. "swordsman verify --checkpoint FILE" would.');
   });
 }
 
 export function registerBackup(program: Command): void {
   program
     .command('export')
-    .description('write the identity, policy and ledger to one encrypted file')
+    .description('write the keystore to one encrypted file')
     .argument('<FILE>')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(exportTo);
   program
     .command('restore')
-    .description('make the keystore from such a file')
+    .description('move the keystore here from such a file')
     .argument('<FILE>')
+    .option('--checkpoint <FILE>', 'sign nothing unless the copy extends this checkpoint')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(restore);

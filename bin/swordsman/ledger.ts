@@ -12,7 +12,7 @@ import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate, w
 
 type Flags = JsonFlag & PassphraseFlag;
 
-async function checkpointIn(file: string | undefined): Promise<unknown> {
+export async function checkpointIn(file: string | undefined): Promise<unknown> {
   return file === undefined ? undefined : (noteIn((await readInputDocument(file)).value) ?? null);
 }
 

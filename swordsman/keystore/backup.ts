@@ -1,37 +1,60 @@
-// Moves identity, policy and history as one encrypted file. Inside, a line of JSON is followed by the ledger's bytes.
+// Moves a keystore as one encrypted file. Inside, a line of JSON with the identity and policy is followed by a gzipped
+// archive of the ledger and the other files. In version 1 it is followed by the ledger's bytes alone.
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
-import { Readable } from 'node:stream';
+import path from 'node:path';
+import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { createGunzip, createGzip } from 'node:zlib';
 import { hex } from '@scure/base';
 import * as z from 'zod';
 import { CodedError, errnoOf } from '../../shared/errors.ts';
 import { moveDurably } from '../../shared/host/disk.ts';
+import { RESTORE, raiseAlarm, readWitnesses } from '../../shared/host/witness-files.ts';
 import { tryJson } from '../../shared/json.ts';
-import { MAX_BYTES } from '../../shared/limits.ts';
-import type { Gate } from '../gate/gate.ts';
+import { type Gate, originIn } from '../gate/gate.ts';
+import type { View } from '../gate/kind.ts';
 import { type AuditOptions, auditLedger } from '../ledger/audit.ts';
+import { byteReader, filesBelow, moveInto, notABackup, pack, unpack, writeStream } from './archive.ts';
 import { keyOf, parseIdentity } from './identity.ts';
 import { checkVacant, makeKeystoreFolder, orphanedLine } from './init.ts';
 import { type KeystoreFiles, readText, writeUnderLock } from './keystore.ts';
 import { withLock } from './lock.ts';
 import { decrypter, encrypter, wrongPassphrase } from './passphrase.ts';
 
-const FORMAT = 'sovereign-suite.backup/1';
+const [VERSION_1, FORMAT] = ['sovereign-suite.backup/1', 'sovereign-suite.backup/2'] as const;
 
 const headerSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.enum([VERSION_1, FORMAT]),
   identity: z.string(),
   policy: z.string(),
   entries: z.int(),
   root: z.string(),
+  /** From version 2. */
+  origin: z.string().optional(),
 });
 
 type Header = z.output<typeof headerSchema>;
 
+/** Names are from the home. The envoy's folder stays behind, since its API key is not the Swordsman's to copy. */
+const FOLDERS = ['swordsman', 'proxy'];
+const LEDGER = 'swordsman/ledger.jsonl';
+/** What stands in the header, is rebuilt, or belongs to running processes. Any other file is carried. */
+const LEFT_OUT = /^swordsman\/(identity\.json|policy\.json|derived|locks?|run|requests|probe-\w+)(\/|$)|\.draft(\/|$)/;
+
+const isCarried = (name: string): boolean => FOLDERS.includes(name.split('/')[0] as string) && !LEFT_OUT.test(name);
 const draftName = (file: string): string => `${file}.${randomBytes(4).toString('hex')}.draft`;
-const webStream = (source: Readable): ReadableStream<Uint8Array> =>
-  Readable.toWeb(source) as ReadableStream<Uint8Array>;
+
+/** Unlike `Readable.toWeb`, this reads no further ahead than it is asked. */
+function webStream(chunks: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> {
+  return (ReadableStream as unknown as typeof import('node:stream/web').ReadableStream).from(chunks) as ReadableStream;
+}
+
+/** An error in `chunks` comes out of the result. */
+const through = (chunks: AsyncIterable<Uint8Array>, filter: Duplex): Duplex => {
+  pipeline(chunks, filter).catch(() => {});
+  return filter;
+};
 
 export function checkNewFile(file: string): void {
   if (fs.existsSync(file))
@@ -52,6 +75,13 @@ function checkLedger(file: string, { identity, entries, root }: Header, onEntry:
   );
 }
 
+function snapshotOf(view: View): { header: Header; ledgerBytes: number } {
+  const { files, history } = view;
+  const [identity = '', policy = ''] = [readText(files.identity), readText(files.policy)];
+  const ledger = { entries: history.size(), root: hex.encode(history.root()), origin: originIn(view) };
+  return { header: { format: FORMAT, identity, policy, ...ledger }, ledgerBytes: fs.statSync(files.ledger).size };
+}
+
 /** Returns the number of entries that it holds. */
 export async function exportKeystore(
   gate: Gate,
@@ -60,26 +90,22 @@ export async function exportKeystore(
   onEntry: AuditOptions['onEntry'],
 ): Promise<number> {
   const { files } = gate.keystore;
-  const { header, bytes } = await gate.read(({ history }) => {
-    const [identity = '', policy = ''] = [readText(files.identity), readText(files.policy)];
-    const header: Header = {
-      format: FORMAT,
-      identity,
-      policy,
-      entries: history.size(),
-      root: hex.encode(history.root()),
-    };
-    return { header, bytes: fs.statSync(files.ledger).size };
+  const { header, ledgerBytes } = await gate.read(snapshotOf).catch((error) => {
+    // A disk that has gone read-only, or is full, is just when a backup is wanted. Nothing can be signing there.
+    if (['EROFS', 'EACCES', 'EPERM', 'ENOSPC'].includes(errnoOf(error) ?? '')) return gate.peek(snapshotOf);
+    throw error;
   });
   checkLedger(files.ledger, header, onEntry);
+  // Signers may go on appending. A call's details are written before its entry, so these entries have theirs.
+  const home = path.dirname(files.folder);
+  const names = FOLDERS.flatMap((folder) => filesBelow(home, folder, (name) => !isCarried(name)));
   async function* content(): AsyncGenerator<Uint8Array> {
     yield Buffer.from(`${JSON.stringify(header)}\n`);
-    // Signers may go on appending. These bytes never change.
-    if (bytes > 0) yield* fs.createReadStream(files.ledger, { end: bytes - 1 });
+    yield* through(pack(home, names, new Map([[LEDGER, ledgerBytes]])), createGzip());
   }
   const draft = draftName(file);
   try {
-    const encrypted = await encrypter(passphrase).encrypt(webStream(Readable.from(content(), { objectMode: false })));
+    const encrypted = await encrypter(passphrase).encrypt(webStream(content()));
     await pipeline(encrypted, fs.createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true }));
     checkNewFile(file);
     moveDurably(draft, file);
@@ -89,31 +115,25 @@ export async function exportKeystore(
   return header.entries;
 }
 
-const NEWLINE = 0x0a;
-const notABackup = (): CodedError =>
-  new CodedError('bad_backup', 'The file is not a Swordsman backup, or is from a newer release.');
-
-/** Writes a backup's ledger to `draft`. The header holds the seed, so it stays in memory: a kill must leave no copy. */
-async function unpack(file: string, passphrase: string, draft: string): Promise<Header> {
-  let header = Buffer.alloc(0);
-  async function* afterHeader(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-    for await (const chunk of chunks) {
-      const taken = header.at(-1) === NEWLINE ? 0 : chunk.indexOf(NEWLINE) + 1 || chunk.length;
-      if (taken > 0) header = Buffer.concat([header, chunk.subarray(0, taken)]);
-      if (header.length > MAX_BYTES) throw notABackup();
-      yield chunk.subarray(taken);
-    }
-  }
+/** Writes a backup's files below `draft`. The header holds the seed, so it stays in memory: a kill must leave no copy. */
+async function open(file: string, passphrase: string, draft: string): Promise<{ header: Header; names: string[] }> {
   try {
-    const plain = await decrypter(passphrase).decrypt(webStream(fs.createReadStream(file)));
-    await pipeline(plain, afterHeader, fs.createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true }));
+    const plain = byteReader(await decrypter(passphrase).decrypt(webStream(fs.createReadStream(file))));
+    const { data: header } = headerSchema.safeParse(tryJson((await plain.line()) ?? ''));
+    if (!header) throw notABackup();
+    if (header.format === VERSION_1) {
+      await writeStream(path.join(draft, LEDGER), plain.bytes());
+      return { header, names: [LEDGER] };
+    }
+    const names = await unpack(byteReader(through(plain.bytes(), createGunzip())), draft);
+    if (!names.every(isCarried)) throw notABackup();
+    return { header, names };
   } catch (error) {
     throw errnoOf(error) || error instanceof CodedError ? error : wrongPassphrase(file);
   }
-  const { data } = headerSchema.safeParse(tryJson(header.toString()));
-  if (!data) throw notABackup();
-  return data;
 }
+
+const UNCHECKED = 'This keystore was restored from a backup, and a later copy may have signed more.';
 
 /** Restores into a keystore that has no identity, and returns the number of entries. */
 export async function restoreKeystore(
@@ -123,23 +143,28 @@ export async function restoreKeystore(
   onEntry: AuditOptions['onEntry'],
 ): Promise<number> {
   makeKeystoreFolder(files);
-  const draft = draftName(files.ledger);
+  const draft = draftName(path.join(files.folder, 'restore'));
   try {
-    const header = await unpack(file, passphrase, draft);
+    const { header, names } = await open(file, passphrase, draft);
     const identity = parseIdentity(header.identity);
     if (identity.seedHex) keyOf(identity, identity.seedHex);
-    checkLedger(draft, header, onEntry);
+    checkLedger(path.join(draft, LEDGER), header, onEntry);
     return await withLock(files.folder, () => {
       checkVacant(files);
       // A ledger may have outlived its identity, or a restore that was cut short. It stays if it extends the backup's.
       const ledgerStays = orphanedLine(files) !== undefined;
       const entries = ledgerStays ? checkLedger(files.ledger, header, onEntry) : header.entries;
       writeUnderLock(files.policy, header.policy);
-      if (!ledgerStays) moveDurably(draft, files.ledger);
+      if (!ledgerStays) moveDurably(path.join(draft, LEDGER), files.ledger);
+      moveInto(draft, path.dirname(files.folder), names);
+      if (header.origin && readWitnesses(files.folder).length > 0) {
+        raiseAlarm(files.folder, { source: RESTORE, code: 'unchecked', why: UNCHECKED, origin: header.origin });
+      }
+      // Last, so that nothing can sign before all the rest is in place.
       writeUnderLock(files.identity, header.identity);
       return entries;
     });
   } finally {
-    fs.rmSync(draft, { force: true });
+    fs.rmSync(draft, { force: true, recursive: true });
   }
 }

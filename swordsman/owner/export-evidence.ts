@@ -27,16 +27,24 @@ export interface EvidenceExport {
 /** Leaves room for the carriage returns that a copy may gain on its way. */
 const PART_BYTES = MAX_BYTES - 64 * 1024;
 
-/** One unbroken run, because leaving out a record whose clock was wrong would break the chain. */
-function* evidenceIn(fd: number, { since = 0, until }: Period, onUnreadable: () => void): Generator<Entry> {
-  let started = false;
+function* allEvidence(fd: number, onUnreadable = (): void => {}): Generator<Entry> {
   for (const { text, whole } of readLines(fd)) {
     const entry = parseEntry(text, 0);
     if (!entry && whole) onUnreadable();
-    if (entry?.kind !== evidenceKind.name) continue;
-    const at = isoToMs(entry.at) as number;
-    if (until !== undefined && at > until) return;
-    started ||= at >= since;
+    if (entry?.kind === evidenceKind.name) yield entry;
+  }
+}
+
+/** From the first record of the period to its last, because leaving out one whose clock was wrong would break the chain. */
+function* evidenceIn(fd: number, { since = 0, until }: Period, onUnreadable: () => void): Generator<Entry> {
+  const isWithin = ({ at }: Entry): boolean =>
+    Number(isoToMs(at)) >= since && Number(isoToMs(at)) <= (until ?? Number.POSITIVE_INFINITY);
+  let last = until === undefined ? Number.POSITIVE_INFINITY : 0;
+  if (until !== undefined) for (const entry of allEvidence(fd)) if (isWithin(entry)) last = entry.seq;
+  let started = false;
+  for (const entry of allEvidence(fd, onUnreadable)) {
+    if (entry.seq > last) return;
+    started ||= isWithin(entry);
     if (started) yield entry;
   }
 }

@@ -11,6 +11,7 @@ import type { SwordsmanContext } from '../../context.ts';
 import type { Transaction, View } from '../../gate/kind.ts';
 import { type CallToJudge, judgeCall } from '../evidence/judge.ts';
 import { type Beside, evidenceKind } from '../evidence/rules.ts';
+import { startPush } from '../witnesses.ts';
 import { filesChangedBy } from './files.ts';
 import { keptArguments, keptPrompt, keptResult } from './keep.ts';
 import { accountPolicy, appendStep, sessionKind, sessionName, stepsOf, storeStep } from './steps.ts';
@@ -158,9 +159,15 @@ function stepFor(source: Source, notice: Notice): Enter {
 }
 
 /** Returns whether the notice was recorded. A caller must let the agent carry on if this throws. */
-export async function recordNotice({ gate }: SwordsmanContext, source: Source, notice: Notice): Promise<boolean> {
+export async function recordNotice(
+  { gate, settings }: SwordsmanContext,
+  source: Source,
+  notice: Notice,
+): Promise<boolean> {
   const enter = stepFor(source, notice);
-  return gate.transact(
+  const recorded = await gate.transact(
     (tx) => accountPolicy.of(tx.policy).recordCalls && enter(tx, sessionOf(tx, source, notice.origin)),
   );
+  if (notice.type === 'end') startPush(settings);
+  return recorded;
 }

@@ -1,0 +1,128 @@
+// Several files as one stream: for each, a line of JSON with its name and length, and then its bytes.
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { CodedError } from '../../shared/errors.ts';
+import { makeFolder, syncFolder, writeAll } from '../../shared/host/disk.ts';
+import { ifPresent } from '../../shared/host/files.ts';
+import { tryJson } from '../../shared/json.ts';
+import { MAX_BYTES } from '../../shared/limits.ts';
+
+const NEWLINE = 0x0a;
+
+/** No part starts with a dot, so a name cannot lead out of the folder. */
+const NAME = /^\w[\w.-]*(\/\w[\w.-]*)*$/;
+const labelSchema = z.object({ name: z.string().regex(NAME), bytes: z.int().min(0) });
+
+export const notABackup = (): CodedError =>
+  new CodedError('bad_backup', 'The file is not a whole Swordsman backup, or is from a newer release.');
+
+/** The names of the regular files below `root`, each starting with `folder`. */
+export function filesBelow(root: string, folder: string, isLeftOut: (name: string) => boolean): string[] {
+  const entries = ifPresent(() => fs.readdirSync(path.join(root, folder), { withFileTypes: true })) ?? [];
+  return entries.flatMap((entry) => {
+    const name = `${folder}/${entry.name}`;
+    if (!NAME.test(name) || isLeftOut(name)) return [];
+    return entry.isDirectory() ? filesBelow(root, name, isLeftOut) : entry.isFile() ? [name] : [];
+  });
+}
+
+/** A file may grow or go meanwhile. It is taken as long as it was when it was opened, or as `lengths` says. */
+export async function* pack(root: string, names: string[], lengths: Map<string, number>): AsyncGenerator<Uint8Array> {
+  for (const name of names) {
+    const fd = ifPresent(() => fs.openSync(path.join(root, name), 'r'));
+    if (fd === undefined) continue;
+    try {
+      const bytes = lengths.get(name) ?? fs.fstatSync(fd).size;
+      yield Buffer.from(`${JSON.stringify({ name, bytes })}\n`);
+      for (let done = 0; done < bytes; ) {
+        const chunk = Buffer.alloc(Math.min(1 << 16, bytes - done));
+        const read = fs.readSync(fd, chunk, 0, chunk.length, done);
+        if (read === 0) throw new CodedError('busy', `${name} changed while it was copied. Try again.`);
+        done += read;
+        yield chunk.subarray(0, read);
+      }
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+}
+
+export interface ByteReader {
+  /** Undefined at the end of the stream. */
+  line(): Promise<string | undefined>;
+  /** The next `count` bytes, or all the rest. */
+  bytes(count?: number): AsyncGenerator<Uint8Array>;
+}
+
+export function byteReader(source: AsyncIterable<Uint8Array>): ByteReader {
+  const chunks = source[Symbol.asyncIterator]();
+  let held: Uint8Array = new Uint8Array();
+
+  /** Up to the length that `limit` gives for what is at hand. Undefined at the end. */
+  async function take(limit: (bytes: Uint8Array) => number): Promise<Uint8Array | undefined> {
+    while (held.length === 0) {
+      const { done, value } = await chunks.next();
+      if (done) return undefined;
+      held = value;
+    }
+    const taken = held.subarray(0, limit(held));
+    held = held.subarray(taken.length);
+    return taken;
+  }
+
+  return {
+    async line() {
+      const parts: Uint8Array[] = [];
+      for (let size = 0; parts.at(-1)?.at(-1) !== NEWLINE; ) {
+        const part = await take((bytes) => bytes.indexOf(NEWLINE) + 1 || bytes.length);
+        if (!part && size === 0) return undefined;
+        size += part?.length ?? 0;
+        if (!part || size > MAX_BYTES) throw notABackup();
+        parts.push(part);
+      }
+      return Buffer.concat(parts).toString();
+    },
+    async *bytes(count = Number.POSITIVE_INFINITY) {
+      for (let left = count; left > 0; ) {
+        const part = await take(() => left);
+        if (!part && Number.isFinite(count)) throw notABackup();
+        if (!part) return;
+        left -= part.length;
+        yield part;
+      }
+    },
+  };
+}
+
+export async function writeStream(file: string, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  makeFolder(path.dirname(file));
+  const fd = fs.openSync(file, 'wx', 0o600);
+  try {
+    for await (const chunk of chunks) writeAll(fd, chunk);
+    fs.fsyncSync(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Writes the files below `root`, and returns their names. */
+export async function unpack(archive: ByteReader, root: string): Promise<string[]> {
+  const names: string[] = [];
+  for (let line = await archive.line(); line !== undefined; line = await archive.line()) {
+    const { data } = labelSchema.safeParse(tryJson(line));
+    if (!data) throw notABackup();
+    await writeStream(path.join(root, data.name), archive.bytes(data.bytes));
+    names.push(data.name);
+  }
+  return names;
+}
+
+/** Moves unpacked files to the same names below `to`, and replaces none. */
+export function moveInto(from: string, to: string, names: string[]): void {
+  const moved = names.filter((name) => !fs.existsSync(path.join(to, name)));
+  const folders = new Set(moved.map((name) => path.dirname(path.join(to, name))));
+  for (const folder of folders) makeFolder(folder);
+  for (const name of moved) fs.renameSync(path.join(from, name), path.join(to, name));
+  for (const folder of folders) syncFolder(folder);
+}
