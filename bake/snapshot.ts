@@ -6,6 +6,7 @@ import { buildIndex } from './search/build.ts';
 import { encodeIndex } from './search/format.ts';
 import type { Draft, Site, Source } from './sources/draft.ts';
 import { STRANDS } from './sources/site-list.ts';
+import { pageJson } from './story.ts';
 
 /** A path inside the bake, and what it holds. */
 export type BakeFile = [name: string, content: string | Uint8Array];
@@ -52,10 +53,9 @@ function pagesFile(sites: Site[]): object {
 
 export function* snapshotOf({ baseUrl, sites }: Source, progress: (line: string) => void): Generator<BakeFile> {
   const pages = sites.flatMap(({ id, sub, drafts }) => drafts.map((draft) => ({ ...draft, site: id, sub })));
-  for (const [i, { sub, slug, title, aliases, story }] of pages.entries()) {
+  for (const [i, page] of pages.entries()) {
     progress(`Writing page ${i + 1} of ${pages.length}`);
-    // The journal is left out: it holds text that its author has deleted.
-    yield [pageFile(sub, slug), json({ title, aliases, story })];
+    yield [pageFile(page.sub, page.slug), json(pageJson(page))];
   }
   for (const { id, drafts } of sites) yield [sitemapFile(id), json(drafts.map(sitemapEntry))];
   yield [PAGES_FILE, json(pagesFile(sites))];

@@ -1,13 +1,15 @@
 // Builds the search index in one pass over the pages.
 import { compareText } from '../layout.ts';
-import { type Story, textOf } from '../story.ts';
-import { fingerprintOf, type Index, type Indexed, MARK_EVERY, WEIGHT_UNIT } from './format.ts';
-import { nameOf, scanWords, searchable } from './words.ts';
+import { blocksOf, passagesOf, shown } from '../passages.ts';
+import { fileNameOf, type Story } from '../story.ts';
+import { isStopWord, stemOf } from './english.ts';
+import { fingerprintOf, type Index, type Indexed, NONE, rarity, TOPICS, WEIGHT_UNIT } from './format.ts';
+import { nameOf, scanWords } from './words.ts';
 
 // BM25F (Robertson, Zaragoza and Taylor, 2004), with the usual constants. Only the text's length is normalised.
 const K1 = 1.2;
 const B = 0.75;
-const TITLE_BOOST = 5;
+const TITLE_BOOST = 2;
 
 /** A growing list of 32-bit numbers, off the JavaScript heap. */
 class Column {
@@ -28,148 +30,200 @@ class Column {
   }
 }
 
-interface Term {
+interface Stem {
   id: number;
   /** Its counts in the page being read. */
   inTitle: number;
   inText: number;
 }
 
-/** Stands in the run of words between titles and texts, so that no phrase spans two. */
-const GAP = 0xffffffff;
+type Field = 'inTitle' | 'inText';
 
-/** A counting sort: the places in `ids` that hold each term, in the order of `ranks`. */
-function groupByTerm(ids: Uint32Array, ranks: Uint32Array): { starts: Uint32Array; places: Uint32Array } {
+/** A counting sort: the places in `ids` that hold each id, in the order of `ranks`. */
+function groupById(ids: Uint32Array, ranks: Uint32Array): { starts: Uint32Array; places: Uint32Array } {
   const starts = new Uint32Array(ranks.length + 1);
-  for (const id of ids) if (id !== GAP) (starts[(ranks[id] as number) + 1] as number)++;
+  for (const id of ids) if (id !== NONE) (starts[(ranks[id] as number) + 1] as number)++;
   for (let rank = 1; rank < starts.length; rank++) (starts[rank] as number) += starts[rank - 1] as number;
   const next = starts.slice();
   const places = new Uint32Array(starts[ranks.length] as number);
   ids.forEach((id, place) => {
-    if (id !== GAP) places[(next[ranks[id] as number] as number)++] = place;
+    if (id !== NONE) places[(next[ranks[id] as number] as number)++] = place;
   });
   return { starts, places };
 }
 
+/** The texts in sorted order, and for each id its place in that order. */
+function ranked(entries: Map<string, { id: number }>): { texts: string[]; ranks: Uint32Array } {
+  const sorted = [...entries].sort(([a], [b]) => compareText(a, b));
+  const ranks = new Uint32Array(sorted.length);
+  for (const [rank, [, { id }]] of sorted.entries()) ranks[id] = rank;
+  return { texts: sorted.map(([text]) => text), ranks };
+}
+
 class Builder {
-  readonly #terms = new Map<string, Term>();
-  /** The term at each position. */
+  readonly #terms = new Map<string, { id: number; stem: Stem }>();
+  readonly #stems = new Map<string, Stem>();
+  /** The term at each position. NONE stands between titles and texts, so that no phrase spans two. */
   readonly #run = new Column();
-  readonly #marks = new Column();
-  /** One row for each term of each page. */
-  readonly #rows = { term: new Column(), page: new Column(), inTitle: new Column(), inText: new Column() };
+  /** One row for each stem of each page. */
+  readonly #rows = { stem: new Column(), page: new Column(), inTitle: new Column(), inText: new Column() };
+  readonly #rowStarts = [0];
+  readonly #passages = { position: new Column(), start: new Column(), heading: new Column() };
+  readonly #firstPassages = [0];
   readonly #names: string[] = [];
   readonly #namePages: number[] = [];
   readonly #titleStarts = [0];
   readonly #bodyStarts: number[] = [];
-  readonly #textStarts = [0];
   readonly #texts: Buffer[] = [];
   readonly #lengths: number[] = [];
-  #inPage: Term[] = [];
+  #bytes = 0;
+  #inPage: Stem[] = [];
 
-  #count(text: string, field: 'inTitle' | 'inText'): number {
+  #count(text: string, field: Field): number {
     let term = this.#terms.get(text);
     if (!term) {
-      term = { id: this.#terms.size, inTitle: 0, inText: 0 };
+      const root = stemOf(text);
+      const stem = this.#stems.get(root) ?? { id: this.#stems.size, inTitle: 0, inText: 0 };
+      term = { id: this.#terms.size, stem };
+      this.#stems.set(root, stem);
       this.#terms.set(text, term);
     }
-    if (term.inTitle + term.inText === 0) this.#inPage.push(term);
-    term[field]++;
+    const { stem } = term;
+    if (stem.inTitle + stem.inText === 0) this.#inPage.push(stem);
+    stem[field]++;
     return term.id;
   }
 
-  #endField(): void {
-    do this.#run.push(GAP);
-    while (this.#run.length % MARK_EVERY !== 0);
-    while (this.#marks.length * MARK_EVERY < this.#run.length) this.#marks.push(0);
-  }
-
-  #addTitle(title: string): void {
-    scanWords(searchable(title), {
-      word: (word) => this.#run.push(this.#count(word, 'inTitle')),
-      extra: (term) => this.#count(term, 'inTitle'),
-    });
-    this.#endField();
-  }
-
-  #addText(text: string): void {
-    const [firstPosition, firstByte] = [this.#run.length, this.#textStarts.at(-1) as number];
-    let [markedOffset, markedByte] = [0, firstByte];
+  #addWords(text: string, field: Field): void {
     scanWords(text, {
-      word: (word, offset) => {
-        if (this.#run.length === firstPosition) this.#marks.push(firstByte);
-        else if (this.#run.length % MARK_EVERY === 0) {
-          markedByte += Buffer.byteLength(text.slice(markedOffset, offset));
-          markedOffset = offset;
-          this.#marks.push(markedByte);
-        }
-        this.#run.push(this.#count(word, 'inText'));
-      },
-      extra: (term) => this.#count(term, 'inText'),
+      word: (word) => this.#run.push(this.#count(word, field)),
+      extra: (term) => this.#count(term, field),
     });
-    const bytes = Buffer.from(text);
-    this.#texts.push(bytes);
-    this.#textStarts.push(firstByte + bytes.length);
-    this.#bodyStarts.push(firstPosition);
-    this.#lengths.push(this.#run.length - firstPosition);
-    this.#endField();
+  }
+
+  #addText(story: Story): void {
+    const { position, start, heading } = this.#passages;
+    const [first, texts] = [this.#run.length, [] as string[]];
+    let under = NONE;
+    for (const block of blocksOf(story)) {
+      if (block.isHeading) under = position.length;
+      const passages = passagesOf(block);
+      for (const [i, passage] of passages.entries()) {
+        const text = shown(passage) + (i === passages.length - 1 ? '\n' : '');
+        position.push(this.#run.length);
+        start.push(this.#bytes);
+        heading.push(under);
+        this.#addWords(text, 'inText');
+        this.#bytes += Buffer.byteLength(text);
+        texts.push(text);
+      }
+    }
+    this.#texts.push(Buffer.from(texts.join('')));
+    this.#firstPassages.push(position.length);
+    this.#bodyStarts.push(first);
+    this.#lengths.push(this.#run.length - first);
+    this.#run.push(NONE);
   }
 
   add({ slug, title }: Indexed, story: Story): void {
     const page = this.#lengths.length;
-    const titles = [title, ...(story.aliases ?? [])];
-    for (const name of new Set([...titles, slug].map(nameOf))) {
+    const titles = new Map([fileNameOf(story), ...(story.aliases ?? []), title].map((text) => [nameOf(text), text]));
+    titles.delete('');
+    for (const name of new Set([...titles.keys(), nameOf(slug)])) {
       this.#names.push(name);
       this.#namePages.push(page);
     }
-    for (const each of titles) this.#addTitle(each);
-    this.#addText(searchable(textOf(story)));
-    this.#titleStarts.push(this.#run.length);
-    for (const term of this.#inPage) {
-      this.#rows.term.push(term.id);
-      this.#rows.page.push(page);
-      this.#rows.inTitle.push(term.inTitle);
-      this.#rows.inText.push(term.inText);
-      term.inTitle = term.inText = 0;
+    for (const each of titles.values()) {
+      this.#addWords(each, 'inTitle');
+      this.#run.push(NONE);
     }
+    // These say what a page is about, as a title does, but they are not its name.
+    const count = (text: string): number => this.#count(text, 'inTitle');
+    scanWords([...(story.tags ?? []), story.description ?? ''].join(' '), { word: count, extra: count });
+    this.#addText(story);
+    this.#titleStarts.push(this.#run.length);
+    for (const stem of this.#inPage) {
+      this.#rows.stem.push(stem.id);
+      this.#rows.page.push(page);
+      this.#rows.inTitle.push(stem.inTitle);
+      this.#rows.inText.push(stem.inText);
+      stem.inTitle = stem.inText = 0;
+    }
+    this.#rowStarts.push(this.#rows.stem.length);
     this.#inPage = [];
   }
 
-  #weights(rows: Uint32Array): Uint16Array {
+  /** BM25's term-frequency factor for each row. */
+  #weights(): Uint16Array {
     const { page, inTitle, inText } = this.#rows;
-    const [pages, titleCounts, textCounts] = [page.values, inTitle.values, inText.values];
+    const [titleCounts, textCounts] = [inTitle.values, inText.values];
     const average = this.#lengths.reduce((sum, length) => sum + length, 0) / this.#lengths.length || 1;
     const norms = this.#lengths.map((length) => 1 - B + (B * length) / average);
     return new Uint16Array(
-      rows.map((row) => {
-        const norm = norms[pages[row] as number] as number;
-        const frequency = TITLE_BOOST * (titleCounts[row] as number) + (textCounts[row] as number) / norm;
+      page.values.map((id, row) => {
+        const frequency =
+          TITLE_BOOST * (titleCounts[row] as number) + (textCounts[row] as number) / (norms[id] as number);
         return Math.ceil((WEIGHT_UNIT * frequency * (K1 + 1)) / (frequency + K1));
       }),
     );
   }
 
+  /** Each page's most telling stems, by count times rarity. `worth` is the rarity, or 0 for a stem that tells nothing. */
+  #topics(ranks: Uint32Array, worth: number[]): Pick<Index, 'topics' | 'topicShares'> {
+    const pages = this.#lengths.length;
+    const [topics, topicShares] = [new Uint32Array(pages * TOPICS).fill(NONE), new Uint32Array(pages * TOPICS)];
+    const [stems, inTitle, inText] = [this.#rows.stem.values, this.#rows.inTitle.values, this.#rows.inText.values];
+    for (let page = 0; page < pages; page++) {
+      const found: { stem: number; weight: number }[] = [];
+      for (let row = this.#rowStarts[page] as number; row < (this.#rowStarts[page + 1] as number); row++) {
+        const stem = ranks[stems[row] as number] as number;
+        const weight = ((inTitle[row] as number) + (inText[row] as number)) * (worth[stem] as number);
+        if (weight > 0) found.push({ stem, weight });
+      }
+      const best = found.sort((a, b) => b.weight - a.weight).slice(0, TOPICS);
+      const total = best.reduce((sum, { weight }) => sum + weight, 0);
+      for (const [i, { stem, weight }] of best.entries()) {
+        topics[page * TOPICS + i] = stem;
+        topicShares[page * TOPICS + i] = Math.round((WEIGHT_UNIT * weight) / total);
+      }
+    }
+    return { topics, topicShares };
+  }
+
   finish(fingerprint: string): Index {
-    const sorted = [...this.#terms].sort(([a], [b]) => compareText(a, b));
-    const ranks = new Uint32Array(sorted.length);
-    for (const [rank, [, { id }]] of sorted.entries()) ranks[id] = rank;
-    const rows = groupByTerm(this.#rows.term.values, ranks);
-    const positions = groupByTerm(this.#run.values, ranks);
-    const pages = this.#rows.page.values;
+    const [terms, stems] = [ranked(this.#terms), ranked(this.#stems)];
+    const rows = groupById(this.#rows.stem.values, stems.ranks);
+    const positions = groupById(this.#run.values, terms.ranks);
+    const [pages, weights] = [this.#rows.page.values, this.#weights()];
+    const forms = new Uint32Array(terms.texts.length);
+    for (const { id, stem } of this.#terms.values()) forms[terms.ranks[id] as number] = stem.id;
+    const byStem = groupById(forms, stems.ranks);
+    const worth = stems.texts.map((stem, i) => {
+      const holding = (rows.starts[i + 1] as number) - (rows.starts[i] as number);
+      // A stem that only one page holds can lead to no other.
+      return holding < 2 || isStopWord(stem) || /^\d+$/.test(stem) ? 0 : rarity(holding, this.#lengths.length);
+    });
+    this.#passages.start.push(this.#bytes);
     return {
       fingerprint,
-      terms: sorted.map(([term]) => term),
+      terms: terms.texts,
+      stems: stems.texts,
+      formStarts: byStem.starts,
+      forms: byStem.places,
       names: this.#names,
       namePages: Uint32Array.from(this.#namePages),
       postingStarts: rows.starts,
       postings: rows.places.map((row) => pages[row] as number),
-      weights: this.#weights(rows.places),
+      weights: new Uint16Array(rows.places.map((row) => weights[row] as number)),
+      ...this.#topics(stems.ranks, worth),
       positionStarts: positions.starts,
       positions: positions.places,
       titleStarts: Uint32Array.from(this.#titleStarts),
       bodyStarts: Uint32Array.from(this.#bodyStarts),
-      textStarts: Uint32Array.from(this.#textStarts),
-      marks: this.#marks.values,
+      firstPassages: Uint32Array.from(this.#firstPassages),
+      passagePositions: this.#passages.position.values,
+      passageStarts: this.#passages.start.values,
+      passageHeadings: this.#passages.heading.values,
       text: Buffer.concat(this.#texts),
     };
   }

@@ -8,39 +8,55 @@ import { isObject, tryJson } from '../../shared/json.ts';
 import { isString } from '../story.ts';
 
 const MAGIC = 0x58444953; // "SIDX"
-const VERSION = 1;
+const VERSION = 2;
 
-/** The offset of every so many words is kept, to cut snippets from. */
-export const MARK_EVERY = 8;
+/** How many of its most telling stems are kept for each page. */
+export const TOPICS = 20;
+/** Stands for no term, stem or heading. */
+export const NONE = 0xffffffff;
 /** A weight of 1 is stored as this. */
 export const WEIGHT_UNIT = 10_000;
+
+/** BM25's inverse document frequency. */
+export const rarity = (holding: number, pages: number): number =>
+  Math.log(1 + (pages - holding + 0.5) / (holding + 0.5));
 
 /** The words of all pages are numbered in one run, each page's title before its text. That number is a position. */
 export interface Index {
   /** Ties the index to one list of pages. */
   fingerprint: string;
-  /** Sorted by UTF-16 code unit. A term's id is its place here. */
+  /** Words as they are written, sorted by UTF-16 code unit. A term's id is its place here. Phrases are made of these. */
   terms: string[];
+  /** Their stems, likewise. Pages are scored by these. */
+  stems: string[];
+  /** For each stem, and one more: where its terms start in `forms`. */
+  formStarts: Uint32Array;
+  forms: Uint32Array;
   /** Titles, slugs and aliases, as `nameOf` gives them, and the page of each. */
   names: string[];
   namePages: Uint32Array;
-  /** For each term, and one more: where its stretch of `postings` and `weights` starts. */
+  /** For each stem, and one more: where its stretch of `postings` and `weights` starts. */
   postingStarts: Uint32Array;
-  /** The pages that hold each term, ascending. */
+  /** The pages that hold each stem, ascending. */
   postings: Uint32Array;
   /** BM25's term-frequency factor for each posting. */
   weights: Uint16Array;
+  /** `TOPICS` stems for each page, and the share of the page that each stands for. */
+  topics: Uint32Array;
+  topicShares: Uint32Array;
   /** For each term, and one more: where its stretch of `positions` starts. */
   positionStarts: Uint32Array;
   positions: Uint32Array;
   /** For each page, and one more: the position of its title. */
   titleStarts: Uint32Array;
-  /** For each page: the position of its text, a multiple of `MARK_EVERY`. */
+  /** For each page: the position of its text. */
   bodyStarts: Uint32Array;
-  /** For each page, and one more: where its stretch of `text` starts. */
-  textStarts: Uint32Array;
-  /** Where in `text` each marked position is. */
-  marks: Uint32Array;
+  /** For each page, and one more: its first passage. */
+  firstPassages: Uint32Array;
+  /** For each passage: its position, where it starts in `text`, and the passage that is its heading. */
+  passagePositions: Uint32Array;
+  passageStarts: Uint32Array;
+  passageHeadings: Uint32Array;
   text: Buffer;
 }
 
@@ -52,8 +68,14 @@ const WORD_SECTIONS = [
   'positions',
   'titleStarts',
   'bodyStarts',
-  'textStarts',
-  'marks',
+  'formStarts',
+  'forms',
+  'topics',
+  'topicShares',
+  'firstPassages',
+  'passagePositions',
+  'passageStarts',
+  'passageHeadings',
 ] as const;
 const SECTIONS = 3 + WORD_SECTIONS.length;
 const CHECKED_FROM = 12;
@@ -73,8 +95,8 @@ export function fingerprintOf(pages: Indexed[]): string {
 const padded = (length: number): number => Math.ceil(length / 4) * 4;
 
 export function encodeIndex(index: Index): Buffer {
-  const { fingerprint, terms, names, text, weights } = index;
-  const strings = Buffer.from(JSON.stringify({ fingerprint, terms, names }));
+  const { fingerprint, terms, stems, names, text, weights } = index;
+  const strings = Buffer.from(JSON.stringify({ fingerprint, terms, stems, names }));
   const sections = [strings, text, weights, ...WORD_SECTIONS.map((name) => index[name])];
   const bytes = Buffer.alloc(sections.reduce((sum, { byteLength }) => sum + padded(byteLength), HEADER_BYTES));
   let at = HEADER_BYTES;
@@ -106,7 +128,7 @@ export function decodeIndex(bytes: Buffer, pages: Indexed[]): Index | undefined 
   const lists = tryJson(strings.toString());
   const fingerprint = fingerprintOf(pages);
   if (!isObject(lists) || lists.fingerprint !== fingerprint) return;
-  if (!isStrings(lists.terms) || !isStrings(lists.names)) return;
+  if (!isStrings(lists.terms) || !isStrings(lists.stems) || !isStrings(lists.names)) return;
   const arrays = Object.fromEntries(
     words.map(({ buffer, byteOffset, length }, i) => [
       WORD_SECTIONS[i],
@@ -117,6 +139,7 @@ export function decodeIndex(bytes: Buffer, pages: Indexed[]): Index | undefined 
     ...arrays,
     fingerprint,
     terms: lists.terms,
+    stems: lists.stems,
     names: lists.names,
     text,
     weights: new Uint16Array(weights.buffer, weights.byteOffset, weights.length >>> 1),

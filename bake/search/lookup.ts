@@ -1,9 +1,7 @@
-// Questions that the index answers: which term is this, where does this phrase stand, what is written there.
+// Questions that the index answers: which term is this, how rare is it, where does this phrase stand.
 import { addTo } from '../layout.ts';
 import { oneEditApart } from '../spelling.ts';
-import { type Index, MARK_EVERY } from './format.ts';
-
-const SNIPPET_BYTES = 180;
+import { type Index, rarity } from './format.ts';
 
 /** The first place in a sorted list whose item is not below `wanted`. */
 export function lowerBound<Item extends number | string>(sorted: ArrayLike<Item>, wanted: Item): number {
@@ -17,9 +15,18 @@ export function lowerBound<Item extends number | string>(sorted: ArrayLike<Item>
   return low;
 }
 
-export function pagesWith({ postings, postingStarts }: Index, term: number): Uint32Array {
-  return postings.subarray(postingStarts[term], postingStarts[term + 1]);
+/** The place of a text in a sorted list, or no place. */
+export function placeIn(sorted: string[], text: string): number[] {
+  const place = lowerBound(sorted, text);
+  return sorted[place] === text ? [place] : [];
 }
+
+export function pagesWith({ postings, postingStarts }: Index, stem: number): Uint32Array {
+  return postings.subarray(postingStarts[stem], postingStarts[stem + 1]);
+}
+
+export const rarityOf = (index: Index, stem: number): number =>
+  rarity(pagesWith(index, stem).length, index.bodyStarts.length);
 
 export function positionsOf({ positions, positionStarts }: Index, term: number): Uint32Array {
   return positions.subarray(positionStarts[term], positionStarts[term + 1]);
@@ -73,16 +80,4 @@ export function phraseFinder(index: Index, terms: number[]): { inTitle: Finder; 
     inTitle: (page) => find(titleStarts[page], bodyStarts[page]),
     inText: (page) => find(bodyStarts[page], titleStarts[page + 1]),
   };
-}
-
-/** A line of the page's text from just before a position, or with none from its start. */
-export function snippetAt({ marks, text, textStarts }: Index, page: number, position?: number): string {
-  const [first = 0, last = 0] = [textStarts[page], textStarts[page + 1]];
-  const marked = position === undefined ? 0 : (marks[Math.floor(position / MARK_EVERY)] ?? 0);
-  const start = Math.max(first, marked);
-  const end = Math.min(last, start + SNIPPET_BYTES);
-  const line = text.toString('utf8', start, end);
-  // A cut may fall inside a word, or inside a character.
-  const whole = end < last ? `${line.replace(/( [^ ]{0,16}|\ufffd)$/, '')}…` : line;
-  return start > first ? `…${whole}` : whole;
 }

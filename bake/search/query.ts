@@ -1,19 +1,29 @@
-// Turns a query into the index's terms, mending the words that no page holds.
+// Turns a query into the index's terms and stems, mending the words that no page holds.
+import { isStopWord, stemOf } from './english.ts';
 import type { Index } from './format.ts';
-import { lowerBound, pagesWith } from './lookup.ts';
+import { lowerBound, placeIn, positionsOf } from './lookup.ts';
 import { scanWords, searchable } from './words.ts';
 
-const MAX_WORDS = 64;
+const MAX_WORDS = 400;
 /** Below this, one edit makes another word and not a typo. */
 export const MIN_TYPO_LENGTH = 3;
 const MAX_GUESSES = 4;
 const MAX_COMPLETIONS = 200;
 const GUESS_WEIGHT = 0.7;
 
+/** One word of a query, in whatever form. */
+export interface Group {
+  /** The stems that stand for it, the likeliest first. A page scores for the first that it holds. */
+  stems: number[];
+  /** How often the query has it, and less for a guess. */
+  weight: number;
+}
+
 export interface Query {
-  /** For each distinct word, the terms that stand for it, the likeliest first. A page scores for the first that it holds. */
-  groups: { terms: number[]; weight: number }[];
-  /** The words in order, or nothing if one of them is on no page. */
+  groups: Group[];
+  /** The words that are on no page in any form, and that nothing stands for. */
+  unknown: string[];
+  /** The terms in order, or nothing if one of the words is on no page. */
   phrase: number[];
   /** Whether some word is on no page as it was typed. */
   mended: boolean;
@@ -23,18 +33,17 @@ export function parseQuery(index: Index, typosOf: (word: string) => number[], te
   const words: { word: string; unspaced: boolean }[] = [];
   const extras: string[] = [];
   scanWords(searchable(text), {
-    word: (word, _, unspaced) => words.length < MAX_WORDS && words.push({ word, unspaced }),
+    word: (word, unspaced) => words.length < MAX_WORDS && words.push({ word, unspaced }),
     extra: (term) => extras.length < MAX_WORDS && extras.push(term),
   });
 
-  const exactly = (word: string): number[] =>
-    [lowerBound(index.terms, word)].filter((term) => index.terms[term] === word);
+  const stemsOf = (word: string): number[] => placeIn(index.stems, stemOf(word));
   const commonest = (terms: number[]): number[] =>
-    terms.sort((a, b) => pagesWith(index, b).length - pagesWith(index, a).length || a - b);
+    terms.sort((a, b) => positionsOf(index, b).length - positionsOf(index, a).length || a - b);
 
   /** Terms that are one edit away, then terms that begin this way. */
   function guesses(word: string): number[] {
-    if (word.length < MIN_TYPO_LENGTH || /^\d+$/.test(word)) return [];
+    if (word.length < MIN_TYPO_LENGTH || /^\d+$/.test(word) || isStopWord(word)) return [];
     const first = lowerBound(index.terms, word);
     const completions = index.terms
       .slice(first, first + MAX_COMPLETIONS)
@@ -42,21 +51,30 @@ export function parseQuery(index: Index, typosOf: (word: string) => number[], te
     return [...new Set([...commonest(typosOf(word)), ...commonest(completions)])].slice(0, MAX_GUESSES);
   }
 
-  const groups = new Map<string, Query['groups'][number]>();
-  for (const term of extras) groups.set(term, { terms: exactly(term), weight: 1 });
+  const groups = new Map<string, Group & { word: string }>();
+  function addGroup(word: string, guessed: number[]): void {
+    const own = stemsOf(word);
+    const others = guessed.slice(0, own.length > 0 ? 1 : undefined).map((term) => index.terms[term] as string);
+    const stems = [...new Set([...own, ...others.flatMap(stemsOf)])];
+    const weight = (groups.get(stemOf(word))?.weight ?? 0) + (own.length > 0 ? 1 : GUESS_WEIGHT);
+    groups.set(stemOf(word), { word, stems, weight });
+  }
+
+  for (const term of extras) addGroup(term, []);
+  const hasSubject = words.some(({ word }) => !isStopWord(word));
   let mended = false;
   const phrase = words.map(({ word, unspaced }, i) => {
-    const terms = exactly(word);
-    mended ||= terms.length === 0;
+    const [term] = placeIn(index.terms, word);
+    const guessed = term === undefined ? guesses(word) : [];
+    mended ||= term === undefined;
     // One letter of an unspaced script says little, so a run of them is scored by its pairs.
-    if (unspaced && (words[i - 1]?.unspaced || words[i + 1]?.unspaced)) return terms[0];
-    if (!groups.has(word)) {
-      groups.set(word, terms.length > 0 ? { terms, weight: 1 } : { terms: guesses(word), weight: GUESS_WEIGHT });
-    }
-    return groups.get(word)?.terms[0];
+    const isPaired = unspaced && (words[i - 1]?.unspaced || words[i + 1]?.unspaced);
+    if (!isPaired && !(hasSubject && isStopWord(word))) addGroup(word, guessed);
+    return term ?? guessed[0];
   });
   return {
-    groups: [...groups.values()].filter(({ terms }) => terms.length > 0),
+    groups: [...groups.values()].filter(({ stems }) => stems.length > 0),
+    unknown: [...groups.values()].flatMap(({ stems, word }) => (stems.length > 0 ? [] : word)),
     phrase: phrase.every((term) => term !== undefined) ? phrase : [],
     mended,
   };

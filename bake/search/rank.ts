@@ -1,10 +1,12 @@
-// Ranks pages: first by the kind of match, then by BM25 and the links from the best hits.
+// Ranks pages: first by the kind of match, then by BM25, feedback and the links from the best hits.
 import type { Page } from '../catalogue.ts';
 import type { Guide } from '../guide.ts';
 import { addTo } from '../layout.ts';
 import { folded } from '../spelling.ts';
-import type { Index } from './format.ts';
-import { phraseFinder, positionsOf, snippetAt, typoFinder } from './lookup.ts';
+import { feedback } from './feedback.ts';
+import { type Index, rarity } from './format.ts';
+import { phraseFinder, rarityOf, typoFinder } from './lookup.ts';
+import { type Passage, passageFinder } from './passage.ts';
 import { MIN_TYPO_LENGTH, parseQuery, type Query } from './query.ts';
 import { POOL, Tally, type Test } from './tally.ts';
 import { nameOf } from './words.ts';
@@ -18,18 +20,29 @@ const LENT_SHARE = 0.3;
 const MAX_LINKS = 32;
 /** The BM25 score that is shown as a half. */
 const HALF_SCORE = 10;
+/**
+ * A long page holds most words somewhere, so relevance is judged by one passage. It must hold this share of the query,
+ * with rarer words counting for more. For a long question, the worth of so many of the rarest words is enough.
+ */
+const RELEVANT_SHARE = 0.4;
+const RELEVANT_WORDS = 2;
+/** How many hits are judged, whatever the limit. */
+const JUDGED = 5;
 
-export interface Hit {
+export interface Hit extends Passage {
   page: Page;
   /** The tier, plus a fraction that grows with BM25. */
   score: number;
   via: 'title' | 'phrase' | 'text' | 'typo' | 'link';
-  snippet: string;
 }
 
 export interface Results {
   /** How many pages hold any word of the query, or have it as a name. */
   matched: number;
+  /** Whether any page holds enough of the query to be likely to answer it. */
+  relevant: boolean;
+  /** The query's words that are on no page. */
+  unknown: string[];
   hits: Hit[];
 }
 
@@ -84,16 +97,10 @@ export function createSearch(guide: Guide, index: Index): Search {
     }
   }
 
-  /** A snippet shows the phrase, or else the rarest of the words that the page holds. */
-  function snippets({ groups, phrase }: Query): (page: number) => string {
-    const terms = groups.flatMap((group) => group.terms);
-    terms.sort((a, b) => positionsOf(index, a).length - positionsOf(index, b).length);
-    const finders = [phrase, ...terms.map((term) => [term])].map((run) => phraseFinder(index, run));
-    return (page) => {
-      let position: number | undefined;
-      for (const finder of finders) position ??= finder.inText(page);
-      return snippetAt(index, page, position);
-    };
+  function enoughOf({ groups, unknown }: Query): number {
+    const rarest = rarity(1, guide.pages.length);
+    const whole = groups.reduce((sum, { stems }) => sum + rarityOf(index, stems[0] as number), unknown.length * rarest);
+    return Math.min(RELEVANT_SHARE * whole, RELEVANT_WORDS * rarest);
   }
 
   function gather(text: string, query: Query, scored: Uint32Array, allowed: Test): Map<number, Candidate> {
@@ -131,6 +138,10 @@ export function createSearch(guide: Guide, index: Index): Search {
         mended ? 'typo' : 'phrase',
       );
     }
+    // A name or a phrase has been found already, and one word is no question.
+    if (candidates.size === 0 && groups.length > 1) {
+      tally.boost(index, feedback(index, groups, tally.best(scored, allowed), tally.scores));
+    }
     if (candidates.size < POOL) offer(scored, allowed, TIER.words, 'text');
     return candidates;
   }
@@ -138,19 +149,24 @@ export function createSearch(guide: Guide, index: Index): Search {
   return (text, limit, sites) => {
     const query = parseQuery(index, typosOf, text);
     const allowed: Test = (id) => !sites || sites.has(guide.pages[id]?.site ?? '');
-    const touched = tally.count(index, query);
+    const touched = tally.count(index, query.groups);
     const scored = sites ? touched.filter(allowed) : touched;
     const candidates = gather(text, query, scored, allowed);
     const matched = scored.length + [...candidates.keys()].filter((id) => tally.words[id] === 0).length;
     expand(candidates, allowed);
-    const snippetOf = snippets(query);
-    const hits = [...candidates.values()]
+    const passageOf = passageFinder(index, query);
+    const best = [...candidates.values()]
       .sort(bestFirst)
-      .slice(0, limit)
-      .map(({ page, tier, score, via }) => {
-        const shown = Math.floor(1000 * (tier + score / (score + HALF_SCORE))) / 1000;
-        return { page, score: shown, via, snippet: snippetOf(page.id) };
-      });
-    return { matched, hits };
+      .slice(0, Math.max(limit, JUDGED))
+      .map((candidate) => ({ ...candidate, ...passageOf(candidate.page.id) }));
+    const [enough, words] = [enoughOf(query), query.groups.length + query.unknown.length];
+    const relevant = best
+      .slice(0, JUDGED)
+      .some(({ page, tier, held }) => tier > TIER.words || held >= enough || tally.words[page.id] === words);
+    const hits = best.slice(0, limit).map(({ page, tier, score, via, heading, snippet }) => {
+      const shown = Math.floor(1000 * (tier + score / (score + HALF_SCORE))) / 1000;
+      return { page, score: shown, via, heading, snippet };
+    });
+    return { matched, relevant, unknown: query.unknown, hits };
   };
 }

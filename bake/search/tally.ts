@@ -1,7 +1,7 @@
 // BM25 scores for one query.
 import { type Index, WEIGHT_UNIT } from './format.ts';
-import { pagesWith } from './lookup.ts';
-import type { Query } from './query.ts';
+import { pagesWith, rarityOf } from './lookup.ts';
+import type { Group } from './query.ts';
 
 /** How many pages each stage passes on. It is above any limit, so a shorter list is a prefix of a longer. */
 export const POOL = 32;
@@ -11,29 +11,28 @@ export type Test = (page: number) => boolean;
 /** Each page's BM25 score, and how many of the query's words it holds. The arrays are reused from query to query. */
 export class Tally {
   readonly scores: Float64Array;
-  readonly words: Uint8Array;
-  readonly #lastGroup: Uint8Array;
+  readonly words: Uint16Array;
+  readonly #lastGroup: Uint16Array;
   readonly #touched: Uint32Array;
 
   constructor(pages: number) {
     this.scores = new Float64Array(pages);
-    this.words = new Uint8Array(pages);
-    this.#lastGroup = new Uint8Array(pages);
+    this.words = new Uint16Array(pages);
+    this.#lastGroup = new Uint16Array(pages);
     this.#touched = new Uint32Array(pages);
   }
 
   /** Returns the pages that scored. */
-  count(index: Index, { groups }: Query): Uint32Array {
+  count(index: Index, groups: Group[]): Uint32Array {
     const [scores, words, lastGroup, touched] = [this.scores, this.words, this.#lastGroup, this.#touched];
     for (const array of [scores, words, lastGroup]) array.fill(0);
     let count = 0;
-    groups.forEach(({ terms, weight }, group) => {
+    groups.forEach(({ stems, weight }, group) => {
       // Guesses share the rarity of the likeliest, or the oddest guess would win.
-      const holding = pagesWith(index, terms[0] as number).length;
-      const factor = (weight / WEIGHT_UNIT) * Math.log(1 + (scores.length - holding + 0.5) / (holding + 0.5));
-      for (const term of terms) {
-        const pages = pagesWith(index, term);
-        const weights = index.weights.subarray(index.postingStarts[term]);
+      const factor = (weight / WEIGHT_UNIT) * rarityOf(index, stems[0] as number);
+      for (const stem of stems) {
+        const pages = pagesWith(index, stem);
+        const weights = index.weights.subarray(index.postingStarts[stem]);
         for (let i = 0; i < pages.length; i++) {
           const page = pages[i] as number;
           if (lastGroup[page] === group + 1) continue;
@@ -44,6 +43,21 @@ export class Tally {
       }
     });
     return touched.subarray(0, count);
+  }
+
+  /** Adds the score of more words, but only to pages that hold some of the query's own. */
+  boost(index: Index, groups: Group[]): void {
+    const { scores, words } = this;
+    for (const {
+      stems: [stem = 0],
+      weight,
+    } of groups) {
+      const factor = (weight / WEIGHT_UNIT) * rarityOf(index, stem);
+      const weights = index.weights.subarray(index.postingStarts[stem]);
+      pagesWith(index, stem).forEach((page, i) => {
+        if (words[page]) (scores[page] as number) += factor * (weights[i] as number);
+      });
+    }
   }
 
   /** Those of the pages that hold so many of the words. */

@@ -15,16 +15,14 @@ const WORD = new RegExp(
 
 export interface Listener {
   /** A word, which has a place in phrases. In an unspaced script each letter is one. */
-  word(word: string, offset: number, unspaced: boolean): void;
+  word(word: string, unspaced: boolean): void;
   /** A term that is only counted: an emoji, or two neighbouring letters of an unspaced script. */
   extra(term: string): void;
 }
 
-/** Text as search sees it: on one line, and without the targets of Markdown links, which would break a phrase. */
+/** A query or a name as search sees it: without the targets of Markdown links, which would break a phrase. */
 export function searchable(text: string): string {
-  return composed(text)
-    .replace(/\]\([^()\s]*\)/g, ']')
-    .replace(/\s{2,}|[^\S ]/g, ' ');
+  return composed(text).replace(/\]\([^()\s]*\)/g, ']');
 }
 
 export function scanWords(text: string, listener: Listener): void {
@@ -37,7 +35,7 @@ export function scanWords(text: string, listener: Listener): void {
       continue;
     }
     const word = ascii ? ascii.toLowerCase() : folded(written);
-    listener.word(word, match.index, Boolean(unspaced));
+    listener.word(word, Boolean(unspaced));
     if (unspaced && previous) listener.extra(previous + word);
     previous = unspaced ? word : '';
   }
@@ -47,7 +45,7 @@ export function scanWords(text: string, listener: Listener): void {
 export function nameOf(text: string): string {
   let name = '';
   scanWords(searchable(text), {
-    word(word, _, unspaced) {
+    word(word, unspaced) {
       name += name && !unspaced ? ` ${word}` : word;
     },
     extra() {},

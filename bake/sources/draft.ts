@@ -1,4 +1,5 @@
 // What every kind of source is turned into.
+import fs from 'node:fs';
 import { CodedError, errnoOf } from '../../shared/errors.ts';
 import { MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
 import { clipped, MAX_PAGES, MAX_TITLE, readRegular } from '../layout.ts';
@@ -88,6 +89,20 @@ export class ReadLog {
     this.warnings.push({ file, reason });
   }
 
+  /** Refuses too many notes by the sizes of their files, before any is read. */
+  expectNotes(files: string[]): void {
+    const sizes = files.map((file) => fs.lstatSync(file, { throwIfNoEntry: false })?.size ?? 0);
+    if (this.#pages + files.length > MAX_PAGES) throw tooLarge('SOURCE', `${MAX_PAGES} pages`);
+    this.addBytes(sizes.reduce((sum, size) => sum + (size > MAX_BYTES ? 0 : size), 0));
+  }
+
+  addBytes(bytes: number): void {
+    this.#size += bytes;
+    if (this.#size <= MAX_SOURCE_BYTES) return;
+    const measure = `with ${(Math.ceil((10 * this.#size) / MIB) / 10).toFixed(1)} MiB of pages counted`;
+    throw tooLarge(`SOURCE, ${measure},`, `${MAX_SOURCE_BYTES / MIB} MiB`);
+  }
+
   /** Reads one page. If that fails the page is skipped, but a source past the limits stops the bake. */
   take<Page extends Story>(file: string, read: () => Page): Page | undefined {
     let page: Page;
@@ -97,9 +112,7 @@ export class ReadLog {
       this.skip(file, reasonOf(error));
       return undefined;
     }
-    this.#size += Buffer.byteLength(JSON.stringify(page.story));
     if (++this.#pages > MAX_PAGES) throw tooLarge('SOURCE', `${MAX_PAGES} pages`);
-    if (this.#size > MAX_SOURCE_BYTES) throw tooLarge('SOURCE', `${MAX_SOURCE_BYTES / MIB} MiB of pages`);
     this.#progress(`Reading page ${this.#pages}`);
     return page;
   }

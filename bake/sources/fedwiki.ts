@@ -80,7 +80,10 @@ export function readWiki(entries: WikiEntry[], readLog: ReadLog): Draft[] {
       const twin = isPlainName(entry.slug) && taken.get(fileKey(entry.slug));
       if (twin) readLog.skip(entry.file, `Its slug is taken by ${quoted(twin)}. Rename one.`);
       const draft = twin ? undefined : readLog.take(entry.file, () => draftOf(entry, readLog));
-      if (draft) taken.set(fileKey(entry.slug), entry.file);
-      return draft ?? [];
+      if (!draft) return [];
+      taken.set(fileKey(entry.slug), entry.file);
+      // Not the file's size, most of which may be a journal that is not baked.
+      readLog.addBytes(Buffer.byteLength(JSON.stringify(draft.story)));
+      return draft;
     });
 }

@@ -9,7 +9,9 @@ import { MARKDOWN, type SourceFile } from './tree.ts';
 
 const { basename, dirname, join } = path.posix;
 
-const ATTACHMENT = /\.(png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|m4a|wav|ogg|flac|webm|mov|mkv|canvas|base)$/i;
+/** A link to a missing file of these kinds is no link to a note. `[[Node.js]]` is one, unless there is such a file. */
+const ATTACHMENT =
+  /\.(png|jpe?g|gif|svg|webp|avif|bmp|heic|tiff?|mp[34]|m4[av]|wav|og[gv]|opus|3gp|flac|webm|mov|mkv|pdf|epub|[ct]sv|docx?|xlsx?|pptx?|od[pst]|zip|canvas|base)$/i;
 const HASH_DIGITS = 8;
 
 interface NoteFile extends Note {
@@ -55,7 +57,7 @@ function assignSlugs(notes: NoteFile[]): void {
 }
 
 /** Gives the slug that a link means, or nothing for a link to an attachment or within the note. */
-function linkResolver(notes: NoteFile[]): (from: NoteFile, link: Link) => string[] {
+function linkResolver(notes: NoteFile[], attachments: Set<string>): (from: NoteFile, link: Link) => string[] {
   const [byPath, byEnding, byName] = [
     new Map<string, NoteFile>(),
     new Map<string, NoteFile>(),
@@ -84,7 +86,9 @@ function linkResolver(notes: NoteFile[]): (from: NoteFile, link: Link) => string
     const byPlace = wiki && isPath ? (fromTop ?? fromHere) : (fromHere ?? fromTop);
     const note = byPlace ?? byEnding.get(fileKey(stem)) ?? (wiki ? byName.get(fileKey(stem)) : undefined);
     if (note) return [note.slug];
-    const meansNote = wiki ? !ATTACHMENT.test(target) : MARKDOWN.test(target);
+    const meansNote = wiki
+      ? !ATTACHMENT.test(target) && !attachments.has(fileKey(basename(target)))
+      : MARKDOWN.test(target);
     // A dangling link keeps its folders, so that it cannot pass for a note of that name elsewhere.
     const dangling = meansNote && slugOf(wiki ? stem : join(dirname(from.stem), stem).replaceAll('../', 'up/'));
     return dangling ? [dangling] : [];
@@ -92,8 +96,11 @@ function linkResolver(notes: NoteFile[]): (from: NoteFile, link: Link) => string
 }
 
 export function readVault(files: SourceFile[], readLog: ReadLog): Draft[] {
+  readLog.expectNotes(files.filter(({ name }) => MARKDOWN.test(name)).map(({ file }) => file));
+  const attachments = new Set<string>();
   const notes = files.flatMap(({ name, inSite, file }): NoteFile | [] => {
     if (!MARKDOWN.test(name)) {
+      if (basename(name).includes('.')) attachments.add(fileKey(basename(name)));
       readLog.skip(name, 'It is not a Markdown file.');
       return [];
     }
@@ -101,13 +108,25 @@ export function readVault(files: SourceFile[], readLog: ReadLog): Draft[] {
     return note ? { ...note, file: inSite, stem: inSite.normalize('NFC').replace(MARKDOWN, ''), slug: '' } : [];
   });
   assignSlugs(notes);
-  const resolve = linkResolver(notes);
+  const resolve = linkResolver(notes, attachments);
   return notes
     .map((note): Draft => {
-      const { slug, stem, story, posture, aliases } = note;
+      const { slug, stem, story, posture, tags, description } = note;
       const title = note.title || titleFrom(basename(stem)) || slug;
       const links = [...new Set(note.links.flatMap((link) => resolve(note, link)))].sort();
-      return { slug, title, story, posture, links, date: 0, aliases: aliases.length > 0 ? aliases : undefined };
+      const aliases = note.aliases.length > 0 ? note.aliases : undefined;
+      return {
+        slug,
+        title,
+        story,
+        posture,
+        links,
+        date: 0,
+        aliases,
+        tags,
+        description,
+        source: note.file.normalize('NFC'),
+      };
     })
     .sort((a, b) => compareText(a.slug, b.slug));
 }

@@ -15,6 +15,11 @@ const NOTES = {
   'Tides.md': `${'Water moves. '.repeat(40)}The [moon](https://example.org) pulls the red cat home.`,
   'Jumble.md': 'pulls moon the cat red pulls moon',
   'Red Hat.md': 'A thing to wear.',
+  'Shop.md':
+    '---\ntags: [warranty]\ndescription: Small print\n---\nLamps. %% quokka %%\n\n## Money back\n\nWe **refund** a\nlamp in a week.',
+  'Who.md': '# The Who\nA band.',
+  'Sketch.excalidraw.md': '---\nexcalidraw-plugin: parsed\n---\n# Text Elements\nBox',
+  'Memo 7.md': '# Other Words',
   'C.md': '# C\nplain',
   'Cpp.md': '---\naliases: [Object Lang]\n---\n# C++\nplain',
   'zh.md': '我们在东京大学学习密码学。',
@@ -42,6 +47,13 @@ test.each([
     'harbour-light',
     'typo',
   ]),
+  ['guiding', 'harbour-light', 'text'],
+  ['what does she trim?', 'keeper', 'text'],
+  ['the who', 'who', 'title'],
+  ['warranty', 'shop', 'text'],
+  ['print', 'shop', 'text'],
+  ['sketch', 'sketchexcalidraw', 'title'],
+  ['memo 7', 'memo-7', 'title'],
   ['wcik', 'keeper', 'text'],
   ['guid', 'harbour-light', 'text'],
   ['东京', 'zh', 'phrase'],
@@ -63,12 +75,32 @@ test('the links of a hit follow it', () => {
   expect(brief(results)).toMatchObject([{ slug: 'harbour-light' }, { slug: 'keeper', via: 'link' }]);
 });
 
-test('the snippet shows the match', () => {
-  expect(search('red cat home', 1).hits[0].snippet).toMatch(/^….*red cat home\.$/);
+test('the snippet is the passage with the match, in plain words and under its heading', () => {
+  expect(search('red cat home', 1).hits[0].snippet).toMatch(/^Water moves\..* The moon pulls the red cat home\.$/);
+  expect(search('when are lamps refunded?', 1).hits[0]).toMatchObject({
+    heading: 'Money back',
+    snippet: 'We refund a lamp in a week.',
+  });
 });
 
-test.each(['qqqqqqq', '?!', '__proto__', 'constructor'])('%s finds nothing', (query) => {
-  expect(search(query, 9)).toEqual({ matched: 0, hits: [] });
+test('a question that no page answers says so', () => {
+  expect(search('when are lamps refunded?', 9).relevant).toBe(true);
+  const { relevant, unknown, hits } = search('which banana pancakes need water?', 9);
+  expect([relevant, unknown, hits.length]).toEqual([false, ['banana', 'pancakes', 'need'], 1]);
+});
+
+test('the words that the best hits share lift a page that has them', () => {
+  const { guide } = baked({
+    'a.md': 'comet orbit ice tail',
+    'b.md': 'comet orbit ice tail',
+    'c.md': 'comet cleaner scours sinks',
+    'd.md': 'comet ice tail glows',
+  });
+  expect(brief(searchOf(guide)('orbit of a comet', 9)).map(({ slug }) => slug)).toEqual(['a', 'b', 'd', 'c']);
+});
+
+test.each(['qqqqqqq', 'quokka', '?!', '__proto__', 'constructor'])('%s finds nothing', (query) => {
+  expect(search(query, 9)).toMatchObject({ matched: 0, relevant: false, hits: [] });
 });
 
 test('the pages that hold a phrase are exactly those ranked as phrases', () => {

@@ -93,6 +93,7 @@ describe('Markdown', () => {
   const vault = {
     'Top Note.MD': '',
     'a/Same.md': '',
+    'a/data.xyz': '',
     'b/Same.md': '',
     'b/Café.md': '---\naliases: [Coffee]\n---\n',
     'b/100% (sure).md': '',
@@ -110,6 +111,8 @@ describe('Markdown', () => {
     ['---\nup: "[[Top Note]]"\n---\n', ['top-note']],
     ['[[Not Yet]] [x](../../Same.md)', ['not-yet', 'up-same']],
     ['`[[Same]]`\n\n```\n[[Same]]\n```\n\n    [x](Same.md)\n\n\\[[Same]]', []],
+    ['%% [[Same]]\n\n[[Same]] %% `%%` [[Top Note]]\n```\n%%\n```\n[[Coffee]] %% [[Same]]', ['café', 'top-note']],
+    ['[[a.csv]] ![[b.docx]] ![[c.ogv]] [[Data.xyz]] [[Node.js]]', ['nodejs']],
     ['![[photo.png]] [[#Part]] [x](#part) [x](https://example.org/Same.md) ![x](a.png)', []],
   ])('%j links to %j', (text, links) => {
     expect(baked({ ...vault, 'b/From.md': text }).guide.find('from').links).toEqual(links);
@@ -126,13 +129,16 @@ describe('Markdown', () => {
     expect(guide.find('n')).toMatchObject({ vertex, postured: true });
   });
 
-  test('the title is from front matter, a heading or the file name', () => {
+  test('the title is from front matter, a leading H1 or the file name', () => {
     const { guide } = baked({
       'a.md': '---\ntitle: 1984\n---\n# Heading',
-      'b.md': '```\n# code\n```\nA *fine* `one`\n===',
+      'b.md': '%% first %%\n\nA *fine* `one`\n===',
       'C Note.md': '---\n---\nplain',
+      'D.md': 'Words\n\n# Later',
+      'E.md': '---\ntitle: null\nposture:\n---\n## Lesser',
+      'f.md': '---\ntitle: Kept\nup: "[[A\\|b]]"\n---\n',
     });
-    expect(guide.pages.map(({ title }) => title)).toEqual(['1984', 'A fine one', 'C Note']);
+    expect(guide.pages.map(({ title }) => title)).toEqual(['1984', 'A fine one', 'C Note', 'D', 'E', 'Kept']);
   });
 
   test('doubtful front matter gives a warning, and the page is baked', () => {
@@ -171,6 +177,12 @@ describe('Markdown', () => {
       { numRuns: 30 },
     );
   });
+});
+
+test('too many bytes of notes are refused by their sizes, before any is read', () => {
+  const source = tempTree(Object.fromEntries(Array.from({ length: 26 }, (_, i) => [`${i}.md`, ''])));
+  for (const name of fs.readdirSync(source)) fs.truncateSync(path.join(source, name), 10 * 2 ** 20);
+  expect(() => baked(source)).toThrow(/260\.0 MiB.*256 MiB/);
 });
 
 test.skipIf(process.platform === 'win32')('each file that is left out is named, and none of it is baked', () => {

@@ -1,0 +1,53 @@
+// Markdown as Obsidian reads it. Links and a page's words both come from this one parser.
+import MarkdownIt, { type Token } from 'markdown-it';
+
+const WIKI_LINK = /!?\[\[([^[\]\n]{1,500})\]\]/y;
+/** Stars that multiply, as in `2*3*4`, `a*b*c` and `2**8`. As emphasis they would vanish, and leave `234`. */
+const TIMES = /(?<=[A-Za-z\d)])\*(?=[A-Za-z\d(])|(?<=\d)\*\*(?=\d)/y;
+
+// Struck-out text keeps its tildes, since without them it would say the opposite.
+export const markdown = new MarkdownIt({ html: false }).disable('strikethrough');
+
+markdown.inline.ruler.before('link', 'wiki_link', (state, silent) => {
+  WIKI_LINK.lastIndex = state.pos;
+  const inner = WIKI_LINK.exec(state.src)?.[1];
+  // `[[1]](page.md)` is an ordinary link whose label has brackets.
+  if (!inner || WIKI_LINK.lastIndex > state.posMax || state.src[WIKI_LINK.lastIndex] === '(') return false;
+  if (!silent) state.push('wiki_link', '', 0).content = inner;
+  state.pos = WIKI_LINK.lastIndex;
+  return true;
+});
+
+markdown.inline.ruler.before('emphasis', 'times', (state, silent) => {
+  TIMES.lastIndex = state.pos;
+  const stars = TIMES.exec(state.src)?.[0];
+  if (!stars) return false;
+  if (!silent) state.pending += stars;
+  state.pos += stars.length;
+  return true;
+});
+
+function wordsIn({ type, content, children }: Token): string {
+  if (type === 'wiki_link') return content.slice(content.indexOf('|') + 1);
+  if (type === 'softbreak' || type === 'hardbreak') return ' ';
+  return children ? children.map(wordsIn).join('') : content;
+}
+
+/** What a reader sees of a run of inline text: no marks, and for a link its label. */
+export function plainText(inline: Token): string {
+  return wordsIn(inline).replace(/(?<![\w=])==([^\s=](?:[^=]{0,2000}[^\s=])?)==(?![\w=])/g, '$1');
+}
+
+/** A comment's marks mean nothing in code, so fences and code spans are matched first, and kept. */
+const CODE = /^[ \t>]*(`{3,}(?!.*`)|~{3,})[\s\S]*?(?:^[ \t>]*\1|(?![\s\S]))|(?<!`)(`{1,8})(?!`).+?(?<!`)\2(?!`)|\\./
+  .source;
+/** One that is never closed runs to the end. */
+const COMMENTS = {
+  obsidian: new RegExp(`${CODE}|(%%[^]*?(?:%%|(?![^])))`, 'gm'),
+  html: new RegExp(`${CODE}|(<!--[^]*?(?:-->|(?![^])))`, 'gm'),
+};
+
+export function withoutComments(text: string, kind: keyof typeof COMMENTS): string {
+  if (!text.includes(kind === 'html' ? '<!--' : '%%')) return text;
+  return text.replace(COMMENTS[kind], (match, _fence, _ticks, comment) => (comment ? '' : match));
+}

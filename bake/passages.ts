@@ -1,0 +1,72 @@
+// A page's own words: what a reader sees, without Markdown's marks. Search shows these and a citation quotes them, so
+// whatever search shows can be quoted.
+import { isObject } from '../shared/json.ts';
+import { markdown, plainText, withoutComments } from './markdown.ts';
+import { composed } from './spelling.ts';
+import { isString, type Story } from './story.ts';
+
+const MAX_PASSAGE = 320;
+
+/** A paragraph, heading, list item, table row or piece of code, on one line. A tab parts a row's cells. */
+export interface Block {
+  text: string;
+  isHeading: boolean;
+}
+
+export const oneLine = (text: string): string => text.replace(/\s{2,}|[^\S ]/g, ' ').trim();
+
+/** Words as they are shown and signed, with a bar between cells. */
+export const shown = (words: string): string => words.replaceAll('\t', ' | ');
+
+export function markdownBlocks(source: string): Block[] {
+  const blocks: Block[] = [];
+  let cells: string[] | undefined;
+  let number = '';
+  const tokens = markdown.parse(withoutComments(source, 'html'), {});
+  for (const [i, token] of tokens.entries()) {
+    const { type } = token;
+    if (type === 'list_item_open') number = token.info && `${token.info}${token.markup} `;
+    else if (type === 'tr_open') cells = [];
+    else if (type === 'tr_close') {
+      // An empty cell keeps its place, or the next would seem to be in its column.
+      const row = cells?.some(Boolean) ? cells.map((cell) => cell || '·') : [];
+      blocks.push({ text: row.join('\t'), isHeading: false });
+      cells = undefined;
+    } else if (type === 'inline' || type === 'fence' || type === 'code_block') {
+      const text = oneLine(number + (type === 'inline' ? plainText(token) : token.content));
+      if (cells) cells.push(text);
+      else blocks.push({ text, isHeading: tokens[i - 1]?.type === 'heading_open' });
+      number = '';
+    }
+  }
+  return blocks.filter(({ text }) => text);
+}
+
+export function blocksOf({ story }: Story): Block[] {
+  return story.flatMap((item) => {
+    if (!isObject(item) || !isString(item.text)) return [];
+    const text = composed(item.text);
+    if (item.type !== 'code') return markdownBlocks(text);
+    return text.trim() ? { text: oneLine(text), isHeading: false } : [];
+  });
+}
+
+/** Where to end a passage that starts here: after a sentence, or failing that a word, or failing that a character. */
+function passageEnd(text: string, start: number): number {
+  if (text.length - start <= MAX_PASSAGE) return text.length;
+  const window = text.slice(start, start + MAX_PASSAGE);
+  const head =
+    /^.{40,}(?:[.!?]["”’)]?\s|[。！？])/.exec(window) ?? /^.+\s/.exec(window) ?? /^.+(?=\P{M}.)/u.exec(window);
+  return start + (head?.[0].length ?? MAX_PASSAGE);
+}
+
+/** A block in pieces that are short enough to read at a glance. They join to give it again. */
+export function passagesOf({ text }: Block): string[] {
+  const passages: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    const end = passageEnd(text, start);
+    passages.push(text.slice(start, end));
+    start = end;
+  }
+  return passages;
+}
