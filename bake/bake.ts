@@ -4,6 +4,7 @@ import path from 'node:path';
 import { CodedError, errnoOf } from '../shared/errors.ts';
 import { ifPresent, isInside } from '../shared/host/files.ts';
 import { absolutePath } from '../shared/host/settings.ts';
+import { type Changes, changesSince } from './changes.ts';
 import { compareText } from './layout.ts';
 import { checkReplaceable, writeBake } from './output.ts';
 import { snapshotOf } from './snapshot.ts';
@@ -20,18 +21,21 @@ export interface BakeOptions {
 }
 
 export interface BakeReport {
+  source: string;
   out: string;
   pages: number;
   postured: number;
   links: number;
   sites: { id: string; pages: number }[];
+  /** Since the bake that this one replaced. Null if there was none. */
+  changes: Changes | null;
   /** Files and folders that were left out. */
   skipped: FileNotice[];
   /** Pages that were baked, but perhaps not as their author meant. */
   warnings: FileNotice[];
 }
 
-function realSource(written: string): string {
+export function realSource(written: string): string {
   try {
     return fs.realpathSync.native(absolutePath(written));
   } catch (error) {
@@ -44,14 +48,17 @@ function realOut(out: string): string {
   return ifPresent(() => fs.realpathSync.native(out)) ?? path.join(realOut(path.dirname(out)), path.basename(out));
 }
 
-function checkPlaces(source: string, out: string, privateFolders: string[]): void {
-  for (const [field, place] of Object.entries({ SOURCE: source, '--out': out })) {
-    // The keystore's place is kept free even before there is one.
-    const isReserved = privateFolders.some((folder) => path.join(place, path.sep).startsWith(folder + path.sep));
-    if (isReserved || isInside(place, privateFolders)) {
-      throw new CodedError('forbidden_path', `${field} leads into the keystore. Name another folder.`);
-    }
+function checkOutsideKeystore(field: string, place: string, privateFolders: string[]): void {
+  // The keystore's place is kept free even before there is one.
+  const isReserved = privateFolders.some((folder) => path.join(place, path.sep).startsWith(folder + path.sep));
+  if (isReserved || isInside(place, privateFolders)) {
+    throw new CodedError('forbidden_path', `${field} leads into the keystore. Name another folder.`);
   }
+}
+
+function checkPlaces(source: string, out: string, privateFolders: string[]): void {
+  checkOutsideKeystore('SOURCE', source, privateFolders);
+  checkOutsideKeystore('--out', out, privateFolders);
   if (isBake(source)) {
     throw new CodedError('bad_source', 'SOURCE is a bake already. To use it, set AGENTPRIVACY_GUIDE_SITE to it.');
   }
@@ -62,6 +69,13 @@ function checkPlaces(source: string, out: string, privateFolders: string[]): voi
 }
 
 const byFile = (notices: FileNotice[]): FileNotice[] => notices.toSorted((a, b) => compareText(a.file, b.file));
+
+/** What a bake would change, with nothing written. */
+export function pendingChanges({ privateFolders, ...places }: BakeOptions): Changes | null {
+  const source = realSource(places.source);
+  checkOutsideKeystore('SOURCE', source, privateFolders);
+  return changesSince(places.out, readSource(source, privateFolders, new ReadLog()));
+}
 
 export function bake({ privateFolders, progress = () => {}, ...places }: BakeOptions): BakeReport {
   const [source, out] = [realSource(places.source), realOut(absolutePath(places.out))];
@@ -74,13 +88,16 @@ export function bake({ privateFolders, progress = () => {}, ...places }: BakeOpt
     const message = 'SOURCE holds no page. Name a folder of Markdown notes, or a FedWiki farm, site or export.';
     throw new CodedError('no_pages', message, { skipped });
   }
+  const changes = changesSince(out, read);
   writeBake(out, snapshotOf(read, progress));
   return {
+    source,
     out,
     pages: drafts.length,
     postured: drafts.filter(({ posture }) => posture !== undefined).length,
     links: drafts.reduce((sum, { links }) => sum + links.length, 0),
     sites: read.sites.map(({ id, drafts }) => ({ id, pages: drafts.length })),
+    changes,
     skipped,
     warnings: byFile(readLog.warnings),
   };

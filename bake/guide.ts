@@ -1,4 +1,4 @@
-// An open bake: its pages and the links between them. The Swordsman loads this, so no search or page text is here.
+// An open bake: its pages and the links between them. The Swordsman loads this at its start, so no search or page text is here.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError, errnoOf } from '../shared/errors.ts';
@@ -15,6 +15,11 @@ export interface Guide extends BakedPages, Catalogue {
   follow(from: Page, link: string): Page | undefined;
   /** The other pages with a link that leads here. */
   linkingTo(page: Page): Page[];
+}
+
+/** Where a page is published, if it is. */
+export function urlOf({ baseUrl }: Guide, { sub, slug }: Page): string | null {
+  return baseUrl ? baseUrl + `/${sub}/${slug}.html`.replace(/[ #%]/g, encodeURIComponent) : null;
 }
 
 const collapsed = (slug: string): string => slug.replace(/-+/g, '-').replace(/^-|-$/g, '');

@@ -1,4 +1,4 @@
-import type { BakedPages } from '../shared/formats/city/walk.ts';
+import type { Guide } from '../bake/guide.ts';
 import type { BaseContext } from '../shared/mcp/call.ts';
 import type { Gate } from './gate/gate.ts';
 
@@ -6,5 +6,5 @@ import type { Gate } from './gate/gate.ts';
 export interface SwordsmanContext extends BaseContext {
   gate: Pick<Gate, 'checkReady' | 'read' | 'transact'>;
   /** The Swordsman's own bake, opened at first use. */
-  bake(): BakedPages;
+  bake(): Guide;
 }

@@ -23,6 +23,7 @@ export interface Swordsman extends SuiteServer {
 
 const INSTRUCTIONS = `The Swordsman holds the owner's key. It signs only what it has re-derived, checked against the owner's fixed policy and recorded in its ledger.
 Find pages with the Mage, then start with key_sign {walk}. sigil_seal {out, brief: true} then makes a picture that anyone can verify.
+citation_sign checks an answer's quotes against the pages, and signs them as one file.
 receipt_sign scores a claim from its sources and signs the receipt.
 To meet another owner's agent, start with psi_blind. On consent_required, call consent_request and tell the owner.
 A refusal has a code and says what to do next. Do not try to get round one: only the owner can change the policy.`;

@@ -4,7 +4,8 @@ import { composed, folded } from '../spelling.ts';
 /** Scripts that put no space between words. Hangul does, but joins particles to them. */
 const UNSPACED_SCRIPTS = ['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar', 'Tibetan'];
 const UNSPACED = `[[${UNSPACED_SCRIPTS.map((script) => `\\p{sc=${script}}`).join('')}ーｰ]&&[\\p{L}\\p{N}]]`;
-const SPACED = `[[\\p{L}\\p{N}]--${UNSPACED}]`;
+/** A letter or digit of any other script. It needs the `v` flag. */
+export const SPACED = `[[\\p{L}\\p{N}]--${UNSPACED}]`;
 
 /** The first choice is the second again, for plain ASCII: it is several times faster. */
 const WORD = new RegExp(

@@ -77,7 +77,7 @@ export class ReadLog {
   #pages = 0;
   #size = 0;
 
-  constructor(progress: (line: string) => void) {
+  constructor(progress: (line: string) => void = () => {}) {
     this.#progress = progress;
   }
 

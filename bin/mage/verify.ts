@@ -7,8 +7,9 @@ import { readSettings } from '../../shared/host/settings.ts';
 import { say, sayCaution, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { without } from '../../shared/json.ts';
 import { quoted, someLines } from '../../shared/text.ts';
+import { isCitation, sayCitation, withToday } from './citation.ts';
 
-type Flags = JsonFlag & Partial<Record<'signer' | 'kind' | 'audience' | 'nonce' | 'proof', string>>;
+type Flags = JsonFlag & Partial<Record<'signer' | 'kind' | 'audience' | 'nonce' | 'proof' | 'bake', string>>;
 
 const CAUTIONS: Record<Exclude<Standing, 'verified' | 'failed'>, (kind: string) => string> = {
   unpinned: (kind) => `The ${kind} verifies under the key that it names, but anyone can make a key.`,
@@ -27,11 +28,12 @@ function sayVerdict(verdict: DocumentVerdict): void {
   if (standing === 'verified') sayOutcome(true, `The ${name} verifies.`);
   else sayCaution(CAUTIONS[standing](name));
   for (const line of says ?? []) say(`  ${line}`);
+  if (isCitation(verdict)) sayCitation(verdict);
   const source = pinned ? 'pinned by you' : 'read from the record; pin it with --signer';
   sayFields({
     signed: summary,
     signer: signer && `${signer} (${source})`,
-    ...without(facts, 'payload', 'did', 'signed', 'proof'),
+    ...without(facts, 'payload', 'did', 'signed', 'proof', 'finding', 'question', 'answer', 'quotes'),
     proof: verdict.proof?.summary,
     'not signed': unsigned?.length ? someLines(unsigned.map(quoted)).join(', ') : undefined,
     proves,
@@ -43,13 +45,16 @@ async function verify(file: string, flags: Flags): Promise<void> {
   const { privateFolders } = readSettings();
   const document = await readInputDocument(file, privateFolders);
   const proof = flags.proof === undefined ? undefined : await readInputDocument(flags.proof, privateFolders);
-  report(flags, verifyDocument(document, { ...flags, proof: proof && (proof.value ?? null) }), sayVerdict);
+  const verdict = verifyDocument(document, { ...flags, proof: proof && (proof.value ?? null) });
+  report(flags, flags.bake === undefined ? verdict : await withToday(verdict, flags.bake), sayVerdict);
 }
 
 export function registerVerify(program: Command): void {
   program
     .command('verify')
-    .description('check a sealed sigil, record, receipt, card, checkpoint, proof or report, and say what was signed')
+    .description(
+      'check a sealed sigil, citation, record, receipt, card, checkpoint, proof or report, and say what was signed',
+    )
     .argument('<FILE>', 'or - for standard input')
     .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
     .option('--kind <KIND>', 'insist on this kind of document, such as evidence-record')
@@ -59,6 +64,7 @@ export function registerVerify(program: Command): void {
       '--proof <FILE>',
       'a ledger proof of this very record or checkpoint; for a report, a checkpoint that you kept',
     )
+    .option('--bake <DIR>', "say whether a citation's quotes are still in this bake")
     .option(...JSON_FLAG)
     .action(verify);
 }

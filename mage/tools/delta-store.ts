@@ -1,11 +1,13 @@
 // The delta tools and resources that answer from the public store.
 import * as z from 'zod';
 import { deltaFailure } from '../../shared/arguments/claim.ts';
-import { qualification } from '../../shared/formats/delta/canon.ts';
+import { canonText, qualification } from '../../shared/formats/delta/canon.ts';
+import { findingIn } from '../../shared/formats/delta/finding.ts';
+import { isNetwork } from '../../shared/formats/delta/layout.ts';
 import { invalid, isFiniteNumber } from '../../shared/formats/delta/primitives.ts';
 import { reputationOf } from '../../shared/formats/delta/reputation.ts';
 import { badRecord, type StoreReader } from '../../shared/formats/delta/store.ts';
-import { isObject } from '../../shared/json.ts';
+import { isObject, objectIn, textIn } from '../../shared/json.ts';
 import { READ_ONLY, type Resource, tool, verbatim } from '../../shared/mcp/tool.ts';
 import { publicKeyFrom } from '../../shared/signer.ts';
 import { counted, quoted } from '../../shared/text.ts';
@@ -59,19 +61,29 @@ const canonQualify = tool({
   run({ claimId, snapshot }, context: MageContext) {
     const vScore = isObject(snapshot) ? snapshot.vScore : undefined;
     if (!isFiniteNumber(vScore)) throw invalid("snapshot must be an object with a finite vScore: the claim's v_score.");
-    return fromStore(context, (store) => ({
-      result: qualification(vScore, store.latestOfClaim(claimId)?.notes.streak ?? []),
-    }));
+    return fromStore(context, (store) => {
+      const run = store.latestOfClaim(claimId);
+      return { result: qualification(vScore, run?.notes.streak ?? [], findingIn(run?.record.payload)) };
+    });
   },
 });
 
+function canonWithClaim(store: StoreReader, canonId: string): object {
+  const held = store.canon(canonId);
+  if (!held || isNetwork(held.receipt)) return { receipt: null };
+  // An older canon receipt names its claim only by the receipt that it rests on.
+  const restsOn = (hash: unknown): unknown => objectIn(store.receipt(textIn(hash))?.receipt.claim).text;
+  const claim = canonText(held.receipt) || (restsOn(held.receipt.receipt_id) ?? null);
+  return { finding: findingIn(held.receipt.drift_receipt), claim, ...held };
+}
+
 const canonGet = tool({
   name: 'delta_canon_get',
-  description: 'A canon receipt from the public store, verified, with its signer. Null if there is none.',
+  description: 'A canon receipt from the public store, verified, with its claim and signer. Null if there is none.',
   input: z.object({ canonId: z.string().min(1) }),
   annotations: READ_ONLY,
   onError: deltaFailure,
-  run: ({ canonId }, context: MageContext) => fromStore(context, (store) => store.canon(canonId) ?? { receipt: null }),
+  run: ({ canonId }, context: MageContext) => fromStore(context, (store) => canonWithClaim(store, canonId)),
 });
 
 export const STORE_TOOLS = [verifyIdentity, canonQualify, canonGet];

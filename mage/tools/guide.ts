@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Page } from '../../bake/catalogue.ts';
-import type { Guide } from '../../bake/guide.ts';
+import { type Guide, urlOf } from '../../bake/guide.ts';
 import { clipped, MAX_NAME_BYTES, MAX_TITLE } from '../../bake/layout.ts';
 import { listParts, sizeOf, textParts } from '../../bake/parts.ts';
 import { closest } from '../../bake/spelling.ts';
@@ -21,9 +21,9 @@ const ROOM = REPLY_BYTES - 400;
 /** The most room that a list beside the main one may take. */
 const SIDE_ROOM = 4000;
 
-function summaryOf({ baseUrl }: Guide, { site, sub, slug, title, vertex, postured, element }: Page) {
-  const url = baseUrl ? baseUrl + `/${sub}/${slug}.html`.replace(/[ #%]/g, encodeURIComponent) : null;
-  return { site, slug, title, vertex, posture: postured ? bitsOf(vertex) : null, element, url };
+function summaryOf(guide: Guide, page: Page) {
+  const { site, slug, title, vertex, postured, element } = page;
+  return { site, slug, title, vertex, posture: postured ? bitsOf(vertex) : null, element, url: urlOf(guide, page) };
 }
 
 function checkSite({ sites }: Guide, site: string, field: string): void {

@@ -5,6 +5,7 @@ import { type JsonObject, objectIn } from '../../shared/json.ts';
 import type { Child } from '../dom.ts';
 import type { Finding } from '../inspect.ts';
 import { evidenceChainView, ledgerView, recordView } from './chain.ts';
+import { citationView } from './citation.ts';
 import { canonView, networkView } from './score.ts';
 import { treeView } from './tree.ts';
 import { walkView } from './walk.ts';
@@ -13,6 +14,7 @@ import { walkView } from './walk.ts';
 type View = (payload: JsonObject, finding: Finding) => Child;
 
 const VIEWS: Partial<Record<KnownFormat['kind'], View>> = {
+  citation: citationView,
   'network-receipt': networkView,
   'canon-receipt': canonView,
   'evidence-record': recordView,
@@ -22,6 +24,13 @@ const VIEWS: Partial<Record<KnownFormat['kind'], View>> = {
   checkpoint: treeView,
   'inclusion-proof': treeView,
   'consistency-proof': treeView,
+};
+
+/** For these kinds the picture is what a reader came for, so it stands first. Each has the facts that it shows in full. */
+export const LEADING: Record<string, string[] | undefined> = {
+  citation: ['question', 'answer', 'quotes'],
+  'network-receipt': ['finding'],
+  'canon-receipt': ['finding'],
 };
 
 /** Nothing is drawn of a document that failed, except the good start of a chain. */

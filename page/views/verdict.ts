@@ -5,7 +5,7 @@ import { isObject, type JsonObject, without } from '../../shared/json.ts';
 import { type Child, card, foldedJson, html, jsonBlock, wordsOf } from '../dom.ts';
 import type { Finding } from '../inspect.ts';
 import { bannerOf, bannerView, spokenOf, uncheckedBanner } from './banner.ts';
-import { picturesOf } from './registry.ts';
+import { LEADING, picturesOf } from './registry.ts';
 
 export interface Shown {
   /** What a screen reader announces. */
@@ -91,20 +91,22 @@ function factList(facts: JsonObject, depth = 0): HTMLElement {
 
 /** Whatever else the verdict says, so that a kind with no picture is still shown in full. */
 function factsCard(verdict: DocumentVerdict): Child {
-  const own = (part: object): JsonObject => without({ ...part }, ...COMMON, 'did');
+  const own = (part: object): JsonObject => without({ ...part }, ...COMMON, 'did', ...(LEADING[verdict.kind] ?? []));
   const list = factList({ ...own(verdict), proof: verdict.proof && own(verdict.proof) });
   return list.hasChildNodes() && card('Details', list);
 }
 
 export function findingView(finding: Finding): Shown {
   const [{ verdict }, banner] = [finding, bannerOf(finding)];
+  const [pictures, leads] = [picturesOf(finding), verdict.kind in LEADING];
   const view = html(
     'div',
     { class: 'stack' },
     bannerView(banner),
+    ...(leads ? pictures : []),
     signedCard(verdict),
     verdict.ok && provesCard(verdict),
-    ...picturesOf(finding),
+    ...(leads ? [] : pictures),
     verdict.ok && factsCard(verdict),
   );
   return { spoken: spokenOf(banner), view };

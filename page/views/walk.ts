@@ -34,7 +34,9 @@ function label(vertex: number): SVGElement {
 
 function rose({ glyphs, lit, walked, walks }: WalkPicture): SVGElement {
   const brightness = brightnessOf(glyphs);
-  const trails = trailsOf(walks.map(({ steps }) => steps));
+  const { trails, moons } = trailsOf(
+    walks.map(({ steps }) => steps.map(({ page, vertex }) => ({ slug: page, vertex }))),
+  );
   const described = `The 64-vertex lattice, with ${counted(walked.length, 'vertex', 'vertices')} walked`;
   return svg(
     'svg',
@@ -49,6 +51,7 @@ function rose({ glyphs, lit, walked, walks }: WalkPicture): SVGElement {
       { class: 'stars' },
       ...brightness.map((level, vertex) => circle('star', starAt(vertex), 0.009 + 0.015 * level, 0.3 + 0.7 * level)),
     ),
+    ...moons.map((moon) => circle('walked', moon, 0.012)),
     ...walked.map((vertex) => circle('walked', starAt(vertex), 0.04)),
     ...lit.map((vertex) => circle('lit', starAt(vertex), 0.054)),
     ...(walked.length <= 16 ? walked.map(label) : []),

@@ -12,13 +12,14 @@ export const claimArguments = z.object({
   claim: z.string(),
   sources: verbatim(
     'array',
-    '2 or more {url, title, snippet, evidenceScore? 0-100, credibility? 0-1, publishedAt?}. ' +
+    '2 or more {url, title, snippet, stance? supports|contradicts|silent, evidenceScore? 0-100, credibility? 0-1, publishedAt?}. ' +
       'Without evidenceScore, the first number in the text counts',
   )
     .optional()
     .meta({ items: { type: 'object' } }),
   claimId: z.string().optional().describe('Default: made from the claim'),
   topic: z.string().optional().describe('domain/subject/instrument'),
+  independent: z.boolean().optional().describe('Never merge sources on different sites'),
   label: z.string().optional().describe('Unused'),
   asOf: asOfArgument,
 });

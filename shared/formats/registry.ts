@@ -1,6 +1,7 @@
 // Every format that a verifier knows. A new one is a line here.
 import type { JsonObject } from '../json.ts';
 import { stepFormat } from './account/step.ts';
+import { citationFormat, commitmentFormat } from './citation.ts';
 import { cardFormat } from './city/card.ts';
 import { cityKeyFormat, keyRecordFormat } from './city/record.ts';
 import { canonFormat, deltaFormat, masterFormat, networkFormat } from './delta/receipts.ts';
@@ -30,6 +31,8 @@ export const FORMATS = [
   keyRecordFormat,
   cityKeyFormat,
   cardFormat,
+  citationFormat,
+  commitmentFormat,
   checkpointFormat,
   inclusionFormat,
   consistencyFormat,

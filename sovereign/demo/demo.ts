@@ -1,3 +1,4 @@
+import { citeAndSign } from './citation.ts';
 import { scoreAndSign } from './claim.ts';
 import { guardCalls } from './guard.ts';
 import { meet } from './meet.ts';
@@ -27,6 +28,7 @@ async function runAlone(owner: Owner, tell: Narrator, { sign = true, query, out 
   if (!sign) return { signed: false, kappa };
   const sigil = await signAndSeal(owner, tell, walked, out);
   await foolTheMage(owner, tell, walked);
+  await citeAndSign(owner, tell, query);
   await scoreAndSign(owner, tell);
   await guardCalls(owner, tell);
   return { signed: true, kappa, did: owner.did, sigil };

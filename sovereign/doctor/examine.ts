@@ -4,6 +4,7 @@ import { quoted } from '../../shared/text.ts';
 import { hasBom, readConfig } from '../clients/configs.ts';
 import { isInstalled, type LocalClient, localClients } from '../clients/machine.ts';
 import { SERVERS, serverOf, socketOf } from '../clients/servers.ts';
+import { checkBakes } from './bake.ts';
 import { attempt, type Check, problem, warning } from './check.ts';
 import { checkHook } from './hook.ts';
 import { checkKeystore } from './keystore.ts';
@@ -67,5 +68,6 @@ export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
     const fix = 'Run "swordsman verify" as the user who serves the socket.';
     checks.push(...(isElsewhere ? [warning('Keystore', 'It is behind a socket, and was not checked.', fix)] : found));
   }
+  checks.push(...(await attempt('Bake', () => checkBakes(started.map(settingsOf)))));
   return { ok: checks.every(({ status }) => status !== 'problem'), checks };
 }

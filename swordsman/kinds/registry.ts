@@ -7,6 +7,7 @@ import { policyKind } from '../gate/policy-changes.ts';
 import { sessionKind } from './call/steps.ts';
 import { recordCallTool, recordNoticeTool } from './call/tools.ts';
 import { ledgerCheckpoint } from './checkpoint.ts';
+import { citationKind, citationSign } from './citation/tools.ts';
 import { canonKind, importKind, receiptKind } from './claim/kind.ts';
 import { canonCommit, receiptSign } from './claim/tools.ts';
 import { consentKind } from './consent/requests.ts';
@@ -22,7 +23,7 @@ import { psiBlind, psiUnblind } from './meeting/psi/tools.ts';
 import { relationshipKind, vrcIssue } from './meeting/relationship.ts';
 
 const PURPOSES = {
-  walk: 'Sign walks, and seal the City Key in a sigil.',
+  walk: 'Sign walks and answers, and seal the City Key in a sigil.',
   ledger: 'Prove what the ledger holds.',
   delta: 'Sign scored claims, and make them canon.',
   guard: "Judge a tool call under the owner's policy, and sign the verdict.",
@@ -31,6 +32,7 @@ const PURPOSES = {
 
 const REGISTRY: { kinds: Kind[]; toolset: keyof typeof PURPOSES; tools: Tool<SwordsmanContext>[] }[] = [
   { kinds: [keyKind], toolset: 'walk', tools: keyTools },
+  { kinds: [citationKind], toolset: 'walk', tools: [citationSign] },
   { kinds: [], toolset: 'ledger', tools: [ledgerCheckpoint] },
   { kinds: [receiptKind, canonKind, importKind], toolset: 'delta', tools: [receiptSign, canonCommit] },
   { kinds: [evidenceKind], toolset: 'guard', tools: [issueEvidence] },

@@ -200,7 +200,7 @@ test("a public store's file whose members were sorted has the receipt's own verd
 
 test('mage verify says what was signed in plain words, and ticks only what is verified', async () => {
   const receipt = (await verify(ofKind('network-receipt'))).stdout;
-  expect(receipt).toMatch(/^✓.*\n {2}Claim: The wall stands\n/);
+  expect(receipt).toMatch(/^✓.*\n {2}Finding: The sources support.*\n {2}Claim: The wall stands\n/);
   expect(receipt).toContain('Source 2');
   expect((await verify(samples.png)).stdout).toContain('Walk 1: "harbour" → "market"');
   expect(await verify(ofKind('evidence-chain'))).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^! /) });

@@ -63,10 +63,16 @@ async function claims({ call, home }) {
   return [receipt, saved, stored, receipt.payload, receipt.payload.base, canon];
 }
 
+async function citation({ call }) {
+  const quotes = [{ slug: 'harbour', quote: 'Boats' }];
+  const file = read(await call('citation_sign', { question: 'Where?', answer: 'Here.', quotes }));
+  return [file, file.commitment];
+}
+
 /** The first document of each kind is the bare one. Others are saved results, which hold it. */
 export async function honestDocuments() {
   const [a, b] = [await owner(1, ['harbour', 'market']), await owner(2, ['harbour'])];
-  const others = [...(await meeting(a, b)), ...(await claims(a))];
+  const others = [...(await meeting(a, b)), ...(await claims(a)), ...(await citation(a))];
   const denied = { tool: 'Bash', arguments: { command: 'git reset --hard' }, caller: { agent_id: 'a' } };
   const evidence = [await a.call('issue_evidence', denied), await a.call('issue_evidence', denied)];
   const [head, saved] = [await a.call('key_head'), await a.call('ledger_checkpoint')];

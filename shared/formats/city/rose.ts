@@ -1,6 +1,7 @@
 // Where things go in a picture of the lattice: a rose of 64 stars, one ring for each stratum, from -1 to 1 on both axes.
 // The sigil and the verifier page both draw from this, so a key looks the same in each.
 import type { Point } from '../../canvas.ts';
+import { textIn } from '../../json.ts';
 import { isVertex, stratumOf, VERTICES } from './lattice.ts';
 
 const TURN = 2 * Math.PI;
@@ -67,15 +68,51 @@ export function webOf(brightness: number[]): { curve: Point[]; opacity: number }
   );
 }
 
-/** A curve for each distinct move, from the newest walk back. */
-export function trailsOf(walks: { vertex?: unknown }[][]): Point[][] {
-  const trails = new Map<number, [number, number]>();
+interface Visit {
+  site?: unknown;
+  slug?: unknown;
+  vertex?: unknown;
+}
+
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+/** How far pages stand from the star that they share, when it is the only one walked and when it is not. */
+const [WIDE_ORBIT, CLOSE_ORBIT] = [0.5, 0.11];
+
+const nameOf = ({ site, slug, vertex }: Visit): string => `${vertex}|${textIn(site)}|${textIn(slug)}`;
+
+/** The distinct moves between pages, from the newest walk back. */
+function movesOf(walks: Visit[][]): [Visit, Visit][] {
+  const moves = new Map<string, [Visit, Visit]>();
   for (const steps of walks.toReversed()) {
-    const vertices = steps.map((step) => step.vertex).filter(isVertex);
-    vertices.slice(1).forEach((to, i) => {
-      const from = vertices[i] as number;
-      if (from !== to && trails.size < MAX_TRAILS) trails.set(from * VERTICES + to, [from, to]);
-    });
+    const visits = steps.filter(({ vertex }) => isVertex(vertex));
+    for (let i = 1; i < visits.length && moves.size < MAX_TRAILS; i++) {
+      const [from, to] = [visits[i - 1] as Visit, visits[i] as Visit];
+      if (nameOf(from) !== nameOf(to)) moves.set(`${nameOf(from)}>${nameOf(to)}`, [from, to]);
+    }
   }
-  return [...trails.values()].map(([from, to]) => arc(starAt(from), starAt(to), 0.2));
+  return [...moves.values()];
+}
+
+/**
+ * A curve for each move. Pages that share a vertex, as all do in a vault with no postures, stand apart around its star,
+ * and `moons` has their places.
+ */
+export function trailsOf(walks: Visit[][]): { trails: Point[][]; moons: Point[] } {
+  const moves = movesOf(walks);
+  const pagesAt = new Map<unknown, Set<string>>();
+  for (const visit of moves.flat())
+    pagesAt.set(visit.vertex, (pagesAt.get(visit.vertex) ?? new Set<string>()).add(nameOf(visit)));
+  const orbit = pagesAt.size === 1 ? WIDE_ORBIT : CLOSE_ORBIT;
+  const moons = new Map<string, Point>();
+  for (const [vertex, pages] of pagesAt) {
+    const [x, y] = starAt(vertex as number);
+    const reach = Math.max(0.06, Math.min(orbit, RIM - 0.08 - Math.hypot(x, y)));
+    // A sunflower's spiral keeps any number of them apart.
+    for (const [i, name] of [...(pages.size > 1 ? pages : [])].entries()) {
+      const [dx, dy] = polar(reach * Math.sqrt((i + 2) / (pages.size + 1)), i * GOLDEN_ANGLE);
+      moons.set(name, [x + dx, y + dy]);
+    }
+  }
+  const pointOf = (visit: Visit): Point => moons.get(nameOf(visit)) ?? starAt(visit.vertex as number);
+  return { trails: moves.map(([from, to]) => arc(pointOf(from), pointOf(to), 0.2)), moons: [...moons.values()] };
 }

@@ -35,7 +35,9 @@ function drawWeb(canvas: Canvas, { cool, warm }: Palette, brightness: number[]):
 }
 
 function drawTrails(canvas: Canvas, { mage }: Palette, key: StampedKey): void {
-  for (const curve of trailsOf(stepsOf(key))) {
+  const { trails, moons } = trailsOf(stepsOf(key));
+  for (const moon of moons) canvas.disc(moon, 0.015, mage);
+  for (const curve of trails) {
     canvas.line(curve, 0.022, mage, 0.12);
     canvas.line(curve, 0.006, mage, 0.9);
   }

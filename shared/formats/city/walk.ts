@@ -1,7 +1,7 @@
 // Walks, and how one evolves a key. No clock and no randomness: both servers must reach the same bytes.
 import { digest, digestOf } from '../../crypto.ts';
 import { CodedError } from '../../errors.ts';
-import { isObject, parseJson } from '../../json.ts';
+import { isObject, type JsonObject, parseJson } from '../../json.ts';
 import { tooLarge } from '../../limits.ts';
 import { type CityKey, type StampedKey, stamp, walksOf } from './key.ts';
 import { moveBetween, parseVertex } from './lattice.ts';
@@ -33,6 +33,8 @@ export interface StepRequest {
   site?: string;
   /** Used only for a page that the bake lacks. */
   vertex?: unknown;
+  /** It came with a quote, which no walk records. */
+  hadQuote?: boolean;
 }
 
 export type Step = Omit<Place, 'site'> & { site: string | null; unbaked?: true };
@@ -54,12 +56,12 @@ const badWalk = (fault: string): CodedError =>
   new CodedError('bad_walk', `${fault}. Give an array of slugs or {site, slug} objects, or a guide_search result.`);
 
 function parseStep(step: unknown, index: number): StepRequest {
-  const { slug, site, vertex } = isObject(step) ? step : { slug: step, site: undefined, vertex: undefined };
+  const { slug, site, vertex, quote }: JsonObject = isObject(step) ? step : { slug: step };
   if (typeof slug !== 'string' || !slug) throw badWalk(`walk[${index}] has no slug`);
   if (site != null && typeof site !== 'string') throw badWalk(`The site of walk[${index}] is not a string`);
   if (slug.length + (site?.length ?? 0) > MAX_NAME)
     throw tooLarge(`The name in walk[${index}]`, `${MAX_NAME} characters`);
-  return { slug, site: site || undefined, vertex };
+  return { slug, site: site || undefined, vertex, ...(quote != null && { hadQuote: true }) };
 }
 
 function stepsIn(walk: unknown): unknown {

@@ -1,7 +1,10 @@
 // Canon: a claim that has scored well on three different sets of sources, and the receipt that says so.
 import { sha256Hex } from '../../crypto.ts';
-import { canonical, type JsonObject, without } from '../../json.ts';
+import { canonical, type JsonObject, objectIn, textIn, without } from '../../json.ts';
 import { counted } from '../../text.ts';
+import { type Finding, findingSentence } from './finding.ts';
+import { DAY_MS, datedMs } from './primitives.ts';
+import type { Source } from './sources.ts';
 
 const QUALIFYING_SCORE = 85;
 const QUALIFYING_RUNS = 3;
@@ -24,17 +27,39 @@ export function canonHash(receipt: JsonObject): string {
   return sha256Hex(canonical({ ...without(receipt, 'content_hash', 'signature', ...UNHASHED), canon_id: '' }));
 }
 
+/** The claim's own words. Empty in a receipt of another tool or an earlier release. */
+export const canonText = ({ drift_receipt }: JsonObject): string => textIn(objectIn(drift_receipt).claim_text);
+
 export const canonIdOf = (contentHash: string): string => `canon_${contentHash.slice(0, 16)}`;
 
-/**
- * A streak is the distinct `inputs` hashes of a claim's unbroken good runs. It keeps only as many as qualify, so each
- * run can carry it whole and none need look further back than the run before.
- */
-export function streakAfter(streak: string[], vScore: number, inputs: string): string[] {
-  return vScore < QUALIFYING_SCORE ? [] : [...new Set([...streak, inputs])].slice(-QUALIFYING_RUNS);
+const lettersOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+|\p{DI}/gu, '');
+
+/** What a run's sources say. Their spacing, case, punctuation, order, repetition and other members make no new run. */
+function substanceOf(sources: Source[]): string {
+  const each = sources.map(({ url, title, snippet, evidenceScore, publishedAt }) => {
+    const day = Math.floor((datedMs(publishedAt) ?? 0) / DAY_MS);
+    return canonical([lettersOf(url.split('#', 1)[0] ?? ''), lettersOf(title + snippet), evidenceScore ?? null, day]);
+  });
+  return sha256Hex([...new Set(each)].sort().join('\n'));
 }
 
-export function qualification(vScore: number, streak: string[]): { qualifies: boolean; reason: string } {
+/**
+ * A streak is a hash for each distinct set of sources among a claim's unbroken good runs. It keeps only as many as
+ * qualify, so each run can carry it whole and none need look further back than the run before.
+ */
+export function streakAfter(streak: string[], vScore: number, finding: Finding, sources: Source[]): string[] {
+  if (vScore < QUALIFYING_SCORE || finding.contradicts > 0) return [];
+  return [...new Set([...streak, substanceOf(sources)])].slice(-QUALIFYING_RUNS);
+}
+
+export function qualification(
+  vScore: number,
+  streak: string[],
+  finding?: Finding,
+): { qualifies: boolean; reason: string } {
+  if (finding && finding.contradicts > 0) {
+    return { qualifies: false, reason: `${findingSentence(finding)} A claim that a source contradicts is not canon.` };
+  }
   if (vScore < QUALIFYING_SCORE) {
     return { qualifies: false, reason: `The score is ${vScore}, and canon needs ${QUALIFYING_SCORE}.` };
   }

@@ -4,6 +4,7 @@ import { msToIso } from '../../time.ts';
 import { type Components, vScoreOf } from './drift.ts';
 import { type Bundle, DEFAULT_ROUNDS, runEngine } from './engine.ts';
 import { type Evidence, type EvidenceMode, MOCK_WARNING } from './evidence.ts';
+import { type Finding, findingOf, findingSentence, readSources, type SourceReading, scoredOnYear } from './finding.ts';
 import { type MasterReceipt, masterReceiptOf, measure } from './master.ts';
 import { dashed, MAX_NARRATIVE, type NetworkReceipt, networkHash, SCHEMA_VERSION, topicOf } from './network.ts';
 import { asOfMs, finiteCanonical, invalid, shortHash, unworkable } from './primitives.ts';
@@ -23,6 +24,7 @@ export interface ClaimArguments {
   topic?: string;
   sources?: unknown;
   asOf?: string;
+  independent?: boolean;
 }
 
 export interface ClaimRequest {
@@ -30,27 +32,33 @@ export interface ClaimRequest {
   topic?: string;
   sources?: Source[];
   asOf?: number;
+  /** Sources on different sites are never merged. */
+  independent?: boolean;
 }
 
 export interface ScoredClaim {
   receipt: NetworkReceipt<MasterReceipt>;
+  finding: Finding;
+  readings: SourceReading[];
+  headline: string;
+  independent: boolean;
   bundle: Bundle;
   vScore: number;
   components: Components;
   /** The hash of the claim and its sources, as in the receipt's `inputs` tag. */
   inputs: string;
   mode: EvidenceMode;
-  supplied: number;
   dropped: DroppedSource[];
 }
 
-export function parseClaim({ claim, claimId, topic, sources, asOf }: ClaimArguments): ClaimRequest {
+export function parseClaim({ claim, claimId, topic, sources, asOf, independent }: ClaimArguments): ClaimRequest {
   if (!claim) throw invalid('claim is empty. Give the statement to score.');
   if (topic === '') throw invalid('topic is empty. Give one such as markets/crypto/BTC, or leave it out.');
   const request = {
     claim: { id: claimId || `${dashed(claim.toLowerCase()) || 'claim'}-${sha256Hex(claim).slice(0, 8)}`, text: claim },
     topic: topic && topicOf(topic),
     asOf: asOfMs(asOf),
+    independent,
     sources: sources === undefined ? undefined : checkSources(sources),
   };
   if (request.sources?.length === 1) throw invalid('sources has one entry, which agrees with nothing. Give 2 or more.');
@@ -84,8 +92,8 @@ function componentsOf({ kept, coverage }: Ranking): Components {
 
 const VERDICTS = [
   { verdict: 'conflict', label: 'Sources contradict each other', tone: 'contradiction' },
-  { verdict: 'disagree', label: 'Sources disagree', tone: 'split' },
-  { verdict: 'agree', label: 'Sources agree', tone: 'aligned' },
+  { verdict: 'disagree', label: 'Sources disagree with each other', tone: 'split' },
+  { verdict: 'agree', label: 'Sources agree with each other', tone: 'aligned' },
 ];
 
 export function verdictOf({ measurements }: MasterReceipt): { label: string; tone: string } {
@@ -93,9 +101,14 @@ export function verdictOf({ measurements }: MasterReceipt): { label: string; ton
   return found ?? { label: 'Too little evidence', tone: 'insufficient' };
 }
 
-export function headlineOf(master: MasterReceipt, supplied: number, mode: EvidenceMode): string {
-  const count = `${master.base.sources.length} of ${supplied} sources`;
-  return `${mode === 'mock' ? `${MOCK_WARNING} ` : ''}${verdictOf(master).label}: ${count} were kept.`;
+/** The finding comes first, because a high score is easily taken for it. */
+function headlineOf(finding: Finding, master: MasterReceipt, { mode, sources }: Evidence): string {
+  return [
+    ...(mode === 'mock' ? [MOCK_WARNING] : []),
+    findingSentence(finding),
+    ...(sources.some(scoredOnYear) ? ['What follows, and the score, rest on a number that looks like a year.'] : []),
+    `${verdictOf(master).label}: ${master.base.sources.length} of ${sources.length} sources were kept.`,
+  ].join(' ');
 }
 
 function narrativeOf(headline: string, claim: string): string {
@@ -105,30 +118,38 @@ function narrativeOf(headline: string, claim: string): string {
   return `${whole.slice(0, MAX_NARRATIVE - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
-function tooFewKept({ kept, dropped }: Ranking, { mode, nodes }: Evidence): Error {
+function tooFewKept({ kept, dropped }: Ranking, { mode, nodes }: Evidence, finding: Finding): Error {
   const silent = nodes.filter(({ status }) => status !== 'on').map(({ id, detail }) => `${id}: ${detail}`);
   const message = [
     `Scoring needs 2 distinct sources with a number, and ${kept.length} remained.`,
     ...silent,
     ...explainDropped(dropped),
     'Add sources, and give each its own evidenceScore and publishedAt.',
+    ...(dropped.some(({ reason }) => reason === 'duplicate')
+      ? ['If sources on different sites reached the same number by themselves, set independent: true.']
+      : []),
+    findingSentence(finding),
   ];
-  return unworkable(message.join(' '), { droppedSources: dropped, ...(mode === 'connector' && { nodes }) });
+  return unworkable(message.join(' '), { finding, droppedSources: dropped, ...(mode === 'connector' && { nodes }) });
 }
 
 export function scoreClaim(request: ClaimRequest, evidence: Evidence, now: number): ScoredClaim {
-  const { claim, topic } = request;
+  const { claim, topic, independent = false } = request;
   const { mode, sources, nodes } = evidence;
   const given = mode === 'connector' ? sources : request.sources;
   const inputs = sha256Hex(finiteCanonical({ claim: claim.text, sources: given }, 'sources'));
-  const ranking = rankSources(sources, now);
-  if (ranking.kept.length < 2) throw tooFewKept(ranking, evidence);
+  const ranking = rankSources(sources, now, independent);
+  const readings = readSources(claim.text, sources);
+  const finding = findingOf(readings);
+  if (ranking.kept.length < 2) throw tooFewKept(ranking, evidence, finding);
 
   const bundle = bundleOf(claim.text, ranking.kept);
   const components = componentsOf(ranking);
   const vScore = vScoreOf(components);
   const [base, measurements, ts] = [runEngine(bundle), measure(ranking.readings), msToIso(now)];
-  const payload = masterReceiptOf({ claim: claim.text, base, measurements, nodes, ts });
+  // UVRN's master hash ignores the finding, and the receipt's hash covers it.
+  const payload = { finding, ...masterReceiptOf({ claim: claim.text, base, measurements, nodes, ts }) };
+  const headline = headlineOf(finding, payload, evidence);
   const body = {
     schemaVersion: SCHEMA_VERSION,
     kind: 'master',
@@ -138,9 +159,21 @@ export function scoreClaim(request: ClaimRequest, evidence: Evidence, now: numbe
     occurredAt: ts,
     payload,
     ...(topic && { topic }),
-    narrative: narrativeOf(headlineOf(payload, sources.length, mode), claim.text),
-    tags: [`vscore:${vScore}`, `inputs:${inputs}`],
+    narrative: narrativeOf(headline, claim.text),
+    tags: [`vscore:${vScore}`, `inputs:${inputs}`, ...(independent ? ['sources:independent'] : [])],
   };
   const receipt = { ...body, receiptHash: networkHash(body) };
-  return { receipt, bundle, vScore, components, inputs, mode, supplied: sources.length, dropped: ranking.dropped };
+  return {
+    receipt,
+    finding,
+    readings,
+    headline,
+    independent,
+    bundle,
+    vScore,
+    components,
+    inputs,
+    mode,
+    dropped: ranking.dropped,
+  };
 }

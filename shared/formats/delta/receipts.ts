@@ -6,7 +6,8 @@ import { publicKeyFrom, tryBase64 } from '../../signer.ts';
 import { quoted, someLines } from '../../text.ts';
 import { BAD_SIGNATURE, type Fault, type Format, fault, type Reading, type Signable, under } from '../format.ts';
 import type { Pins } from '../trust.ts';
-import { type CanonReceipt, canonHash, canonIdOf, UNHASHED } from './canon.ts';
+import { type CanonReceipt, canonHash, canonIdOf, canonText, UNHASHED } from './canon.ts';
+import { type Finding, findingIn, findingSentence } from './finding.ts';
 import { hashesOf, type ReceiptKind } from './hashes.ts';
 import { hashedMembers, type NetworkReceipt, type NetworkSignature, signedText, taggedScore } from './network.ts';
 import { isFiniteNumber, isText } from './primitives.ts';
@@ -20,6 +21,7 @@ export interface ReceiptFacts {
   signed?: boolean;
   signatureOk?: boolean;
   /** What a good signature covers. */
+  finding?: Finding;
   claimId?: string;
   vScore?: number;
 }
@@ -62,9 +64,16 @@ function readReceipt(kind: ReceiptKind, given: unknown, pins: Pins, own?: Signed
   const found = unsound ?? signingFault(signing);
   if (found) return { fault: found, signers, facts };
   const content = own.content(receipt);
-  const { vScore, claimId } = content.goodFacts ?? {};
+  const { vScore, claimId, finding } = content.goodFacts ?? {};
   const { occurredAt, payload } = objectIn(content.payload);
-  const copies = { v_score: vScore, claimId, asOf: occurredAt, masterReceipt: payload };
+  const copies = {
+    finding,
+    claim: canonText(receipt) || undefined,
+    v_score: vScore,
+    claimId,
+    asOf: occurredAt,
+    masterReceipt: payload,
+  };
   return withinHolder(given, { signers, facts, ...content, record: receipt }, copies);
 }
 
@@ -108,17 +117,17 @@ const NETWORK: SignedReceipt = {
       receiptHash: network.receiptHash,
       signature: { publicKeyRef, signedAt },
     };
-    const vScore = taggedScore(network);
+    const [vScore, finding] = [taggedScore(network), findingIn(network.payload)];
     const sources = listIn(objectIn(objectIn(network.payload).base).sources).map(
       (title) => `Source: ${quoted(textIn(title))}`,
     );
     return {
-      goodFacts: { claimId: network.claim.id, vScore },
+      goodFacts: { ...(finding && { finding }), claimId: network.claim.id, vScore },
       payload,
       unsigned: [...Object.keys(without(receipt, ...Object.keys(payload))), ...under('signature', Object.keys(others))],
       says: [
+        ...(network.narrative ? [`Finding: ${network.narrative.replace(` Claim: ${network.claim.text}`, '')}`] : []),
         `Claim: ${network.claim.text}`,
-        ...(network.narrative ? [`Finding: ${network.narrative}`] : []),
         ...someLines(sources),
       ],
     };
@@ -134,12 +143,14 @@ export const networkFormat: Format<ReceiptFacts, object, 'network-receipt'> & Si
     {
       shows: 'The signer signed this claim, payload and tags, and nothing beside them.',
       doesNotShow: 'It does not show that the sources are true.',
-      discloses: "the claim, its score, and each source's title and number; in a ledger entry, its address too",
-      summary({ claim, tags, receiptHash }) {
+      discloses:
+        "the claim, its finding and score, and each source's title and number; in a ledger entry, its address too",
+      summary({ claim, tags, receiptHash, payload }) {
+        const finding = findingIn(payload);
         const score = listIn(tags)
           .map(textIn)
           .find((tag) => /^vscore:[\d.]{1,5}$/.test(tag));
-        return `${String(receiptHash).slice(0, 23)}…, ${score ?? 'no score'}, ${quoted(textIn(objectIn(claim).text))}`;
+        return `${finding ? `${finding.verdict}, ` : ''}${String(receiptHash).slice(0, 23)}…, ${score ?? 'no score'}, ${quoted(textIn(objectIn(claim).text))}`;
       },
     },
     NETWORK,
@@ -156,12 +167,19 @@ const CANON: SignedReceipt = {
   },
   content(receipt) {
     const { vScore } = objectIn(receipt.final_snapshot);
+    const [text, finding] = [canonText(receipt), findingIn(receipt.drift_receipt)];
     return {
-      goodFacts: { claimId: String(receipt.claim_id), vScore: isFiniteNumber(vScore) ? vScore : undefined },
+      goodFacts: {
+        ...(finding && { finding }),
+        claimId: String(receipt.claim_id),
+        vScore: isFiniteNumber(vScore) ? vScore : undefined,
+      },
       payload: without(receipt, 'signature', ...UNHASHED),
       unsigned: UNHASHED.filter((name) => name in receipt),
       says: [
         `The claim with the id ${quoted(String(receipt.claim_id))} is canon, by the receipt ${receipt.receipt_id}.`,
+        ...(finding ? [`Finding: ${findingSentence(finding)}`] : []),
+        ...(text ? [`Claim: ${text}`] : []),
       ],
     };
   },
@@ -173,7 +191,7 @@ export const canonFormat: Format<ReceiptFacts, object, 'canon-receipt'> & Signab
     {
       shows: 'The signer declared this claim canon.',
       doesNotShow: 'That rests on its own word, and does not show that the claim is true.',
-      discloses: "the claim's id, which is often made from its text, and its score",
+      discloses: 'the claim, its finding and its score',
       summary: ({ canon_id, claim_id }) => `${canon_id}, ${quoted(String(claim_id))}`,
     },
     CANON,

@@ -1,8 +1,11 @@
 // A scored claim as a tool returns it, with its reading for people. Nothing here is hashed.
-import { headlineOf, type ScoredClaim, verdictOf } from './claim.ts';
+import { type ScoredClaim, verdictOf } from './claim.ts';
 import type { EvidenceMode } from './evidence.ts';
 import type { EvidenceNode, Measurement } from './master.ts';
 import { explainDropped } from './sources.ts';
+
+/** More would crowd a reply. The finding counts them all. */
+const MAX_READINGS = 50;
 
 const PLAIN_MEANING = {
   vScore: 'A blend of the other three, from 0 to 100. It is not the chance that the claim is true.',
@@ -32,14 +35,14 @@ function howToVerify({ receipt, mode }: ScoredClaim): string {
 }
 
 function humanViewOf(scored: ScoredClaim): object {
-  const { receipt, vScore, components, mode, supplied, dropped } = scored;
+  const { receipt, vScore, components, mode, finding, headline, dropped } = scored;
   const { payload: master, receiptHash, signature } = receipt;
   const { label, tone } = verdictOf(master);
   const noteOn = ({ status }: EvidenceNode): string => (status === 'on' ? WHEN_ON[mode] : 'The score is without it.');
   return {
-    verdictLabel: label,
+    headline,
+    verdictLabel: finding.verdict === 'contradicted' ? `${label}, and contradict the claim` : label,
     verdictTone: tone,
-    headline: headlineOf(master, supplied, mode),
     claim: master.claim,
     scoreCard: { vScore, ...components, plainMeaning: PLAIN_MEANING },
     sources: master.nodes.map((node) => ({
@@ -65,14 +68,16 @@ function humanViewOf(scored: ScoredClaim): object {
 }
 
 export function claimResult(scored: ScoredClaim): object {
-  const { receipt, vScore, mode, dropped } = scored;
+  const { receipt, finding, readings, vScore, mode, dropped } = scored;
   return {
+    finding,
     v_score: vScore,
     claimId: receipt.claim.id,
     evidenceMode: mode,
     asOf: receipt.occurredAt,
     sourceCount: receipt.payload.base.sources.length,
     droppedSources: dropped,
+    readings: readings.slice(0, MAX_READINGS),
     humanView: humanViewOf(scored),
     masterReceipt: receipt.payload,
     networkReceipt: receipt,

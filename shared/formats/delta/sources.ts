@@ -11,6 +11,8 @@ export interface Source {
   credibility?: number;
   /** From 0 to 100. Without it, the first number in the title or snippet is used. */
   evidenceScore?: number;
+  /** `supports`, `contradicts` or `silent`. Earlier releases took any value here, so another is ignored, with a note. */
+  stance?: unknown;
 }
 
 /** A source that gives a number. */
@@ -61,7 +63,7 @@ export function checkSources(sources: unknown): Source[] {
   return sources;
 }
 
-function numberIn({ evidenceScore, title, snippet }: Source): number {
+export function numberIn({ evidenceScore, title, snippet }: Source): number {
   return evidenceScore ?? Number(/-?[0-9]+(\.[0-9]+)?/.exec(`${title} ${snippet}`.replaceAll(',', ''))?.[0]);
 }
 
@@ -84,7 +86,7 @@ function cellOf({ value, time }: Reading): number {
 }
 
 /** Goes down the ranking, and notes for each duplicate the index of its best-ranked kept twin. */
-function mergeTwins(ranked: Reading[]): { kept: Reading[]; twins: Map<number, number> } {
+function mergeTwins(ranked: Reading[]): Map<number, number> {
   const kept: Reading[] = [];
   const twins = new Map<number, number>();
   const grid = new Map<number, number[]>();
@@ -104,10 +106,25 @@ function mergeTwins(ranked: Reading[]): { kept: Reading[]; twins: Map<number, nu
       kept.push(reading);
     }
   }
-  return { kept, twins };
+  return twins;
 }
 
-export function rankSources(sources: Source[], now: number): Ranking {
+const siteOf = (url: string): string => (URL.canParse(url) ? new URL(url).hostname.replace(/^www\.|\.$/g, '') : '');
+
+/** Merges only the twins that share a site. */
+function mergeWithinSites(ranked: Reading[]): Map<number, number> {
+  const sites = new Map<string, Reading[]>();
+  for (const reading of ranked) {
+    const site = siteOf(reading.source.url);
+    sites
+      .set(site, sites.get(site) ?? [])
+      .get(site)
+      ?.push(reading);
+  }
+  return new Map([...sites.values()].flatMap((readings) => [...mergeTwins(readings)]));
+}
+
+export function rankSources(sources: Source[], now: number, independent = false): Ranking {
   const readings: Reading[] = [];
   const dropped: DroppedSource[] = [];
   for (const [index, source] of sources.entries()) {
@@ -120,7 +137,9 @@ export function rankSources(sources: Source[], now: number): Ranking {
   const coverage = (readings.length / sources.length) * 100;
   const weight = ({ source, recency }: Reading): number =>
     (source.credibility ?? 0.5) * 100 * 0.4 + recency * 0.3 + coverage * 0.3;
-  const { kept, twins } = mergeTwins(readings.toSorted((a, b) => weight(b) - weight(a)));
+  const ranked = readings.toSorted((a, b) => weight(b) - weight(a));
+  const twins = independent ? mergeWithinSites(ranked) : mergeTwins(ranked);
+  const kept = ranked.filter(({ index }) => !twins.has(index));
   for (const { index, source } of readings) {
     const mergedInto = twins.get(index);
     if (mergedInto !== undefined) dropped.push({ index, url: source.url, reason: 'duplicate', mergedInto });

@@ -69,7 +69,7 @@ const psiWords = (step: string) => ({
 export const psiOfferFormat = statementFormat({
   kind: 'psi-offer',
   id: PSI_OFFER,
-  members: { ...PSI_MEMBERS, points: set(32) },
+  members: { ...PSI_MEMBERS, match: z.literal('content').optional(), points: set(32) },
   ...psiWords('offer'),
 });
 

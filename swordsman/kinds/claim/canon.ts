@@ -3,6 +3,7 @@
 import { Refusal } from '../../../shared/errors.ts';
 import { qualification } from '../../../shared/formats/delta/canon.ts';
 import { statusOf, withDrift } from '../../../shared/formats/delta/drift.ts';
+import { findingIn, findingSentence } from '../../../shared/formats/delta/finding.ts';
 import type { CanonEntry, RunEntry } from '../../../shared/formats/delta/layout.ts';
 import { taggedScore } from '../../../shared/formats/delta/network.ts';
 import type { JsonObject } from '../../../shared/json.ts';
@@ -22,7 +23,9 @@ function canonBody(
   const { receiptHash: receiptId, occurredAt: scoredAt, claim, tags } = run.record;
   const { components } = run.notes;
   const ids = { receipt_id: receiptId, claim_id: claim.id };
-  const scored = { ...ids, issuer: identity.did, timestamp: scoredAt, v_score: vScore, components, tags };
+  // UVRN's format takes the drift receipt as it is given, so it has room for these.
+  const words = { claim_text: claim.text, finding: findingIn(run.record.payload) };
+  const scored = { ...ids, ...words, issuer: identity.did, timestamp: scoredAt, v_score: vScore, components, tags };
   const driftReceipt = withDrift(scored, 'default', now);
   return {
     ...ids,
@@ -51,10 +54,16 @@ export function signCanon(tx: Transaction, claimId: string): CanonEntry {
   if (last?.record.receipt_id === run.record.receiptHash) return last;
 
   const vScore = taggedScore(run.record) as number;
-  const { qualifies, reason } = qualification(vScore, run.notes.streak);
+  const finding = findingIn(run.record.payload);
+  const { qualifies, reason } = qualification(vScore, run.notes.streak, finding);
   if (!qualifies) throw new Refusal('not_qualified', `${reason} Sign further runs with receipt_sign.`);
   const { claim, receiptHash } = run.record;
-  const subject = { claim: claim.text, score: vScore, receipt: receiptHash };
+  const subject = {
+    finding: finding && findingSentence(finding),
+    claim: claim.text,
+    score: vScore,
+    receipt: receiptHash,
+  };
   const confirmedBy = operationNeedingConsent(canonKind, subject, tx) ? 'owner' : 'agent';
   const body = canonBody(tx, run, vScore, (last?.record.canon_seq ?? 0) + 1, confirmedBy);
   return tx.sign(canonKind, { body, subject, tags: [PUBLIC, tag] }) as CanonEntry;

@@ -1,6 +1,7 @@
 // Scored claims: our own receipts, those that became canon, and other signers' that the owner imported.
 import { digestOf } from '../../../shared/crypto.ts';
-import { type ScoredClaim, verdictOf } from '../../../shared/formats/delta/claim.ts';
+import type { ScoredClaim } from '../../../shared/formats/delta/claim.ts';
+import { findingSentence } from '../../../shared/formats/delta/finding.ts';
 import {
   CANON,
   type CanonEntry,
@@ -24,6 +25,9 @@ export const PUBLIC: Tag<PublicEntry> = 'public';
 /** A tag holds a hash, and never a caller's text. */
 const tagOf = (name: string, ...parts: unknown[]): string => `${name}:${digestOf(parts)}`;
 
+/** Nothing by default, so that a request finds the entry that an earlier release made for it. */
+const optionsOf = (independent: boolean): string[] => (independent ? ['independent'] : []);
+
 const claimPolicy = policySection({ maxReceiptsPerMinute: perMinute(60) });
 
 const receiptLane = {
@@ -38,13 +42,14 @@ export const receiptKind = kind({
   ...receiptLane,
   consent: {
     // Without the time, so that the request can wait for its answer.
-    wording: ({ receipt, inputs, sources }: ScoredClaim & { sources: Source[] }) => ({
+    wording: ({ receipt, finding, independent, inputs, sources }: ScoredClaim & { sources: Source[] }) => ({
       action: 'Sign and publish a scored claim',
       facts: {
+        finding: findingSentence(finding),
         claim: receipt.claim.text,
         id: receipt.claim.id,
         topic: receipt.topic,
-        finding: verdictOf(receipt.payload).label,
+        'taken as independent': independent || undefined,
         'source titles': someOf(sources.map(({ title }) => title)),
         'source URLs': someOf(sources.map(({ url }) => url)),
         inputs,
@@ -53,10 +58,10 @@ export const receiptKind = kind({
   },
   tags: {
     claim: (claimId: string): Tag<RunEntry> => tagOf('claim', claimId),
-    request: ({ receipt: { claim, topic }, inputs }: ScoredClaim): Tag<RunEntry> =>
-      tagOf('request', claim.id, topic, inputs),
-    datedRequest: ({ receipt: { claim, topic, occurredAt }, inputs }: ScoredClaim): Tag<RunEntry> =>
-      tagOf('request', claim.id, topic, inputs, occurredAt),
+    request: ({ receipt: { claim, topic }, inputs, independent }: ScoredClaim): Tag<RunEntry> =>
+      tagOf('request', claim.id, topic, inputs, ...optionsOf(independent)),
+    datedRequest: ({ receipt: { claim, topic, occurredAt }, inputs, independent }: ScoredClaim): Tag<RunEntry> =>
+      tagOf('request', claim.id, topic, inputs, occurredAt, ...optionsOf(independent)),
   },
 });
 

@@ -49,7 +49,7 @@ const isFresh = (time: string, now: number): boolean => Math.abs(Date.parse(time
  * so it repeats an earlier one only for as long as that one's time would still pass for now.
  */
 export function signReceipt(tx: Transaction, scored: ScoredClaim, sources: Source[], hasAsOf: boolean): RunEntry {
-  const { receipt, bundle, components, vScore, inputs } = scored;
+  const { receipt, bundle, components, vScore, finding } = scored;
   const { claim, occurredAt } = receipt;
   const anyTime = receiptKind.tags.request(scored);
   const thisTime = receiptKind.tags.datedRequest(scored);
@@ -63,7 +63,7 @@ export function signReceipt(tx: Transaction, scored: ScoredClaim, sources: Sourc
     throw new Refusal('stale_request', message);
   }
   const last = latestRun(tx, claim.id);
-  const streak = streakAfter(last?.record.claim.text === claim.text ? last.notes.streak : [], vScore, inputs);
+  const streak = streakAfter(last?.record.claim.text === claim.text ? last.notes.streak : [], vScore, finding, sources);
   return tx.sign(receiptKind, {
     body: { ...receipt, signature: { alg: 'ed25519', publicKeyRef: tx.identity.did, signedAt } },
     subject: { ...scored, sources },

@@ -2,13 +2,14 @@ import * as z from 'zod';
 import { claimArguments, deltaFailure } from '../../../shared/arguments/claim.ts';
 import { parseClaim, type ScoredClaim, scoreClaim } from '../../../shared/formats/delta/claim.ts';
 import { hostEvidence } from '../../../shared/formats/delta/evidence.ts';
+import { findingIn } from '../../../shared/formats/delta/finding.ts';
 import type { PublicEntry } from '../../../shared/formats/delta/layout.ts';
 import { claimResult } from '../../../shared/formats/delta/result.ts';
 import { APPENDS, tool } from '../../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../../context.ts';
 import { signCanon } from './canon.ts';
 import { type Published, publishing } from './publish.ts';
-import { checkRecordSize, checkSignable, signReceipt } from './receipt.ts';
+import { checkRecordSize, checkSignable, latestRun, signReceipt } from './receipt.ts';
 
 /** `path` spares a model from copying a receipt: the verifiers take it. */
 const whereKept = ({ entry, file }: Published<PublicEntry>): object => ({
@@ -50,13 +51,21 @@ export const canonCommit = tool({
   name: 'canon_commit',
   description:
     "Make a claim's latest signed receipt canon. It needs 3 signed runs in a row that scored 85 or more, with the " +
-    'same text and different sources.',
+    'same text, different sources and none against it.',
   input: z.object({ claimId: z.string().min(1).describe('As receipt_sign returned it') }),
   annotations: { ...APPENDS, idempotentHint: true },
   signs: true,
   onError: deltaFailure,
   async run({ claimId }, context: SwordsmanContext) {
-    const published = await context.gate.transact((tx) => publishing(tx, context, () => signCanon(tx, claimId)));
-    return { receipt: published.entry.record, ...whereKept(published) };
+    const { run, ...published } = await context.gate.transact((tx) => ({
+      ...publishing(tx, context, () => signCanon(tx, claimId)),
+      run: latestRun(tx, claimId)?.record,
+    }));
+    return {
+      finding: findingIn(run?.payload),
+      claim: run?.claim.text,
+      receipt: published.entry.record,
+      ...whereKept(published),
+    };
   },
 });

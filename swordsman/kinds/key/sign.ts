@@ -73,6 +73,8 @@ export type SignedWalk = SignedKey & { missing: MissingStep[]; note?: string };
 
 const SALTED = "The key was given a random salt, so its κ is not the one that key_evolve gave. Evolve key_head's key.";
 
+const NO_QUOTES = 'The quotes were neither checked nor signed: a walk names only pages. Use citation_sign for quotes.';
+
 export function signWalk(tx: Transaction, request: WalkRequest, bake: () => BakedPages): SignedWalk {
   const record = headRecord(tx);
   // Evolving first would make a retry add its walk twice.
@@ -83,7 +85,10 @@ export function signWalk(tx: Transaction, request: WalkRequest, bake: () => Bake
   checkOffer(tx, key, head, bake);
   // A caller that names a κ gets exactly that key.
   const final = request.kappa === undefined ? withKeystoreSalt(tx, key) : key;
-  return { ...signAsHead(tx, final, head), missing, ...(final !== key && { note: SALTED }) };
+  const note = [request.steps.some(({ hadQuote }) => hadQuote) && NO_QUOTES, final !== key && SALTED]
+    .filter(Boolean)
+    .join(' ');
+  return { ...signAsHead(tx, final, head), missing, ...(note && { note }) };
 }
 
 export type Adoption = SignedKey & { outcome: 'signed' | 'supplied' | 'unchanged' };

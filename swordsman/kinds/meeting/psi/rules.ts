@@ -1,9 +1,10 @@
 // The rules of a private intersection. Its four steps are offer, reply, finish and confirm. The slow arithmetic of each
 // happens outside the lock, so its rules run twice: before it, and again in the signing itself.
 import { randomBytes } from 'node:crypto';
+import type { Guide } from '../../../../bake/guide.ts';
 import { digestOf } from '../../../../shared/crypto.ts';
 import { Refusal } from '../../../../shared/errors.ts';
-import { type StampedKey, stepsOf, walkedElements } from '../../../../shared/formats/city/key.ts';
+import type { StampedKey } from '../../../../shared/formats/city/key.ts';
 import type { Entry } from '../../../../shared/formats/ledger/entry.ts';
 import {
   PSI_FINISH,
@@ -39,6 +40,7 @@ import {
   type ReplySecret,
   type Step,
 } from './kind.ts';
+import { pagesByContent, pagesByElement } from './pages.ts';
 import { answerSet, blindSet, checkPoints, confirmSet, type Output, unblindSet } from './sets.ts';
 
 const SMALLEST_SET = 64;
@@ -69,17 +71,21 @@ function checkExchanges({ history, policy }: View, counterpart: string): void {
 
 interface OwnSet {
   key: StampedKey;
+  match: Offer['match'];
+  /** What the elements stand for, kept so that the result does not depend on a later head key or bake. */
+  pages: Page[];
   elements: string[];
   /** With its padding: the next power of two. */
   size: number;
 }
 
-function ownSet(view: View): OwnSet {
+function ownSet(view: View, bake: () => Guide, match: Offer['match']): OwnSet {
   const key = signedHead(view);
-  const elements = [...walkedElements(key)];
+  const pages = match ? pagesByContent(key, bake()) : pagesByElement(key);
+  const elements = [...new Set(pages.map(({ element }) => element))];
   const size = 2 ** Math.ceil(Math.log2(Math.max(SMALLEST_SET, elements.length)));
   checkSetSize(view, size, 'Your');
-  return { key, elements, size };
+  return { key, match, pages, elements, size };
 }
 
 /** Checks a counterpart's message, and returns our own last entry of its exchange, if any. */
@@ -114,25 +120,24 @@ function answered<Secret>(view: View, message: Reply | Finish, kind: string): Se
   return view.unseal<Secret>(last.sealed as string);
 }
 
-/** What the elements of a set stand for, kept so that the result does not depend on a later head key. */
-function pagesOf(key: StampedKey): Page[] {
-  const steps = stepsOf(key).flat();
-  const pages = steps.map(({ site, slug, element }) => [element, { site, slug, element }] as const);
-  return [...new Map(pages).values()] as Page[];
-}
+/** Matched by content, a page can stand in a set twice. */
+const distinct = (pages: Page[]): Page[] => [
+  ...new Map(pages.map((page) => [`${page.site}/${page.slug}`, page])).values(),
+];
 
 function beginning(view: View, step: Step['step'], counterpart: string, own: OwnSet, more: JsonObject = {}): Step {
   checkExchanges(view, counterpart);
   const sets = {
-    'your pages': own.elements.length,
+    ...(own.match && { 'matched by': 'their words, so a counterpart can test guesses at what a page says' }),
+    'your pages': own.match ? distinct(own.pages).length : own.elements.length,
     'pages that they may test': meetingPolicy.of(view.policy).maxIntersectionSet,
   };
   return { step, counterpart, ...sets, 'your key': own.key.kappa, ...more };
 }
 
-export async function offer(gate: Gate, written: string): Promise<Offer> {
+export async function offer({ gate, bake }: SwordsmanContext, written: string, match: Offer['match']): Promise<Offer> {
   const { counterpart, own } = await gate.transact((tx) => {
-    const plan = { counterpart: counterpartFrom(written, tx), own: ownSet(tx) };
+    const plan = { counterpart: counterpartFrom(written, tx), own: ownSet(tx, bake, match) };
     tx.admit(psiOfferKind, beginning(tx, 'offer', plan.counterpart, plan.own));
     return plan;
   });
@@ -141,15 +146,20 @@ export async function offer(gate: Gate, written: string): Promise<Offer> {
   const { record } = await gate.transact((tx) =>
     tx.sign(psiOfferKind, {
       subject: beginning(tx, 'offer', counterpart, own),
-      body: { ...envelope(tx, psiOfferFormat), ...addressed(tx, counterpart, exchange), points },
+      body: {
+        ...envelope(tx, psiOfferFormat),
+        ...addressed(tx, counterpart, exchange),
+        ...(match && { match }),
+        points,
+      },
       tags: [psiTags.exchange(counterpart, exchange), psiTags.begun(counterpart)],
-      secret: { blinds, pages: pagesOf(own.key) },
+      secret: { blinds, pages: own.pages },
     }),
   );
   return record;
 }
 
-export async function reply(gate: Gate, message: Offer): Promise<Reply> {
+export async function reply({ gate, bake }: SwordsmanContext, message: Offer): Promise<Reply> {
   const { signer: counterpart, exchange } = message;
   const answers = digestOf(message);
   function rules(view: View, own: OwnSet): Step {
@@ -162,7 +172,7 @@ export async function reply(gate: Gate, message: Offer): Promise<Reply> {
   }
   checkPoints(message.points);
   const own = await gate.transact((tx) => {
-    const set = ownSet(tx);
+    const set = ownSet(tx, bake, message.match);
     tx.admit(psiReplyKind, rules(tx, set));
     return set;
   });
@@ -172,7 +182,7 @@ export async function reply(gate: Gate, message: Offer): Promise<Reply> {
       subject: rules(tx, own),
       body: { ...envelope(tx, psiReplyFormat), ...addressed(tx, counterpart, exchange), answers, points, tags },
       tags: [psiTags.exchange(counterpart, exchange), psiTags.begun(counterpart)],
-      secret: { outputs, pages: pagesOf(own.key) },
+      secret: { outputs, pages: own.pages },
     }),
   );
   return record;
@@ -187,7 +197,7 @@ function intersectionOf(
   const outputs = common.map(({ output }) => output).sort();
   const elements = new Set(common.map(({ element }) => element));
   const intersection = digestOf({ kind: 'sovereign-suite.intersection/1', exchange, outputs });
-  return { counterpart, exchange, intersection, pages: own.filter(({ element }) => elements.has(element)) };
+  return { counterpart, exchange, intersection, pages: distinct(own.filter(({ element }) => elements.has(element))) };
 }
 
 function ending(step: Step['step'], message: Reply | Finish): { subject: Step; tags: string[] } {

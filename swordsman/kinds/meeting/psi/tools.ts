@@ -46,18 +46,22 @@ export const psiBlind = tool({
     `an offer. With their offer, writes the reply. Send each file on. ${CONSENT_NOTE}`,
   input: z.object({
     counterpart: z.string().optional().describe('Their did:key, to start an exchange'),
+    match: z
+      .literal('content')
+      .optional()
+      .describe('With counterpart: compare what pages say, not their names and links'),
     offer: fileArgument('Their offer, to reply to it').optional(),
   }),
   annotations: APPENDS,
   signs: true,
-  run: ({ counterpart, offer }, context: SwordsmanContext) =>
+  run: ({ counterpart, match, offer }, context: SwordsmanContext) =>
     inExchange(context, async (exchange) => {
-      const { gate, settings } = context;
+      const { settings } = context;
       checkEither('counterpart or offer', counterpart, offer);
       const theirs = (): unknown => readDocument(offer, 'offer', settings).value;
       const message = await (counterpart === undefined
-        ? exchange.reply(gate, statementFrom(psiOfferFormat, theirs(), 'offer'))
-        : exchange.offer(gate, counterpart));
+        ? exchange.reply(context, statementFrom(psiOfferFormat, theirs(), 'offer'))
+        : exchange.offer(context, counterpart, match));
       const next = `Send the file to the counterpart, for ${counterpart === undefined ? 'psi_unblind' : 'psi_blind {offer}'}.`;
       const { exchange: id, to, expiresAt } = message;
       return { exchange: id, counterpart: to, expiresAt, path: exportMessage(settings, message), next };

@@ -1,0 +1,151 @@
+// Finds a quote in a page's own words. It forgives white space, Markdown's marks and typographic quotes, and nothing else.
+import { digest } from '../shared/crypto.ts';
+import { CITATION_LIMITS } from '../shared/formats/citation.ts';
+import { clipped } from './layout.ts';
+import { type Block, blocksOf, markdownBlocks, oneLine, passagesOf, shown } from './passages.ts';
+import { SPACED, scanWords } from './search/words.ts';
+import { composed } from './spelling.ts';
+import { type Story, textOf } from './story.ts';
+
+/** A page could hold a quote millions of times over, each inside a word. */
+const MAX_TRIES = 10_000;
+
+export const contentHashOf = (story: Story): string => digest(textOf(story));
+
+/** A page's words, ready to be looked through. */
+export interface Wording {
+  blocks: Block[];
+  /** The blocks, one to a line. */
+  text: string;
+  /** The same, unit for unit, as quotes are compared with it. */
+  even: string;
+  /** Where there is text that its author has taken back. */
+  withdrawn: { start: number; end: number }[];
+}
+
+export interface Found {
+  heading?: string;
+  before: string;
+  quote: string;
+  after: string;
+}
+
+const evened = (text: string): string =>
+  text
+    .replace(/[\n\t]/g, ' ')
+    .replace(/[‘’‚‛]/g, "'")
+    .replace(/[“”„‟«»]/g, '"');
+
+/** Struck-out text, and the comments that an older bake still holds. */
+const WITHDRAWN = /~~.*?~~|%%[\s\S]*?%%|<(del|s|strike)(?: [^<>]*)?>[\s\S]*?(?:<\/\1>|$)/gi;
+
+export function wordingOf(story: Story): Wording {
+  const blocks = blocksOf(story);
+  const text = blocks.map((block) => block.text).join('\n');
+  const withdrawn = Array.from(text.matchAll(WITHDRAWN), ({ index, 0: whole }) => ({
+    start: index,
+    end: index + whole.length,
+  }));
+  return { blocks, text, even: evened(text), withdrawn };
+}
+
+const LETTER = `[${SPACED}\\p{M}_\\u00ad\\u200c\\u200d\\u2060]`;
+const JOINER = "['\\-‐‑]";
+const IN_NUMBER = '(?:[.,:\\/^–]|\\*\\*?)';
+/** The places where a quote may not start or end. Scripts that have no spaces can be cut between any two letters. */
+const INSIDE = new RegExp(
+  [
+    `(?<=${LETTER})(?=${LETTER})|(?=\\p{M})`, // un|able, 30|0
+    `(?<=${LETTER})(?=${JOINER}${LETTER})|(?<=${LETTER}${JOINER})(?=${LETTER})`, // can|'t, non-|refundable
+    `(?<=\\d)(?=${IN_NUMBER}\\d|[%‰])|(?<=\\d${IN_NUMBER})(?=\\d)`, // 30|.5, 1,|500, 5|%
+    '(?<=[\\-−]\\p{Sc}?)(?=\\p{Sc}?\\.?\\d)|(?<=(?:^|[^\\p{L}])\\.)(?=\\d)', // -|5, -$|5, .|5
+  ].join('|'),
+  'vy',
+);
+
+function isInsideWord(text: string, at: number): boolean {
+  INSIDE.lastIndex = at;
+  return INSIDE.test(text);
+}
+
+/** What a quote may stand for: itself, the Markdown that it is, or Markdown that was cut between a pair of marks. */
+function readingsOf(quote: string): string[] {
+  const rendered = markdownBlocks(quote)
+    .map(({ text }) => text)
+    .join(' ');
+  const unpaired = rendered.replace(
+    /(?<![^\s("“])[*_`]{1,3}(?=[\p{L}\p{N}])|(?<=[^\s*_`])[*_`]{1,3}(?=[\s.,;:!?)]|$)/gu,
+    '',
+  );
+  const readings = [quote, rendered, unpaired].flatMap((text) => [text, text.replace(/(?<!\S)\|(?!\S)/g, ' ')]);
+  return [...new Set(readings.map((text) => evened(oneLine(text))))].filter(Boolean);
+}
+
+function contextOf({ text, blocks }: Wording, start: number, end: number): Found {
+  const { context, name } = CITATION_LIMITS;
+  let heading: string | undefined;
+  let at = 0;
+  for (const block of blocks) {
+    if (at > start) break;
+    if (block.isHeading) heading = clipped(block.text, name);
+    at += block.text.length + 1;
+  }
+  const before = shown(text.slice(Math.max(0, start - context - 1), start));
+  const after = shown(text.slice(end, end + context + 1));
+  return {
+    heading,
+    // Half a word could be read as another.
+    before: before.length > context ? `…${before.slice(1 - context).replace(/^\S{0,30}\s|^\p{Cs}/u, '')}` : before,
+    quote: shown(text.slice(start, end)),
+    after: after.length > context ? `${after.slice(0, context - 1).replace(/\s\S{0,30}$|\p{Cs}$/u, '')}…` : after,
+  };
+}
+
+/** Why a quote was not found: no such words, or only as part of a word, or only inside withdrawn text. */
+export type Miss = 'absent' | 'cut' | 'withdrawn';
+
+/** The first place where the page has these words, with what stands around them. */
+export function findQuote(wording: Wording, quote: string): Found | Miss {
+  const { even, withdrawn } = wording;
+  const isWithdrawn = (at: number): boolean => withdrawn.some(({ start, end }) => start < at && at < end);
+  let miss: Miss = 'absent';
+  for (const wanted of readingsOf(composed(quote).replace(/\p{Cs}/gu, '\ufffd'))) {
+    let start = even.indexOf(wanted);
+    for (let tries = 0; start >= 0 && tries < MAX_TRIES; tries++, start = even.indexOf(wanted, start + 1)) {
+      const ends = [start, start + wanted.length] as const;
+      if (ends.some((at) => isInsideWord(even, at))) miss = 'cut';
+      else if (ends.some(isWithdrawn)) miss = 'withdrawn';
+      else return contextOf(wording, ...ends);
+    }
+  }
+  return miss;
+}
+
+/** A text's words, and its pairs of neighbouring words. */
+function termsOf(text: string): Set<string> {
+  const terms = new Set<string>();
+  let previous = '';
+  scanWords(text, {
+    word(word) {
+      terms.add(word).add(`${previous} ${word}`);
+      previous = word;
+    },
+    extra() {},
+  });
+  return terms;
+}
+
+/** The passage that has the most in common with a quote. If none has anything, it is the first. */
+export function nearestPassage({ blocks }: Wording, quote: string): { heading?: string; text: string } | undefined {
+  const wanted = termsOf(quote);
+  let [nearest, most]: [ReturnType<typeof nearestPassage>, number] = [undefined, -1];
+  let heading: string | undefined;
+  for (const block of blocks) {
+    if (block.isHeading) heading = clipped(block.text, CITATION_LIMITS.name);
+    for (const text of passagesOf(block)) {
+      const shared = [...termsOf(text)].filter((term) => wanted.has(term)).length - (block.isHeading ? 0.5 : 0);
+      if (shared > most) [nearest, most] = [{ heading, text: shown(text).trim() }, shared];
+    }
+  }
+  return nearest;
+}

@@ -1,0 +1,38 @@
+// Whether a bake still says what its source does.
+import { originOf } from '../../bake/origin.ts';
+import { asCodedError } from '../../shared/host/failure.ts';
+import { type Environment, readSettings } from '../../shared/host/settings.ts';
+import { shellWord } from '../../shared/text.ts';
+import { type Check, fine, warning } from './check.ts';
+
+const SUBJECT = 'Bake';
+
+/** A bake that was made elsewhere has no known source, and nothing to be compared with. */
+async function checkBake(bake: string, homes: string[], privateFolders: string[]): Promise<Check[]> {
+  const source = homes.map((home) => originOf(home, bake)).find(Boolean);
+  if (!source) return [];
+  const [{ pendingChanges }, { countChanges }] = await Promise.all([
+    import('../../bake/bake.ts'),
+    import('../../bake/changes.ts'),
+  ]);
+  const fix = `Run: sovereign bake ${shellWord(source)} --out ${shellWord(bake)}`;
+  try {
+    const changes = pendingChanges({ source, out: bake, privateFolders });
+    if (!changes) return [warning(SUBJECT, `${bake} cannot be read whole.`, fix)];
+    const count = countChanges(changes);
+    if (count) return [warning(SUBJECT, `${bake} is stale. Pages of ${source} since it was made: ${count}.`, fix)];
+    return [fine(SUBJECT, `${bake} is up to date with ${source}.`)];
+  } catch (error) {
+    const detail = `${bake} cannot be compared with ${source}. ${asCodedError(error).message}`;
+    return [warning(SUBJECT, detail, 'If the source has moved, bake it again from its new place.')];
+  }
+}
+
+/** The bakes that these servers use, and this shell's. */
+export async function checkBakes(servers: Environment[]): Promise<Check[]> {
+  const all = [process.env, ...servers].map((env) => readSettings(env));
+  const [homes, closed] = [all.map(({ home }) => home), all.flatMap(({ privateFolders }) => privateFolders)];
+  const checks: Check[] = [];
+  for (const bake of new Set(all.map(({ bake }) => bake))) checks.push(...(await checkBake(bake, homes, closed)));
+  return checks;
+}
