@@ -12,6 +12,7 @@ import { bytesToText } from '../../shared/text.ts';
 import {
   decide,
   type HookOptions,
+  isDuplicate,
   noteFailure,
   senderOf,
   shownReason,
@@ -49,7 +50,8 @@ async function readStandardInput(): Promise<unknown> {
     });
   });
   checkSize(size, 'The call');
-  return parseJson(bytesToText(Buffer.concat(chunks)), "The hook's input");
+  // Cursor on Windows sends two byte order marks, and decoding drops only the first.
+  return parseJson(bytesToText(Buffer.concat(chunks)).trimStart(), "The hook's input");
 }
 
 function answer(client: HookClient | undefined, decision: Decision): never {
@@ -66,6 +68,7 @@ async function runNotice(args: string[]): Promise<never> {
   async function run(): Promise<void> {
     const flags = flagsFrom(args);
     const event = await readStandardInput();
+    if (await isDuplicate(event, flags.client)) return;
     await takeNotice(event, { ...flags, client: senderOf(event, flags.client) });
   }
   await within(PATIENCE_MS, run(), 'Recording', SEE_DOCTOR).catch((error) => {
@@ -89,8 +92,9 @@ export async function runHook(args: string[]): Promise<never> {
   async function run(): Promise<Decision> {
     options = flagsFrom(args);
     event = await readStandardInput();
-    options.client = senderOf(event, options.client);
-    return decide(event, options);
+    const installedFor = options.client;
+    options.client = senderOf(event, installedFor);
+    return (await isDuplicate(event, installedFor)) ? { permission: 'allow' } : decide(event, options);
   }
 
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {

@@ -14,7 +14,8 @@ function read(event: JsonObject): HookEvent {
   const eventOf = (tool: string, input: JsonObject): HookEvent => ({
     call: { tool, arguments: input, working_dir },
     origin: originOf(event),
-    canAsk: /^before(Shell|MCP)/.test(String(event.hook_event_name ?? 'beforeMCP')),
+    // By default it may run a call without putting the hook's question.
+    canAsk: false,
   });
   function mcpEvent(tool: string, reachedBy?: string): HookEvent {
     const server = optionalText(event.mcp_server_name);

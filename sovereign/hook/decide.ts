@@ -6,7 +6,7 @@ import { isProbe } from '../../shared/clients/probe.ts';
 import type { CodedError } from '../../shared/errors.ts';
 import { homeFrom } from '../../shared/host/home.ts';
 import { noteUnchecked } from '../../shared/host/unchecked.ts';
-import { isObject, objectIn } from '../../shared/json.ts';
+import { isObject, objectIn, textIn } from '../../shared/json.ts';
 import { printable } from '../../shared/text.ts';
 import { createJudge, denialOf, type Judge, reasonsOf } from '../swordsman/judge.ts';
 
@@ -20,6 +20,13 @@ export interface HookOptions {
 /** The client that sent an event: the one that the hook was installed for, unless another recognises it. */
 export function senderOf(event: unknown, installedFor: HookClient): HookClient {
   return HOOK_CLIENTS.find(({ hook }) => isObject(event) && hook.recognises?.(event)) ?? installedFor;
+}
+
+/** Whether the sender's own hook has this event too, so that one installed for another client should stand aside. */
+export async function isDuplicate(event: unknown, installedFor: HookClient): Promise<boolean> {
+  const sender = senderOf(event, installedFor);
+  if (sender === installedFor) return false;
+  return (await import('./imported.ts')).runsOwnHook(sender, textIn(objectIn(event).cwd));
 }
 
 const homeOf = ({ home }: Pick<HookOptions, 'home'>): string => homeFrom(home ?? process.env.AGENTPRIVACY_HOME);

@@ -62,8 +62,8 @@ test('it asks where the client can, and denies where it cannot', async () => {
   };
   const write = { tool_name: 'Write', tool_input: { file_path: '~/.bashrc' }, hook_event_name: 'preToolUse' };
   const mcp = { hook_event_name: 'beforeMCPExecution', mcp_server_name: 'my files', tool_name: 'write_file' };
-  expect(await cursor({ hook_event_name: 'beforeShellExecution', command })).toBe('0 ask');
-  expect(await cursor({ ...mcp, tool_input: '{"path":"~/.bashrc"}', command: 'npx files' })).toBe('0 ask');
+  expect(await cursor({ hook_event_name: 'beforeShellExecution', command })).toBe('2 deny');
+  expect(await cursor({ ...mcp, tool_input: '{"path":"~/.bashrc"}', command: 'npx files' })).toBe('2 deny');
   expect(await cursor({ ...mcp, tool_input: '{"path":"a.md"}', command: 'npx files' })).toBe('0 allow');
   expect(await cursor(write)).toBe('2 deny');
   expect(await cursor({ hook_event_name: 'beforeReadFile', file_path: '~/.ssh/id_rsa' })).toBe('2 deny');
