@@ -18,6 +18,7 @@ type Slot = Pick<Given, 'name'> & Partial<Given> & { problem?: string };
 const BAD_PIN = 'The signer to pin is not an Ed25519 public key. Give a did:key, 64 hex digits, base64 or PEM.';
 const SEVERAL_FILES = 'Give one file at a time. A proof has its own place.';
 const NO_FILE = { document: '', proof: 'For a report, an old checkpoint.' };
+const NO_TRUST = "A team's trust file, or a witness policy.";
 
 const byId = <E extends HTMLElement>(id: string): E => document.getElementById(id) as E;
 
@@ -44,6 +45,8 @@ const pasted = (content: string): Slot => ({ name: 'The pasted text', bytes: tex
 export function startPage(script: string): void {
   const checker = createChecker(script);
   const slots: Partial<Record<Role, Slot>> = {};
+  /** What the reader trusts stays while documents come and go. */
+  let trust: Slot[] = [];
   const [signer, text] = [byId<HTMLInputElement>('signer'), byId<HTMLTextAreaElement>('text')];
   const kind = byId<HTMLSelectElement>('kind');
   /** Files are put in the order given, and nothing is checked until all of them have been read. */
@@ -60,7 +63,7 @@ export function startPage(script: string): void {
     const badPin = pin !== undefined && !isPin(pin);
     signer.setAttribute('aria-invalid', String(badPin));
     const { document: given, proof } = slots;
-    const problem = badPin ? BAD_PIN : (given?.problem ?? proof?.problem);
+    const problem = badPin ? BAD_PIN : [given, proof, ...trust].find((slot) => slot?.problem)?.problem;
     const bar = html('progress', { 'aria-label': 'Progress' });
     const busy = { spoken: 'Checking.', view: html('div', { class: 'card busy' }, 'Checking every signature…', bar) };
     if (waiting > 0) show(busy);
@@ -68,7 +71,7 @@ export function startPage(script: string): void {
     else if (!isRead(given)) show({ spoken: '' });
     else {
       show(busy);
-      const demands = { signer: pin, kind: kind.value || undefined };
+      const demands = { signer: pin, kind: kind.value || undefined, trust: trust.filter(isRead) };
       checker.start({ document: given, proof: isRead(proof) ? proof : undefined, ...demands }, (news) => {
         if ('shareDone' in news) bar.value = news.shareDone;
         else show('error' in news ? problemView(news.error) : findingView(news.finding));
@@ -97,15 +100,21 @@ export function startPage(script: string): void {
     return compares ? 'proof' : 'document';
   }
 
-  /** With no role given, what arrives decides. */
-  function accept(arriving: Slot | Promise<Slot>, given?: Role): void {
+  function inTurn<Arrived>(arriving: Arrived | Promise<Arrived>, take: (arrived: Arrived) => void): void {
     waiting++;
     check();
     arrivals = arrivals.then(async () => {
-      const slot = await arriving;
+      const arrived = await arriving;
+      waiting--;
+      take(arrived);
+    });
+  }
+
+  /** With no role given, what arrives decides. */
+  function accept(arriving: Slot | Promise<Slot>, given?: Role): void {
+    inTurn(arriving, (slot) => {
       const role = given ?? roleOf(slot);
       if (role === 'document') text.value = '';
-      waiting--;
       put(role, slot);
     });
   }
@@ -124,6 +133,24 @@ export function startPage(script: string): void {
     put('proof', undefined);
     byId('proof-choose').focus();
   });
+  function putTrust(files: Slot[]): void {
+    trust = files;
+    fill(byId('trust-name'), trust.map(({ name }) => name).join(', ') || NO_TRUST);
+    byId('trust-remove').hidden = trust.length === 0;
+    check();
+  }
+  const trustInput = byId<HTMLInputElement>('trust-file');
+  byId('trust-choose').addEventListener('click', () => trustInput.click());
+  trustInput.addEventListener('change', () => {
+    const arriving = Promise.all([...(trustInput.files ?? [])].map((file) => slotOf([file])));
+    trustInput.value = '';
+    inTurn(arriving, (files) => putTrust([...trust, ...files]));
+  });
+  byId('trust-remove').addEventListener('click', () => {
+    putTrust([]);
+    byId('trust-choose').focus();
+  });
+  putTrust([]);
   byId('paste-open').addEventListener('click', () => {
     const opening = byId('paste').hidden;
     byId('paste').hidden = !opening;

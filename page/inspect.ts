@@ -4,6 +4,8 @@ import { recordIn } from '../shared/formats/city/record.ts';
 import { type Document, documentFromBytes } from '../shared/formats/document.ts';
 import { type Entry, entryPayload } from '../shared/formats/ledger/entry.ts';
 import { formatsFitting, type KnownFormat } from '../shared/formats/registry.ts';
+import type { Trust, VerifyOptions } from '../shared/formats/trust.ts';
+import { trustFrom } from '../shared/formats/trust-file.ts';
 import { type DocumentVerdict, verifyDocument } from '../shared/formats/verify.ts';
 import { isObject, type JsonObject, listIn, objectIn } from '../shared/json.ts';
 
@@ -15,6 +17,8 @@ export interface Given {
 export interface Job {
   document: Given;
   proof?: Given;
+  /** A team's trust file, a witness policy, or both. */
+  trust?: Given[];
   signer?: string;
   kind?: string;
 }
@@ -52,19 +56,33 @@ function signedPart(entry: Entry): JsonObject {
   return entryPayload(entry.bare ? { ...entry, record: { kind, kappa, prior, at, walks } } : entry);
 }
 
-function goodStartOfChain({ value }: Document, firstBad: number, signer: string | undefined): JsonObject[] {
+function goodStartOfChain({ value }: Document, firstBad: number, trusted: VerifyOptions): JsonObject[] {
   // A broken chain's verdict does not say whether its good part is the pinned signer's. Its first record does.
   const records = listIn(value).slice(0, firstBad - 1);
-  return verifyDocument({ value: records.slice(0, 1) }, { signer }).ok ? records.map(objectIn) : [];
+  return verifyDocument({ value: records.slice(0, 1) }, trusted).ok ? records.map(objectIn) : [];
+}
+
+function trustIn(files: Given[] = []): Trust | undefined {
+  const values = files.map((file) => read(file).value ?? null);
+  const witnesses = values.filter((value) => typeof value === 'string');
+  const team = values.filter((value) => typeof value !== 'string');
+  if (witnesses.length > 1 || team.length > 1) {
+    throw new CodedError(
+      'bad_trust',
+      'Give one trust file and one witness policy at most. Remove them, and choose again.',
+    );
+  }
+  return trustFrom({ team: team[0], witnesses: witnesses[0] });
 }
 
 /** Throws a `CodedError` for a file or a pin that cannot be read. */
 export function inspect(job: Job, onProgress: (shareDone: number) => void = () => {}): Finding {
   const document = read(job.document);
+  const trusted = { signer: job.signer, trust: trustIn(job.trust) };
   const passed: Entry[] = [];
   const verdict: Finding['verdict'] = {
     ...verifyDocument(document, {
-      signer: job.signer,
+      ...trusted,
       kind: job.kind,
       proof: job.proof && (read(job.proof).value ?? null),
       onEntry(entry, shareDone) {
@@ -77,7 +95,7 @@ export function inspect(job: Job, onProgress: (shareDone: number) => void = () =
 
   const { kind, code, firstBad } = verdict;
   if (typeof firstBad === 'number' && kind === 'evidence-chain') {
-    return { verdict, goodStart: goodStartOfChain(document, firstBad, job.signer) };
+    return { verdict, goodStart: goodStartOfChain(document, firstBad, trusted) };
   }
   // Records that nothing signs as a ledger are not drawn as one.
   const isLedger = firstBad !== undefined || (passed.length > 0 && code !== 'unsigned');

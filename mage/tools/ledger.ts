@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { documentArgument, readDocument, signerArgument } from '../../shared/arguments/document.ts';
+import { trustFrom } from '../../shared/formats/trust-file.ts';
 import { verifyDocument } from '../../shared/formats/verify.ts';
 import { READ_ONLY, type Toolset, tool } from '../../shared/mcp/tool.ts';
 import type { MageContext } from '../context.ts';
@@ -17,18 +18,23 @@ const recordVerify = tool({
     proof: documentArgument(
       'A ledger proof of this very record or checkpoint; for a report, a kept checkpoint',
     ).optional(),
+    trust: z.string().optional().describe("Instead of signer, the path of a team's trust file"),
+    witnesses: z.string().optional().describe('The path of a C2SP witness policy to meet'),
     audience: z.string().optional().describe('For an attestation: who you are'),
     nonce: z.string().optional().describe('For an attestation: your challenge'),
   }),
   annotations: READ_ONLY,
-  run: ({ record, proof, ...expected }, { settings, now }: MageContext) =>
-    verdictReply(
-      verifyDocument(readDocument(record, 'record', settings), {
-        ...expected,
-        now: now(),
-        proof: proof === undefined ? undefined : (readDocument(proof, 'proof', settings).value ?? null),
-      }),
-    ),
+  run({ record, proof, trust, witnesses, ...expected }, { settings, now }: MageContext) {
+    const read = (argument: unknown, field: string): unknown =>
+      argument === undefined ? undefined : (readDocument(argument, field, settings).value ?? null);
+    const verdict = verifyDocument(readDocument(record, 'record', settings), {
+      ...expected,
+      now: now(),
+      proof: read(proof, 'proof'),
+      trust: trustFrom({ team: read(trust, 'trust'), witnesses: read(witnesses, 'witnesses') }),
+    });
+    return verdictReply(verdict);
+  },
 });
 
 export const ledgerToolset: Toolset<MageContext> = {

@@ -9,6 +9,7 @@ import { evidenceBody, pemOf } from '../../shared/formats/evidence/record.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
 import { busyOwner, bytesOf, MARKUP, STRANGER, writeReport } from '../page/support.ts';
 import { DID, fill, jcs, keystore, PUBLIC_KEY, signAsTestKey, testCard } from '../support/keystore.ts';
+import { cosigner } from '../witness/support.ts';
 
 const BLANK = path.resolve('dist/verifier.html');
 
@@ -281,4 +282,16 @@ test('the page answers while it checks 10 MiB, and a later document takes over',
   await page.locator('.verdict').waitFor({ timeout: 250_000 });
   expect(await shown(page)).toContain(`${chain.length.toLocaleString('en-US')} records checked`);
   expect(await numbers(page)).toHaveLength(25);
+});
+
+test("a team's trust file names the signer, and a witness policy dates a checkpoint", async () => {
+  const witness = cosigner('w.example');
+  const { stdout: checkpoint } = await (await keystore()).owner('checkpoint');
+  const page = await open();
+  await choose(page, { format: 'sovereign-suite.trust/1', signers: [{ name: 'laptop', key: DID }] }, 'trust');
+  expect(await give(page, checkpoint)).toBe('verified');
+  expect(await shown(page)).toContain('laptop');
+  expect(await give(page, `witness W ${witness.key}\nquorum W\n`, 'trust')).toBe('failed');
+  expect(await give(page, checkpoint + witness.cosign(checkpoint, 60))).toBe('verified');
+  expect(await shown(page)).toContain('Witnessed by W, no later than 1970-01-01T00:01:00');
 });
