@@ -1,4 +1,5 @@
 import { createProgram, runProgram } from '../shared/host/command.ts';
+import { registerAccount } from './swordsman/account/commands.ts';
 import { registerBackup } from './swordsman/backup.ts';
 import { registerConsent } from './swordsman/consent.ts';
 import { registerIdentity } from './swordsman/identity.ts';
@@ -18,6 +19,7 @@ const COMMANDS = [
   registerIdentity,
   registerPolicy,
   registerConsent,
+  registerAccount,
   registerLog,
   registerLedger,
   registerReport,

@@ -23,6 +23,7 @@ import {
   planRemoval,
   planSetup,
 } from '../../sovereign/setup/plan.ts';
+import { startRecording } from '../../sovereign/setup/recording.ts';
 import type { ToolsetCost } from '../../sovereign/setup/toolsets.ts';
 import { canAsk, confirm } from './confirm.ts';
 
@@ -98,6 +99,7 @@ async function setUp(client: LocalClient, flags: Flags, agrees: () => Promise<bo
     say('  Setup has no hook for it. "sovereign proxy" guards its servers.');
   if (flags.print || (changes && !(await agrees()))) return false;
   await applyPlan(plan, SAY_STEPS);
+  if (flags.hook && client.hook && swordsman) say(`  ${await startRecording(swordsman)}`);
   const nextStep = client.hook?.settings.nextStep;
   if (nextStep && plan.changesHook) say(`! ${nextStep}`);
   if (failure) throw failure;

@@ -1,24 +1,11 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host/command.ts';
 import { say } from '../../shared/host/terminal.ts';
 import { counted } from '../../shared/text.ts';
-import { isoToMs } from '../../shared/time.ts';
 import { type EvidenceExport, exportEvidence } from '../../swordsman/owner/export-evidence.ts';
 import { ENTRY_KINDS, type LedgerLog, type LogFilter, readLog, VERDICTS } from '../../swordsman/owner/log.ts';
-import { entries, ownGate } from './owner.ts';
-
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
-function time(text: string): number {
-  const [, count, unit = ''] = /^(\d+)([smhd])$/.exec(text) ?? [];
-  const ms = count ? Date.now() - Number(count) * (UNIT_MS[unit] as number) : isoToMs(text);
-  if (ms === undefined)
-    throw new InvalidArgumentError('Give an ISO time (UTC unless it has a zone), or an age such as 2h.');
-  return ms;
-}
-
-/** A date alone means the whole of that day. */
-const endTime = (text: string): number => time(/^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T23:59:59.999Z` : text);
+import { entries, ownGate, ownHost } from './owner.ts';
+import { withPeriod } from './period.ts';
 
 const toSeconds = (at: string): string => at.replace(/\.\d+/, '');
 
@@ -35,7 +22,14 @@ function sayTable(rows: string[][]): void {
 
 function sayLog({ entries: rows, matched, unreadable, refusals }: LedgerLog): void {
   sayTable(
-    rows.map(({ seq, at, kind, by, verdict, summary }) => [`#${seq}`, toSeconds(at), kind, by, verdict, summary]),
+    rows.map(({ seq, at, kind, by, verdict, asked, summary }) => [
+      `#${seq}`,
+      toSeconds(at),
+      kind,
+      by,
+      asked ? 'asked' : verdict,
+      summary,
+    ]),
   );
   if (matched === 0) say('No entries.');
   if (matched > rows.length) say(`These are the last ${rows.length} of ${entries(matched)}. --limit shows more.`);
@@ -58,17 +52,14 @@ function log(flags: JsonFlag & LogFilter & { export?: string }): void {
   const { keystore } = ownGate();
   keystore.identity();
   if (flags.export !== undefined) report(flags, exportEvidence(keystore.files, flags.export, flags), sayExport);
-  else report(flags, readLog(keystore, flags), sayLog);
+  else report(flags, readLog(keystore, flags, ownHost().settings.home), sayLog);
 }
 
 export function registerLog(program: Command): void {
-  program
-    .command('log')
+  withPeriod(program.command('log'), 'utc')
     .description('show what was signed, and what was recently refused')
     .addOption(new Option('--kind <KIND>', 'only entries of this kind').choices(ENTRY_KINDS))
     .addOption(new Option('--verdict <VERDICT>', 'only this verdict').choices(VERDICTS))
-    .option('--since <TIME>', 'from this ISO time, or this long ago: 30m, 2h, 7d', time)
-    .option('--until <TIME>', 'up to this time', endTime)
     .option('--limit <N>', 'how many of the newest to show', wholeNumber, 50)
     .addOption(
       new Option('--export <FILE>', 'write the evidence chain to a new .json file').conflicts([

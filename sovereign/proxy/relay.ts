@@ -2,10 +2,11 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
+import type { Origin } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { note } from '../../shared/host/terminal.ts';
-import { isObject, type JsonObject, objectIn, tryJson } from '../../shared/json.ts';
+import { isObject, type JsonObject, objectIn, textIn, tryJson } from '../../shared/json.ts';
 import { checkDepth, MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
 import { idAtEdges, splitLines } from '../../shared/mcp/lines.ts';
 import { META } from '../../shared/mcp/revision.ts';
@@ -14,6 +15,7 @@ import { createRequests } from '../requests.ts';
 import { type Call, denialOf, type Judge } from '../swordsman/judge.ts';
 import { createCatalogue } from './catalogue.ts';
 import { answersIn, asLine, flawIn, isCall, isLossy, needsVerdict } from './messages.ts';
+import type { ProxySession } from './session.ts';
 
 const PARSE_ERROR = -32700;
 const INVALID_REQUEST = -32600;
@@ -30,6 +32,7 @@ export interface Relay {
   client: End;
   server: End;
   judge: Judge;
+  session: ProxySession;
   /** The folder of this server's pins. */
   pins: string;
   workingDir: string | undefined;
@@ -63,7 +66,7 @@ function stoppedReply(request: JsonObject, error: CodedError): JsonObject {
 }
 
 /** Resolves when the client's input has ended and all of it has been dealt with. */
-export async function relay({ client, server, judge, pins, workingDir }: Relay): Promise<void> {
+export async function relay({ client, server, judge, session, pins, workingDir }: Relay): Promise<void> {
   const requests = createRequests((line) => server.to.write(line), `sovereign-proxy-${randomUUID()}-`);
   const catalogue = createCatalogue(pins, requests, announceChange);
   /** Undefined until the client speaks MCP 2026-07-28. Then, its subscriptions to changes of the tools. */
@@ -99,9 +102,10 @@ export async function relay({ client, server, judge, pins, workingDir }: Relay):
     if (method === 'notifications/cancelled') subscriptions?.delete(requestId);
   }
 
-  async function insistOnAllowed(call: Call): Promise<void> {
-    const judgement = await judge.judge({ ...call, working_dir: workingDir });
-    if (judgement.verdict === 'allowed') return;
+  async function insistOnAllowed(call: Call): Promise<Origin> {
+    const origin = session.nextOrigin();
+    const judgement = await judge.judge({ ...call, working_dir: workingDir }, { origin, canAsk: false });
+    if (judgement.verdict === 'allowed') return origin;
     const rules = judgement.findings.map(({ rule }) => rule);
     throw new CodedError(judgement.approval ? 'approval_required' : 'call_denied', denialOf(judgement), { rules });
   }
@@ -114,7 +118,9 @@ export async function relay({ client, server, judge, pins, workingDir }: Relay):
     if (inputResponses !== undefined) await insistOnAllowed({ tool, arguments: { inputResponses } });
     if (!isCall(request)) return;
     const { schema, pin } = await catalogue.statusOf(tool, protocolMeta(params));
-    await insistOnAllowed({ tool, arguments: objectIn(params.arguments), schema, ...(pin && { metadata: { pin } }) });
+    const call = { tool, arguments: objectIn(params.arguments) };
+    const origin = await insistOnAllowed({ ...call, schema, ...(pin && { metadata: { pin } }) });
+    session.forwarded(request.id, { ...call, working_dir: workingDir }, origin);
   }
 
   /** Says whether the request may go on. If it may not, the client has been told why. */
@@ -126,6 +132,8 @@ export async function relay({ client, server, judge, pins, workingDir }: Relay):
     } catch (thrown) {
       const error = asCodedError(thrown);
       if (error.code === 'timed_out' && error !== lastTimeOut?.error) lastTimeOut = { at: performance.now(), error };
+      // A verdict names its rules, and is in the ledger already.
+      if (!error.extra.rules) session.unchecked(textIn(objectIn(request.params).name), error);
       tell(client, stoppedReply(request, error));
       return false;
     }
@@ -194,6 +202,7 @@ export async function relay({ client, server, judge, pins, workingDir }: Relay):
       const shown = given.map(reviewed);
       const isSame = shown.every((item, index) => item === given[index]) && !isLossy(text, message);
       client.to.write(asLine(isSame ? text : JSON.stringify(Array.isArray(message) ? shown : shown[0])));
+      for (const item of given) session.heard(item);
     }
   }
 

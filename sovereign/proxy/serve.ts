@@ -5,6 +5,7 @@ import { createJudge, PATIENCE_MS } from '../swordsman/judge.ts';
 import { startChild } from './child.ts';
 import { folderFor } from './pins.ts';
 import { relay } from './relay.ts';
+import { proxySession } from './session.ts';
 
 /** How long a server has to finish once its input has ended. */
 const GRACE_MS = 2000;
@@ -13,6 +14,7 @@ const GRACE_MS = 2000;
 export async function serveProxy(command: string[], socket: string | undefined): Promise<number> {
   const { home, pins } = readSettings();
   const judge = createJudge('proxy', CLIENT_NAMES.proxy, { socket, home });
+  const session = proxySession(judge, CLIENT_NAMES.proxy, home);
   const child = await startChild(command);
   let stopped = false;
   function stop(): void {
@@ -30,6 +32,7 @@ export async function serveProxy(command: string[], socket: string | undefined):
     client: { from: process.stdin, to: process.stdout },
     server: { from: child.output, to: child.input },
     judge,
+    session,
     pins: folderFor(pins, command),
     // Desktop clients start servers at the root, which says nothing of where a relative path leads.
     workingDir: folder === path.dirname(folder) ? undefined : folder,
@@ -39,6 +42,7 @@ export async function serveProxy(command: string[], socket: string | undefined):
   }, stop);
 
   const code = await child.ended;
+  await session.end();
   judge.close();
   await new Promise((resolve) => process.stdout.write('', resolve));
   return stopped ? 0 : code;

@@ -6,9 +6,9 @@ const NEWLINE = 0x0a;
 const READ_BYTES = 64 * 1024;
 
 /** Newest first, in bounded memory. As with `readLines`, framing is dropped and an overlong line reads as empty. */
-export function* readLinesBackwards(fd: number): Generator<Pick<Line, 'text' | 'start'>> {
+export function* readLinesBackwards(fd: number, size = fs.fstatSync(fd).size): Generator<Pick<Line, 'text' | 'start'>> {
   const buffer = Buffer.allocUnsafe(READ_BYTES);
-  let end = fs.fstatSync(fd).size;
+  let end = size;
   /** What has been read of the line that ends at `end`. */
   let later: Buffer[] = [];
 
@@ -20,9 +20,9 @@ export function* readLinesBackwards(fd: number): Generator<Pick<Line, 'text' | '
   }
 
   for (let position = end; position > 0; ) {
-    const size = Math.min(READ_BYTES, position);
-    position -= size;
-    let chunk = buffer.subarray(0, fs.readSync(fd, buffer, 0, size, position));
+    const length = Math.min(READ_BYTES, position);
+    position -= length;
+    let chunk = buffer.subarray(0, fs.readSync(fd, buffer, 0, length, position));
     for (let at = chunk.lastIndexOf(NEWLINE); at >= 0; at = chunk.lastIndexOf(NEWLINE)) {
       yield* cut(chunk.subarray(at + 1), position + at + 1);
       chunk = chunk.subarray(0, at);

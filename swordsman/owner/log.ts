@@ -1,13 +1,16 @@
 // The ledger and the recent refusals, as a person reads them. It checks the signatures of the entries that it shows.
 import fs from 'node:fs';
+import { stepIn } from '../../shared/formats/account/step.ts';
 import { type Entry, entrySigned, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { summarise } from '../../shared/formats/registry.ts';
 import { withFile } from '../../shared/host/files.ts';
+import { readUnchecked } from '../../shared/host/unchecked.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { isoToMs } from '../../shared/time.ts';
 import type { Keystore } from '../gate/gate.ts';
 import { type LoggedRefusal, readRefusals } from '../gate/refusals.ts';
 import { KINDS } from '../kinds/registry.ts';
+import { readLinesBackwards } from '../ledger/backwards.ts';
 import { missingLedger, REPAIR } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
 
@@ -30,6 +33,8 @@ export interface LogRow {
   by: string;
   /** The record's own verdict, or else `signed`. `altered` if the entry's signature does not hold. */
   verdict: string;
+  /** The call was denied unless a person agreed, and the client put the question. */
+  asked?: true;
   summary: string;
   record: JsonObject;
 }
@@ -44,15 +49,57 @@ export interface LedgerLog {
 
 const verdictOf = ({ record }: Entry): string => (typeof record.verdict === 'string' ? record.verdict : 'signed');
 
-function rowOf(text: string, entry: Entry, publicKeyHex: string): LogRow {
+/** The name that a call's entry and its outcome's have in common. */
+function callNameIn(entry: Entry): string | undefined {
+  const step = stepIn(entry);
+  return step && `${step.session} ${step.of ?? step.n}`;
+}
+
+/** `ran` is whether an outcome was recorded for the entry's call. */
+function summaryOf({ record, notes = {} }: Entry, ran: boolean): string {
+  const { probe, outcome } = notes;
+  const more = [probe && "doctor's probe, not an agent's call", ran && 'then it ran', outcome];
+  return [summarise(record), ...more].filter(Boolean).join('; ');
+}
+
+function rowOf(text: string, entry: Entry, publicKeyHex: string, ran: boolean): LogRow {
   const { seq, at, kind, by, record } = entry;
   if (!entrySigned(text, entry, publicKeyHex)) {
     return { seq, at, kind, by, verdict: 'altered', summary: 'Run "swordsman verify".', record };
   }
-  return { seq, at, kind, by, verdict: verdictOf(entry), summary: summarise(record), record };
+  return {
+    seq,
+    at,
+    kind,
+    by,
+    verdict: verdictOf(entry),
+    ...(entry.notes?.asked === true && { asked: true }),
+    summary: summaryOf(entry, ran),
+    record,
+  };
 }
 
-export function readLog({ files, identity }: Keystore, filter: LogFilter): LedgerLog {
+/** The Swordsman's own, and the calls that a hook or the proxy denied for want of a verdict. */
+function refusalsOf(files: Keystore['files'], home: string | undefined): LoggedRefusal[] {
+  const unchecked = (home ? readUnchecked(home) : []).map(({ at, client, tool, code, message }) => {
+    return { at, tool: `${tool || 'A call'} for ${client}`, code, message };
+  });
+  return [...readRefusals(files), ...unchecked].sort((a, b) => a.at.localeCompare(b.at));
+}
+
+/** Where the last `count` entries start, and how many came before. Undefined unless their numbers run in order. */
+function tailOf(fd: number, count: number): { start: number; before: number } | undefined {
+  let [taken, next] = [0, 0];
+  for (const { text, start } of readLinesBackwards(fd)) {
+    const entry = parseEntry(text, 0);
+    if (!entry || entry.bare || (taken > 0 && entry.seq !== next)) return undefined;
+    next = entry.seq - 1;
+    if (++taken === count) return { start, before: next };
+  }
+  return undefined;
+}
+
+export function readLog({ files, identity }: Keystore, filter: LogFilter, home?: string): LedgerLog {
   const { publicKeyHex } = identity();
   const { since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY, limit } = filter;
   const fits = (at: string, kind: string, verdict: string): boolean => {
@@ -61,20 +108,33 @@ export function readLog({ files, identity }: Keystore, filter: LogFilter): Ledge
   };
   if (!fs.existsSync(files.ledger)) throw missingLedger();
   const newest: { text: string; entry: Entry }[] = [];
+  /** For each call that was asked about or denied, whether it ran all the same. */
+  const stopped = new Map<string | undefined, boolean>();
   let [line, matched, unreadable] = [0, 0, 0];
   withFile(files.ledger, 'r', (fd) => {
-    for (const { text } of readLines(fd)) {
+    // With no filter every entry matches, and its number says how many came before it.
+    const isAll = [filter.kind, filter.verdict, filter.since, filter.until].every((given) => given === undefined);
+    const tail = isAll ? tailOf(fd, limit) : undefined;
+    line = matched = tail?.before ?? 0;
+    for (const { text } of readLines(fd, tail?.start)) {
       const entry = parseEntry(text, ++line);
       if (!entry) {
         unreadable++;
         continue;
       }
+      const call = callNameIn(entry);
+      if (call && entry.record.verdict === 'denied') stopped.set(call, false);
+      else if (stopped.has(call)) stopped.set(call, true);
       if (!fits(entry.at, entry.kind, verdictOf(entry))) continue;
       matched++;
       if (newest.push({ text, entry }) >= 2 * limit) newest.splice(0, limit);
     }
   });
-  const refusals = readRefusals(files).filter(({ at }) => fits(at, '', 'refused'));
-  const entries = newest.slice(-limit).map(({ text, entry }) => rowOf(text, entry, publicKeyHex));
+  const refusals = refusalsOf(files, home).filter(({ at }) => fits(at, '', 'refused'));
+  const entries = newest
+    .slice(-limit)
+    .map(({ text, entry }) =>
+      rowOf(text, entry, publicKeyHex, entry.kind === 'evidence' && stopped.get(callNameIn(entry)) === true),
+    );
   return { entries, matched, unreadable, refusals: refusals.slice(-limit) };
 }

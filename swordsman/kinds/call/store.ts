@@ -77,3 +77,6 @@ export function eraseAllBut(files: KeystoreFiles, session: string, kept: Place[]
 export function storedSessions(files: KeystoreFiles): string[] {
   return (ifPresent(() => fs.readdirSync(detailsFolder(files))) ?? []).filter((name) => /^[0-9a-f]{24}$/.test(name));
 }
+
+export const writtenAt = (files: KeystoreFiles, session: string): string =>
+  fs.statSync(fileOf(files, session)).mtime.toISOString();

@@ -26,8 +26,9 @@ import { lineAt } from '../../ledger/lines.ts';
 export interface Account {
   files: KeystoreFiles;
   key: DataKey;
-  /** The open ledger. */
+  /** The open ledger, and its size then. What is added later is not read. */
   fd: number;
+  size: number;
   /** The sessions in which reading has found a step to be missing from the ledger. */
   gaps: Set<string>;
 }
@@ -39,7 +40,7 @@ export async function withAccount<T>(gate: Gate, use: (account: Account) => T | 
   const fd = ifPresent(() => fs.openSync(files.ledger, 'r'));
   if (fd === undefined) throw missingLedger();
   try {
-    return await use({ files, key, fd, gaps: new Set() });
+    return await use({ files, key, fd, size: fs.fstatSync(fd).size, gaps: new Set() });
   } finally {
     fs.closeSync(fd);
   }
@@ -72,11 +73,11 @@ export interface Range {
 const SEQ = /"seq":(\d+)/;
 
 /** Newest first. One session is read no further back than its first step. */
-export function* stepsBackwards({ fd, gaps }: Account, { session, stopAt }: Range = {}): Generator<FoundStep> {
+export function* stepsBackwards({ fd, size, gaps }: Account, { session, stopAt }: Range = {}): Generator<FoundStep> {
   const wanted = `"session/${session ?? ''}`;
   /** For each session that began further back, the number of the step that should come next. */
   const expected = new Map<string, number>();
-  for (const { text, start } of readLinesBackwards(fd)) {
+  for (const { text, start } of readLinesBackwards(fd, size)) {
     if (stopAt?.(Number(SEQ.exec(text)?.[1]))) return;
     const found = text.includes(wanted) ? stepInLine(text, start) : undefined;
     if (!found || (session && found.step.session !== session)) continue;

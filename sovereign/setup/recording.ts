@@ -1,0 +1,17 @@
+// The hook is installed so that there is an account, which is kept only if the owner's policy says so.
+import { askSwordsman, errorIn } from '../swordsman/commands.ts';
+import type { SwordsmanChoice } from './plan.ts';
+
+const TURN_ON = ['policy', 'set', 'recordCalls', 'true'];
+
+/** Returns what to tell the owner. The hook guards calls whether or not this succeeds. */
+export async function startRecording({ socket, home }: SwordsmanChoice): Promise<string> {
+  const byHand = `"swordsman ${TURN_ON.join(' ')}"`;
+  if (socket) return `To have calls recorded, run ${byHand} as the user who serves the socket.`;
+  const answer = await askSwordsman(TURN_ON, { AGENTPRIVACY_HOME: home });
+  if (!answer.ok) return `Recording could not be turned on [${errorIn(answer).code}]. Run ${byHand}.`;
+  return (
+    'Recording is on: each call and its outcome are kept, encrypted, with known secrets masked. ' +
+    '"swordsman calls" shows them, and "swordsman forget" erases them.'
+  );
+}

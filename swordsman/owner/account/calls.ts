@@ -1,0 +1,120 @@
+// Lists calls: those in the ledger, and among them those that were denied because no verdict could be had.
+import { CodedError } from '../../../shared/errors.ts';
+import { shortName } from '../../../shared/formats/account/step.ts';
+import { readUnchecked, sessionMark, type UncheckedCall } from '../../../shared/host/unchecked.ts';
+import type { JsonObject } from '../../../shared/json.ts';
+import { type CallFilter, callTest, inPeriod } from './filter.ts';
+import {
+  type Account,
+  inOrder,
+  type Located,
+  locate,
+  openCall,
+  openStep,
+  type RecordedCall,
+  type RecordedPrompt,
+} from './read.ts';
+import { clientIdOf } from './sessions.ts';
+
+export interface CallQuery extends CallFilter {
+  /** The ledger's name for it. */
+  session?: string | undefined;
+  /** How many of the newest calls to list. */
+  limit?: number | undefined;
+  /** Only calls that were entered after this entry. */
+  after?: number | undefined;
+  /** The same, with earlier calls whose outcome was entered after it. */
+  changedAfter?: number | undefined;
+}
+
+export type Unchecked = UncheckedCall & { type: 'unchecked'; sessionId?: string | undefined };
+export type Listed = RecordedCall | RecordedPrompt | Unchecked;
+
+/** Newest first. Prompts come with the calls, unless the query picks calls by what they hold. */
+function* matching(account: Account, query: CallQuery): Generator<Located> {
+  const { session, changedAfter, after = 0, limit } = query;
+  const test = callTest(query);
+  let calls = 0;
+  for (const located of locate(account, { session, changedAfter, stopAt: (seq) => seq <= after })) {
+    const isCall = located.step.type === 'call';
+    if (!inPeriod(located.entry.at, query) || (test && !(isCall && test(openCall(account, located))))) continue;
+    yield located;
+    if (isCall && ++calls === limit) return;
+  }
+}
+
+/** Oldest first. `home` is where the hook and the proxy note them. */
+export function uncheckedCalls(account: Account, home: string, query: CallQuery): Unchecked[] {
+  const test = callTest(query);
+  const noted = readUnchecked(home).filter(({ at, client, tool, code }) => {
+    const known = { type: 'call', at, client, tool, decision: 'denied', outcome: null } as const;
+    const asCall = { ...known, seq: 0, lastSeq: 0, sessionName: '', state: 'missing' as const, rules: [code] };
+    return inPeriod(at, query) && (test?.(asCall) ?? true);
+  });
+  if (!query.session || noted.length === 0) return noted.map((call) => ({ ...call, type: 'unchecked' }));
+  const sessionId = clientIdOf(account, query.session);
+  const mark = sessionId && sessionMark(sessionId);
+  return noted.filter(({ session }) => session === mark).map((call) => ({ ...call, type: 'unchecked', sessionId }));
+}
+
+function* merged(steps: Iterable<Listed>, unchecked: Unchecked[]): Generator<Listed> {
+  let next = 0;
+  for (const step of steps) {
+    for (; next < unchecked.length && (unchecked[next] as Unchecked).at < step.at; next++)
+      yield unchecked[next] as Unchecked;
+    yield step;
+  }
+  yield* unchecked.slice(next);
+}
+
+/** Oldest first. With no limit, no more than one call's details are held at a time. */
+export function listCalls(account: Account, query: CallQuery, unchecked: Unchecked[]): Iterable<Listed> {
+  const listed = merged(inOrder(account, matching(account, query)), unchecked);
+  if (query.limit === undefined) return listed;
+  const all = [...listed];
+  const first = all.filter(({ type }) => type !== 'prompt').at(-query.limit);
+  return first ? all.slice(all.indexOf(first)) : all;
+}
+
+/** The call or prompt in entry `seq`. An outcome's entry gives its call. */
+export function stepNumbered(account: Account, seq: number): RecordedCall | RecordedPrompt {
+  for (const located of locate(account, { changedAfter: seq - 1 })) {
+    if (located.entry.seq === seq || located.outcome?.entry.seq === seq) return openStep(account, located);
+  }
+  throw new CodedError(
+    'no_call',
+    `Entry ${seq} is no recorded call. "swordsman calls" lists those, and "swordsman log" all entries.`,
+  );
+}
+
+/** A call as programs get it. Every member is always there, and null where nothing is known. */
+export function callJson(call: RecordedCall | Unchecked): JsonObject {
+  const recorded = call.type === 'call' ? call : undefined;
+  const { details, ended } = recorded ?? {};
+  return {
+    seq: recorded?.seq ?? null,
+    at: call.at,
+    client: call.client || null,
+    session: (call.type === 'call' ? details?.session : call.sessionId) ?? null,
+    project: details?.project ?? null,
+    tool: call.tool || null,
+    arguments: details?.arguments ?? null,
+    decision: recorded?.decision ?? 'denied',
+    outcome: recorded?.outcome ?? null,
+    rules: call.type === 'call' ? call.rules : [call.code],
+    findings: call.type === 'call' ? (details?.findings ?? []) : [{ rule: call.code, reason: call.message }],
+    sessionName: recorded ? shortName(recorded.sessionName) : null,
+    subagent: details?.subagent ?? null,
+    workingDir: details?.workingDir ?? details?.project ?? null,
+    files: details?.files ?? [],
+    durationMs: ended?.durationMs ?? null,
+    result: ended?.result ?? null,
+    masked: details?.masked ?? false,
+    cut: details?.cut ?? [],
+    unjudged: details?.unjudged ?? !recorded,
+    wouldHave: details?.wouldHave ?? null,
+    confined: recorded?.confined ?? null,
+    details: recorded?.state ?? 'none',
+    lastSeq: recorded?.lastSeq ?? null,
+  };
+}

@@ -1,0 +1,89 @@
+// Which calls the owner asked for.
+import path from 'node:path';
+import type { CallDetails } from '../../../shared/formats/account/details.ts';
+import { absolutePath } from '../../../shared/host/home.ts';
+import { projectOf } from '../../../shared/host/project.ts';
+import { valuesIn } from '../../../shared/json.ts';
+import { isoToMs } from '../../../shared/time.ts';
+import type { RecordedCall } from './read.ts';
+
+export interface Period {
+  since?: number | undefined;
+  until?: number | undefined;
+}
+
+export interface CallFilter extends Period {
+  client?: string | undefined;
+  project?: string | undefined;
+  tool?: string | undefined;
+  decision?: string | undefined;
+  /** `none` for calls of which no outcome was seen. */
+  outcome?: string | undefined;
+  file?: string | undefined;
+  text?: string | undefined;
+}
+
+export function inPeriod(at: string, { since, until }: Period): boolean {
+  const time = isoToMs(at) ?? 0;
+  return time >= (since ?? time) && time <= (until ?? time);
+}
+
+const folded = (text: string): string => text.normalize().toLowerCase();
+const foldedPath = (file: string): string => folded(file).replaceAll('\\', '/').replace(/\/$/, '');
+
+/** A project is named by any folder in it, or by its own last name. */
+export function projectTest(wanted: string): (project: string | undefined) => boolean {
+  const folder = absolutePath(wanted);
+  const names = /^[^/\\.~][^/\\]*$/.test(wanted) ? [wanted] : [folder, projectOf(folder)];
+  const known = names.map(foldedPath);
+  return (project) =>
+    project !== undefined && [project, path.basename(project)].some((name) => known.includes(foldedPath(name)));
+}
+
+const textsIn = (value: unknown): string[] => [...valuesIn(value)].filter((item) => typeof item === 'string');
+
+/** The files that a call changes, and those that its arguments name as paths. */
+function pathsIn({ files = [], arguments: given, workingDir, project }: CallDetails): string[] {
+  const named = Object.entries(given).flatMap(([name, value]) =>
+    /path|file(name)?s?$/i.test(name) ? textsIn(value) : [],
+  );
+  return [
+    ...files,
+    ...named.map((file) => (path.isAbsolute(file) ? file : path.join(workingDir ?? project ?? '', file))),
+  ];
+}
+
+/** A file is named by its path, by the end of that, or by a folder above it. */
+function fileTest(wanted: string): (details: CallDetails) => boolean {
+  const part = foldedPath(/^(\.\.?|~)([/\\]|$)/.test(wanted) ? absolutePath(wanted) : wanted).replace(/^\//, '');
+  return (details) => pathsIn(details).some((file) => `/${foldedPath(file)}/`.includes(`/${part}/`));
+}
+
+function textTest(wanted: string): (call: RecordedCall) => boolean {
+  const part = folded(wanted);
+  return ({ tool, details, ended }) =>
+    textsIn([tool, details?.arguments, details?.findings, ended?.result?.excerpt]).some((text) =>
+      folded(text).includes(part),
+    );
+}
+
+/** Undefined if every call would pass, so that none need be decrypted to tell. The period is not tested here. */
+export function callTest(filter: CallFilter): ((call: RecordedCall) => boolean) | undefined {
+  const { client, project, tool, decision, outcome, file, text } = filter;
+  const tests: ((call: RecordedCall) => boolean)[] = [];
+  if (client !== undefined) tests.push((call) => folded(call.client) === folded(client));
+  // A server's tool is found with or without the server's name.
+  if (tool !== undefined) tests.push((call) => `__${folded(call.tool)}`.endsWith(`__${folded(tool)}`));
+  if (decision !== undefined) tests.push((call) => call.decision === decision);
+  if (outcome !== undefined) tests.push((call) => (call.outcome ?? 'none') === outcome);
+  if (project !== undefined) {
+    const isProject = projectTest(project);
+    tests.push(({ details }) => isProject(details?.project));
+  }
+  if (file !== undefined) {
+    const names = fileTest(file);
+    tests.push(({ details }) => details !== undefined && names(details));
+  }
+  if (text !== undefined) tests.push(textTest(text));
+  return tests.length > 0 ? (call) => tests.every((test) => test(call)) : undefined;
+}

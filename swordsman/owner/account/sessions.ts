@@ -1,0 +1,143 @@
+// Finds sessions, and sums them up.
+import { CodedError } from '../../../shared/errors.ts';
+import { shortName } from '../../../shared/formats/account/step.ts';
+import { quoted } from '../../../shared/text.ts';
+import { sessionName } from '../../kinds/call/steps.ts';
+import { storedSessions } from '../../kinds/call/store.ts';
+import { type CallFilter, inPeriod, projectTest } from './filter.ts';
+import { type Account, detailsOf, locate, openStep, type RecordedCall, type RecordedPrompt } from './read.ts';
+
+/** The client's own id for a session, unless all its details are gone. */
+export function clientIdOf(account: Account, session: string): string | undefined {
+  for (const { step } of locate(account, { session })) {
+    const { details } = detailsOf<'call'>(account, step);
+    if (details) return details.session;
+  }
+  return undefined;
+}
+
+/** Reads the whole ledger, so it is the last resort. */
+function sessionsStarting(account: Account, start: string): string[] {
+  const matches = new Map<string, boolean>();
+  for (const { step } of locate(account)) {
+    if (matches.has(step.session)) continue;
+    const { details } = detailsOf<'call'>(account, step);
+    if (step.session.startsWith(start)) matches.set(step.session, true);
+    else if (details) matches.set(step.session, details.session?.toLowerCase().startsWith(start) ?? false);
+  }
+  return [...matches].flatMap(([session, fits]) => (fits ? [session] : []));
+}
+
+const SHORTEST_START = 4;
+
+function candidates(account: Account, wanted: string): string[] {
+  if (wanted === 'last') {
+    for (const { step } of locate(account)) if (step.type === 'call') return [step.session];
+    return [];
+  }
+  const stored = storedSessions(account.files);
+  const exact = sessionName(account.key, wanted);
+  if (stored.includes(exact)) return [exact];
+  if (wanted.length < SHORTEST_START) return [];
+  const start = wanted.toLowerCase();
+  const named = start.length < shortName(exact).length ? [] : stored.filter((name) => name.startsWith(start));
+  return named.length > 0 ? named : sessionsStarting(account, start);
+}
+
+/** The ledger's name for a session. `wanted` is `last`, that name, the client's own id, or the start of either. */
+export function findSession(account: Account, wanted: string): string {
+  const [session, ...others] = candidates(account, wanted.trim());
+  if (session && others.length === 0) return session;
+  if (!session) {
+    throw new CodedError('no_session', `No session is known as ${quoted(wanted)}. "swordsman sessions" lists them.`);
+  }
+  const some = [session, ...others].slice(0, 5).map(shortName).join(', ');
+  throw new CodedError(
+    'no_session',
+    `${quoted(wanted)} fits ${others.length + 1} sessions, among them ${some}. Name one.`,
+  );
+}
+
+export interface SessionSummary {
+  /** The ledger's name for it, in short. */
+  name: string;
+  /** The client's own id. */
+  session: string | null;
+  client: string | null;
+  project: string | null;
+  /** The times of its first and last call or prompt. */
+  from: string;
+  to: string;
+  /** The first that was recorded. */
+  prompt: string | null;
+  calls: number;
+  asked: number;
+  denied: number;
+  failed: number;
+  /** Calls whose details the owner erased, and calls whose details are altered or missing. */
+  forgotten: number;
+  altered: number;
+  /** What its tools were asked to change, in calls that ran and are not known to have failed. */
+  files: string[];
+}
+
+type Tally = Omit<SessionSummary, 'files'> & { files: Set<string>; wanted: boolean; whole: boolean };
+
+function newTally(session: string, at: string): Tally {
+  const unknown = { session: null, client: null, project: null, prompt: null };
+  const counts = { calls: 0, asked: 0, denied: 0, failed: 0, forgotten: 0, altered: 0 };
+  return {
+    name: shortName(session),
+    ...unknown,
+    from: at,
+    to: at,
+    ...counts,
+    files: new Set(),
+    wanted: false,
+    whole: false,
+  };
+}
+
+/** Steps come newest first, so what the earliest says of the session stands. */
+function addTo(tally: Tally, step: RecordedCall | RecordedPrompt): void {
+  const { details } = step;
+  tally.from = step.at;
+  tally.session = details?.session ?? tally.session;
+  tally.project = details?.project ?? tally.project;
+  if (step.type === 'prompt') {
+    tally.prompt = step.details?.prompt ?? tally.prompt;
+    tally.client ??= details?.client ?? null;
+    return;
+  }
+  tally.client = step.client || tally.client;
+  tally.calls++;
+  if (step.decision !== 'allowed') tally[step.decision]++;
+  if (step.state !== 'kept') tally[step.state === 'forgotten' ? 'forgotten' : 'altered']++;
+  if (step.outcome === 'failed') tally.failed++;
+  else if (step.outcome) for (const file of step.details?.files ?? []) tally.files.add(file);
+}
+
+export type SessionFilter = Pick<CallFilter, 'client' | 'project' | 'since' | 'until'> & { limit: number };
+
+/** The sessions with a step that fits the filter, the most recently active first. Each is summed up whole. */
+export function listSessions(account: Account, filter: SessionFilter): SessionSummary[] {
+  const isProject = filter.project === undefined ? () => true : projectTest(filter.project);
+  const fits = ({ at, details }: RecordedCall | RecordedPrompt, { client }: Tally): boolean =>
+    inPeriod(at, filter) && isProject(details?.project) && (filter.client?.toLowerCase() ?? client) === client;
+  const tallies = new Map<string, Tally>();
+  const chosen: Tally[] = [];
+  for (const located of locate(account)) {
+    const { session, n } = located.step;
+    const isFull = chosen.length === filter.limit;
+    const tally = tallies.get(session) ?? newTally(session, located.entry.at);
+    if (isFull && !tally.wanted) continue;
+    const step = openStep(account, located);
+    addTo(tally, step);
+    if (!tally.wanted && fits(step, tally)) chosen.push(Object.assign(tally, { wanted: true }));
+    tally.whole = n === 1;
+    if (tally.whole) tallies.delete(session);
+    else tallies.set(session, tally);
+    if (chosen.length === filter.limit && chosen.every(({ whole }) => whole)) break;
+  }
+  return chosen.map(({ wanted: _, whole: __, files, ...summary }) => ({ ...summary, files: [...files].sort() }));
+}
