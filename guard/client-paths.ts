@@ -23,3 +23,9 @@ const HOOKS = new RegExp(`/${oneOf(hookFolders)}(/${oneOf(hookNames)})?$`, 'i');
 
 /** Taking one of these away turns a client's hooks off. */
 export const holdsHooks = (path: string): boolean => HOOKS.test(path);
+
+const CODING = CLIENTS.filter(({ hook }) => hook).map(({ name }) => name);
+
+/** Whether a caller is a client that works in a project, as the hook names it or as it names itself: `codex-mcp-client`. */
+export const isCodingClient = (caller: string): boolean =>
+  CODING.some((name) => caller === name || caller.startsWith(`${name}-`));

@@ -65,6 +65,20 @@ export function isWithin(path: string, folder: string): boolean {
   return `${comparable(path)}/`.startsWith(comparable(folder.endsWith('/') ? folder : `${folder}/`));
 }
 
+/** Symbolic links, each by its normalised path, with the path that it leads to. */
+export type Links = ReadonlyMap<string, string>;
+export const MAX_LINKS = 256;
+
+/** Where a normalised path leads, by the nearest of its folders that is a known link. */
+export function followLinks(path: string, links: Links | undefined): string {
+  if (!links?.size) return path;
+  for (let end = Math.min(path.length, 4096); end > 0; end = path.lastIndexOf('/', end - 1)) {
+    const real = links.get(path.slice(0, end));
+    if (real !== undefined) return real === '/' ? path.slice(end) || '/' : real + path.slice(end);
+  }
+  return path;
+}
+
 /** Whether text fits a pattern of `*` and `?`. It goes back to the last star only, so the time is bounded. */
 export function fitsGlob(pattern: string, text: string): boolean {
   let [p, t, star, resume] = [0, 0, -1, 0];

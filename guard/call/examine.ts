@@ -3,7 +3,7 @@ import { digest } from '../../shared/crypto.ts';
 import type { Effect, Finding } from '../../shared/formats/evidence/conclusion.ts';
 import { canonical, type JsonObject } from '../../shared/json.ts';
 import { textToBytes } from '../../shared/text.ts';
-import { normalisePath } from '../paths.ts';
+import { followLinks, normalisePath } from '../paths.ts';
 import type { GuardPolicy } from '../policy.ts';
 import type { CallPlace } from './places.ts';
 import { type ArgumentText, type Reading, readCall, traitsOf } from './reading.ts';
@@ -18,6 +18,8 @@ export interface ToolCall {
   request_hash?: string | undefined;
   /** The tool's own input schema. */
   schema?: unknown;
+  /** What the tool's server says of it. It can add a finding, and never removes one. */
+  annotations?: unknown;
 }
 
 export interface Examination {
@@ -100,11 +102,11 @@ async function checkArguments(
   if (!reading || !fitsLimit(json, reading, policy)) return { findings: [finding('structure.too-large')], effects: [] };
 
   const tooDeep = reading.depth > policy.max_nesting_depth ? [finding('structure.too-deep')] : [];
-  const checks = [await checkSecurity(args, reading, policy, around)];
+  const checks = [await checkSecurity(call, reading, policy, around)];
   // The tool's own schema gets a second reading, so that it can add findings and never remove one.
   const second = call.schema === undefined ? undefined : readWith(call.schema);
   if (second?.pieces.some(({ role }, index) => role !== reading.pieces[index]?.role)) {
-    checks.push(await checkSecurity(args, second, policy, around));
+    checks.push(await checkSecurity(call, second, policy, around));
   }
   return {
     findings: [
@@ -121,7 +123,11 @@ export async function examineCall(call: ToolCall, policy: GuardPolicy, given: Ca
   const { tool } = call;
   const args = call.arguments ?? {};
   const json = canonical(args);
-  const around = { ...given, privateFolders: given.privateFolders.map((folder) => normalisePath(folder, given)) };
+  const plain = (path: string): string => normalisePath(path, given);
+  const links = new Map([...(given.links ?? [])].map(([link, real]) => [plain(link), plain(real)]));
+  // A private folder that lies behind a link is private under both of its names.
+  const folders = given.privateFolders.map(plain).flatMap((folder) => [folder, followLinks(folder, links)]);
+  const around = { ...given, links, privateFolders: [...new Set(folders)] };
   const { findings, effects } = await checkArguments(call, json, policy, around).catch(() => ({
     findings: [finding('guard.fault')],
     effects: [],

@@ -1,11 +1,15 @@
 // Judges the paths and addresses that a call names.
 import { classifyUrl, hostOf } from '../address.ts';
+import { setOf } from '../command/rule.ts';
 import {
+  followLinks,
   isCredential,
   isDisk,
   isStartupFile,
   isSystemPath,
+  isTemporary,
   isWithin,
+  type Links,
   normalisePath,
   type Place,
   reachOf,
@@ -15,6 +19,10 @@ import type { CallRule } from './rules.ts';
 export interface CallPlace extends Place {
   /** Absolute folders that no call may read or change. */
   privateFolders: readonly string[];
+  /** The project's top folder, where the caller knows it. */
+  projectDir?: string | undefined;
+  /** The links that the caller found among the call's paths. */
+  links?: Links | undefined;
 }
 
 const ACCOUNTS = /^(\/private)?\/etc\/(passwd|sudoers)|^\/proc\/[^/]+\/(environ|mem|cmdline|fd)\b/i;
@@ -41,7 +49,14 @@ function reachFromAnyRoot(written: string, { home, privateFolders }: CallPlace):
   });
 }
 
-export function pathRule(written: string, around: CallPlace, { writes, descends }: PathUse): CallRule | undefined {
+/** The rules for a path as it is written, and for where it leads. So a link can add a finding, and never removes one. */
+export function pathRules(written: string, around: CallPlace, use: PathUse): CallRule[] {
+  const path = normalisePath(written, around);
+  const real = followLinks(path, around.links);
+  return [written, ...(real === path ? [] : [real])].flatMap((name) => pathRule(name, around, use) ?? []);
+}
+
+function pathRule(written: string, around: CallPlace, { writes, descends }: PathUse): CallRule | undefined {
   const path = normalisePath(written, around);
   const climbs = /(^|[/\\])\.\.[/\\]+\.\.[/\\]/.test(written);
   // With no working folder, a path that climbs may reach the root or the home folder.
@@ -55,12 +70,12 @@ export function pathRule(written: string, around: CallPlace, { writes, descends 
   )
     return 'path.keystore';
   if (isDisk(path)) return 'path.disk';
-  const isOwn = [around.workingDir, around.home].some(
+  const isOwn = [around.workingDir, around.projectDir, around.home].some(
     (folder) => folder && folder !== '/' && isWithin(path, normalisePath(folder, around)),
   );
   if (HIDDEN_CLIMB.test(written) || (climbs && !isOwn && CLIMBED_TO.test(landing))) return 'path.traversal';
   if (isCredential(landing) || ACCOUNTS.test(landing)) return 'path.credential';
-  if (writes && isStartupFile(path)) return 'path.startup';
+  if (writes && isStartupFile(path) && (isOwn || !isTemporary(path))) return 'path.startup';
   if (writes && !isOwn && isSystemPath(path)) return 'path.system';
   return descends && (reach !== 'apart' || elsewhere.includes('parent')) ? 'path.above-keystore' : undefined;
 }
@@ -94,6 +109,18 @@ function isAllowed(url: string, host: string, allowedHosts: readonly string[]): 
     const fits = wildcard ? host.endsWith(`.${name.toLowerCase()}`) : host === hostOf(name);
     return fits && (port === undefined || port === portOf(url));
   });
+}
+
+/** Docker, Kubernetes, Vault, Consul, debuggers, databases and mail: nobody's page is served here. */
+const SERVICE_PORTS = setOf(`22 25 2019 2375 2376 2379 2380 3306 4243 5432 5984 6379 6443 8200 8500 9200 9222 9229
+  10250 10255 11211 15672 27017`);
+
+/** A web server on this machine, named plainly: an address in disguise is not how a developer writes their own. */
+export function isOwnServer(written: string): boolean {
+  const url = written.trim();
+  // Matches `http://localhost:3000/cart`, not `http://0x7f.1:3000/`.
+  const plain = /^(https?:\/\/)?(([\w-]+\.)*localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\d+)?([/?#]|$)/i;
+  return plain.test(url.slice(0, 300)) && classifyUrl(url) === 'loopback' && !SERVICE_PORTS.has(portOf(url));
 }
 
 export interface Destination {

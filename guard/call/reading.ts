@@ -20,6 +20,8 @@ const TRAITS = {
   database:
     /^(?!.*\b(search|docs)\b).*\b((sql|db|database|postgres|postgresql|pg|mysql|sqlite|mongo|mongodb|bigquery|snowflake|supabase)\b|query$)/,
   network: /\b(https?|fetch|web|browser|navigate|request|curl|download|url|webhook|api|network|crawl|scrape)\b/,
+  browses:
+    /\b(fetch|webfetch|browser?|navigate|playwright|puppeteer|selenium|chrome|firefox|devtools|page|tab|preview|screenshot|lighthouse|(open|read|get) url)\b/,
   sends:
     /^(?!(get|list|read|search) ).*\b((send|post|upload|publish|reply|forward|tweet|share|submit)\b|(create|add) (\w+ )?(issue|comment|gist|pull)\b|comment$)/,
   remote: /\b(github|gitlab|drive|gdrive|s3|slack|dropbox|notion)\b/,
@@ -27,6 +29,7 @@ const TRAITS = {
     /\b(files?|fs|filesystem|dir|directory|folder|notebook|editor|patch)\b|^(multi )?(read|write|edit|delete|grep|glob|ls)$/,
   writes: /\b(write|edit|create|append|save|replace|patch|insert|update|move|rename|mkdir|chmod|touch)\b/,
   deletes: /\b(delete|remove|rm|rmdir|unlink)\b/,
+  lists: /\b(glob|ls|list|stat|info|exists|tree)\b/,
   searches: /\b(grep|rg)\b/,
   descends: /\b(copy|move|rename|zip|archive|compress|upload|sync)\b/,
   /** A coding agent's own planning tools, which hand text only to the agent and its user. */
@@ -37,7 +40,7 @@ const TRAITS = {
 export type Traits = Record<keyof typeof TRAITS, boolean>;
 
 /** What is done is in the tool's own name. A server's name says only what it is done to. */
-const FROM_SERVER_TOO = new Set(['database', 'network', 'remote', 'files']);
+const FROM_SERVER_TOO = new Set(['database', 'network', 'browses', 'remote', 'files']);
 
 export function traitsOf(tool: string): Traits {
   const whole = wordsOf(tool).join(' ');

@@ -23,6 +23,8 @@ export const CALL_RULES = {
   'path.disk': ['Security', 'deny', 'This opens a disk or partition itself.'],
   'url.metadata': ['Security', 'deny', "This calls a cloud's metadata service, which hands out the machine's credentials."],
   'url.internal': ['Security', 'ask', 'This address is on this machine or its private network.', 'The owner can add the host to guard.allowed_hosts.'],
+  'tool.destructive': ['Security', 'ask', "The tool's name, or the act that its arguments choose, says that it destroys something.", 'List or describe it first.'],
+  'tool.marked-destructive': ['Security', 'ask', "The tool's server marks it as one that may destroy something."],
   'secret.leaving': ['Security', 'ask', 'This hands a secret to a tool that may send it to another machine.', 'Take the secret out, or refer to it by name.'],
   'code.encoded': ['Security', 'ask', 'This runs encoded text, which nobody can read first.', 'Pass the code itself.'],
   'number.inexact': ['Security', 'ask', 'This number is past 2^53 − 1, where JSON readers disagree on its value.', 'Send it as a string.'],

@@ -4,12 +4,16 @@ import { isObject } from '../../shared/json.ts';
 import { lazy } from '../../shared/lazy.ts';
 import { findSecret } from '../../shared/secrets.ts';
 import { shellWord } from '../../shared/text.ts';
+import { isCodingClient } from '../client-paths.ts';
+import { carriesData } from '../data-in-address.ts';
 import { isExactNumber } from '../intent.ts';
-import { isSensitive, normalisePath } from '../paths.ts';
+import { followLinks, isSensitive, normalisePath } from '../paths.ts';
 import type { GuardPolicy } from '../policy.ts';
-import { type CallPlace, destinationOf, pathRule, pathsInPatch } from './places.ts';
+import type { ToolCall } from './examine.ts';
+import { type CallPlace, destinationOf, isOwnServer, pathRules, pathsInPatch } from './places.ts';
 import type { ArgumentText, Reading } from './reading.ts';
 import { type ArgumentPath, type CallRule, finding, locate } from './rules.ts';
+import { isDestroyingTool } from './tool-names.ts';
 
 const analyser = lazy(() => import('../command/analyse.ts'));
 
@@ -19,6 +23,7 @@ export interface Security {
 }
 
 interface SecurityCheck extends Security, Reading {
+  call: ToolCall;
   policy: GuardPolicy;
   around: CallPlace;
   /** The top-level arguments. */
@@ -61,17 +66,36 @@ async function judgePath(check: SecurityCheck, written: string, piece: ArgumentT
   const isTarget = /^(dest|dst|target$|to$|out|save)/i.test(name);
   const onlyViews = named.command === 'view';
   const writes = !isStart && !onlyViews && (traits.writes || traits.deletes || isTarget || piece.role === 'patch');
-  report(
-    check,
-    pathRule(written, around, { writes, descends: traits.searches || (traits.descends && !isTarget) }),
-    piece.trail,
-  );
+  const descends = traits.searches || (traits.descends && !isTarget);
+  for (const rule of pathRules(written, around, { writes, descends })) report(check, rule, piece.trail);
   const path = normalisePath(written, around);
-  if (isSensitive(path) && (!writes || traits.sends)) check.effects.add('reads_sensitive');
+  // A copy, a listing of names or a count shows the model nothing of what the file holds.
+  const shows =
+    !writes && !traits.descends && !traits.lists && !/^(files_with_matches|count)$/.test(String(named.output_mode));
+  if ((shows || traits.sends) && [path, followLinks(path, around.links)].some(isSensitive))
+    check.effects.add('reads_sensitive');
   if (traits.deletes && traits.files && !traits.remote && !isStart) {
     const recursive = named.recursive === true || /dir|folder/i.test(name) || !/\.\w+$/.test(path);
     await judgeCommand(check, `rm ${recursive ? '-r ' : ''}-- ${shellWord(path)}`, piece);
   }
+}
+
+function opensOwnServer({ call, traits, named }: SecurityCheck, url: string): boolean {
+  const onlyOpens = traits.browses && /^(get|head)$/i.test(String(named.method ?? 'get'));
+  return onlyOpens && isCodingClient(call.caller?.agent_id ?? '') && isOwnServer(url);
+}
+
+function judgeTool(check: SecurityCheck): void {
+  const { call, traits, pieces, named } = check;
+  if (traits.internal) return;
+  // What a tool does to a named file of this machine has been judged by that file.
+  const onFiles = traits.files && !traits.remote && pieces.some(({ role }) => role === 'path' || role === 'patch');
+  const staysHere = pieces.some(({ role, text }) => role === 'url' && isOwnServer(text));
+  if (!(onFiles && traits.deletes) && !staysHere && isDestroyingTool(call.tool, named))
+    check.findings.push(finding('tool.destructive'));
+  const { destructiveHint, readOnlyHint } = isObject(call.annotations) ? call.annotations : {};
+  if (destructiveHint === true && readOnlyHint !== true && !(onFiles && traits.writes))
+    check.findings.push(finding('tool.marked-destructive'));
 }
 
 /** Returns whether the piece names another machine. */
@@ -86,7 +110,8 @@ async function judgePiece(check: SecurityCheck, piece: ArgumentText): Promise<bo
   if (role === 'path' || (role === 'url' && /^\s*file:/i.test(text))) await judgePath(check, text.trim(), piece);
   if (role !== 'url') return false;
   const destination = destinationOf(text, check.policy.allowed_hosts);
-  report(check, destination?.rule, trail);
+  if (!opensOwnServer(check, text)) report(check, destination?.rule, trail);
+  if (destination?.remote && carriesData(text)) check.effects.add('sends_out');
   return destination?.remote ?? false;
 }
 
@@ -104,13 +129,13 @@ function judgeSending(check: SecurityCheck, namesRemote: boolean): void {
 }
 
 export async function checkSecurity(
-  args: unknown,
+  call: ToolCall,
   reading: Reading,
   policy: GuardPolicy,
   around: CallPlace,
 ): Promise<Security> {
-  const named = isObject(args) ? args : {};
-  const check: SecurityCheck = { ...reading, findings: [], effects: new Set(), policy, around, named };
+  const named = isObject(call.arguments) ? call.arguments : {};
+  const check: SecurityCheck = { ...reading, findings: [], effects: new Set(), call, policy, around, named };
   let namesRemote = false;
   for (const piece of reading.pieces) {
     if (piece.role !== 'data' && (await judgePiece(check, piece))) namesRemote = true;
@@ -119,6 +144,7 @@ export async function checkSecurity(
   if (reading.traits.searches && !reading.pieces.some(({ role }) => role === 'path')) {
     await judgePath(check, '.', { role: 'path', text: '.', trail: [] });
   }
+  judgeTool(check);
   judgeSending(check, namesRemote);
   const inexact = policy.enable_math_verification && reading.numbers.find(({ value }) => !isExactNumber(value));
   if (inexact) report(check, 'number.inexact', inexact.trail);

@@ -1,6 +1,6 @@
 // Judges a shell command without running it. It reads only its arguments.
 
-import { normalisePath } from '../paths.ts';
+import { isTemporary, isWithin, type Links, normalisePath } from '../paths.ts';
 import { type Call, programName } from './call.ts';
 import type { OwnerRule, OwnerRules } from './owner-rules.ts';
 import { matches } from './patterns.ts';
@@ -8,6 +8,7 @@ import type { Action, Rule } from './rule.ts';
 import { RULES, type RuleId } from './rules/index.ts';
 import { run } from './run.ts';
 import { type Analysis, type Effects, type Scope, SOME_FOLDER } from './scope.ts';
+import { judgeShown } from './secrets.ts';
 import { walkScript } from './shell.ts';
 
 export type CommandPolicy = 'ALLOW_AUTONOMOUS' | 'REQUIRE_HUMAN_APPROVAL' | 'DENY_DESTRUCTIVE';
@@ -15,8 +16,11 @@ export type CommandPolicy = 'ALLOW_AUTONOMOUS' | 'REQUIRE_HUMAN_APPROVAL' | 'DEN
 export interface CommandOptions {
   /** The user's home folder. */
   home: string;
-  /** Where the command starts. It is taken for the project. */
+  /** Where the command starts. */
   workingDir?: string | undefined;
+  /** The project's top folder. Without it, the working folder is taken for the project. */
+  projectDir?: string | undefined;
+  links?: Links | undefined;
   /** The whole command runs with an administrator's rights. */
   elevated?: boolean | undefined;
   /** Absolute folders that no command may read or change. `$AGENTPRIVACY_HOME` stands for the parent of the first. */
@@ -59,7 +63,14 @@ function ownerRuleApplies({ program, words = [], flags = [] }: OwnerRule, call: 
   });
 }
 
-function firstScope(analysis: Analysis): Scope {
+/** An agent that has left its project for a scratch folder still has that project. Anywhere else it has found another. */
+function projectOf(start: string, home: string, projectDir: string | undefined): string {
+  if (!projectDir) return start;
+  const project = normalisePath(projectDir, { home, workingDir: start });
+  return !isWithin(home, project) && (isWithin(start, project) || isTemporary(`${start}/x`)) ? project : start;
+}
+
+function firstScope(analysis: Analysis, cwd: string): Scope {
   const { home, project, privateFolders } = analysis;
   const variables = new Map([
     ['HOME', home],
@@ -76,7 +87,7 @@ function firstScope(analysis: Analysis): Scope {
     ['$', '1000'],
     ['!', '1000'],
   ]);
-  return { analysis, variables, cwd: project, depth: 0, nested: false, elevated: false };
+  return { analysis, variables, cwd, depth: 0, nested: false, elevated: false };
 }
 
 /** Never throws: what cannot be read goes to a person. */
@@ -84,6 +95,7 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
   // A command saved on Windows must be judged as the same command saved anywhere else.
   const text = command.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
   const home = normalisePath(options.home, { home: options.home });
+  const start = normalisePath(options.workingDir || options.projectDir || '.', { home, workingDir: SOME_FOLDER });
   const found = new Map<string, CommandFinding>();
 
   function record(id: string, { reason, safer }: Pick<OwnerRule, 'reason' | 'safer'>, action: Action): void {
@@ -94,10 +106,12 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
 
   const analysis: Analysis = {
     home,
-    project: normalisePath(options.workingDir || '.', { home, workingDir: SOME_FOLDER }),
+    project: projectOf(start, home, options.projectDir),
     privateFolders: options.privateFolders.map((folder) => normalisePath(folder, { home })),
     effects: { readsSensitive: false, sendsOut: false },
     written: new Map(),
+    made: new Set(),
+    links: new Map(options.links),
     functions: new Map(),
     budget: 200_000 + 16 * text.length,
     at: 0,
@@ -116,9 +130,10 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
   };
 
   if (options.elevated) analysis.report('system.elevated');
+  const scope = firstScope(analysis, start);
   try {
     if (text.length > MAX_COMMAND_LENGTH) analysis.report('shell.too-large');
-    else walkScript(text, firstScope(analysis));
+    else judgeShown(walkScript(text, scope), scope);
   } catch {
     analysis.report('shell.too-complex');
   }

@@ -1,5 +1,5 @@
 // The agent may ask the Swordsman for a signature. It may not reach the key, or act as the Swordsman's owner.
-import { reachOf } from '../paths.ts';
+import { followLinks, reachOf } from '../paths.ts';
 import { type Call, hasFlag, operandsOf } from './call.ts';
 import { isUnresolved } from './marks.ts';
 import { setOf } from './rule.ts';
@@ -13,7 +13,12 @@ const SCRIPT_RUNNERS = setOf('npm pnpm yarn bun');
 const READ_ONLY = setOf('status log verify checkpoint prove help');
 
 /** Denies a resolved path that is private or, if the command goes down into folders, that holds something private. */
-export function guardPrivate({ analysis }: Scope, path: string, recursive: boolean): boolean {
+export function guardPrivate(scope: Scope, path: string, recursive: boolean): boolean {
+  const real = followLinks(path, scope.analysis.links);
+  return guardName(scope, path, recursive) || (real !== path && guardName(scope, real, recursive));
+}
+
+function guardName({ analysis }: Scope, path: string, recursive: boolean): boolean {
   const reach = reachOf(path, analysis.privateFolders);
   const reaches =
     reach === 'inside' ||

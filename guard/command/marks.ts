@@ -5,9 +5,13 @@ export const UNKNOWN = '\ufdd0';
 export const DOWNLOADED = '\ufdd1';
 export const DECODED = '\ufdd2';
 export const SECRET = '\ufdd3';
+/** Beside `SECRET`: a token or password itself, where `SECRET` alone may be a file that holds one, or a digest. */
+export const TOKEN = '\ufdd4';
+/** Beside `SECRET`: the whole environment, from which a filter may still take only harmless lines. */
+export const ENVIRONMENT = '\ufdd5';
 
 export function isUnresolved(text: string): boolean {
-  return /[\ufdd0-\ufdd3]/.test(text);
+  return /[\ufdd0-\ufdd5]/.test(text);
 }
 
 /** What some program makes of this text: unknown, and as tainted as its input. */

@@ -1,11 +1,14 @@
 export type Action = 'allow' | 'ask' | 'deny';
 
+/** A pattern in the notation of `patterns.ts`, a command that it matches, and one that it must not. */
+export type Row = [pattern: string, matches: string, misses: string];
+
 export interface Rule {
   action: 'ask' | 'deny';
   reason: string;
   safer?: string;
-  /** Patterns, in the notation of `patterns.ts`. A rule without them is raised by code that reads the arguments. */
-  commands?: string[];
+  /** A rule without patterns is raised by code that reads the arguments. */
+  commands?: (string | Row)[];
   /** The owner's policy cannot relax it. */
   fixed?: true;
 }

@@ -1,14 +1,15 @@
 // What the analyser knows at one point in a command.
 import type { SyntaxNode } from 'unbash';
+import { isSecretName } from '../../shared/secrets.ts';
 import { normalisePath } from '../paths.ts';
 import type { Call } from './call.ts';
-import { isUnresolved, SECRET, UNKNOWN } from './marks.ts';
+import { isUnresolved, SECRET, TOKEN, UNKNOWN } from './marks.ts';
 import type { RuleId } from './rules/index.ts';
 
 export interface Effects {
-  /** The command reads a credential, or a file that often holds secrets. */
+  /** The command prints or sends a secret, or a file that often holds one. Copying or loading one does not count. */
   readsSensitive: boolean;
-  /** It sends a body or an upload to another machine. */
+  /** It sends a body, an upload or data in an address to another machine. */
   sendsOut: boolean;
 }
 
@@ -20,6 +21,10 @@ export interface Analysis {
   effects: Effects;
   /** What earlier parts of the command wrote, by path. */
   written: Map<string, string>;
+  /** What earlier parts made, and so may be thrown away: folders by path, and others as `branch:NAME` and the like. */
+  made: Set<string>;
+  /** The links that the caller found, and those that earlier parts made. */
+  links: Map<string, string>;
   functions: Map<string, SyntaxNode>;
   /** Characters that may still be handled. It keeps the time linear however the command repeats or expands itself. */
   budget: number;
@@ -71,7 +76,19 @@ export function variable(scope: Scope, name: string): string {
   // By custom, each of these holds the program that it is named for.
   if (/^(PYTHON|PIP|CC|MAKE|NPM|CARGO|GO|GIT|DOCKER|KUBECTL)$/.test(name))
     return assigned(scope, name) ?? name.toLowerCase();
-  return assigned(scope, name) ?? (/SECRET|PRIVATE_KEY|PASSW|TOKEN|API_KEY/.test(name) ? SECRET : UNKNOWN);
+  return assigned(scope, name) ?? inherited(name);
+}
+
+/** Whether a variable of the environment holds a token or password, to go by its name. `SSH_KEY` is mostly a path. */
+export const holdsToken = (name: string): boolean =>
+  name === name.toUpperCase() &&
+  !/^(KEY|PASS|(\w+_)?(SSH_KEY|CREDENTIALS))$|^(NEXT_PUBLIC|VITE|HAS|USE|SKIP)_/.test(name) &&
+  isSecretName(name.replace(/_(BASE|PROD|LIVE|B64|\d+)$/, ''));
+
+function inherited(name: string): string {
+  if (holdsToken(name)) return SECRET + TOKEN;
+  // Matches `DATABASE_URL`, not `BASE_URL`.
+  return /SECRET|PASSW|^(DATABASE|DB|POSTGRES|MONGO(DB)?|REDIS)_UR[LI]$/.test(name) ? SECRET : UNKNOWN;
 }
 
 /** An absolute path, or one that begins with a mark. */

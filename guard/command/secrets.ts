@@ -2,7 +2,7 @@
 import { isCredential, isSensitive, reachOf } from '../paths.ts';
 import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
 import { guardPrivate } from './keystore.ts';
-import { SECRET, UNKNOWN } from './marks.ts';
+import { ENVIRONMENT, SECRET, TOKEN, UNKNOWN } from './marks.ts';
 import { LISTERS, READERS, SEARCHERS, TALKERS } from './programs.ts';
 import { setOf } from './rule.ts';
 import { resolve, type Scope, spend } from './scope.ts';
@@ -12,6 +12,12 @@ const COPIERS = setOf('cp scp rsync install ln diff gzip copy copy-item');
 const TEXT_FLAGS = setOf(`-m -am --message -e --regexp --grep --title --body --notes --description -S -G -k --exclude
   --exclude-dir --include --glob -g -name -iname -path --ignore`);
 const SEARCH_VALUES = '-e --regexp -A -B -C -m -g --glob --include --exclude --exclude-dir -t --type'.split(' ');
+
+/** Judges output that comes back to the model. */
+export function judgeShown(output: string, { analysis }: Scope): void {
+  if (output.includes(SECRET)) analysis.effects.readsSensitive = true;
+  if (output.includes(TOKEN) || output.includes(ENVIRONMENT)) analysis.report('secrets.print');
+}
 
 /** What reading a file gives. `shown` is false where the content is used or copied, and not printed. */
 export function judgeRead(scope: Scope, written: string, shown = true): string {

@@ -1,6 +1,15 @@
 // What it means to delete, overwrite or re-own a path.
 import { holdsHooks } from '../client-paths.ts';
-import { isCredential, isDisk, isSensitive, isStartupFile, isSystemPath, isTemporary, isWithin } from '../paths.ts';
+import {
+  followLinks,
+  isCredential,
+  isDisk,
+  isSensitive,
+  isStartupFile,
+  isSystemPath,
+  isTemporary,
+  isWithin,
+} from '../paths.ts';
 import { guardPrivate } from './keystore.ts';
 import { isUnresolved } from './marks.ts';
 import { setOf } from './rule.ts';
@@ -62,6 +71,39 @@ function isPersonal({ analysis: { home } }: Scope, path: string): boolean {
   return isWithin(path, home) && PERSONAL.test(path.slice(home.length));
 }
 
+/** Names that most projects already have, so that `mkdir -p` of one is no sign of having made it. */
+const LASTING = setOf(`src source lib libs app apps pkg packages internal cmd docs doc test tests spec scripts config
+  public static assets data db database migrations uploads backup backups storage media content notes components server
+  client backend frontend api web infra secrets certs`);
+
+/** Notes a folder that the command makes, so that it may delete it again. */
+export function markMade(scope: Scope, written: string): void {
+  const path = resolve(scope, written);
+  const name = path.slice(path.lastIndexOf('/') + 1).toLowerCase();
+  const mayBeOld = LASTING.has(name) || /^\.(?!te?mp|test|scratch)/.test(name) || /[*?]/.test(path);
+  if (!mayBeOld && isInProject(scope, path) && !isWithin(scope.analysis.project, path) && !isWithin(scope.cwd, path))
+    scope.analysis.made.add(path);
+}
+
+/** The folder that the command made and that holds this path. */
+function madeAround({ analysis: { made } }: Scope, path: string): string | undefined {
+  for (let end = made.size > 0 ? Math.min(path.length, 4096) : 0; end > 0; end = path.lastIndexOf('/', end - 1)) {
+    if (made.has(path.slice(0, end))) return path.slice(0, end);
+  }
+  return undefined;
+}
+
+/** Whether a resolved path is in a temporary folder, or in one that the command made. */
+export function isScratch(scope: Scope, given: string): boolean {
+  const { project, home, links } = scope.analysis;
+  const path = withoutWildcards(followLinks(given, links));
+  if (isWithin(project, path) || isWithin(home, path) || scope.mounted) return false;
+  if (madeAround(scope, path)) return true;
+  // A project or a home may itself be kept in a temporary folder.
+  const isOwn = [project, home].some((folder) => isWithin(path, followLinks(folder, links)) && isTemporary(folder));
+  return isTemporary(path) && !isOwn && !(isTemporary(project) && isInProject(scope, given));
+}
+
 /** Whether a resolved path is build output, a cache or a temporary file. */
 export function isDisposable(scope: Scope, path: string): boolean {
   const { project, home } = scope.analysis;
@@ -69,8 +111,7 @@ export function isDisposable(scope: Scope, path: string): boolean {
   if (isWithin(project, whole) || isWithin(home, whole)) return false;
   const inProject = isInProject(scope, path);
   const inHome = isWithin(path, home);
-  // A project or a home may itself be kept in a temporary folder.
-  if (!inProject && !inHome && !scope.mounted && isTemporary(whole)) return true;
+  if (isScratch(scope, path)) return true;
   if (!inProject && !inHome && isSystemPath(path)) return false;
   const start = inProject ? project.length : inHome ? home.length : 0;
   const names = whole.slice(start).toLowerCase().split('/').filter(Boolean);

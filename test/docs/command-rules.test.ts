@@ -15,7 +15,7 @@ too, so a rule may cover more than its patterns, or have none.`;
 
 function section([id, { action, fixed, reason, safer, commands }]) {
   const verdict = `**${action === 'deny' ? 'Denies' : 'Asks'}${fixed ? ', and cannot be relaxed' : ''}.**`;
-  const patterns = commands ? `\n\n\`\`\`text\n${commands.join('\n')}\n\`\`\`` : '';
+  const patterns = commands ? `\n\n\`\`\`text\n${commands.map((row) => [row].flat()[0]).join('\n')}\n\`\`\`` : '';
   return `### \`${id}\`\n\n${verdict} ${reason}${safer ? `\n\nSafer: ${safer}` : ''}${patterns}`;
 }
 
