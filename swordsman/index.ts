@@ -1,13 +1,16 @@
 import { guideAt } from '../bake/guide.ts';
 import { Refusal } from '../shared/errors.ts';
+import { CLIENT_NAMES } from '../shared/formats/evidence/client-names.ts';
 import { createLog } from '../shared/host/log.ts';
 import { type Environment, readSettings } from '../shared/host/settings.ts';
+import { WITNESS_CLIENT } from '../shared/host/witness-files.ts';
 import { createServer, type SuiteServer } from '../shared/mcp/server.ts';
 import { chooseToolsets } from '../shared/mcp/tool.ts';
 import { openGate } from './gate/gate.ts';
 import { logRefusal } from './gate/refusals.ts';
 import { updateStoreAtStart } from './kinds/claim/publish.ts';
 import { KINDS, toolsets } from './kinds/registry.ts';
+import { startPush } from './kinds/witnesses.ts';
 
 export interface SwordsmanOptions {
   /** Where settings are read from. Default: `process.env`. */
@@ -39,6 +42,10 @@ export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
     instructions: INSTRUCTIONS,
     toolsets: chooseToolsets(toolsets(options.toolsets), options.toolsets),
     context: { settings, log, gate: { checkReady, read, transact }, bake: guideAt(settings.bake) },
+    onClose(client) {
+      // The hook connects for a single call, and a push must not start another.
+      if (client !== CLIENT_NAMES.hook && client !== WITNESS_CLIENT) startPush(settings);
+    },
     onFailure(tool, error) {
       if (error instanceof Refusal) logRefusal(gate.keystore.files, tool, error, Date.now());
     },

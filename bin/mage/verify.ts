@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { trustFrom } from '../../shared/formats/trust-file.ts';
 import type { Standing } from '../../shared/formats/verdict.ts';
 import { type DocumentVerdict, verifyDocument } from '../../shared/formats/verify.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
@@ -9,7 +10,8 @@ import { without } from '../../shared/json.ts';
 import { quoted, someLines } from '../../shared/text.ts';
 import { isCitation, sayCitation, withToday } from './citation.ts';
 
-type Flags = JsonFlag & Partial<Record<'signer' | 'kind' | 'audience' | 'nonce' | 'proof' | 'bake', string>>;
+type Flags = JsonFlag &
+  Partial<Record<'signer' | 'kind' | 'audience' | 'nonce' | 'proof' | 'bake' | 'trust' | 'witnesses', string>>;
 
 const CAUTIONS: Record<Exclude<Standing, 'verified' | 'failed'>, (kind: string) => string> = {
   unpinned: (kind) => `The ${kind} verifies under the key that it names, but anyone can make a key.`,
@@ -33,7 +35,7 @@ function sayVerdict(verdict: DocumentVerdict): void {
   sayFields({
     signed: summary,
     signer: signer && `${signer} (${source})`,
-    ...without(facts, 'payload', 'did', 'signed', 'proof', 'finding', 'question', 'answer', 'quotes'),
+    ...without(facts, 'payload', 'did', 'signed', 'witnessed', 'proof', 'finding', 'question', 'answer', 'quotes'),
     proof: verdict.proof?.summary,
     'not signed': unsigned?.length ? someLines(unsigned.map(quoted)).join(', ') : undefined,
     proves,
@@ -44,8 +46,10 @@ function sayVerdict(verdict: DocumentVerdict): void {
 async function verify(file: string, flags: Flags): Promise<void> {
   const { privateFolders } = readSettings();
   const document = await readInputDocument(file, privateFolders);
-  const proof = flags.proof === undefined ? undefined : await readInputDocument(flags.proof, privateFolders);
-  const verdict = verifyDocument(document, { ...flags, proof: proof && (proof.value ?? null) });
+  const read = async (named: string | undefined): Promise<unknown> =>
+    named === undefined ? undefined : ((await readInputDocument(named, privateFolders)).value ?? null);
+  const trust = trustFrom({ team: await read(flags.trust), witnesses: await read(flags.witnesses) });
+  const verdict = verifyDocument(document, { ...flags, trust, proof: await read(flags.proof) });
   report(flags, flags.bake === undefined ? verdict : await withToday(verdict, flags.bake), sayVerdict);
 }
 
@@ -57,6 +61,8 @@ export function registerVerify(program: Command): void {
     )
     .argument('<FILE>', 'or - for standard input')
     .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
+    .option('--trust <FILE>', "insist instead on one of the signers in a team's trust file")
+    .option('--witnesses <FILE>', 'insist on the cosignatures that a C2SP witness policy names')
     .option('--kind <KIND>', 'insist on this kind of document, such as evidence-record')
     .option('--audience <TEXT>', 'insist that an attestation was made for this audience')
     .option('--nonce <TEXT>', 'insist that it answers this challenge')

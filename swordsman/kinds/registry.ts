@@ -21,6 +21,7 @@ import { addressKind, carrierKind, carrierOpen, carrierSeal } from './meeting/ca
 import { psiFinishKind, psiOfferKind, psiReplyKind } from './meeting/psi/kind.ts';
 import { psiBlind, psiUnblind } from './meeting/psi/tools.ts';
 import { relationshipKind, vrcIssue } from './meeting/relationship.ts';
+import { ledgerCompare, ledgerPath } from './witnesses.ts';
 
 const PURPOSES = {
   walk: 'Sign walks and answers, and seal the City Key in a sigil.',
@@ -33,7 +34,7 @@ const PURPOSES = {
 const REGISTRY: { kinds: Kind[]; toolset: keyof typeof PURPOSES; tools: Tool<SwordsmanContext>[] }[] = [
   { kinds: [keyKind], toolset: 'walk', tools: keyTools },
   { kinds: [citationKind], toolset: 'walk', tools: [citationSign] },
-  { kinds: [], toolset: 'ledger', tools: [ledgerCheckpoint] },
+  { kinds: [], toolset: 'ledger', tools: [ledgerCheckpoint, ledgerCompare, ledgerPath] },
   { kinds: [receiptKind, canonKind, importKind], toolset: 'delta', tools: [receiptSign, canonCommit] },
   { kinds: [evidenceKind], toolset: 'guard', tools: [issueEvidence] },
   { kinds: [sessionKind], toolset: 'guard', tools: [recordCallTool, recordNoticeTool] },

@@ -207,7 +207,7 @@ test('the keyboard alone can choose, paste and pin', async () => {
   await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
   await page.keyboard.insertText(owner.earlier);
-  for (const key of ['Shift+Tab', 'Shift+Tab', 'Shift+Tab']) await page.keyboard.press(key);
+  for (const key of Array(4).fill('Shift+Tab')) await page.keyboard.press(key);
   await page.keyboard.type(DID);
   expect([await standing(page), await shown(page)]).toEqual(['verified', expect.stringContaining('2 entries')]);
 });

@@ -1,0 +1,111 @@
+import fs from 'node:fs';
+import { describe, expect, test, vi } from 'vitest';
+import { readWitnesses } from '../../shared/host/witness-files.ts';
+import { emptyHome, swordsmanOf } from '../support/keystore.ts';
+import { cli, serve, tempDir, tempFile } from '../support/world.ts';
+import { cosigner, laptop, serverScenes, standIn, verifierKeyOf, witnessScenes } from './support.ts';
+
+describe('with a server', () => void serverScenes(standIn));
+describe('with a folder', () => void witnessScenes(async () => ({ where: tempDir() })));
+
+async function withStandIn() {
+  const [store, server] = [await laptop(), await standIn()];
+  await store.sign();
+  await store.witness('add', 'w', server.url, '--key', server.key);
+  return { store, server };
+}
+
+test("a witness's bad reply is a notice: it stops nothing, and the last cosignature is kept", async () => {
+  const { store, server } = await withStandIn();
+  const [{ last }] = readWitnesses(store.files.folder);
+  await store.sign('market');
+  const { checkpoint } = (await store.owner('checkpoint', '--json')).json;
+  const replies = [
+    [[200, cosigner('witness.example').cosign(checkpoint)], /no good cosignature/],
+    [[200, 'x'.repeat(100_000)], /too long/],
+    [[404, ''], /Give its operator the origin sovereign-suite/],
+    [[409, '\x1b[2J'], /HTTP 409/],
+    [[409, '1\n'], /kept naming/],
+  ];
+  for (const [reply, notice] of replies) {
+    server.reply = reply;
+    expect(await store.push()).toMatchObject({
+      ok: false,
+      alarms: [],
+      witnesses: [{ notice: expect.stringMatching(notice) }],
+    });
+  }
+  expect(readWitnesses(store.files.folder)[0].last).toEqual(last);
+  expect((await store.owner('status', '--json')).json).toMatchObject({
+    ok: true,
+    witnesses: [{ notice: expect.any(String) }],
+  });
+  expect(await store.sign()).toHaveProperty('vta');
+});
+
+test('removing a witness ends its alarm', async () => {
+  const { store, server } = await withStandIn();
+  server.reply = [409, '99\n'];
+  await store.push();
+  expect((await cli('sovereign', ['doctor', '--json'], store.env)).stdout).toMatch(/rolled back/);
+  await store.witness('remove', 'W');
+  expect(await store.sign()).toHaveProperty('vta');
+});
+
+test('what cannot be a witness is refused, and nothing is stored', async () => {
+  const store = await laptop();
+  const { key } = cosigner('w.example');
+  const wrong = [
+    ['w', 'http://w.example', '--key', key],
+    ['w', 'https://w.example', '--key', key.replace('w.example', 'v.example')],
+    ['w', 'https://w.example', '--key', verifierKeyOf('w', 6, Buffer.alloc(1312)).key],
+    ['../w', tempDir()],
+    ['w', `${tempDir()}/unmounted`],
+  ];
+  for (const { exitCode } of await Promise.all(wrong.map((args) => store.witness('add', ...args))))
+    expect(exitCode).toBe(2);
+  expect(readWitnesses(store.files.folder)).toEqual([]);
+});
+
+test('the end of a session pushes by itself', async () => {
+  const { store } = await withStandIn();
+  const swordsman = await serve('swordsman', store.env);
+  await swordsman.ok('key_sign', { walk: ['market'] });
+  await swordsman.close();
+  const sizeSeen = () => readWitnesses(store.files.folder)[0].last.checkpoint.split('\n')[1];
+  await vi.waitFor(() => expect(sizeSeen()).toBe('2'), { timeout: 60_000, interval: 100 });
+});
+
+test('a kept checkpoint that no longer matches stops signing, until the later ledger is back', async () => {
+  const first = await laptop();
+  await first.sign();
+  const second = await laptop(first);
+  await first.sign('market');
+  const kept = tempFile((await first.owner('checkpoint')).stdout);
+  expect((await second.owner('verify', '--checkpoint', kept)).exitCode).toBe(1);
+  expect((await second.sign()).code).toBe('history_alarm');
+  fs.copyFileSync(first.files.ledger, second.files.ledger);
+  expect((await second.owner('verify', '--checkpoint', kept)).exitCode).toBe(0);
+  expect(await second.sign()).toHaveProperty('vta');
+});
+
+test('a restored copy signs only once a witness has found it whole', async () => {
+  const { store } = await withStandIn();
+  const [backup, secret] = [`${tempDir()}/backup.age`, ['--passphrase-file', tempFile('a long enough passphrase')]];
+  await store.owner('export', backup, ...secret);
+  async function restored() {
+    const home = await emptyHome();
+    expect((await home.owner('restore', backup, ...secret)).stdout).toMatch(/This is a move/);
+    const sign = () => swordsmanOf(home)('key_sign', { walk: ['market'] });
+    expect((await sign()).code).toBe('history_alarm');
+    return { sign, push: async () => (await cli('sovereign', ['witness', 'push', '--json'], home.env)).json };
+  }
+  const moved = await restored();
+  expect((await moved.push()).ok).toBe(true);
+  expect(await moved.sign()).toHaveProperty('vta');
+  await moved.push();
+
+  const late = await restored();
+  expect((await late.push()).alarms).toContainEqual(expect.objectContaining({ code: 'rollback' }));
+  expect((await late.sign()).refused).toMatch(/rolled back/);
+});
