@@ -3,6 +3,7 @@ import { digest } from '../shared/crypto.ts';
 import { CITATION_LIMITS } from '../shared/formats/citation.ts';
 import { clipped } from './layout.ts';
 import { type Block, blocksOf, markdownBlocks, oneLine, passagesOf, shown } from './passages.ts';
+import { lowerBound } from './search/lookup.ts';
 import { SPACED, scanWords } from './search/words.ts';
 import { composed } from './spelling.ts';
 import { type Story, textOf } from './story.ts';
@@ -19,8 +20,8 @@ export interface Wording {
   text: string;
   /** The same, unit for unit, as quotes are compared with it. */
   even: string;
-  /** Where there is text that its author has taken back. */
-  withdrawn: { start: number; end: number }[];
+  /** The start and then the end of each stretch that its author has taken back, in order. */
+  withdrawn: number[];
 }
 
 export interface Found {
@@ -36,16 +37,15 @@ const evened = (text: string): string =>
     .replace(/[‘’‚‛]/g, "'")
     .replace(/[“”„‟«»]/g, '"');
 
-/** Struck-out text, and the comments that an older bake still holds. */
-const WITHDRAWN = /~~.*?~~|%%[\s\S]*?%%|<(del|s|strike)(?: [^<>]*)?>[\s\S]*?(?:<\/\1>|$)/gi;
+const STRUCK = /~~.*?~~|<(del|s|strike)(?: [^<>]*)?>(?:(?!<\1[ >])[\s\S])*?<\/\1>/gi;
+/** A bake that does not know a note's path is from a release that left comments in. */
+const STRUCK_OR_COMMENT = new RegExp(`${STRUCK.source}|%%[^]*?%%`, 'gi');
 
 export function wordingOf(story: Story): Wording {
   const blocks = blocksOf(story);
   const text = blocks.map((block) => block.text).join('\n');
-  const withdrawn = Array.from(text.matchAll(WITHDRAWN), ({ index, 0: whole }) => ({
-    start: index,
-    end: index + whole.length,
-  }));
+  const matches = text.matchAll(story.source ? STRUCK : STRUCK_OR_COMMENT);
+  const withdrawn = Array.from(matches, ({ index, 0: whole }) => [index, index + whole.length]).flat();
   return { blocks, text, even: evened(text), withdrawn };
 }
 
@@ -107,7 +107,10 @@ export type Miss = 'absent' | 'cut' | 'withdrawn';
 /** The first place where the page has these words, with what stands around them. */
 export function findQuote(wording: Wording, quote: string): Found | Miss {
   const { even, withdrawn } = wording;
-  const isWithdrawn = (at: number): boolean => withdrawn.some(({ start, end }) => start < at && at < end);
+  function isWithdrawn(at: number): boolean {
+    const next = lowerBound(withdrawn, at);
+    return next % 2 === 1 && withdrawn[next] !== at;
+  }
   let miss: Miss = 'absent';
   for (const wanted of readingsOf(composed(quote).replace(/\p{Cs}/gu, '\ufffd'))) {
     let start = even.indexOf(wanted);

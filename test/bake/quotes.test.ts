@@ -20,6 +20,7 @@ test.each([
   ['Café &amp; bar', 'Cafe\u0301 & bar', 'Café & bar'],
   ['It is 2*3*4, a_b_c or `*p`.', '2*3*4, a_b_c or *p', '2*3*4, a_b_c or *p'],
   ['We give ~~no~~ full refunds.', 'give ~~no~~ full', 'give ~~no~~ full'],
+  ['The `<s>` token starts a text.', 'starts a text', 'starts a text'],
   ['Unable at first, and then able.', 'able', 'able'],
   ['我们在**东京**大学学习', '东京大学', '东京大学'],
   ['One ends.\n\n- Two starts.', 'ends. Two', 'ends.\nTwo'],
