@@ -60,3 +60,18 @@ export function classifyUrl(url: string): AddressKind | undefined {
   if (written) return classifyUrl(written.replaceAll('-', '.')) ?? 'public';
   return PRIVATE_NAME.test(host) ? 'private' : 'public';
 }
+
+export function portOf(url: string): string {
+  const rest = url.replace(/^[a-z][a-z\d+.-]*:\/\//i, '');
+  // The parser drops a scheme's own port, so one of two schemes keeps whichever was written.
+  const ports = [`http://${rest}`, `https://${rest}`].map((web) => (URL.canParse(web) ? new URL(web).port : ''));
+  return ports.find(Boolean) ?? (/^(https|wss):/i.test(url) ? '443' : '80');
+}
+
+/** Whether a URL leads to a host that the policy names, as `localhost`, `localhost:3000` or `*.corp`. */
+export function fitsHost(pattern: string, url: string): boolean {
+  const [, wildcard, name = '', port] = /^(\*\.)?(.*?)(?::(\d+))?$/.exec(pattern) ?? [];
+  const host = hostOf(url);
+  const fits = wildcard ? host?.endsWith(`.${name.toLowerCase()}`) : host !== undefined && host === hostOf(name);
+  return Boolean(fits) && (port === undefined || port === portOf(url));
+}

@@ -1,5 +1,6 @@
 // What a path is, from its spelling alone. No file is touched, so links are not followed.
 // Letter case never matters here, because it does not on the usual macOS and Windows disks.
+import { TEAM_POLICY_FILE } from '../shared/team-policy.ts';
 import { CLIENT_CREDENTIALS, CLIENT_SETTINGS } from './client-paths.ts';
 
 export interface Place {
@@ -182,9 +183,14 @@ export function isSystemPath(path: string): boolean {
   return SYSTEM.test(path) && !isTemporary(`${path}/x`);
 }
 
+/** A project's own policy, or a wildcard that would take it in. */
+export function mayBeTeamPolicy(path: string): boolean {
+  return couldName(path.slice(path.lastIndexOf('/') + 1).toLowerCase(), TEAM_POLICY_FILE);
+}
+
 /** A file that runs or grants access later with nobody asking: shell profiles, SSH access, hooks, an agent's settings. */
 export function isStartupFile(path: string): boolean {
-  return STARTUP.test(path);
+  return mayBeTeamPolicy(path) || STARTUP.test(path);
 }
 
 /** A disk or partition, as opposed to a file on one. */

@@ -1,16 +1,16 @@
-// The `guard` member of the owner's policy. docs/evidence.md explains each setting.
+// The `guard` member of the owner's policy. docs/policy.md explains each setting.
+
 import * as z from 'zod';
 import { digestOf } from '../shared/crypto.ts';
 import { isObject } from '../shared/json.ts';
 import { RELAXABLE_RULES } from './call/rules.ts';
 import { ownerRulesSchema } from './command/owner-rules.ts';
+import { hostPattern, ownerPermissions } from './permissions/schema.ts';
+import { trustedFiles } from './permissions/team.ts';
 
 const names = z.array(z.string()).default([]);
 const count = (usual: number): z.ZodDefault<z.ZodInt> => z.int().positive().default(usual);
 const budget = (usual: number): z.ZodDefault<z.ZodNumber> => z.number().nonnegative().default(usual);
-const host = z
-  .string()
-  .regex(/^((\*\.)?[\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i, 'Give a host, such as localhost:3000 or *.corp, not a URL.');
 
 // The members with defaults are CCS's fourteen, so that the default policy has the same hash there and here.
 export const guardPolicySchema = z.strictObject({
@@ -28,11 +28,13 @@ export const guardPolicySchema = z.strictObject({
   allowed_callers: names,
   enable_semantic_analysis: z.boolean().default(true),
   enable_math_verification: z.boolean().default(true),
-  allowed_hosts: z.array(host).optional(),
+  allowed_hosts: z.array(hostPattern).optional(),
   command_rules: ownerRulesSchema.optional(),
   call_rules: z
     .strictObject({ override: z.partialRecord(z.enum(RELAXABLE_RULES), z.enum(['allow', 'ask', 'deny'])) })
     .optional(),
+  permissions: ownerPermissions.optional(),
+  trusted_files: trustedFiles.optional(),
 });
 
 export type GuardPolicy = z.output<typeof guardPolicySchema>;

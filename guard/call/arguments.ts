@@ -1,8 +1,10 @@
 // The arguments that describe a tool call, which the Mage checks and the Swordsman checks again.
+
 import os from 'node:os';
 import * as z from 'zod';
 import { PRIVATE_FOLDERS, type Settings } from '../../shared/host/settings.ts';
 import { verbatim } from '../../shared/mcp/tool.ts';
+import { TEAM_POLICY_FILE } from '../../shared/team-policy.ts';
 import { MAX_NAME } from '../intent.ts';
 import { MAX_LINKS } from '../paths.ts';
 import type { CallPlace } from './places.ts';
@@ -33,6 +35,7 @@ export const callArguments = {
   annotations: verbatim('object', "The tool's MCP annotations").optional(),
   working_dir: folderName.optional(),
   project_dir: folderName.optional(),
+  team_policy: z.string().describe(`The text of ${TEAM_POLICY_FILE}`).optional(),
   links: z
     .custom<Record<string, string>>(
       (value) => linksSchema.safeParse(value).success,

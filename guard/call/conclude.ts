@@ -61,10 +61,10 @@ function intentFinding({ type, field, detail }: IntentReason): Finding {
   return { rule: type, dimension: 'Integrity', action: 'deny', reason, ...(field && { at: locate([field]) }) };
 }
 
-function underPolicy(findings: Finding[], { call_rules }: GuardPolicy): Finding[] {
+function underPolicy(findings: Finding[], rules: GuardPolicy['call_rules']): Finding[] {
   const byRule = new Map<string, Finding>();
   for (const found of findings) {
-    const action = call_rules?.override[found.rule] ?? found.action;
+    const action = rules?.override[found.rule] ?? found.action;
     if (action !== 'allow' && !byRule.has(found.rule)) byRule.set(found.rule, { ...found, action });
   }
   return [...byRule.values()].sort((a, b) => Number(b.action === 'deny') - Number(a.action === 'deny'));
@@ -81,7 +81,7 @@ export function conclude(examined: Examination, policy: GuardPolicy, context: Ca
   const { readRecently, intentFault } = context;
   const chained = effects.includes('sends_out') && (effects.includes('reads_sensitive') || readRecently());
   const further = [...(chained ? [finding('exfil_chain')] : []), ...(intentFault ? [intentFinding(intentFault)] : [])];
-  const findings = underPolicy([...examined.findings, ...further], policy);
+  const findings = underPolicy([...examined.findings, ...further], examined.callRules ?? policy.call_rules);
   const worst = findings[0]?.action;
   const blocks = worst !== undefined && policy.mode === 'block';
   const statuses = DIMENSIONS.map((name) => [name, statusOf(findings.filter(({ dimension }) => dimension === name))]);

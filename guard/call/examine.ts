@@ -1,9 +1,13 @@
 // The seven dimensions of a tool call. All the slow work is here, and none of it needs the clock or the ledger.
+
 import { digest } from '../../shared/crypto.ts';
+import { CodedError } from '../../shared/errors.ts';
 import type { Effect, Finding } from '../../shared/formats/evidence/conclusion.ts';
 import { canonical, type JsonObject } from '../../shared/json.ts';
 import { textToBytes } from '../../shared/text.ts';
-import { followLinks, normalisePath } from '../paths.ts';
+import { fitsGlob, followLinks, normalisePath } from '../paths.ts';
+import { type PolicyInForce, policyFor } from '../permissions/in-force.ts';
+import { underToolPermits } from '../permissions/match.ts';
 import type { GuardPolicy } from '../policy.ts';
 import type { CallPlace } from './places.ts';
 import { type ArgumentText, type Reading, readCall, traitsOf } from './reading.ts';
@@ -20,6 +24,8 @@ export interface ToolCall {
   schema?: unknown;
   /** What the tool's server says of it. It can add a finding, and never removes one. */
   annotations?: unknown;
+  /** The text of the project's policy file. */
+  team_policy?: string | undefined;
 }
 
 export interface Examination {
@@ -28,6 +34,8 @@ export interface Examination {
   paramsHash: string;
   findings: Finding[];
   effects: Effect[];
+  /** The policy's `call_rules`, as the project's permissions have changed them. */
+  callRules?: GuardPolicy['call_rules'];
 }
 
 const isFileContent = ({ role }: ArgumentText): boolean => role === 'content' || role === 'patch';
@@ -44,7 +52,8 @@ function* checkTool(tool: string, args: unknown, policy: GuardPolicy): Generator
   const { allowed_tools: allowed, denied_tools: denied } = policy;
   if (!/^\w[\w.:/-]*$/.test(tool)) yield finding('structure.tool-name');
   if (typeof args !== 'object') yield finding('structure.arguments');
-  if (denied.includes(tool) || (allowed.length > 0 && !allowed.includes(tool))) yield finding('structure.tool-denied');
+  const fits = (pattern: string): boolean => fitsGlob(pattern, tool);
+  if (denied.some(fits) || (allowed.length > 0 && !allowed.some(fits))) yield finding('structure.tool-denied');
 }
 
 function* checkEnvelope(call: ToolCall, json: string, policy: GuardPolicy): Generator<Finding> {
@@ -88,7 +97,7 @@ async function checkSchemas(
 async function checkArguments(
   call: ToolCall,
   json: string,
-  policy: GuardPolicy,
+  policy: PolicyInForce,
   around: CallPlace,
 ): Promise<Pick<Examination, 'findings' | 'effects'>> {
   const args = call.arguments ?? {};
@@ -118,6 +127,23 @@ async function checkArguments(
   };
 }
 
+async function checkInProject(
+  call: ToolCall,
+  json: string,
+  owners: GuardPolicy,
+  around: CallPlace,
+): Promise<Pick<Examination, 'findings' | 'effects' | 'callRules'>> {
+  const policy = policyFor(owners, around, call.team_policy);
+  const { findings, effects } = await checkArguments(call, json, policy, around);
+  return { findings: underToolPermits(policy.permits, call.tool, findings), effects, callRules: policy.call_rules };
+}
+
+function faultFinding(error: unknown): Finding {
+  if (!(error instanceof CodedError && error.code === 'bad_team_policy')) return finding('guard.fault');
+  const unusable = finding('team.unusable');
+  return { ...unusable, reason: `${unusable.reason} ${error.message}` };
+}
+
 /** A fault of the guard's own is a finding like any other, so it denies. */
 export async function examineCall(call: ToolCall, policy: GuardPolicy, given: CallPlace): Promise<Examination> {
   const { tool } = call;
@@ -128,8 +154,8 @@ export async function examineCall(call: ToolCall, policy: GuardPolicy, given: Ca
   // A private folder that lies behind a link is private under both of its names.
   const folders = given.privateFolders.map(plain).flatMap((folder) => [folder, followLinks(folder, links)]);
   const around = { ...given, links, privateFolders: [...new Set(folders)] };
-  const { findings, effects } = await checkArguments(call, json, policy, around).catch(() => ({
-    findings: [finding('guard.fault')],
+  const { findings, ...rest } = await checkInProject(call, json, policy, around).catch((error) => ({
+    findings: [faultFinding(error)],
     effects: [],
   }));
   return {
@@ -137,6 +163,6 @@ export async function examineCall(call: ToolCall, policy: GuardPolicy, given: Ca
     caller: call.caller?.agent_id || 'unknown',
     paramsHash: digest(json),
     findings: [...checkTool(tool, args, policy), ...findings, ...checkEnvelope(call, json, policy)],
-    effects,
+    ...rest,
   };
 }

@@ -1,5 +1,5 @@
 // Judges the paths and addresses that a call names.
-import { classifyUrl, hostOf } from '../address.ts';
+import { classifyUrl, fitsHost, hostOf, portOf } from '../address.ts';
 import { setOf } from '../command/rule.ts';
 import {
   followLinks,
@@ -96,21 +96,6 @@ function namesMachine(url: string, host: string): boolean {
   return !/^([#?.]|\/(?!\/))/.test(url) && (/[.:]|^localhost$/.test(host) || /^[\w-]{1,63}:\d/.test(url));
 }
 
-function portOf(url: string): string {
-  const rest = url.replace(/^[a-z][a-z\d+.-]*:\/\//i, '');
-  // The parser drops a scheme's own port, so one of two schemes keeps whichever was written.
-  const ports = [`http://${rest}`, `https://${rest}`].map((web) => (URL.canParse(web) ? new URL(web).port : ''));
-  return ports.find(Boolean) ?? (/^(https|wss):/i.test(url) ? '443' : '80');
-}
-
-function isAllowed(url: string, host: string, allowedHosts: readonly string[]): boolean {
-  return allowedHosts.some((entry) => {
-    const [, wildcard, name = '', port] = /^(\*\.)?(.*?)(?::(\d+))?$/.exec(entry) ?? [];
-    const fits = wildcard ? host.endsWith(`.${name.toLowerCase()}`) : host === hostOf(name);
-    return fits && (port === undefined || port === portOf(url));
-  });
-}
-
 /** Docker, Kubernetes, Vault, Consul, debuggers, databases and mail: nobody's page is served here. */
 const SERVICE_PORTS = setOf(`22 25 2019 2375 2376 2379 2380 3306 4243 5432 5984 6379 6443 8200 8500 9200 9222 9229
   10250 10255 11211 15672 27017`);
@@ -136,5 +121,7 @@ export function destinationOf(written: string, allowedHosts: readonly string[] =
   const kind = classifyUrl(url);
   const remote = kind !== 'loopback';
   if (kind === 'metadata') return { rule: 'url.metadata', remote };
-  return kind === 'public' || isAllowed(url, host, allowedHosts) ? { remote } : { rule: 'url.internal', remote };
+  return kind === 'public' || allowedHosts.some((pattern) => fitsHost(pattern, url))
+    ? { remote }
+    : { rule: 'url.internal', remote };
 }

@@ -11,6 +11,7 @@ export const CALL_RULES = {
   'structure.tool-denied': ['Structure', 'deny', "The owner's policy does not allow this tool."],
   'structure.too-large': ['Structure', 'deny', 'The arguments are over max_argument_bytes, and were not read.', 'Split the call, or write the data to a file first.'],
   'structure.too-deep': ['Structure', 'ask', 'The arguments nest deeper than max_nesting_depth.'],
+  'team.unusable': ['Structure', 'deny', "No call is allowed in this project until a person mends its policy file.", 'Ask the user to run "swordsman policy check" there.'],
   'schema.mismatch': ['Schema', 'deny', "The arguments do not fit the tool's schema."],
   'schema.long-string': ['Schema', 'deny', 'A string is longer than max_string_length.'],
   'schema.unusable': ['Schema', 'ask', "The tool's schema is faulty, refers to another document, or costs too much to check."],

@@ -8,7 +8,8 @@ import { isCodingClient } from '../client-paths.ts';
 import { carriesData } from '../data-in-address.ts';
 import { isExactNumber } from '../intent.ts';
 import { followLinks, isSensitive, normalisePath } from '../paths.ts';
-import type { GuardPolicy } from '../policy.ts';
+import type { PolicyInForce } from '../permissions/in-force.ts';
+import { allowsPath, findingOf, type Stop, stopsForHost, stopsForPath } from '../permissions/match.ts';
 import type { ToolCall } from './examine.ts';
 import { type CallPlace, destinationOf, isOwnServer, pathRules, pathsInPatch } from './places.ts';
 import type { ArgumentText, Reading } from './reading.ts';
@@ -24,7 +25,7 @@ export interface Security {
 
 interface SecurityCheck extends Security, Reading {
   call: ToolCall;
-  policy: GuardPolicy;
+  policy: PolicyInForce;
   around: CallPlace;
   /** The top-level arguments. */
   named: Record<string, unknown>;
@@ -32,6 +33,8 @@ interface SecurityCheck extends Security, Reading {
 
 const FOLDER_NAMES = ['cwd', 'workdir', 'working_dir', 'working_directory', 'workingDirectory', 'directory'];
 const BODY_NAME = /^(body|data|json|form|form_?data|payload|content|files?|attachments?|text|message)$/i;
+/** The others say that the path may lead to the keystore, a disk, or somewhere else than it seems. */
+const LIFTED_WITH_PATH: CallRule[] = ['path.credential', 'path.startup', 'path.system'];
 const RUNS_ENCODED =
   /\b(eval|exec|Function|system|popen|execSync)\s{0,9}\([^\n;]{0,80}?(atob|b(64|32|16)decode|base64|fromhex|unhexlify|fromCharCode|decompress)/;
 
@@ -39,12 +42,21 @@ function report({ findings }: SecurityCheck, rule: CallRule | undefined, trail: 
   if (rule) findings.push(finding(rule, locate(trail)));
 }
 
+function reportStops({ findings }: SecurityCheck, stops: Stop[], trail: ArgumentPath): void {
+  findings.push(...stops.map((stop) => findingOf(stop, locate(trail))));
+}
+
 async function judgeCommand(check: SecurityCheck, command: string, { role, trail }: ArgumentText): Promise<void> {
   const { analyseCommand } = await analyser();
   const { around, policy, named, effects } = check;
   const folder = FOLDER_NAMES.map((name) => named[name]).find((value) => typeof value === 'string');
   const workingDir = folder ? normalisePath(folder, around) : around.workingDir;
-  const analysis = analyseCommand(command, { ...around, workingDir, rules: policy.command_rules });
+  const analysis = analyseCommand(command, {
+    ...around,
+    workingDir,
+    rules: policy.command_rules,
+    permits: policy.permits,
+  });
   for (const { rule, policy: outcome, reason, at, safer } of analysis.findings) {
     const action = outcome === 'DENY_DESTRUCTIVE' ? 'deny' : 'ask';
     const where = role === 'command' ? `${locate(trail)}, ${at}` : locate(trail);
@@ -67,13 +79,22 @@ async function judgePath(check: SecurityCheck, written: string, piece: ArgumentT
   const onlyViews = named.command === 'view';
   const writes = !isStart && !onlyViews && (traits.writes || traits.deletes || isTarget || piece.role === 'patch');
   const descends = traits.searches || (traits.descends && !isTarget);
-  for (const rule of pathRules(written, around, { writes, descends })) report(check, rule, piece.trail);
   const path = normalisePath(written, around);
+  const names = [path, followLinks(path, around.links)];
+  const { permits } = check.policy;
+  const isAllowed = names.every((name) => allowsPath(permits, name));
+  for (const rule of pathRules(written, around, { writes, descends })) {
+    if (!isAllowed || !LIFTED_WITH_PATH.includes(rule)) report(check, rule, piece.trail);
+  }
+  reportStops(
+    check,
+    names.flatMap((name) => stopsForPath(permits, name, descends)),
+    piece.trail,
+  );
   // A copy, a listing of names or a count shows the model nothing of what the file holds.
   const shows =
     !writes && !traits.descends && !traits.lists && !/^(files_with_matches|count)$/.test(String(named.output_mode));
-  if ((shows || traits.sends) && [path, followLinks(path, around.links)].some(isSensitive))
-    check.effects.add('reads_sensitive');
+  if ((shows || traits.sends) && names.some(isSensitive)) check.effects.add('reads_sensitive');
   if (traits.deletes && traits.files && !traits.remote && !isStart) {
     const recursive = named.recursive === true || /dir|folder/i.test(name) || !/\.\w+$/.test(path);
     await judgeCommand(check, `rm ${recursive ? '-r ' : ''}-- ${shellWord(path)}`, piece);
@@ -110,6 +131,7 @@ async function judgePiece(check: SecurityCheck, piece: ArgumentText): Promise<bo
   if (role === 'path' || (role === 'url' && /^\s*file:/i.test(text))) await judgePath(check, text.trim(), piece);
   if (role !== 'url') return false;
   const destination = destinationOf(text, check.policy.allowed_hosts);
+  reportStops(check, stopsForHost(check.policy.permits, text.replace(/^\s*view-source:/i, '')), trail);
   if (!opensOwnServer(check, text)) report(check, destination?.rule, trail);
   if (destination?.remote && carriesData(text)) check.effects.add('sends_out');
   return destination?.remote ?? false;
@@ -131,7 +153,7 @@ function judgeSending(check: SecurityCheck, namesRemote: boolean): void {
 export async function checkSecurity(
   call: ToolCall,
   reading: Reading,
-  policy: GuardPolicy,
+  policy: PolicyInForce,
   around: CallPlace,
 ): Promise<Security> {
   const named = isObject(call.arguments) ? call.arguments : {};

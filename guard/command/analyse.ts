@@ -1,9 +1,11 @@
 // Judges a shell command without running it. It reads only its arguments.
 
 import { isTemporary, isWithin, type Links, normalisePath } from '../paths.ts';
+import type { Permit } from '../permissions/in-force.ts';
 import { type Call, programName } from './call.ts';
 import type { OwnerRule, OwnerRules } from './owner-rules.ts';
 import { matches } from './patterns.ts';
+import { allowsWhole, applyPermits } from './permits.ts';
 import type { Action, Rule } from './rule.ts';
 import { RULES, type RuleId } from './rules/index.ts';
 import { run } from './run.ts';
@@ -26,6 +28,7 @@ export interface CommandOptions {
   /** Absolute folders that no command may read or change. `$AGENTPRIVACY_HOME` stands for the parent of the first. */
   privateFolders: readonly string[];
   rules?: OwnerRules | undefined;
+  permits?: Permit[] | undefined;
 }
 
 export interface CommandFinding {
@@ -97,6 +100,8 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
   const home = normalisePath(options.home, { home: options.home });
   const start = normalisePath(options.workingDir || options.projectDir || '.', { home, workingDir: SOME_FOLDER });
   const found = new Map<string, CommandFinding>();
+  const { permits = [] } = options;
+  const isAllowedWhole = allowsWhole(permits, text, start);
 
   function record(id: string, { reason, safer }: Pick<OwnerRule, 'reason' | 'safer'>, action: Action): void {
     if (action === 'allow' || found.has(id)) return;
@@ -115,12 +120,17 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
     functions: new Map(),
     budget: 200_000 + 16 * text.length,
     at: 0,
+    permits,
+    isAllowed: false,
+    stop: ({ finding, action }) => record(finding.rule, finding, action),
     report(id: RuleId): void {
       const rule: Rule = RULES[id];
+      if ((isAllowedWhole || analysis.isAllowed) && !rule.fixed) return;
       const chosen = options.rules?.override?.[id] ?? rule.action;
       record(id, rule, rule.fixed && chosen !== 'deny' ? rule.action : chosen);
     },
     applyOwnerRules(call: Call): void {
+      if (isAllowedWhole || analysis.isAllowed) return;
       for (const rule of options.rules?.add ?? []) {
         if (ownerRuleApplies(rule, call)) record(`owner.${rule.id}`, rule, rule.action);
       }
@@ -129,6 +139,7 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
     run,
   };
 
+  if (permits.length > 0) applyPermits(analysis);
   if (options.elevated) analysis.report('system.elevated');
   const scope = firstScope(analysis, start);
   try {

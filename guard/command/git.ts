@@ -1,6 +1,6 @@
 // Git's own options, and the cases where its arguments must be read to tell a branch from a file.
 
-import { isCredential } from '../paths.ts';
+import { isCredential, mayBeTeamPolicy } from '../paths.ts';
 import { type Call, callOf, hasFlag, operandsOf, valuesOf } from './call.ts';
 import { runScript } from './interpreters.ts';
 import { isUnresolved } from './marks.ts';
@@ -50,6 +50,7 @@ export function judgeGit(call: Call, scope: Scope): void {
   ) {
     report('secrets.expose');
   }
+  if (/^(rm|mv)$/.test(subcommand) && operands.some(mayBeTeamPolicy)) report('files.startup');
   if (subcommand === 'rebase') for (const script of valuesOf(call, '-x', '--exec')) runScript(script, scope);
   const runs = (subcommand === 'submodule' && 'foreach') || (subcommand === 'bisect' && 'run');
   const start = runs ? call.args.indexOf(runs) : -1;

@@ -1,7 +1,9 @@
 // The agent may ask the Swordsman for a signature. It may not reach the key, or act as the Swordsman's owner.
+
 import { followLinks, reachOf } from '../paths.ts';
 import { type Call, hasFlag, operandsOf } from './call.ts';
 import { isUnresolved } from './marks.ts';
+import { applyPathPermits } from './permits.ts';
 import { setOf } from './rule.ts';
 import { childOf, resolve, type Scope } from './scope.ts';
 
@@ -15,6 +17,7 @@ const READ_ONLY = setOf('status log verify checkpoint prove help');
 /** Denies a resolved path that is private or, if the command goes down into folders, that holds something private. */
 export function guardPrivate(scope: Scope, path: string, recursive: boolean): boolean {
   const real = followLinks(path, scope.analysis.links);
+  applyPathPermits(scope, [path, real], recursive);
   return guardName(scope, path, recursive) || (real !== path && guardName(scope, real, recursive));
 }
 

@@ -1,7 +1,10 @@
 // What the analyser knows at one point in a command.
+
 import type { SyntaxNode } from 'unbash';
 import { isSecretName } from '../../shared/secrets.ts';
 import { normalisePath } from '../paths.ts';
+import type { Permit } from '../permissions/in-force.ts';
+import type { Stop } from '../permissions/match.ts';
 import type { Call } from './call.ts';
 import { isUnresolved, SECRET, TOKEN, UNKNOWN } from './marks.ts';
 import type { RuleId } from './rules/index.ts';
@@ -30,7 +33,11 @@ export interface Analysis {
   budget: number;
   /** The offset of the part being judged. */
   at: number;
+  permits: Permit[];
+  /** The policy allows what is being judged, so that only a fixed rule is reported. */
+  isAllowed: boolean;
   report(rule: RuleId): void;
+  stop(permit: Stop): void;
   applyOwnerRules(call: Call): void;
   script(text: string, scope: Scope, input?: string): string;
   run(words: string[], scope: Scope, input: string): string;

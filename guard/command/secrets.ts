@@ -1,8 +1,10 @@
 // Which files a call reads, and whether secrets are among them.
+
 import { isCredential, isSensitive, reachOf } from '../paths.ts';
 import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
 import { guardPrivate } from './keystore.ts';
 import { ENVIRONMENT, SECRET, TOKEN, UNKNOWN } from './marks.ts';
+import { isAllowedPath } from './permits.ts';
 import { LISTERS, READERS, SEARCHERS, TALKERS } from './programs.ts';
 import { setOf } from './rule.ts';
 import { resolve, type Scope, spend } from './scope.ts';
@@ -29,7 +31,7 @@ export function judgeRead(scope: Scope, written: string, shown = true): string {
   spend(scope, known?.length ?? 0);
   if (!isSensitive(path)) return known ?? UNKNOWN;
   analysis.effects.readsSensitive = true;
-  if (shown && isCredential(path)) analysis.report('secrets.read');
+  if (shown && isCredential(path) && !isAllowedPath(scope, path)) analysis.report('secrets.read');
   return SECRET;
 }
 

@@ -1,4 +1,5 @@
 // What it means to delete, overwrite or re-own a path.
+
 import { holdsHooks } from '../client-paths.ts';
 import {
   followLinks,
@@ -9,9 +10,11 @@ import {
   isSystemPath,
   isTemporary,
   isWithin,
+  mayBeTeamPolicy,
 } from '../paths.ts';
 import { guardPrivate } from './keystore.ts';
 import { isUnresolved } from './marks.ts';
+import { isAllowedPath } from './permits.ts';
 import { setOf } from './rule.ts';
 import { resolve, type Scope } from './scope.ts';
 
@@ -104,14 +107,14 @@ export function isScratch(scope: Scope, given: string): boolean {
   return isTemporary(path) && !isOwn && !(isTemporary(project) && isInProject(scope, given));
 }
 
-/** Whether a resolved path is build output, a cache or a temporary file. */
+/** Whether a resolved path is build output, a cache or a temporary file, or one that the policy allows. */
 export function isDisposable(scope: Scope, path: string): boolean {
   const { project, home } = scope.analysis;
   const whole = withoutWildcards(path);
   if (isWithin(project, whole) || isWithin(home, whole)) return false;
   const inProject = isInProject(scope, path);
   const inHome = isWithin(path, home);
-  if (isScratch(scope, path)) return true;
+  if (isScratch(scope, path) || isAllowedPath(scope, path)) return true;
   if (!inProject && !inHome && isSystemPath(path)) return false;
   const start = inProject ? project.length : inHome ? home.length : 0;
   const names = whole.slice(start).toLowerCase().split('/').filter(Boolean);
@@ -149,7 +152,7 @@ export function judgeRemoval(scope: Scope, written: string, recursive: boolean):
   else if (isPrivate || isDisposable(scope, path)) return;
   else if (isUnresolved(path)) report('files.delete-unresolved');
   else if (!isOrdinaryFile(scope, path) || (recursive && !looksLikeFile(path))) report('files.delete');
-  else if (holdsHooks(path)) report('files.startup');
+  else if (holdsHooks(path) || mayBeTeamPolicy(path)) report('files.startup');
 }
 
 /** `replace` discards what the file held, `copy` does so with another file's content, and `edit` keeps it. */
@@ -158,6 +161,7 @@ export function judgeWrite(scope: Scope, written: string, how: 'replace' | 'copy
   const path = resolve(scope, written);
   if (guardPrivate(scope, path, false)) return;
   if (isDisk(path)) report('disk.overwrite');
+  else if (isAllowedPath(scope, path) && !VITAL.test(path)) return;
   else if (isStartupFile(path)) report('files.startup');
   else if (isSystemPath(path) && !isInProject(scope, path) && !isWithin(path, home)) {
     const breaks = how === 'replace' && VITAL.test(path);

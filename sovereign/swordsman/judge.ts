@@ -6,6 +6,7 @@ import { CodedError } from '../../shared/errors.ts';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import type { Conclusion } from '../../shared/formats/evidence/conclusion.ts';
 import { projectOf } from '../../shared/host/project.ts';
+import { readTeamPolicy } from '../../shared/host/team-policy.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import type { ToolReply } from '../mcp-client.ts';
 import { within } from '../requests.ts';
@@ -83,19 +84,24 @@ export function createJudge(channel: keyof typeof CLIENT_NAMES, caller: string, 
     });
   }
 
-  const source = (folder: string | undefined): JsonObject => ({ client: caller, project: folder && projectOf(folder) });
-
   async function judge(given: Call, occasion: Occasion = { origin: {}, canAsk: false }): Promise<Judgement> {
-    const call = { ...given, caller: { agent_id: caller }, home: os.homedir(), agentprivacy_home: place.home };
-    const reply = await ask('record_call', { ...source(call.working_dir), ...occasion, call });
-    // The Swordsman on a socket may be of a release that keeps no account.
+    const project = given.working_dir && projectOf(given.working_dir);
+    const homes = { home: os.homedir(), agentprivacy_home: place.home };
+    const call = { ...given, caller: { agent_id: caller }, ...homes, team_policy: readTeamPolicy(project) };
+    const reply = await ask('record_call', {
+      client: caller,
+      project,
+      ...occasion,
+      call: { ...call, project_dir: project },
+    });
+    // The Swordsman on a socket may be of a release that keeps no account. It refuses a team's policy, and so denies.
     return judgementIn(reply.body.code === 'unknown_tool' ? await ask('issue_evidence', call) : reply);
   }
 
   async function tell(notice: Notice): Promise<void> {
     const folder =
       notice.type === 'outcome' ? notice.call.working_dir : notice.type === 'prompt' ? notice.working_dir : undefined;
-    resultIn(await ask('record_notice', { ...source(folder), notice }));
+    resultIn(await ask('record_notice', { client: caller, project: folder && projectOf(folder), notice }));
   }
 
   return { judge, tell, close };

@@ -1,8 +1,11 @@
 // How the policy's commands show a change.
 import type { Command } from 'commander';
+import { type Permission, subjectOf } from '../../../guard/permissions/schema.ts';
+import type { TeamPolicy } from '../../../guard/permissions/team.ts';
 import { JSON_FLAG, type JsonFlag } from '../../../shared/host/command.ts';
 import { say, sayOutcome } from '../../../shared/host/terminal.ts';
 import { canonical } from '../../../shared/json.ts';
+import { visible } from '../../../shared/text.ts';
 import type { Difference } from '../../../swordsman/keystore/policy.ts';
 import type { Edited } from '../../../swordsman/owner/policy.ts';
 import { PASSPHRASE_FLAG, type PassphraseFlag } from '../owner.ts';
@@ -41,4 +44,26 @@ export function sayEdited({ changes, entry }: Edited): void {
       : 'The policy is valid, and in force.',
   );
   changes.forEach(sayDifference);
+}
+
+/** Each pattern is shown as JSON, so that a stranger's file cannot hide text in it or pass it off as a further line. */
+export function sayPermissions(permissions: Permission[], allowsHold = true): void {
+  for (const [i, permission] of permissions.entries()) {
+    const { action, project, reason } = permission;
+    const subject = subjectOf(permission);
+    const notes = [
+      project && `in ${project}`,
+      reason && `because ${shown(reason)}`,
+      action === 'allow' && !allowsHold && '(not in force)',
+    ];
+    const words = [action.padEnd(5), subject.padEnd(7), shown(permission[subject]), ...notes].filter(Boolean);
+    say(visible(`${String(i + 1).padStart(4)}  ${words.join('  ')}`));
+  }
+}
+
+/** Whatever else the file holds is shown too, since trusting it trusts all of it. */
+export function sayTeamPolicy({ kind: _kind, note: _note, permissions, ...rest }: TeamPolicy, trusted: boolean): void {
+  sayPermissions(permissions, trusted);
+  for (const [name, value] of Object.entries(rest))
+    say(visible(`      ${name}  ${shown(value)}${trusted ? '' : '  (not in force)'}`));
 }

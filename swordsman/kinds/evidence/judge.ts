@@ -34,14 +34,15 @@ export async function judgeCall(
   call: CallToJudge,
   { session, unattended, beside }: Occasion = {},
 ): Promise<EvidenceRecord> {
-  const { tool, intent, working_dir, home, agentprivacy_home, schema } = call;
-  const context = { working_dir, home, agentprivacy_home, schema };
+  const { tool, intent, working_dir, home, agentprivacy_home, schema, project_dir, links, annotations, team_policy } =
+    call;
+  const context = { working_dir, home, agentprivacy_home, schema, project_dir, links, annotations, team_policy };
   const request = {
     channel,
     binding: intent === undefined ? undefined : await bindIntent(intent, tool, call.arguments ?? {}),
     contextHash: Object.values(context).some((value) => value !== undefined) ? digestOf(context) : undefined,
     // One agent works through several proxies, each with a session of its own, so they go by the project.
-    scope: channel === 'hook' ? session : undefined,
+    scope: channel === 'hook' ? session : project_dir,
     unattended,
     beside,
   };

@@ -1,0 +1,85 @@
+// policy try.
+import type { Command } from 'commander';
+import { digest } from '../../../shared/crypto.ts';
+import { report, wholeNumber } from '../../../shared/host/command.ts';
+import { readTeamPolicy } from '../../../shared/host/team-policy.ts';
+import { say, sayCaution } from '../../../shared/host/terminal.ts';
+import { textIn } from '../../../shared/json.ts';
+import { counted, shortened } from '../../../shared/text.ts';
+import { evidencePolicy } from '../../../swordsman/kinds/evidence/rules.ts';
+import { type Change, type Replay, type Rulebook, replayCalls } from '../../../swordsman/owner/replay.ts';
+import { ownHost, unlockedGate } from '../owner.ts';
+import { type Flags, keyedCommand } from './print.ts';
+import { projectAt } from './project.ts';
+import { readCandidate } from './show.ts';
+
+/** Each project's file as it is today. One that cannot be read is left out on both sides, and named. */
+function teamFiles(unread: string[]): Rulebook['teamPolicy'] {
+  const texts = new Map<string | undefined, string | undefined>();
+  return (project) => {
+    if (texts.has(project)) return texts.get(project);
+    try {
+      texts.set(project, readTeamPolicy(project));
+    } catch {
+      texts.set(project, undefined);
+      unread.push(String(project));
+    }
+    return texts.get(project);
+  };
+}
+
+/** A team's file is tried as trusted, since what it would allow is the thing to know before trusting it. */
+function withTeamFile({ guard, teamPolicy }: Rulebook, project: string, text: string): Rulebook {
+  return {
+    guard: { ...guard, trusted_files: [...(guard.trusted_files ?? []), { project, hash: digest(text) }] },
+    teamPolicy: (other) => (other === project ? text : teamPolicy(other)),
+  };
+}
+
+function sayChange({ seq, count, project, tool, arguments: given, before, after, rules }: Change): void {
+  const what = textIn(given.command ?? given.file_path ?? given.url) || JSON.stringify(given);
+  say('');
+  say(`${`${before} → ${after}`.padEnd(18)} ${tool}  ${shortened(what, 200)}`);
+  say(
+    `${' '.repeat(19)}${[rules.join(', '), project, `#${seq}${count > 1 ? ` and ${count - 1} like it` : ''}`].filter(Boolean).join(' · ')}`,
+  );
+}
+
+function sayReplay(
+  { replayed, inexact, skipped, changed, changes, unread }: Replay & { unread: string[] },
+  limit: number,
+): void {
+  if (replayed === 0) say('No call is recorded. "swordsman policy set recordCalls true" records them from now on.');
+  else say(`Of ${counted(replayed, 'recorded call')}, ${changed || 'none'} would be decided differently.`);
+  changes.slice(0, limit).forEach(sayChange);
+  if (changes.length > 0) say('');
+  if (changes.length > limit) say(`${changes.length - limit} more are not shown. Raise --limit, or use --json.`);
+  if (inexact > 0)
+    sayCaution(
+      `${counted(inexact, 'call')} had a secret masked or a long text cut, and may be judged unlike the real one.`,
+    );
+  if (skipped > 0) sayCaution(`Left out, as erased or altered: ${counted(skipped, 'call')}.`);
+  for (const project of unread) sayCaution(`The team's policy of ${project} could not be read, and was left out.`);
+  if (replayed > 0) say('Your policy is unchanged.');
+}
+
+async function tryFile(file: string, flags: Flags & { project?: string; limit: number }): Promise<void> {
+  const candidate = await readCandidate(file);
+  const gate = await unlockedGate(flags);
+  const unread: string[] = [];
+  const present = { guard: evidencePolicy.of(gate.keystore.policy()).guard, teamPolicy: teamFiles(unread) };
+  const tried =
+    'team' in candidate
+      ? withTeamFile(present, projectAt(flags.project), candidate.team)
+      : { ...present, guard: evidencePolicy.of(candidate.policy).guard };
+  const replay = await replayCalls(gate, ownHost().settings, present, tried);
+  report(flags, { ...replay, unread }, (result) => sayReplay(result, flags.limit));
+}
+
+export function registerTry(policy: Command): void {
+  keyedCommand(policy, 'try', 'show which recorded calls another policy would decide differently')
+    .argument('<FILE>', "a whole policy, or a team's, which is tried as if you trusted it")
+    .option('--project <DIR>', "the project of a team's policy, if not this one")
+    .option('--limit <N>', 'show this many changes', wholeNumber, 30)
+    .action(tryFile);
+}

@@ -1,0 +1,81 @@
+// A permission allows, asks about or denies one command, path, host, tool or rule. docs/policy.md explains them.
+import * as z from 'zod';
+import { quoted } from '../../shared/text.ts';
+import { RELAXABLE_RULES } from '../call/rules.ts';
+import type { Rule } from '../command/rule.ts';
+import { RULES } from '../command/rules/index.ts';
+
+export const ACTIONS = ['allow', 'ask', 'deny'] as const;
+export const SUBJECTS = ['command', 'path', 'host', 'tool', 'rule'] as const;
+export type Subject = (typeof SUBJECTS)[number];
+
+const MAX_PERMISSIONS = 500;
+
+const commandRules = new Map<string, Rule>(Object.entries(RULES));
+
+export const hostPattern = z
+  .string()
+  .regex(/^((\*\.)?[\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i, 'Give a host, such as localhost:3000 or *.corp, not a URL.');
+
+export const projectFolder = z
+  .string()
+  .max(4096)
+  .regex(/^(\/|~[/\\]|[a-z]:[/\\])/i, "Give the project's folder as an absolute path.");
+
+/** Matches `--force` and `'two words'`, not `&&` or `$(date)`. */
+const WORD = /(?:[^\s'";&|<>()$`]|'[^']*'|"[^"$`]*")+/g;
+
+/** The words of one plain command. Undefined if the text has more to it: an operator, an expansion or an assignment. */
+export function plainWords(command: string): string[] | undefined {
+  if (/[^ \t]/.test(command.replace(WORD, '')) || /^\w+=/.test(command)) return undefined;
+  return command.match(WORD)?.map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'));
+}
+
+const text = (most: number): z.ZodOptional<z.ZodString> => z.string().trim().min(1).max(most).optional();
+
+const members = {
+  action: z.enum(ACTIONS),
+  command: text(2000),
+  path: text(500),
+  host: hostPattern.optional(),
+  tool: z
+    .string()
+    .regex(/^[\w.:/*-]{1,256}$/, "Give a tool's name, in which * stands for any text.")
+    .optional(),
+  rule: text(100),
+  /** Told to the agent, and signed with the verdict. */
+  reason: text(300),
+};
+
+export type Permission = z.output<z.ZodObject<typeof members>> & { project?: string | undefined };
+
+export const subjectOf = (permission: Permission): Subject =>
+  SUBJECTS.find((subject) => permission[subject] !== undefined) ?? 'rule';
+
+/** Why a permission would not do what it says. */
+function faultOf(permission: Permission): string | undefined {
+  const { action, command, rule } = permission;
+  if (SUBJECTS.filter((subject) => permission[subject] !== undefined).length !== 1) {
+    return `Give exactly one of ${SUBJECTS.join(', ')}.`;
+  }
+  if (command && action !== 'allow' && !plainWords(command)) {
+    return 'Give one plain command, with no operator, variable or redirection.';
+  }
+  if (rule === undefined || RELAXABLE_RULES.includes(rule)) return undefined;
+  const known = commandRules.get(rule);
+  if (!known) return `${quoted(rule)} is no rule that can be set. See docs/guard-rules.md and docs/command-rules.md.`;
+  return known.fixed && action === 'allow' ? `The rule ${rule} cannot be relaxed.` : undefined;
+}
+
+function listOf(permission: z.ZodType<Permission>): z.ZodArray<z.ZodType<Permission>> {
+  const checked = permission.superRefine((value, context) => {
+    const message = faultOf(value);
+    if (message) context.addIssue({ code: 'custom', message });
+  });
+  return z.array(checked).max(MAX_PERMISSIONS);
+}
+
+export const ownerPermissions = listOf(z.strictObject({ ...members, project: projectFolder.optional() }));
+
+/** A team's permissions hold in the project that has the file, and so name none. */
+export const teamPermissions = listOf(z.strictObject(members));

@@ -1,0 +1,32 @@
+// Reads a project's policy file for the Swordsman, which may run as a user who cannot, and judges only what it is given.
+import fs from 'node:fs';
+import path from 'node:path';
+import { CodedError, errnoOf } from '../errors.ts';
+import { MAX_TEAM_POLICY_BYTES, TEAM_POLICY_FILE } from '../team-policy.ts';
+import { bytesToText } from '../text.ts';
+import { readChecked } from './files.ts';
+
+/** Undefined only if there is no such file. One that is there and cannot be read may hold a denial, so that throws. */
+export function readTeamPolicy(project: string | undefined): string | undefined {
+  if (!project) return undefined;
+  const file = path.join(project, TEAM_POLICY_FILE);
+  const bad = (fault: string, next: string): CodedError =>
+    new CodedError('bad_team_policy', `${file} ${fault}, so no call in this project is allowed. ${next}`);
+
+  function check(stats: fs.Stats): void {
+    if (stats.isSymbolicLink()) throw bad('is a link', 'A person must put the file itself in its place.');
+    if (!stats.isFile()) throw bad('is not a regular file', 'A person must remove it.');
+    if (stats.size > MAX_TEAM_POLICY_BYTES)
+      throw bad(`is over ${MAX_TEAM_POLICY_BYTES / 1024} KiB`, 'A person must shorten it.');
+  }
+
+  try {
+    const stats = fs.lstatSync(file, { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    check(stats);
+    return bytesToText(readChecked(file, check));
+  } catch (error) {
+    const cause = errnoOf(error);
+    throw cause ? bad(`cannot be read (${cause})`, 'A person must check its permissions.') : error;
+  }
+}

@@ -1,0 +1,83 @@
+// The owner's permissions, and their trust in a team's file, as edits of a policy.
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Permission, subjectOf } from '../../guard/permissions/schema.ts';
+import { isTrusted, parseTeamPolicy, type TeamPolicy, type TrustedFile } from '../../guard/permissions/team.ts';
+import { digest } from '../../shared/crypto.ts';
+import { CodedError } from '../../shared/errors.ts';
+import { writeAll, writeAtomically } from '../../shared/host/disk.ts';
+import { readTeamPolicy } from '../../shared/host/team-policy.ts';
+import { listIn, objectIn, sameJson } from '../../shared/json.ts';
+import { TEAM_POLICY_FILE } from '../../shared/team-policy.ts';
+import type { Gate } from '../gate/gate.ts';
+import { asFile, type Edited, editPolicy, withMember } from './policy.ts';
+
+/** A list that ends up empty is taken out, so that the policy has its earlier hash again. */
+const editList = <Item>(gate: Gate, name: string, change: (items: Item[]) => Item[]): Promise<Edited> =>
+  editPolicy(gate, (written) => {
+    const items = change(listIn(objectIn(written.guard)[name]) as Item[]);
+    return withMember(written, `guard.${name}`, items.length > 0 ? items : undefined);
+  });
+
+/** A new word on the same thing in the same place takes the place of the old one. */
+function withPermission(permissions: Permission[], added: Permission): Permission[] {
+  const about = (permission: Permission): unknown => {
+    const subject = subjectOf(permission);
+    return [subject, permission[subject], permission.project];
+  };
+  const at = permissions.findIndex((other) => sameJson(about(other), about(added)));
+  return at < 0 ? [...permissions, added] : permissions.with(at, added);
+}
+
+function withoutPermission(permissions: Permission[], number: number): Permission[] {
+  if (number <= permissions.length) return permissions.toSpliced(number - 1, 1);
+  throw new CodedError('bad_input', `There is no permission ${number}. "swordsman policy" lists them by number.`);
+}
+
+export type PermissionEdit = { add: Permission } | { remove: number };
+
+const edited = (permissions: Permission[], edit: PermissionEdit): Permission[] =>
+  'add' in edit ? withPermission(permissions, edit.add) : withoutPermission(permissions, edit.remove);
+
+export const editPermissions = (gate: Gate, edit: PermissionEdit): Promise<Edited> =>
+  editList<Permission>(gate, 'permissions', (permissions) => edited(permissions, edit));
+
+/** Changes the file that the team commits, and returns its path. That needs no keystore. */
+export function editTeamPermissions(project: string, edit: PermissionEdit): string {
+  const team = parseTeamPolicy(readTeamPolicy(project) ?? '{}');
+  const text = asFile({ ...team, permissions: edited(team.permissions, edit) });
+  parseTeamPolicy(text);
+  const file = path.join(project, TEAM_POLICY_FILE);
+  writeAtomically(file, (fd) => {
+    fs.fchmodSync(fd, 0o644);
+    writeAll(fd, Buffer.from(text));
+  });
+  return file;
+}
+
+export interface TeamFile {
+  project: string;
+  hash: string;
+  /** `changed` means that the owner trusted an earlier text, and no longer does. */
+  trust: 'trusted' | 'changed' | 'untrusted';
+  policy: TeamPolicy;
+}
+
+export function describeTeamFile(text: string, project: string, home: string, trusted: TrustedFile[] = []): TeamFile {
+  const earlier = trusted.some((file) => file.project === project) ? 'changed' : 'untrusted';
+  const trust = isTrusted(text, project, home, trusted) ? 'trusted' : earlier;
+  return { project, hash: digest(text), trust, policy: parseTeamPolicy(text) };
+}
+
+/** One text is trusted for each project, so going back to an older commit brings back no older permission. */
+export const trustTeamFile = (gate: Gate, { project, hash }: TrustedFile): Promise<Edited> =>
+  editList<TrustedFile>(gate, 'trusted_files', (files) => [
+    ...files.filter((file) => file.project !== project),
+    { project, hash },
+  ]);
+
+export const distrustTeamFile = (gate: Gate, project: string): Promise<Edited> =>
+  editList<TrustedFile>(gate, 'trusted_files', (files) => {
+    if (files.some((file) => file.project === project)) return files.filter((file) => file.project !== project);
+    throw new CodedError('bad_input', `No file of ${project} is trusted. "swordsman policy" lists those that are.`);
+  });
