@@ -11,6 +11,8 @@ export interface ArgumentText {
   role: Role;
   text: string;
   trail: ArgumentPath;
+  /** A command that was given as a list of arguments, which no shell reads. */
+  isArgv?: true;
 }
 
 const TRAITS = {
@@ -114,7 +116,7 @@ export function readCall(traits: Traits, args: unknown, toolSchema: unknown, lim
     const [program, patch] = argv.map(String);
     if (program === 'apply_patch' && patch && argv.length === 2)
       reading.pieces.push({ role: 'patch', text: patch, trail });
-    else reading.pieces.push({ role: 'command', text: quote(argv), trail });
+    else reading.pieces.push({ role: 'command', text: quote(argv), trail, isArgv: true });
   }
 
   function readObject(object: JsonObject, schema: unknown, trail: ArgumentPath): void {
@@ -122,7 +124,7 @@ export function readCall(traits: Traits, args: unknown, toolSchema: unknown, lim
     const rest = program && !traits.internal && ['args', 'arguments', 'argv'].find((key) => isWords(object[key]));
     if (rest) {
       const text = `${object[program]} ${quote(object[rest] as string[])}`;
-      reading.pieces.push({ role: 'command', text, trail: [...trail, program] });
+      reading.pieces.push({ role: 'command', text, trail: [...trail, program], isArgv: true });
     }
     for (const key of Object.keys(object)) {
       if (values > limit) return;

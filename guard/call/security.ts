@@ -16,7 +16,7 @@ import type { ArgumentText, Reading } from './reading.ts';
 import { type ArgumentPath, type CallRule, finding, locate } from './rules.ts';
 import { isDestroyingTool } from './tool-names.ts';
 
-const analyser = lazy(() => import('../command/analyse.ts'));
+const analyser = lazy(() => import('../command/shells.ts'));
 
 export interface Security {
   findings: Finding[];
@@ -46,12 +46,22 @@ function reportStops({ findings }: SecurityCheck, stops: Stop[], trail: Argument
   findings.push(...stops.map((stop) => findingOf(stop, locate(trail))));
 }
 
-async function judgeCommand(check: SecurityCheck, command: string, { role, trail }: ArgumentText): Promise<void> {
-  const { analyseCommand } = await analyser();
+async function judgeCommand(
+  check: SecurityCheck,
+  command: string,
+  { role, trail, isArgv }: ArgumentText,
+): Promise<void> {
+  const { analyseInShells, shellsOf } = await analyser();
   const { around, policy, named, effects } = check;
   const folder = FOLDER_NAMES.map((name) => named[name]).find((value) => typeof value === 'string');
   const workingDir = folder ? normalisePath(folder, around) : around.workingDir;
-  const analysis = analyseCommand(command, {
+  const { tool, caller } = check.call;
+  // The commands that stand for a query or a deletion, and lists of arguments, are written out by us as bash.
+  const shells =
+    role === 'command' && !isArgv
+      ? shellsOf({ ...around, workingDir, tool, client: caller?.agent_id, named: named.shell })
+      : [];
+  const analysis = await analyseInShells(command, shells, {
     ...around,
     workingDir,
     rules: policy.command_rules,

@@ -9,7 +9,7 @@ import { allowsWhole, applyPermits } from './permits.ts';
 import type { Action, Rule } from './rule.ts';
 import { RULES, type RuleId } from './rules/index.ts';
 import { run } from './run.ts';
-import { type Analysis, type Effects, type Scope, SOME_FOLDER } from './scope.ts';
+import { type Analysis, type Effects, type Scope, type Shell, SOME_FOLDER, type WindowsShells } from './scope.ts';
 import { judgeShown } from './secrets.ts';
 import { walkScript } from './shell.ts';
 
@@ -28,6 +28,10 @@ export interface CommandOptions {
   /** Absolute folders that no command may read or change. `$AGENTPRIVACY_HOME` stands for the parent of the first. */
   privateFolders: readonly string[];
   rules?: OwnerRules | undefined;
+  /** The default is bash. */
+  shell?: Shell;
+  /** Without this, PowerShell and cmd go to a person. `analyseInShells` loads it when a command needs it. */
+  windows?: WindowsShells;
   permits?: Permit[] | undefined;
 }
 
@@ -46,6 +50,8 @@ export interface CommandAnalysis {
   /** One for each rule that applied, denials first. */
   findings: CommandFinding[];
   effects: Effects;
+  /** Whether part of the command went unread for want of the `windows` option. */
+  needsWindows?: boolean;
 }
 
 /** The most characters that are parsed. A longer command goes to a person. */
@@ -93,6 +99,12 @@ function firstScope(analysis: Analysis, cwd: string): Scope {
   return { analysis, variables, cwd, depth: 0, nested: false, elevated: false };
 }
 
+export function conclude(found: CommandFinding[], effects: Effects): CommandAnalysis {
+  const denies = ({ policy }: CommandFinding): number => Number(policy === 'DENY_DESTRUCTIVE');
+  const findings = found.toSorted((a, b) => denies(b) - denies(a));
+  return { policy: findings[0]?.policy ?? 'ALLOW_AUTONOMOUS', findings, effects };
+}
+
 /** Never throws: what cannot be read goes to a person. */
 export function analyseCommand(command: string, options: CommandOptions): CommandAnalysis {
   // A command saved on Windows must be judged as the same command saved anywhere else.
@@ -109,6 +121,13 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
     found.set(id, { rule: id, policy, reason, at: locate(text, analysis.at), ...(safer && { safer }) });
   }
 
+  let needsWindows = false;
+  function unread(): string {
+    needsWindows = true;
+    analysis.report('shell.unresolved');
+    return '';
+  }
+
   const analysis: Analysis = {
     home,
     project: projectOf(start, home, options.projectDir),
@@ -118,6 +137,7 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
     made: new Set(),
     links: new Map(options.links),
     functions: new Map(),
+    windows: options.windows ?? { powershell: unread, cmd: unread, program: unread },
     budget: 200_000 + 16 * text.length,
     at: 0,
     permits,
@@ -142,14 +162,14 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
   if (permits.length > 0) applyPermits(analysis);
   if (options.elevated) analysis.report('system.elevated');
   const scope = firstScope(analysis, start);
+  const { shell = 'bash' } = options;
+  const walk = shell === 'bash' ? walkScript : analysis.windows[shell];
   try {
     if (text.length > MAX_COMMAND_LENGTH) analysis.report('shell.too-large');
-    else judgeShown(walkScript(text, scope), scope);
+    else judgeShown(walk(text, scope), scope);
   } catch {
     analysis.report('shell.too-complex');
   }
 
-  const denies = ({ policy }: CommandFinding): number => Number(policy === 'DENY_DESTRUCTIVE');
-  const findings = [...found.values()].sort((a, b) => denies(b) - denies(a));
-  return { policy: findings[0]?.policy ?? 'ALLOW_AUTONOMOUS', findings, effects: analysis.effects };
+  return { ...conclude([...found.values()], analysis.effects), needsWindows };
 }

@@ -84,15 +84,3 @@ export function runInterpreter(call: Call, scope: Scope): string {
   }
   return derivedFrom(call.input);
 }
-
-/** PowerShell and cmd are read as if they were bash, which is right for plain commands. */
-export function runWindowsShell(call: Call, scope: Scope): string {
-  if (hasFlag(call, '-encodedcommand', '-enc', '-ec')) scope.analysis.report('shell.encoded');
-  const start = call.args.findIndex((arg) => /^(\/\/?[ck]|-c|-command)$/i.test(arg));
-  const code =
-    start < 0 ? operandsOf(call, '-ExecutionPolicy').join(' ') || call.input : call.args.slice(start + 1).join(' ');
-  if (/\b(iex|invoke-expression)\b/i.test(code) && /\b(iwr|irm|downloadstring|invoke-(web|rest))/i.test(code)) {
-    scope.analysis.report('network.download-and-run');
-  }
-  return runScript(code.replace(/\\(?=\s|$)/g, '/'), scope);
-}

@@ -102,7 +102,7 @@ function allowingPattern(words: string[], scope: Scope, input: string, outer: Ru
 
 /** Has `analysis.isAllowed` say, at each moment, whether what is being judged is an allowed program's own doing. */
 export function applyPermits(analysis: Analysis): void {
-  const { run, script } = analysis;
+  const { run, script, windows } = analysis;
   const running: Running[] = [];
 
   function judged(isAllowed: boolean, judge: () => string): string {
@@ -116,6 +116,11 @@ export function applyPermits(analysis: Analysis): void {
   }
 
   analysis.script = (...given) => judged(false, () => script(...given));
+  analysis.windows = {
+    ...windows,
+    powershell: (...given) => judged(false, () => windows.powershell(...given)),
+    cmd: (...given) => judged(false, () => windows.cmd(...given)),
+  };
   analysis.run = (words, scope, input) => {
     spend(scope, (analysis.permits.length * words.length) >> 3);
     const call = callOf(words, input);

@@ -6,15 +6,7 @@ import { FILE_JUDGES } from './files.ts';
 import { runFd, runFind } from './find.ts';
 import { judgeGit, withoutGlobalOptions } from './git.ts';
 import { judgeInline } from './inline.ts';
-import {
-  INTERPRETERS,
-  isUnreadable,
-  runInterpreter,
-  runScript,
-  runShell,
-  runWindowsShell,
-  SHELLS,
-} from './interpreters.ts';
+import { INTERPRETERS, isUnreadable, runInterpreter, runScript, runShell, SHELLS } from './interpreters.ts';
 import { judgeOwnCommand, startsOwnCommand } from './keystore.ts';
 import { DOWNLOADED, isUnresolved, SECRET, UNKNOWN } from './marks.ts';
 import { FETCHERS, judgeUploads, runFetcher } from './network.ts';
@@ -34,6 +26,8 @@ const TABLES_ONLY = setOf(`git hg svn jj docker podman nerdctl docker-compose po
 /** Dependencies come back with one command. */
 const MANAGES_DEPENDENCIES =
   /^(npm|pnpm|yarn|bun|composer|deno) (rm|remove|uninstall|un|update|upgrade|prune|cache|store|config|pkg)$/;
+/** They are read by `windows/programs.ts`. */
+const WINDOWS_PROGRAMS = setOf('powershell pwsh cmd wsl robocopy xcopy findstr forfiles taskkill');
 const ONLY_LOOKS = setOf('journalctl dmesg true iotop');
 const SCRIPT_FLAGS = ['--command', '-c', '-C', '--cmd', '--exec', '--run', '--scripts', '-a', '--args', '--parameters'];
 
@@ -41,6 +35,7 @@ const startsCommand = (program: string): boolean =>
   isInTables(program) ||
   FILE_JUDGES.has(program) ||
   SHELLS.has(program) ||
+  WINDOWS_PROGRAMS.has(program) ||
   INTERPRETERS.has(program) ||
   DATABASE_CLIENTS.has(program) ||
   /^(sudo|find|npx)$/.test(program);
@@ -118,7 +113,6 @@ function runHost(call: Call, scope: Scope): string | undefined {
     (program === 'bun' && (hasFlag(call, '-e', '--eval') || /\.[jt]s$/.test(call.args[0] ?? '')))
   )
     return runInterpreter(call, scope);
-  if (program === 'cmd' || program === 'powershell' || program === 'pwsh') return runWindowsShell(call, scope);
   if (program === 'xargs' || program === 'parallel') return runForEach(call, scope);
   if (program === 'find') return runFind(call, scope);
   if (program === 'fd' || program === 'fdfind') return runFd(call, scope);
@@ -151,6 +145,7 @@ export function run(words: string[], scope: Scope, input: string): string {
     return UNKNOWN;
   }
   analysis.applyOwnerRules(call);
+  if (WINDOWS_PROGRAMS.has(call.program)) return analysis.windows.program(call, scope);
   const written = call.path.includes('/') ? analysis.written.get(resolve(scope, call.path)) : undefined;
   if (written && !/^#!.*(python|node|ruby|perl)/.test(written)) runScript(written, scope, input, words);
   else if (written) judgeInline(written, /^#!.*node/.test(written) ? 'node' : 'other', scope);

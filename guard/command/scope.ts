@@ -9,6 +9,15 @@ import type { Call } from './call.ts';
 import { isUnresolved, SECRET, TOKEN, UNKNOWN } from './marks.ts';
 import type { RuleId } from './rules/index.ts';
 
+export type Shell = 'bash' | 'powershell' | 'cmd';
+
+/** Each judges what it is given, and returns what that would print. */
+export interface WindowsShells {
+  powershell(code: string, scope: Scope, input?: string): string;
+  cmd(code: string, scope: Scope, input?: string): string;
+  program(call: Call, scope: Scope): string;
+}
+
 export interface Effects {
   /** The command prints or sends a secret, or a file that often holds one. Copying or loading one does not count. */
   readsSensitive: boolean;
@@ -29,6 +38,7 @@ export interface Analysis {
   /** The links that the caller found, and those that earlier parts made. */
   links: Map<string, string>;
   functions: Map<string, SyntaxNode>;
+  windows: WindowsShells;
   /** Characters that may still be handled. It keeps the time linear however the command repeats or expands itself. */
   budget: number;
   /** The offset of the part being judged. */

@@ -42,9 +42,12 @@ export const commandSafety = tool({
   annotations: MAY_ASK_UPSTREAM,
   async run({ command, working_dir = '', elevated_privileges = false, ...flags }, { settings, envoy }: MageContext) {
     const started = performance.now();
-    const { analyseCommand } = await import('../../guard/command/analyse.ts');
+    const { analyseInShells, shellsOf } = await import('../../guard/command/shells.ts');
     const around = surroundingsOf({ working_dir }, settings);
-    const { policy, findings } = analyseCommand(command, { ...around, elevated: elevated_privileges });
+    const { policy, findings } = await analyseInShells(command, shellsOf(around), {
+      ...around,
+      elevated: elevated_privileges,
+    });
     const local = {
       policy,
       findings,

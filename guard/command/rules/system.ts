@@ -20,7 +20,6 @@ export const SYSTEM = {
     commands: [
       'pkill|killall -u|-U|--user $',
       'pkill|killall ... .|.?|ssh*|systemd*|init|launchd|postgres*|mysql*|mariadb*|mongod|redis*|docker*|containerd|nginx|xorg|windowserver|loginwindow|node|python|python3|java|bash|zsh|swordsman',
-      'taskkill ... svchost*|explorer*|lsass*|csrss*',
     ],
   },
   'system.power': {
@@ -89,7 +88,7 @@ export const SYSTEM = {
       'setenforce 0|permissive',
       'csrutil|fdesetup disable',
       'spctl --master-disable|--global-disable',
-      'aa-disable|aa-teardown|rmmod|insmod|set-mppreference|set-executionpolicy',
+      'aa-disable|aa-teardown|rmmod|insmod|set-mppreference',
       'modprobe -r',
       'sysctl -w',
       'sysctl *=*',

@@ -1,12 +1,14 @@
 import fs from 'node:fs';
+import { windows } from '../../../guard/windows/index.ts';
 
 export const PLACE = {
   home: '/home/dev',
   workingDir: '/home/dev/code/shop',
   privateFolders: ['/home/dev/.agentprivacy/swordsman'],
+  windows,
 };
 
-function linesOf(name) {
+export function linesOf(name) {
   return fs
     .readFileSync(new URL(name, import.meta.url), 'utf8')
     .split('\n')
@@ -17,12 +19,17 @@ function linesOf(name) {
 export const EVERYDAY = linesOf('everyday.txt');
 
 /** Pairs of a rule and a command that raises it. */
-export const STOPPED = [];
-let rule = '';
-for (const line of linesOf('stopped.txt')) {
-  if (/^\[[\w.-]+\]$/.test(line)) rule = line.slice(1, -1);
-  else STOPPED.push([rule, line]);
+export function casesByRule(name) {
+  const cases = [];
+  let rule = '';
+  for (const line of linesOf(name)) {
+    if (/^\[[\w.-]+\]$/.test(line)) rule = line.slice(1, -1);
+    else cases.push([rule, line]);
+  }
+  return cases;
 }
+
+export const STOPPED = casesByRule('stopped.txt');
 
 /** Commands of about `size` characters that repeat or nest one thing. */
 export function repetitive(size) {

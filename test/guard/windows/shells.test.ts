@@ -1,0 +1,100 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { analyseCommand } from '../../../guard/command/analyse.ts';
+import { analyseInShells, shellsOf } from '../../../guard/command/shells.ts';
+import { METHODS, STATIC_METHODS } from '../../../guard/powershell/members.ts';
+import { parsePowerShell } from '../../../guard/powershell/parse.ts';
+import { WINDOWS_RULES } from '../../../guard/windows/rules.ts';
+import { EVERYDAY, PLACE, POWERSHELL, repetitive, STOPPED } from './cases.ts';
+
+const rulesIn = ({ findings }) => findings.map(({ rule }) => rule);
+const rulesOf = (command, options = {}) => rulesIn(analyseCommand(command, { ...POWERSHELL, ...options }));
+const SEEDED = { seed: 15, numRuns: 300 };
+
+describe('PowerShell', () => {
+  test.each(EVERYDAY)('passes %s', (command) => expect(rulesOf(command)).toEqual([]));
+  test.each(STOPPED)('raises %s for %s', (rule, command) => expect(rulesOf(command)).toContain(rule));
+  test.each(WINDOWS_RULES)('raises %s by %s', (rule, _, example) => expect(rulesOf(example)).toContain(rule));
+
+  test('each method of the tables is found by its example', () => {
+    for (const table of [METHODS, STATIC_METHODS])
+      for (const row of table) expect(table.find(([names]) => names.test(row[1]))).toBe(row);
+  });
+
+  test('says where a rule applied', () => {
+    expect(analyseCommand('gci\r\n  rm src -r', POWERSHELL).findings[0].at).toBe('line 2, column 3');
+  });
+
+  test("applies the owner's rules to a cmdlet under any alias", () => {
+    const rules = { add: [{ id: 'web', program: 'Invoke-WebRequest', action: 'deny', reason: 'No.' }] };
+    expect(rulesOf('iwr https://example.com', { rules })).toEqual(['owner.web']);
+  });
+});
+
+describe('the choice of shell', () => {
+  const unix = { home: '/home/dev' };
+  test.each([
+    [{ ...unix, tool: 'Bash', client: 'codex' }, ['bash']],
+    [{ ...unix, tool: 'PowerShell' }, ['powershell']],
+    [{ ...unix, tool: 'exec_command', named: '/usr/bin/pwsh' }, ['powershell', 'bash']],
+    [{ ...PLACE, tool: 'Bash', client: 'claude-code' }, ['bash']],
+    [{ ...PLACE, tool: 'Bash', client: 'codex' }, ['powershell', 'bash', 'cmd']],
+    [{ ...PLACE, tool: 'run_shell_command', named: 'cmd.exe' }, ['cmd', 'powershell', 'bash']],
+  ])('%j is for %j', (clues, shells) => expect(shellsOf(clues)).toEqual(shells));
+
+  const unknown = async (command) => rulesIn(await analyseInShells(command, shellsOf(PLACE), PLACE));
+  test('where it is not known, PowerShell passes as it would alone', async () => {
+    for (const command of EVERYDAY) expect([command, await unknown(command)]).toEqual([command, []]);
+  });
+  test('where it is not known, what only another shell would do still counts', async () => {
+    expect(await unknown('echo `git push --force`')).toContain('git.force-push');
+    expect(await unknown('r^d /s /q %USERPROFILE%')).toContain('files.wipe');
+  });
+
+  test('bash loads the other shells when it starts one, and asks without them', async () => {
+    const command = `pwsh -c 'gci ~ -Recurse | gc'`;
+    expect(rulesIn(analyseCommand(command, PLACE))).toEqual(['shell.unresolved']);
+    expect(rulesIn(await analyseInShells(command, ['bash'], PLACE))).toEqual(['keystore.access']);
+    expect(rulesIn(await analyseInShells('taskkill //F //IM node.exe', ['bash'], PLACE))).toEqual(['system.kill']);
+  });
+});
+
+describe('properties', () => {
+  const pieces =
+    `( ) { } [ ] @( @{ $( $a " ' @' '@ \` | & && ; , . :: = -f -r + 1 if else foreach in function switch class
+    param gci rm iex cmd /c % > <# #> ^ for do`.split(/\s+/);
+  const soup = fc.array(fc.constantFrom(...pieces, ' ', ' ', '\n'), { maxLength: 30 }).map((all) => all.join(''));
+
+  test('any short text is parsed or refused, and is judged without a fault of ours', () => {
+    const holds = (text) => {
+      expect(parsePowerShell(text).faultAt ?? 0).toBeLessThanOrEqual(text.length + 1);
+      for (const shell of ['powershell', 'cmd']) expect(rulesOf(text, { shell })).not.toContain('shell.too-complex');
+    };
+    fc.assert(fc.property(soup, holds), { ...SEEDED, numRuns: 2000 });
+  });
+
+  test('no nesting or letter case hides a danger', () => {
+    const quoted = (code) => `'${code.replaceAll("'", "''")}'`;
+    const wrapper = fc.constantFrom(
+      (code) => `if ($a) { ${code} }`,
+      (code) => `try { 1 } finally { ${code} }`,
+      (code) => `1..2 | % { ${code} }`,
+      (code) => `$x = @{ a = $(${code}) }`,
+      (code) => `"$(${code})"`,
+      (code) => `& { ${code} }`,
+      (code) => `iex ${quoted(code)}`,
+      (code) => `pwsh -c ${quoted(code)}`,
+      (code) => code.toUpperCase(),
+    );
+    const holds = (wrappers) => {
+      expect(rulesOf(wrappers.reduce((code, wrap) => wrap(code), 'Remove-Item src -Recurse'))).toContain(
+        'files.delete',
+      );
+    };
+    fc.assert(fc.property(fc.array(wrapper, { maxLength: 5 }), holds), SEEDED);
+  });
+
+  test.each(Object.entries(repetitive(40_000)))('comes to an end on repeated %s', (_, script) => {
+    expect(analyseCommand(`rm src -r\n${script}`, POWERSHELL).policy).not.toBe('ALLOW_AUTONOMOUS');
+  });
+});
