@@ -4,7 +4,7 @@ import path from 'node:path';
 import { CodedError, errnoOf } from '../errors.ts';
 import { checkSize } from '../limits.ts';
 import { quoted } from '../text.ts';
-import { absolutePath } from './settings.ts';
+import { absolutePath } from './home.ts';
 
 export function withFile<T>(file: string, flags: string | number, use: (fd: number) => T, mode = 0o600): T {
   const fd = fs.openSync(file, flags, mode);
