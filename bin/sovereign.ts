@@ -4,6 +4,7 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   setup: () => import('./sovereign/setup.ts'),
   doctor: () => import('./sovereign/doctor.ts'),
   hook: () => import('./sovereign/hook.ts'),
+  'hook-server': () => import('./sovereign/hook-server.ts'),
   proxy: () => import('./sovereign/proxy.ts'),
   demo: () => import('./sovereign/demo.ts'),
   bake: () => import('./sovereign/bake.ts'),

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { guideAt } from '../../bake/guide.ts';
 import type { ManualClient } from '../../shared/clients/client.ts';
 import { CLIENTS, MANUAL_CLIENTS } from '../../shared/clients/index.ts';
@@ -95,6 +95,9 @@ async function setUp(client: LocalClient, flags: Flags, agrees: () => Promise<bo
   if (cost) sayCost(cost);
   if (swordsman?.socket && (flags.toolsets || flags.bake))
     say('  The Swordsman on the socket keeps the toolsets and the bake that "swordsman serve" was given.');
+  if (plan.storeUnknown)
+    say("  No Swordsman on the socket said where it publishes. If it is another user's, start it and run setup again.");
+  if (plan.hookNote) say(`  ${plan.hookNote}`);
   if (flags.hook && !flags.remove && !client.hook)
     say('  Setup has no hook for it. "sovereign proxy" guards its servers.');
   if (flags.print || (changes && !(await agrees()))) return false;
@@ -159,6 +162,9 @@ export function register(program: Command): void {
     .description('make your key, and give your MCP clients the two servers')
     .option('--client <NAME>', `${NAMES.join(', ')}; repeat it for several`, addClient)
     .option('--hook', 'also have each call judged before it runs')
+    .addOption(
+      new Option('--hook-command', 'the same, but always with a process for each call').implies({ hook: true }),
+    )
     .option('--socket <PATH>', 'use the Swordsman on this socket')
     .option(...TOOLSETS_FLAG)
     .option('--bake <DIR>', 'have both servers use this bake, and not the manual')

@@ -11,6 +11,7 @@ import {
   readToolEvent,
   strictJsonFault,
 } from './hooks.ts';
+import { CALL_MEMBERS } from './tool-hook.ts';
 
 /** Its shell on Windows may be Git Bash or PowerShell. With `args` it uses none. */
 const launchWith =
@@ -54,6 +55,16 @@ export const claudeCode: Client = {
   },
   hook: {
     settings,
+    viaTool: {
+      program: 'claude',
+      // Earlier versions take `onFailure`, and ignore it.
+      since: '2.1.295',
+      members: {
+        PreToolUse: [...CALL_MEMBERS, 'agent_id'],
+        PostToolUse: [...CALL_MEMBERS, 'agent_id', 'duration_ms', 'tool_response'],
+        PostToolUseFailure: [...CALL_MEMBERS, 'agent_id', 'duration_ms', 'error'],
+      },
+    },
     projectVariable: 'CLAUDE_PROJECT_DIR',
     read(event) {
       const unattended = event.permission_mode === 'bypassPermissions' || event.permission_mode === 'dontAsk';

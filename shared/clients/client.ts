@@ -1,5 +1,6 @@
 // What a client of ours declares. Setup, doctor, the hook and the guard know a client by this alone.
 import type { JsonObject } from '../json.ts';
+import type { ToolHook } from './tool-hook.ts';
 
 export interface Client {
   /** The value of `--client`. */
@@ -87,6 +88,8 @@ export interface ProtectedPaths {
 export interface Hook {
   /** How setup installs the hook, and doctor finds it. */
   settings: HookSettings;
+  /** Set if the client can send events to a server that it has started, with no process for each. */
+  viaTool?: ToolHook;
   /** A variable in which the client names the project's folder. */
   projectVariable?: string;
   /** Whether an event is this client's, though the hook was installed for another. */

@@ -8,6 +8,7 @@ import {
   readToolEvent,
   strictJsonFault,
 } from './hooks.ts';
+import { CALL_MEMBERS } from './tool-hook.ts';
 
 export const codex: Client = {
   name: 'codex',
@@ -36,6 +37,13 @@ export const codex: Client = {
         const off = ['hooks', 'codex_hooks'].find((name) => objectIn(features)[name] === false);
         return off && `features.${off}`;
       },
+    },
+    viaTool: {
+      program: 'codex',
+      since: '0.177.3',
+      // The hook fails if it names a member that the event lacks, so none that is optional can be asked for.
+      members: { PreToolUse: CALL_MEMBERS, PostToolUse: [...CALL_MEMBERS, 'tool_response'] },
+      variables: ['CODEX_HOME'],
     },
     // Codex takes a question for a failed hook, and runs the call.
     read: (event) => readToolEvent(event, { name: 'PreToolUse', mcpTool: /^mcp__(.+?)__(.+)$/, canAsk: false }),

@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import type { HookSettings } from '../../shared/clients/client.ts';
+import { isHookServerName } from '../../shared/clients/tool-hook.ts';
 import { packagePath } from '../../shared/host/settings.ts';
 import { isObject, type JsonObject, listIn } from '../../shared/json.ts';
 
@@ -19,9 +20,13 @@ export interface InstalledHook {
 
 function isOurs(handler: unknown, { commandMember }: HookSettings): handler is JsonObject {
   if (!isObject(handler)) return false;
+  if (handler.type === 'mcp_tool') return isHookServerName(handler.server);
   const line = [handler[commandMember], handler.args].flat().join(' ');
-  return /[/\\]dist[/\\]sovereign[/\\]main\.js['"]? '?hook'? '?--client\b/.test(line);
+  return /[/\\]dist[/\\]sovereign[/\\]main\.js['"]? '?hook(-server)?'? '?--client\b/.test(line);
 }
+
+/** Whether one of our handlers is the one that checks, before each prompt, that the hook's server is not replaced. */
+export const checksServer = ({ command }: JsonObject): boolean => / --check sovereign-hook-/.test(String(command));
 
 /** The plugin that this copy has for a client. */
 export const pluginFor = (client: string): string =>

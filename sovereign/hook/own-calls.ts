@@ -19,18 +19,27 @@ function withParents(folder: string): string[] {
   return folder === path.dirname(folder) ? [folder] : [folder, ...withParents(path.dirname(folder))];
 }
 
-/** Every entry that the client may have loaded for work in this folder. */
-async function entriesFor(client: Client, workingDir: string): Promise<ServerEntry[]> {
-  const projectConfigs = projectConfigsOf(client);
-  const { config, settings = [] } = client.files(thisMachine());
+function projectFolders(workingDir: string): Set<string> {
   // The agent can leave the project's folder, and its servers stay.
   const starts = [
     workingDir,
     ...HOOK_CLIENTS.flatMap(({ hook }) => (hook.projectVariable && process.env[hook.projectVariable]) || []),
   ];
-  const folders = new Set(starts.flatMap((start) => withParents(path.resolve(start))));
-  const inProjects = [...folders].flatMap((folder) => projectConfigs.map((file) => path.join(folder, file)));
-  const files = [...new Set([config, ...settings, ...inProjects])];
+  return new Set(starts.flatMap((start) => withParents(path.resolve(start))));
+}
+
+/** Every file, present or not, from which the client may have loaded a project's servers. */
+export function projectFiles(client: Client, workingDir: string): string[] {
+  return [...projectFolders(workingDir)].flatMap((folder) =>
+    projectConfigsOf(client).map((file) => path.join(folder, file)),
+  );
+}
+
+/** Every entry that the client may have loaded for work in this folder. */
+async function entriesFor(client: Client, workingDir: string): Promise<ServerEntry[]> {
+  const { config, settings = [] } = client.files(thisMachine());
+  const folders = projectFolders(workingDir);
+  const files = [...new Set([config, ...settings, ...projectFiles(client, workingDir)])];
   const entries = await Promise.all(files.map(async (file) => serversIn((await readConfig(file)).value, file)));
   return entries.flat().filter(({ project }) => project === undefined || folders.has(path.resolve(project)));
 }

@@ -3,7 +3,9 @@ import fs from 'node:fs';
 import { isObject } from '../../shared/json.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { save } from './draft.ts';
-import type { Plan, SwordsmanChoice } from './plan.ts';
+import type { SwordsmanChoice } from './hook.ts';
+import type { Plan } from './plan.ts';
+import { rememberSocket } from './socket.ts';
 
 /** Told of each step as it is taken, because a later one may fail. */
 export interface SetupListener {
@@ -15,7 +17,7 @@ export interface SetupListener {
 
 /** Behind a socket, the keystore is the business of whoever serves it. */
 export async function ensureKeystore({ socket, home }: SwordsmanChoice, listener: SetupListener): Promise<void> {
-  if (socket) return;
+  if (socket) return rememberSocket(socket);
   const env = { AGENTPRIVACY_HOME: home };
   const status = await askSwordsman(['status'], env);
   if (status.code === 'no_identity') {

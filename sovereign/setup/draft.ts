@@ -98,3 +98,8 @@ export function save({ file, bytes, text }: Omit<Config, 'value'>): string | und
   writeAtomically(target, write, { install });
   return backup;
 }
+
+/** A member that is undefined is removed. */
+export async function setMembers(draft: Draft, at: Path, members: JsonObject): Promise<void> {
+  for (const [name, value] of Object.entries(members)) await change(draft, { path: [...at, name], value });
+}

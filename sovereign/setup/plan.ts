@@ -3,10 +3,11 @@
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
 import { COMMAND_AND_ARGS, type HookSettings, type ServerSettings } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { absolutePath, commandPath, type Environment } from '../../shared/host/settings.ts';
+import { absolutePath, commandPath, type Environment, readSettings } from '../../shared/host/settings.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { bytesOf, hasBom, readConfig } from '../clients/configs.ts';
-import { HOOK_TIMEOUT_MS, hooksIn, pluginFor } from '../clients/hooks.ts';
+import { hookServerIn } from '../clients/hook-server.ts';
+import { hooksIn, pluginFor } from '../clients/hooks.ts';
 import { hasHook, type LocalClient } from '../clients/machine.ts';
 import { stableNode } from '../clients/node.ts';
 import {
@@ -19,23 +20,17 @@ import {
   toolsetsOf,
   withToolsets,
 } from '../clients/servers.ts';
-import { change, type Draft, valueAt } from './draft.ts';
-import type { Path } from './layout.ts';
+import { change, type Draft, setMembers } from './draft.ts';
+import { type HookChoice, noteOnForm, type SwordsmanChoice, setHook, setHookServer } from './hook.ts';
+import { publicStoreOn, rememberedSocket } from './socket.ts';
 import { costOf, shareOf, type ToolsetCost } from './toolsets.ts';
 
-export interface PlanOptions {
-  hook?: boolean;
+export interface PlanOptions extends HookChoice {
   socket?: string | undefined;
   /** For both servers together. Each gets those that it has. */
   toolsets?: string[];
   /** An absolute path. */
   bake?: string | undefined;
-}
-
-/** The Swordsman that a client is given. Without either member, it is the one in the default home. */
-export interface SwordsmanChoice {
-  socket?: string | undefined;
-  home?: string | undefined;
 }
 
 /** With no `text`, the plugin is deleted. */
@@ -52,6 +47,10 @@ export interface Plan {
   plugin?: PluginChange;
   /** Whether the hook's command or events change. */
   changesHook?: boolean;
+  /** Which form the hook takes, if the client has two. */
+  hookNote?: string | undefined;
+  /** The Swordsman on the socket did not say where it publishes. */
+  storeUnknown?: boolean;
   /** What the servers' tools will cost a model. */
   cost?: ToolsetCost[];
   /** Why one of the files was left out. The others are changed all the same. */
@@ -86,10 +85,6 @@ function entryIn({ value, file }: Draft, { member }: ServerSettings, server: Ser
   return serversIn({ [member]: value[member] }, file).find(({ name }) => name === server);
 }
 
-async function setMembers(draft: Draft, at: Path, members: JsonObject): Promise<void> {
-  for (const [name, value] of Object.entries(members)) await change(draft, { path: [...at, name], value });
-}
-
 /** Of an entry that is there, only what setup decides is changed. The owner's flags and variables stay. */
 async function setEntry(
   draft: Draft,
@@ -111,35 +106,13 @@ async function setEntry(
   await setMembers(draft, [...at, settings.envMember], carriedEnv(options));
 }
 
-async function setHook(
-  draft: Draft,
-  client: string,
-  settings: HookSettings,
-  { socket, home }: SwordsmanChoice,
-  addNotices: boolean,
-): Promise<void> {
-  const place = [...(socket ? ['--socket', socket] : []), ...(home ? ['--home', home] : [])];
-  const argv = [stableNode(), commandPath('sovereign'), 'hook', '--client', client, ...place];
-  const handlers = [
-    ...settings.events.map((event) => ({ ...event, launch: settings.launch(argv, process.platform), add: true })),
-    ...settings.notices.map((event) => ({
-      ...event,
-      launch: settings.launchNotice([...argv, '--notice'], process.platform),
-      add: addNotices,
-    })),
-  ];
-  for (const [name, value] of Object.entries(settings.defaults ?? {})) {
-    await change(draft, { path: [name], value: draft.value[name] ?? value });
-  }
-  for (const { name: event, matcher, launch, add } of handlers) {
-    const present = hooksIn(draft.value, settings).filter((hook) => hook.event === event);
-    for (const { path } of present) await setMembers(draft, path, { args: undefined, ...launch });
-    if (present.length > 0 || !add) continue;
-    const item = settings.item({ ...launch, [settings.timeout.member]: HOOK_TIMEOUT_MS / settings.timeout.unitMs });
-    const others = valueAt(draft.value, ['hooks', event]);
-    const path = ['hooks', event, Array.isArray(others) ? others.length : 0];
-    await change(draft, { path, value: { ...(matcher && { matcher }), ...item } });
-  }
+/** Has the Mage read what the Swordsman on a socket publishes. Returns whether that one said where. */
+async function setPublicStore(draft: Draft, { member, envMember }: ServerSettings, socket: string): Promise<boolean> {
+  const store = await publicStoreOn(socket);
+  if (store === undefined) return false;
+  const value = store === readSettings(carriedEnv()).publicStore ? undefined : store;
+  await change(draft, { path: [member, 'mage', envMember, 'STORAGE_PATH'], value });
+  return true;
 }
 
 /** A file that cannot be read runs no hook, and is no reason to leave the servers out. */
@@ -149,19 +122,24 @@ const isHooked = (file: string, settings: HookSettings): Promise<boolean> =>
     () => false,
   );
 
-export async function planSetup(client: LocalClient, options: PlanOptions): Promise<Plan> {
+export async function planSetup(client: LocalClient, given: PlanOptions): Promise<Plan> {
   const servers = await draftOf(client.config);
+  const isNew = !entryIn(servers, client.servers, 'swordsman');
+  const options = { ...given, socket: given.socket ?? (isNew ? rememberedSocket() : undefined) };
   for (const server of SERVERS) await setEntry(servers, client.servers, server, options);
   const entryOf = (server: ServerName): ServerEntry => entryIn(servers, client.servers, server) as ServerEntry;
   // The hook signs with the entry's Swordsman, even if an earlier run or the owner chose that.
   const { argv, env } = entryOf('swordsman');
   const swordsman = { socket: socketOf(argv), home: env.AGENTPRIVACY_HOME };
   const plan: Plan = { drafts: [servers], swordsman, cost: costOf((server) => toolsetsOf(entryOf(server).argv)) };
+  if (options.socket) plan.storeUnknown = !(await setPublicStore(servers, client.servers, options.socket));
   // A hook that is already there must follow the servers, or it would guard the wrong keystore.
   if (hasHook(client) && (options.hook || (await isHooked(client.hooks, client.hook.settings)))) {
     const hooks = client.hooks === client.config ? servers : await draftOf(client.hooks);
+    const server = await setHookServer(servers, client, swordsman, options);
     const edits = hooks.edits.length;
-    await setHook(hooks, client.name, client.hook.settings, swordsman, options.hook === true);
+    await setHook(hooks, client, swordsman, { ...options, server });
+    if (options.hook && !options.hookCommand) plan.hookNote = noteOnForm(client, server);
     plan.changesHook = hooks.edits.length > edits;
     if (hooks !== servers) plan.drafts.push(hooks);
     if (client.plugin) {
@@ -179,6 +157,8 @@ async function withoutOurs(client: LocalClient, file: string): Promise<Draft> {
     const present = entryIn(draft, client.servers, server);
     if (present && serverOf(present) === server) await change(draft, { path: [client.servers.member, server] });
   }
+  const hookServer = hookServerIn(draft, client.servers);
+  if (hookServer) await change(draft, { path: [client.servers.member, hookServer.name] });
   if (!hasHook(client) || file !== client.hooks) return draft;
   const { settings } = client.hook;
   // Each removal moves the others, so they are found afresh.

@@ -1,6 +1,6 @@
 // The hook is installed so that there is an account, which is kept only if the owner's policy says so.
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
-import type { SwordsmanChoice } from './plan.ts';
+import type { SwordsmanChoice } from './hook.ts';
 
 const TURN_ON = ['policy', 'set', 'recordCalls', 'true'];
 

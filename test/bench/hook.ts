@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import path from 'node:path';
 import { commandPath } from '../../shared/host/settings.ts';
+import { shellWord } from '../../shared/text.ts';
 import { userWithKey } from '../sovereign/support.ts';
 import { cleanUp } from '../support/world.ts';
 import { compare, inTurns, timed } from './measure.ts';
@@ -9,9 +10,12 @@ import { compare, inTurns, timed } from './measure.ts';
 const OURS = [commandPath('sovereign'), 'hook', '--client', 'claude-code'];
 const THEIRS = [path.resolve('node_modules/cc-safety-net/dist/bin/cc-safety-net.js'), 'hook', '--coding-cli'];
 const [served, alone] = [await userWithKey(), await userWithKey()];
-await served.listen();
+await served.sovereign('setup', '--client', 'claude-code', '--hook', '--hook-command');
+const INSTALLED = served.json('.claude/settings.json').hooks.PreToolUse[0].hooks[0].command;
+// Clients run a hook through a shell.
+const line = (args) => [process.execPath, ...args].map(shellWord).join(' ');
 
-function rival(args, { env, project }, command, denies) {
+function rival(hook, { env, project }, command, denies) {
   const input = JSON.stringify({
     hook_event_name: 'PreToolUse',
     tool_name: 'Bash',
@@ -20,8 +24,8 @@ function rival(args, { env, project }, command, denies) {
   });
   return () =>
     timed(() => {
-      const { status, stdout } = spawnSync(process.execPath, args, { input, env, cwd: project, encoding: 'utf8' });
-      if ((status !== 0 || stdout.includes('deny')) !== denies) throw new Error(`${args[0]} misjudged ${command}`);
+      const { status, stdout } = spawnSync('/bin/sh', ['-c', hook], { input, env, cwd: project, encoding: 'utf8' });
+      if ((status !== 0 || stdout.includes('deny')) !== denies) throw new Error(`${hook} misjudged ${command}`);
     });
 }
 
@@ -30,12 +34,12 @@ for (const [label, command, denies] of [
   ['is denied', 'rm -rf ~', true],
 ]) {
   const [socket, child, theirs] = await inTurns(41, [
-    rival(OURS, served, command, denies),
-    rival(OURS, alone, command, denies),
-    rival(THEIRS, served, command, denies),
+    rival(INSTALLED, served, command, denies),
+    rival(line(OURS), alone, command, denies),
+    rival(line(THEIRS), served, command, denies),
   ]);
-  compare(`A call that ${label}, over the socket, against cc-safety-net`, socket, theirs);
+  compare(`A call that ${label}, as installed, against cc-safety-net`, socket, theirs);
   compare(`A call that ${label}, with a child process, against cc-safety-net`, child, theirs);
 }
-console.log(`${(await served.evidence()).length} records were signed over the socket.`);
+console.log(`${(await served.evidence()).length} records were signed by the Swordsman on demand.`);
 cleanUp();

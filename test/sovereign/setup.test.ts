@@ -180,7 +180,7 @@ test('a socket, once chosen, is used by the hook too, and no keystore is made', 
   await who.sovereign('setup', '--client', 'cursor', '--hook');
   expect(who.json(CURSOR).mcpServers.swordsman.args.slice(1)).toEqual(['--connect', who.at('s')]);
   expect(who.json('.cursor/hooks.json').hooks.preToolUse[0].command).toContain(`--socket ${who.at('s')}`);
-  expect(who.files()).not.toContain('.agentprivacy');
+  expect(who.files()).not.toContain('.agentprivacy/swordsman');
 });
 
 test("the hook's line survives a shell, and denies if Node has gone", async () => {

@@ -1,0 +1,59 @@
+// The hook as an MCP server, which a client starts once. It holds no key, and lists no tool, so a model has nothing here
+// to call. It runs where the client does, so the home, the project and the configs that it reads are the client's.
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import type { Decision } from '../../shared/clients/client.ts';
+import { permissionOutput } from '../../shared/clients/hooks.ts';
+import { eventFromInput, HOOK_TOOL } from '../../shared/clients/tool-hook.ts';
+import { asCodedError } from '../../shared/host/failure.ts';
+import { createLog } from '../../shared/host/log.ts';
+import { readSettings } from '../../shared/host/settings.ts';
+import type { JsonObject } from '../../shared/json.ts';
+import type { BaseContext } from '../../shared/mcp/call.ts';
+import { createServer } from '../../shared/mcp/server.ts';
+import { APPENDS, Reply, tool } from '../../shared/mcp/tool.ts';
+import { within } from '../requests.ts';
+import { SEE_DOCTOR } from '../swordsman/connect.ts';
+import { PATIENCE_MS } from '../swordsman/judge.ts';
+import { decide, type HookOptions, noteFailure, shownReason, takeNotice, uncheckedDenial } from './decide.ts';
+
+/** After this the agent goes on, while the recording does too. */
+const NOTICE_WAIT_MS = 1000;
+
+/** An empty answer leaves the call to the client's own permissions. */
+const outputOf = (decision: Decision): JsonObject =>
+  decision.permission === 'allow' ? {} : permissionOutput({ ...decision, reason: shownReason(decision.reason) });
+
+export function serveHook(options: HookOptions): Promise<void> {
+  const log = createLog('sovereign', 'warn');
+  const isNotice = ({ hook_event_name }: JsonObject): boolean =>
+    options.client.hook.settings.notices.some(({ name }) => name === hook_event_name);
+
+  const hook = tool({
+    name: HOOK_TOOL,
+    unlisted: true,
+    description: "Judge or record one of the client's events.",
+    input: z.looseObject({}),
+    annotations: APPENDS,
+    async run(input, _: BaseContext) {
+      const event = eventFromInput(input);
+      if (!isNotice(event)) return outputOf(await within(PATIENCE_MS, decide(event, options), 'The check', SEE_DOCTOR));
+      const recorded = takeNotice(event, options).catch((error) =>
+        log('warn', `An event was not recorded. ${asCodedError(error).message}`),
+      );
+      await Promise.race([recorded, sleep(NOTICE_WAIT_MS, undefined, { ref: false })]);
+      return {};
+    },
+    // An error would stop the call too, but the model would not hear why.
+    onError(error, _, given) {
+      if (isNotice(given)) return new Reply({});
+      noteFailure(given, options, error);
+      return new Reply(outputOf(uncheckedDenial(error)));
+    },
+  });
+
+  const toolsets = [{ name: 'hook', purpose: hook.description, tools: [hook] }];
+  // It uses no setting, so a bad one in the client's environment must not stop it.
+  const context = { settings: readSettings({}), log };
+  return createServer({ name: 'sovereign-hook', instructions: '', toolsets, context }).connect();
+}

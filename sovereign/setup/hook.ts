@@ -1,0 +1,151 @@
+// Puts the hook into a client's settings: as a command, or through the hook's server where the client can be trusted to.
+import { randomBytes } from 'node:crypto';
+import type { EventName } from '../../shared/clients/client.ts';
+import { HOOK_SERVER_PREFIX, toolHandler } from '../../shared/clients/tool-hook.ts';
+import { commandPath } from '../../shared/host/settings.ts';
+import type { JsonObject } from '../../shared/json.ts';
+import { failsClosed, hookServerIn, installedVersion } from '../clients/hook-server.ts';
+import { checksServer, HOOK_TIMEOUT_MS, hooksIn, type InstalledHook } from '../clients/hooks.ts';
+import type { LocalHookClient } from '../clients/machine.ts';
+import { stableNode } from '../clients/node.ts';
+import { change, type Draft, setMembers, valueAt } from './draft.ts';
+
+/** The Swordsman that a client is given. Without either member, it is the one in the default home. */
+export interface SwordsmanChoice {
+  socket?: string | undefined;
+  home?: string | undefined;
+}
+
+export interface HookChoice {
+  /** Without it, a hook that is there keeps its form and its events, and only follows the servers. */
+  hook?: boolean;
+  /** Never use the hook's server. */
+  hookCommand?: boolean;
+}
+
+interface WantedHandler extends EventName {
+  launch: JsonObject;
+  /** Whether to add it if it is not there. */
+  add: boolean;
+}
+
+/** What only one form of handler has, and so must go when the form changes. */
+const FORM_MEMBERS = ['command', 'args', 'server', 'tool', 'input', 'onFailure'];
+
+const commandFor = (name: string, client: LocalHookClient, flags: string[]): string[] => [
+  ...[stableNode(), commandPath('sovereign'), name, '--client', client.name],
+  ...flags,
+];
+
+const placeFlags = ({ socket, home }: SwordsmanChoice): string[] => [
+  ...(socket ? ['--socket', socket] : []),
+  ...(home ? ['--home', home] : []),
+];
+
+async function mayUseServer({ hook: { viaTool } }: LocalHookClient, { hookCommand }: HookChoice): Promise<boolean> {
+  // On Windows no Swordsman stays between calls, so a server would spare little.
+  if (!viaTool || hookCommand || process.platform === 'win32') return false;
+  return failsClosed(await installedVersion(viaTool), viaTool);
+}
+
+export function noteOnForm({ hook: { viaTool } }: LocalHookClient, server: string | undefined): string | undefined {
+  if (server) return `The hook goes through ${server}. A session without that server, as one open now, runs no call.`;
+  if (!viaTool || process.platform === 'win32') return undefined;
+  return `The hook starts a process for each call. With "${viaTool.program}" ${viaTool.since} or later on the PATH, it need not.`;
+}
+
+/** Adds, updates or removes the entry of the hook's server. Returns its name, if the hook is to go through it. */
+export async function setHookServer(
+  servers: Draft,
+  client: LocalHookClient,
+  swordsman: SwordsmanChoice,
+  choice: HookChoice,
+): Promise<string | undefined> {
+  const { member, defaults, launch, envMember } = client.servers;
+  const present = hookServerIn(servers, client.servers)?.name;
+  if (!(choice.hook ? await mayUseServer(client, choice) : present)) {
+    if (present) await change(servers, { path: [member, present] });
+    return undefined;
+  }
+  const name = present ?? HOOK_SERVER_PREFIX + randomBytes(8).toString('hex');
+  const started = launch(commandFor('hook-server', client, placeFlags(swordsman)));
+  if (present) await setMembers(servers, [member, name], started);
+  else await change(servers, { path: [member, name], value: { ...defaults, ...started } });
+  for (const variable of client.hook.viaTool?.variables ?? []) {
+    const value = process.env[variable];
+    if (value)
+      await change(servers, {
+        path: [member, name, envMember],
+        value: { ...(valueAt(servers.value, [member, name, envMember]) as object), [variable]: value },
+      });
+  }
+  return name;
+}
+
+function wantedHandlers(
+  client: LocalHookClient,
+  flags: string[],
+  server: string | undefined,
+  addNotices: boolean,
+): WantedHandler[] {
+  const { settings, viaTool } = client.hook;
+  const argv = commandFor('hook', client, flags);
+  function viaServer({ name }: EventName, decides: boolean): JsonObject | undefined {
+    const members = viaTool?.members[name];
+    return server && members ? toolHandler(server, name, members, decides) : undefined;
+  }
+  return [
+    ...settings.events.map((event) => ({
+      ...event,
+      launch: viaServer(event, true) ?? settings.launch(argv, process.platform),
+      add: true,
+    })),
+    ...settings.notices.map((event) => ({
+      ...event,
+      launch: viaServer(event, false) ?? settings.launchNotice([...argv, '--notice'], process.platform),
+      add: addNotices,
+    })),
+    ...(server
+      ? [
+          {
+            name: 'UserPromptSubmit',
+            launch: settings.launch(commandFor('hook-server', client, ['--check', server]), process.platform),
+            add: true,
+          },
+        ]
+      : []),
+  ];
+}
+
+export async function setHook(
+  draft: Draft,
+  client: LocalHookClient,
+  swordsman: SwordsmanChoice,
+  { hook, server }: HookChoice & { server: string | undefined },
+): Promise<void> {
+  const { settings } = client.hook;
+  const installed = (): InstalledHook[] => hooksIn(draft.value, settings);
+  // Codex skips a hook whose command has changed, so an older command is left as it is unless the owner asks.
+  const onDemand = hook || server || JSON.stringify(installed()).includes('--on-demand');
+  const flags = [...placeFlags(swordsman), ...(onDemand ? ['--on-demand'] : [])];
+  for (const [name, value] of Object.entries(settings.defaults ?? {})) {
+    await change(draft, { path: [name], value: draft.value[name] ?? value });
+  }
+  const stale = server ? [] : installed().filter(({ handler }) => checksServer(handler));
+  for (const { whole } of stale.reverse()) await change(draft, { path: whole });
+
+  for (const { name: event, matcher, launch, add } of wantedHandlers(client, flags, server, hook === true)) {
+    const present = installed().filter(
+      (found) => found.event === event && checksServer(found.handler) === checksServer(launch),
+    );
+    for (const { path, handler } of present) {
+      const others = Object.fromEntries(FORM_MEMBERS.map((name) => [name, undefined]));
+      await setMembers(draft, path, { ...others, ...(handler.type === 'mcp_tool' && { type: 'command' }), ...launch });
+    }
+    if (present.length > 0 || !add) continue;
+    const item = settings.item({ ...launch, [settings.timeout.member]: HOOK_TIMEOUT_MS / settings.timeout.unitMs });
+    const others = valueAt(draft.value, ['hooks', event]);
+    const path = ['hooks', event, Array.isArray(others) ? others.length : 0];
+    await change(draft, { path, value: { ...(matcher && { matcher }), ...item } });
+  }
+}
