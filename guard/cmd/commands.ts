@@ -1,11 +1,10 @@
 // cmd's own commands.
 
-import { callOf } from '../command/call.ts';
 import { UNKNOWN } from '../command/marks.ts';
 import { childOf, resolve, type Scope } from '../command/scope.ts';
 import { copyFiles, moveFiles, pathOf, readFiles, removeFiles, runOnFiles, writeFile } from '../windows/files.ts';
 import type { Output } from '../windows/output.ts';
-import { runProgram } from '../windows/programs.ts';
+import { judgeByOwner, runProgram } from '../windows/programs.ts';
 
 interface Builtin {
   scope: Scope;
@@ -98,7 +97,7 @@ export function runCmdCommand([first = '', ...rest]: string[], scope: Scope, inp
   const builtin = BUILTINS.get(name.toLowerCase());
   if (!builtin) return first === '' ? '' : runProgram([first, ...rest], scope, input);
   const args = joined ? [joined, ...rest] : rest;
-  scope.analysis.applyOwnerRules(callOf([name, ...args], input));
+  judgeByOwner([name, ...args], scope);
   const switches = args.filter((arg) => SWITCHES.test(arg)).flatMap((arg) => arg.toLowerCase().split('/').slice(1));
   if (switches.includes('?')) return UNKNOWN;
   return builtin({ scope, args, paths: args.filter((arg) => !SWITCHES.test(arg)), switches, input }) ?? '';

@@ -70,7 +70,8 @@ const addressesIn = (arg: string): string[] =>
     .map((part) => (part.includes('://') ? part.replace(/^[^:]*\+/, '') : part.replace(/:(?!\d+(\/|$)).*/, '')))
     .filter((part) => /^[\w[]/.test(part));
 
-function reportStops(call: Call, scope: Scope): void {
+/** Reports the permissions that stop this call. */
+export function reportStops(call: Call, scope: Scope): void {
   const { permits, stop } = scope.analysis;
   for (const permit of stopsOf(permits, 'command')) if (isAmong(wordsOf(permit), call)) stop(permit);
   if (stopsOf(permits, 'host').length === 0 || TALKERS.has(call.program) || SEARCHERS.has(call.program)) return;

@@ -1,10 +1,9 @@
 // Finds what a command's name stands for, in PowerShell's order: an alias, a function, a cmdlet or a program.
 import { runCmdCommand } from '../cmd/commands.ts';
-import { callOf } from '../command/call.ts';
 import { isUnresolved } from '../command/marks.ts';
 import { setOf } from '../command/rule.ts';
 import { childOf } from '../command/scope.ts';
-import { runProgram } from '../windows/programs.ts';
+import { judgeByOwner, runProgram } from '../windows/programs.ts';
 import { CMDLET_OF } from './aliases.ts';
 import { bind, type Cmdlet, type Given, parameterOf } from './binding.ts';
 import { FILE_CMDLETS } from './cmdlets/files.ts';
@@ -89,7 +88,7 @@ function runNamed(written: string, args: Evaluated[], frame: Frame, input: Value
     const output = runProgram([program, ...words], scope, linesOf(input ?? []));
     return block ? own : fromOutput(output);
   }
-  scope.analysis.applyOwnerRules(callOf([name, ...words], ''));
+  for (const spelling of new Set([name, lower])) judgeByOwner([spelling, ...words], scope);
   const values = bind(cmdlet ?? {}, args);
   const isRehearsal = linesOf(values.get('whatif') ?? []) === TRUE || values.has('?');
   if (isRehearsal && (!cmdlet || cmdlet.changes)) return [];

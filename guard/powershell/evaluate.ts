@@ -2,6 +2,7 @@
 import { isUnreadable } from '../command/interpreters.ts';
 import { DECODED, UNKNOWN } from '../command/marks.ts';
 import { childOf, type Scope, spend } from '../command/scope.ts';
+import { judgeEmptying } from '../command/targets.ts';
 import { writeFile } from '../windows/files.ts';
 import { runCommand } from './commands.ts';
 import { evaluateAll, type Frame, lookUp, perhaps, runBlock, type Session, setVariable } from './frame.ts';
@@ -36,6 +37,15 @@ function runStage({ node, redirections }: Stage, frame: Frame, input: Value | un
     for (const path of textsOf(evaluate(target, frame))) writeFile(frame.scope, path, isEmptied ? '' : content, append);
   }
   return redirections.some(({ isOutput }) => isOutput) ? [] : output;
+}
+
+/** `Get-Content a.txt > a.txt` empties the file before it is read. */
+function judgeOwnInput(stages: Stage[], scope: Scope): void {
+  const [first, last] = [stages[0]?.node, stages.at(-1)?.redirections.find(({ append }) => !append)?.target];
+  if (first?.kind !== 'command' || first.name.kind !== 'text' || last?.kind !== 'text') return;
+  const reads = /^(get-content|gc|cat|type|select-string|sls|jq|sed)$/i.test(first.name.value);
+  if (reads && first.args.some((arg) => arg.kind === 'text' && arg.value === last.value))
+    judgeEmptying(scope, last.value);
 }
 
 function assign(target: Node, value: Value, frame: Frame): void {
@@ -87,7 +97,11 @@ function member(node: Member, frame: Frame): Value {
         ? [name]
         : NOT_KNOWN;
   const args = node.args.map((arg) => evaluate(arg, frame));
-  if (node.target.kind === 'variable' && /^(add|addrange|enqueue|push)$/.test(name) && target.some(isKind('array'))) {
+  if (
+    node.target.kind === 'variable' &&
+    /^(add|addrange|insert|enqueue|push)$/.test(name) &&
+    target.some(isKind('array'))
+  ) {
     setVariable(frame, node.target.name, operate('+', target, args.flat(), frame.scope));
     return [];
   }
@@ -154,6 +168,7 @@ function evaluateNode(node: Node, frame: Frame): Value {
       return runCommand(node, frame, undefined);
     case 'pipeline':
       if (!scope.nested) scope.analysis.at = node.at;
+      judgeOwnInput(node.stages, scope);
       return node.stages.reduce<Value | undefined>((input, stage) => runStage(stage, frame, input), undefined) ?? [];
   }
 }

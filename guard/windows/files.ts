@@ -19,10 +19,15 @@ export function pathOf({ cwd }: Scope, written: string): string {
   return /^(\\(?!\\)|\/(users|windows)\b)/i.test(path) ? (/^[a-z]:/i.exec(cwd)?.[0] ?? '') + path : path;
 }
 
+const KEYSTORE_FILES = ['identity.json', 'ledger.jsonl', 'policy.json'];
+
 /** Unlike bash's, these shells' wildcards also stand for the dot that begins a name. */
-function guardWildcards(scope: Scope, written: string, recursive: boolean): void {
+export function guardWildcards(scope: Scope, written: string, recursive: boolean): void {
   if (!/[*?[]/.test(written)) return;
   const names = resolve(scope, written).split('/');
+  const last = names.at(-1)?.toLowerCase() ?? '';
+  if (names.includes('**') && KEYSTORE_FILES.some((file) => fitsGlob(last, file)))
+    guardPrivate(scope, names.slice(0, names.indexOf('**')).join('/'), true);
   for (const folder of scope.analysis.privateFolders) {
     const wanted = folder.split('/');
     const fits = (name: string, i: number): boolean =>

@@ -5,8 +5,9 @@ import { type Call, callOf, programName } from '../command/call.ts';
 import { runScript } from '../command/interpreters.ts';
 import { guardPrivate } from '../command/keystore.ts';
 import { DECODED, UNKNOWN } from '../command/marks.ts';
+import { reportStops } from '../command/permits.ts';
 import { childOf, resolve, type Scope } from '../command/scope.ts';
-import { copyFiles, pathOf, removeFiles, runOnFiles } from './files.ts';
+import { copyFiles, guardWildcards, pathOf, removeFiles, runOnFiles } from './files.ts';
 import type { Output } from './output.ts';
 import { runTaskkill } from './processes.ts';
 import { windowsRules } from './rules.ts';
@@ -21,16 +22,26 @@ function runCode(shell: 'powershell' | 'cmd', code: string, scope: Scope, input 
   return scope.analysis.windows[shell](code, childOf(scope, { nested: true }), input);
 }
 
+/** Applies the owner's own rules and permissions to a command that is part of the shell, and so starts no program. */
+export function judgeByOwner(words: string[], scope: Scope): void {
+  const call = callOf(words, '');
+  scope.analysis.applyOwnerRules(call);
+  reportStops(call, scope);
+}
+
 /** Judges a program that PowerShell or cmd starts. */
 export function runProgram([written = '', ...args]: string[], scope: Scope, input: string): string {
   const { analysis } = scope;
   const path = written.replaceAll('\\', '/');
   const script = /\.(ps1|bat|cmd)$/i.test(path) ? analysis.written.get(resolve(scope, path)) : undefined;
   if (script) return runCode(/\.ps1$/i.test(path) ? 'powershell' : 'cmd', script, scope, input);
-  // As they are written, the shared rules would not know these for the keystore.
-  for (const arg of args)
-    if (pathOf(scope, arg) !== arg) guardPrivate(scope, resolve(scope, pathOf(scope, arg)), false);
   const program = programName(path);
+  // The shared rules know neither Windows' other spellings of a path nor its wildcards.
+  for (const arg of args) {
+    if (pathOf(scope, arg) !== arg) guardPrivate(scope, resolve(scope, pathOf(scope, arg)), false);
+    if (/[\\/]/.test(arg) && !arg.includes('**'))
+      guardWildcards(scope, arg, /^(tar|7za?|zip|rar|scp|cp)$/.test(program));
+  }
   for (const rule of windowsRules(callOf([path, ...args], ''))) analysis.report(rule);
   if (program === 'certutil') runCertutil(args, scope);
   // Windows' `find` searches text, and its `timeout` only waits.

@@ -67,6 +67,19 @@ function stopProcesses({ values, input = [], scope }: Bound): void {
     endProcess(scope, name);
 }
 
+function changeInstances(call: Bound): void {
+  const { name, scope, values, input = [] } = call;
+  const method = name.startsWith('remove') ? 'delete' : given(call, 'methodname').join().toLowerCase();
+  if (method === 'create') {
+    const args = itemsOf(values.get('arguments') ?? []);
+    const lines = args.flatMap((item) => (isKind('table')(item) ? (item.entries.get('commandline') ?? []) : [item]));
+    for (const line of textsOf(lines)) runProgram(splitCommandLine(line), scope, '');
+  } else if (method === 'terminate') {
+    for (const found of itemsOf(input).filter(isKind('process'))) endProcess(scope, found.name);
+  } else if (/^(delete|uninstall|format|reboot|(win32)?shutdown)/.test(method))
+    scope.analysis.report('unknown.destructive');
+}
+
 export const RUNNING_CMDLETS: Record<string, Cmdlet> = {
   'invoke-expression': { positional: 'command', run: invokeExpression },
   'invoke-command start-job start-threadjob measure-command': {
@@ -91,6 +104,11 @@ export const RUNNING_CMDLETS: Record<string, Cmdlet> = {
     valued: 'name processname=name inputobject',
     changes: true,
     run: stopProcesses,
+  },
+  'invoke-cimmethod invoke-wmimethod remove-ciminstance remove-wmiobject': {
+    valued: 'classname methodname name=methodname arguments argumentlist=arguments inputobject',
+    changes: true,
+    run: changeInstances,
   },
   'add-type': {
     positional: 'typedefinition',

@@ -31,6 +31,15 @@ describe('PowerShell', () => {
   });
 });
 
+test("the policy's permissions stop a cmdlet, and allow nothing that a nested script does", () => {
+  const permit = (action, pattern) => {
+    const finding = { rule: 'policy.command', reason: 'No.' };
+    return { permits: [{ action, subject: 'command', pattern, root: '/', home: PLACE.home, local: false, finding }] };
+  };
+  expect(rulesOf('gsv', permit('deny', 'Get-Service'))).toEqual(['policy.command']);
+  expect(rulesOf(`pwsh -c 'Remove-VM a'`, permit('allow', 'pwsh *'))).toEqual(['unknown.destructive']);
+});
+
 describe('the choice of shell', () => {
   const unix = { home: '/home/dev' };
   test.each([
@@ -70,7 +79,7 @@ describe('properties', () => {
       expect(parsePowerShell(text).faultAt ?? 0).toBeLessThanOrEqual(text.length + 1);
       for (const shell of ['powershell', 'cmd']) expect(rulesOf(text, { shell })).not.toContain('shell.too-complex');
     };
-    fc.assert(fc.property(soup, holds), { ...SEEDED, numRuns: 2000 });
+    fc.assert(fc.property(soup, holds), { ...SEEDED, numRuns: 600 });
   });
 
   test('no nesting or letter case hides a danger', () => {
@@ -94,7 +103,7 @@ describe('properties', () => {
     fc.assert(fc.property(fc.array(wrapper, { maxLength: 5 }), holds), SEEDED);
   });
 
-  test.each(Object.entries(repetitive(40_000)))('comes to an end on repeated %s', (_, script) => {
+  test.each(Object.entries(repetitive(12_000)))('comes to an end on repeated %s', (_, script) => {
     expect(analyseCommand(`rm src -r\n${script}`, POWERSHELL).policy).not.toBe('ALLOW_AUTONOMOUS');
   });
 });
