@@ -101,10 +101,12 @@ const URL_LOGIN = /(:\/\/[^\s/:@]{0,100}:)[\w.~%+=!*^,-]{1,200}(?=@)/g;
 /** Such as `Authorization: Bearer abc123def456`. */
 const HEADER_LOGIN = /(authorization["']?: {0,3}["']?(?:bearer|basic|token) )[\w.~+/=-]{8,4000}/gi;
 /** Such as `API_KEY=abc123def` and `"password": "hunter22"`. The name decides. */
-const NAMED_VALUE = /(?<![\w.-])([\w.-]{3,80})(["']?(?:=|: | = |:(?="))["']?)(\w[\w.~+/=!@#%^*-]{5,4000})/g;
+const NAMED_VALUE =
+  /(?<![\w.-])([\w.-]{0,80}(?:key|token|secret|pass|password|passwd|passphrase))(["']?(?:=|: | = |:(?="))["']?)(\w[\w.~+/=!@#%^*-]{5,4000})/gi;
 
 function maskNamed(all: string, name: string, between: string, value: string): string {
-  const isCode = /^key$/i.test(name) || !/\d/.test(value);
+  const isSetting = between.startsWith('=') && /^(--|[A-Z\d_]+$)/.test(name);
+  const isCode = /^-*key$/i.test(name) || !(isSetting || /\d/.test(value));
   return isCode || !isSecretName(name) || isPlaceholder(value) ? all : `${name}${between}${MASK}`;
 }
 

@@ -8,7 +8,7 @@ import { generatedWiki } from './wiki.ts';
 
 process.on('exit', cleanUp);
 
-const NAMES = ['servers', 'search', 'commands', 'unseen', 'guard', 'delta', 'hook', 'proxy', 'ledger'];
+const NAMES = ['servers', 'search', 'commands', 'unseen', 'guard', 'delta', 'hook', 'proxy', 'ledger', 'account'];
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });
 const chosen = values.only?.split(',') ?? NAMES;

@@ -75,7 +75,7 @@ export function start(name, args = [], env = {}) {
 }
 
 /** Starts a server and speaks raw JSON-RPC to it, so that tests see exactly what a client would. */
-export async function serve(name, env = {}, args = []) {
+export async function serve(name, env = {}, args = [], client = 'test') {
   const { child, exited, stderr } = start(name, args, env);
   const waiting = new Map();
   let lastId = 0;
@@ -118,7 +118,7 @@ export async function serve(name, env = {}, args = []) {
     return exited;
   }
 
-  const clientInfo = { name: 'test', version: '1' };
+  const clientInfo = { name: client, version: '1' };
   const { result: greeting } = await request('initialize', {
     protocolVersion: '2025-06-18',
     capabilities: {},
