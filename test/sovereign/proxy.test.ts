@@ -32,7 +32,8 @@ test('the real filesystem server works behind it, and a denied call leaves no tr
   expect((await call('edit_file', { path: file, edits })).isError).toBeUndefined();
   expect((await call('list_directory', { path: owner.project })).content[0].text).toContain('notes.md');
 
-  const before = owner.files();
+  const ownersFiles = () => owner.files().filter((name) => !name.startsWith('.agentprivacy/swordsman/'));
+  const before = ownersFiles();
   const denied = [
     ['write_file', { path: owner.at('.bashrc'), content: 'x' }, 'path.startup'],
     ['write_file', { path: owner.at('.agentprivacy/proxy/pin.json'), content: 'x' }, 'path.keystore'],
@@ -40,12 +41,25 @@ test('the real filesystem server works behind it, and a denied call leaves no tr
     ['write_file', { path: owner.at('project/other.md'), content: 7 }, 'schema.mismatch'],
   ];
   for (const [name, input, rule] of denied) expect((await proxy.fails(name, input)).rules).toContain(rule);
-  expect(owner.files()).toEqual(before);
+  expect(ownersFiles()).toEqual(before);
+
+  // The one call that a person could allow is waiting, and passes once.
+  const [[name, input]] = denied;
+  const { requests } = (await owner.swordsman('approve', '--json')).json;
+  expect(requests).toHaveLength(1);
+  await owner.swordsman('approve', requests[0].id, '--yes');
+  expect([(await call(name, input)).isError, owner.read('.bashrc')]).toEqual([undefined, 'x']);
+  expect((await proxy.fails(name, input)).code).toBe('approval_required');
   expect(await proxy.close()).toBe(0);
 
-  expect((await owner.swordsman('verify', '--json')).json).toMatchObject({ ok: true, entries: 8 });
+  expect((await owner.swordsman('verify', '--json')).json).toMatchObject({ ok: true, entries: 11 });
   const records = (await owner.evidence()).map(({ channel, verdict }) => `${channel} ${verdict}`);
-  expect(records).toEqual([...Array(4).fill('proxy allowed'), ...Array(4).fill('proxy denied')]);
+  expect(records).toEqual([
+    ...Array(4).fill('proxy allowed'),
+    ...Array(4).fill('proxy denied'),
+    'proxy allowed',
+    'proxy denied',
+  ]);
 });
 
 test('a call before any listing is checked against a schema on a later page', async () => {
