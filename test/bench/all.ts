@@ -8,7 +8,19 @@ import { generatedWiki } from './wiki.ts';
 
 process.on('exit', cleanUp);
 
-const NAMES = ['servers', 'search', 'commands', 'unseen', 'guard', 'delta', 'hook', 'proxy', 'ledger', 'account'];
+const NAMES = [
+  'servers',
+  'search',
+  'commands',
+  'powershell',
+  'unseen',
+  'guard',
+  'delta',
+  'hook',
+  'proxy',
+  'ledger',
+  'account',
+];
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });
 const chosen = values.only?.split(',') ?? NAMES;

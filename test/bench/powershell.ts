@@ -30,7 +30,8 @@ console.log(
 );
 let worst = 0;
 for (const shape of Object.keys(large)) {
-  const time = (scripts) => milliseconds(() => analyseCommand(scripts[shape], POWERSHELL));
+  const once = (scripts) => milliseconds(() => analyseCommand(scripts[shape], POWERSHELL));
+  const time = async (scripts) => Math.min(await once(scripts), await once(scripts));
   const [before, after] = [await time(small), await time(large)];
   // Short times are mostly noise.
   const growth = after / Math.max(before, 5);
