@@ -1,6 +1,5 @@
 // The hook as an MCP server, which a client starts once. It holds no key, and lists no tool, so a model has nothing here
 // to call. It runs where the client does, so the home, the project and the configs that it reads are the client's.
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Decision } from '../../shared/clients/client.ts';
 import { permissionOutput } from '../../shared/clients/hooks.ts';
@@ -17,9 +16,6 @@ import { SEE_DOCTOR } from '../swordsman/connect.ts';
 import { PATIENCE_MS } from '../swordsman/judge.ts';
 import { decide, type HookOptions, noteFailure, shownReason, takeNotice, uncheckedDenial } from './decide.ts';
 
-/** After this the agent goes on, while the recording does too. */
-const NOTICE_WAIT_MS = 1000;
-
 /** An empty answer leaves the call to the client's own permissions. */
 const outputOf = (decision: Decision): JsonObject =>
   decision.permission === 'allow' ? {} : permissionOutput({ ...decision, reason: shownReason(decision.reason) });
@@ -28,6 +24,20 @@ export function serveHook(options: HookOptions): Promise<void> {
   const log = createLog('sovereign', 'warn');
   const isNotice = ({ hook_event_name }: JsonObject): boolean =>
     options.client.hook.settings.notices.some(({ name }) => name === hook_event_name);
+
+  const recording = new Set<Promise<unknown>>();
+
+  /** The agent does not wait for this. */
+  function record(event: JsonObject): void {
+    const recorded = takeNotice(event, options)
+      .catch((error) => log('warn', `An event was not recorded. ${asCodedError(error).message}`))
+      .finally(() => recording.delete(recorded));
+    recording.add(recorded);
+  }
+
+  // A client that is leaving must not cut off its last outcome.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+    process.on(signal, () => void Promise.all(recording).then(() => process.exit()));
 
   const hook = tool({
     name: HOOK_TOOL,
@@ -38,10 +48,7 @@ export function serveHook(options: HookOptions): Promise<void> {
     async run(input, _: BaseContext) {
       const event = eventFromInput(input);
       if (!isNotice(event)) return outputOf(await within(PATIENCE_MS, decide(event, options), 'The check', SEE_DOCTOR));
-      const recorded = takeNotice(event, options).catch((error) =>
-        log('warn', `An event was not recorded. ${asCodedError(error).message}`),
-      );
-      await Promise.race([recorded, sleep(NOTICE_WAIT_MS, undefined, { ref: false })]);
+      record(event);
       return {};
     },
     // An error would stop the call too, but the model would not hear why.
