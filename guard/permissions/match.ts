@@ -61,9 +61,13 @@ function mayName(wanted: string, name: string, anywhere: boolean): boolean {
 
 /** `descends` says that the call goes down into the folder. Searching the whole project is everyday work, and passes. */
 export function stopsForPath(permits: Permit[], path: string, descends: boolean): Stop[] {
-  return stopsOf(permits, 'path').filter((permit) => {
+  const stops = stopsOf(permits, 'path');
+  const [first] = stops;
+  if (!first) return [];
+  // A path is still relative only if the call named no folder, and then all permits have one root.
+  const names = namesOf(normalisePath(path, { home: first.home, workingDir: first.root }));
+  return stops.filter((permit) => {
     const pattern = patternOf(permit);
-    const names = namesOf(normalisePath(path, { home: permit.home, workingDir: permit.root }));
     const anywhere = pattern[0] === '**';
     const isAbove = descends && !anywhere && !isWithin(permit.root, path) && names.length < pattern.length;
     const wanted = isAbove && !pattern.slice(0, names.length).includes('**') ? pattern.slice(0, names.length) : pattern;
