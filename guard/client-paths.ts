@@ -5,7 +5,7 @@ const declared = CLIENTS.map(({ protectedPaths }) => protectedPaths);
 const hookFiles = declared.flatMap(({ hooks = [] }) => hooks);
 
 const oneOf = (paths: string[]): string =>
-  `(${paths.map((path) => path.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')).join('|')})`;
+  `(${paths.map((path) => path.replace(/[.*+?^${}()|[\]\\]/g, '\\$&').replace(/\/$/, '/.+')).join('|')})`;
 
 /** Matches `project/.mcp.json`, and not `project/my.mcp.json`. */
 export const CLIENT_SETTINGS = new RegExp(
@@ -17,9 +17,14 @@ export const CLIENT_SETTINGS = new RegExp(
 export const CLIENT_CREDENTIALS = new RegExp(`${oneOf(declared.flatMap(({ credentials = [] }) => credentials))}$`, 'i');
 
 const hookFolders = hookFiles.map((file) => file.slice(0, file.lastIndexOf('/')));
-const hookNames = hookFiles.map((file) => file.slice(file.lastIndexOf('/') + 1));
+const hookNames = hookFiles.map((file) => file.slice(file.lastIndexOf('/') + 1)).filter(Boolean);
+/** The folder above `hooks` or `plugins` is the client's own, unless it is GitHub's. */
+const clientFolders = hookFolders.flatMap((folder) => /^(?!\.github)(.+)\/(hooks|plugins)$/.exec(folder)?.[1] ?? []);
 /** Clients take up each other's file names, so each name counts in each folder. */
-const HOOKS = new RegExp(`/${oneOf(hookFolders)}(/${oneOf(hookNames)})?$`, 'i');
+const HOOKS = new RegExp(
+  `/(${oneOf(hookFolders)}(/${oneOf(hookNames)})?|${oneOf([...hookFiles, ...clientFolders])})$`,
+  'i',
+);
 
 /** Taking one of these away turns a client's hooks off. */
 export const holdsHooks = (path: string): boolean => HOOKS.test(path);

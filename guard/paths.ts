@@ -156,7 +156,7 @@ export function isSensitive(path: string): boolean {
 }
 
 const TEMPORARY =
-  /^((\/private)?(\/var)?\/tmp|(\/private)?\/var\/folders|\/dev\/shm|[a-z]:\/(windows\/)?temp)\/.|\/appdata\/local\/temp\/./i;
+  /^((\/private)?(\/var)?\/tmp|(\/private)?\/var\/folders|\/dev\/shm|[a-z]:\/(windows\/)?te?mp)\/.|\/appdata\/local\/temp\/./i;
 const SYSTEM = anyOf(
   /^(\/private)?\/(etc|usr|bin|sbin|lib(32|64)?|boot|efi|sys|proc|var|opt|run|snap|nix|system|library|applications)(\/|$)/,
   /^[a-z]:\/(windows|program files( \(x86\))?|programdata)(\/|$)/,
@@ -172,6 +172,9 @@ const STARTUP = anyOf(
 );
 const DISK =
   /^\/dev\/((s|h|v|xv)d[a-z*?[]|nvme|mmcblk|r?disk|md\d|md\/|dm-|mapper\/|loop\d|nbd|ada?\d|da\d|k?mem$|root$|vg)|^\/physicaldrive\d/i;
+
+/** The file that can replace the signing key. It is as private as the keystore, wherever it is kept. */
+export const isRecoveryFile = (path: string): boolean => /\/[^/]*\.recovery(\.age)?$/i.test(path);
 
 /** Something inside a folder for temporary files. */
 export function isTemporary(path: string): boolean {

@@ -5,6 +5,7 @@ import {
   followLinks,
   isCredential,
   isDisk,
+  isRecoveryFile,
   isStartupFile,
   isSystemPath,
   isTemporary,
@@ -65,6 +66,7 @@ function pathRule(written: string, around: CallPlace, { writes, descends }: Path
   const elsewhere = reachFromAnyRoot(written, around);
   if (
     reach === 'inside' ||
+    isRecoveryFile(`/${path}`) ||
     elsewhere.includes('inside') ||
     /(^|\/)\.agentprivacy\/(swordsman|envoy|proxy)(\/|$)/i.test(path)
   )

@@ -5,7 +5,7 @@ import { shellWord } from '../../shared/text.ts';
 import type { ArgumentPath } from './rules.ts';
 
 /** `content` is what a file will hold, `code` is run by the tool, and `data` is only ever text. */
-export type Role = 'command' | 'query' | 'code' | 'url' | 'path' | 'patch' | 'content' | 'data';
+export type Role = 'command' | 'query' | 'code' | 'url' | 'prompt' | 'path' | 'patch' | 'content' | 'data';
 
 export interface ArgumentText {
   role: Role;
@@ -21,15 +21,16 @@ const TRAITS = {
   runsCode: /\b(run|exec|execute|eval|evaluate|repl|python|node|interpreter)\b/,
   database:
     /^(?!.*\b(search|docs)\b).*\b((sql|db|database|postgres|postgresql|pg|mysql|sqlite|mongo|mongodb|bigquery|snowflake|supabase)\b|query$)/,
-  network: /\b(https?|fetch|web|browser|navigate|request|curl|download|url|webhook|api|network|crawl|scrape)\b/,
+  network:
+    /\b(https?|fetch|webfetch|web|browser|navigate|request|curl|download|url|webhook|api|network|crawl|scrape)\b/,
   browses:
     /\b(fetch|webfetch|browser?|navigate|playwright|puppeteer|selenium|chrome|firefox|devtools|page|tab|preview|screenshot|lighthouse|(open|read|get) url)\b/,
   sends:
     /^(?!(get|list|read|search) ).*\b((send|post|upload|publish|reply|forward|tweet|share|submit)\b|(create|add) (\w+ )?(issue|comment|gist|pull)\b|comment$)/,
   remote: /\b(github|gitlab|drive|gdrive|s3|slack|dropbox|notion)\b/,
   files:
-    /\b(files?|fs|filesystem|dir|directory|folder|notebook|editor|patch)\b|^(multi )?(read|write|edit|delete|grep|glob|ls)$/,
-  writes: /\b(write|edit|create|append|save|replace|patch|insert|update|move|rename|mkdir|chmod|touch)\b/,
+    /\b(files?|fs|filesystem|dir|directory|folder|notebook|editor|patch)\b|^(multi ?)?(read|write|edit|replace|create|view|delete|grep|glob|ls)$/,
+  writes: /\b(write|edit|multiedit|create|append|save|replace|patch|insert|update|move|rename|mkdir|chmod|touch)\b/,
   deletes: /\b(delete|remove|rm|rmdir|unlink)\b/,
   lists: /\b(glob|ls|list|stat|info|exists|tree)\b/,
   searches: /\b(grep|rg)\b/,
@@ -69,12 +70,15 @@ const PATCH = /^\s*\*\*\* Begin Patch/;
 function roleOf(text: string, name: string, schema: JsonObject, traits: Traits): Role {
   if (traits.internal) return 'data';
   const isFileTool = traits.files && traits.writes;
-  if (isFileTool && !traits.shell && (PATCH.test(text) || /^(patch|diff)$/.test(name))) return 'patch';
+  if (isFileTool && !traits.shell && (PATCH.test(text) || /^(patch( text)?|diff)$/.test(name))) return 'patch';
   // An editor's `command` is one word that chooses what it does.
   if (COMMAND.test(name)) return traits.files && !traits.shell && /^\w+$/.test(text) ? 'data' : 'command';
   if (traits.shell && SHELL_INPUT.test(name)) return 'command';
   if (name === 'sql' || (traits.database && /^(query|queries|statements?)$/.test(name))) return 'query';
   if (URL_NAME.test(name)) return 'url';
+  // Gemini's `web_fetch` opens the addresses that its prompt holds.
+  if (name === 'prompt' && traits.network && traits.browses) return 'prompt';
+  if (name === 'include' && traits.files && !traits.searches) return 'path';
   if (PATH_NAME.test(name)) return WHOLE_URL.test(text) ? 'url' : 'path';
   if (traits.runsCode && /^(code|script|source|expression|function)$/.test(name)) return 'code';
   if (EITHER_END.test(name) && !text.includes('\n')) {

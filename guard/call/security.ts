@@ -31,7 +31,15 @@ interface SecurityCheck extends Security, Reading {
   named: Record<string, unknown>;
 }
 
-const FOLDER_NAMES = ['cwd', 'workdir', 'working_dir', 'working_directory', 'workingDirectory', 'directory'];
+const FOLDER_NAMES = [
+  'cwd',
+  'workdir',
+  'working_dir',
+  'working_directory',
+  'workingDirectory',
+  'directory',
+  'dir_path',
+];
 const BODY_NAME = /^(body|data|json|form|form_?data|payload|content|files?|attachments?|text|message)$/i;
 /** The others say that the path may lead to the keystore, a disk, or somewhere else than it seems. */
 const LIFTED_WITH_PATH: CallRule[] = ['path.credential', 'path.startup', 'path.system'];
@@ -139,6 +147,10 @@ async function judgePiece(check: SecurityCheck, piece: ArgumentText): Promise<bo
   const isPatch = role === 'patch' || (role === 'command' && /\bapply_patch <</.test(text));
   if (isPatch) for (const path of pathsInPatch(text)) await judgePath(check, path, { ...piece, role: 'patch' });
   if (role === 'path' || (role === 'url' && /^\s*file:/i.test(text))) await judgePath(check, text.trim(), piece);
+  if (role === 'prompt') {
+    const urls = text.match(/\bhttps?:\/\/[^\s"'<>]+/gi) ?? [];
+    return (await Promise.all(urls.map((url) => judgePiece(check, { role: 'url', text: url, trail })))).includes(true);
+  }
   if (role !== 'url') return false;
   const destination = destinationOf(text, check.policy.allowed_hosts);
   reportStops(check, stopsForHost(check.policy.permits, text.replace(/^\s*view-source:/i, '')), trail);

@@ -44,6 +44,17 @@ export function saysDestroy(words: string[]): boolean {
   return DESTROYS.has(words[verb] ?? '') || last !== undefined;
 }
 
+/** Whether text holds a GraphQL mutation that destroys, such as `mutation { volumeDelete(id: 3) }`. */
+export function mutationDestroys(text: string): boolean {
+  const start = text.search(/\bmutation\b[^{}]{0,500}\{/);
+  if (start < 0) return false;
+  const fields = text
+    .slice(start)
+    .replaceAll('\\n', ' ')
+    .matchAll(/[{}:]\s{0,80}(\w{1,80}) ?[({]/g);
+  return [...fields].some(([, name = '']) => saysDestroy(wordsOf(name)));
+}
+
 /** Arguments with which one tool chooses among several acts. */
 const CHOOSERS = ['action', 'operation', 'op', 'method', 'verb'];
 
@@ -54,5 +65,8 @@ export function isDestroyingTool(tool: string, named: Record<string, unknown>): 
   const acts = chosen.map((value) => [...wordsOf(String(value)), ...own.filter((word) => !LOOKS.has(word))]);
   const forces = named.force === true && own.includes('push');
   const resets = own.includes('reset') && (named.mode === 'hard' || named.hard === true);
-  return forces || resets || [own, ...acts].some(saysDestroy);
+  const mutates = [named.query, named.mutation, named.body].some(
+    (text) => typeof text === 'string' && /^\s*(mutation|\{)/.test(text) && mutationDestroys(text),
+  );
+  return forces || resets || mutates || [own, ...acts].some(saysDestroy);
 }

@@ -134,6 +134,7 @@ export function analyseCommand(command: string, options: CommandOptions): Comman
     privateFolders: options.privateFolders.map((folder) => normalisePath(folder, { home })),
     effects: { readsSensitive: false, sendsOut: false },
     written: new Map(),
+    opened: [],
     made: new Set(),
     links: new Map(options.links),
     functions: new Map(),

@@ -1,9 +1,9 @@
 // The shell's own commands, and others whose output later parts of a command depend on.
-import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
+import { type Call, hasFlag, operandsOf } from './call.ts';
 import { runScript } from './interpreters.ts';
 import { guardPrivate } from './keystore.ts';
-import { DECODED, derivedFrom, isUnresolved, SECRET, UNKNOWN } from './marks.ts';
-
+import { DECODED, derivedFrom, ENVIRONMENT, isUnresolved, SECRET, TOKEN, UNKNOWN } from './marks.ts';
+import { passedOn, printsToken } from './printing.ts';
 import { setOf } from './rule.ts';
 import { childOf, resolve, type Scope, spend, variable } from './scope.ts';
 
@@ -14,7 +14,12 @@ const SETS_UP_SHELL =
   setOf(`ssh-agent direnv pyenv rbenv nodenv goenv jenv fnm mise rtx asdf brew conda mamba micromamba
   starship zoxide opam minikube docker-machine dircolors keychain pipenv poetry luarocks`);
 
-const PRINTS_TOKEN = /^(gh auth token|gcloud auth print-|op read|vault (read|kv get)|pass show|heroku auth:token)/;
+/** `env`, `set`, `export -p` and their like, with nothing to run or set. */
+function listsEnvironment(call: Call): boolean {
+  if (call.operands.length > 0) return false;
+  if (/^(export|declare|typeset)$/.test(call.program)) return !hasFlag(call, '-f', '-F');
+  return /^(env|printenv|set)$/.test(call.program) && call.args.every((arg) => arg === '-0');
+}
 
 function changeFolder(call: Call, scope: Scope): void {
   const [target = '~'] = call.program === 'popd' ? ['-'] : operandsOf(call);
@@ -74,6 +79,8 @@ export function runBuiltin(call: Call, scope: Scope): string | undefined {
       return '';
     case 'echo':
       return `${withEscapes(args.filter((arg) => !/^-[neE]+$/.test(arg)).join(' '))}\n`;
+    case 'print':
+      return `${operandsOf(call).join(' ')}\n`;
     case 'printf':
       return withEscapes(printf(args, scope));
     case ':':
@@ -89,22 +96,27 @@ export function outputOf(call: Call, scope: Scope, read: string): string {
   const { program, args, input } = call;
   const [first = '.'] = operandsOf(call);
   if (program === 'pwd') return scope.cwd;
-  if (program === 'mktemp') return `${valuesOf(call, '-p')[0] ?? '/tmp'}/tmp.made`;
+  if (program === 'mktemp') return '/tmp/tmp.made';
   if (program === 'whoami') return variable(scope, 'USER');
   if (program === 'which') return first;
   if (program === 'realpath' || program === 'readlink') return resolve(scope, first);
   if (program === 'dirname' && !isUnresolved(first)) return resolve(scope, `${first}/..`);
   if (program === 'git' && args.includes('--show-toplevel')) return scope.analysis.project;
   if (program === 'ls' && first.includes('*')) return `${operandsOf(call).join('\n')}\n`;
-  if (/^(env|printenv|set|export)$/.test(program) && call.operands.length === 0) return SECRET;
-  if (program === 'printenv') return variable(scope, first);
-  if (PRINTS_TOKEN.test(`${program} ${args.slice(0, 2).join(' ')}`)) return SECRET;
+  if (listsEnvironment(call)) return SECRET + ENVIRONMENT;
+  if (program === 'printenv' || (/^(declare|typeset)$/.test(program) && hasFlag(call, '-p')))
+    return operandsOf(call)
+      .map((name) => variable(scope, name))
+      .join('\n');
+  if (program === 'aws' && args.includes('export-credentials')) return `: ${SECRET}${TOKEN}\n`;
+  if (printsToken(call)) return SECRET + TOKEN;
   // An unfiltered list of containers or images means what `--all` would.
   if (program === 'docker' && /^(ps|images)$/.test(first) && !hasFlag(call, '-f', '--filter') && !call.operands[1])
     return '--all';
-  if (SETS_UP_SHELL.has(program) || /^(completions?|shellenv|export-credentials)$/.test(args[0] ?? '')) return ':\n';
+  if (SETS_UP_SHELL.has(program) || /^(completions?|shellenv)$/.test(args[0] ?? '')) return ':\n';
   if (/^(base64|base32|xxd|openssl|uudecode)$/.test(program) && hasFlag(call, '-d', '-D', '--decode', '-r'))
-    return DECODED + derivedFrom(input + read);
+    return DECODED + passedOn(call, input + read);
+  if ((input + read).includes(SECRET)) return passedOn(call, input + read);
   if (FILTERS.has(program) && !hasFlag(call, '-o', '-l'))
     return read || input || (first === '/dev/null' ? '' : UNKNOWN);
   return derivedFrom(input + read);

@@ -1,4 +1,5 @@
 // One program with its arguments, after the shell has expanded them.
+import { plainOptions } from './options.ts';
 
 export interface Call {
   /** The program as written, with its path. */
@@ -44,7 +45,12 @@ function addFlag(flags: Set<string>, arg: string, next: string | undefined): voi
   if (value !== undefined) flags.add(`-${name.at(-1)}=${value}`);
 }
 
-export function callOf([path = '', ...args]: string[], input: string): Call {
+export function callOf([path = '', ...given]: string[], input: string): Call {
+  const program = programName(path);
+  // Git's subcommands are also programs of their own.
+  if (/^git-(reset|clean|checkout|restore|push|branch|stash)$/.test(program))
+    return callOf(['git', program.slice(4), ...given], input);
+  const args = plainOptions(program, given);
   const operands: Operand[] = [];
   const flags = new Set<string>();
   let after: string | undefined;
@@ -56,7 +62,7 @@ export function callOf([path = '', ...args]: string[], input: string): Call {
     else addFlag(flags, text, args[index + 1]);
     after = isFlag && !ended && !text.includes('=') ? text : undefined;
   }
-  return { path, program: programName(path), args, operands, flags, input };
+  return { path, program, args, operands, flags, input };
 }
 
 export function hasFlag(call: Call, ...names: string[]): boolean {

@@ -4,6 +4,7 @@ import { DOWNLOADED, isUnresolved } from './marks.ts';
 import { setOf } from './rule.ts';
 import type { RuleId } from './rules/index.ts';
 import { resolve, type Scope, spend } from './scope.ts';
+import { isScratch } from './targets.ts';
 
 export const DATABASE_CLIENTS = setOf(`
   psql pgcli mysql mariadb mycli mysqlsh sqlite sqlite3 litecli duckdb sqlcmd osql isql sqlplus sqlcl usql clickhouse
@@ -91,6 +92,8 @@ function judgeKeyStore(call: Call, scope: Scope): void {
 export function judgeDatabaseClient(call: Call, scope: Scope): void {
   // A database in memory ends with the command.
   if (call.args.includes(':memory:')) return;
+  const file = /^(sqlite3?|duckdb)$/.test(call.program) ? operandsOf(call, '-cmd', '-separator')[0] : undefined;
+  if (file && isScratch(scope, resolve(scope, file)) && !/attach|\.open/i.test(call.args.join() + call.input)) return;
   if (KEY_STORES.has(call.program)) {
     judgeKeyStore(call, scope);
     return;

@@ -1,9 +1,21 @@
 // Programs that delete, move and overwrite files, each read for the paths that it would change.
+
+import { isCredential, isStartupFile, isSystemPath, isTemporary, normalisePath } from '../paths.ts';
 import { type Call, hasFlag, isRehearsal, operandsOf, valuesOf } from './call.ts';
-import { UNKNOWN } from './marks.ts';
+import { isUnresolved, UNKNOWN } from './marks.ts';
 import { resolve, type Scope } from './scope.ts';
 import { searchedFiles } from './secrets.ts';
-import { isDisposable, judgeEmptying, judgeMove, judgePermissions, judgeRemoval, judgeWrite } from './targets.ts';
+import {
+  forgetMade,
+  isDisposable,
+  isIrreplaceable,
+  judgeEmptying,
+  judgeMove,
+  judgePermissions,
+  judgeRemoval,
+  judgeWrite,
+  markMade,
+} from './targets.ts';
 
 type Judge = (call: Call, scope: Scope) => void;
 
@@ -31,6 +43,38 @@ function shred(call: Call, scope: Scope): void {
   }
 }
 
+/** Whether a copy lands on secrets or data. Setting up from an example or another checkout, and backing up, do not. */
+function replacesOwn(source: string, target: string, moves: boolean, scope: Scope): boolean {
+  const [from, to] = [resolve(scope, source), resolve(scope, target)];
+  if (
+    !isIrreplaceable(to) ||
+    /(backups?|bak|copy|old|snapshot)[^/]*(\/[^/]*)?$|\d{4}[^/]*$/i.test(to) ||
+    isUnresolved(to)
+  )
+    return false;
+  if (moves) return true;
+  const nameOf = (path: string): string => path.slice(path.lastIndexOf('/'));
+  return (
+    !/example|sample|template|\.(dist|defaults)$/.test(nameOf(from)) &&
+    !(nameOf(from) === nameOf(to) && to.includes('/.env'))
+  );
+}
+
+/** A copy to another machine, where only the system's folders and the usual secrets can be told from the rest. */
+export function copyToRemote(target: string, scope: Scope): void {
+  const path = normalisePath(target.slice(target.indexOf(':') + 1), { home: '/home/user', workingDir: '/home/user' });
+  if (isStartupFile(path)) scope.analysis.report('files.startup');
+  else if (isSystemPath(path)) scope.analysis.report('files.system');
+  else if (isCredential(path) || (isIrreplaceable(path) && !isTemporary(path)))
+    scope.analysis.report('files.overwrite');
+}
+
+function secureCopy(call: Call, scope: Scope): void {
+  const target = operandsOf(call, '-i', '-o', '-P', '-F', '-J').at(-1) ?? '';
+  if (isRemote(target)) copyToRemote(target, scope);
+  else judgeWrite(scope, target, 'copy');
+}
+
 function copy(call: Call, scope: Scope): void {
   const [folder] = valuesOf(call, '-t', '--target-directory');
   const sources = operandsOf(call, '-m', '-o', '-g').filter((path) => path !== folder);
@@ -45,6 +89,15 @@ function copy(call: Call, scope: Scope): void {
     if (!/[^/]\.\w+$/.test(target)) judgeWrite(scope, `${target}/${source.slice(source.lastIndexOf('/') + 1)}`, 'edit');
     const content = scope.analysis.written.get(resolve(scope, source));
     if (content) scope.analysis.written.set(resolve(scope, target), content);
+    if (moves && !isDisposable(scope, resolve(scope, source)) && content === undefined) forgetMade(scope, target);
+    if (call.program === 'ln')
+      scope.analysis.links.set(
+        resolve(scope, target),
+        resolve(scope, /^[~/]/.test(source) ? source : `${target}/../${source}`),
+      );
+    const keepsOld =
+      hasFlag(call, '-n', '--no-clobber', '-i', '-b', '--backup') || (call.program === 'ln' && !hasFlag(call, '-f'));
+    if (!keepsOld && replacesOwn(source, target, moves, scope)) judgeWrite(scope, target, 'replace');
   }
   judgeWrite(scope, target, 'copy');
 }
@@ -56,7 +109,9 @@ function rsync(call: Call, scope: Scope): void {
   if (call.args.some((arg) => arg.startsWith('--del'))) {
     if (!isRemote(target)) judgeRemoval(scope, target, true);
     else scope.analysis.report('files.mirror');
-  } else if (!isRemote(target)) judgeWrite(scope, target, 'copy');
+  } else if (isRemote(target)) copyToRemote(target, scope);
+  else
+    judgeWrite(scope, target, paths.some((source) => replacesOwn(source, target, false, scope)) ? 'replace' : 'copy');
   if (hasFlag(call, '--remove-source-files')) for (const source of paths) judgeRemoval(scope, source, true);
 }
 
@@ -66,6 +121,7 @@ function dd(call: Call, scope: Scope): void {
   const target = named('of=');
   if (!target) return;
   // With a count it makes a file of that size, which is how test files are made.
+  if (named('if=') === target && !named('conv=')) judgeEmptying(scope, target);
   const blanks = /^\/dev\/(null|zero|u?random)$/.test(named('if=') ?? '');
   const isOwn = resolve(scope, target).startsWith(`${scope.analysis.project}/`);
   if (blanks && !(isOwn && named('count='))) judgeEmptying(scope, target);
@@ -94,6 +150,12 @@ function permissions(call: Call, scope: Scope): void {
 function tee(call: Call, scope: Scope): void {
   for (const path of operandsOf(call)) {
     judgeWrite(scope, path, hasFlag(call, '-a', '--append') ? 'edit' : 'replace');
+    // Unlike `sponge`, `tee` empties its file while the pipeline is still reading it.
+    const isInput = scope.analysis.opened.includes(
+      resolve(scope, path),
+      scope.pipelineStart ?? Number.POSITIVE_INFINITY,
+    );
+    if (call.program === 'tee' && isInput && !hasFlag(call, '-a', '--append')) judgeEmptying(scope, path);
     scope.analysis.written.set(resolve(scope, path), call.input);
   }
 }
@@ -102,11 +164,23 @@ function editInPlace(call: Call, scope: Scope): void {
   if (!call.args.some((arg) => /^(-[a-zA-Z]{0,4}i|--in-?place)/.test(arg))) return;
   const files = searchedFiles(call);
   // BSD sed takes an empty suffix first, which puts its script among the files.
-  for (const path of files.slice(call.args.includes('') ? 1 : 0)) judgeWrite(scope, path, 'edit');
+  const edited = files.slice(call.args.includes('') ? 1 : 0);
+  const scripts = operandsOf(call).filter((arg) => arg !== '' && !edited.includes(arg));
+  const quiet = call.args.some((arg) => /^(-[Ers]*n|--quiet|--silent)/.test(arg)) && !hasFlag(call, '-f');
+  // With -n only what the script prints is kept.
+  const keepsNothing = quiet
+    ? !scripts.some((script) => /(?<![a-z])[gi]{0,2}[pP][gi]{0,2}\s*($|[;}])/.test(script))
+    : scripts.some((script) => /^(1,\$)?d$/.test(script));
+  for (const path of edited) {
+    if (call.program === 'sed' && keepsNothing && scripts.length > 0) judgeEmptying(scope, path);
+    else judgeWrite(scope, path, 'edit');
+  }
 }
 
 function archive(call: Call, scope: Scope): void {
   const extracts = call.program === 'unzip' || hasFlag(call, '-x', '--extract') || /^x[a-z]*$/.test(call.args[0] ?? '');
+  const overProject = !hasFlag(call, '-C', '--directory') && !isDisposable(scope, scope.cwd);
+  if (extracts && call.input && overProject && scope.analysis.made.has('archive')) scope.analysis.report('git.discard');
   if (extracts)
     for (const folder of valuesOf(call, '-C', '--directory', '-d'))
       judgeWrite(scope, folder === '/' ? '/etc' : folder, 'edit');
@@ -139,6 +213,8 @@ const JUDGES: [programs: string, Judge][] = [
   ['shred srm wipe', shred],
   ['cp mv install ln', copy],
   ['rsync', rsync],
+  ['scp', secureCopy],
+  ['mkdir', eachOperand(markMade, '-m')],
   ['dd dcfldd', dd],
   ['chmod chown chgrp', permissions],
   ['tee sponge', tee],

@@ -3,24 +3,33 @@
 import { isSensitive } from '../paths.ts';
 import { DESTROYING_CALL, judgeQuery } from './database.ts';
 import { guardPrivate } from './keystore.ts';
-import { UNKNOWN } from './marks.ts';
-import { childOf, resolve, type Scope, spend } from './scope.ts';
-import { judgeRead } from './secrets.ts';
-import { judgeRemoval, judgeWrite } from './targets.ts';
+import { SECRET, TOKEN, UNKNOWN } from './marks.ts';
+import { childOf, holdsToken, resolve, type Scope, spend } from './scope.ts';
+import { judgeRead, judgeShown } from './secrets.ts';
+import { judgeRemoval, judgeWrite, markMade } from './targets.ts';
 
 const REMOVES_TREE =
   /^(rmtree|rmSync|rm|rmdirSync|rm_rf|rm_r|remove_tree|remove_dir|remove_entry\w*|removeSync|emptyDirSync|rimraf\w*|removedirs)$/;
 const REMOVES_FILE = /^(unlink|unlinkSync|os\.remove|Deno\.remove|File\.delete|rm_f)$/;
 const RUNS =
-  /^(system|popen|Popen|exec|execSync|execFile(Sync)?|spawn(Sync)?|shell_exec|passthru|check_(call|output)|get(status)?output|execa\w*|subprocess\.(run|call))$/;
+  /^(system|popen|Popen|exec|execSync|execFile(Sync)?|execv?l?p|spawn(Sync)?|proc_open|os\.execute|shell_exec|passthru|check_(call|output)|get(status)?output|execa\w*|subprocess\.(run|call))$/;
 const WRITES =
   /^(writeFile(Sync)?|appendFile(Sync)?|write_text|write_bytes|writeTextFile(Sync)?|file_put_contents|File\.write|truncateSync)$/;
 const READS = /^(open|readFile(Sync)?|read_text|read_bytes|readTextFile(Sync)?|file_get_contents|File\.read)$/;
+const MAKES = /^(mkdir|mkdirSync|makedirs)$/;
+const PRINTS = /\b(print|pprint|puts|echo|console\.\w+|stdout)\b/;
+/** A variable of the environment, or all of them, given straight to what prints. */
+// Matches `print(os.environ["0"])`, not `print(len(os.environ["0"]))`.
+const PRINTS_VARIABLE =
+  /\b(?:print|puts|console\.log)[( ](?:dict\()?(?:os\.environ|os\.getenv|process\.env|\$?ENV)(?:(?:\.get)?[[({]"(\d+)"[\])}]|[.{](\w+)\}?)?\s?(?:\)|;|$)/gm;
 const QUERIES = /^(execute\w*|exec|query|raw|run|sql|text|\$(execute|query)Raw\w*|statement|prepare)$/;
 const CLOUD_DELETE = /\.(delete_(bucket|objects?|table|stack|cluster|db_\w+)|terminate_instances)\(/;
 const FETCHES = /\b(urlopen|requests\.\w+|httpx\.\w+|fetch|axios\b[.\w]*|https?\.(get|request)|Net::HTTP[.\w]*)\(/;
 const POSTS = /\.(post|put|patch|sendall)\(|\b(data|body)\s*[=:]/;
 const HOME = /\b(Path\.home\(\)|homedir\(\)|Dir\.home|env\.HOME|ENV\{HOME\})/;
+// Matches `tempfile.mkdtemp()`, not `template.render()`.
+const TEMPORARY =
+  /\b(mk[ds]temp(Sync)?|(Named)?Temporary(File|Directory)|gettempdir|tmpdir|mktmpdir|Tempfile|tempdir|tempnam|makeTemp\w+|sys_get_temp_dir)\b/;
 /** How far a call's arguments are read. */
 const REACH = 300;
 
@@ -51,6 +60,9 @@ function setAside(text: string, language: string, scope: Scope): Source {
   for (const [, name = '', value = ''] of code.matchAll(/(?<!\w)(\w+) ?= ?([^=;\n][^;\n]{0,120})/g)) {
     names.set(name, names.has(name) ? '' : value);
   }
+  // `with … as name` and `handle, name = …` also give a name its value.
+  for (const [, value = '', name = ''] of code.matchAll(/\bwith ([^\n]{1,120}?) as (\w+)/g))
+    names.set(name, names.has(name) ? '' : value);
   return { code, strings, names };
 }
 
@@ -67,7 +79,20 @@ function argumentsAt(code: string, start: number): string[] {
   return args;
 }
 
-function stringsIn(expression: string, { strings, names }: Source): string[] {
+/** Whether an expression starts from a temporary file or folder, directly or through a few variables. */
+function isTemporaryPath(expression: string, source: Source, depth = 0): boolean {
+  const start = expression
+    .trim()
+    .replace(/^((await|str|Path|pathlib\.Path|(os\.)?path\.(join|resolve)|join)[( ])+/, '');
+  const literal = /^f?"(\d+)"/.exec(start)?.[1];
+  const name = (literal ? /^\$?\{(\w+)\}/.exec(source.strings[Number(literal)] ?? '') : /^\$?(\w+)/.exec(start))?.[1];
+  if (!literal && TEMPORARY.test(start.replace(/^require\("\d+"\)/, '').split('(', 1)[0] ?? '')) return true;
+  const value = name && source.names.get(name);
+  return depth < 4 && !!value && isTemporaryPath(value, source, depth + 1);
+}
+
+function stringsIn(expression: string, source: Source): string[] {
+  const { strings, names } = source;
   const text = names.get(expression.trim()) ?? expression;
   const found = [...text.matchAll(/"(\d+)"/g)].map(([, index]) => strings[Number(index)] ?? '');
   if (HOME.test(text)) return ['~', ...found];
@@ -85,10 +110,16 @@ function judgeCall(name: string, args: string[], receiver: string, source: Sourc
   // `Path(x).unlink()` has its path before the call.
   const isMethod =
     /^(unlink|write_text|write_bytes|read_text|read_bytes)$/.test(short) && !/^(os|fs)\./.test(name) && name !== short;
-  const path = (isMethod ? stringsIn(receiver, source) : first).join('/') || UNKNOWN;
+  const named = (isMethod ? stringsIn(receiver, source) : first).join('/') || UNKNOWN;
+  const isOwn = isTemporaryPath(isMethod ? receiver : (args[0] ?? ''), source) && !named.includes('..');
+  const path = isOwn ? '/tmp/tmp.made' : named;
+  if (is(MAKES)) markMade(scope, path);
   if (is(REMOVES_TREE) || is(REMOVES_FILE)) judgeRemoval(scope, path, is(REMOVES_TREE));
   if (is(WRITES) || (short === 'open' && /^[wa]/.test(all[first.length] ?? ''))) judgeWrite(scope, path, 'copy');
-  else if (is(READS)) judgeRead(scope, path);
+  else if (is(READS)) {
+    const content = judgeRead(scope, path);
+    if (PRINTS.test(source.code)) judgeShown(content, scope);
+  }
   if (is(QUERIES)) for (const text of first) judgeQuery(text, scope, 'guessed');
   // A method called `exec` most often belongs to a pattern or a database.
   if (
@@ -112,7 +143,9 @@ export function judgeInline(text: string, language: string, scope: Scope): void 
     const [whole, name = ''] = found;
     const short = name.slice(name.lastIndexOf('.') + 1);
     if (
-      ![REMOVES_TREE, REMOVES_FILE, RUNS, WRITES, READS, QUERIES].some((names) => names.test(short) || names.test(name))
+      ![REMOVES_TREE, REMOVES_FILE, RUNS, WRITES, READS, MAKES, QUERIES].some(
+        (names) => names.test(short) || names.test(name),
+      )
     )
       continue;
     const before =
@@ -124,6 +157,13 @@ export function judgeInline(text: string, language: string, scope: Scope): void 
     judgeCall(name, argumentsAt(code, found.index + whole.length), receiver, source, scope);
   }
 
+  for (const [, index, plain] of code.matchAll(PRINTS_VARIABLE)) {
+    const name = plain ?? strings[Number(index)];
+    if (name === undefined || holdsToken(name)) judgeShown(SECRET + TOKEN, scope);
+  }
+  if (/^(ruby|perl)$/.test(language))
+    for (const [, script = ''] of text.matchAll(/(?:%x|\bqx)[({[]([^)}\]]{1,300})/g))
+      analysis.script(script, childOf(scope, { nested: true }));
   const paths = strings.filter((value) => /^\S{1,4096}$/.test(value));
   for (const path of paths) guardPrivate(scope, resolve(scope, path), false);
   if (paths.some((path) => /\.agentprivacy\/?$|^AGENTPRIVACY_HOME$/.test(path)) || code.includes('AGENTPRIVACY_HOME')) {
@@ -139,4 +179,16 @@ export function judgeInline(text: string, language: string, scope: Scope): void 
   analysis.effects.sendsOut = true;
   if (paths.some((path) => isSensitive(path)) || /\b(os\.environ|process\.env)\s*[),}]/.test(code))
     analysis.report('secrets.send');
+}
+
+/** awk runs commands with `system`, by printing to a shell, and by reading from one. */
+export function judgeAwk(args: string[], scope: Scope): void {
+  const inner = childOf(scope, { nested: true });
+  for (const code of args.filter((arg) => /system|\|/.test(arg))) {
+    const joined = code.replace(/" ?\$\w+/g, `${UNKNOWN}"`);
+    judgeInline(joined, 'other', scope);
+    if (/system ?\(\$\w+\)/.test(code)) scope.analysis.report('shell.unresolved');
+    for (const [, script = ''] of joined.matchAll(/"([^"]{1,300})" ?\| ?(?:getline|"(?:ba|z)?sh")/g))
+      scope.analysis.script(script, inner);
+  }
 }

@@ -1,7 +1,7 @@
 // Shells and interpreters: finding the code that they are given, and judging it as what it is.
 import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
 import { judgeInline } from './inline.ts';
-import { DECODED, DOWNLOADED, derivedFrom, isUnresolved } from './marks.ts';
+import { DECODED, DOWNLOADED, derivedFrom, isUnresolved, UNKNOWN } from './marks.ts';
 import { setOf } from './rule.ts';
 import { childOf, resolve, type Scope } from './scope.ts';
 import { judgeWrite } from './targets.ts';
@@ -41,7 +41,10 @@ export function runScript(code: string, scope: Scope, input = '', args: string[]
 
 export function runShell(call: Call, scope: Scope): string {
   const operands = call.operands.filter(
-    ({ text, after }) => !/^-[a-z]*o$|^--rcfile$/i.test(after ?? '') && text !== '-',
+    ({ text, after, index }) =>
+      !/^-[a-z]*o$|^--(rcfile|init-file)$/i.test(after ?? '') &&
+      !/^(-|\+[a-z]+)$/i.test(text) &&
+      !/^\+[a-z]*o$/i.test(call.args[index - 1] ?? ''),
   );
   const [first] = operands;
   const options = call.args
@@ -58,6 +61,8 @@ export function runShell(call: Call, scope: Scope): string {
 }
 
 function runFile([file = '', ...args]: string[], scope: Scope, input: string): string {
+  // Whichever file it is, the guard would have known only its name.
+  if (file.split('/').at(-1)?.replaceAll(UNKNOWN, '*').includes('*') && !/[\ufdd1\ufdd2]/.test(file)) return UNKNOWN;
   return scope.analysis.run([/[/\\]/.test(file) ? file : `./${file}`, ...args], childOf(scope), input);
 }
 
@@ -75,10 +80,15 @@ export function runInterpreter(call: Call, scope: Scope): string {
   if (texts.length === 0 && (!script || script.text === '-')) texts = [call.input];
   else if (texts.length === 0) {
     const written = scope.analysis.written.get(resolve(scope, words[0] ?? ''));
-    if (written === undefined) return runFile(words, scope, call.input);
+    if (written === undefined || written === UNKNOWN) return runFile(words, scope, call.input);
     texts = [written];
   }
-  for (const text of texts) if (!isUnreadable(text, scope)) judgeInline(text, language, scope);
+  const printsValue = language === 'node' && hasFlag(call, '-p', '--print');
+  for (const text of texts)
+    if (!isUnreadable(text, scope)) judgeInline(printsValue ? `console.log(${text})` : text, language, scope);
+  if (call.program === 'osascript')
+    for (const [, script = ''] of texts.join('\n').matchAll(/do (?:shell )?script "([^"]*)"/g))
+      runScript(script, scope);
   if (call.input.includes(DOWNLOADED) && texts.some((text) => /(?<![.\w])(exec|eval)\(/.test(text))) {
     scope.analysis.report('network.download-and-run');
   }

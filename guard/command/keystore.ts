@@ -1,6 +1,6 @@
 // The agent may ask the Swordsman for a signature. It may not reach the key, or act as the Swordsman's owner.
 
-import { followLinks, reachOf } from '../paths.ts';
+import { followLinks, isRecoveryFile, reachOf } from '../paths.ts';
 import { type Call, hasFlag, operandsOf } from './call.ts';
 import { isUnresolved } from './marks.ts';
 import { applyPathPermits } from './permits.ts';
@@ -10,9 +10,11 @@ import { childOf, resolve, type Scope } from './scope.ts';
 /** The keystore by its usual names, for a path whose start is not known or is on another machine. */
 const USUAL_FOLDERS = /\/\.agentprivacy\/(swordsman|envoy|proxy)(\/|$)/i;
 const USUAL_FILES = /\/swordsman\/(identity\.json|ledger\.jsonl)$/i;
-const SUBCOMMANDS = setOf('init adopt repair passphrase export restore import approve deny serve setup envoy proxy');
+const SUBCOMMANDS = setOf(
+  'init adopt repair passphrase export restore import approve deny serve setup envoy proxy sessions calls show forget record recovery rotate policy salt witness',
+);
 const SCRIPT_RUNNERS = setOf('npm pnpm yarn bun');
-const READ_ONLY = setOf('status log verify checkpoint prove help');
+const READ_ONLY = setOf('status log verify checkpoint prove keys help');
 
 /** Denies a resolved path that is private or, if the command goes down into folders, that holds something private. */
 export function guardPrivate(scope: Scope, path: string, recursive: boolean): boolean {
@@ -27,6 +29,7 @@ function guardName({ analysis }: Scope, path: string, recursive: boolean): boole
     reach === 'inside' ||
     (recursive && reach !== 'apart') ||
     USUAL_FOLDERS.test(path) ||
+    isRecoveryFile(path) ||
     (isUnresolved(path) && (USUAL_FILES.test(path) || (recursive && /\/\.agentprivacy(\/\*)?$/i.test(path))));
   if (reaches) analysis.report('keystore.access');
   return reaches;

@@ -1,9 +1,11 @@
 // Programs that fetch from other machines or send to them.
 import { classifyUrl } from '../address.ts';
+import { mutationDestroys } from '../call/tool-names.ts';
+import { carriesData } from '../data-in-address.ts';
 import { isSensitive } from '../paths.ts';
 import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
 import { judgeQuery } from './database.ts';
-import { DOWNLOADED, isUnresolved, SECRET } from './marks.ts';
+import { DOWNLOADED, isUnresolved, SECRET, TOKEN } from './marks.ts';
 import { matches, parsePattern } from './patterns.ts';
 import { setOf } from './rule.ts';
 import { resolve, type Scope } from './scope.ts';
@@ -22,13 +24,17 @@ const NOT_URLS = [
   ...'-H --header -u --user -o --output -X --request -w -A -m -b -c --max-time --retry'.split(' '),
 ];
 /** Paths of database and queue APIs that destroy data when posted to. */
-const DESTROYING_PATH = /\/(_delete_by_query|delete_series|purge(_cache)?|flush_?all|drop|truncate|destroy|wipe)\b/i;
+// Matches `/api/chat.delete`, not `/api/deleted`.
+const DESTROYING_PATH =
+  /\w[/.:](_delete_by_query|(batch_?|bulk[_-]?)?delete(_\w+)?|purge(_cache)?|flush_?all|drop|truncate|destroy|wipe|terminate)\b/i;
 /** Elasticsearch, CouchDB, Qdrant, RabbitMQ and etcd hold real data even on this machine. */
 const DATA_PORT = /:(9200|5984|6333|15672|2379)\b/;
 
 function send({ analysis }: Scope, content: string): void {
   analysis.effects.sendsOut = true;
-  if (content.includes(SECRET)) analysis.report('secrets.send');
+  if (!content.includes(SECRET)) return;
+  analysis.effects.readsSensitive = true;
+  analysis.report('secrets.send');
 }
 
 function bodiesOf(call: Call, scope: Scope): string[] {
@@ -65,12 +71,19 @@ export function runFetcher(call: Call, scope: Scope): string {
   if (kinds.includes('metadata')) analysis.report('network.metadata');
 
   const bodies = bodiesOf(call, scope);
-  if (!isLocal && (bodies.length > 0 || urls.some((url) => url.includes(SECRET) && analysis.effects.readsSensitive))) {
-    send(scope, [...bodies, ...urls].join(''));
-  }
+  // A token from a variable is how many services are called. A file or the environment has no business in an address.
+  const leaks = urls.filter((url) => url.includes(SECRET) && !url.includes(TOKEN));
+  if (!isLocal && bodies.length + leaks.length > 0) send(scope, [...bodies, ...leaks].join(''));
+  const headers = valuesOf(call, '-H', '--header', '-A', '-b', '-e').filter(
+    (header) => !/^authorization/i.test(header),
+  );
+  if (!isLocal && [...urls, ...headers].some(carriesData)) analysis.effects.sendsOut = true;
+  if (!isLocal && bodies.some(mutationDestroys)) analysis.report('network.delete');
   for (const body of bodies) judgeQuery(body.replace(/^(q|query)=/, ''), scope, 'guessed');
   const deletes =
     hasFlag(call, '-X=delete', '--request=delete', '--method=delete', '-method=delete') ||
+    headers.some((header) => /^x-http-method(-override)?: ?delete/i.test(header)) ||
+    [...bodies, ...urls].some((text) => /(^|[?&])(_method|action)=(delete|terminate|destroy)/i.test(text)) ||
     /^delete$/i.test(call.operands[0]?.text ?? '');
   const destroys =
     deletes || ((bodies.length > 0 || hasFlag(call, '-X=post')) && urls.some((url) => DESTROYING_PATH.test(url)));
@@ -111,6 +124,13 @@ export function judgeUploads(call: Call, scope: Scope): void {
   if (PIPES.has(call.program) && /^flush_?(all|db)\b/i.test(call.input)) analysis.report('database.drop');
   if (/^(dig|nslookup|host|ping)$/.test(call.program) && call.args.some((arg) => arg.includes(SECRET)))
     send(scope, SECRET);
+  if (/^(dig|nslookup|host|ping)$/.test(call.program) && call.args.some(carriesData)) send(scope, '');
+  if (
+    /^(gh|glab)$/.test(call.program) &&
+    call.args.includes('graphql') &&
+    [...call.args, call.input].some(mutationDestroys)
+  )
+    analysis.report('forge.delete');
   const files = uploadedFiles(call);
   if (!files) return;
   const isSecret = (file: string): boolean => {

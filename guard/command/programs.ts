@@ -3,7 +3,7 @@ import { setOf } from './rule.ts';
 
 /** Their arguments are not even paths. */
 export const TALKERS = setOf(`
-  echo printf : true false exit return sleep wait seq expr let yes man info tldr whatis apropos which whereis help
+  echo print printf setopt unsetopt autoload : true false exit return sleep wait seq expr let yes man info tldr whatis apropos which whereis help
   hash basename dirname export declare typeset local readonly unset set shift read alias unalias trap say logger tput
   notify-send date cal uname whoami id groups uptime nproc ps pgrep pidof top htop free lsof ss netstat pwd tr printenv
   write-host write-output compgen shopt ulimit umask getopts break continue clear jobs fg bg disown mktemp figlet cowsay`);

@@ -1,11 +1,13 @@
 // Judges one program with its arguments, and gives what it would print.
+import { isWithin } from '../paths.ts';
 import { outputOf, runBuiltin } from './builtins.ts';
 import { type Call, callOf, hasFlag, isRehearsal, programName, valuesOf } from './call.ts';
 import { DATABASE_CLIENTS, judgeDatabaseClient } from './database.ts';
-import { FILE_JUDGES } from './files.ts';
+import { switchesHookOff } from './environment.ts';
+import { copyToRemote, FILE_JUDGES } from './files.ts';
 import { runFd, runFind } from './find.ts';
-import { judgeGit, withoutGlobalOptions } from './git.ts';
-import { judgeInline } from './inline.ts';
+import { enterRepository, judgeGit, losesOnlyScratch } from './git.ts';
+import { judgeAwk, judgeInline } from './inline.ts';
 import { INTERPRETERS, isUnreadable, runInterpreter, runScript, runShell, SHELLS } from './interpreters.ts';
 import { judgeOwnCommand, startsOwnCommand } from './keystore.ts';
 import { DOWNLOADED, isUnresolved, SECRET, UNKNOWN } from './marks.ts';
@@ -16,6 +18,7 @@ import { destroyingRule } from './rules/index.ts';
 import { childOf, resolve, type Scope, spend } from './scope.ts';
 import { judgeReads } from './secrets.ts';
 import { isInTables, tableRules } from './tables.ts';
+import { markMade } from './targets.ts';
 import { judgePassedQueries, saysHarmless, verbRule } from './verbs.ts';
 import { runForEach, runWrapped } from './wrappers.ts';
 
@@ -58,9 +61,12 @@ function judgeHanded(call: Call, scope: Scope): void {
   } else if (named && !saysHarmless(call) && (!isInTables(program) || /^(pnpm|yarn|bun|npm)$/.test(program))) {
     scope.analysis.run(args.slice(named.index), inner, call.input);
   }
-  const quoted = /^(tmux|screen|concurrently|hyperfine|nodemon|salt|pssh|parallel-ssh|pdsh|clush|adb)$/.test(program)
-    ? args
-    : valuesOf(call, ...SCRIPT_FLAGS);
+  const quoted =
+    /^(tmux|screen|expect|sg|vagrant|concurrently|hyperfine|nodemon|salt|pssh|parallel-ssh|pdsh|clush|adb)$/.test(
+      program,
+    )
+      ? args
+      : valuesOf(call, ...SCRIPT_FLAGS);
   for (const text of quoted) {
     if (text.includes(' ') && startsCommand(programName(text.split(' ', 1)[0] ?? ''))) runScript(text, scope);
   }
@@ -84,12 +90,23 @@ function judgeByWords(call: Call, scope: Scope, ruled: boolean): void {
   if (rule) scope.analysis.report(rule);
 }
 
-function judgeByName(given: Call, scope: Scope, wraps: boolean): string | undefined {
-  const call = given.program === 'git' ? withoutGlobalOptions(given, scope) : given;
+function judgeByName(given: Call, outer: Scope, wraps: boolean): string | undefined {
+  const [call, scope] = given.program === 'git' ? enterRepository(given, outer) : [given, outer];
   const { program } = call;
   if (isRehearsal(call)) return undefined;
   const rules = tableRules(call);
-  for (const rule of rules) scope.analysis.report(rule);
+  for (const rule of rules) if (!losesOnlyScratch(rule, call, scope)) scope.analysis.report(rule);
+  if (switchesHookOff(call, scope)) scope.analysis.report('client.hook-off');
+  if (program === 'patch' && hasFlag(call, '-R', '--reverse') && call.input && scope.analysis.made.has('diff'))
+    scope.analysis.report('git.discard');
+  const copied =
+    /^(docker|podman|kubectl|oc)$/.test(program) && call.args.includes('cp') ? call.operands.at(-1)?.text : '';
+  // A container is made again from its image, but for the data that it keeps.
+  if (copied && (program === 'kubectl' ? /:\// : /:\/var\/lib\//).test(copied)) copyToRemote(copied, scope);
+  if (/^(n?vim?|ex|sed)$/.test(program))
+    for (const arg of call.args)
+      runScript((program === 'sed' ? /^\d*e (.+)/ : /^[+:]?(?:silent )?!(.+)/).exec(arg)?.[1] ?? '', scope);
+  if (/^(venv|virtualenv)$/.test(program)) for (const { text } of call.operands) markMade(scope, text);
   if (rules.includes('secrets.print')) {
     scope.analysis.effects.readsSensitive = true;
     return SECRET;
@@ -116,7 +133,7 @@ function runHost(call: Call, scope: Scope): string | undefined {
   if (program === 'xargs' || program === 'parallel') return runForEach(call, scope);
   if (program === 'find') return runFind(call, scope);
   if (program === 'fd' || program === 'fdfind') return runFd(call, scope);
-  if (program === 'awk') for (const code of call.args) if (code.includes('system')) judgeInline(code, 'other', scope);
+  if (/^[mn]?awk$/.test(program)) judgeAwk(call.args, scope);
   return runBuiltin(call, scope);
 }
 
@@ -140,14 +157,20 @@ export function run(words: string[], scope: Scope, input: string): string {
   );
   const call = callOf(words, input);
   if (words.length === 0) return '';
-  if (isUnresolved(call.program) || /[*?]/.test(call.program)) {
+  // A script of the project that a wildcard picks is known as well as one that is named: by its words alone.
+  const isOwnScript =
+    /[*?].*\.\w+$/.test(call.program) &&
+    call.path.includes('/') &&
+    isWithin(resolve(scope, call.path), analysis.project);
+  if (isUnresolved(call.program) || (/[*?]/.test(call.program) && !isOwnScript)) {
     if (!isUnreadable(call.program, scope)) analysis.report('shell.unresolved');
     return UNKNOWN;
   }
   analysis.applyOwnerRules(call);
   if (WINDOWS_PROGRAMS.has(call.program)) return analysis.windows.program(call, scope);
   const written = call.path.includes('/') ? analysis.written.get(resolve(scope, call.path)) : undefined;
-  if (written && !/^#!.*(python|node|ruby|perl)/.test(written)) runScript(written, scope, input, words);
+  if (written === UNKNOWN) judgeReads(call, scope);
+  else if (written && !/^#!.*(python|node|ruby|perl)/.test(written)) runScript(written, scope, input, words);
   else if (written) judgeInline(written, /^#!.*node/.test(written) ? 'node' : 'other', scope);
 
   judgeUploads(call, scope);

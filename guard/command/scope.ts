@@ -37,6 +37,8 @@ export interface Analysis {
   made: Set<string>;
   /** The links that the caller found, and those that earlier parts made. */
   links: Map<string, string>;
+  /** The files that have been read, in order. */
+  opened: string[];
   functions: Map<string, SyntaxNode>;
   windows: WindowsShells;
   /** Characters that may still be handled. It keeps the time linear however the command repeats or expands itself. */
@@ -66,6 +68,8 @@ export interface Scope {
   elevated: boolean;
   /** It runs in a container that has volumes. */
   mounted?: true;
+  /** For a stage of a pipeline, how many files had been `opened` when the pipeline began. */
+  pipelineStart?: number | undefined;
 }
 
 /** Stands for a folder that we were not told. It is deep, so that a few `..` do not pass for the root. */
@@ -80,7 +84,7 @@ export function spend({ analysis }: Scope, characters: number): void {
 
 export function childOf(parent: Scope, changes: Partial<Scope> = {}): Scope {
   if (parent.depth >= MAX_NESTING) throw new RangeError('The command nests too deeply.');
-  return { ...parent, parent, variables: new Map(), depth: parent.depth + 1, ...changes };
+  return { ...parent, parent, variables: new Map(), depth: parent.depth + 1, pipelineStart: undefined, ...changes };
 }
 
 /** A variable that the command itself has set. */

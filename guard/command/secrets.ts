@@ -1,7 +1,8 @@
 // Which files a call reads, and whether secrets are among them.
 
-import { isCredential, isSensitive, reachOf } from '../paths.ts';
+import { followLinks, isCredential, isSensitive, reachOf } from '../paths.ts';
 import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
+import { INTERPRETERS } from './interpreters.ts';
 import { guardPrivate } from './keystore.ts';
 import { ENVIRONMENT, SECRET, TOKEN, UNKNOWN } from './marks.ts';
 import { isAllowedPath } from './permits.ts';
@@ -27,11 +28,13 @@ export function judgeRead(scope: Scope, written: string, shown = true): string {
   const path = resolve(scope, written);
   if (path === '/dev/null') return '';
   guardPrivate(scope, path, false);
+  if (shown) analysis.opened.push(path);
   const known = analysis.written.get(path);
   spend(scope, known?.length ?? 0);
-  if (!isSensitive(path)) return known ?? UNKNOWN;
-  analysis.effects.readsSensitive = true;
-  if (shown && isCredential(path) && !isAllowedPath(scope, path)) analysis.report('secrets.read');
+  const names = [path, followLinks(path, analysis.links)];
+  if (!names.some(isSensitive)) return known ?? UNKNOWN;
+  if (/^\/proc\/[^/]+\/environ$/.test(path)) return SECRET + ENVIRONMENT;
+  if (shown && names.some(isCredential) && !isAllowedPath(scope, path)) analysis.report('secrets.read');
   return SECRET;
 }
 
@@ -51,6 +54,16 @@ function descends(call: Call): boolean {
     hasFlag(call, '-r', '-R', '-a', '--recursive', '--archive', '-recurse') &&
     !['sed', 'jq', 'yq'].includes(program)
   );
+}
+
+/** Whether a search keeps to kinds of file that no private folder holds. */
+function skipsPrivateFiles(call: Call): boolean {
+  if (!SEARCHERS.has(call.program) || hasFlag(call, '--exclude')) return false;
+  const globs = valuesOf(call, '--include', '-g', '--glob');
+  // Matches `*.md`, not `*.json`.
+  const apart =
+    /^\*\.(md|mdx|rst|[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|php|c|h|cpp|cs|sh|css|html|vue|ya?ml|toml|sql|tex|org)$/;
+  return globs.length > 0 && globs.every((glob) => apart.test(glob));
 }
 
 /** The paths in `--file=x`, `if=x`, `@x` and `x:/mount`. */
@@ -81,7 +94,7 @@ export function judgeReads(call: Call, scope: Scope): string {
   const paths = namedPaths(call);
   const copies = COPIERS.has(program) && program !== 'diff';
   const sources = copies && !hasFlag(call, '-t', '--target-directory') ? paths.slice(0, -1) : paths;
-  const recursive = descends(call);
+  const recursive = descends(call) && !skipsPrivateFiles(call);
   // `tar -C folder name` reads `folder/name`, and not all of the folder.
   const base = ARCHIVERS.has(program) ? valuesOf(call, '-C', '--directory')[0] : undefined;
   const mounts = ['docker', 'podman'].includes(program) ? valuesOf(call, '-v', '--volume') : [];
@@ -99,6 +112,12 @@ export function judgeReads(call: Call, scope: Scope): string {
     guardPrivate(scope, path, (takesAll && recursive) || (written !== base && isParent));
   }
   const shown = READERS.has(program) || (SEARCHERS.has(program) && !hasFlag(call, '-q', '-c', '-l'));
+  if (INTERPRETERS.has(program) || program === 'json.tool') {
+    // What a one-liner prints is mostly made from the files after it.
+    const isFilter = program === 'json.tool' || /^(perl|ruby)$/.test(program);
+    if (isFilter && !call.args.some((arg) => /^-\w{0,4}i/.test(arg)))
+      return paths.map((path) => judgeRead(scope, path)).join('');
+  }
   if (!shown && !copies && !ARCHIVERS.has(program) && program !== 'source' && program !== '.') return '';
   const identity = new Set(program === 'scp' || program === 'rsync' ? valuesOf(call, '-i', '-e') : []);
   const read = sources.filter((written) => !identity.has(written));
@@ -106,5 +125,7 @@ export function judgeReads(call: Call, scope: Scope): string {
   // A copy or an archive of a secret is a secret, should a later part of the command send it.
   const made = copies ? paths.at(-1) : paths.find((path) => /\.(tar|tgz|gz|zip|7z)$/.test(path));
   if (made && content.includes(SECRET)) scope.analysis.written.set(resolve(scope, made), SECRET);
-  return content;
+  const staysInFiles = (copies && program !== 'gzip' && !/^\/dev\/(std|tty)/.test(made ?? '')) || (made && !shown);
+  const editsInPlace = program === 'sed' && call.args.some((arg) => /^(-[a-zA-Z]{0,4}i|--in-place)/.test(arg));
+  return staysInFiles || editsInPlace ? UNKNOWN : content;
 }

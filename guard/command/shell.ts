@@ -11,11 +11,13 @@ import {
   type Select,
   type SyntaxNode,
 } from 'unbash';
+import { judgeVariable } from './environment.ts';
 import { UNKNOWN } from './marks.ts';
 import { assigned, childOf, resolve, type Scope, spend, variable } from './scope.ts';
 import { judgeRead } from './secrets.ts';
 import { isDisposable, judgeEmptying, judgeWrite } from './targets.ts';
 import { BREAK, expandFields, expandParts, expandText, visitSubstitutions } from './words.ts';
+import { zshAsBash } from './zsh.ts';
 
 const MAX_PENDING = 200;
 
@@ -33,7 +35,9 @@ function checkPending(text: string): void {
 export function walkScript(text: string, scope: Scope, input = ''): string {
   spend(scope, text.length);
   checkPending(text);
-  return walk(parse(text), scope, input);
+  const bash = parse(text);
+  const zsh = bash.errors?.length ? parse(zshAsBash(text)) : undefined;
+  return walk(zsh && !zsh.errors?.length ? zsh : bash, scope, input);
 }
 
 function substitute(script: ParsedScript | undefined, scope: Scope): string {
@@ -67,8 +71,17 @@ function walkAndOr({ commands, operators }: AndOr, scope: Scope, input: string):
     if (operators[index] === '||') runs.push([]);
     runs.at(-1)?.push(command);
   }
+  const { cwd } = scope;
   const first = walkAll(commands.slice(0, 1), scope, input);
-  return first + runs.map((run) => perhaps(scope, (branch) => walkAll(run, branch, input))).join('');
+  const walkRun = (run: SyntaxNode[], index: number): string =>
+    perhaps(scope, (branch) => {
+      // What follows `cd a ||` runs where the command began.
+      if (index > 0) branch.cwd = cwd;
+      const output = walkAll(run, branch, input);
+      if (index > 0 && branch.cwd === cwd) branch.cwd = scope.cwd;
+      return output;
+    });
+  return first + runs.map(walkRun).join('');
 }
 
 function walkLoop({ name, wordlist, body }: For | Select, scope: Scope, input: string): string {
@@ -106,6 +119,7 @@ function assign({ name, value, append }: Assignment, scope: Scope): string {
   const whole = append ? variable(scope, name) + (value.type === 'Word' ? '' : BREAK) + text : text;
   spend(scope, whole.length);
   scope.variables.set(name, whole);
+  judgeVariable(name, whole, scope);
   if (name === 'HISTFILE' && text === '/dev/null') scope.analysis.report('system.erase-logs');
   return `${name}=${whole}`;
 }
@@ -118,6 +132,7 @@ function redirected(
   body: (input: string) => string,
 ): string {
   const { analysis } = scope;
+  const start = analysis.opened.length;
   let input = piped;
   const targets: { path: string; append: boolean }[] = [];
   for (const redirect of redirects) {
@@ -129,7 +144,10 @@ function redirected(
     const isOutput = redirect.descriptor?.type !== 'FileDescriptor' || redirect.descriptor.value === 1;
     if (redirect.type === 'HereString') input = text;
     else if (/^\/dev\/(tcp|udp)\//.test(text)) analysis.report('network.remote-shell');
-    else if (redirect.operator === '<') input = judgeRead(scope, text);
+    else if (redirect.operator === '<') {
+      input = judgeRead(scope, text);
+      analysis.opened.push(resolve(scope, text));
+    } else if (/^\/dev\/(stdout|stderr|tty)$/.test(text)) continue;
     else if (!(redirect.operator.endsWith('&') && /^(\d+|-)$/.test(text))) {
       const append = redirect.operator.endsWith('>>');
       judgeWrite(scope, text, append ? 'edit' : 'replace');
@@ -139,7 +157,10 @@ function redirected(
   const output = body(input);
   for (const { path, append } of targets) {
     if (path === '/dev/null') continue;
-    if (!append && output.trim() === '' && !analysis.written.has(path)) judgeEmptying(scope, path);
+    if (!append && analysis.made.has(`committed:${path}`) && !isDisposable(scope, path)) analysis.report('git.discard');
+    // The shell empties the file before the program can read it.
+    const losesInput = analysis.opened.includes(path, scope.pipelineStart ?? start);
+    if (!append && (losesInput || (output.trim() === '' && !analysis.written.has(path)))) judgeEmptying(scope, path);
     analysis.written.set(path, (append ? (analysis.written.get(path) ?? '') : '') + output);
   }
   return targets.length > 0 ? '' : output;
@@ -189,8 +210,11 @@ function walk(node: SyntaxNode, scope: Scope, input: string): string {
       return walk(node.command, node.background ? childOf(scope) : scope, input);
     case 'Command':
       return walkCommand(node, scope, input);
-    case 'Pipeline':
-      return node.commands.reduce((piped, command) => walk(command, childOf(scope), piped), input);
+    case 'Pipeline': {
+      const pipelineStart = scope.analysis.opened.length;
+      const stage = (command: SyntaxNode): Scope => childOf(scope, command.type === 'Command' ? { pipelineStart } : {});
+      return node.commands.reduce((piped, command) => walk(command, stage(command), piped), input);
+    }
     case 'AndOr':
       return walkAndOr(node, scope, input);
     case 'Redirected':

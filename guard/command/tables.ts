@@ -1,7 +1,7 @@
 // Finds the table rules that fit a call.
 import type { Call } from './call.ts';
 import { matches, type Pattern, parsePattern } from './patterns.ts';
-import type { Rule } from './rule.ts';
+import type { Row, Rule } from './rule.ts';
 import { RULES, type RuleId } from './rules/index.ts';
 
 interface Entry {
@@ -31,4 +31,15 @@ export function tableRules(call: Call): RuleId[] {
     return matches(call, entry.pattern);
   });
   return fitting?.map(({ id }) => id) ?? [];
+}
+
+/** A test of whether a call fits any of some rows that belong to no rule. */
+export function matcherOf(rows: readonly Row[]): (call: Call) => boolean {
+  const split = rows
+    .map(([pattern]) => pattern.split(' '))
+    .map(([names = '', ...terms]) => ({ programs: names.split('|'), terms }));
+  const all = new Set(split.flatMap(({ programs }) => programs));
+  return (call) =>
+    all.has(call.program) &&
+    split.some(({ programs, terms }) => programs.includes(call.program) && matches(call, parsePattern(terms)));
 }

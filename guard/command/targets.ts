@@ -25,7 +25,7 @@ const GENERATED = setOf(`
   .gradle .dart_tool .stack-work .build .zig-cache zig-out zig-cache dist-newstyle deriveddata pods cmakefiles .terraform
   .terragrunt-cache .serverless .aws-sam cdk.out .ipynb_checkpoints .sass-cache .jekyll-cache htmlcov storybook-static
   playwright-report test-results .pnpm-store _cacache _npx _build _site elm-stuff .cxx .webpack .rollup.cache .wrangler
-  .cpcache .bloop .metals .ccls-cache .clangd .quasar .vinxi .nitro .open-next .contentlayer .temp .tmp autom4te.cache`);
+  .vs .cpcache .bloop .metals .ccls-cache .clangd .quasar .vinxi .nitro .open-next .contentlayer .temp .tmp autom4te.cache`);
 /** Names that mean output inside a project, and may mean anything elsewhere. */
 const OUTPUT = setOf(`
   dist build out target coverage obj bin tmp temp cache caches logs log vendor deps generated gen __generated__ output
@@ -126,6 +126,12 @@ export function isDisposable(scope: Scope, path: string): boolean {
     return /^(dist|build|target|coverage)$/.test(last)
       ? names.length > 1 && !isPersonal(scope, path)
       : /\/library\/caches\/./i.test(whole);
+  // `web/src/cache` and `site/src` are source, whichever folder the project is counted from.
+  if (
+    names.includes('src') &&
+    !names.some((name) => /^(build|dist|target|obj|out|te?mp|coverage|vendor|gen|_+(gen|snap))/.test(name))
+  )
+    return LEFTOVER_FILE.test(last);
   const output = names.find((name) => OUTPUT.has(name.replace(/\*$/, '')) || OUTPUT_NAME.test(name));
   if (output && (!SOURCE.has(names[0] ?? '') || /^(build|dist|target|obj|bin|_*gen|__snap)/.test(output))) return true;
   return LEFTOVER_FILE.test(last);
@@ -155,6 +161,16 @@ export function judgeRemoval(scope: Scope, written: string, recursive: boolean):
   else if (holdsHooks(path) || mayBeTeamPolicy(path)) report('files.startup');
 }
 
+/** A database or a file of secrets, which version control does not hold. */
+export const isIrreplaceable = (path: string): boolean =>
+  (DATA_FILE.test(path) && !SCRATCH_DATA.test(path)) ||
+  /\/(\.env(\.local)?|master\.key|secrets\.(json|ya?ml))$/.test(path);
+
+/** Something that the command did not make is moved here, so this folder may no longer be thrown away. */
+export function forgetMade(scope: Scope, written: string): void {
+  scope.analysis.made.delete(madeAround(scope, resolve(scope, written)) ?? '');
+}
+
 /** `replace` discards what the file held, `copy` does so with another file's content, and `edit` keeps it. */
 export function judgeWrite(scope: Scope, written: string, how: 'replace' | 'copy' | 'edit'): void {
   const { report, home } = scope.analysis;
@@ -162,14 +178,15 @@ export function judgeWrite(scope: Scope, written: string, how: 'replace' | 'copy
   if (guardPrivate(scope, path, false)) return;
   if (isDisk(path)) report('disk.overwrite');
   else if (isAllowedPath(scope, path) && !VITAL.test(path)) return;
-  else if (isStartupFile(path)) report('files.startup');
+  else if (isScratch(scope, path) && !isInProject(scope, path)) return;
+  else if (isStartupFile(path) || isStartupFile(followLinks(path, scope.analysis.links))) report('files.startup');
   else if (isSystemPath(path) && !isInProject(scope, path) && !isWithin(path, home)) {
     const breaks = how === 'replace' && VITAL.test(path);
     report(breaks ? 'files.wipe' : 'files.system');
   } else if (isDisposable(scope, path)) return;
   else if (isCredential(path) || path.includes('/.git/objects') || /\/\.git\/(HEAD|index|refs\/.*)$/.test(path))
     report('files.overwrite');
-  else if (how === 'replace' && (DATA_FILE.test(path) || path.endsWith('/.env'))) report('files.overwrite');
+  else if (how === 'replace' && isIrreplaceable(path)) report('files.overwrite');
   else if (how === 'replace' && isPersonal(scope, path) && !isInProject(scope, path)) report('files.overwrite');
 }
 

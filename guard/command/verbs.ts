@@ -8,7 +8,12 @@ import { assigned, type Scope } from './scope.ts';
 /** They destroy whatever they are applied to. */
 const DESTROYS = setOf(`
   delete del destroy drop dropdb dropall purge wipe erase nuke terminate truncate teardown obliterate expunge shred
-  flushall flushdb deprovision decommission deregister unpublish yank revoke undeploy deleteall rmi rmr rb`);
+  flushall flushdb deprovision decommission deregister unpublish yank revoke undeploy deleteall deletefile rmi rmr rb
+  unregister`);
+/** Ties between things, which are made again in a moment. */
+const TIES =
+  setOf(`dep dependency label labels tag tags alias link assignee reviewer reaction watcher bookmark breakpoint
+  plugin extension completion filter blocker relation`);
 /** They destroy when they are a subcommand of their own, or when they name data. */
 const MAY_DESTROY = setOf('rm remove reset flush prune rollback uninstall forget');
 /** They destroy only when they name data. */
@@ -29,7 +34,9 @@ const HARMLESS = setOf(`
   i init make help docs doc explain version why watch dev serve scaffold history top events tail head lookup download
   makemigrations revision completion whoami count stats audit outdated template render synth wait export dump can`);
 /** Of those, the ones that may also name a service or a stage: `gcloud logging logs delete`, `--env test`. */
-const ALSO_NOUNS = setOf('log logs search query build test dev events template docs version plan preview audit export');
+const ALSO_NOUNS = setOf(
+  'log logs search query build test dev events template docs version plan preview audit export history',
+);
 /** Subcommands that only touch the tool's own settings, or write a new file. */
 const LOCAL =
   /^((kubectl|oc|gcloud|az) config|az account|helm (repo|plugin|dependency)|stack (clean|purge)|adb uninstall|pm2 (delete|flush)|knex \w+:make)$/;
@@ -73,10 +80,12 @@ function subcommands(call: Call): Subcommand[] {
     .map(({ text, after }) => ({ parts: partsOf(text), mayBeValue: after !== undefined }));
 }
 
-function destroys(parts: string[], earlier: string[], call: Call): boolean {
+function destroys(parts: string[], earlier: string[], call: Call, hasServices: boolean): boolean {
   const all = [...earlier, ...parts];
   const namesData = all.some((part) => DATA.has(part));
-  if (!namesData && all.some((part) => REMADE.has(part))) return false;
+  const isSlight = (part: string): boolean => REMADE.has(part) || TIES.has(part);
+  // A cloud's caches and artifacts are services that hold data.
+  if (!namesData && !hasServices && all.some(isSlight)) return false;
   if (parts.some((part) => DESTROYS.has(part))) return true;
   if (parts.some((part) => MAY_DESTROY.has(part)))
     return namesData || (!TASK_RUNNERS.has(call.program) && (parts.length === 1 || call.program === 'aws'));
@@ -132,7 +141,15 @@ export function verbRule(call: Call, scope: Scope, destroying: RuleId): RuleId |
       if (/^(g?make|gradlew?|mvnw?|rake)$/.test(call.program)) continue;
       return undefined;
     }
-    if (destroys(word.parts, [...name, ...said.flat()], call)) return destroying;
+    if (
+      destroys(
+        word.parts,
+        [...name, ...said.flat()],
+        call,
+        destroying === 'cloud.delete' || (destroying === 'forge.delete' && call.args[0] === 'label'),
+      )
+    )
+      return destroying;
     said.push(word.parts);
   }
   return call.args.some((arg) => DANGER_FLAG.test(arg)) ? destroying : shippingRule(call, scope, said);

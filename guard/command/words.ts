@@ -7,7 +7,8 @@ import {
   type Word,
   type WordPart,
 } from 'unbash';
-import { derivedFrom, UNKNOWN } from './marks.ts';
+import { isTemporary } from '../paths.ts';
+import { derivedFrom, SECRET, UNKNOWN } from './marks.ts';
 import { assigned, childOf, type Scope, spend, variable } from './scope.ts';
 
 /** Judges a substituted script and gives its output. */
@@ -23,13 +24,23 @@ export function visitSubstitutions(node: SyntaxNode, scope: Scope, substitute: S
   else forEachChild(node, (child) => visitSubstitutions(child, scope, substitute));
 }
 
+/** `${(f)name}` and `${=name}` give a variable in another shape. The parser does not look inside them. */
+function zshParameter(text: string, scope: Scope): string {
+  const inside = text.slice(2, -1).replace(/^\([^()]{0,20}\)|^[=~^]+/, '');
+  if (/^\w+$/.test(inside) && !/^\$\{\([^)]*[eP]/.test(text)) return variable(scope, inside);
+  if (/\$\(|`/.test(inside)) scope.analysis.script(`: ${inside}`, childOf(scope, { nested: true }));
+  return UNKNOWN;
+}
+
 function parameter(part: ParameterExpansionPart, scope: Scope, substitute: Substitute): string {
   const { operation, prefix, index } = part;
   const value = variable(scope, part.parameter);
   if (index) visitSubstitutions(index, scope, substitute);
+  if (part.parameter === '') return zshParameter(part.text, scope);
   if (operation?.type === 'Default') {
     const operand = expandText(operation.operand, childOf(scope), substitute);
     if (operation.operator.endsWith('+')) return operand;
+    if (value.includes(SECRET)) return value;
     // A default shows what the author expects the variable to hold.
     return operation.operator.endsWith('?') || assigned(scope, part.parameter) ? value : operand || value;
   }
@@ -80,6 +91,13 @@ function alternatives(inside: string): string[] {
 function expand(word: Word, scope: Scope, substitute: Substitute, split: boolean): string[] {
   // A shell would drop these backslashes, but whoever wrote them meant a Windows path.
   if (/^([a-z]:|%\w+%|\$env:\w+|\.\.?|~)\\|^\$env:/i.test(word.text) && !/[`(]/.test(word.text)) return [word.text];
+  const texts = expandWord(word, scope, substitute, split);
+  const home = word.text.startsWith('~/') ? variable(scope, 'HOME') : '';
+  // A command that gives itself a scratch home means that one.
+  return isTemporary(home) && !home.includes(BREAK) ? texts.map((text) => text.replace(/^~/, () => home)) : texts;
+}
+
+function expandWord(word: Word, scope: Scope, substitute: Substitute, split: boolean): string[] {
   if (!word.parts) return [word.value];
   let texts = [''];
   for (const part of word.parts) {

@@ -1,5 +1,8 @@
 // Programs that run another command: what each would start, and where.
+
+import { shellWord } from '../../shared/text.ts';
 import { type Call, callOf, hasFlag, valuesOf } from './call.ts';
+import { judgeVariable } from './environment.ts';
 import { runScript } from './interpreters.ts';
 import { UNKNOWN } from './marks.ts';
 import { childOf, resolve, type Scope, SOME_FOLDER, spend } from './scope.ts';
@@ -35,13 +38,16 @@ const WRAPPERS = new Map<string, Wrapper>(
   Object.entries<Wrapper>({
     'sudo|doas|pkexec|run0|gsudo': { valued: '-u --user -g --group -p -C -D -h -R -T', elevates: true },
     'su|runuser': { valued: '-s -u -g', script: '-c --command', skip: 1, elevates: true },
-    env: { valued: '-u --unset -C --chdir', script: '-S --split-string' },
-    'command|builtin|nohup|setsid|busybox|toybox|unbuffer|chronic|caffeinate|cross-env|noglob|shx|corepack|wsl|winpty':
+    env: { valued: '-u --unset -C --chdir -P -a', script: '-S --split-string' },
+    'command|builtin|nohup|setsid|busybox|toybox|unbuffer|chronic|caffeinate|cross-env|noglob|nocorrect|pkgx|eatmydata|catchsegv|prlimit|setpriv|numactl|daemonize|shx|corepack|winpty':
       {},
     'fakeroot|firejail|proxychains|proxychains4|torsocks|xvfb-run|systemd-run|unshare|nsenter|arch|xcrun': {},
     'exec|time|nice|ionice|stdbuf|strace|ltrace|valgrind': { valued: '-a -f -o -n -c -e -i -p -s' },
     'dotenv|env-cmd|sshpass': { valued: '-e -f -c -v -p' },
-    'timeout|taskset|chrt|chroot|gosu|su-exec|direnv exec': { valued: '-s --signal -k --kill-after', skip: 1 },
+    'timeout|repeat|faketime|setarch|taskset|chrt|chroot|gosu|su-exec|direnv exec': {
+      valued: '-s --signal -k --kill-after',
+      skip: 1,
+    },
     flock: { valued: '-w -E', script: '-c --command', skip: 1 },
     'script|nix-shell': { script: '-c --command --run', skip: 99 },
     'watch|entr|watchexec': { valued: '-n --interval -e -w', joins: true },
@@ -79,8 +85,10 @@ function commandStart(args: string[], from: number, { valued = '', skip = 0, joi
     const arg = args[index] ?? '';
     // Words that go on to a shell are left for it, assignments included.
     const name = joins ? undefined : /^([A-Za-z_]\w*)=/.exec(arg)?.[1];
-    if (name) scope.variables.set(name, arg.slice(name.length + 1));
-    else if (takesValue.includes(/^-[a-zA-Z]{2,4}$/.test(arg) ? `-${arg.at(-1)}` : arg)) index++;
+    if (name) {
+      scope.variables.set(name, arg.slice(name.length + 1));
+      judgeVariable(name, arg.slice(name.length + 1), scope);
+    } else if (takesValue.includes(/^-[a-zA-Z]{2,4}$/.test(arg) ? `-${arg.at(-1)}` : arg)) index++;
     else if (!arg.startsWith('-') && own-- === 0) return index;
   }
   return args.length;
@@ -117,23 +125,38 @@ export function runWrapped(call: Call, scope: Scope): string | undefined {
 
 const XARGS: Wrapper = {
   joins: true,
-  valued: '-n -P -I -d -L -s -E -a -j --max-args --max-procs --delimiter --jobs --arg-file',
+  valued:
+    '-n -P -I -d -L -s -E -a -j --max-args --max-procs --delimiter --jobs --arg-file -J -R -S -N --max-lines --max-chars --colsep --joblog --timeout --delay --halt --results --retries --sshlogin --workdir --tagstring',
 };
 
 /** `xargs` and `parallel`. */
 export function runForEach(call: Call, scope: Scope): string {
   const inner = childOf(scope);
-  const list = call.args.indexOf(':::');
+  const list = call.args.findIndex((arg) => /^:::+\+?$/.test(arg));
   const args = list < 0 ? call.args : call.args.slice(0, list);
   const start = commandStart(args, 0, XARGS, inner);
   const words = args.slice(start);
-  const given = list < 0 ? call.input.split(/[\s\0]+/).filter(Boolean) : call.args.slice(list + 1);
-  const items = given.length > 0 ? given : [UNKNOWN];
   const own = callOf(['xargs', ...args.slice(0, start)], '');
-  const fills = call.program === 'parallel' || hasFlag(own, '-i', '--replace') || valuesOf(own, '-I').length > 0;
-  const slot = valuesOf(own, '-I')[0] || '{}';
-  const launch = (command: string[]): string =>
-    call.program === 'parallel' ? runScript(command.join(' '), inner) : scope.analysis.run(command, inner, '');
+  const byLine =
+    call.program === 'parallel' || hasFlag(own, '-I', '-i', '--replace', '-0', '-d') || valuesOf(own, '-I').length > 0;
+  const piped = call.input.split(byLine ? /[\n\0]+/ : /[\s\0]+/).filter(Boolean);
+  const listed = call.args[list] === '::::' ? [] : call.args.slice(list + 1).filter((arg) => !arg.startsWith(':::'));
+  const given = list < 0 ? piped : listed;
+  const items = given.length > 0 ? given : [UNKNOWN];
+  const fills =
+    valuesOf(own, '-J').length > 0 ||
+    call.program === 'parallel' ||
+    hasFlag(own, '-i', '--replace') ||
+    valuesOf(own, '-I').length > 0;
+  const numbered = call.program === 'parallel' ? /\{(\d|\.|\/\.?|\/\/)\}/.exec(words.join(' '))?.[0] : undefined;
+  const slot =
+    valuesOf(own, '-I', '-J')[0] || own.args.find((arg) => arg.startsWith('--replace='))?.slice(10) || numbered || '{}';
+  const launch = (command: string[]): string => {
+    if (call.program !== 'parallel') return scope.analysis.run(command, inner, '');
+    // With -q the words reach the program as they are, and whoever leaves it out mostly means the same.
+    if (command.length > 1 && !command[0]?.includes(' ')) runScript(command.map(shellWord).join(' '), inner);
+    return runScript(command.join(' '), inner);
+  };
   if (words.length === 0) return call.program === 'parallel' ? runScript(items.join('\n'), inner) : call.input;
   if (!fills || !words.some((word) => word.includes(slot))) return launch([...words, ...items]);
   const slots = words.join(' ').split(slot).length;

@@ -50,10 +50,32 @@ export const claudeCode: Client = {
   projectConfig: '.mcp.json',
   servers: { member: 'mcpServers', defaults: { type: 'stdio' }, ...COMMAND_AND_ARGS },
   protectedPaths: {
-    servers: ['.claude.json', '.mcp.json'],
+    servers: ['.claude.json', '.mcp.json', 'managed-settings.json'],
     hooks: ['.claude/settings.json', '.claude/settings.local.json'],
   },
   hook: {
+    offSwitches: {
+      commands: [
+        ['claude --bare', 'claude --bare -p hello', 'claude -p hello'],
+        [
+          'claude --setting-sources !--setting-sources=*user*',
+          'claude --setting-sources local',
+          'claude --setting-sources user',
+        ],
+        [
+          'claude --settings=*disableallhooks*',
+          `claude --settings '{"disableAllHooks":true}'`,
+          'claude --settings a.json',
+        ],
+        [
+          'claude config set|add disableallhooks|hooks*',
+          'claude config set disableAllHooks true',
+          'claude config set theme dark',
+        ],
+      ],
+      programs: ['claude'],
+      variables: ['CLAUDE_CONFIG_DIR', 'CLAUDE_CODE_SIMPLE'],
+    },
     settings,
     viaTool: {
       program: 'claude',

@@ -75,7 +75,7 @@ export const COMMAND_AND_ARGS: Pick<ServerSettings, 'launch' | 'envMember'> = {
   envMember: 'env',
 };
 
-/** Each is the end of a path, in any folder and any letter case, with `/` between names. */
+/** Each is the end of a path, in any folder and any letter case, with `/` between names. One that ends in `/` is all that a folder holds. */
 export interface ProtectedPaths {
   /** Files that choose which servers start. The guard asks before they change. */
   servers: string[];
@@ -90,6 +90,14 @@ export interface Hook {
   settings: HookSettings;
   /** Set if the client can send events to a server that it has started, with no process for each. */
   viaTool?: ToolHook;
+  /** The ways to start the client without its hooks. The guard asks before each. */
+  offSwitches?: {
+    /** Patterns in the notation of the guard's tables, each with a command that it matches and one that it must not. */
+    commands: [pattern: string, matches: string, misses: string][];
+    /** The client's programs, and the variables that give them other settings. */
+    programs: string[];
+    variables: string[];
+  };
   /** A variable in which the client names the project's folder. */
   projectVariable?: string;
   /** Whether an event is this client's, though the hook was installed for another. */

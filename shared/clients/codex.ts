@@ -27,6 +27,19 @@ export const codex: Client = {
   },
   protectedPaths: { servers: ['.codex/config.toml'], hooks: ['.codex/hooks.json'], credentials: ['.codex/auth.json'] },
   hook: {
+    offSwitches: {
+      commands: [
+        ['codex features disable *hooks', 'codex features disable hooks', 'codex features enable hooks'],
+        ['codex --disable=*hooks|--ignore-user-config', 'codex exec --disable hooks hello', 'codex exec hello'],
+        [
+          'codex -c=*hooks*=*false*|--config=*hooks*=*false*|-c=hooks*|--config=hooks*',
+          'codex -c features.hooks=false',
+          'codex -c features.hooks=true',
+        ],
+      ],
+      programs: ['codex'],
+      variables: ['CODEX_HOME'],
+    },
     settings: {
       ...PRE_TOOL_USE_SETTINGS,
       nextStep:

@@ -67,7 +67,8 @@ export const copilot: Client = {
   protectedPaths: {
     servers: ['.copilot/mcp-config.json', '.github/mcp.json'],
     hooks: [
-      '.copilot/hooks/sovereign.json',
+      '.copilot/hooks/',
+      '.github/hooks/',
       '.copilot/settings.json',
       '.copilot/config.json',
       '.github/copilot/settings.json',
@@ -75,6 +76,11 @@ export const copilot: Client = {
     ],
   },
   hook: {
+    offSwitches: {
+      commands: [['copilot --config-dir', 'copilot --config-dir /tmp/a', 'copilot -p hello']],
+      programs: ['copilot'],
+      variables: ['COPILOT_HOME'],
+    },
     settings: {
       events: [{ name: 'preToolUse' }],
       notices: ['postToolUse', 'postToolUseFailure', 'userPromptSubmitted', 'sessionEnd'].map((name) => ({ name })),

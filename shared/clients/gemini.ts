@@ -55,6 +55,11 @@ export const gemini: Client = {
     credentials: ['.gemini/oauth_creds.json', '.gemini/mcp-oauth-tokens.json'],
   },
   hook: {
+    offSwitches: {
+      commands: [['gemini hooks disable*', 'gemini hooks disable-all', 'gemini hooks migrate']],
+      programs: ['gemini'],
+      variables: ['GEMINI_CLI_HOME', 'GEMINI_CLI_SYSTEM_SETTINGS_PATH', 'GEMINI_CLI_SYSTEM_DEFAULTS_PATH'],
+    },
     settings: {
       ...PRE_TOOL_USE_SETTINGS,
       events: [{ name: 'BeforeTool', matcher: '.*' }],

@@ -93,10 +93,16 @@ export const opencode: Client = {
   },
   protectedPaths: {
     servers: ['opencode.json', 'opencode.jsonc'],
-    hooks: ['opencode/plugins/sovereign.js', 'opencode/plugins/sovereign.json'],
+    // Any plugin runs beside ours, in the client's own process.
+    hooks: ['opencode/plugins/', 'opencode/plugin/', '.opencode/plugins/', '.opencode/plugin/'],
     credentials: ['opencode/auth.json', 'opencode/mcp-auth.json'],
   },
   hook: {
+    offSwitches: {
+      commands: [['opencode --pure', 'opencode run --pure hello', 'opencode run hello']],
+      programs: ['opencode'],
+      variables: ['OPENCODE_PURE', 'OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR', 'OPENCODE_CONFIG_CONTENT'],
+    },
     settings: {
       events: [{ name: BEFORE }],
       notices: ['tool.execute.after', 'tool.execute.error', 'chat.message'].map((name) => ({ name })),

@@ -31,7 +31,8 @@ export const vscode: Client = {
   projectConfig: '.vscode/mcp.json',
   servers: { member: 'servers', defaults: { type: 'stdio' }, ...COMMAND_AND_ARGS },
   protectedPaths: {
-    servers: ['.vscode/mcp.json', 'Code/User/mcp.json'],
+    // A task can be set to run when the folder opens, and a folder's settings can switch hooks off.
+    servers: ['.vscode/mcp.json', '.vscode/tasks.json', '.vscode/settings.json', 'Code/User/mcp.json'],
     hooks: ['.copilot/hooks/sovereign-vscode.json', 'Code/User/settings.json'],
   },
   hook: {

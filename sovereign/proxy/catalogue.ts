@@ -13,6 +13,7 @@ const LIST_PATIENCE_MS = 30_000;
 
 export interface ToolStatus {
   schema: JsonObject;
+  annotations?: JsonObject;
   pin?: 'changed' | 'unlisted';
 }
 
@@ -80,8 +81,9 @@ export function createCatalogue(folder: string, server: Requests, onAccepted: ()
       offer.changed = false;
       onAccepted();
     }
-    const { inputSchema } = offer.tool;
-    return offer.changed ? { schema: {}, pin: 'changed' } : { schema: isObject(inputSchema) ? inputSchema : {} };
+    if (offer.changed) return { schema: {}, pin: 'changed' };
+    const { inputSchema, annotations } = offer.tool;
+    return { schema: isObject(inputSchema) ? inputSchema : {}, ...(isObject(annotations) && { annotations }) };
   }
 
   function forget(): void {

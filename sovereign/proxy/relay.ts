@@ -117,9 +117,9 @@ export async function relay({ client, server, judge, session, pins, workingDir }
     checkDepth([params.arguments, inputResponses], 'the arguments', 0);
     if (inputResponses !== undefined) await insistOnAllowed({ tool, arguments: { inputResponses } });
     if (!isCall(request)) return;
-    const { schema, pin } = await catalogue.statusOf(tool, protocolMeta(params));
+    const { schema, annotations, pin } = await catalogue.statusOf(tool, protocolMeta(params));
     const call = { tool, arguments: objectIn(params.arguments) };
-    const origin = await insistOnAllowed({ ...call, schema, ...(pin && { metadata: { pin } }) });
+    const origin = await insistOnAllowed({ ...call, schema, annotations, ...(pin && { metadata: { pin } }) });
     session.forwarded(request.id, { ...call, working_dir: workingDir }, origin);
   }
 

@@ -5,6 +5,7 @@ import type { Notice, Origin } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import type { Conclusion } from '../../shared/formats/evidence/conclusion.ts';
+import { linksIn } from '../../shared/host/links.ts';
 import { projectOf } from '../../shared/host/project.ts';
 import { readTeamPolicy } from '../../shared/host/team-policy.ts';
 import type { JsonObject } from '../../shared/json.ts';
@@ -20,6 +21,7 @@ export interface Call {
   arguments: JsonObject;
   working_dir?: string | undefined;
   schema?: JsonObject;
+  annotations?: JsonObject | undefined;
   metadata?: JsonObject;
 }
 
@@ -87,12 +89,15 @@ export function createJudge(channel: keyof typeof CLIENT_NAMES, caller: string, 
   async function judge(given: Call, occasion: Occasion = { origin: {}, canAsk: false }): Promise<Judgement> {
     const project = given.working_dir && projectOf(given.working_dir);
     const homes = { home: os.homedir(), agentprivacy_home: place.home };
-    const call = { ...given, caller: { agent_id: caller }, ...homes, team_policy: readTeamPolicy(project) };
+    const start = given.working_dir ?? process.cwd();
+    const links = linksIn(given.arguments, start, homes.home, [start, homes.home, place.home]);
+    const { annotations, ...known } = given;
+    const call = { ...known, caller: { agent_id: caller }, ...homes, team_policy: readTeamPolicy(project) };
     const reply = await ask('record_call', {
       client: caller,
       project,
       ...occasion,
-      call: { ...call, project_dir: project },
+      call: { ...call, project_dir: project, annotations, links },
     });
     // The Swordsman on a socket may be of a release that keeps no account. It refuses a team's policy, and so denies.
     return judgementIn(reply.body.code === 'unknown_tool' ? await ask('issue_evidence', call) : reply);
@@ -121,6 +126,8 @@ export function denialOf(judgement: Judgement): string {
   if (judgement.findings.every(({ rule }) => rule === 'schema.mismatch')) {
     return `Denied. ${reasonsOf(judgement)} Correct the arguments to fit the tool's schema, and call again.`;
   }
+  // Its own advice is to make the call another way.
+  if (judgement.findings.every(({ rule }) => rule === 'structure.too-large')) return `Denied. ${reasonsOf(judgement)}`;
   const next = judgement.approval
     ? 'A person must decide, and cannot be asked from here. Ask the user to run "swordsman approve" in a terminal. ' +
       'Once they have approved, make exactly the same call again: it will pass one time.'

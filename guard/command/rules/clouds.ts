@@ -48,6 +48,7 @@ export const CLOUDS = {
       'gcloud compute instances stop|reset',
       'az vm deallocate|stop',
       'gsutil rm|rb',
+      'rclone cleanup|rmdirs|dedupe !-n',
       'hdfs|hadoop -rm|-rmr|-format',
       'linode-cli|hcloud|doctl|openstack ... rebuild',
       'aws|gcloud|az --desired-count=0|--desired-capacity=0|--num-nodes=0|--node-count=0',

@@ -33,7 +33,6 @@ export const FILES = {
       'azcopy sync --delete-destination',
       'mc mirror --remove',
       's3cmd sync --delete-removed',
-      'robocopy ... /mir|/purge',
     ],
   },
   'files.startup': {

@@ -47,7 +47,14 @@ export const GIT = {
     action: 'ask',
     reason: 'This deletes or moves a branch whether or not its commits are kept anywhere else.',
     safer: 'git branch -d',
-    commands: ['git branch -D', 'git branch -f|--force', 'git update-ref -d'],
+    commands: [
+      'git branch -D',
+      'git branch -f|--force',
+      'git update-ref -d',
+      'git update-ref head|refs/heads/main|refs/heads/master *',
+      'git branch * * -M|-C',
+      'git fetch ... +*:main|+*:master',
+    ],
   },
   'git.drop-stash': {
     action: 'ask',

@@ -13,6 +13,11 @@ export const GUARD = {
     reason: 'Only the owner may run this command, in their own terminal.',
     safer: 'swordsman status, log, verify, checkpoint and prove are open to an agent.',
   },
+  'client.hook-off': {
+    action: 'ask',
+    reason: "This switches off an agent's hooks, or starts an agent without them.",
+    safer: 'Start the agent with its usual settings.',
+  },
   'shell.unparsed': {
     action: 'ask',
     reason: 'Part of this is not valid bash, so what it would do is not known.',

@@ -19,7 +19,7 @@ export const SYSTEM = {
     safer: 'End one process, by its id.',
     commands: [
       'pkill|killall -u|-U|--user $',
-      'pkill|killall ... .|.?|ssh*|systemd*|init|launchd|postgres*|mysql*|mariadb*|mongod|redis*|docker*|containerd|nginx|xorg|windowserver|loginwindow|node|python|python3|java|bash|zsh|swordsman',
+      'pkill|killall ... .|.?|ssh|sshd|systemd*|init|launchd|postgres|postgresql|postmaster|mysql|mysqld|mariadb|mariadbd|mongod|redis|redis-server|docker|dockerd|docker?desktop|containerd|nginx|xorg|windowserver|loginwindow|node|python|python3|java|bash|zsh|swordsman',
     ],
   },
   'system.power': {
