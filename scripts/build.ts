@@ -33,14 +33,46 @@ const withoutAjv: Plugin = {
   },
 };
 
+/** What the hook loads only now and then. */
+const HOOK_PARTS = {
+  'own-calls': 'sovereign/hook/own-calls.ts',
+  imported: 'sovereign/hook/imported.ts',
+  settings: 'shared/host/settings.ts',
+};
+
+/** Leaves these dynamic imports to files of the same name beside the bundle. */
+const loadedApart = (names: string[]): Plugin => ({
+  name: 'loaded-apart',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ kind, path }) => {
+      const name = names.find((known) => path.endsWith(`/${known}.ts`));
+      return kind === 'dynamic-import' && name ? { path: `./${name}.js`, external: true } : undefined;
+    });
+  },
+});
+
+/** The hook is one file. As the many chunks that it shares with other commands, it takes longer to load than to run. */
+async function bundleHook(): Promise<Metafile> {
+  const { metafile } = await build({
+    ...COMMON,
+    splitting: false,
+    entryPoints: ['bin/sovereign/run-hook.ts'],
+    outdir: 'dist/sovereign',
+    plugins: [loadedApart(Object.keys(HOOK_PARTS))],
+    minifyWhitespace: true,
+    lineLimit: 200,
+  });
+  return metafile;
+}
+
 /** Each command is bundled alone, so that no chunk of the Swordsman's is ever within the Mage's reach. */
 async function bundleCommand(name: string, folder = name): Promise<Metafile> {
   const entry = folder === name ? 'main' : name;
   const { metafile } = await build({
     ...COMMON,
-    entryPoints: { [entry]: `bin/${name}.ts` },
+    entryPoints: { [entry]: `bin/${name}.ts`, ...(name === 'sovereign' && HOOK_PARTS) },
     outdir: `dist/${folder}`,
-    plugins: [withoutAjv],
+    plugins: [withoutAjv, loadedApart(['run-hook'])],
     // Its default build hides its imports from a bundler.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     // It is a native module, which only the envoy loads.
@@ -81,6 +113,7 @@ const [mage, swordsman, sovereign, examiner] = await Promise.all([
 checkKeyless('mage', mage);
 checkKeyless('sovereign', sovereign);
 checkKeyless('examiner', examiner);
+checkKeyless('hook', await bundleHook());
 checkKeyless('page', await buildPage());
 
 await Promise.all([

@@ -2,7 +2,6 @@
 // here, unsigned. There is no key to encrypt with, so no argument is kept.
 import fs from 'node:fs';
 import path from 'node:path';
-import { sha256Hex } from '../crypto.ts';
 import { isObject, textIn, tryJson } from '../json.ts';
 import { shortened } from '../text.ts';
 import { msToIso } from '../time.ts';
@@ -22,7 +21,9 @@ export interface UncheckedCall {
   message: string;
 }
 
-export const sessionMark = (id: string): string => sha256Hex(id).slice(0, 16);
+/** The hash is loaded at first use, since every run of the hook loads this file and few need it. */
+export const sessionMark = (id: string): string =>
+  process.getBuiltinModule('node:crypto').createHash('sha256').update(id).digest('hex').slice(0, 16);
 
 const fileIn = (home: string): string => path.join(home, 'unchecked.jsonl');
 

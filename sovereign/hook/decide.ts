@@ -15,6 +15,8 @@ export interface HookOptions {
   socket?: string | undefined;
   home?: string | undefined;
   onDemand?: boolean | undefined;
+  /** One that is kept between events. Without it, each event has a connection of its own. */
+  judge?: Judge;
 }
 
 /** The client that sent an event: the one that the hook was installed for, unless another recognises it. */
@@ -31,10 +33,14 @@ export async function isDuplicate(event: unknown, installedFor: HookClient): Pro
 
 const homeOf = ({ home }: Pick<HookOptions, 'home'>): string => homeFrom(home ?? process.env.AGENTPRIVACY_HOME);
 
-/** Each event has a connection of its own, and so finds the Swordsman afresh. */
-function withJudge<T>(options: HookOptions, use: (judge: Judge) => Promise<T>): Promise<T> {
+export function judgeFor(options: HookOptions): Judge {
   const { client, socket, onDemand } = options;
-  const judge = createJudge('hook', client.name, { socket, onDemand, home: homeOf(options) });
+  return createJudge('hook', client.name, { socket, onDemand, home: homeOf(options) });
+}
+
+function withJudge<T>(options: HookOptions, use: (judge: Judge) => Promise<T>): Promise<T> {
+  if (options.judge) return use(options.judge);
+  const judge = judgeFor(options);
   return use(judge).finally(judge.close);
 }
 

@@ -14,30 +14,39 @@ import { APPENDS, Reply, tool } from '../../shared/mcp/tool.ts';
 import { within } from '../requests.ts';
 import { SEE_DOCTOR } from '../swordsman/connect.ts';
 import { PATIENCE_MS } from '../swordsman/judge.ts';
-import { decide, type HookOptions, noteFailure, shownReason, takeNotice, uncheckedDenial } from './decide.ts';
+import { decide, type HookOptions, judgeFor, noteFailure, shownReason, takeNotice, uncheckedDenial } from './decide.ts';
+
+const HANG_UP_MS = 60_000;
 
 /** An empty answer leaves the call to the client's own permissions. */
 const outputOf = (decision: Decision): JsonObject =>
   decision.permission === 'allow' ? {} : permissionOutput({ ...decision, reason: shownReason(decision.reason) });
 
-export function serveHook(options: HookOptions): Promise<void> {
+export async function serveHook(given: HookOptions): Promise<void> {
+  const judge = judgeFor(given);
+  const options = { ...given, judge };
+  // A connection that stayed open would keep a Swordsman on demand from ever being idle.
+  const hangUp = setTimeout(judge.close, HANG_UP_MS).unref();
   const log = createLog('sovereign', 'warn');
   const isNotice = ({ hook_event_name }: JsonObject): boolean =>
     options.client.hook.settings.notices.some(({ name }) => name === hook_event_name);
 
-  const recording = new Set<Promise<unknown>>();
+  const unfinished = new Set<Promise<unknown>>();
 
-  /** The agent does not wait for this. */
-  function record(event: JsonObject): void {
-    const recorded = takeNotice(event, options)
-      .catch((error) => log('warn', `An event was not recorded. ${asCodedError(error).message}`))
-      .finally(() => recording.delete(recorded));
-    recording.add(recorded);
+  function track<T>(work: Promise<T>): Promise<T> {
+    const tracked = work.finally(() => unfinished.delete(tracked));
+    unfinished.add(tracked);
+    return tracked;
   }
 
   // A client that is leaving must not cut off its last outcome.
+  const afterwards = (last: () => void) => (): void => void Promise.allSettled(unfinished).then(last);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-    process.on(signal, () => void Promise.all(recording).then(() => process.exit()));
+    process.on(
+      signal,
+      afterwards(() => process.exit()),
+    );
+  process.stdin.on('end', afterwards(judge.close));
 
   const hook = tool({
     name: HOOK_TOOL,
@@ -46,9 +55,14 @@ export function serveHook(options: HookOptions): Promise<void> {
     input: z.looseObject({}),
     annotations: APPENDS,
     async run(input, _: BaseContext) {
+      hangUp.refresh();
       const event = eventFromInput(input);
-      if (!isNotice(event)) return outputOf(await within(PATIENCE_MS, decide(event, options), 'The check', SEE_DOCTOR));
-      record(event);
+      if (!isNotice(event))
+        return outputOf(await track(within(PATIENCE_MS, decide(event, options), 'The check', SEE_DOCTOR)));
+      // The agent does not wait for this.
+      track(takeNotice(event, options)).catch((error) =>
+        log('warn', `An event was not recorded. ${asCodedError(error).message}`),
+      );
       return {};
     },
     // An error would stop the call too, but the model would not hear why.
