@@ -9,6 +9,7 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   demo: () => import('./sovereign/demo.ts'),
   bake: () => import('./sovereign/bake.ts'),
   report: () => import('./sovereign/report.ts'),
+  run: () => import('./sovereign/run.ts'),
   witness: () => import('./sovereign/witness.ts'),
   envoy: () => import('./sovereign/envoy.ts'),
 };

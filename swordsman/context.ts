@@ -7,4 +7,6 @@ export interface SwordsmanContext extends BaseContext {
   gate: Pick<Gate, 'checkReady' | 'read' | 'transact'>;
   /** The Swordsman's own bake, opened at first use. */
   bake(): Guide;
+  /** The hash of a sandbox's profile, if this Swordsman serves that sandbox alone. No caller can set it. */
+  confined?: string | undefined;
 }

@@ -17,6 +17,8 @@ export interface SwordsmanOptions {
   env?: Environment;
   /** Default: all of them. */
   toolsets?: string[];
+  /** Mark every recorded call with this hash of a sandbox's profile. Only `sovereign run` has reason to. */
+  confined?: string;
 }
 
 export interface Swordsman extends SuiteServer {
@@ -41,7 +43,13 @@ export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
     name: 'swordsman',
     instructions: INSTRUCTIONS,
     toolsets: chooseToolsets(toolsets(options.toolsets), options.toolsets),
-    context: { settings, log, gate: { checkReady, read, transact }, bake: guideAt(settings.bake) },
+    context: {
+      settings,
+      log,
+      gate: { checkReady, read, transact },
+      bake: guideAt(settings.bake),
+      confined: options.confined,
+    },
     onClose(client) {
       // The hook connects for a single call, and a push must not start another.
       if (client !== CLIENT_NAMES.hook && client !== WITNESS_CLIENT) startPush(settings);

@@ -1,5 +1,6 @@
 // The three ways to serve: on stdio, on a socket, or as a keyless relay between the two.
 import { type Command, Option } from 'commander';
+import { isDigest } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath, commandPath, readSettings } from '../../shared/host/settings.ts';
 import { linkUsualSocket, outsideSocket } from '../../shared/host/socket.ts';
@@ -41,9 +42,23 @@ async function onDemand(file: string): Promise<void> {
   say(file);
 }
 
-async function onSocket(flags: Flags & { socket: string; shared?: boolean; onDemand?: boolean }): Promise<void> {
+/** It tells `sovereign run` when it listens, and lasts only as long as that does. */
+async function forSandbox(file: string, flags: Flags & { confined?: string }): Promise<void> {
+  if (!process.send || !isDigest(flags.confined))
+    throw new CodedError('bad_usage', 'Only "sovereign run" gives --confined.');
+  const swordsman = createSwordsman(flags);
+  await swordsman.unlock(passphraseFrom(flags.passphraseFile));
+  stopOnSignals(await serveSocket(swordsman, file, false));
+  process.on('disconnect', () => process.kill(process.pid, 'SIGTERM'));
+  process.send('listening');
+}
+
+async function onSocket(
+  flags: Flags & { socket: string; shared?: boolean; onDemand?: boolean; confined?: string },
+): Promise<void> {
   const file = absolutePath(flags.socket);
   if (flags.onDemand) return onDemand(file);
+  if (flags.confined !== undefined) return forSandbox(file, flags);
   const swordsman = createSwordsman(flags);
   await swordsman.unlock(passphraseFrom(flags.passphraseFile));
   stopOnSignals(await serveSocket(swordsman, file, flags.shared ?? false));
@@ -71,6 +86,7 @@ export function registerServe(program: Command): void {
         'passphraseFile',
       ]),
     )
+    .addOption(new Option('--confined <HASH>').hideHelp())
     .option(...TOOLSETS_FLAG)
     .option(...PASSPHRASE_FLAG)
     .action(onSocket);

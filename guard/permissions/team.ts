@@ -10,11 +10,15 @@ import { projectFolder, teamPermissions } from './schema.ts';
 
 export const TEAM_POLICY_KIND = 'sovereign-suite.team-policy/1';
 
+const sharedPaths = z.array(z.string().min(1).max(4096)).max(100).optional();
+
 // Strict, since a misspelt member would be a denial that is not in force.
 const teamSchema = z.strictObject({
   kind: z.literal(TEAM_POLICY_KIND).default(TEAM_POLICY_KIND),
   note: z.string().optional(),
   permissions: teamPermissions.default([]),
+  /** What `sovereign run` shares beyond the project. It counts only once the owner trusts the file. */
+  run: z.strictObject({ read: sharedPaths, write: sharedPaths, ssh_agent: z.boolean().optional() }).optional(),
 });
 
 export type TeamPolicy = z.output<typeof teamSchema>;

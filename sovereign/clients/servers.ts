@@ -46,6 +46,8 @@ function findFlag(argv: string[], flag: string): { at: number; words: number; va
 /** The socket that a Swordsman's entry relays to. */
 export const socketOf = (argv: string[]): string | undefined => findFlag(argv, '--connect')?.value;
 
+export const passphraseFileOf = (argv: string[]): string | undefined => findFlag(argv, '--passphrase-file')?.value;
+
 /** Undefined is all of them. */
 export const toolsetsOf = (argv: string[]): string[] | undefined =>
   findFlag(argv, '--toolsets')

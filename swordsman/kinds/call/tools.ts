@@ -14,7 +14,7 @@ const told = { client: id, project: folderName.optional() };
 
 function sourceOf(context: SwordsmanContext, { client, project }: Pick<Source, 'client' | 'project'>): Source {
   const channel = channelOf(context.client);
-  if (channel !== 'agent') return { channel, client, project };
+  if (channel !== 'agent') return { channel, client, project, confined: context.confined };
   throw new Refusal('channel_not_accepted', 'Only the hook and the proxy record calls. Use issue_evidence.');
 }
 

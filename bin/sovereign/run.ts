@@ -1,0 +1,44 @@
+import type { Command } from 'commander';
+import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { note, say, sayFields } from '../../shared/host/terminal.ts';
+import { planRun, type RunOptions, run } from '../../sovereign/run/run.ts';
+
+type Flags = RunOptions & JsonFlag & { dryRun?: boolean };
+
+const gather = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function tell(notices: string[]): void {
+  for (const notice of notices) note(`sovereign run: ${notice}`);
+}
+
+async function confine(command: string[], flags: Flags): Promise<void> {
+  const plan = await planRun(command, flags);
+  tell(plan.notices);
+  if (flags.dryRun) {
+    report(flags, { hash: plan.hash, profile: plan.description }, ({ hash, profile }) => {
+      for (const [file, access] of Object.entries(profile.paths)) say(`  ${access.padEnd(7)}  ${file}`);
+      sayFields({ 'abstract sockets': profile.abstractSockets, 'profile hash': hash });
+    });
+    return;
+  }
+  const { code, notices } = await run(plan);
+  tell(notices);
+  process.exitCode = code;
+}
+
+export function register(program: Command): void {
+  program
+    .command('run')
+    .description('run a client in a sandbox where your key does not exist, with the Swordsman outside')
+    .usage('[options] -- COMMAND...')
+    .argument('<COMMAND...>', 'the client and its arguments, such as claude')
+    .option('--read <PATH>', 'also show this file or folder (may be repeated)', gather)
+    .option('--write <PATH>', 'also let it change this one (may be repeated)', gather)
+    .option('--ssh-agent', 'let it use your ssh-agent, though not read your keys')
+    .option('--client <NAME>', "make this client's state writable, if the command does not name it")
+    .option('--passphrase-file <FILE>', 'have the Swordsman read the passphrase from its first line')
+    .option('--dry-run', 'print what it would see, and run nothing')
+    .option(...JSON_FLAG)
+    .passThroughOptions()
+    .action(confine);
+}

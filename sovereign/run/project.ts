@@ -1,0 +1,110 @@
+// The project that a sandbox may write to, and the parts of it that would run outside later.
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { projectConfigsOf } from '../../shared/clients/client.ts';
+import { CLIENTS } from '../../shared/clients/index.ts';
+import { CodedError } from '../../shared/errors.ts';
+import { projectOf } from '../../shared/host/project.ts';
+import { TEAM_POLICY_FILE } from '../../shared/team-policy.ts';
+import { contains, realPath } from './mounts.ts';
+import { SYSTEM_PROGRAMS } from './sandbox.ts';
+
+/** A path that nothing inside may change, or make if it is not there. */
+export interface Guarded {
+  path: string;
+  isFolder: boolean;
+}
+
+/** The repository that holds `folder`, unless that is the whole home, as it is for some people's dotfiles. */
+export function projectFor(folder: string, home: string): string {
+  const isTooWide = (candidate: string): boolean =>
+    [home, '/tmp', '/usr', '/etc'].some((wide) => contains(candidate, realPath(wide) ?? wide));
+  const project = [projectOf(folder), folder].find((candidate) => !isTooWide(candidate));
+  if (project && !path.relative(home, project).match(/^\.(config|local|local\/(bin|share))$/)) return project;
+  throw new CodedError(
+    'bad_project',
+    `${folder} cannot be the project: it is your home folder, or holds your settings or the system's. Change to a project's own folder.`,
+  );
+}
+
+/** A client reads hooks, commands and plugins from all over its own folder. `.github` is everyone's. */
+function clientSettingsIn(project: string): Guarded[] {
+  const declared = CLIENTS.flatMap((client) => {
+    const { servers, hooks = [] } = client.protectedPaths;
+    return [...projectConfigsOf(client), ...servers, ...hooks];
+  });
+  const names = [...declared, '.github/hooks/any.json'].filter((name) => name.startsWith('.') || !name.includes('/'));
+  return names.map((name) => {
+    const own = name
+      .split('/')
+      .slice(0, name.startsWith('.github/') ? 2 : 1)
+      .join('/');
+    return { path: path.join(project, own), isFolder: own !== name };
+  });
+}
+
+const lineIn = (file: string): string | undefined =>
+  fs.statSync(file, { throwIfNoEntry: false })?.isFile() ? fs.readFileSync(file, 'utf8').trim() : undefined;
+
+/** The repository's own folder. That of a linked worktree counts only if it names this project in turn. */
+export function gitFolderOf(project: string): string | undefined {
+  const dotGit = path.join(project, '.git');
+  if (fs.lstatSync(dotGit, { throwIfNoEntry: false })?.isDirectory()) return dotGit;
+  const named = lineIn(dotGit)?.match(/^gitdir: (.+)$/)?.[1];
+  const own = named && realPath(path.resolve(project, named));
+  if (!own || contains(project, own) || path.basename(path.dirname(own)) !== 'worktrees') return undefined;
+  return path.resolve(own, lineIn(path.join(own, 'gitdir')) ?? '') === dotGit ? path.resolve(own, '../..') : undefined;
+}
+
+const foldersIn = (folder: string): string[] =>
+  fs.existsSync(folder)
+    ? fs
+        .readdirSync(folder, { withFileTypes: true })
+        .filter((entry) => entry.isDirectory())
+        .map(({ name }) => path.join(folder, name))
+    : [];
+
+/** What chooses the commands that git runs, in a repository's folder and those of its submodules and worktrees. */
+function gitSettingsIn(folder: string): Guarded[] {
+  // A submodule's name may have slashes.
+  if (!fs.existsSync(path.join(folder, 'HEAD'))) return foldersIn(folder).flatMap(gitSettingsIn);
+  const files = ['config', 'config.worktree', 'commondir'].map((name) => ({
+    path: path.join(folder, name),
+    isFolder: false,
+  }));
+  const inner = ['modules', 'worktrees'].flatMap((name) => foldersIn(path.join(folder, name)));
+  return [{ path: path.join(folder, 'hooks'), isFolder: true }, ...files, ...inner.flatMap(gitSettingsIn)];
+}
+
+/** Hooks and further settings that git is told to read from the working tree. Listing them runs none. */
+function namedByGit(project: string, gitFolder: string): Guarded[] {
+  const args = ['config', '--null', '--type=path', '--get-regexp', '^(core\\.hookspath|include(if\\..*)?\\.path)$'];
+  const { stdout } = spawnSync('git', args, {
+    cwd: project,
+    env: { ...process.env, PATH: SYSTEM_PROGRAMS.join(':') },
+    encoding: 'utf8',
+  });
+  return (stdout ?? '')
+    .split('\0')
+    .filter(Boolean)
+    .map((setting) => {
+      const [name, value = ''] = setting.split('\n');
+      const isFolder = name === 'core.hookspath';
+      // Husky's generated hooks run the scripts in the folder above them.
+      return { path: path.resolve(isFolder ? project : gitFolder, value).replace(/(?<=\/\.husky)\/_$/, ''), isFolder };
+    });
+}
+
+export function guardedIn(project: string): Guarded[] {
+  const gitFolder = gitFolderOf(project);
+  const git = gitFolder ? [...gitSettingsIn(gitFolder), ...namedByGit(project, gitFolder)] : [];
+  const dotGit = path.join(project, '.git');
+  const pointer = lineIn(dotGit) === undefined ? [] : [{ path: dotGit, isFolder: false }];
+  return [
+    ...clientSettingsIn(project),
+    { path: path.join(project, TEAM_POLICY_FILE), isFolder: false },
+    ...git,
+    ...pointer,
+  ];
+}
