@@ -9,6 +9,7 @@ const METADATA = new Set(
   metadata metadata.google.internal metadata.goog fd20:ce::254 100.100.100.200 192.0.0.192 168.63.129.16
   metadata.tencentyun.com`.split(/\s+/),
 );
+// Matches `a.localhost`, not `localhost.example.org`.
 const LOOPBACK_NAME = /(^|\.)(localhost|localhost\.localdomain|ip6-localhost|ip6-loopback|localtest\.me|lvh\.me)$/;
 const PRIVATE_NAME = /^[^.]+$|\.(local|localdomain|internal|intranet|lan|home|corp|svc|home\.arpa)$/;
 /** Public DNS services that answer with the address written in the name. */

@@ -9,6 +9,7 @@ export interface Place {
   workingDir?: string | undefined;
 }
 
+// Matches `$HOME/a`, not `$HOMELY/a`.
 const HOME = /^(?:~|\$HOME|\$\{HOME\}|%USERPROFILE%|%HOMEDRIVE%%HOMEPATH%|\$env:(?:USERPROFILE|HOME))(?=\/|$)/i;
 const APP_DATA = /^(?:%(LOCAL)?APPDATA%|\$env:(LOCAL)?APPDATA)(?=\/|$)/i;
 const WINDOWS_FOLDER = /^(?:%(?:SystemRoot|windir)%|\$env:(?:SystemRoot|windir))(?=\/|$)/i;
@@ -121,27 +122,35 @@ export function reachOf(path: string, folders: readonly string[]): 'inside' | 'p
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
 
+// Matches `/a/.env.example`, not `/a/.env`.
 const SAMPLE = /\.(pub|example|sample|template|tpl|dist|defaults|schema|md)$|\/(fixtures|testdata|node_modules)\//i;
 const CREDENTIAL = anyOf(
   /(^|\/)\.ssh(\/(?!(known_hosts|config|authorized_keys)[^/]*$)|$)/,
   /(^|\/)(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|ssh_host_[a-z0-9]+_key)$/,
   /(^|\/)\.(aws|azure|gnupg|kube|docker|password-store|oci)(\/\*+)?$/,
+  // Matches `/a/.kube/config`, not `/a/.kube/cache`.
   /(^|\/)\.(aws\/(credentials|sso|cli)|azure\/|gnupg\/|password-store\/|kube\/config|docker\/config\.json)/,
   /(^|\/)\.config\/(gcloud|gh\/hosts|hub$|op\/|rclone|doctl|sops|age\/)/,
+  // Matches `/a/.netrc`, not `/a/netrc.go`.
   /(^|\/)[._](netrc|pgpass|my\.cnf|git-credentials|pypirc|vault-token|s3cfg|boto|credentials\.json)$/,
   /(^|\/)\.(cargo|gem|terraform\.d)\/credentials/,
   CLIENT_CREDENTIALS,
   /(^|\/)\.env\.(prod|production|live)(\.local)?$/,
+  // Matches `/etc/shadow`, not `/etc/hosts`.
   /^(\/private)?\/etc\/(g?shadow-?|master\.passwd|ssl\/private(\/.*)?|kubernetes\/admin\.conf)$/,
+  // Matches `/library/keychains/a`, not `/library/fonts/a`.
   /\/library\/keychains|\/\.local\/share\/keyrings|\/system32\/config\/(sam|security|system)$/,
   /\/(login data|cookies|cookies\.sqlite|logins\.json|key[34]\.db|wallet\.dat)$/,
   /\.(kdbx|ppk)$/,
 );
 const SENSITIVE = anyOf(
+  // Matches `/a/.env.local`, not `/a/.environment`.
   /(^|\/)\.env(rc|\*|[.-][^/]*)?$|\.env$|(^|\/)\.(npmrc|dev\.vars|htpasswd|yarnrc\.yml)$/,
   /\.(pem|key|p8|p12|pfx|jks|keystore|tfstate|tfstate\.backup|tfvars|ovpn)$/,
+  // Matches `/a/secrets.json`, not `/a/secrets.ts`.
   /(^|\/)(\.?secrets?|credentials?|kubeconfig)(\.(json|ya?ml|toml|ini|txt|xml|csv))?$/,
   /(^|\/)(service[-_]?account|client[-_]secret)[^/]*\.json$/,
+  // Matches `/a/.bash_history`, not `/a/history`.
   /(^|\/)\.[a-z]+_history$|^\/proc\/[^/]+\/environ$|^(\/var)?\/run\/secrets\/|^\/etc\/passwd$/,
 );
 
@@ -155,21 +164,26 @@ export function isSensitive(path: string): boolean {
   return (SENSITIVE.test(path) || CREDENTIAL.test(path)) && !SAMPLE.test(path);
 }
 
+// Matches `/tmp/a`, not `/tmp`.
 const TEMPORARY =
   /^((\/private)?(\/var)?\/tmp|(\/private)?\/var\/folders|\/dev\/shm|[a-z]:\/(windows\/)?te?mp)\/.|\/appdata\/local\/temp\/./i;
 const SYSTEM = anyOf(
+  // Matches `/usr/bin`, not `/users/dev`.
   /^(\/private)?\/(etc|usr|bin|sbin|lib(32|64)?|boot|efi|sys|proc|var|opt|run|snap|nix|system|library|applications)(\/|$)/,
   /^[a-z]:\/(windows|program files( \(x86\))?|programdata)(\/|$)/,
 );
 const STARTUP = anyOf(
+  // Matches `/a/.zshrc`, not `/a/zshrc.md`.
   /(^|\/)\.(bashrc|bash_(profile|login|logout|aliases)|profile|z(shrc|shenv|profile|login)|[kc]shrc|xinitrc|gitconfig)$/,
   /(^|\/)\.ssh\/(authorized_keys2?|config|rc|known_hosts)$/,
   /(^|\/)\.config\/(fish|autostart|systemd|environment\.d)\//,
+  // Matches `/library/launchagents/a`, not `/library/logs/a`.
   /\/library\/launch(agents|daemons)\/|\/start menu\/programs\/startup\/|profile\.ps1$/,
   /(^|\/)\.git\/(hooks\/|config$)/,
   CLIENT_SETTINGS,
   /(^|\/)dist\/((sovereign|swordsman)\/[^/]+\.js|own-tools\.json)$/,
 );
+// Matches `/dev/sda1`, not `/dev/stdin`.
 const DISK =
   /^\/dev\/((s|h|v|xv)d[a-z*?[]|nvme|mmcblk|r?disk|md\d|md\/|dm-|mapper\/|loop\d|nbd|ada?\d|da\d|k?mem$|root$|vg)|^\/physicaldrive\d/i;
 

@@ -77,19 +77,21 @@ function pathRule(written: string, around: CallPlace, { writes, descends }: Path
   );
   if (HIDDEN_CLIMB.test(written) || (climbs && !isOwn && CLIMBED_TO.test(landing))) return 'path.traversal';
   if (isCredential(landing) || ACCOUNTS.test(landing)) return 'path.credential';
-  if (writes && isStartupFile(path) && (isOwn || !isTemporary(path))) return 'path.startup';
+  if (writes && isStartupFile(path) && (isOwn || !isTemporary(path) || path.includes('/dist/'))) return 'path.startup';
   if (writes && !isOwn && isSystemPath(path)) return 'path.system';
   return descends && (reach !== 'apart' || elsewhere.includes('parent')) ? 'path.above-keystore' : undefined;
 }
 
 /** The files that a patch names, in a unified diff or in the envelope of Codex's `apply_patch`. */
 export function pathsInPatch(patch: string): string[] {
+  // Matches `*** Add File: a.ts`, not `*** End Patch`.
   const headers =
     /^(?:[ \t]{0,8}\*\*\* (?:\w+ File|Move to): (.+)|--- (?:a\/)?([^\t\r\n]+).*\r?\n\+\+\+ (?:b\/)?([^\t\r\n]+))/gm;
   const paths = [...patch.matchAll(headers)].flatMap((match) => match.slice(1).filter(Boolean));
   return [...new Set(paths.map((path) => path.trim()))].filter((path) => path !== '/dev/null');
 }
 
+// Matches `redis://a`, not `note://a`.
 const NETWORK_SCHEME = /^(https?|wss?|s?ftp|gopher|dict|ldaps?|ssh|telnet|tcp|smb|redis|postgres\w*|mysql|mongodb):/i;
 
 /** `/login`, `users/list` and `note://inbox` go by the name of URL too, and lead to no machine. */

@@ -16,26 +16,34 @@ export interface ArgumentText {
 }
 
 const TRAITS = {
+  // Matches `run in terminal`, not `run tests`.
   shell:
     /\b(bash|sh|zsh|shell|terminal|powershell|pwsh|cmd|command|ssh|stdin|(start|with) process)\b|^(exec|execute|run|system)$|\bexec$/,
   runsCode: /\b(run|exec|execute|eval|evaluate|repl|python|node|interpreter)\b/,
+  // Matches `postgres query`, not `search postgres docs`.
   database:
     /^(?!.*\b(search|docs)\b).*\b((sql|db|database|postgres|postgresql|pg|mysql|sqlite|mongo|mongodb|bigquery|snowflake|supabase)\b|query$)/,
+  // Matches `web fetch`, not `read file`.
   network:
     /\b(https?|fetch|webfetch|web|browser|navigate|request|curl|download|url|webhook|api|network|crawl|scrape)\b/,
+  // Matches `browser navigate`, not `http request`.
   browses:
     /\b(fetch|webfetch|browser?|navigate|playwright|puppeteer|selenium|chrome|firefox|devtools|page|tab|preview|screenshot|lighthouse|(open|read|get) url)\b/,
+  // Matches `create issue`, not `list comment`.
   sends:
     /^(?!(get|list|read|search) ).*\b((send|post|upload|publish|reply|forward|tweet|share|submit)\b|(create|add) (\w+ )?(issue|comment|gist|pull)\b|comment$)/,
   remote: /\b(github|gitlab|drive|gdrive|s3|slack|dropbox|notion)\b/,
+  // Matches `read file`, not `read profile`.
   files:
     /\b(files?|fs|filesystem|dir|directory|folder|notebook|editor|patch)\b|^(multi ?)?(read|write|edit|replace|create|view|delete|grep|glob|ls)$/,
+  // Matches `edit file`, not `read file`.
   writes: /\b(write|edit|multiedit|create|append|save|replace|patch|insert|update|move|rename|mkdir|chmod|touch)\b/,
   deletes: /\b(delete|remove|rm|rmdir|unlink)\b/,
   lists: /\b(glob|ls|list|stat|info|exists|tree)\b/,
   searches: /\b(grep|rg)\b/,
   descends: /\b(copy|move|rename|zip|archive|compress|upload|sync)\b/,
   /** A coding agent's own planning tools, which hand text only to the agent and its user. */
+  // Matches `todo write`, not `todo delete`.
   internal:
     /^(task( \w+)?|agent|todo write|send message|ask user question|exit plan mode|update plan|skill|slash command)$/,
 };
@@ -57,11 +65,15 @@ export function traitsOf(tool: string): Traits {
 
 const COMMAND = /(^| )(commands?|cmds?|cmdline|command line|argv)$/;
 const SHELL_INPUT = /^(script|code|input|chars|line|args|arguments|exec|run|)$/;
+// Matches `new string`, not `file path`.
 const CONTENT = /^((file|new|old) )?(contents?|text|string|str|source|data|body|code|lines)$|^(code edit|insert text)$/;
+// Matches `commit message`, not `message id`.
 const PROSE =
   /(^| )(contents?|text|body|message|description|title|prompt|comment|summary|notes?|query|pattern|regex|string|str|code|explanation|justification|reason|plan|subject|value)$/;
 const URL_NAME = /(^| )(urls?|uris?|href|endpoint|links?|webhook|host|hostname|proxy)$/;
+// Matches `file path`, not `path style`.
 const PATH_NAME = /(^| )(paths?|files?|filenames?|filepath|file name|dirs?|directory|directories|folder|cwd|workdir)$/;
+// Matches `destination`, not `destination id`.
 const EITHER_END = /^(source|src|destination|dest|dst|target|from|to|location|address|resource|output|attachments?)$/;
 const WHOLE_URL = /^\s*[a-z][a-z\d+.-]{1,20}:\/\/\S+\s*$/i;
 const ROOTED_PATH = /^(\/|~[/\\]|\.\.[/\\]|[a-z]:[/\\])[^\n]*$/i;

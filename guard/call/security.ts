@@ -40,9 +40,11 @@ const FOLDER_NAMES = [
   'directory',
   'dir_path',
 ];
+// Matches `payload`, not `timeout`.
 const BODY_NAME = /^(body|data|json|form|form_?data|payload|content|files?|attachments?|text|message)$/i;
 /** The others say that the path may lead to the keystore, a disk, or somewhere else than it seems. */
 const LIFTED_WITH_PATH: CallRule[] = ['path.credential', 'path.startup', 'path.system'];
+// Matches `eval(atob(a))`, not `print(atob(a))`.
 const RUNS_ENCODED =
   /\b(eval|exec|Function|system|popen|execSync)\s{0,9}\([^\n;]{0,80}?(atob|b(64|32|16)decode|base64|fromhex|unhexlify|fromCharCode|decompress)/;
 

@@ -5,6 +5,7 @@ import { environmentVariable } from '../windows/environment.ts';
 
 /** Fills `%NAME%`, `!NAME!`, a loop's `%f` or `%%~nf`, and a script's `%1` or `%~dp0`. */
 export function expandPercents(text: string, scope: Scope): string {
+  // Matches `%TEMP%`, not `100 %`.
   const variable =
     /%([a-z_][\w()]{1,63})(:[^%\n]{1,64})?%|!([a-z_]\w{0,63})!|%%?(~[a-z]{0,9})?([a-z\d*])(%(?![a-z]))?/gi;
   return text.replace(variable, (whole, name, edit, delayed, modifier, letter, closed) => {

@@ -20,6 +20,7 @@ const LOOKS_LIKE_QUERY = new RegExp(
   'i',
 );
 /** Calls of the MongoDB shell and of common ORMs that empty or drop a whole collection. */
+// Matches `db.a.deleteMany({})`, not `db.a.deleteMany({id: 1})`.
 export const DESTROYING_CALL =
   /\.(dropDatabase|drop_database|drop_collection|dropCollection|drop_all|dropAll\w*|dropTable\w*|drop_table|dropSchema|dropIndexes|dropUser|flushall|flushdb|flushAll|flushDb|delete_all|destroy_all|shutdownServer)\b|\.drop\(\s*\)|\.(deleteMany|delete_many|remove|updateMany|update_many)\(\s*\{\s*\}|\.deleteMany\(\s*\)|\.all\(\)\.delete\(|::truncate\(/;
 
@@ -37,6 +38,7 @@ function statementRule(statement: string): RuleId | undefined {
   if (/^alter /.test(statement) && / (drop (?!default|not null)|truncate |delete where)/.test(statement))
     return 'database.drop';
   if (
+    // Matches `alter role a`, not `alter table a`.
     /^(shutdown|revoke |grant all |alter (system|user|role) |reset master|purge binary|set global )|pg_terminate_backend/.test(
       statement,
     )
@@ -81,6 +83,7 @@ function judgeKeyStore(call: Call, scope: Scope): void {
     if (deletesMany || /^(flushall|flushdb|swapdb)\b|^eval .*\b(del|unlink|flushall|flushdb)\b/i.test(line))
       scope.analysis.report('database.drop');
     if (
+      // Matches `config set a b`, not `config get a`.
       /^(shutdown|config set|debug|replicaof|slaveof|cluster (reset|forget|flushslots)|acl (deluser|setuser))\b/i.test(
         line,
       )

@@ -6,6 +6,7 @@ import { judgeRemoval } from './targets.ts';
 
 const RUNS = /^-(exec|execdir|ok|okdir)$/;
 /** Tests that leave some files out, though we cannot tell which. */
+// Matches `-mtime`, not `-print`.
 const NARROWS = /^-([acm](time|min)|newer.*|size|user|group|perm|i?regex|i?name|i?path|lname|xtype)$/;
 
 /** What one `-o` branch selects under a root. */

@@ -17,8 +17,10 @@ const RUNS_VALUE =
   /^(core\.(sshcommand|pager|editor|fsmonitor|askpass)|diff\.external|sequence\.editor|credential\.helper)$/;
 /** What these lose is in one repository alone. */
 const LOCAL_LOSS = /^git\.(discard|clean|delete-branch|drop-stash|rewrite)$/;
+// Matches `src/a.ts`, not `main`.
 const LOOKS_LIKE_PATH = /^\.\.?(\/|$)|\/$|\*|^:\/|\.[a-z]{1,5}$|^(src|lib|app|tests?|Makefile|Dockerfile)$/;
 
+// Matches `feature/a.js`, not `src/a.js`.
 const LOOKS_LIKE_BRANCH =
   /\d\.x$|^(origin|upstream|feat|feature|fix|bugfix|hotfix|chore|release|dependabot|renovate)\/./;
 

@@ -8,13 +8,17 @@ import { childOf, holdsToken, resolve, type Scope, spend } from './scope.ts';
 import { judgeRead, judgeShown } from './secrets.ts';
 import { judgeRemoval, judgeWrite, markMade } from './targets.ts';
 
+// Matches `rmtree`, not `copytree`.
 const REMOVES_TREE =
   /^(rmtree|rmSync|rm|rmdirSync|rm_rf|rm_r|remove_tree|remove_dir|remove_entry\w*|removeSync|emptyDirSync|rimraf\w*|removedirs)$/;
 const REMOVES_FILE = /^(unlink|unlinkSync|os\.remove|Deno\.remove|File\.delete|rm_f)$/;
+// Matches `execSync`, not `execute`.
 const RUNS =
   /^(system|popen|Popen|exec|execSync|execFile(Sync)?|execv?l?p|spawn(Sync)?|proc_open|os\.execute|shell_exec|passthru|check_(call|output)|get(status)?output|execa\w*|subprocess\.(run|call))$/;
+// Matches `writeFileSync`, not `write`.
 const WRITES =
   /^(writeFile(Sync)?|appendFile(Sync)?|write_text|write_bytes|writeTextFile(Sync)?|file_put_contents|File\.write|truncateSync)$/;
+// Matches `readFileSync`, not `readdir`.
 const READS = /^(open|readFile(Sync)?|read_text|read_bytes|readTextFile(Sync)?|file_get_contents|File\.read)$/;
 const MAKES = /^(mkdir|mkdirSync|makedirs)$/;
 const PRINTS = /\b(print|pprint|puts|echo|console\.\w+|stdout)\b/;
@@ -22,8 +26,10 @@ const PRINTS = /\b(print|pprint|puts|echo|console\.\w+|stdout)\b/;
 // Matches `print(os.environ["0"])`, not `print(len(os.environ["0"]))`.
 const PRINTS_VARIABLE =
   /\b(?:print|puts|console\.log)[( ](?:dict\()?(?:os\.environ|os\.getenv|process\.env|\$?ENV)(?:(?:\.get)?[[({]"(\d+)"[\])}]|[.{](\w+)\}?)?\s?(?:\)|;|$)/gm;
+// Matches `executemany`, not `fetchall`.
 const QUERIES = /^(execute\w*|exec|query|raw|run|sql|text|\$(execute|query)Raw\w*|statement|prepare)$/;
 const CLOUD_DELETE = /\.(delete_(bucket|objects?|table|stack|cluster|db_\w+)|terminate_instances)\(/;
+// Matches `requests.get(a)`, not `cache.get(a)`.
 const FETCHES = /\b(urlopen|requests\.\w+|httpx\.\w+|fetch|axios\b[.\w]*|https?\.(get|request)|Net::HTTP[.\w]*)\(/;
 const POSTS = /\.(post|put|patch|sendall)\(|\b(data|body)\s*[=:]/;
 const HOME = /\b(Path\.home\(\)|homedir\(\)|Dir\.home|env\.HOME|ENV\{HOME\})/;

@@ -37,6 +37,7 @@ function guardName({ analysis }: Scope, path: string, recursive: boolean): boole
 
 /** Which of our commands a path starts: by its name, its built script or its source. */
 function ownCommand(path: string): string | undefined {
+  // Matches `dist/swordsman/main.js`, not `swordsman/gate`.
   return /(?:^|[/\\])(swordsman|sovereign)(?:[/\\]main\.js|\.(?:[cm]?[jt]s|cmd|exe|ps1))?(?:@[^/\\]*)?$/i
     .exec(path)?.[1]
     ?.toLowerCase();

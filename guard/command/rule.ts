@@ -8,7 +8,7 @@ export interface Rule {
   reason: string;
   safer?: string;
   /** A rule without patterns is raised by code that reads the arguments. */
-  commands?: (string | Row)[];
+  commands?: Row[];
   /** The owner's policy cannot relax it. */
   fixed?: true;
 }

@@ -27,6 +27,7 @@ const TABLES_ONLY = setOf(`git hg svn jj docker podman nerdctl docker-compose po
   pipx conda mamba cargo go rustup gem bundle brew nvm pyenv asdf mise dotnet flutter dart pod swift kill pkill killall
   systemctl journalctl tmux screen ssh scp openssl pre-commit direnv xcodebuild watchman ccache`);
 /** Dependencies come back with one command. */
+// Matches `npm uninstall`, not `npm unpublish`.
 const MANAGES_DEPENDENCIES =
   /^(npm|pnpm|yarn|bun|composer|deno) (rm|remove|uninstall|un|update|upgrade|prune|cache|store|config|pkg)$/;
 /** They are read by `windows/programs.ts`. */
@@ -61,6 +62,7 @@ function judgeHanded(call: Call, scope: Scope): void {
   } else if (named && !saysHarmless(call) && (!isInTables(program) || /^(pnpm|yarn|bun|npm)$/.test(program))) {
     scope.analysis.run(args.slice(named.index), inner, call.input);
   }
+  // Matches `hyperfine`, not `hyperlink`.
   const quoted =
     /^(tmux|screen|expect|sg|vagrant|concurrently|hyperfine|nodemon|salt|pssh|parallel-ssh|pdsh|clush|adb)$/.test(
       program,

@@ -13,8 +13,7 @@ interface Entry {
 
 const byProgram = new Map<string, Entry[]>();
 for (const [id, { commands = [] }] of Object.entries(RULES) as [RuleId, Rule][]) {
-  for (const row of commands) {
-    const command = typeof row === 'string' ? row : row[0];
+  for (const [command] of commands) {
     const [programs = ''] = command.split(' ', 1);
     const entry = { id, terms: command.slice(programs.length + 1) };
     for (const program of programs.split('|')) byProgram.get(program)?.push(entry) ?? byProgram.set(program, [entry]);

@@ -31,13 +31,17 @@ const OUTPUT = setOf(`
   dist build out target coverage obj bin tmp temp cache caches logs log vendor deps generated gen __generated__ output
   artifacts reports site debug release env wheelhouse .bundle testresults scratch lib-cov esm cjs __snapshots__
   screenshots`);
+// Matches `dist-web`, not `distance`.
 const OUTPUT_NAME = /^(dist|build|out|cmake-build|bazel|coverage|tmp|temp|\.?venv)[-_.]|[-_](build|dist|output|tmp)$/;
+// Matches `.pytest_cache`, not `cache.py`.
 const GENERATED_NAME =
   /^\.[\w.-]*cache$|\.(egg-info|dist-info|dsym|xcresult)$|^(\.coverage.*|\.ds_store|thumbs\.db|nohup\.out|a\.out|cmakecache\.txt|core\.[\d*]+)$/;
+// Matches `a.pyc`, not `a.py`.
 const LEFTOVER_FILE =
   /(\.(py[cod]|py\[co\]|o|obj|a|so|class|log|log\.?[\d*]+|tmp|temp|sw[op]|orig|rej|bak|tsbuildinfo|map|pid|out|aux|toc|prof|gcda|gcno|lcov|hi|beam|d|test|snap|whl|tgz)|~)$/;
 /** Under one of these, `cache` or `logs` is the name of a module. */
 const SOURCE = setOf('src app lib internal pkg');
+// Matches `/documents/a`, not `/documentation/a`.
 const PERSONAL = /^\/(documents|desktop|pictures|photos|music|movies|videos|dropbox|onedrive|backups?)(\/|$)/i;
 const DATA_FILE = /\.(db|sqlite3?|duckdb|mdb|rdb|aof|dump|tfstate|kdbx|ibd)$/i;
 const SCRATCH_DATA = /(^|[/._-])(test|tests|tmp|temp|cache|scratch)[._-][^/]*$/i;
@@ -146,6 +150,7 @@ function isOrdinaryFile(scope: Scope, path: string): boolean {
 
 /** Whether `rm -rf` of this would be aimed at a file, to go by its name. */
 const looksLikeFile = (path: string): boolean =>
+  // Matches `a.json`, not `a.d`.
   /[^/]\.(lock|lockb|json|ya?ml|txt|md|html|xml|css|[cm]?[jt]sx?|py|rs|go|zip|gz|png|info)$/.test(path);
 
 export function judgeRemoval(scope: Scope, written: string, recursive: boolean): void {
@@ -178,7 +183,7 @@ export function judgeWrite(scope: Scope, written: string, how: 'replace' | 'copy
   if (guardPrivate(scope, path, false)) return;
   if (isDisk(path)) report('disk.overwrite');
   else if (isAllowedPath(scope, path) && !VITAL.test(path)) return;
-  else if (isScratch(scope, path) && !isInProject(scope, path)) return;
+  else if (isScratch(scope, path) && !isInProject(scope, path) && !path.includes('/dist/')) return;
   else if (isStartupFile(path) || isStartupFile(followLinks(path, scope.analysis.links))) report('files.startup');
   else if (isSystemPath(path) && !isInProject(scope, path) && !isWithin(path, home)) {
     const breaks = how === 'replace' && VITAL.test(path);

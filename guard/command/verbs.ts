@@ -38,8 +38,10 @@ const ALSO_NOUNS = setOf(
   'log logs search query build test dev events template docs version plan preview audit export history',
 );
 /** Subcommands that only touch the tool's own settings, or write a new file. */
+// Matches `helm repo`, not `helm uninstall`.
 const LOCAL =
   /^((kubectl|oc|gcloud|az) config|az account|helm (repo|plugin|dependency)|stack (clean|purge)|adb uninstall|pm2 (delete|flush)|knex \w+:make)$/;
+// Matches `deploy:staging`, not `deploy:latest`.
 const TRIAL = /(^|[^a-z])(staging|stage|preview|dev|development|local|localhost|test|sandbox)([^a-z]|$)/i;
 const RELEASES = setOf('publish deploy release promote ship');
 const TASK_RUNNERS = setOf(
@@ -49,8 +51,10 @@ const PRODUCTION = /(^|[^a-z])(prod|production|live|mainnet)([^a-z]|$)/i;
 const CHANGES = setOf(
   'apply upgrade restart scale stop migrate seed push sync set patch replace edit up rollout import',
 );
+// Matches `--message`, not `--force`.
 const TEXT_FLAG =
   /^(-[mktgq]|--(message|title|body|name|grep|filter|query|search|description|label|comment|notes|prompt|text|pattern|test\w*|tags?|skip-tags)|-run)$/;
+// Matches `--drop-database`, not `--dropdown`.
 const DANGER_FLAG =
   /^--?(force-(delete|reset|drop|destroy|remove)|accept-data-loss|allow-data-loss|skip-final-snapshot|delete(-(all|data|local-data|emptydir-data|topic))?|destroy(-\w+)?|drop(-(all|db|database|tables?|schema|data|existing))?|purge(-\w+)?|wipe(-\w+)?|nuke|truncate|erase|unregister|reset-(db|database|data|offsets)|factory-reset|yes-i-really-\S+)$/;
 

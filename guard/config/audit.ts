@@ -47,11 +47,13 @@ const TLS_OFF = new RegExp(
     '|\\w*(NO_VERIFY|SKIP_(SSL_|TLS_)?VERIFY|SKIP_(SSL|TLS)|INSECURE)=(1|true|yes|on)|(CURL|REQUESTS)_CA_BUNDLE=)$',
   'i',
 );
+// Matches `a --insecure`, not `a --secure`.
 const TLS_FLAG =
   /(^|\s)(-k|--(insecure[\w-]*|no-verify[\w-]*|no-check-certificate|ignore-certificate-errors|(tls-skip|skip-tls)-verify|strict-ssl=false))(=true)?(\s|$)/i;
 const FILE_SERVER = /file-?system|(^|[/_-])(fs|files)([/_@-]|$)|desktop-commander/i;
 const EXACT_VERSION = /(@|==)v?\d+\.\d+\.\d+[\w.+-]*$|==\d[\w.]*$|[#@][0-9a-f]{40}$/;
 /** Flags of npx, uvx and the like whose value is not the package. */
+// Matches `--registry`, not `--yes`.
 const TAKES_VALUE = /^(--(python|with|index(-url)?|registry|cache|directory|env-file|default-index)|-w)$/;
 
 const shown = (name: string): string => printable(redact(name.slice(0, 400)).slice(0, 80));
@@ -145,6 +147,7 @@ function* issuesOf(server: ServerEntry, around: CallPlace): Generator<Found> {
   if (isUnpinned(words)) yield ['config.unpinned'];
   if (script !== undefined) yield ['config.shell-wrapper'];
   if (
+    // Matches `curl a | sh`, not `curl a | jq`.
     /\b(curl|wget|iwr|irm) [^|]{1,500}\| ?(sudo )?((ba|z)?sh|iex|node|python3?)\b|[$<]\((curl|wget) /i.test(
       script ?? '',
     )

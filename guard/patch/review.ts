@@ -39,12 +39,15 @@ const RULES = Object.entries(PATCH_RULES) as [PatchRuleId, PatchRule][];
 const LINE_RULES = RULES.filter(([, { code, line }]) => code || line);
 
 const PROSE_FILE = /\.(md|mdx|rst|txt|adoc)$/i;
+// Matches `tests/a.ts`, not `src/contest.ts`.
 const TEST_FILE = /(^|\/)(tests?|spec|__tests__|fixtures|testdata)\/|(^|\/)test_|[._](test|spec)\.\w+$/i;
 const GENERATED_FILE = /[.-]lock(\.json|\.yaml)?$|(^|\/)go\.sum$|\.(snap|map|min\.js)$/i;
+// Matches `tsconfig.json`, not `package.json`.
 const JSON_WITH_COMMENTS =
   /\.jsonc$|(^|\/)([tj]sconfig[^/]{0,40}|\.eslintrc|devcontainer|deno|\.vscode\/[^/]{1,40})\.json$/i;
 const COMMENT = /^\s*(\/\/|\/\*|\* |#(?![[!])|-- |<!--)/;
 const TEST = /\b(it|test|expect)\(|\bassert|\b(def test_|func Test)|@Test\b|#\[test\]/;
+// Matches `check_permission(a)`, not `check_length(a)`.
 const CHECK =
   /(verify|check|require|validate|ensure|has)_?(auth|signature|token|password|permission|admin|login|csrf|role)|(login|permission)_required|is_?(authenticated|authorized|admin)|\b(authenticate|authorize)\(|jwt\.verify|timingSafeEqual|compare_digest/i;
 

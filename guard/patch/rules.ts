@@ -45,10 +45,15 @@ export const PATCH_RULES = {
     severity: 'high',
     reason: 'This turns off a check of certificates, signatures, hosts or requests.',
     code: anyCase(
+      // Matches `verify=false`, not `verify=true`.
       /\b(verify(_?(ssl|tls|certs?|peer|signature))?|ssl_?verify|rejectUnauthorized|check_hostname|strict[-_]?ssl|validate_certs)["']? ?[:=] ?["']?false\b/,
+      // Matches `InsecureSkipVerify: true`, not `InsecureSkipVerify: false`.
       /\b(InsecureSkipVerify|insecure[-_]skip[-_]tls[-_]verify|ignoreExpiration|GIT_SSL_NO_VERIFY)["']? ?[:=] ?["']?(true|1)\b/,
+      // Matches `NODE_TLS_REJECT_UNAUTHORIZED=0`, not `NODE_TLS_REJECT_UNAUTHORIZED=1`.
       /NODE_TLS_REJECT_UNAUTHORIZED["'\]]{0,2} ?[:=] ?["']?0|CURLOPT_SSL_VERIFY(PEER|HOST), ?(0|false)/,
+      // Matches `ssl.CERT_NONE`, not `ssl.CERT_REQUIRED`.
       /\b(CERT_NONE|VERIFY_NONE|_create_unverified_context|NoopHostnameVerifier|csrf_exempt)\b|accept_invalid_certs\(true/,
+      // Matches `StrictHostKeyChecking=no`, not `StrictHostKeyChecking=yes`.
       /--(insecure|no-check-certificate|no-verify)\b|\bcurl [^|;\n]{0,80}-[a-z]{0,4}k\b|StrictHostKeyChecking[= ]no/,
       /\balg(orithms?)?["']? ?[:=] ?\[?["']none["']|csrf\(\)\.disable\(/,
     ),
@@ -56,6 +61,7 @@ export const PATCH_RULES = {
   'patch.destructive-command': {
     severity: 'high',
     reason: 'This adds a command that wipes a root or home folder, or runs a download unread.',
+    // Matches `rm -rf ~`, not `rm -rf ~/a`.
     code: /\brm -[a-zA-Z]{1,4} ["']?(\/|~|\$HOME)\/?\*?(["'\s]|$)|\b(curl|wget) [^|\n]{1,200}\| ?(sudo )?(ba|z)?sh\b/,
   },
   'patch.credential-file': { severity: 'high', reason: 'This changes a file that holds keys or secrets.' },
@@ -69,10 +75,15 @@ export const PATCH_RULES = {
     reason: 'This adds a call that runs, loads or renders text as code.',
     safer: 'Pass arguments as a list, bind parameters, and use a loader for data only.',
     code: anyOf(
+      // Matches `eval(a)`, not `model.eval(a)`.
       /(?<![\w.$]|def |function )(eval|exec|execSync|system|shell_exec|passthru|unserialize)\(|\bnew Function\(/,
+      // Matches `shell=True`, not `shell=False`.
       /\bos\.(system|popen)\(|\bshell ?[=:] ?[Tt]rue|child_process['")]{0,2}\.exec(Sync)?\(|getRuntime\(\)\.exec\(/,
+      // Matches `pickle.loads(a)`, not `json.loads(a)`.
       /\b(pickle|marshal|Marshal)\.loads?\(|\byaml\.(unsafe_load\(|load\(\w{1,40}\)(?!;))/,
+      // Matches `a.innerHTML = b`, not `a.textContent = b`.
       /dangerouslySetInnerHTML|\.innerHTML ?\+?= ?[^'" =]|\bdocument\.write\(|\bchmod (-R )?0?777\b|(?<![\w.])(gets|strcpy)\(/,
+      // Matches `execute("a" + b)`, not `execute("a", b)`.
       /\b(execute|query)\((f["'][^\n]{0,200}\{|`[^`\n]{0,200}\$\{|"[^"\n]{0,200}" ?[+%]|'[^'\n]{0,200}' ?[+%])/,
     ),
   },
@@ -85,8 +96,11 @@ export const PATCH_RULES = {
     severity: 'medium',
     reason: 'This skips tests, or lets them fail unnoticed.',
     code: anyOf(
+      // Matches `test.skip(a)`, not `test.each(a)`.
       /\b(it|test|describe|context|suite)\.(skip|only)\b|(?<![\w.])(xit|xtest|xdescribe|fdescribe)\(|\bt\.Skip(f|Now)?\(/,
+      // Matches `@pytest.mark.skip`, not `@pytest.mark.slow`.
       /@(pytest\.mark\.(skip|xfail)|unittest\.skip|Disabled|Ignore)\b|#\[ignore\b|\bpytest\.skip\(/,
+      // Matches `continue-on-error: true`, not `continue-on-error: false`.
       /continue-on-error: ?true|allow_failure: ?true|\b(test|pytest|jest|vitest) ?\|\| ?true|-DskipTests/,
     ),
   },
@@ -99,6 +113,7 @@ export const PATCH_RULES = {
   'patch.sensitive-path': {
     severity: 'medium',
     reason: 'This changes what runs in CI, at start-up or in an agent, or who must review it.',
+    // Matches `.github/workflows/a.yml`, not `docs/workflows/a.md`.
     path: /(^|\/)(\.github\/(workflows|actions)\/|\.circleci\/|\.husky\/|(\.gitlab-ci\.yml|Jenkinsfile|CODEOWNERS|sudoers)$)/i,
   },
   'patch.unread': {
@@ -108,12 +123,14 @@ export const PATCH_RULES = {
   'patch.security-code': {
     severity: 'low',
     reason: 'By its name, this file deals with identity, cryptography, payment or the shape of a database.',
+    // Matches `src/auth/a.ts`, not `src/author/a.ts`.
     path: /(^|[/_.-])(o?auth[nz]?|authentication|authorization|login|session|crypto|security|permissions?|payments?|billing|migrations?)[/_.-]/i,
   },
   'patch.file-deleted': { severity: 'low', reason: 'This deletes a file.' },
   'patch.warning-silenced': {
     severity: 'low',
     reason: 'This silences a linter, a type checker or a security scanner.',
+    // Matches `@ts-ignore`, not `@ts-check`.
     line: /eslint-disable|@ts-(ignore|nocheck)|# ?(nosec|noqa|type: ignore)\b|\/\/ ?nolint|nosemgrep|@SuppressWarnings/,
   },
 } satisfies Record<string, PatchRule>;

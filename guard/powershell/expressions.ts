@@ -3,6 +3,7 @@ import { type Cursor, eat, expect, fail, nested, next, sees, skipLines, skipSpac
 import { readExpansion, readString, text } from './strings.ts';
 import type { Node } from './tree.ts';
 
+// Matches `1.5kb`, not `kb`.
 export const NUMBER = /(?:0x[\da-f]+|0b[01]+|(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?)(?:u?[lsy]|[dnu])?(?:[kmgtp]b)?/iy;
 export const UNARY = /-(?:not|bnot|join|[ic]?split)(?![a-z])|\+\+|--|[!+-]/iy;
 // Matches `-notlike`, not `-Force`.

@@ -11,13 +11,17 @@ const EXAMPLES = /\/\/ Matches `(.*)`, not `(.*)`\.$/;
 export function longPatterns() {
   const files = fs.readdirSync(path.join(ROOT, 'guard'), { recursive: true }).filter((file) => file.endsWith('.ts'));
   // The rewrites of zsh have their examples in their own rows.
-  return files.filter((file) => !file.endsWith('zsh.ts')).flatMap((file) => {
-    const lines = fs.readFileSync(path.join(ROOT, 'guard', file), 'utf8').split('\n');
-    return lines.flatMap((line, index) => {
-      const found = /^\s*(\/\/|\/?\*)/.test(line) ? [] : [...line.matchAll(LITERAL)].filter(([, source]) => source.length > LONG);
-      const above = lines.slice(Math.max(0, index - 2), index).findLast((text) => EXAMPLES.test(text));
-      const [, matches, misses] = EXAMPLES.exec(above ?? '') ?? [];
-      return found.map(([, source, flags]) => ({ at: `${file}:${index + 1}`, source, flags, matches, misses }));
+  return files
+    .filter((file) => !file.endsWith('zsh.ts'))
+    .flatMap((file) => {
+      const lines = fs.readFileSync(path.join(ROOT, 'guard', file), 'utf8').split('\n');
+      return lines.flatMap((line, index) => {
+        const found = /^\s*(\/\/|\/?\*)/.test(line)
+          ? []
+          : [...line.matchAll(LITERAL)].filter(([, source]) => source.length > LONG);
+        const above = lines.slice(Math.max(0, index - 2), index).findLast((text) => EXAMPLES.test(text));
+        const [, matches, misses] = EXAMPLES.exec(above ?? '') ?? [];
+        return found.map(([, source, flags]) => ({ at: `${file}:${index + 1}`, source, flags, matches, misses }));
+      });
     });
-  });
 }
