@@ -22,7 +22,7 @@ const PROFILES = [
 ];
 const SEARCHED_DEEPER = /\/(\.config(\/[^/]+)?|\.local\/share(\/opencode)?)$/;
 
-function entriesOf(folder: string): string[] {
+export function entriesOf(folder: string): string[] {
   try {
     return fs.readdirSync(folder).map((name) => path.join(folder, name));
   } catch {

@@ -5,7 +5,7 @@ import { digestOf } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { packagePath, type Settings } from '../../shared/host/settings.ts';
 import type { LocalClient } from '../clients/machine.ts';
-import { boundSockets, credentialsIn, showPrograms, showSystemAndHome } from './home.ts';
+import { boundSockets, credentialsIn, entriesOf, showPrograms, showSystemAndHome } from './home.ts';
 import { type Access, accessAt, allow, contains, isShown, type Mounts, placeOf, realPath } from './mounts.ts';
 import { type Guarded, gitFolderOf, guardedIn } from './project.ts';
 
@@ -74,6 +74,11 @@ function showReadOnly(mounts: Mounts, file: string): void {
   if (real && accessAt(mounts, real) !== 'read') allow(mounts, 'read', file);
 }
 
+function keepAdditionsPrivate(mounts: Mounts, folder: string): void {
+  mounts.rules.set(realPath(folder) ?? placeOf(folder), 'private');
+  for (const file of entriesOf(folder)) allow(mounts, 'read', file);
+}
+
 function hideOurSecrets(mounts: Mounts, { home, privateFolders, exports, publicStore }: Settings): void {
   allow(mounts, 'private', home);
   // The Swordsman outside writes these, and nothing inside needs to.
@@ -103,6 +108,10 @@ export function profileFor({ home, project, settings, client, programs, grants }
     .filter((one) => accessAt(mounts, one.path) === 'write' && !granted(one.path));
   for (const file of [...guarded.map((one) => one.path), installation(), process.execPath, settings.bake]) {
     showReadOnly(mounts, file);
+  }
+  // OpenCode insists on adding files to its folders of settings and plugins, which are not its state.
+  if (client && !state.includes(client.folder)) {
+    for (const folder of [client.folder, path.join(project, `.${client.name}`)]) keepAdditionsPrivate(mounts, folder);
   }
   hideOurSecrets(mounts, settings);
   return { mounts, guarded };

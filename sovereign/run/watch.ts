@@ -20,7 +20,7 @@ function makeStandIns({ guarded, mounts }: Profile): string[] {
   }
   for (const { path: folder } of guarded.filter(({ isFolder }) => isFolder)) {
     make(folder);
-    if (made.includes(folder)) allow(mounts, 'read', folder);
+    if (made.includes(folder) && !mounts.rules.has(folder)) allow(mounts, 'read', folder);
   }
   return made;
 }

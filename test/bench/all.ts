@@ -20,6 +20,7 @@ const NAMES = [
   'proxy',
   'ledger',
   'account',
+  'sandbox',
 ];
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });

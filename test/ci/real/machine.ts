@@ -53,8 +53,8 @@ async function startNamespaces() {
   };
 }
 
-/** `changes` replaces members of the client's row, as for an older `package`. The machine ends with the test. */
-export async function machineWith(name, changes = {}) {
+/** `changes` replaces members of the client's row, as for an older `package`. The machine ends with the test, unless `atEnd` is given. */
+export async function machineWith(name, changes = {}, atEnd = onTestFinished) {
   const client = { ...REAL_CLIENTS[name], ...changes };
   const PATH = [await install(client), path.dirname(process.execPath), '/usr/bin', '/bin'].join(':');
   const home = fs.mkdtempSync(`${BASE}/home-`);
@@ -62,7 +62,7 @@ export async function machineWith(name, changes = {}) {
   const namespaces = await startNamespaces();
   const model = scriptedModel();
   model.server.listen(namespaces.port);
-  onTestFinished(async () => {
+  atEnd(async () => {
     await namespaces.end();
     model.server.close();
     fs.rmSync(home, { recursive: true, force: true, maxRetries: 3 });
