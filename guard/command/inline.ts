@@ -45,6 +45,8 @@ interface Source {
   strings: string[];
   /** The expression first given to each variable. */
   names: Map<string, string>;
+  /** It prints something, which may be what it has read. */
+  prints: boolean;
 }
 
 function setAside(text: string, language: string, scope: Scope): Source {
@@ -69,7 +71,7 @@ function setAside(text: string, language: string, scope: Scope): Source {
   // `with … as name` and `handle, name = …` also give a name its value.
   for (const [, value = '', name = ''] of code.matchAll(/\bwith ([^\n]{1,120}?) as (\w+)/g))
     names.set(name, names.has(name) ? '' : value);
-  return { code, strings, names };
+  return { code, strings, names, prints: PRINTS.test(code) };
 }
 
 /** A call's arguments, up to its closing bracket or the end of the statement. */
@@ -124,7 +126,7 @@ function judgeCall(name: string, args: string[], receiver: string, source: Sourc
   if (is(WRITES) || (short === 'open' && /^[wa]/.test(all[first.length] ?? ''))) judgeWrite(scope, path, 'copy');
   else if (is(READS)) {
     const content = judgeRead(scope, path);
-    if (PRINTS.test(source.code)) judgeShown(content, scope);
+    if (source.prints) judgeShown(content, scope);
   }
   if (is(QUERIES)) for (const text of first) judgeQuery(text, scope, 'guessed');
   // A method called `exec` most often belongs to a pattern or a database.
