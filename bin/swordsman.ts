@@ -4,6 +4,7 @@ import { registerBackup } from './swordsman/backup.ts';
 import { registerConsent } from './swordsman/consent.ts';
 import { registerIdentity } from './swordsman/identity.ts';
 import { registerImport } from './swordsman/import.ts';
+import { registerKeys } from './swordsman/keys.ts';
 import { registerLedger } from './swordsman/ledger.ts';
 import { registerLog } from './swordsman/log.ts';
 import { registerPolicy } from './swordsman/policy/index.ts';
@@ -17,6 +18,7 @@ const program = createProgram(
 
 const COMMANDS = [
   registerIdentity,
+  registerKeys,
   registerPolicy,
   registerConsent,
   registerAccount,

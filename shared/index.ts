@@ -9,6 +9,7 @@ export type { KeyRecord, KeyRecordOptions } from './formats/city/record.ts';
 export { type Document, documentFromBytes } from './formats/document.ts';
 export type { EvidenceRecord } from './formats/evidence/record.ts';
 export type { FailureCode } from './formats/format.ts';
+export type { KeyHistory } from './formats/keys/history.ts';
 export type { ConsistencyProof, InclusionOptions, InclusionProof } from './formats/ledger/proof.ts';
 export { parseWitnessPolicy, type Witnessed, type WitnessPolicy } from './formats/ledger/witness-policy.ts';
 export type { AttestationOptions } from './formats/meeting/statement.ts';

@@ -15,7 +15,7 @@ import { keyPolicy } from '../../swordsman/kinds/key/kind.ts';
 import type { Adoption } from '../../swordsman/kinds/key/sign.ts';
 import { KINDS } from '../../swordsman/kinds/registry.ts';
 import { adoptKey, saltKey } from '../../swordsman/owner/actions.ts';
-import { readStatus, type Status } from '../../swordsman/owner/status.ts';
+import { NO_RECOVERY, readStatus, type Status } from '../../swordsman/owner/status.ts';
 import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom, unlockedGate } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
@@ -51,7 +51,8 @@ function sayStatus(status: Status): void {
   const { ok, identity, keystore, ledgerLength, head, headKeyHeld, policy, bake, setAside, warning } = status;
   sayOutcome(ok, headlineOf(status));
   sayFields({
-    did: identity.did,
+    did: status.did,
+    'signing key': identity.did === status.did ? null : identity.did,
     'public key': identity.publicKeyHex,
     participant: identity.participantId,
     name: identity.card?.displayName,
@@ -72,6 +73,7 @@ function sayStatus(status: Status): void {
   });
   if (headKeyHeld === false) say('The keystore has no copy of the head key. "swordsman adopt KEY" supplies it.');
   if (warning) say(warning);
+  if (!status.recovery) say(NO_RECOVERY);
   for (const { name, notice } of status.witnesses ?? []) if (notice) say(`The witness ${name} is behind. ${notice}`);
 }
 

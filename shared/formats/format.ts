@@ -1,7 +1,9 @@
 // What a format declares. It reads its own documents and says what it found. Whom to trust, and what that comes to, is
 // decided once for all formats, in verdict.ts.
+
 import { isObject, type JsonObject, sameJson } from '../json.ts';
 import type { Document } from './document.ts';
+import type { TreeHead } from './ledger/merkle.ts';
 import type { Pins } from './trust.ts';
 
 /** Why a document does not verify. docs/verify.md explains each. */
@@ -14,6 +16,9 @@ export type FailureCode =
   | 'changed'
   | 'unsigned'
   | 'wrong_signer'
+  | 'retired_key'
+  | 'stolen_key'
+  | 'keys_differ'
   | 'incomplete'
   | 'encrypted'
   | 'expired'
@@ -57,6 +62,8 @@ export interface Reading<Facts extends object = object> {
   record?: unknown;
   /** The checkpoint that covers its payload, with any cosignatures. */
   checkpoint?: string | undefined;
+  /** The ledger that its signer vouches for, if its payload is part of one. */
+  tree?: TreeHead;
 }
 
 /** What every format is given beside its own options. */
@@ -71,6 +78,8 @@ export interface Format<Facts extends object = object, Options extends object = 
   kind: Kind;
   /** Whether a document bears this format's marks, whatever else it holds. One that fits two formats fails. */
   fits(document: Document): boolean;
+  /** The key history that a document brings with it, unchecked. */
+  carriedKeys?(document: Document): unknown;
   /** Takes any document at all, and never throws for what is in it. */
   check(document: Document, options: Options & CheckContext): Reading<Facts>;
   /** The caller's demands that `check` answers itself. */

@@ -1,4 +1,5 @@
 // Every format that a verifier knows. A new one is a line here.
+
 import type { JsonObject } from '../json.ts';
 import { stepFormat } from './account/step.ts';
 import { citationFormat, commitmentFormat } from './citation.ts';
@@ -10,6 +11,7 @@ import { evidenceFormat, intentFormat } from './evidence/ccs.ts';
 import { evidenceChainFormat } from './evidence/chain.ts';
 import { l1Format } from './evidence/l1.ts';
 import { summaryOf } from './format.ts';
+import { keyHistoryFormat } from './keys/history.ts';
 import { checkpointFormat } from './ledger/checkpoint.ts';
 import { parseEntry } from './ledger/entry.ts';
 import { consentFormat, policyChangeFormat, repairFormat } from './ledger/owner-records.ts';
@@ -33,6 +35,7 @@ export const FORMATS = [
   cardFormat,
   citationFormat,
   commitmentFormat,
+  keyHistoryFormat,
   checkpointFormat,
   inclusionFormat,
   consistencyFormat,

@@ -9,7 +9,9 @@ const FORMAT = 'sovereign-suite.trust/1';
 // Strict, because a misspelt member would otherwise loosen what is asked.
 const schema = z.strictObject({
   format: z.literal(FORMAT),
-  signers: z.array(z.strictObject({ name: z.string().min(1).max(200), key: z.string() })).max(1000),
+  signers: z
+    .array(z.strictObject({ name: z.string().min(1).max(200), key: z.string(), keys: z.unknown().optional() }))
+    .max(1000),
 });
 
 export function parseTrustFile(value: unknown): TrustedSigner[] {

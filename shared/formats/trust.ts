@@ -1,8 +1,13 @@
-// Whose signatures a verifier accepts. It comes from the caller, and never from the document.
+// Whose signatures a verifier accepts, and for what part of their history. Who is trusted comes from the caller alone.
+// A document may bring a key history, which counts only where it goes on from all that the caller knows.
+
 import { hex } from '@scure/base';
 import { digest, isDigest } from '../crypto.ts';
 import { CodedError } from '../errors.ts';
 import { pinnedKey, SPKI_PREFIX } from '../signer.ts';
+import { type Fault, fault } from './format.ts';
+import { type CheckedHistory, extendsHistory, type KeyHistory, openHistory } from './keys/history.ts';
+import { type IdentityKey, type Keys, placeOf, soleKey } from './keys/keys.ts';
 import type { WitnessPolicy } from './ledger/witness-policy.ts';
 
 export interface TrustedSigner {
@@ -10,6 +15,8 @@ export interface TrustedSigner {
   key: string;
   /** What the verdict calls this signer. */
   name?: string;
+  /** The signer's key history, as `swordsman keys --json` prints it. `key` may be any key in it. */
+  keys?: unknown;
 }
 
 export interface Trust {
@@ -22,6 +29,8 @@ export interface Trust {
 export interface VerifyOptions {
   /** The one signer to insist on. It is short for `trust: {signers: [{key}]}`. */
   signer?: string;
+  /** The key history of that signer, or of one of `trust.signers`. */
+  keyHistory?: unknown;
   trust?: Trust;
 }
 
@@ -33,6 +42,14 @@ export interface Pins {
   keys: string[];
   signerOf(publicKeyHex: string): TrustedSigner | undefined;
   accepts(publicKeyHex: string): boolean;
+  /** The newest history that is known to hold this key. */
+  historyOf(publicKeyHex: string): KeyHistory | undefined;
+  /** All the keys of the identity that has this one. With no history, it stands alone. */
+  keysOf(publicKeyHex: string): Keys;
+  /** What is known of this key itself. */
+  about(publicKeyHex: string): IdentityKey;
+  /** Why the history that the document brought is not believed. */
+  fault?: Fault | undefined;
 }
 
 /** The hash of a key's SubjectPublicKeyInfo, as CCS names a signer. */
@@ -46,21 +63,76 @@ function signersIn({ signer, trust }: VerifyOptions): TrustedSigner[] | undefine
   return logs?.length === 0 ? undefined : (logs ?? []);
 }
 
-/** A pin that cannot be read is an error, and an empty list accepts nobody: neither may count as no pin. */
-export function pinsOf(options: VerifyOptions): Pins {
+const FORKED = fault(
+  'keys_differ',
+  "It carries a key history that disagrees with the one that you gave. One of the two is not the owner's.",
+);
+
+const sharesKey = (a: CheckedHistory, b: CheckedHistory): boolean =>
+  a.keys.some(({ publicKeyHex }) => placeOf(b.keys, publicKeyHex) >= 0);
+
+/** Adds a history to those that are known, in place of an older one of the same identity. False if they disagree. */
+function learn(known: CheckedHistory[], added: CheckedHistory): boolean {
+  const [old, another] = known.filter((one) => sharesKey(one, added));
+  if (another) return false;
+  if (!old) known.push(added);
+  else if (extendsHistory(added.history, old.history)) known[known.indexOf(old)] = added;
+  else return extendsHistory(old.history, added.history);
+  return true;
+}
+
+function learnGiven(known: CheckedHistory[], value: unknown, isPinned: (key: string) => boolean): void {
+  const bad = (why: string): CodedError => new CodedError('bad_keys', `${why} Ask the signer for their key history.`);
+  const opened = openHistory(value);
+  if (opened.fault) throw bad(opened.fault.why);
+  // Passing over it would leave the caller believing that a stolen key is shut out.
+  if (!opened.keys.some(({ publicKeyHex }) => isPinned(publicKeyHex))) {
+    throw bad('The key history does not hold the pinned key.');
+  }
+  if (!learn(known, opened)) throw bad('Two key histories of one signer disagree.');
+}
+
+function learnCarried(known: CheckedHistory[], value: unknown): Fault | undefined {
+  const opened = openHistory(value);
+  if (opened.fault) return opened.fault;
+  return learn(known, opened) ? undefined : FORKED;
+}
+
+function pinOf({ key }: TrustedSigner): string {
+  const fingerprint = key.trim().toLowerCase();
+  return isDigest(fingerprint) ? fingerprint : pinnedKey(key);
+}
+
+/**
+ * A pin or a history that cannot be read is an error, and an empty list accepts nobody: none may count as no pin.
+ * `carried` is the history that came with the document.
+ */
+export function pinsOf(options: VerifyOptions, carried?: unknown): Pins {
   const signers = signersIn(options);
-  const byKey = new Map(
-    signers?.map((trusted) => {
-      const fingerprint = trusted.key.trim().toLowerCase();
-      return [isDigest(fingerprint) ? fingerprint : pinnedKey(trusted.key), trusted] as const;
-    }),
-  );
   const pinned = signers !== undefined;
-  const signerOf = (key: string): TrustedSigner | undefined => byKey.get(key) ?? byKey.get(fingerprintOf(key));
+  const byKey = new Map(signers?.map((trusted) => [pinOf(trusted), trusted]));
+  const named = (key: string): TrustedSigner | undefined => byKey.get(key) ?? byKey.get(fingerprintOf(key));
+
+  const known: CheckedHistory[] = [];
+  for (const trusted of signers ?? []) {
+    if (trusted.keys === undefined) continue;
+    learnGiven(known, trusted.keys, (key) => [key, fingerprintOf(key)].includes(pinOf(trusted)));
+  }
+  if (options.keyHistory !== undefined) learnGiven(known, options.keyHistory, (key) => !pinned || !!named(key));
+  const unbelieved = carried === undefined ? undefined : learnCarried(known, carried);
+
+  const holding = (key: string): CheckedHistory | undefined => known.find(({ keys }) => placeOf(keys, key) >= 0);
+  const keysOf = (key: string): Keys => holding(key)?.keys ?? soleKey(key);
+  const namesOf = (key: string): string[] => keysOf(key).map(({ publicKeyHex }) => publicKeyHex);
+  const signerOf = (key: string): TrustedSigner | undefined => namesOf(key).map(named).find(Boolean);
   return {
     pinned,
-    keys: [...byKey.keys()].filter((key) => !key.startsWith('sha256:')),
+    keys: [...byKey.keys()].filter((key) => !isDigest(key)).flatMap(namesOf),
     signerOf,
     accepts: (key) => !pinned || signerOf(key) !== undefined,
+    historyOf: (key) => holding(key)?.history,
+    keysOf,
+    about: (key) => keysOf(key).find(({ publicKeyHex }) => publicKeyHex === key) as IdentityKey,
+    fault: unbelieved,
   };
 }

@@ -1,7 +1,9 @@
 // From what a format found, and whom the caller trusts, to the verdict. Every verifier ends here.
+
 import { isObject } from '../json.ts';
 import { didOf } from '../signer.ts';
 import { type FailureCode, type Fault, type Format, fault, type Reading, summaryOf } from './format.ts';
+import { endsAt, firstKey } from './keys/keys.ts';
 import type { Witnessed } from './ledger/witness-policy.ts';
 import type { Pins } from './trust.ts';
 
@@ -25,6 +27,8 @@ export interface Verdict {
   signer: string | null;
   /** True if the caller named the signer. If false, the signer is the record's own word, and anyone can make a key. */
   pinned: boolean;
+  /** The signer's first did, if a key history shows that `signer` is a later key of theirs. */
+  identity?: string;
   /** The name that the caller's trust gives the signer. */
   signerName?: string;
   /** Present if the caller gave a witness policy, and its witnesses cosigned. */
@@ -49,28 +53,67 @@ function trustFault(signers: string[], pins: Pins): Fault | undefined {
     : fault('unsigned', 'It is unsigned, and a signer was pinned.');
 }
 
+/** The signer that the verdict is about. Of two that are trusted, a stolen one decides. */
+function mainSigner(signers: string[], pins: Pins): string | undefined {
+  const accepted = signers.filter(pins.accepts);
+  return accepted.find((key) => pins.about(key).stolen) ?? accepted[0] ?? signers[0];
+}
+
+/** Dates count for nothing here, since a thief can write any. Only the ledger says what came before a key's end. */
+function retiredFault({ signers = [], tree }: Reading, pins: Pins, proofFollows: boolean): Fault | undefined {
+  const signer = mainSigner(signers, pins);
+  const key = signer === undefined ? undefined : pins.about(signer);
+  if (!key?.end || endsAt(key, tree)) return undefined;
+  const { size } = key.end;
+  if (key.stolen && !proofFollows) {
+    const next = tree
+      ? 'Ask the owner for a new one, made with their present key.'
+      : 'Ask the owner for a proof that it came before that ("swordsman prove"), and give it as the proof.';
+    return fault('stolen_key', `Its key ended at entry ${size} of the ledger, and was reported stolen. ${next}`);
+  }
+  if (!tree || tree.size < size) return undefined;
+  return fault('retired_key', `Its key ended at entry ${size}, of a ledger that is not this one.`);
+}
+
+function keyNotices(signers: string[], pins: Pins): string[] {
+  const signer = mainSigner(signers, pins);
+  const { end, stolen } = signer === undefined ? { end: undefined, stolen: undefined } : pins.about(signer);
+  if (!end) return [];
+  return stolen
+    ? [`Its key was reported stolen, but it is within the ledger's first ${end.size} entries, which the owner kept.`]
+    : [`Its key was retired at entry ${end.size} of the ledger. Only a proof shows that it was signed before that.`];
+}
+
 function standingOf({ signers = [], gaps = [] }: Reading, { pinned }: Pins): Standing {
   if (signers.length === 0) return 'unsigned';
   if (!pinned) return 'unpinned';
   return gaps.length > 0 ? 'partial' : 'verified';
 }
 
-function signerFacts(signers: string[], pins: Pins): Pick<Verdict, 'signer' | 'pinned'> {
-  const key = signers.find(pins.accepts) ?? signers[0];
-  return { signer: key ? didOf(key) : null, pinned: pins.pinned };
+function signerFacts(signers: string[], pins: Pins): Pick<Verdict, 'signer' | 'pinned' | 'identity'> {
+  const key = mainSigner(signers, pins);
+  const first = key && firstKey(pins.keysOf(key));
+  return {
+    signer: key ? didOf(key) : null,
+    pinned: pins.pinned,
+    ...(first && first !== key && { identity: didOf(first) }),
+  };
 }
 
 export function failedVerdict(kind: string, { code, why }: Fault, pins: Pins, signers: string[] = []): Verdict {
   return { kind, ok: false, standing: 'failed', code, why, ...signerFacts(signers, pins) };
 }
 
+/** With `proofFollows`, the caller goes on to tie the document to the ledger, or else overrules the verdict. */
 export function verdictOn<Facts extends object>(
   format: Format<Facts, never>,
   reading: Reading<Facts>,
   pins: Pins,
+  proofFollows = false,
 ): Verdict & Facts {
-  const { signers = [], payload, says = [], unsigned = [], gaps = [], notices = [] } = reading;
-  const found = reading.fault ?? trustFault(signers, pins);
+  const { signers = [], payload, says = [], unsigned = [], gaps = [] } = reading;
+  const notices = [...(reading.notices ?? []), ...keyNotices(signers, pins)];
+  const found = reading.fault ?? trustFault(signers, pins) ?? retiredFault(reading, pins, proofFollows);
   if (found) return { ...failedVerdict(format.kind, found, pins, signers), ...reading.facts };
 
   const signerName = signers.map(pins.signerOf).find(Boolean)?.name;

@@ -1,5 +1,7 @@
 // Verifies a document. `mage verify`, the Mage's tools, the library and the page all come here.
+
 import { CodedError } from '../errors.ts';
+import { pinnedKey } from '../signer.ts';
 import { quoted } from '../text.ts';
 import type { KeyRecordOptions } from './city/record.ts';
 import type { Document } from './document.ts';
@@ -10,7 +12,7 @@ import type { ReportOptions } from './ledger/report.ts';
 import { type Witnessed, witnessingOf } from './ledger/witness-policy.ts';
 import type { AttestationOptions } from './meeting/statement.ts';
 import { DOCUMENT_KINDS, formatsFitting, summarise } from './registry.ts';
-import { pinsOf, type VerifyOptions } from './trust.ts';
+import { type Pins, pinsOf, type VerifyOptions } from './trust.ts';
 import { failedVerdict, type Verdict, verdictOn } from './verdict.ts';
 
 export interface DocumentOptions extends AttestationOptions, KeyRecordOptions, ReportOptions {
@@ -49,12 +51,15 @@ function read<Facts extends object, Options extends object>(
   format: Format<Facts, Options>,
   document: Document,
   options: Options & VerifyOptions,
-): { reading: Reading<Facts>; verdict: Verdict & Facts } {
-  const pins = pinsOf(options);
-  const found = format.check(document, { ...options, pins, summarise });
+  proofFollows = false,
+): { reading: Reading<Facts>; verdict: Verdict & Facts; pins: Pins } {
+  const pins = pinsOf(options, format.carriedKeys?.(document));
+  const found = pins.fault
+    ? { fault: pins.fault, facts: {} as Facts }
+    : format.check(document, { ...options, pins, summarise });
   const kinds = new Set([format.kind, ...formatsFitting(document).map(({ kind }) => kind)]);
   const reading = { ...found, fault: found.fault ?? ambiguity(document, [...kinds]) };
-  return { reading, verdict: verdictOn(format, reading, pins) };
+  return { reading, verdict: verdictOn(format, reading, pins, proofFollows), pins };
 }
 
 /** Verifies a document that must be of this format. */
@@ -97,13 +102,20 @@ function overruled<Good extends Verdict>(good: Good, { code, why }: Fault): Good
 }
 
 /** Ties a good document to the ledger of its own signer. */
-function withProof(good: Verdict, document: Document, { record }: Reading, options: DocumentOptions): DocumentVerdict {
+function withProof(
+  good: Verdict,
+  document: Document,
+  { record }: Reading,
+  pins: Pins,
+  options: DocumentOptions,
+): DocumentVerdict {
   if (good.signer === null) return overruled(good, fault('wrong_proof', 'It is unsigned, so it is in no ledger.'));
   const [proof, since] = [{ value: options.proof }, ledgerDocumentIn(document.value)];
-  const trust = { signers: [{ key: good.signer }], witnesses: options.trust?.witnesses };
+  const key = pinnedKey(good.signer);
+  const trust = { signers: [{ key, keys: pins.historyOf(key) }], witnesses: options.trust?.witnesses };
   const { payload: _, ...verdict } = looksLikeCheckpoint(since)
     ? verifyAs(consistencyFormat, proof, { trust, since })
-    : verifyAs(inclusionFormat, proof, { trust, record: record ?? null });
+    : verifyAs(inclusionFormat, proof, { trust, record: record ?? null, recordSigner: key });
   // Its signer came from the document, so it is pinned only if that was.
   const standing = verdict.ok && !good.pinned ? 'unpinned' : verdict.standing;
   const both = { ...good, proof: { ...verdict, standing, pinned: good.pinned } } as const;
@@ -135,11 +147,11 @@ export function verifyDocument(document: Document, options: DocumentOptions = {}
     return failedVerdict(format.kind, fault('wrong_kind', `Its kind is ${format.kind}, not ${demanded}.`), pins);
   }
 
-  const { reading, verdict } = read(format, document, options);
+  const needsProof = options.proof !== undefined && !format.answers?.includes('proof');
+  const { reading, verdict, pins: known } = read(format, document, options, needsProof);
   if (!verdict.ok) return verdict;
   if ((options.audience ?? options.nonce) !== undefined && !format.answers?.includes('audience')) {
     return overruled(verdict, fault('wrong_kind', 'An audience or nonce was expected, and it is not an attestation.'));
   }
-  const needsProof = options.proof !== undefined && !format.answers?.includes('proof');
-  return needsProof ? withProof(verdict, document, reading, options) : withWitnesses(verdict, reading, options);
+  return needsProof ? withProof(verdict, document, reading, known, options) : withWitnesses(verdict, reading, options);
 }

@@ -1,16 +1,26 @@
 // The one gate. Every signature is made here: take the lock, read the head, run that kind's rules, check the rate and
 // consent, sign, append, sync, release, reply. A kind brings a declaration and rules, and never another route to the key.
+
 import { sha256Hex } from '../../shared/crypto.ts';
-import { Refusal } from '../../shared/errors.ts';
+import { CodedError } from '../../shared/errors.ts';
+import { firstKey, type Keys } from '../../shared/formats/keys/keys.ts';
 import { linksAfter } from '../../shared/formats/ledger/chain.ts';
 import { originOf, writeCheckpoint } from '../../shared/formats/ledger/checkpoint.ts';
 import { type Entry, type EntryBody, writeEntry } from '../../shared/formats/ledger/entry.ts';
+import { asCodedError } from '../../shared/host/failure.ts';
 import type { Log } from '../../shared/host/log.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { msToIso } from '../../shared/time.ts';
 import type { DataKey } from '../keystore/data-key.ts';
-import { identityReader, keyOf, type OpenIdentity, seedOf } from '../keystore/identity.ts';
-import { type Identity, type KeystoreFiles, keystoreFiles } from '../keystore/keystore.ts';
+import { identityReader, type OpenIdentity } from '../keystore/identity.ts';
+import { keyHolder } from '../keystore/key-holder.ts';
+import {
+  type Identity,
+  type KeystoreFiles,
+  keystoreFiles,
+  type OwnKeys,
+  writeUnderLock,
+} from '../keystore/keystore.ts';
 import { withLock } from '../keystore/lock.ts';
 import { completePolicy, type Policy, policyReader } from '../keystore/policy.ts';
 import type { SigningKey } from '../keystore/signing-key.ts';
@@ -20,6 +30,7 @@ import { type Repair, type RepairSigner, repairLedger } from '../ledger/repair.t
 import { type LedgerWriter, ledgerWriter, type OpenLedger } from '../ledger/writer.ts';
 import { checkNoAlarm, standingAlarms } from './alarms.ts';
 import { spendApproval } from './consent.ts';
+import { type KeyChange, lacksKeyChange, recordKeyChange } from './key-changes.ts';
 import {
   type Admission,
   type EntryOf,
@@ -36,6 +47,7 @@ import { checkRate } from './rate.ts';
 export interface Keystore {
   files: KeystoreFiles;
   identity(): Identity;
+  keys(): OwnKeys;
   policy(): Policy;
 }
 
@@ -55,27 +67,25 @@ export interface Gate {
   transact<T>(work: (tx: Transaction) => T): Promise<T>;
   /** The same for the owner's own acts, which have no rate limit and need no consent. No tool is given this. */
   transactAsOwner<T>(work: (tx: Transaction) => T): Promise<T>;
+  /** Names a recovery key, or rotates. If the change stands but the ledger could not be told, it returns why. */
+  changeKeys(change: KeyChange): Promise<string | undefined>;
   /** Undefined if nothing was damaged. */
   repair(): Promise<Repair | undefined>;
 }
 
 interface Locked {
+  opened: OpenIdentity;
   view: View;
   ledger: OpenLedger;
   assertHeld(): void;
 }
-
-const LOCKED =
-  'The seed is encrypted, and this Swordsman has no passphrase. The owner can run "swordsman serve --socket PATH", ' +
-  'which asks for it once. The hook then finds it, and "sovereign setup --socket PATH" gives it to the clients.';
 
 /** A repair's record names the origin before it, so its hash ties the new origin to the old. */
 function originAfter(publicKeyHex: string, repair: Entry | undefined): string {
   return originOf(publicKeyHex, repair && sha256Hex(JSON.stringify(repair.record)).slice(0, 16));
 }
 
-export const originIn = ({ identity, history }: View): string =>
-  originAfter(identity.publicKeyHex, history.head(REPAIR));
+export const originIn = ({ keys, history }: View): string => originAfter(firstKey(keys), history.head(REPAIR));
 
 const laneOf = <Subject>({ lane }: Admission<Subject>, subject: Subject): string =>
   typeof lane === 'string' ? lane : lane(subject);
@@ -145,15 +155,15 @@ function transaction({ view, ledger, assertHeld }: Locked, key: SigningKey, by?:
       const head = { origin: originIn(view), size: view.history.size(), root: view.history.root() };
       return writeCheckpoint(head, key.publicKeyHex, key.sign);
     },
-    decryptionKey: key.decryptionKey,
+    decryptionKeys: key.decryptionKeys,
   };
 }
 
-function repairSigner(key: SigningKey, kinds: readonly Kind[], folder: string): RepairSigner {
+function repairSigner(key: SigningKey, keys: Keys, kinds: readonly Kind[], folder: string): RepairSigner {
   return {
-    publicKeyHex: key.publicKeyHex,
+    keys,
     signEntry: (body) => signEntry(key, body),
-    originAfter: (repair) => originAfter(key.publicKeyHex, repair),
+    originAfter: (repair) => originAfter(firstKey(keys), repair),
     alarmOn: (origin) => standingAlarms(folder, () => origin).find(({ code }) => code !== 'unchecked')?.why,
     lostHeads: (derived, heads) =>
       kinds.flatMap(({ name, lane, recover }) => {
@@ -167,69 +177,97 @@ function repairSigner(key: SigningKey, kinds: readonly Kind[], folder: string): 
 export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock = (): number => Date.now()): Gate {
   const files = keystoreFiles(folder);
   const readIdentity = identityReader(files);
-  const keystore: Keystore = { files, identity: () => readIdentity().identity, policy: policyReader(files, kinds) };
-  let unlocked: SigningKey | undefined;
+  const keystore: Keystore = {
+    files,
+    identity: () => readIdentity().identity,
+    keys() {
+      const { keys, keyHistory } = readIdentity();
+      return { keys, keyHistory };
+    },
+    policy: policyReader(files, kinds),
+  };
+  const holder = keyHolder(readIdentity);
+  const { key } = holder;
   let writer: { publicKeyHex: string; open: LedgerWriter } | undefined;
 
-  function key({ stored } = readIdentity()): SigningKey {
-    if (unlocked?.publicKeyHex === stored.publicKeyHex) return unlocked;
-    if (!stored.seedHex) throw new Refusal('locked', LOCKED);
-    unlocked = keyOf(stored, stored.seedHex);
-    return unlocked;
-  }
-
-  function viewOf({ stored, identity }: OpenIdentity, ledger: OpenLedger): View {
+  function viewOf(opened: OpenIdentity, ledger: OpenLedger): View {
+    const { stored, identity, keys, keyHistory } = opened;
     return {
       files,
       identity,
+      keys,
+      keyHistory,
       policy: keystore.policy(),
       history: historyOf(ledger),
       derived: ledger.derived,
       now: clock(),
       salt: stored.salt,
       unseal: <Secret>(sealed: string) => key().unseal(sealed) as Secret,
-      dataKey: () => key({ stored, identity }).dataKey,
+      dataKey: () => key(opened).dataKey,
     };
   }
 
-  function underLock<T>(opened: OpenIdentity, work: (locked: Locked) => T): Promise<T> {
-    const { publicKeyHex } = opened.identity;
-    if (writer?.publicKeyHex !== publicKeyHex) writer = { publicKeyHex, open: ledgerWriter(files, publicKeyHex, log) };
-    const { open } = writer;
-    return withLock(folder, (assertHeld) =>
-      open((ledger) => work({ view: viewOf(opened, ledger), ledger, assertHeld })),
-    );
+  /** The identity is read again under the lock, so that no process signs with a key once a rotation has ended it. */
+  async function withIdentity<T>(work: (opened: OpenIdentity, assertHeld: () => void) => T): Promise<T> {
+    for (;;) {
+      const expected = readIdentity();
+      await holder.follow(expected);
+      const done = await withLock(folder, (assertHeld) =>
+        readIdentity() === expected ? { result: work(expected, assertHeld) } : undefined,
+      );
+      if (done) return done.result;
+    }
+  }
+
+  function underLock<T>(work: (locked: Locked) => T): Promise<T> {
+    return withIdentity((opened, assertHeld) => {
+      const { publicKeyHex } = opened.identity;
+      if (writer?.publicKeyHex !== publicKeyHex) writer = { publicKeyHex, open: ledgerWriter(files, opened.keys, log) };
+      return writer.open((ledger) => work({ opened, view: viewOf(opened, ledger), ledger, assertHeld }));
+    });
   }
 
   async function transact<T>(work: (tx: Transaction) => T, byOwner: boolean): Promise<T> {
-    const identity = readIdentity();
-    const signingKey = key(identity);
-    return underLock(identity, (locked) => {
+    holder.checkReady();
+    return underLock((locked) => {
+      const signingKey = key(locked.opened);
+      if (lacksKeyChange(locked.view)) recordKeyChange(transaction(locked, signingKey, 'owner'), kinds);
       const lacking = unrecorded(locked.view, (policy) => completePolicy(kinds, policy));
       if (typeof lacking === 'object') transaction(locked, signingKey, 'swordsman').append(policyKind, lacking);
       return work(transaction(locked, signingKey, byOwner ? 'owner' : undefined, lacking === 'first'));
     });
   }
 
+  async function changeKeys(change: KeyChange): Promise<string | undefined> {
+    const before = readIdentity();
+    await underLock(({ opened, view, assertHeld }) => {
+      if (opened !== before) throw new CodedError('busy', 'identity.json changed meanwhile. Try again.');
+      const text = change(view, key(opened), opened.stored);
+      assertHeld();
+      writeUnderLock(files.identity, text);
+    });
+    return transact(() => undefined, true).catch((error) => asCodedError(error).message);
+  }
+
   return {
     keystore,
-    checkReady: () => void key(),
-    async unlock(passphrase) {
-      const { stored } = readIdentity();
-      unlocked = keyOf(stored, await seedOf(stored, passphrase));
-    },
+    checkReady: holder.checkReady,
+    unlock: holder.unlock,
     dataKey: () => key().dataKey,
-    read: async (work) => underLock(readIdentity(), ({ view }) => work(view)),
+    read: (work) => underLock(({ view }) => work(view)),
     async peek(work) {
       const opened = readIdentity();
-      const open = ledgerWriter(files, opened.identity.publicKeyHex, log, { readOnly: true });
+      const open = ledgerWriter(files, opened.keys, log, { readOnly: true });
       return open((ledger) => work(viewOf(opened, ledger)));
     },
     transact: (work) => transact(work, false),
     transactAsOwner: (work) => transact(work, true),
+    changeKeys,
     async repair() {
-      const signer = repairSigner(key(), kinds, folder);
-      return withLock(folder, (assertHeld) => repairLedger(files, signer, clock(), assertHeld));
+      holder.checkReady();
+      return withIdentity((opened, assertHeld) =>
+        repairLedger(files, repairSigner(key(opened), opened.keys, kinds, folder), clock(), assertHeld),
+      );
     },
   };
 }

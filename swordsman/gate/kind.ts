@@ -3,7 +3,7 @@ import type { Signable } from '../../shared/formats/format.ts';
 import type { Entry, EntryBody } from '../../shared/formats/ledger/entry.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import type { DataKey } from '../keystore/data-key.ts';
-import type { Identity, KeystoreFiles } from '../keystore/keystore.ts';
+import type { Identity, KeystoreFiles, OwnKeys } from '../keystore/keystore.ts';
 import type { Policy, PolicySection } from '../keystore/policy.ts';
 import type { Derived } from '../ledger/derived.ts';
 import type { History, Tag } from '../ledger/history.ts';
@@ -19,7 +19,7 @@ export type EntryOf<Signed, Secret = undefined> = Omit<EntryBody, 'record' | 'se
 };
 
 /** The keystore as it stands while the lock is held. It must not be kept past that. */
-export interface View {
+export interface View extends OwnKeys {
   files: KeystoreFiles;
   identity: Identity;
   policy: Policy;
@@ -61,6 +61,8 @@ export interface Kind<Subject = never, Body = never, Signed = unknown, Secret = 
   tags?: Tags;
   /** Says, with `sealedPart<Type>()`, what its entries keep encrypted. */
   sealed?: { holds: Secret };
+  /** Brings its state under a new signing key. It may be called again, and must then do nothing. */
+  afterRotation?(tx: Transaction): void;
   /** After a repair, the lane's head to enter again, if it may have been lost. `last` is the newest that survived. */
   recover?(
     derived: Derived,
@@ -114,6 +116,6 @@ export interface Transaction extends View {
   admit<Subject>(kind: Admission<Subject>, subject: NoInfer<Subject>): void;
   /** Signs the ledger's size and root. That says nothing that the entries do not, so it adds none. */
   checkpoint(): string;
-  /** The age identity that opens what was encrypted to this keystore. It cannot sign. */
-  decryptionKey(): string;
+  /** The age identities that open what was encrypted to this keystore, newest first. They cannot sign. */
+  decryptionKeys(): [string, ...string[]];
 }

@@ -16,7 +16,7 @@ import { type Gate, originIn } from '../gate/gate.ts';
 import type { View } from '../gate/kind.ts';
 import { type AuditOptions, auditLedger } from '../ledger/audit.ts';
 import { byteReader, filesBelow, moveInto, notABackup, pack, unpack, writeStream } from './archive.ts';
-import { keyOf, parseIdentity } from './identity.ts';
+import { keyOf, ownKeys, parseIdentity } from './identity.ts';
 import { checkVacant, makeKeystoreFolder, orphanedLine } from './init.ts';
 import { type KeystoreFiles, readText, writeUnderLock } from './keystore.ts';
 import { withLock } from './lock.ts';
@@ -63,7 +63,7 @@ export function checkNewFile(file: string): void {
 
 /** A backup that would not restore is worse than none, so both ends check the whole ledger. */
 function checkLedger(file: string, { identity, entries, root }: Header, onEntry: AuditOptions['onEntry']): number {
-  const { chain, damage, rootThen } = auditLedger(file, parseIdentity(identity).publicKeyHex, {
+  const { chain, damage, rootThen } = auditLedger(file, ownKeys(parseIdentity(identity)).keys, {
     rootAt: entries,
     onEntry,
   });

@@ -1,14 +1,17 @@
 // identity.json: who the Swordsman is, and its seed, in the clear or under a passphrase.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { CodedError, Refusal } from '../../shared/errors.ts';
+import { openHistory } from '../../shared/formats/keys/history.ts';
+import { newestKey, soleKey } from '../../shared/formats/keys/keys.ts';
 import { commandPath } from '../../shared/host/settings.ts';
 import { socketFor } from '../../shared/host/socket.ts';
 import { type JsonObject, parseJson, without } from '../../shared/json.ts';
 import { publicIdentity } from '../../shared/signer.ts';
 import { shellWord } from '../../shared/text.ts';
-import { type Identity, type KeystoreFiles, readText, remembering } from './keystore.ts';
+import { type Identity, type KeystoreFiles, type OwnKeys, readText, remembering } from './keystore.ts';
 import { type SigningKey, signingKey } from './signing-key.ts';
 
 const IDENTITY_KIND = 'agentprivacy.swordsman-identity/1';
@@ -27,6 +30,9 @@ const identitySchema = z.looseObject({
   createdAt: z.string().optional(),
   salt: hex32.optional(),
   card: z.record(z.string(), z.unknown()).nullish(),
+  keyHistory: z.unknown().optional(),
+  /** The secrets of earlier keys, wrapped by this seed. */
+  ring: z.string().optional(),
 });
 
 export type StoredIdentity = z.output<typeof identitySchema>;
@@ -43,10 +49,17 @@ export function parseIdentity(text: string): StoredIdentity {
 }
 
 /** The stated public key is never taken on trust. */
-export function keyOf({ publicKeyHex }: StoredIdentity, seedHex: string): SigningKey {
-  const key = signingKey(seedHex);
+export function keyOf({ publicKeyHex, ring }: StoredIdentity, seedHex: string): SigningKey {
+  const key = signingKey(seedHex, ring);
   if (key.publicKeyHex !== publicKeyHex) throw badIdentity('holds a seed that is not that of its public key');
   return key;
+}
+
+export function ownKeys({ publicKeyHex, keyHistory }: StoredIdentity): OwnKeys {
+  if (keyHistory === undefined) return { keys: soleKey(publicKeyHex), keyHistory };
+  const opened = openHistory(keyHistory);
+  if (opened.fault || newestKey(opened.keys) !== publicKeyHex) throw badIdentity('has no valid keyHistory');
+  return { keys: opened.keys, keyHistory: opened.history };
 }
 
 export async function seedOf(identity: StoredIdentity, passphrase: () => Promise<string>): Promise<string> {
@@ -55,12 +68,23 @@ export async function seedOf(identity: StoredIdentity, passphrase: () => Promise
   return decryptSeed(identity.encryptedSeed.age, await passphrase());
 }
 
-/** The file's text, with the seed encrypted if there is a passphrase. Members that we do not know are kept. */
+export type SeedMember = Pick<StoredIdentity, 'seedHex' | 'encryptedSeed'>;
+
+/** The seed as it is stored: encrypted, if there is a passphrase. */
+export async function seedMember(seedHex: string, passphrase?: string): Promise<SeedMember> {
+  if (passphrase === undefined) return { seedHex };
+  const { encryptSeed } = await import('./passphrase.ts');
+  return { encryptedSeed: { scheme: SEED_SCHEME, age: await encryptSeed(seedHex, passphrase) } };
+}
+
+/** The file's text, with another seed if one is given. Members that we do not know are kept. */
+export function identityFile(identity: JsonObject, seed?: SeedMember): string {
+  const members = seed ? { ...without(identity, 'seedHex', 'encryptedSeed'), ...seed } : identity;
+  return `${JSON.stringify(members, null, 2)}\n`;
+}
+
 export async function identityText(identity: JsonObject, seedHex: string, passphrase?: string): Promise<string> {
-  const age =
-    passphrase === undefined ? undefined : await (await import('./passphrase.ts')).encryptSeed(seedHex, passphrase);
-  const seed = age ? { encryptedSeed: { scheme: SEED_SCHEME, age } } : { seedHex };
-  return `${JSON.stringify({ ...without(identity, 'seedHex', 'encryptedSeed'), ...seed }, null, 2)}\n`;
+  return identityFile(identity, await seedMember(seedHex, passphrase));
 }
 
 export function newIdentity(publicKeyHex: string, createdAt: string, card: unknown, salt?: string): JsonObject {
@@ -86,7 +110,7 @@ function checkPrivate({ folder, identity }: KeystoreFiles): void {
   );
 }
 
-export interface OpenIdentity {
+export interface OpenIdentity extends OwnKeys {
   /** It may hold the seed. */
   stored: StoredIdentity;
   identity: Identity;
@@ -105,7 +129,7 @@ function noIdentity({ folder }: KeystoreFiles): Refusal {
 export function identityReader(files: KeystoreFiles): () => OpenIdentity {
   const parse = remembering((text: string) => {
     const stored = parseIdentity(text);
-    return { stored, identity: identityOf(stored) };
+    return { stored, identity: identityOf(stored), ...ownKeys(stored) };
   });
   return () => {
     const text = readText(files.identity);

@@ -1,8 +1,10 @@
 // Makes a keystore, and changes how its seed is kept.
+
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
+import { soleKey } from '../../shared/formats/keys/keys.ts';
 import { verifyCard } from '../../shared/formats/verifiers.ts';
 import { makeFolder } from '../../shared/host/disk.ts';
 import { withFile } from '../../shared/host/files.ts';
@@ -77,7 +79,7 @@ export async function initKeystore(files: KeystoreFiles, kinds: PolicyKinds, req
   await withLock(files.folder, () => {
     checkVacant(files);
     const orphaned = orphanedLine(files);
-    if (orphaned !== undefined && !isNext(newChain(), orphaned, publicKeyHex)) throw ledgerInTheWay(files);
+    if (orphaned !== undefined && !isNext(newChain(), orphaned, soleKey(publicKeyHex))) throw ledgerInTheWay(files);
     if (!fs.existsSync(files.ledger)) writeUnderLock(files.ledger, '');
     if (!fs.existsSync(files.policy)) writeUnderLock(files.policy, defaultPolicyText(kinds));
     // Last, so that an init which is cut short can be run again.

@@ -2,6 +2,8 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
+import type { KeyHistory } from '../../shared/formats/keys/history.ts';
+import type { Keys } from '../../shared/formats/keys/keys.ts';
 import { writeAtomically } from '../../shared/host/disk.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import type { JsonObject } from '../../shared/json.ts';
@@ -36,11 +38,17 @@ export function keystoreFiles(folder: string): KeystoreFiles {
   };
 }
 
-/** All that may be shown of an identity. */
+/** All that may be shown of an identity, under the key that signs now. */
 export interface Identity extends PublicIdentity {
   createdAt: string | null;
   card: JsonObject | null;
   encrypted: boolean;
+}
+
+/** Every signing key that the identity has had. It has a history once it has a recovery key. */
+export interface OwnKeys {
+  keys: Keys;
+  keyHistory: KeyHistory | undefined;
 }
 
 export function readText(file: string): string | undefined {

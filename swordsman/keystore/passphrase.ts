@@ -26,10 +26,10 @@ export async function encryptSeed(seedHex: string, passphrase: string): Promise<
   return armor.encode(await encrypter(passphrase).encrypt(seedHex));
 }
 
-export async function decryptSeed(armored: string, passphrase: string): Promise<string> {
+export async function decryptSeed(armored: string, passphrase: string, what = 'the seed'): Promise<string> {
   try {
     return await decrypter(passphrase).decrypt(armor.decode(armored), 'text');
   } catch {
-    throw wrongPassphrase('the seed');
+    throw wrongPassphrase(what);
   }
 }

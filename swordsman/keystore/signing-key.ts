@@ -6,42 +6,65 @@ import { type DataKey, dataKey, decrypt, encrypt } from './data-key.ts';
 
 /** The DER that precedes an Ed25519 seed in PKCS #8 (RFC 8410). */
 const PKCS8_PREFIX = '302e020100300506032b657004220420';
-const SEAL_CONTEXT = 'sovereign-suite.ledger-seal/1';
-const CARRIER_CONTEXT = 'sovereign-suite.carrier-key/1';
-const DATA_CONTEXT = 'sovereign-suite.data-key/1';
-const HASH_CONTEXT = 'sovereign-suite.name-key/1';
+const WRAP_CONTEXT = 'sovereign-suite.key-ring/1';
+
+/** What each seed yields beside its signatures. Each is derived one way, so it tells nothing of the seed. */
+const CONTEXTS = {
+  seal: 'sovereign-suite.ledger-seal/1',
+  carrier: 'sovereign-suite.carrier-key/1',
+  data: 'sovereign-suite.data-key/1',
+  names: 'sovereign-suite.name-key/1',
+};
+
+/** In hex. They outlive their seed, so that what it encrypted still opens. */
+type Secrets = Record<keyof typeof CONTEXTS, string>;
 
 export interface SigningKey {
   publicKeyHex: string;
-  sign(text: string): Buffer;
+  sign(message: string | Uint8Array): Buffer;
   /** Encrypts a value for this keystore's own later reading. */
   seal(value: unknown): string;
   unseal(sealed: string): unknown;
-  /** An X25519 key in age's spelling. It is derived one way, so it tells nothing of the seed. */
-  decryptionKey(): string;
+  /** X25519 keys in age's spelling, newest first. */
+  decryptionKeys(): [string, ...string[]];
   dataKey: DataKey;
+  /** This key's secrets and all the earlier ones, wrapped by the seed that takes over. */
+  ringFor(nextSeedHex: string): string;
 }
 
-export function signingKey(seedHex: string): SigningKey {
+const derive = (seedHex: string, context: string): Buffer =>
+  Buffer.from(hkdfSync('sha256', Buffer.from(seedHex, 'hex'), '', context, 32));
+
+const sealWith = (key: Uint8Array, value: unknown): string =>
+  encrypt(key, Buffer.from(JSON.stringify(value)), '').toString('base64');
+
+function unsealWith<T>(keys: Uint8Array[], sealed: string, what: string): T {
+  const text = decrypt(keys, Buffer.from(sealed, 'base64'), '');
+  if (text) return JSON.parse(text.toString());
+  throw new CodedError('bad_identity', `${what} does not open with this seed. Put identity.json back from a backup.`);
+}
+
+/** `wrapped` is what `ringFor` gave, if this seed took over from another. */
+export function signingKey(seedHex: string, wrapped?: string): SigningKey {
   const privateKey = createPrivateKey({
     key: Buffer.from(PKCS8_PREFIX + seedHex, 'hex'),
     format: 'der',
     type: 'pkcs8',
   });
-  const derive = (context: string): Buffer =>
-    Buffer.from(hkdfSync('sha256', Buffer.from(seedHex, 'hex'), '', context, 32));
-  const sealKey = derive(SEAL_CONTEXT);
+  const own = Object.entries(CONTEXTS).map(([use, context]) => [use, derive(seedHex, context).toString('hex')]);
+  const earlier = wrapped ? unsealWith<Secrets[]>([derive(seedHex, WRAP_CONTEXT)], wrapped, 'The key ring') : [];
+  const ring: Secrets[] = [Object.fromEntries(own), ...earlier];
+  const keysTo = (use: keyof Secrets): [Buffer, ...Buffer[]] =>
+    ring.map((secrets) => Buffer.from(secrets[use], 'hex')) as [Buffer, ...Buffer[]];
+  const sealKeys = keysTo('seal');
   return {
     publicKeyHex: createPublicKey(privateKey).export({ format: 'der', type: 'spki' }).subarray(-32).toString('hex'),
-    sign: (text) => sign(null, Buffer.from(text), privateKey),
-    decryptionKey: () => bech32.encodeFromBytes('AGE-SECRET-KEY-', derive(CARRIER_CONTEXT)).toUpperCase(),
-    seal: (value) => encrypt(sealKey, Buffer.from(JSON.stringify(value)), '').toString('base64'),
-    unseal(sealed) {
-      const text = decrypt([sealKey], Buffer.from(sealed, 'base64'), '');
-      if (!text)
-        throw new CodedError('bad_identity', "An entry's sealed part does not open with this keystore's keys.");
-      return JSON.parse(text.toString());
-    },
-    dataKey: dataKey([derive(DATA_CONTEXT)], derive(HASH_CONTEXT)),
+    sign: (message) => sign(null, Buffer.from(message), privateKey),
+    seal: (value) => sealWith(sealKeys[0], value),
+    unseal: (sealed) => unsealWith(sealKeys, sealed, "An entry's sealed part"),
+    decryptionKeys: () =>
+      keysTo('carrier').map((key) => bech32.encodeFromBytes('AGE-SECRET-KEY-', key).toUpperCase()) as [string],
+    dataKey: dataKey(keysTo('data'), keysTo('names').at(-1) as Buffer),
+    ringFor: (nextSeedHex) => sealWith(derive(nextSeedHex, WRAP_CONTEXT), ring),
   };
 }

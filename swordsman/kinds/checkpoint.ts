@@ -4,6 +4,7 @@ import { base64 } from '@scure/base';
 import * as z from 'zod';
 import { readDocument } from '../../shared/arguments/document.ts';
 import { CodedError } from '../../shared/errors.ts';
+import { type Keys, placeOf, soleKey } from '../../shared/formats/keys/keys.ts';
 import { type Checkpoint, noteIn, openCheckpoint, verifierKey } from '../../shared/formats/ledger/checkpoint.ts';
 import { consistencyPath, type Hash, inclusionPath } from '../../shared/formats/ledger/merkle.ts';
 import {
@@ -18,6 +19,7 @@ import { counted } from '../../shared/text.ts';
 import type { SwordsmanContext } from '../context.ts';
 import { exportJson, fitsReply } from '../exports.ts';
 import { originIn } from '../gate/gate.ts';
+import { carriedKeys } from '../gate/key-changes.ts';
 import type { Transaction } from '../gate/kind.ts';
 import { Damage } from '../ledger/chain.ts';
 
@@ -39,20 +41,17 @@ export function signCheckpoint(tx: Transaction): SignedCheckpoint {
   };
 }
 
-/** A checkpoint that this key signed. */
-export function ownCheckpoint(note: unknown, publicKeyHex: string): Checkpoint {
-  const opened = openCheckpoint(note);
-  if (opened.checkpoint && opened.publicKeyHex === publicKeyHex) return opened.checkpoint;
+/** A checkpoint that one of these keys signed. */
+export function ownCheckpoint(note: unknown, keys: Keys): Checkpoint {
+  const opened = openCheckpoint(note, (first) => (placeOf(keys, first) < 0 ? soleKey(first) : keys));
+  if (opened.checkpoint && placeOf(keys, opened.publicKeyHex) >= 0) return opened.checkpoint;
   const fault = opened.fault ?? "The checkpoint is another key's.";
   throw new CodedError('bad_checkpoint', `${fault} Give one that this Swordsman printed, unchanged.`);
 }
 
 /** Against a new checkpoint, or else the earlier one that is given. */
-export function proveEntry(
-  { history, checkpoint }: Transaction,
-  seq: number,
-  earlier?: { note: string; size: number },
-): InclusionProof {
+export function proveEntry(tx: Transaction, seq: number, earlier?: { note: string; size: number }): InclusionProof {
+  const { history, checkpoint } = tx;
   const size = earlier?.size ?? history.size();
   if (seq < 1 || seq > size) {
     const has = counted(size, 'entry', 'entries');
@@ -65,19 +64,22 @@ export function proveEntry(
     seq,
     entry: history.line(seq),
     hashes,
+    ...carriedKeys(tx),
   } as const;
   if (!verifyInclusion(proof).ok) throw new Damage(seq, `Entry ${seq}, or one near it, was changed.`);
   return proof;
 }
 
-export function proveSince({ history, identity, checkpoint }: Transaction, note: unknown): ConsistencyProof {
-  const old = ownCheckpoint(note, identity.publicKeyHex);
+export function proveSince(tx: Transaction, note: unknown): ConsistencyProof {
+  const { history, keys, checkpoint } = tx;
+  const old = ownCheckpoint(note, keys);
   const path = old.size <= history.size() ? consistencyPath(old.size, history.size(), history.rangeHash) : [];
   const proof = {
     kind: CONSISTENCY_PROOF,
     since: String(note),
     checkpoint: checkpoint(),
     hashes: encoded(path),
+    ...carriedKeys(tx),
   } as const;
   if (verifyConsistency(proof).ok) return proof;
   throw new CodedError(

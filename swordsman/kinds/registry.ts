@@ -2,6 +2,7 @@
 
 import type { Tool, Toolset } from '../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../context.ts';
+import { keysKind } from '../gate/key-changes.ts';
 import type { Kind } from '../gate/kind.ts';
 import { policyKind } from '../gate/policy-changes.ts';
 import { sessionKind } from './call/steps.ts';
@@ -15,6 +16,7 @@ import { consentTools } from './consent/tools.ts';
 import { evidenceKind } from './evidence/rules.ts';
 import { issueEvidence } from './evidence/tools.ts';
 import { keyKind } from './key/kind.ts';
+import { signHeadAgain } from './key/rotation.ts';
 import { keyTools } from './key/tools.ts';
 import { attestationKind, proofPredicate } from './meeting/attestation.ts';
 import { addressKind, carrierKind, carrierOpen, carrierSeal } from './meeting/carrier.ts';
@@ -32,7 +34,7 @@ const PURPOSES = {
 };
 
 const REGISTRY: { kinds: Kind[]; toolset: keyof typeof PURPOSES; tools: Tool<SwordsmanContext>[] }[] = [
-  { kinds: [keyKind], toolset: 'walk', tools: keyTools },
+  { kinds: [{ ...keyKind, afterRotation: signHeadAgain }], toolset: 'walk', tools: keyTools },
   { kinds: [citationKind], toolset: 'walk', tools: [citationSign] },
   { kinds: [], toolset: 'ledger', tools: [ledgerCheckpoint, ledgerCompare, ledgerPath] },
   { kinds: [receiptKind, canonKind, importKind], toolset: 'delta', tools: [receiptSign, canonCommit] },
@@ -44,7 +46,7 @@ const REGISTRY: { kinds: Kind[]; toolset: keyof typeof PURPOSES; tools: Tool<Swo
   { kinds: [relationshipKind], toolset: 'trust', tools: [vrcIssue] },
 ];
 
-export const KINDS: readonly Kind[] = [...REGISTRY.flatMap(({ kinds }) => kinds), consentKind, policyKind];
+export const KINDS: readonly Kind[] = [...REGISTRY.flatMap(({ kinds }) => kinds), consentKind, keysKind, policyKind];
 
 /** All the toolsets. The consent tools join `trust`, and can ask about the tools of those that are `on`. */
 export function toolsets(on: string[] = Object.keys(PURPOSES)): Toolset<SwordsmanContext>[] {

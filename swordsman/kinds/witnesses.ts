@@ -20,7 +20,7 @@ import { ownCheckpoint } from './checkpoint.ts';
 /** Undefined for a text that is not a checkpoint of this ledger's, by one of its keys. */
 function checkpointOf(view: View, note: string): Checkpoint | undefined {
   try {
-    const checkpoint = ownCheckpoint(note, view.identity.publicKeyHex);
+    const checkpoint = ownCheckpoint(note, view.keys);
     return checkpoint.origin === originIn(view) ? checkpoint : undefined;
   } catch (error) {
     if (error instanceof CodedError) return undefined;
@@ -75,7 +75,9 @@ export const withCosignatures = (view: View, checkpoint: string): string =>
 export function witnessedCheckpoint(view: View, seq: number): { note: string; size: number } | undefined {
   const found = cosignedNotes(view).flatMap((note) => {
     const checkpoint = checkpointOf(view, note);
-    const holdsEntry = checkpoint && checkpoint.size >= seq && !mismatchWith(view, checkpoint);
+    // Verifiers may no longer take an earlier key's word for a checkpoint.
+    const isCurrent = checkpoint && checkpoint.size > (view.keys.at(-2)?.end?.size ?? -1);
+    const holdsEntry = isCurrent && checkpoint.size >= seq && !mismatchWith(view, checkpoint);
     return holdsEntry ? [{ note: withCosignatures(view, note), size: checkpoint.size }] : [];
   });
   return found.sort((a, b) => b.note.split('\n').length - a.note.split('\n').length)[0];

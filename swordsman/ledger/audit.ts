@@ -1,5 +1,7 @@
 // The full check of a ledger: every line, link and signature. It streams, needs no key, and changes nothing.
+
 import fs from 'node:fs';
+import type { IdentityKey, Keys } from '../../shared/formats/keys/keys.ts';
 import { breaksBareChain } from '../../shared/formats/ledger/chain.ts';
 import type { Entry } from '../../shared/formats/ledger/entry.ts';
 import { type Hash, rootOf } from '../../shared/formats/ledger/merkle.ts';
@@ -7,6 +9,7 @@ import { ifPresent } from '../../shared/host/files.ts';
 import {
   addToChain,
   checkKnownEntry,
+  checkLastSigner,
   checkSigned,
   Damage,
   follow,
@@ -37,20 +40,21 @@ export interface Audit {
   unchained?: number;
 }
 
-export function auditLedger(file: string, publicKeyHex: string, { known, rootAt, onEntry }: AuditOptions = {}): Audit {
+export function auditLedger(file: string, keys: Keys, { known, rootAt, onEntry }: AuditOptions = {}): Audit {
   const chain = newChain();
   const audit: Audit = { chain, end: 0, tornBytes: 0, rootThen: rootAt === 0 ? rootOf(chain.tree) : undefined };
   const fd = ifPresent(() => fs.openSync(file, 'r'));
   if (fd === undefined) return { ...audit, damage: missingLedger() };
   try {
     const { size } = fs.fstatSync(fd);
+    let signer: IdentityKey | undefined;
     for (const { text, start, end, whole } of readLines(fd)) {
-      if (!whole && !isNext(chain, text, publicKeyHex)) {
+      if (!whole && !isNext(chain, text, keys)) {
         audit.tornBytes = end - start;
         break;
       }
       const entry = follow(chain, text);
-      checkSigned(chain.tree, text, entry, publicKeyHex);
+      signer = checkSigned(chain.tree, text, entry, keys);
       if (breaksBareChain(chain, entry)) audit.unchained ??= entry.seq;
       addToChain(chain, text, entry);
       audit.end = end;
@@ -59,6 +63,7 @@ export function auditLedger(file: string, publicKeyHex: string, { known, rootAt,
       onEntry?.(entry, end / size);
     }
     checkKnownEntry(known, chain, true);
+    checkLastSigner(chain, signer, keys);
   } catch (error) {
     if (!(error instanceof Damage)) throw error;
     audit.damage = error;

@@ -1,8 +1,10 @@
 // The shared checks of a ledger's links, as its own keeper uses them: a fault is `Damage`, and stops signing.
+
 import { Refusal } from '../../shared/errors.ts';
+import { endsAt, type IdentityKey, type Keys } from '../../shared/formats/keys/keys.ts';
 import * as links from '../../shared/formats/ledger/chain.ts';
 import type { Entry } from '../../shared/formats/ledger/entry.ts';
-import type { Frontier, Hash } from '../../shared/formats/ledger/merkle.ts';
+import { type Frontier, type Hash, rootOf } from '../../shared/formats/ledger/merkle.ts';
 
 export class Damage extends Refusal {
   /** The number of the first entry that is bad or missing. */
@@ -36,9 +38,21 @@ export function follow(chain: OwnChain, line: string): Entry {
   throw new Damage(chain.tree.size + 1, next.fault);
 }
 
-export function checkSigned(before: Frontier, line: string, entry: Entry, publicKeyHex: string): void {
-  const fault = links.signingFault(before, line, entry, publicKeyHex);
-  if (fault) throw new Damage(entry.seq, fault);
+/** Returns the key that signed it. */
+export function checkSigned(before: Frontier, line: string, entry: Entry, keys: Keys): IdentityKey {
+  const { signer, fault } = links.checkSigning(before, line, entry, keys);
+  if (signer) return signer;
+  throw new Damage(entry.seq, fault);
+}
+
+/**
+ * A ledger whose last entry is a retired key's must be just as the last rotation left it. Any other is an older copy,
+ * or a thief's, and the new key's next entry would vouch for it.
+ */
+export function checkLastSigner({ tree }: OwnChain, signer: IdentityKey | undefined, keys: Keys): void {
+  const retired = keys.at(-2);
+  if (!retired || signer === keys.at(-1) || endsAt(retired, { size: tree.size, root: rootOf(tree) })) return;
+  throw new Damage(tree.size + 1, `It is not the ledger in which the last key ended, at entry ${retired.end?.size}.`);
 }
 
 export function addToChain(
@@ -72,6 +86,6 @@ export function checkKnownEntry(
 }
 
 /** Whether a line passes every check as the chain's next. One that only lacks its newline must not be lost. */
-export function isNext(chain: OwnChain, line: string, publicKeyHex: string): boolean {
-  return links.checkNext(chain, line, publicKeyHex).entry !== undefined;
+export function isNext(chain: OwnChain, line: string, keys: Keys): boolean {
+  return links.checkNext(chain, line, keys).entry !== undefined;
 }

@@ -1,7 +1,9 @@
 // The questions that rules and proofs ask of the ledger. The indexes only say where to look: each answer is read from
 // the ledger itself.
+
 import { CodedError } from '../../shared/errors.ts';
-import { type Entry, entrySigned, parseEntry } from '../../shared/formats/ledger/entry.ts';
+import { newestKey } from '../../shared/formats/keys/keys.ts';
+import { type Entry, entrySigner, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { type Hash, leafHash, nodeHash, rootOf, splitOf } from '../../shared/formats/ledger/merkle.ts';
 import { Damage, REPAIR } from './chain.ts';
 import { lineAt, readLines } from './lines.ts';
@@ -37,11 +39,13 @@ export function noteSigned(publicKeyHex: string, lane: string, line: string): vo
   checked.set(`${publicKeyHex} ${lane}`, line);
 }
 
-export function historyOf({ fd, publicKeyHex, derived, state, rebuild }: OpenLedger): History {
+export function historyOf({ fd, keys, derived, state, rebuild }: OpenLedger): History {
+  const publicKeyHex = newestKey(keys);
+
   function signedEntryAt({ seq, start }: Place): Entry {
     const text = lineAt(fd, start)?.text ?? '';
     const entry = parseEntry(text, seq);
-    if (!entry || (checked.get(`${publicKeyHex} ${entry.lane}`) !== text && !entrySigned(text, entry, publicKeyHex))) {
+    if (!entry || (checked.get(`${publicKeyHex} ${entry.lane}`) !== text && !entrySigner(text, entry, keys))) {
       throw new Damage(seq, `The entry at byte ${start} was changed.`);
     }
     noteSigned(publicKeyHex, entry.lane, text);

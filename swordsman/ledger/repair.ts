@@ -5,12 +5,13 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { sha256Hex } from '../../shared/crypto.ts';
+import { firstKey, type Keys } from '../../shared/formats/keys/keys.ts';
 import { isEarlier, type Links, linksAfter } from '../../shared/formats/ledger/chain.ts';
 import {
   ENTRY_FORMAT,
   type Entry,
   type EntryBody,
-  entrySigned,
+  entrySigner,
   parseEntry,
 } from '../../shared/formats/ledger/entry.ts';
 import { REPAIR_RECORD } from '../../shared/formats/ledger/owner-records.ts';
@@ -41,7 +42,7 @@ export type Repair = {
 
 /** What the gate lends a repair. It can sign ledger entries, and no record. */
 export interface RepairSigner {
-  publicKeyHex: string;
+  keys: Keys;
   signEntry(body: EntryBody): string;
   /** The ledger's origin when this was its last repair. */
   originAfter(repair: Entry | undefined): string;
@@ -73,10 +74,10 @@ interface GoodPart {
 }
 
 /**
- * The entries that this key signed, in their first order. A copy of an old one is left out, so that it cannot become
+ * The entries that this identity signed, in their first order. A copy of an old one is left out, so that it cannot become
  * the head again. They are read twice, so that they need not all be in memory.
  */
-function salvage(fd: number, good: GoodPart, publicKeyHex: string): { entries: Iterable<Entry>; dropped: number } {
+function salvage(fd: number, good: GoodPart, keys: Keys): { entries: Iterable<Entry>; dropped: number } {
   const found: { seq: number; start: number; piece: number }[] = [];
   const seen = new Set<string>();
   const heads = new Map(good.heads);
@@ -86,7 +87,7 @@ function salvage(fd: number, good: GoodPart, publicKeyHex: string): { entries: I
     const before = found.length;
     piecesOf(text).forEach((line, piece) => {
       const entry = parseEntry(line, seq);
-      const signed = entry && entrySigned(line, entry, publicKeyHex);
+      const signed = entry && entrySigner(line, entry, keys);
       const head = entry && heads.get(entry.lane);
       const isNew = entry?.bare ? !head || isEarlier(head, entry) : Number(entry?.seq) > good.numberedTo;
       const id = sha256Hex(line);
@@ -123,13 +124,13 @@ export function repairLedger(
   now: number,
   assertHeld: () => void,
 ): Repair | undefined {
-  const { publicKeyHex } = signer;
-  const derived = openDerived(files.derived, publicKeyHex);
+  const { keys } = signer;
+  const derived = openDerived(files.derived, firstKey(keys));
   const heads = new Map<string, Entry>();
   const onEntry = (entry: Entry): void => void heads.set(entry.lane, entry);
   // Without the tip, so that a sound ledger which is merely not the expected one is kept to its end.
-  const { chain, end, damage: own } = auditLedger(files.ledger, publicKeyHex, { onEntry });
-  const damage = own ?? auditLedger(files.ledger, publicKeyHex, { known: readTip(derived) }).damage;
+  const { chain, end, damage: own } = auditLedger(files.ledger, keys, { onEntry });
+  const damage = own ?? auditLedger(files.ledger, keys, { known: readTip(derived) }).damage;
   let replaces = signer.originAfter(heads.get(REPAIR));
   const fault = damage?.fault ?? signer.alarmOn(replaces);
   if (!fault) return undefined;
@@ -152,7 +153,7 @@ export function repairLedger(
       copyRange(old, draft, 0, end);
       const lacksNewline = end > 0 && lineAt(old, end - 1)?.start === end - 1;
       if (lacksNewline) writeAll(draft, Buffer.from('\n'));
-      const { entries, dropped } = salvage(old, { end, numberedTo: chain.numbered ? kept : 0, heads }, publicKeyHex);
+      const { entries, dropped } = salvage(old, { end, numberedTo: chain.numbered ? kept : 0, heads }, keys);
       for (const entry of entries) enter(entry);
       Object.assign(counts, { reentered: chain.tree.size - kept, dropped });
     }

@@ -1,8 +1,10 @@
 // Brings a state up to the end of the ledger, reading only what it has not seen.
+
 import { hex } from '@scure/base';
+import type { Keys } from '../../shared/formats/keys/keys.ts';
 import { type Entry, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { leafHash } from '../../shared/formats/ledger/merkle.ts';
-import { checkKnownEntry, checkSigned, Damage, follow, isNext, type KnownEntry } from './chain.ts';
+import { checkKnownEntry, checkLastSigner, checkSigned, Damage, follow, isNext, type KnownEntry } from './chain.ts';
 import type { Derived } from './derived.ts';
 import { type Line, lineAt, readLines } from './lines.ts';
 import { addEntry, BLOCK_ENTRIES, flushIndexes, type LedgerState } from './state.ts';
@@ -12,7 +14,7 @@ const FLUSH_EVERY = 16_384;
 
 export interface ReplaySource {
   fd: number;
-  publicKeyHex: string;
+  keys: Keys;
   derived: Derived;
   known: KnownEntry | undefined;
 }
@@ -33,14 +35,14 @@ function lastSeen(fd: number, { start, end, leaf, tree }: LedgerState): { text: 
  * One signature is checked, the last, because its root covers every line before it. Nothing covers the bare
  * records of an older keystore, so there the last block of them is checked, and the rest is left to `verify`.
  */
-export function replay(state: LedgerState, { fd, publicKeyHex, derived, known }: ReplaySource): Line | undefined {
+export function replay(state: LedgerState, { fd, keys, derived, known }: ReplaySource): Line | undefined {
   const seen = lastSeen(fd, state);
   let unchecked = seen ? [seen] : [];
   let unfinished: Line | undefined;
   checkKnownEntry(known, state);
   for (const line of readLines(fd, state.end)) {
     if (!line.whole) unfinished = line;
-    if (!line.whole && !isNext(state, line.text, publicKeyHex)) break;
+    if (!line.whole && !isNext(state, line.text, keys)) break;
     const entry = follow(state, line.text);
     addEntry(state, line.whole ? line : { ...line, end: line.end + 1 }, entry);
     checkKnownEntry(known, state);
@@ -48,7 +50,8 @@ export function replay(state: LedgerState, { fd, publicKeyHex, derived, known }:
     if (unchecked.push({ text: line.text, entry }) > BLOCK_ENTRIES) unchecked.shift();
     if (entry.seq % FLUSH_EVERY === 0) flushIndexes(state, derived);
   }
-  for (const { text, entry } of unchecked) checkSigned(state.before, text, entry, publicKeyHex);
+  const signers = unchecked.map(({ text, entry }) => checkSigned(state.before, text, entry, keys));
   checkKnownEntry(known, state, true);
+  checkLastSigner(state, signers.at(-1), keys);
   return unfinished;
 }

@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { sha256Hex } from '../../shared/crypto.ts';
+import { firstKey, type Keys } from '../../shared/formats/keys/keys.ts';
 import type { Entry } from '../../shared/formats/ledger/entry.ts';
 import { copyRange, makeFolder, writeAll } from '../../shared/host/disk.ts';
 import { ifPresent, withFile } from '../../shared/host/files.ts';
@@ -20,7 +21,7 @@ import { distrustShortcuts, type FileStamp, isAhead, readTip, stampOf, type Tip,
 /** The ledger while the lock is held. */
 export interface OpenLedger {
   fd: number;
-  publicKeyHex: string;
+  keys: Keys;
   derived: Derived;
   state(): LedgerState;
   /** Reads the whole ledger again, because an index was found spoilt. */
@@ -35,13 +36,8 @@ const sameStamp = (a: FileStamp | undefined, b: FileStamp): boolean =>
   a?.bytes === b.bytes && a.modified === b.modified;
 
 /** With `readOnly` it needs no lock: it mends nothing, and saves no shortcut. */
-export function ledgerWriter(
-  files: KeystoreFiles,
-  publicKeyHex: string,
-  log: Log,
-  { readOnly = false } = {},
-): LedgerWriter {
-  const stored = openDerived(files.derived, publicKeyHex);
+export function ledgerWriter(files: KeystoreFiles, keys: Keys, log: Log, { readOnly = false } = {}): LedgerWriter {
+  const stored = openDerived(files.derived, firstKey(keys));
   const derived: Derived = readOnly ? { ...stored, write() {}, extendIndex: () => undefined } : stored;
   const flags = readOnly ? 'r' : fs.constants.O_RDWR | fs.constants.O_APPEND;
   /** Undefined whenever it may not match the file. */
@@ -68,7 +64,7 @@ export function ledgerWriter(
 
   function catchUp(fd: number, from: LedgerState, tip: Tip | undefined): void {
     state = undefined;
-    const unfinished = replay(from, { fd, publicKeyHex, derived, known: tip });
+    const unfinished = replay(from, { fd, keys, derived, known: tip });
     if (readOnly) {
       state = from;
       return;
@@ -128,7 +124,7 @@ export function ledgerWriter(
       refresh(fd);
       return work({
         fd,
-        publicKeyHex,
+        keys,
         derived,
         state: () => state as LedgerState,
         rebuild: () => catchUp(fd, emptyState(), readTip(derived)),

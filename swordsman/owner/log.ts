@@ -1,7 +1,9 @@
 // The ledger and the recent refusals, as a person reads them. It checks the signatures of the entries that it shows.
+
 import fs from 'node:fs';
 import { stepIn } from '../../shared/formats/account/step.ts';
-import { type Entry, entrySigned, parseEntry } from '../../shared/formats/ledger/entry.ts';
+import type { Keys } from '../../shared/formats/keys/keys.ts';
+import { type Entry, entrySigner, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { summarise } from '../../shared/formats/registry.ts';
 import { withFile } from '../../shared/host/files.ts';
 import { readUnchecked } from '../../shared/host/unchecked.ts';
@@ -62,9 +64,9 @@ function summaryOf({ record, notes = {} }: Entry, ran: boolean): string {
   return [summarise(record), ...more].filter(Boolean).join('; ');
 }
 
-function rowOf(text: string, entry: Entry, publicKeyHex: string, ran: boolean): LogRow {
+function rowOf(text: string, entry: Entry, keys: Keys, ran: boolean): LogRow {
   const { seq, at, kind, by, record } = entry;
-  if (!entrySigned(text, entry, publicKeyHex)) {
+  if (!entrySigner(text, entry, keys)) {
     return { seq, at, kind, by, verdict: 'altered', summary: 'Run "swordsman verify".', record };
   }
   return {
@@ -99,8 +101,8 @@ function tailOf(fd: number, count: number): { start: number; before: number } | 
   return undefined;
 }
 
-export function readLog({ files, identity }: Keystore, filter: LogFilter, home?: string): LedgerLog {
-  const { publicKeyHex } = identity();
+export function readLog(keystore: Keystore, filter: LogFilter, home?: string): LedgerLog {
+  const [{ files }, { keys }] = [keystore, keystore.keys()];
   const { since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY, limit } = filter;
   const fits = (at: string, kind: string, verdict: string): boolean => {
     const time = isoToMs(at) ?? 0;
@@ -134,7 +136,7 @@ export function readLog({ files, identity }: Keystore, filter: LogFilter, home?:
   const entries = newest
     .slice(-limit)
     .map(({ text, entry }) =>
-      rowOf(text, entry, publicKeyHex, entry.kind === 'evidence' && stopped.get(callNameIn(entry)) === true),
+      rowOf(text, entry, keys, entry.kind === 'evidence' && stopped.get(callNameIn(entry)) === true),
     );
   return { entries, matched, unreadable, refusals: refusals.slice(-limit) };
 }

@@ -1,4 +1,5 @@
 // The ledger as a report. Its lines go out as they are, good or bad: whoever reads the report checks them.
+
 import { base64 } from '@scure/base';
 import { CodedError } from '../../shared/errors.ts';
 import { parseEntry } from '../../shared/formats/ledger/entry.ts';
@@ -8,6 +9,7 @@ import { embeddable, MAX_REPORT_BYTES } from '../../shared/formats/ledger/report
 import { ifPresent, withFile } from '../../shared/host/files.ts';
 import { MIB, tooLarge } from '../../shared/limits.ts';
 import type { Gate } from '../gate/gate.ts';
+import { historyOrEmpty } from '../gate/key-changes.ts';
 import type { View } from '../gate/kind.ts';
 import { headKey, headRecord } from '../kinds/key/head.ts';
 import { withCosignatures } from '../kinds/witnesses.ts';
@@ -79,12 +81,14 @@ function newestLines(file: string, size: number, limit: number, room: number): E
 }
 
 export async function makeReport(gate: Gate, request: ReportRequest): Promise<LedgerReport> {
-  const { files, identity } = gate.keystore;
+  const { files } = gate.keystore;
   const { size, ...signed } = await snapshotOf(gate, request);
-  const room = MAX_REPORT_BYTES - costOf(signed);
+  const own = gate.keystore.keys();
+  const named = { signer: historyOrEmpty(own).did, keys: own.keyHistory };
+  const room = MAX_REPORT_BYTES - costOf(signed) - costOf(named.keys ?? null);
   if (room < 0) throw tooLarge('The head key that --walks adds', `${MAX_REPORT_BYTES / MIB} MiB`);
   const excerpt = newestLines(files.ledger, size, request.limit, room);
-  return { kind: LEDGER_REPORT, signer: identity().did, ...excerpt, ...signed };
+  return { kind: LEDGER_REPORT, ...named, ...excerpt, ...signed };
 }
 
 /** False if the owner gives no passphrase. They still get the entries, which are each signed already. */

@@ -10,17 +10,25 @@ import { silentSocket, socketFor, socketState, usualSocket } from '../../shared/
 import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { checkNoAlarm } from '../gate/alarms.ts';
 import { type Gate, originIn } from '../gate/gate.ts';
+import { historyOrEmpty } from '../gate/key-changes.ts';
 import type { Identity } from '../keystore/keystore.ts';
 import type { Policy } from '../keystore/policy.ts';
 import { headRecord, KEY } from '../kinds/key/head.ts';
 import { saltWarning } from '../kinds/key/salt.ts';
 import { listSetAside } from './verify.ts';
 
+export const NO_RECOVERY =
+  'There is no recovery key, so a stolen seed would end this identity. Make one with "swordsman recovery --out FILE".';
+
 export interface Status {
   ok: boolean;
   /** What stops signing. */
   code?: string;
   error?: string;
+  /** The first did, which verifiers pin. */
+  did: string;
+  /** Whether there is a recovery key. */
+  recovery: boolean;
   identity: Identity;
   keystore: string;
   bake: string;
@@ -62,7 +70,16 @@ function unwritable(folder: string, errno: string): CodedError {
 
 /** Needs no passphrase. A fault in the policy, ledger or bake is reported beside what could be read. */
 export async function readStatus(gate: Gate, { home, keystore, bake }: Settings): Promise<Status> {
-  const status: Status = { ok: true, identity: gate.keystore.identity(), keystore, bake, setAside: [] };
+  const { did, log } = historyOrEmpty(gate.keystore.keys());
+  const status: Status = {
+    ok: true,
+    did,
+    recovery: log.length > 0,
+    identity: gate.keystore.identity(),
+    keystore,
+    bake,
+    setAside: [],
+  };
   const socket = socketFor(home) ?? usualSocket(home);
   const served = await socketState(socket);
   const writeFault = tryWriting(keystore);

@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import { base64 } from '@scure/base';
 import { sha256Hex } from '../../shared/crypto.ts';
+import { firstKey } from '../../shared/formats/keys/keys.ts';
 import { type Checkpoint, noteIn } from '../../shared/formats/ledger/checkpoint.ts';
 import { type Hash, rootOf, sameHash } from '../../shared/formats/ledger/merkle.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { type Alarm, endAlarm, KEPT_CHECKPOINT, raiseAlarm, readAlarms } from '../../shared/host/witness-files.ts';
+import { didOf } from '../../shared/signer.ts';
 import type { Keystore } from '../gate/gate.ts';
 import type { KeystoreFiles } from '../keystore/keystore.ts';
 import { withLock } from '../keystore/lock.ts';
@@ -59,11 +61,12 @@ export async function verifyLedger(
   onEntry: AuditOptions['onEntry'],
 ): Promise<LedgerVerdict> {
   const { files } = keystore;
-  const { publicKeyHex, did } = keystore.identity();
-  const kept = checkpoint === undefined ? undefined : ownCheckpoint(noteIn(checkpoint), publicKeyHex);
-  const derived = openDerived(files.derived, publicKeyHex);
+  const { keys } = keystore.keys();
+  const did = didOf(firstKey(keys));
+  const kept = checkpoint === undefined ? undefined : ownCheckpoint(noteIn(checkpoint), keys);
+  const derived = openDerived(files.derived, firstKey(keys));
   const options = { known: readTip(derived), rootAt: kept?.size, onEntry };
-  const { chain, damage, tornBytes, rootThen, unchained } = auditLedger(files.ledger, publicKeyHex, options);
+  const { chain, damage, tornBytes, rootThen, unchained } = auditLedger(files.ledger, keys, options);
   const entries = chain.tree.size;
   const root = base64.encode(rootOf(chain.tree));
   const facts = { signer: did, entries, root, checkpointSize: kept?.size, tornBytes, setAside: listSetAside(files) };

@@ -34,7 +34,14 @@ const looksLikeCard = (value: unknown): value is JsonObject =>
   isObject(value) && 'publicKeyHex' in value && 'signature' in value;
 
 /** A card is signed in this member order, not in canonical form. */
-function signedText({ participantId, displayName, publicKeyHex, grimoires, privacy, trustTier }: JsonObject): string {
+export function cardText({
+  participantId,
+  displayName,
+  publicKeyHex,
+  grimoires,
+  privacy,
+  trustTier,
+}: JsonObject): string {
   return JSON.stringify({ participantId, displayName, publicKeyHex, grimoires, privacy, trustTier });
 }
 
@@ -42,7 +49,7 @@ function signingFault(card: JsonObject, publicKeyHex: string): Fault | undefined
   if (card.participantId !== publicIdentity(publicKeyHex).participantId) {
     return fault('malformed', 'participantId does not derive from publicKeyHex.');
   }
-  return hexSignatureHolds(publicKeyHex, signedText(card), card.signature) ? undefined : BAD_SIGNATURE;
+  return hexSignatureHolds(publicKeyHex, cardText(card), card.signature) ? undefined : BAD_SIGNATURE;
 }
 
 export const cardFormat: Format<CardFacts, object, 'agent-card'> = {
@@ -63,7 +70,7 @@ export const cardFormat: Format<CardFacts, object, 'agent-card'> = {
         displayName: text('displayName'),
         trustTier: text('trustTier'),
       },
-      payload: JSON.parse(signedText(card)),
+      payload: JSON.parse(cardText(card)),
       unsigned: otherMembers(card, SHAPE),
       record: value,
     };

@@ -140,7 +140,7 @@ export const keyRecordFormat: Format<KeyRecordFacts, KeyRecordOptions, 'key-reco
     const wrongKey = keys.map((key) => mismatch(record, key)).find(Boolean);
     const found = strippedFault(document) ?? recordFault(carried.record) ?? wrongKey;
     const signers = isHex(record.publicKeyHex, 32) ? [record.publicKeyHex] : [];
-    const holds = !found && signers.some(options.pins.accepts);
+    const holds = !found && signers.some((key) => options.pins.accepts(key) && !options.pins.about(key).stolen);
     const facts = {
       did: signers.map(didOf)[0] ?? null,
       kappa: isDigest(record.kappa) ? record.kappa : null,

@@ -1,10 +1,13 @@
 // Reads the public store, and believes only what its owner's key has signed. Whatever else is there is reported.
+
 import { isHex } from '../../crypto.ts';
 import { CodedError } from '../../errors.ts';
-import { isObject, tryJson } from '../../json.ts';
+import { objectIn, tryJson } from '../../json.ts';
 import { didOf, pinnedKey, publicKeyFrom } from '../../signer.ts';
 import { isoToMs } from '../../time.ts';
-import { entrySigned, parseEntry } from '../ledger/entry.ts';
+import { openHistory } from '../keys/history.ts';
+import { firstKey, type Keys, placeOf, soleKey } from '../keys/keys.ts';
+import { entrySigner, parseEntry } from '../ledger/entry.ts';
 import { verifyReceipt } from '../verifiers.ts';
 import {
   bundlePointer,
@@ -67,22 +70,39 @@ export interface StoreReader {
 
 export const badRecord = (why: string): CodedError => new CodedError('bad_record', why);
 
-function ownerIn(manifest: string): string {
-  const value = tryJson(manifest);
-  const owner = isObject(value) && value.format === STORE_FORMAT && publicKeyFrom(String(value.owner));
-  if (owner) return owner;
+/** The owner's keys. Those of a store whose owner has changed keys come from the history that it holds. */
+function keysIn(manifest: string): Keys {
+  const value = objectIn(tryJson(manifest));
+  const owner = value.format === STORE_FORMAT && publicKeyFrom(String(value.owner));
+  if (owner && value.keys === undefined) return soleKey(owner);
+  const opened = openHistory(value.keys);
+  if (!opened.fault && firstKey(opened.keys) === owner) return opened.keys;
   throw badRecord('It is damaged, or from a newer release.');
+}
+
+/** A pinned reader needs no manifest, and takes from one only the other keys of the pinned identity. */
+function pinnedKeys(pin: string, files: StoreFiles): Keys {
+  try {
+    const keys = keysIn(files.read(MANIFEST) ?? '');
+    if (placeOf(keys, pin) >= 0) return keys;
+  } catch (error) {
+    if (!(error instanceof CodedError)) throw error;
+  }
+  return soleKey(pin);
 }
 
 const signerOf = (entry: PublicEntry, owner: string): string => (entry.kind === IMPORT ? entry.notes.signer : owner);
 
-function checkEntry(file: string, line: string, owner: string | undefined): PublicEntry {
-  if (!owner) throw badRecord(`There is no usable ${MANIFEST} to say whose store this is.`);
+function checkEntry(file: string, line: string, keys: Keys | undefined): PublicEntry {
+  if (!keys) throw badRecord(`There is no usable ${MANIFEST} to say whose store this is.`);
   const parsed = parseEntry(line, 0);
   if (!parsed || !Object.hasOwn(FOLDERS, parsed.kind)) throw badRecord('It is damaged, or is not a published entry.');
-  if (!entrySigned(line, parsed, owner)) throw badRecord("It was changed, or is not signed by the store's owner.");
+  if (!entrySigner(line, parsed, keys)) throw badRecord("It was changed, or is not signed by the store's owner.");
   const entry = parsed as PublicEntry;
-  const { why } = verifyReceipt(entry.record, { signer: signerOf(entry, owner) });
+  const signers = entry.kind === IMPORT ? soleKey(entry.notes.signer) : keys;
+  const { why } = verifyReceipt(entry.record, {
+    trust: { signers: signers.map(({ publicKeyHex: key }) => ({ key })) },
+  });
   if (why) throw badRecord(why);
   if (fileOf(entry) !== file) throw badRecord("It is a good record under another's name.");
   return entry;
@@ -122,8 +142,9 @@ export function openStore(files: StoreFiles, signer?: string): () => StoreReader
     const filesIn = (folder: string): string[] =>
       (attempt(folder, () => files.list(folder)) ?? []).map((name) => `${folder}/${name}`).sort();
 
-    const owner = pin ?? open(MANIFEST, ownerIn);
-    const entryAt = (file: string): PublicEntry | undefined => open(file, (line) => checkEntry(file, line, owner));
+    const keys = pin ? pinnedKeys(pin, files) : open(MANIFEST, keysIn);
+    const owner = keys && firstKey(keys);
+    const entryAt = (file: string): PublicEntry | undefined => open(file, (line) => checkEntry(file, line, keys));
 
     function held(kind: typeof RECEIPT | typeof CANON, name: string): Held | undefined {
       const entry = entryAt(ownFile(kind, name)) ?? filesIn(importFolder(name)).map(entryAt).find(Boolean);
@@ -149,7 +170,7 @@ export function openStore(files: StoreFiles, signer?: string): () => StoreReader
       checked = new Map();
       return all.flatMap((file) => {
         const state = attempt(file, () => files.stamp?.(file));
-        const stamp = `${owner} ${state}`;
+        const stamp = `${owner} ${keys?.length} ${state}`;
         const known = earlier.get(file);
         const entry = known?.stamp === stamp ? undefined : entryAt(file);
         const activity = known?.stamp === stamp ? known.activity : entry && activityOf(entry, owner as string);

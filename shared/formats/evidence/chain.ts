@@ -1,7 +1,9 @@
-// A chain of evidence records or of L1 receipts: oldest first, and all by one signer.
+// A chain of evidence records or of L1 receipts: oldest first, and all by one signer, whose keys may change on the way.
+
 import { type JsonObject, listIn } from '../../json.ts';
 import { counted } from '../../text.ts';
 import { type Fault, type Format, fault } from '../format.ts';
+import { placeOf } from '../keys/keys.ts';
 import { looksLikeEvidence, readEvidence } from './ccs.ts';
 import { looksLikeL1, readL1 } from './l1.ts';
 
@@ -59,7 +61,7 @@ const OPEN_ENDED =
 export const evidenceChainFormat: Format<ChainFacts, object, 'evidence-chain'> = {
   kind: 'evidence-chain',
   fits: ({ value }) => listIn(value).some((item) => looksLikeEvidence(item) || looksLikeL1(item)),
-  check({ value }) {
+  check({ value }, { pins }) {
     const chain = listIn(value) as JsonObject[];
     if (chain[0] === undefined) return { fault: fault('malformed', 'the chain holds no records'), facts: {} };
     const chains: Record<string, ChainSummary> = {};
@@ -67,16 +69,23 @@ export const evidenceChainFormat: Format<ChainFacts, object, 'evidence-chain'> =
     const link = ofL1 ? l1Linker(chain[0]) : evidenceLinker(chains);
     const records: unknown[] = [];
     let signers: string[] | undefined;
+    /** The key of each channel's last record, whose parent's hash vouches for those before it. */
+    const lastKeys = new Map<unknown, string>();
     for (const [index, record] of chain.entries()) {
       const reading = (ofL1 ? readL1 : readEvidence)(record);
       signers ??= reading.signers;
-      const sameSigner = reading.signers?.[0] === signers?.[0];
+      const [[key], [before]] = [reading.signers ?? [], signers ?? []];
+      const keys = ofL1 || !before ? [] : pins.keysOf(before);
+      const sameSigner = key === before || placeOf(keys, key) > placeOf(keys, before);
       const misplaced = !reading.fault && (sameSigner ? link(record, index) : 'it has another signer');
       const found = misplaced ? fault('broken_chain', misplaced) : reading.fault;
       if (found)
         return { fault: breakAt(index + 1, found), signers, facts: { records: chain.length, firstBad: index + 1 } };
       records.push(reading.payload);
+      signers = reading.signers;
+      if (key) lastKeys.set(record.channel, key);
     }
+    signers = [...new Set([...(signers ?? []), ...lastKeys.values()])];
     const goodFacts = ofL1 ? {} : { chains };
     return { signers, facts: { records: chain.length }, goodFacts, payload: { records }, gaps: [OPEN_ENDED] };
   },

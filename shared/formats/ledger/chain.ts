@@ -1,8 +1,10 @@
 // What makes a line the next entry of a ledger. Signing, `swordsman verify`, a repair and a report's reader all judge by
 // this. Each check returns a sentence that says what is wrong, or undefined.
+
 import { hex } from '@scure/base';
 import { isoToMs } from '../../time.ts';
-import { type Entry, type EntryBody, entrySigned, parseEntry } from './entry.ts';
+import type { IdentityKey, Keys } from '../keys/keys.ts';
+import { type Entry, type EntryBody, entrySigner, parseEntry } from './entry.ts';
 import { addLeaf, emptyFrontier, type Frontier, type Hash, leafHash, rootOf } from './merkle.ts';
 
 export interface Chain {
@@ -55,21 +57,23 @@ export function readNext(chain: Chain, line: string): NextEntry {
   return { entry };
 }
 
+export type Signing = { signer: IdentityKey; fault?: undefined } | { signer?: undefined; fault: string };
+
 /** The slow checks: the entry's signature, and its root against the tree of the lines before it. */
-export function signingFault(before: Frontier, line: string, entry: Entry, publicKeyHex: string): string | undefined {
+export function checkSigning(before: Frontier, line: string, entry: Entry, keys: Keys): Signing {
   const { seq } = entry;
-  if (!entrySigned(line, entry, publicKeyHex)) {
-    return `Entry ${seq} was changed, or is another key's: its signature does not hold.`;
-  }
+  const signer = entrySigner(line, entry, keys);
+  if (!signer) return { fault: `Entry ${seq} was changed, or is another key's: its signature does not hold.` };
   const follows = entry.bare || entry.root === hex.encode(rootOf(before));
-  return follows ? undefined : `A line before entry ${seq} was changed: they no longer give its root.`;
+  return follows ? { signer } : { fault: `A line before entry ${seq} was changed: they no longer give its root.` };
 }
 
 /** Both. */
-export function checkNext(chain: Chain, line: string, publicKeyHex: string): NextEntry {
+export function checkNext(chain: Chain, line: string, keys: Keys): NextEntry & { signer?: IdentityKey } {
   const next = readNext(chain, line);
-  const fault = next.entry && signingFault(chain.tree, line, next.entry, publicKeyHex);
-  return fault ? { fault } : next;
+  if (!next.entry) return next;
+  const { signer, fault } = checkSigning(chain.tree, line, next.entry, keys);
+  return signer ? { ...next, signer } : { fault };
 }
 
 export function extend(

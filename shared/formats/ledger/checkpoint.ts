@@ -1,4 +1,5 @@
 // Checkpoints: https://c2sp.org/tlog-checkpoint, signed as https://c2sp.org/signed-note describes.
+
 import { concatBytes } from '@noble/hashes/utils.js';
 import { base64, hex } from '@scure/base';
 import { sha256, signatureHolds } from '../../crypto.ts';
@@ -7,19 +8,22 @@ import { didOf, publicKeyFrom, tryBase64 } from '../../signer.ts';
 import { counted, textToBytes } from '../../text.ts';
 import { isResultWith } from '../document.ts';
 import { type FailureCode, type Format, fault, type Reading, withinResult } from '../format.ts';
+import { type Keys, soleKey } from '../keys/keys.ts';
 import { sameHash, type TreeHead } from './merkle.ts';
 
 const ORIGIN_PREFIX = 'sovereign-suite/ledger/1/';
 const NOTE = /^(sovereign-suite\/ledger\/1\/([\w:]+)(?:\/[0-9a-f]{16})?)\n(0|[1-9]\d{0,14})\n(\S{44})\n\n(.+)$/s;
 const ED25519 = Uint8Array.of(1);
 const MAX_SIGNATURES = 100;
+const UNKNOWN_KEY =
+  "The checkpoint's signature does not hold under any key known here. If its signer has changed keys, give their key history.";
 
 export interface Checkpoint extends TreeHead {
   origin: string;
 }
 
 /**
- * The ledger's name, which is also its key's. A repair starts another history, and one log must never sign two that
+ * The ledger's name, made from its first key. It is also the name of each key that signs it. A repair starts another history, and one log must never sign two that
  * disagree, so the name then gains the repair's id.
  */
 export function originOf(publicKeyHex: string, repairId?: string): string {
@@ -71,8 +75,11 @@ export type OpenedCheckpoint =
   | GoodCheckpoint
   | { checkpoint?: undefined; publicKeyHex?: string; unchecked?: undefined; code: FailureCode; fault: string };
 
-/** Reads a checkpoint and checks that the key named in its origin signed it. Witnesses' signatures are passed over. */
-export function openCheckpoint(note: unknown): OpenedCheckpoint {
+/**
+ * Reads a checkpoint, and checks that a key of the identity named in its origin signed it. `keysOf` gives those keys.
+ * Witnesses' signatures are passed over.
+ */
+export function openCheckpoint(note: unknown, keysOf: (first: string) => Keys = soleKey): OpenedCheckpoint {
   // No line of a note starts or ends with white space, so any can only come from mail, an editor or an indented paste.
   const text =
     typeof note === 'string'
@@ -83,21 +90,23 @@ export function openCheckpoint(note: unknown): OpenedCheckpoint {
           .join('\n')
       : '';
   const [, origin = '', did = '', size, rootText, signatures = ''] = NOTE.exec(text) ?? [];
-  const [publicKeyHex, root] = [publicKeyFrom(did), tryBase64(rootText)];
-  if (!publicKeyHex || didOf(publicKeyHex) !== did || root?.length !== 32) {
+  const [first, root] = [publicKeyFrom(did), tryBase64(rootText)];
+  if (!first || didOf(first) !== did || root?.length !== 32) {
     return { code: 'malformed', fault: 'It is not a checkpoint as "swordsman checkpoint" prints one.' };
   }
   const checkpoint = { origin, size: Number(size), root };
   const lines = signatures.split('\n', MAX_SIGNATURES + 1).map((line) => /^— ([^\s+]+) (\S+)$/.exec(line));
   if (lines.length > MAX_SIGNATURES || lines.includes(null)) {
-    return { publicKeyHex, code: 'malformed', fault: "The checkpoint's signature lines are malformed." };
+    return { publicKeyHex: first, code: 'malformed', fault: "The checkpoint's signature lines are malformed." };
   }
   const signed = lines.map((line) => ({ name: line?.[1], bytes: tryBase64(line?.[2]) ?? new Uint8Array() }));
-  const own = signed.filter(
-    ({ name, bytes }) => name === origin && sameHash(bytes.subarray(0, 4), keyId(origin, publicKeyHex)),
-  );
+  const linesOf = (key: string): typeof signed =>
+    signed.filter(({ name, bytes }) => name === origin && sameHash(bytes.subarray(0, 4), keyId(origin, key)));
+  const publicKeyHex = keysOf(first).findLast((key) => linesOf(key.publicKeyHex).length > 0)?.publicKeyHex;
+  if (!publicKeyHex) return { publicKeyHex: first, code: 'bad_signature', fault: UNKNOWN_KEY };
+  const own = linesOf(publicKeyHex);
   const holds = own.every(({ bytes }) => signatureHolds(publicKeyHex, signedText(checkpoint), bytes.subarray(4)));
-  if (own.length === 0 || !holds) {
+  if (!holds) {
     return { publicKeyHex, code: 'bad_signature', fault: "The checkpoint's signature does not hold." };
   }
   const unchecked = signed.filter((line) => !own.includes(line)).map(({ name }) => `signature of ${name}`);
@@ -134,8 +143,8 @@ export function withinCheckpointResult<Facts extends object>(
 export const checkpointFormat: Format<CheckpointFacts, object, 'checkpoint'> = {
   kind: 'checkpoint',
   fits: ({ value }) => looksLikeCheckpoint(ledgerDocumentIn(value)),
-  check({ value }) {
-    const opened = openCheckpoint(ledgerDocumentIn(value));
+  check({ value }, { pins }) {
+    const opened = openCheckpoint(ledgerDocumentIn(value), pins.keysOf);
     const signers = opened.publicKeyHex ? [opened.publicKeyHex] : [];
     if (!opened.checkpoint) return { fault: fault(opened.code, opened.fault), signers, facts: {} };
     const payload = checkpointPayload(opened.checkpoint);
@@ -145,6 +154,7 @@ export const checkpointFormat: Format<CheckpointFacts, object, 'checkpoint'> = {
       payload,
       unsigned: opened.unchecked,
       checkpoint: opened.note,
+      tree: opened.checkpoint,
     });
   },
   shows: "The signer's ledger once had this size and root.",

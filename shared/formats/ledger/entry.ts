@@ -4,6 +4,7 @@ import { hexSignatureHolds, isHex } from '../../crypto.ts';
 import { isObject, type JsonObject, sameJson, tryJson, without } from '../../json.ts';
 import { isoToMs } from '../../time.ts';
 import { KEY_RECORD, recordFault } from '../city/record.ts';
+import { type IdentityKey, type Keys, keysFor } from '../keys/keys.ts';
 
 export const ENTRY_FORMAT = 'sovereign-suite.ledger-entry/1';
 
@@ -88,4 +89,9 @@ export function entrySigned(line: string, entry: Entry, publicKeyHex: string): b
   if (entry.bare) return entry.record.publicKeyHex === publicKeyHex && recordFault(entry.record) === undefined;
   const signature = SIGNATURE_MEMBER.exec(line.slice(-SIGNATURE_MEMBER_LENGTH))?.[1];
   return hexSignatureHolds(publicKeyHex, signedText(`${line.slice(0, -SIGNATURE_MEMBER_LENGTH)}}`), signature);
+}
+
+/** Which of an identity's keys signed an entry. One that had ended by then does not count. */
+export function entrySigner(line: string, entry: Entry, keys: Keys): IdentityKey | undefined {
+  return keysFor(keys, entry.seq).find(({ publicKeyHex }) => entrySigned(line, entry, publicKeyHex));
 }

@@ -1,11 +1,14 @@
 // Proofs that stand alone: each carries the signed checkpoints that it is about.
+
 import * as z from 'zod';
 import { type JsonObject, objectIn, sameJson } from '../../json.ts';
 import { tryBase64 } from '../../signer.ts';
 import { counted } from '../../text.ts';
 import { type CheckContext, type Fault, type Format, fault, hasKind, type Reading, under } from '../format.ts';
+import type { KeyHistory } from '../keys/history.ts';
+import { placeOf } from '../keys/keys.ts';
 import { otherMembers, type Shape, shapeFault, shapeOf } from '../shape.ts';
-import type { VerifyOptions } from '../trust.ts';
+import type { Pins, VerifyOptions } from '../trust.ts';
 import {
   checkpointPayload,
   type GoodCheckpoint,
@@ -13,7 +16,7 @@ import {
   openCheckpoint,
   withinCheckpointResult,
 } from './checkpoint.ts';
-import { entryPayload, entrySigned, parseEntry } from './entry.ts';
+import { entryPayload, entrySigner, parseEntry } from './entry.ts';
 import { consistencyHolds, type Hash, inclusionHolds, leafHash } from './merkle.ts';
 import { looksLikeTlogProof, parseTlogProof } from './tlog-proof.ts';
 
@@ -31,6 +34,8 @@ export interface InclusionProof {
   /** The ledger's line, which is the leaf. */
   entry: string;
   hashes: string[];
+  /** Present once the signer has changed keys. */
+  keys?: KeyHistory;
 }
 
 export interface ConsistencyProof {
@@ -38,12 +43,14 @@ export interface ConsistencyProof {
   since: string;
   checkpoint: string;
   hashes: string[];
+  keys?: KeyHistory;
 }
 
 const COMMON = {
   kind: z.string(),
   checkpoint: z.string(),
   hashes: z.array(z.string().refine((text) => tryBase64(text)?.length === 32)).max(MAX_PATH),
+  keys: z.unknown().optional(),
 };
 const INCLUSION = shapeOf({ ...COMMON, seq: z.int(), entry: z.string() }, 'any');
 const CONSISTENCY = shapeOf({ ...COMMON, since: z.string() }, 'any');
@@ -53,9 +60,12 @@ function proofIn(given: unknown): unknown {
   return looksLikeTlogProof(given) ? { kind: INCLUSION_PROOF, ...parseTlogProof(given) } : ledgerDocumentIn(given);
 }
 
+const carriedKeys: Format['carriedKeys'] = ({ value }) => objectIn(ledgerDocumentIn(value)).keys;
+
 /** Does what the two proofs share, and leaves the rest to `prove`. */
 function readProof<Facts extends object>(
   given: unknown,
+  pins: Pins,
   { id, name, shape }: { id: string; name: string; shape: Shape },
   prove: (proof: JsonObject, opened: GoodCheckpoint, path: Hash[]) => Reading<Partial<Facts>>,
 ): Reading<Partial<Facts>> {
@@ -64,7 +74,7 @@ function readProof<Facts extends object>(
   if (looksLikeTlogProof(given) && proof.entry === undefined) {
     return failing('malformed', 'The .tlog-proof is not whole, or has no extra line with its entry.');
   }
-  const opened = openCheckpoint(proof.checkpoint);
+  const opened = openCheckpoint(proof.checkpoint, pins.keysOf);
   const signers = opened.publicKeyHex ? [opened.publicKeyHex] : [];
   if (!opened.checkpoint) return { fault: fault(opened.code, opened.fault), signers, facts: {} };
   const malformed = shapeFault(proof, shape);
@@ -76,7 +86,13 @@ function readProof<Facts extends object>(
     ...under('checkpoint', opened.unchecked),
     ...(reading.unsigned ?? []),
   ];
-  return withinCheckpointResult(given, opened, { ...reading, signers, unsigned, checkpoint: opened.note });
+  return withinCheckpointResult(given, opened, {
+    ...reading,
+    signers,
+    unsigned,
+    checkpoint: opened.note,
+    tree: opened.checkpoint,
+  });
 }
 
 const failing = (code: Fault['code'], why: string): Reading => ({ fault: fault(code, why), facts: {} });
@@ -84,6 +100,8 @@ const failing = (code: Fault['code'], why: string): Reading => ({ fault: fault(c
 export interface InclusionOptions extends VerifyOptions {
   /** The record that the proof must be about. A good proof of some other entry says nothing of this one. */
   record?: unknown;
+  /** The key, in hex, that signed that record. If it was stolen, the entry must be from before its end. */
+  recordSigner?: string;
 }
 
 export interface InclusionFacts {
@@ -101,12 +119,16 @@ function proveInclusion(
     return failing('changed', "The entry is not in the checkpoint's tree.");
   }
   const entry = parseEntry(line, seq);
-  if (entry?.seq !== seq || !entrySigned(line, entry, publicKeyHex)) {
+  if (entry?.seq !== seq || !entrySigner(line, entry, options.pins.keysOf(publicKeyHex))) {
     return failing('bad_signature', "The entry is not signed by the checkpoint's signer.");
   }
   const { at, kind, by, record } = entry;
   if ('record' in options && !sameJson(options.record, record)) {
     return failing('wrong_proof', 'The proof is of another record.');
+  }
+  const { stolen, end } = options.pins.about(options.recordSigner ?? publicKeyHex);
+  if (stolen && end && seq > end.size) {
+    return failing('stolen_key', `The record's key was stolen, and this entry is after its end at entry ${end.size}.`);
   }
   return {
     facts: { size: checkpoint.size, entry: { seq, at, kind, by, record } },
@@ -118,9 +140,13 @@ function proveInclusion(
 export const inclusionFormat: Format<InclusionFacts, InclusionOptions, 'inclusion-proof'> = {
   kind: 'inclusion-proof',
   fits: ({ value }) => hasKind(proofIn(value), INCLUSION_PROOF),
+  carriedKeys,
   check: ({ value }, options) =>
-    readProof(value, { id: INCLUSION_PROOF, name: 'an inclusion proof', shape: INCLUSION }, (proof, opened, path) =>
-      proveInclusion(proof as unknown as InclusionProof, opened, path, options),
+    readProof(
+      value,
+      options.pins,
+      { id: INCLUSION_PROOF, name: 'an inclusion proof', shape: INCLUSION },
+      (proof, opened, path) => proveInclusion(proof as unknown as InclusionProof, opened, path, options),
     ),
   shows: "This entry is in the signer's ledger at that checkpoint.",
   doesNotShow: 'It shows nothing of the other entries.',
@@ -144,16 +170,20 @@ function proveConsistency(
   proof: JsonObject,
   { checkpoint, publicKeyHex }: GoodCheckpoint,
   path: Hash[],
-  options: ConsistencyOptions,
+  options: ConsistencyOptions & CheckContext,
 ): Reading<ConsistencyFacts> {
-  const earlier = openCheckpoint(proof.since);
+  const { keysOf } = options.pins;
+  const earlier = openCheckpoint(proof.since, keysOf);
   if (!earlier.checkpoint) return failing(earlier.code, `since: ${earlier.fault}`);
-  if (earlier.publicKeyHex !== publicKeyHex)
+  if (placeOf(keysOf(publicKeyHex), earlier.publicKeyHex) < 0)
     return failing('wrong_signer', 'Its two checkpoints have different signers.');
   if (!consistencyHolds(earlier.checkpoint, checkpoint, path)) {
     return failing('history_differs', 'The later tree does not extend the earlier one.');
   }
-  if (options.since !== undefined && !sameJson(openCheckpoint(options.since).checkpoint ?? null, earlier.checkpoint)) {
+  if (
+    options.since !== undefined &&
+    !sameJson(openCheckpoint(options.since, keysOf).checkpoint ?? null, earlier.checkpoint)
+  ) {
     return failing('wrong_proof', 'The proof starts from another checkpoint.');
   }
   const since = checkpointPayload(earlier.checkpoint);
@@ -167,9 +197,11 @@ function proveConsistency(
 export const consistencyFormat: Format<ConsistencyFacts, ConsistencyOptions, 'consistency-proof'> = {
   kind: 'consistency-proof',
   fits: ({ value }) => hasKind(ledgerDocumentIn(value), CONSISTENCY_PROOF),
+  carriedKeys,
   check: ({ value }, options) =>
     readProof(
       value,
+      options.pins,
       { id: CONSISTENCY_PROOF, name: 'a consistency proof', shape: CONSISTENCY },
       (proof, opened, path) => proveConsistency(proof, opened, path, options),
     ),

@@ -1,12 +1,15 @@
 // A ledger report: the newest lines of a ledger, with what ties them to the rest. docs/report.md gives the format.
+
 import * as z from 'zod';
 import { isObject, type JsonObject, listIn, objectIn, sameJson, textIn } from '../../json.ts';
 import { publicKeyFrom, tryBase64 } from '../../signer.ts';
 import { counted } from '../../text.ts';
 import { keyRecordFormat } from '../city/record.ts';
 import { type CheckContext, type Fault, type Format, fault, hasKind, type Reading, under } from '../format.ts';
+import type { KeyHistory } from '../keys/history.ts';
+import { endsAt, type Keys, placeOf } from '../keys/keys.ts';
 import { didField, listField, objectField, otherMembers, shapeFault, shapeOf } from '../shape.ts';
-import type { VerifyOptions } from '../trust.ts';
+import type { Pins, VerifyOptions } from '../trust.ts';
 import { type Chain, checkNext, extend } from './chain.ts';
 import { type Checkpoint, checkpointPayload, noteIn, openCheckpoint } from './checkpoint.ts';
 import { type Entry, entryPayload } from './entry.ts';
@@ -16,7 +19,10 @@ export const LEDGER_REPORT = 'sovereign-suite.ledger-report/1';
 
 export interface LedgerReport {
   kind: typeof LEDGER_REPORT;
+  /** The signer's first key. */
   signer: string;
+  /** Present once the signer has a recovery key. */
+  keys?: KeyHistory;
   /** How many older entries are left out, and the roots of their perfect subtrees, in base64. */
   omitted: number;
   peaks: string[];
@@ -32,6 +38,7 @@ const SHAPE = shapeOf(
   {
     kind: z.literal(LEDGER_REPORT),
     signer: didField,
+    keys: z.unknown().optional(),
     omitted: z.int().min(0),
     peaks: z.array(z.string().refine((text) => tryBase64(text)?.length === 32)),
     entries: listField,
@@ -73,23 +80,35 @@ interface Followed {
   fault?: ReportFault;
   entries: Entry[];
   rootThen?: Hash;
+  /** The key of the last entry. */
+  signer?: string;
 }
 
 /** Checks each line and adds it to the chain, up to the first bad one. The root is noted at the size `rootAt`. */
-function follow(lines: unknown[], chain: Chain, key: string, rootAt: number, { onEntry }: ReportOptions): Followed {
+function follow(lines: unknown[], chain: Chain, keys: Keys, rootAt: number, { onEntry }: ReportOptions): Followed {
   const found: Followed = { entries: [], rootThen: rootAt === chain.tree.size ? rootOf(chain.tree) : undefined };
+  let told = 0;
   for (const line of lines.map(textIn)) {
-    const { entry, fault: why } = checkNext(chain, line, key);
+    const { entry, signer, fault: why } = checkNext(chain, line, keys);
     if (!entry) return { ...found, fault: { code: 'broken_chain', why, firstBad: chain.tree.size + 1 } };
     extend(chain, line, entry);
     if (entry.seq === rootAt) found.rootThen = rootOf(chain.tree);
     found.entries.push(entry);
-    onEntry?.(entry, found.entries.length / lines.length);
+    found.signer = signer?.publicKeyHex;
+    // What a stolen key signed has not passed until the history, or a later key's entry, vouches for it.
+    const atEnd = signer?.end?.size === entry.seq && endsAt(signer, { size: entry.seq, root: rootOf(chain.tree) });
+    if (signer?.stolen && !atEnd) continue;
+    for (; told < found.entries.length; told++) onEntry?.(found.entries[told] as Entry, (told + 1) / lines.length);
   }
   return found;
 }
 
-function endFault(report: LedgerReport, { tree, numbered }: Chain, key: string): ReportFault | undefined {
+function endFault(
+  report: LedgerReport,
+  { tree, numbered }: Chain,
+  keys: Keys,
+  keysOf: Pins['keysOf'],
+): ReportFault | undefined {
   if (report.noCheckpoint === 'ledger_damaged') {
     const why = 'The Swordsman found the ledger damaged or cut short. Its owner should run "swordsman verify".';
     return fault('ledger_damaged', why);
@@ -99,9 +118,9 @@ function endFault(report: LedgerReport, { tree, numbered }: Chain, key: string):
     const why = 'Nothing in it is signed as part of a ledger. Ask for a report with a checkpoint.';
     return numbered ? undefined : fault('unsigned', why);
   }
-  const opened = openCheckpoint(report.checkpoint);
+  const opened = openCheckpoint(report.checkpoint, keysOf);
   if (!opened.checkpoint) return fault(opened.code, opened.fault);
-  if (opened.publicKeyHex !== key) return fault('wrong_signer', "The checkpoint is another key's.");
+  if (placeOf(keys, opened.publicKeyHex) < 0) return fault('wrong_signer', "The checkpoint is another key's.");
   const { size, root } = opened.checkpoint;
   if (size > tree.size) {
     const firstBad = tree.size + 1;
@@ -112,13 +131,17 @@ function endFault(report: LedgerReport, { tree, numbered }: Chain, key: string):
 }
 
 /** The walks are signed by their own record, so they add to what a report says, and not to its payload. */
-function readHead({ head }: LedgerReport, entries: Entry[], key: string, context: CheckContext): Reading {
+function readHead({ head }: LedgerReport, entries: Entry[], keys: Keys, context: CheckContext): Reading {
   if (head === undefined) return { facts: {} };
   const reading = keyRecordFormat.check({ value: { ...head } }, { pins: context.pins, summarise: context.summarise });
   const lastKey = entries.findLast(({ kind }) => kind === 'key');
+  const signer = keys[placeOf(keys, reading.signers?.[0])];
   const found =
     reading.fault ??
-    (reading.signers?.[0] === key ? undefined : fault('wrong_signer', "They are another key's.")) ??
+    (signer ? undefined : fault('wrong_signer', "They are another key's.")) ??
+    (signer?.stolen && !lastKey
+      ? fault('stolen_key', 'Their key was stolen, and their entry is not shown.')
+      : undefined) ??
     (lastKey && !sameJson(lastKey.record, head.vta)
       ? fault('changed', 'They are not those of its last key entry.')
       : undefined);
@@ -168,33 +191,38 @@ function readReport(report: LedgerReport, chain: Chain, options: ReportOptions &
   // A stranger's entries are not worth checking, and must not be handed to `onEntry` as good.
   if (!options.pins.accepts(key)) return { signers: [key], facts: {} };
   const { omitted } = report;
+  const { keysOf } = options.pins;
+  const keys = keysOf(key);
   const failed = ({ firstBad, ...found }: ReportFault): Reading<ReportFacts> => ({
     fault: found,
     signers: [key],
     facts: { omitted, entries: report.entries.length, firstBad },
   });
 
-  const kept = options.proof === undefined ? undefined : openCheckpoint(noteIn(options.proof));
+  const kept = options.proof === undefined ? undefined : openCheckpoint(noteIn(options.proof), keysOf);
   const {
     entries,
     rootThen,
+    signer: lastSigner = key,
     fault: broken,
-  } = follow(report.entries, chain, key, kept?.checkpoint?.size ?? -1, options);
-  const unsound = broken ?? endFault(report, chain, key);
+  } = follow(report.entries, chain, keys, kept?.checkpoint?.size ?? -1, options);
+  const unsound = broken ?? endFault(report, chain, keys, keysOf);
   if (unsound) return failed(unsound);
-  const head = readHead(report, entries, key, options);
+  const head = readHead(report, entries, keys, options);
   if (head.fault) return failed(head.fault);
-  if (kept && (!kept.checkpoint || kept.publicKeyHex !== key)) {
+  if (kept && (!kept.checkpoint || placeOf(keys, kept.publicKeyHex) < 0)) {
     return failed(fault('wrong_proof', "The proof of a report must be a good checkpoint of the signer's."));
   }
   const { size } = chain.tree;
   const compared = kept?.checkpoint && compare(kept.checkpoint, omitted, size, rootThen);
   if (compared?.fault) return failed(compared.fault);
 
-  const end = openCheckpoint(report.checkpoint);
+  const end = openCheckpoint(report.checkpoint, keysOf);
   const newest = `These are the newest ${entries.length.toLocaleString('en-US')} of ${entriesOf(size)}. The older ones are here only as hashes.`;
   return {
-    signers: [key],
+    // The last signature covers all that came before it.
+    signers: [end.checkpoint ? end.publicKeyHex : lastSigner],
+    tree: { size, root: rootOf(chain.tree) },
     facts: { omitted, entries: entries.length, checkpointed: end.checkpoint !== undefined, ...compared?.facts },
     payload: {
       omitted,
@@ -214,6 +242,7 @@ export const reportFormat: Format<ReportFacts, ReportOptions, 'ledger-report'> =
   // Of any version, so that a later one is named as such.
   fits: ({ value }) => isObject(value) && textIn(value.kind).startsWith('sovereign-suite.ledger-report/'),
   answers: ['proof'],
+  carriedKeys: ({ value }) => objectIn(value).keys,
   check({ value }, options) {
     if (!hasKind(value, LEDGER_REPORT)) {
       return { fault: fault('unknown_format', 'It is not a ledger report, or is from a newer release.'), facts: {} };

@@ -4,6 +4,7 @@ import { Refusal } from '../../../shared/errors.ts';
 import { type ImportEntry, nameOf } from '../../../shared/formats/delta/layout.ts';
 import { hashedMembers, type NetworkReceipt } from '../../../shared/formats/delta/network.ts';
 import { receiptIn, receiptKind } from '../../../shared/formats/delta/saved.ts';
+import { placeOf } from '../../../shared/formats/keys/keys.ts';
 import { verifyReceipt } from '../../../shared/formats/verifiers.ts';
 import { type JsonObject, without } from '../../../shared/json.ts';
 import type { Transaction } from '../../gate/kind.ts';
@@ -36,7 +37,7 @@ export function checkImports(content: unknown, signer: string): Imported[] {
 
 /** Enters a receipt that passed `checkImports`, or finds the entry that already did. */
 export function appendImport(tx: Transaction, receipt: Imported, signer: string): ImportEntry {
-  if (signer === tx.identity.publicKeyHex) {
+  if (placeOf(tx.keys, signer) >= 0) {
     throw new Refusal('own_receipt', "--signer is this keystore's own key, whose receipts come from its ledger.");
   }
   const tag = importKind.tags.receipt(signer, nameOf(receipt));

@@ -20,6 +20,7 @@ import { storeFilesAt } from '../../../shared/host/public-store.ts';
 import { isObject, tryJson } from '../../../shared/json.ts';
 import type { BaseContext } from '../../../shared/mcp/call.ts';
 import type { Gate } from '../../gate/gate.ts';
+import { carriedKeys, historyOrEmpty } from '../../gate/key-changes.ts';
 import type { Transaction, View } from '../../gate/kind.ts';
 import { writeUnderLock } from '../../keystore/keystore.ts';
 import { PUBLIC } from './kind.ts';
@@ -73,8 +74,11 @@ function put(root: string, file: string, line: string): void {
 /** A parsed entry gives back its own line, because the line was written by `JSON.stringify` too. */
 const putEntry = (root: string, entry: PublicEntry): void => put(root, fileOf(entry), JSON.stringify(entry));
 
+/** The first did, which a rotation does not change. */
+const ownerOf = (view: View): string => historyOrEmpty(view).did;
+
 /** Publishes entries, given newest first, and only then notes how far the store has got. */
-function putAll(root: string, { identity }: View, entries: Iterable<PublicEntry>, newest: PublicEntry): void {
+function putAll(root: string, view: View, entries: Iterable<PublicEntry>, newest: PublicEntry): void {
   const pointed = new Set<string>();
   for (const entry of entries) {
     putEntry(root, entry);
@@ -83,15 +87,19 @@ function putAll(root: string, { identity }: View, entries: Iterable<PublicEntry>
       pointed.add(pointer);
     }
   }
-  put(root, MANIFEST, JSON.stringify({ format: STORE_FORMAT, owner: identity.did, through: markOf(newest) }));
+  put(
+    root,
+    MANIFEST,
+    JSON.stringify({ format: STORE_FORMAT, owner: ownerOf(view), through: markOf(newest), ...carriedKeys(view) }),
+  );
 }
 
 /** Names an entry together with all that came before it, so that after a repair or a restore it matches no other. */
 const markOf = (entry: PublicEntry): string => `${entry.root}:${nameOf(entry.record)}`;
 
-function publishedThrough(root: string, { identity }: View): unknown {
+function publishedThrough(root: string, view: View): unknown {
   const manifest = tryJson(contentOf(root, MANIFEST) ?? '');
-  return isObject(manifest) && manifest.format === STORE_FORMAT && manifest.owner === identity.did && manifest.through;
+  return isObject(manifest) && manifest.format === STORE_FORMAT && manifest.owner === ownerOf(view) && manifest.through;
 }
 
 function* entriesAfter(mark: unknown, { history }: View): Generator<PublicEntry> {

@@ -33,7 +33,7 @@ function signed(tx: Transaction, key: StampedKey, vta: KeyRecord): SignedKey {
   return { key, vta, ledgerHead: key.kappa, ledgerLength: tx.history.size() };
 }
 
-function signAsHead(tx: Transaction, key: StampedKey, head: StampedKey | undefined): SignedKey {
+export function signAsHead(tx: Transaction, key: StampedKey, head: StampedKey | undefined): SignedKey {
   const { publicKeyHex, participantId, did } = tx.identity;
   const prior = (key.prior ?? null) as string | null;
   const facts = { kappa: key.kappa, prior, at: msToIso(tx.now), walks: walksOf(key).length, vrcs: commitments(tx) };

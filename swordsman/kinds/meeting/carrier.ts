@@ -24,6 +24,7 @@ import {
   envelope,
   fileArgument,
   isListed,
+  isOwnKey,
   isUntrusted,
   meetingLane,
   meetingPolicy,
@@ -37,7 +38,7 @@ type Address = StatementOf<typeof addressFormat>;
 
 const loadAge = lazy(() => import('age-encryption'));
 
-/** Our encryption key, signed. It is public and never changes, so it needs no consent unless the policy asks. */
+/** Our encryption key, signed. It is public and changes only with the signing key, so it needs no consent unless the policy asks. */
 export const addressKind = kind({
   name: 'address',
   format: addressFormat,
@@ -68,11 +69,15 @@ export const carrierKind = kind({
 
 async function ownAddress(gate: Gate): Promise<Address> {
   const { identityToRecipient } = await loadAge();
-  const recipient = await identityToRecipient(await gate.transact((tx) => tx.decryptionKey()));
+  const [identity] = await gate.transact((tx) => tx.decryptionKeys());
+  const recipient = await identityToRecipient(identity);
   const tag = addressKind.tags.own();
   return gate.transact((tx) => {
     const body = { ...envelope(tx, addressFormat), recipient };
-    return (tx.history.newest(tag) ?? tx.sign(addressKind, { body, subject: recipient, tags: [tag] })).record;
+    const last = tx.history.newest(tag)?.record;
+    if (last?.signer === tx.identity.did) return last;
+    if (tx.decryptionKeys()[0] !== identity) throw new Refusal('busy', 'The key changed meanwhile. Try again.');
+    return tx.sign(addressKind, { body, subject: recipient, tags: [tag] }).record;
   });
 }
 
@@ -106,13 +111,13 @@ async function sealCarrier(gate: Gate, to: unknown): Promise<{ note: Note; armor
   return { note, armored: armor.encode(await age.encrypt(png)) };
 }
 
-async function decrypt(armored: unknown, identity: string): Promise<Uint8Array> {
+async function decrypt(armored: unknown, identities: string[]): Promise<Uint8Array> {
   if (!looksLikeAgeFile(armored)) {
     throw new CodedError('bad_input', 'carrier is not an armored age file. Give the file that carrier_seal wrote.');
   }
   const { armor, Decrypter } = await loadAge();
   const age = new Decrypter();
-  age.addIdentity(identity);
+  for (const identity of identities) age.addIdentity(identity);
   try {
     return await age.decrypt(armor.decode(armored));
   } catch {
@@ -134,11 +139,12 @@ function unpack(png: Uint8Array): { note: Note; record: KeyRecord } {
 }
 
 async function openCarrier(gate: Gate, armored: unknown): Promise<{ note: Note; record: KeyRecord; png: Uint8Array }> {
-  const png = await decrypt(armored, await gate.transact((tx) => tx.decryptionKey()));
+  const png = await decrypt(armored, await gate.transact((tx) => tx.decryptionKeys()));
   const { note, record } = unpack(png);
   await gate.transact((tx) => {
     // A recipient could encrypt the same sigil onward. The note says whom its sender meant it for.
-    checkAddressed(note, tx);
+    // One that was sealed before a rotation names the key of that time.
+    checkAddressed(isOwnKey(note.to, tx) ? { ...note, to: tx.identity.did } : note, tx);
     tx.append(carrierKind, {
       record: note,
       subject: { step: 'open', counterpart: note.signer, 'their key': note.kappa },

@@ -4,7 +4,7 @@ import { CodedError, Refusal } from '../../../shared/errors.ts';
 import { audienceSchema, MAX_SET, timeFault } from '../../../shared/formats/meeting/statement.ts';
 import type { Envelope, StatementFormat } from '../../../shared/formats/statement.ts';
 import { verbatim } from '../../../shared/mcp/tool.ts';
-import { didFrom } from '../../../shared/signer.ts';
+import { didFrom, didOf } from '../../../shared/signer.ts';
 import { isoToMs, msToIso } from '../../../shared/time.ts';
 import type { View } from '../../gate/kind.ts';
 import { listFrom, listOf, type Policy, perMinute, policySection } from '../../keystore/policy.ts';
@@ -52,9 +52,13 @@ export function isUntrusted({ counterpart }: { counterpart: string }, { policy }
   return !isListed(meetingPolicy.of(policy).trustedCounterparts, counterpart);
 }
 
-export function counterpartFrom(written: string, { identity }: View): string {
+/** Whether a did is this identity's, now or before a rotation. */
+export const isOwnKey = (did: string, { keys }: View): boolean =>
+  keys.some(({ publicKeyHex }) => didOf(publicKeyHex) === did);
+
+export function counterpartFrom(written: string, view: View): string {
   const did = didFrom(written);
-  if (did && did !== identity.did) return did;
+  if (did && !isOwnKey(did, view)) return did;
   throw new CodedError('bad_input', "counterpart must be someone else's did:key or public key.");
 }
 
@@ -88,8 +92,9 @@ export function checkFresh(
   if (late) throw new Refusal('expired', `${late} ${next}`);
 }
 
-export function checkAddressed({ signer, to }: { signer: string; to: string }, { identity }: View): void {
-  if (to === identity.did && signer !== identity.did) return;
+export function checkAddressed({ signer, to }: { signer: string; to: string }, view: View): void {
+  const { identity } = view;
+  if (to === identity.did && !isOwnKey(signer, view)) return;
   throw new Refusal('wrong_recipient', `It is from ${signer} to ${to}. This Swordsman is ${identity.did}.`);
 }
 

@@ -1,0 +1,125 @@
+// Naming a recovery key, and rotating. Each takes effect in one write, that of identity.json, which holds the seed and
+// the key history together. The recovery file is on the disk before that, and the ledger's entry follows it.
+import { randomBytes } from 'node:crypto';
+import { hex } from '@scure/base';
+import { CodedError } from '../../shared/errors.ts';
+import { cardText } from '../../shared/formats/city/card.ts';
+import {
+  type CheckedHistory,
+  extendHistory,
+  extendsHistory,
+  type HistorySigner,
+  KEY_HISTORY,
+  type KeyHistory,
+  MAX_KEYS,
+} from '../../shared/formats/keys/history.ts';
+import { firstKey, type KeyEnd, type Keys } from '../../shared/formats/keys/keys.ts';
+import type { JsonObject } from '../../shared/json.ts';
+import { didOf, publicIdentity } from '../../shared/signer.ts';
+import { identityFile, type SeedMember, type StoredIdentity, seedMember } from '../keystore/identity.ts';
+import type { NextRecovery } from '../keystore/recovery-file.ts';
+import { type SigningKey, signingKey } from '../keystore/signing-key.ts';
+import { type Kind, kind, type Transaction, type View } from './kind.ts';
+
+/** The kind and lane of an entry that holds the key history. */
+const KEYS = 'keys';
+
+export const keysKind = kind({ name: KEYS, lane: KEYS });
+
+/** Gives the new text of identity.json. It runs under the lock, and only if that file is as it was last read. */
+export type KeyChange = (view: View, key: SigningKey, stored: StoredIdentity) => string;
+
+export function checkNoRecovery(history: KeyHistory | undefined): void {
+  if (!history) return;
+  throw new CodedError(
+    'recovery_exists',
+    'This identity has a recovery key, and only that key can name another. Use "swordsman rotate --recovery FILE".',
+  );
+}
+
+export function nameRecovery(next: NextRecovery): KeyChange {
+  return ({ keys, keyHistory, history, now }, key, stored) => {
+    checkNoRecovery(keyHistory);
+    // identity.json may have been put back from before the recovery key was named.
+    checkNoRecovery(history.head(KEYS)?.record as KeyHistory | undefined);
+    const first = extendHistory(undefined, { now, keys, commitment: next.commitment, updater: key, newest: key });
+    next.save(first);
+    return identityFile({ ...stored, keyHistory: first });
+  };
+}
+
+/** A recovery file may know of rotations that a restored backup does not. It must not know less. */
+export function checkRecoveryFits({ history: theirs }: CheckedHistory, ours: KeyHistory): void {
+  const wrong = (why: string): CodedError => new CodedError('wrong_recovery', `${why} Nothing was changed.`);
+  if (theirs.did !== ours.did) throw wrong(`The recovery file is for ${theirs.did}, and this is ${ours.did}.`);
+  if (!extendsHistory(theirs, ours)) {
+    throw wrong('The recovery file was used already, or never took effect. Give the newest one.');
+  }
+  if (theirs.log.length >= MAX_KEYS) throw wrong(`An identity has at most ${MAX_KEYS} keys. Make a new one.`);
+}
+
+/** Ends every key that is still open in this ledger. One that it never saw ends where it would have begun. */
+function retire(known: Keys, ours: Keys, end: KeyEnd, stolen: boolean): Keys {
+  return known.map((key, index) => ({
+    publicKeyHex: key.publicKeyHex,
+    end: ours[index]?.end ?? end,
+    // Earlier seeds may be in a backup or in free blocks of the same disk, so a theft takes them all.
+    ...((stolen || key.stolen) && { stolen: true }),
+  }));
+}
+
+/** A card is signed by the key that it names. */
+function cardFor(card: JsonObject, { publicKeyHex, sign }: SigningKey): JsonObject {
+  const named = { ...card, publicKeyHex, participantId: publicIdentity(publicKeyHex).participantId };
+  return { ...named, signature: sign(cardText(named)).toString('hex') };
+}
+
+export interface Rotation {
+  recovery: CheckedHistory;
+  recoveryKey: HistorySigner;
+  next: NextRecovery;
+  stolen: boolean;
+  /** The new seed is encrypted under this, if it is given. */
+  passphrase?: string | undefined;
+}
+
+export async function rotation({ recovery, recoveryKey, next, stolen, passphrase }: Rotation): Promise<KeyChange> {
+  const seedHex = randomBytes(32).toString('hex');
+  const seed: SeedMember = await seedMember(seedHex, passphrase);
+  const newest = signingKey(seedHex);
+  const { publicKeyHex } = newest;
+  return (view, key, stored) => {
+    checkRecoveryFits(recovery, historyOrEmpty(view));
+    const end = { size: view.history.size(), root: hex.encode(view.history.root()) };
+    const keys = [...retire(recovery.keys, view.keys, end, stolen), { publicKeyHex }];
+    const entry = { now: view.now, keys, commitment: next.commitment, updater: recoveryKey, newest };
+    const keyHistory = extendHistory(recovery.history, entry);
+    next.save(keyHistory);
+    const card = stored.card && cardFor(stored.card, newest);
+    return identityFile(
+      { ...stored, ...publicIdentity(publicKeyHex), card, keyHistory, ring: key.ringFor(seedHex) },
+      seed,
+    );
+  };
+}
+
+export function historyOrEmpty({ keys, keyHistory }: Pick<View, 'keys' | 'keyHistory'>): KeyHistory {
+  return keyHistory ?? { kind: KEY_HISTORY, did: didOf(firstKey(keys)), log: [] };
+}
+
+/** What a proof carries, so that it stands alone across a change of keys. */
+export const carriedKeys = ({ keys, keyHistory }: View): { keys?: KeyHistory } =>
+  keyHistory && keys.length > 1 ? { keys: keyHistory } : {};
+
+/** Whether the ledger has yet to be told of the last change. */
+export function lacksKeyChange({ keyHistory, history }: View): boolean {
+  if (!keyHistory) return false;
+  return (history.head(KEYS)?.record as KeyHistory | undefined)?.log.length !== keyHistory.log.length;
+}
+
+/** The history's entry comes last, so that a crash on the way leaves the rest to the next signer. */
+export function recordKeyChange(tx: Transaction, kinds: readonly Kind[]): void {
+  for (const { afterRotation } of kinds) afterRotation?.(tx);
+  const card = tx.keys.length > 1 && tx.identity.card;
+  tx.append(keysKind, { record: historyOrEmpty(tx), ...(card && { notes: { card } }) });
+}

@@ -1,0 +1,83 @@
+// A recovery file: the key that alone can sign the next entry of the key history, encrypted, for keeping offline.
+// It holds the history too, so that a backup from before the last change of keys can still be brought up to date.
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { CodedError } from '../../shared/errors.ts';
+import {
+  type CheckedHistory,
+  commitmentTo,
+  type HistorySigner,
+  type KeyHistory,
+  nextCommitment,
+  openHistory,
+} from '../../shared/formats/keys/history.ts';
+import { moveDurably, writeAtomically } from '../../shared/host/disk.ts';
+import type { KeystoreFiles } from './keystore.ts';
+import { decryptSeed, encryptSeed } from './passphrase.ts';
+import { signingKey } from './signing-key.ts';
+
+const RECOVERY_FORMAT = 'sovereign-suite.recovery/1';
+
+const schema = z.object({ format: z.literal(RECOVERY_FORMAT), encryptedSeed: z.string(), keys: z.unknown() });
+
+function checkUnused(file: string): void {
+  if (!fs.lstatSync(file, { throwIfNoEntry: false })) return;
+  throw new CodedError('out_exists', `${file} exists, and is never replaced. Choose another name.`);
+}
+
+/** Call before a passphrase is asked for. */
+export function checkRecoveryPlace(file: string, { folder }: KeystoreFiles): void {
+  checkUnused(file);
+  if (!`${fs.realpathSync(path.dirname(file))}${path.sep}`.startsWith(fs.realpathSync(folder) + path.sep)) return;
+  throw new CodedError(
+    'bad_usage',
+    'A recovery file in the keystore would be stolen with it. Give --out another place.',
+  );
+}
+
+/** A new recovery key, of which nothing is left in the clear. */
+export interface NextRecovery {
+  commitment: string;
+  /** Returns only once the file is on the disk. */
+  save(history: KeyHistory): void;
+}
+
+export async function newRecovery(file: string, passphrase: string): Promise<NextRecovery> {
+  const seedHex = randomBytes(32).toString('hex');
+  const encryptedSeed = await encryptSeed(seedHex, passphrase);
+  function install(draft: string): void {
+    checkUnused(file);
+    moveDurably(draft, file);
+  }
+  return {
+    commitment: commitmentTo(signingKey(seedHex).publicKeyHex),
+    save: (keys) =>
+      writeAtomically(file, `${JSON.stringify({ format: RECOVERY_FORMAT, encryptedSeed, keys }, null, 2)}\n`, {
+        install,
+      }),
+  };
+}
+
+export interface RecoveryFile extends CheckedHistory {
+  unlock(passphrase: string): Promise<HistorySigner>;
+}
+
+export function parseRecovery(value: unknown, file: string): RecoveryFile {
+  const bad = (): CodedError =>
+    new CodedError(
+      'bad_recovery',
+      `${file} is not a recovery file, or is damaged. Give the one that "swordsman recovery" or the last rotation wrote.`,
+    );
+  const { data } = schema.safeParse(value);
+  const opened = openHistory(data?.keys);
+  if (!data || opened.fault) throw bad();
+  async function unlock(passphrase: string): Promise<HistorySigner> {
+    const seedHex = await decryptSeed(data?.encryptedSeed as string, passphrase, file);
+    const key = /^[0-9a-f]{64}$/.test(seedHex) ? signingKey(seedHex) : undefined;
+    if (key && commitmentTo(key.publicKeyHex) === nextCommitment((opened as CheckedHistory).history)) return key;
+    throw bad();
+  }
+  return { history: opened.history, keys: opened.keys, unlock };
+}
