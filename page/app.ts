@@ -18,7 +18,7 @@ type Slot = Pick<Given, 'name'> & Partial<Given> & { problem?: string };
 const BAD_PIN = 'The signer to pin is not an Ed25519 public key. Give a did:key, 64 hex digits, base64 or PEM.';
 const SEVERAL_FILES = 'Give one file at a time. A proof has its own place.';
 const NO_FILE = { document: '', proof: 'For a report, an old checkpoint.' };
-const NO_TRUST = "A team's trust file, or a witness policy.";
+const NO_TRUST = "A key history, a team's trust file, or a witness policy.";
 
 const byId = <E extends HTMLElement>(id: string): E => document.getElementById(id) as E;
 

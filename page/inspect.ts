@@ -1,10 +1,13 @@
 // From the bytes that were given to all that the page may show. A view never gets the document itself.
+
 import { CodedError } from '../shared/errors.ts';
 import { recordIn } from '../shared/formats/city/record.ts';
 import { type Document, documentFromBytes } from '../shared/formats/document.ts';
+import { hasKind } from '../shared/formats/format.ts';
+import { KEY_HISTORY } from '../shared/formats/keys/history.ts';
 import { type Entry, entryPayload } from '../shared/formats/ledger/entry.ts';
 import { formatsFitting, type KnownFormat } from '../shared/formats/registry.ts';
-import type { Trust, VerifyOptions } from '../shared/formats/trust.ts';
+import type { VerifyOptions } from '../shared/formats/trust.ts';
 import { trustFrom } from '../shared/formats/trust-file.ts';
 import { type DocumentVerdict, verifyDocument } from '../shared/formats/verify.ts';
 import { isObject, type JsonObject, listIn, objectIn } from '../shared/json.ts';
@@ -17,7 +20,7 @@ export interface Given {
 export interface Job {
   document: Given;
   proof?: Given;
-  /** A team's trust file, a witness policy, or both. */
+  /** A key history, a team's trust file and a witness policy, or some of them. */
   trust?: Given[];
   signer?: string;
   kind?: string;
@@ -62,23 +65,24 @@ function goodStartOfChain({ value }: Document, firstBad: number, trusted: Verify
   return verifyDocument({ value: records.slice(0, 1) }, trusted).ok ? records.map(objectIn) : [];
 }
 
-function trustIn(files: Given[] = []): Trust | undefined {
+function trustIn(files: Given[] = []): VerifyOptions {
   const values = files.map((file) => read(file).value ?? null);
   const witnesses = values.filter((value) => typeof value === 'string');
-  const team = values.filter((value) => typeof value !== 'string');
-  if (witnesses.length > 1 || team.length > 1) {
+  const histories = values.filter((value) => hasKind(value, KEY_HISTORY));
+  const team = values.filter((value) => typeof value !== 'string' && !hasKind(value, KEY_HISTORY));
+  if ([witnesses, histories, team].some(({ length }) => length > 1)) {
     throw new CodedError(
       'bad_trust',
-      'Give one trust file and one witness policy at most. Remove them, and choose again.',
+      'Give one key history, one trust file and one witness policy at most. Remove them, and choose again.',
     );
   }
-  return trustFrom({ team: team[0], witnesses: witnesses[0] });
+  return { keyHistory: histories[0], trust: trustFrom({ team: team[0], witnesses: witnesses[0] }) };
 }
 
 /** Throws a `CodedError` for a file or a pin that cannot be read. */
 export function inspect(job: Job, onProgress: (shareDone: number) => void = () => {}): Finding {
   const document = read(job.document);
-  const trusted = { signer: job.signer, trust: trustIn(job.trust) };
+  const trusted = { signer: job.signer, ...trustIn(job.trust) };
   const passed: Entry[] = [];
   const verdict: Finding['verdict'] = {
     ...verifyDocument(document, {

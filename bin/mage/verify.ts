@@ -11,7 +11,7 @@ import { quoted, someLines } from '../../shared/text.ts';
 import { isCitation, sayCitation, withToday } from './citation.ts';
 
 type Flags = JsonFlag &
-  Partial<Record<'signer' | 'kind' | 'audience' | 'nonce' | 'proof' | 'bake' | 'trust' | 'witnesses', string>>;
+  Partial<Record<'signer' | 'keys' | 'kind' | 'audience' | 'nonce' | 'proof' | 'bake' | 'trust' | 'witnesses', string>>;
 
 const CAUTIONS: Record<Exclude<Standing, 'verified' | 'failed'>, (kind: string) => string> = {
   unpinned: (kind) => `The ${kind} verifies under the key that it names, but anyone can make a key.`,
@@ -49,7 +49,13 @@ async function verify(file: string, flags: Flags): Promise<void> {
   const read = async (named: string | undefined): Promise<unknown> =>
     named === undefined ? undefined : ((await readInputDocument(named, privateFolders)).value ?? null);
   const trust = trustFrom({ team: await read(flags.trust), witnesses: await read(flags.witnesses) });
-  const verdict = verifyDocument(document, { ...flags, trust, proof: await read(flags.proof) });
+  const { keys, ...demands } = flags;
+  const verdict = verifyDocument(document, {
+    ...demands,
+    trust,
+    keyHistory: await read(keys),
+    proof: await read(flags.proof),
+  });
   report(flags, flags.bake === undefined ? verdict : await withToday(verdict, flags.bake), sayVerdict);
 }
 
@@ -61,6 +67,7 @@ export function registerVerify(program: Command): void {
     )
     .argument('<FILE>', 'or - for standard input')
     .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
+    .option('--keys <FILE>', 'the signer\'s newest key history, from "swordsman keys --json"')
     .option('--trust <FILE>', "insist instead on one of the signers in a team's trust file")
     .option('--witnesses <FILE>', 'insist on the cosignatures that a C2SP witness policy names')
     .option('--kind <KIND>', 'insist on this kind of document, such as evidence-record')

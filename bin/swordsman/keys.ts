@@ -84,7 +84,10 @@ async function rotate(flags: Flags & { recovery: string; stolen?: boolean }): Pr
 function keys(flags: JsonFlag): void {
   const known = ownGate().keystore.keys();
   const history = historyOrEmpty(known);
-  if (flags.json) return sayJson(history);
+  if (flags.json) {
+    sayJson(history);
+    return;
+  }
   sayFields({ did: history.did });
   for (const [index, { publicKeyHex, end, stolen }] of known.keys.entries()) {
     const state = end ? `${stolen ? 'stolen' : 'retired'}, ended after ${entries(end.size)}` : 'signs now';

@@ -14,6 +14,7 @@ const recordVerify = tool({
   input: z.strictObject({
     record: documentArgument('What to verify'),
     signer: signerArgument,
+    keys: documentArgument("The signer's key history").optional(),
     kind: z.string().optional().describe('The kind to insist on, such as evidence-record'),
     proof: documentArgument(
       'A ledger proof of this very record or checkpoint; for a report, a kept checkpoint',
@@ -24,12 +25,13 @@ const recordVerify = tool({
     nonce: z.string().optional().describe('For an attestation: your challenge'),
   }),
   annotations: READ_ONLY,
-  run({ record, proof, trust, witnesses, ...expected }, { settings, now }: MageContext) {
+  run({ record, proof, keys, trust, witnesses, ...expected }, { settings, now }: MageContext) {
     const read = (argument: unknown, field: string): unknown =>
       argument === undefined ? undefined : (readDocument(argument, field, settings).value ?? null);
     const verdict = verifyDocument(readDocument(record, 'record', settings), {
       ...expected,
       now: now(),
+      keyHistory: read(keys, 'keys'),
       proof: read(proof, 'proof'),
       trust: trustFrom({ team: read(trust, 'trust'), witnesses: read(witnesses, 'witnesses') }),
     });

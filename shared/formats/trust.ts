@@ -7,7 +7,7 @@ import { CodedError } from '../errors.ts';
 import { pinnedKey, SPKI_PREFIX } from '../signer.ts';
 import { type Fault, fault } from './format.ts';
 import { type CheckedHistory, extendsHistory, type KeyHistory, openHistory } from './keys/history.ts';
-import { type IdentityKey, type Keys, placeOf, soleKey } from './keys/keys.ts';
+import { firstKey, type IdentityKey, type Keys, placeOf, soleKey } from './keys/keys.ts';
 import type { WitnessPolicy } from './ledger/witness-policy.ts';
 
 export interface TrustedSigner {
@@ -48,6 +48,8 @@ export interface Pins {
   keysOf(publicKeyHex: string): Keys;
   /** What is known of this key itself. */
   about(publicKeyHex: string): IdentityKey;
+  /** Whether the caller gave a history that holds this key's identity, and not only the document. */
+  gaveHistory(publicKeyHex: string): boolean;
   /** Why the history that the document brought is not believed. */
   fault?: Fault | undefined;
 }
@@ -119,6 +121,7 @@ export function pinsOf(options: VerifyOptions, carried?: unknown): Pins {
     learnGiven(known, trusted.keys, (key) => [key, fingerprintOf(key)].includes(pinOf(trusted)));
   }
   if (options.keyHistory !== undefined) learnGiven(known, options.keyHistory, (key) => !pinned || !!named(key));
+  const given = known.map(({ keys }) => firstKey(keys));
   const unbelieved = carried === undefined ? undefined : learnCarried(known, carried);
 
   const holding = (key: string): CheckedHistory | undefined => known.find(({ keys }) => placeOf(keys, key) >= 0);
@@ -133,6 +136,7 @@ export function pinsOf(options: VerifyOptions, carried?: unknown): Pins {
     historyOf: (key) => holding(key)?.history,
     keysOf,
     about: (key) => keysOf(key).find(({ publicKeyHex }) => publicKeyHex === key) as IdentityKey,
+    gaveHistory: (key) => given.includes(firstKey(keysOf(key))),
     fault: unbelieved,
   };
 }

@@ -75,13 +75,18 @@ function retiredFault({ signers = [], tree }: Reading, pins: Pins, proofFollows:
   return fault('retired_key', `Its key ended at entry ${size}, of a ledger that is not this one.`);
 }
 
+const CARRIED_HISTORY =
+  'Its key history came with it, so it may be old, or one that a thief began. Get the newest from the signer.';
+
 function keyNotices(signers: string[], pins: Pins): string[] {
   const signer = mainSigner(signers, pins);
-  const { end, stolen } = signer === undefined ? { end: undefined, stolen: undefined } : pins.about(signer);
-  if (!end) return [];
-  return stolen
-    ? [`Its key was reported stolen, but it is within the ledger's first ${end.size} entries, which the owner kept.`]
-    : [`Its key was retired at entry ${end.size} of the ledger. Only a proof shows that it was signed before that.`];
+  if (signer === undefined) return [];
+  const { end, stolen } = pins.about(signer);
+  const ended = stolen
+    ? `Its key was reported stolen, but it is within the ledger's first ${end?.size} entries, which the owner kept.`
+    : `Its key was retired at entry ${end?.size} of the ledger. Only a proof shows that it was signed before that.`;
+  const onlyCarried = pins.keysOf(signer).length > 1 && !pins.gaveHistory(signer);
+  return [...(end ? [ended] : []), ...(onlyCarried ? [CARRIED_HISTORY] : [])];
 }
 
 function standingOf({ signers = [], gaps = [] }: Reading, { pinned }: Pins): Standing {

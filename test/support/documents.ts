@@ -1,8 +1,11 @@
 // An honest document of every format, as the product hands it out. A new format adds its own here, or a test fails.
+
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { readNote } from '../../shared/formats/city/carrier.ts';
+import { extendHistory } from '../../shared/formats/keys/history.ts';
+import { signingKey } from '../../swordsman/keystore/signing-key.ts';
 import { intersect, owner, read } from '../meeting/support.ts';
 import { jcs, PUBLIC_KEY, signAsTestKey, testCard } from './keystore.ts';
 
@@ -22,6 +25,12 @@ export function l1Receipt(changes = {}) {
     public_key_fingerprint: createHash('sha256').update(key).digest('hex').slice(0, 16),
     ...changes,
   });
+}
+
+function keyHistory() {
+  const key = signingKey('01'.repeat(32));
+  const keys = [{ publicKeyHex: key.publicKeyHex }];
+  return extendHistory(undefined, { now: 0, keys, commitment: `Qm${'a'.repeat(44)}`, updater: key, newest: key });
 }
 
 function intentRecord() {
@@ -81,7 +90,7 @@ export async function honestDocuments() {
   const documents = [
     ...[head.vta, head, head.key, testCard()],
     ...others,
-    ...[evidence[0], evidence, l1Receipt(), intentRecord()],
+    ...[evidence[0], evidence, l1Receipt(), intentRecord(), keyHistory()],
     ...[checkpoint, saved, included.proof, included, (await a.call('ledger_checkpoint', { since: checkpoint })).proof],
     (await a.owner('report', '--json', '--walks', '--limit', '2')).json,
     { kind: 'sovereign-suite.consent/1', request: 'r', operation: 'o', verdict: 'approved' },
