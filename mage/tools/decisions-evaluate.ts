@@ -1,7 +1,7 @@
 // The one road of every evaluation: prepare the request, get answers from the caller or the envoy, and calibrate.
 import { type Calibrated, calibrateAnswers } from '../../shared/decisions/calibrate.ts';
 import type { Answered, EnvoyRequest } from '../../shared/decisions/envoy-protocol.ts';
-import { failure, withMembers } from '../../shared/decisions/failure.ts';
+import { failure, TOO_MANY_TOKENS, withMembers } from '../../shared/decisions/failure.ts';
 import { type DecisionRequest, type PreparedRequest, prepareRequest } from '../../shared/decisions/request.ts';
 import { secretIn } from '../../shared/decisions/secrets.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
@@ -44,7 +44,9 @@ function ask(prepared: PreparedRequest, { purpose, bypass_cache, timeout = 30 }:
 function carrying(prepared: PreparedRequest, thrown: unknown): Error {
   const error = asCodedError(thrown);
   const isWithheld =
-    ['secret_in_request', 'too_large'].includes(error.code) || secretIn(prepared.wire_payload) !== undefined;
+    ['secret_in_request', 'too_large'].includes(error.code) ||
+    error.extra.upstream_error === TOO_MANY_TOKENS ||
+    secretIn(prepared.wire_payload) !== undefined;
   const request = isWithheld ? { cache_fingerprint: null, wire_payload: null, optimization: null } : prepared;
   return withMembers(error, { error: error.message, ...request });
 }

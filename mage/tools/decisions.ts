@@ -147,8 +147,8 @@ const prune = tool({
   input: z.strictObject({ state: stateArgument, prune_lists: looseBoolean.optional() }),
   annotations: READ_ONLY,
   async run({ state, prune_lists }) {
-    const { estimateTokens, pruneState } = await import('../../shared/decisions/prune.ts');
-    const pruned_state = pruneState(state, { pruneLists: prune_lists });
+    const { estimateTokens, pruneSharing } = await import('../../shared/decisions/prune.ts');
+    const pruned_state = pruneSharing(state, { pruneLists: prune_lists });
     return { success: true, pruned_state, estimated_tokens: estimateTokens(pruned_state) };
   },
   onError,

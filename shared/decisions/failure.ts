@@ -18,6 +18,9 @@ const ERROR_TYPES = {
   envoy_failed: 'RuntimeError',
 };
 
+/** TypeSafe's name for a request that is too long. Its reply has this and no message. */
+export const TOO_MANY_TOKENS = 'max_tokens_exceeded';
+
 export function failure(code: keyof typeof ERROR_TYPES, message: string, extra: JsonObject = {}): CodedError {
   return new CodedError(code, message, { error_type: ERROR_TYPES[code], ...extra });
 }

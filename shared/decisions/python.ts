@@ -4,7 +4,8 @@ import { isObject } from '../json.ts';
 /** Unlike `\s`, this has U+001C to U+001F and U+0085, and lacks U+FEFF. */
 const SPACE = '[\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000]';
 const ONE_SPACE = new RegExp(SPACE);
-const SPACES = new RegExp(`${SPACE}+`, 'g');
+/** Any run but a lone plain space, which is most of them and needs no change. */
+const SPACES = new RegExp(`${SPACE}{2,}|(?! )${SPACE}`, 'g');
 
 export function trim(text: string): string {
   let [start, end] = [0, text.length];
@@ -40,6 +41,21 @@ export function pythonJson(value: unknown): string {
   if (!isObject(value)) return scalarJson(value);
   const names = Object.keys(value).sort(byCodePoint);
   return `{${names.map((name) => `${scalarJson(name)}:${pythonJson(value[name])}`).join(',')}}`;
+}
+
+/** The length of `pythonJson(value)`, whose text would take many times the value's own memory to build. */
+export function pythonJsonLength(value: unknown): number {
+  if (typeof value === 'string') {
+    let length = JSON.stringify(value.replace(/\p{Surrogate}/gu, '\x80')).length;
+    for (let at = 0; at < value.length; at++) if (value.charCodeAt(at) >= 0x7f) length += 'uXXXX'.length;
+    return length;
+  }
+  // Each child is followed by a comma or the closing bracket.
+  let length = 0;
+  if (Array.isArray(value)) for (const item of value) length += pythonJsonLength(item) + 1;
+  else if (!isObject(value)) return scalarJson(value).length;
+  else for (const name of Object.keys(value)) length += pythonJsonLength(name) + 1 + pythonJsonLength(value[name]) + 1;
+  return 1 + Math.max(length, 1);
 }
 
 /** A scalar as Python's `str` spells it. Anything else is its JSON. */

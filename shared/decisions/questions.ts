@@ -8,6 +8,7 @@ import { folded, pythonString, trim } from './python.ts';
 
 export const ESCAPE_LABEL = 'UNRESOLVED_OR_OTHER';
 const ESCAPE_DESCRIPTION = 'State does not match defined criteria';
+const MAX_LABELS = 255;
 const ESCAPE_WORDS = new Set([
   ...['unresolved_or_other', 'other', 'unknown', 'unresolved', 'not_applicable', 'n/a', 'neither', 'no_match'],
   ...['none_of_the_above', 'none_of_above', 'unhandled', 'misc'],
@@ -54,9 +55,29 @@ function flagOf(name: string, definition: JsonObject, member: string): boolean |
 function labelsOf(name: string, given: unknown): JsonObject {
   if (Array.isArray(given) && given.some(isNested)) throw badQuestion(name, 'has an option that is not text');
   const pairs = Array.isArray(given) ? given.map((item) => [item, item]) : Object.entries(isObject(given) ? given : {});
-  return Object.fromEntries(
-    pairs.map(([label, meaning]) => [trim(pythonString(label)), isNested(meaning) ? meaning : pythonString(meaning)]),
-  );
+  // To TypeSafe, null is a label that needs no description.
+  const described = (meaning: unknown): unknown => (typeof meaning === 'object' ? meaning : pythonString(meaning));
+  return Object.fromEntries(pairs.map(([label, meaning]) => [trim(pythonString(label)), described(meaning)]));
+}
+
+/** As JevGuard hashes them, where an absent description is spelt `None`. */
+export function hashedForm(questions: Questions): Questions {
+  const spelt = (question: Question): Question => {
+    if (question.type !== 'choice') return question;
+    const labels = Object.entries(question.criteria).map(([label, meaning]) => [label, meaning ?? pythonString(null)]);
+    return { ...question, criteria: Object.fromEntries(labels) };
+  };
+  return Object.fromEntries(Object.entries(questions).map(([name, question]) => [name, spelt(question)]));
+}
+
+/** TypeSafe's limit. A caller who brings its own answers is not bound by it. */
+export function checkLabelCounts(questions: Questions): void {
+  for (const [name, question] of Object.entries(questions)) {
+    const labels = question.type === 'choice' ? Object.keys(question.criteria) : [];
+    if (labels.length <= MAX_LABELS) continue;
+    const counting = labels.includes(ESCAPE_LABEL) ? `, counting ${ESCAPE_LABEL}` : '';
+    throw badQuestion(name, `has ${labels.length} options${counting}, and TypeSafe takes at most ${MAX_LABELS}`);
+  }
 }
 
 function normalForm(name: string, definition: JsonObject): Question {

@@ -5,7 +5,7 @@ import { isObject, without } from '../json.ts';
 import { DEFAULT_ENDPOINT } from './endpoint.ts';
 import { estimateTokens, pruneState } from './prune.ts';
 import { byCodePoint, folded, pythonJson, trim } from './python.ts';
-import { ESCAPE_LABEL, normaliseQuestions, type Questions } from './questions.ts';
+import { ESCAPE_LABEL, hashedForm, normaliseQuestions, type Questions } from './questions.ts';
 
 const DEFAULT_MODEL = 'jev-latest';
 /** The JevGuard release whose fingerprints these are. It is hashed. */
@@ -80,7 +80,7 @@ function hashOf(request: DecisionRequest, pruned: unknown, questions: object, en
 /** Questions that cannot be asked still have a fingerprint. */
 function hashedQuestions({ questions, autoInjectEscapes = true }: DecisionRequest): object {
   try {
-    return normaliseQuestions(questions, autoInjectEscapes).questions;
+    return hashedForm(normaliseQuestions(questions, autoInjectEscapes).questions);
   } catch (error) {
     if (error instanceof CodedError) return isObject(questions) ? questions : {};
     throw error;
@@ -105,7 +105,7 @@ export function prepareRequest(request: DecisionRequest, endpoint: string = DEFA
   const sent = Object.entries(questions).map(([name, question]) => [name, without(question, 'closed_world')]);
   const wire_payload = { model: modelOf(request), questions: Object.fromEntries(sent), state };
   return {
-    cache_fingerprint: hashOf(request, state, questions, endpoint),
+    cache_fingerprint: hashOf(request, state, hashedForm(questions), endpoint),
     wire_payload,
     optimization: {
       auto_inject_escapes_enabled: autoInjectEscapes,

@@ -1,5 +1,5 @@
 // What the three commands share. They exit 0 for yes, 1 for no or refused, and 2 for wrong usage.
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Command, CommanderError, type ErrorOptions, InvalidArgumentError } from 'commander';
 import { errnoOf } from '../errors.ts';
 import { asCodedError, framesOf } from './failure.ts';
 import { VERSION } from './settings.ts';
@@ -27,8 +27,19 @@ function handDownFlags(program: Command, command: Command): void {
   }
 }
 
+/** A server runs with no command, so commander takes a mistyped one for a spare argument, and does not name it. */
+class Program extends Command {
+  /** Commander's own report, with the nearest command. */
+  declare unknownCommand: () => never;
+
+  override error(message: string, options?: ErrorOptions): never {
+    const isSpare = ['commander.excessArguments', 'commander.unknownOption'].includes(options?.code ?? '');
+    return isSpare && /^[^-]/.test(this.args[0] ?? '') ? this.unknownCommand() : super.error(message, options);
+  }
+}
+
 export function createProgram(name: string, description: string): Command {
-  return new Command(name)
+  return new Program(name)
     .description(description)
     .version(VERSION)
     .enablePositionalOptions()

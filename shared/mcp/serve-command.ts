@@ -16,9 +16,6 @@ export const TOOLSETS_FLAG = ['--toolsets <a,b>', 'offer only these toolsets (de
 export function withServeFlags(program: Command): Command {
   return program
     .helpCommand(true)
-    .configureOutput({
-      outputError: (text, write) => write(text.replace(/too many arguments\. Expected 0.*/, 'unknown command')),
-    })
     .option(...TOOLSETS_FLAG)
     .option('--list', 'list the tools and exit')
     .option(...JSON_FLAG);

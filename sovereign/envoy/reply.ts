@@ -1,6 +1,6 @@
 // Reads what the endpoint sent back. It is a stranger's text, and it may echo the key.
 import type { Answered } from '../../shared/decisions/envoy-protocol.ts';
-import { failure } from '../../shared/decisions/failure.ts';
+import { failure, TOO_MANY_TOKENS } from '../../shared/decisions/failure.ts';
 import type { CodedError } from '../../shared/errors.ts';
 import { isObject, type JsonObject, parseJson } from '../../shared/json.ts';
 import { redact } from '../../shared/secrets.ts';
@@ -69,7 +69,12 @@ export function readRefusal({ status, headers }: Response, text: string, key: st
     const next = 'Run "sovereign envoy login" with a valid one.';
     return failure('key_rejected', `The endpoint did not accept the API key (HTTP ${status}). ${next}`, facts);
   }
-  const explanation = shown(explanationIn(objectIn(text)));
+  const body = objectIn(text);
+  if ([body, body.detail].some((part) => isObject(part) && part.error_type === TOO_MANY_TOKENS)) {
+    const message = `The state and questions are more than the model can read (${TOO_MANY_TOKENS}). Send less.`;
+    return failure('upstream_refused', message, { ...facts, upstream_error: TOO_MANY_TOKENS });
+  }
+  const explanation = shown(explanationIn(body));
   const cause = explanation ? `HTTP ${status}, saying "${explanation}"` : `HTTP ${status}`;
   if (!isTransient(status)) {
     return failure('upstream_refused', `The endpoint refused the request (${cause}). Correct the request.`, facts);

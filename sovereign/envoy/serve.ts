@@ -4,7 +4,7 @@ import { calibrateAnswers, pickOf } from '../../shared/decisions/calibrate.ts';
 import { isForeign } from '../../shared/decisions/choose.ts';
 import type { Answered, EnvoyRequest, FromEnvoy, Outcome, ToEnvoy } from '../../shared/decisions/envoy-protocol.ts';
 import { failure } from '../../shared/decisions/failure.ts';
-import type { Questions } from '../../shared/decisions/questions.ts';
+import { checkLabelCounts, type Questions } from '../../shared/decisions/questions.ts';
 import type { WirePayload } from '../../shared/decisions/request.ts';
 import { secretIn } from '../../shared/decisions/secrets.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
@@ -28,6 +28,7 @@ function checkSendable(payload: WirePayload, key: string): void {
       `Nothing was sent, because the request holds a secret (${secret}). Take it out.`,
     );
   }
+  checkLabelCounts(payload.questions);
 }
 
 /** `calls` holds the times of the latest calls, oldest first. */

@@ -145,3 +145,38 @@ test('bypass_cache skips the read, and still writes', async () => {
     answers: { urgent: { noul: 0.9 } },
   });
 });
+
+test('an option without a description is sent as null, under the fingerprint that JevGuard gives it', async () => {
+  const { mage, requests } = await loggedIn();
+  const asking = (billing) => ({ state: 'x', questions: { team: { type: 'choice', criteria: { billing } } } });
+  const { cache_fingerprint } = await mage.ok('jevguard_evaluate', asking(null));
+  expect(requests[0].body.questions.team.criteria.billing).toBeNull();
+  for (const meaning of [null, 'None'])
+    expect((await mage.ok('jevguard_cache_fingerprint', asking(meaning))).fingerprint).toBe(cache_fingerprint);
+});
+
+test('no more than 255 options are sent, counting the way out', async () => {
+  const { mage, requests } = await loggedIn();
+  const among = (length) => ({
+    context: 'c',
+    decision_question: 'q',
+    options: Array.from({ length }, (_, i) => `o${i}`),
+  });
+  await mage.ok('jevguard_evaluate_decision', among(254));
+  const { code, message } = await mage.fails('jevguard_evaluate_decision', among(255));
+  expect([code, message]).toEqual(['bad_question', expect.stringContaining('at most 255')]);
+  expect(requests.map(({ body }) => Object.keys(body.questions.decision.criteria).length)).toEqual([255]);
+  const answers = { decision: { type: 'choice', choice: 'o1', confidence: 1 } };
+  expect((await mage.ok('jevguard_evaluate_decision', { ...among(300), answers })).selected_option).toBe('o1');
+});
+
+test('a state that is too long for the model is called that, and is not repeated', async () => {
+  const { mage, script } = await loggedIn();
+  const reason = { error_type: 'max_tokens_exceeded' };
+  for (const body of [{ detail: reason }, reason]) {
+    script.push(replying(400, body));
+    const error = await mage.fails('jevguard_evaluate', { ...URGENT, state: 'word '.repeat(43_000) });
+    expect(error).toMatchObject({ ...MANUAL, code: 'upstream_refused', upstream_error: 'max_tokens_exceeded' });
+    expect(JSON.stringify(error).length).toBeLessThan(1000);
+  }
+});
