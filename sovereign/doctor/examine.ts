@@ -1,8 +1,10 @@
 import path from 'node:path';
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
+import { projectConfigsOf } from '../../shared/clients/client.ts';
 import { quoted } from '../../shared/text.ts';
 import { hasBom, readConfig } from '../clients/configs.ts';
-import { isInstalled, type LocalClient, localClients } from '../clients/machine.ts';
+import { hasHook, isInstalled, type LocalClient, localClients } from '../clients/machine.ts';
+import { stableNode } from '../clients/node.ts';
 import { SERVERS, serverOf, socketOf } from '../clients/servers.ts';
 import { checkBakes } from './bake.ts';
 import { attempt, type Check, problem, warning } from './check.ts';
@@ -24,12 +26,21 @@ async function checkConfig(client: LocalClient, file: string, started: ServerEnt
     const subject = `${title}, ${quoted(entry.name)}`;
     if (server && (!isProjects || isSafeFromProject(entry, server))) {
       ours.push(entry);
-      const fix = socketOf(entry.argv) ? `Serve its socket, if that is down. ${setupFor(client)}` : setupFor(client);
+      // Setup changes no project's entries.
+      const mend = isProjects || entry.project ? `Correct or remove that entry in ${file}.` : setupFor(client);
+      const fix = socketOf(entry.argv) ? `Serve its socket, if that is down. ${mend}` : mend;
       checks.push(...(await attempt(subject, () => checkServer(subject, entry, server), fix)));
+      const [node = ''] = entry.argv;
+      if (stableNode(node) !== node)
+        checks.push(warning(subject, `The next upgrade of Node will delete ${node}.`, mend));
     } else if (server || SERVERS.some((name) => name === entry.name)) {
       const detail = `In ${file} it is not a plain start of our server, so it was not started.`;
       checks.push(warning(subject, detail, 'Read that entry, and rename or remove it.'));
     }
+  }
+  for (const server of SERVERS) {
+    const setting = client.servers.turnedOffBy?.(config.value, server);
+    if (setting) checks.push(problem(title, `${setting} turns ${server} off.`, `Remove ${setting} from ${file}.`));
   }
   started.push(...ours);
   if (isProjects) return checks;
@@ -39,17 +50,22 @@ async function checkConfig(client: LocalClient, file: string, started: ServerEnt
   if (missing.length === 1) checks.push(problem(title, `It has no entry for ${missing[0]}.`, setupFor(client)));
   if (missing.length === 2) checks.push(warning(title, 'It is not set up.', setupFor(client)));
   if (hasBom(config)) checks.push(problem(title, `${file} begins with a byte order mark.`, setupFor(client)));
-  return [...checks, ...checkSameBake(title, general)];
+  return [...checks, ...checkSameBake(client, general)];
 }
 
 async function checkClient(client: LocalClient, started: ServerEntry[]): Promise<Check[]> {
-  const { title, config, projectConfig, hook, hooks } = client;
-  const files = [...(isInstalled(client) ? [config] : []), ...(projectConfig ? [path.resolve(projectConfig)] : [])];
+  const { title, config } = client;
+  const files = [
+    ...(isInstalled(client) ? [config] : []),
+    ...projectConfigsOf(client).map((file) => path.resolve(file)),
+  ];
   const checks: Check[] = [];
+  const earlier = started.length;
   for (const file of new Set(files)) checks.push(...(await attempt(title, () => checkConfig(client, file, started))));
-  if (!hook || !hooks || !isInstalled(client)) return checks;
+  if (!hasHook(client) || !isInstalled(client)) return checks;
   const subject = `${title}, hook`;
-  return [...checks, ...(await attempt(subject, () => checkHook(subject, client.name, hook, hooks)))];
+  const swordsman = started.slice(earlier).find((entry) => serverOf(entry) === 'swordsman');
+  return [...checks, ...(await attempt(subject, () => checkHook(subject, client, swordsman)))];
 }
 
 export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {

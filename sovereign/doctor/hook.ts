@@ -3,14 +3,21 @@
 import os from 'node:os';
 import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { execa } from 'execa';
-import type { Hook, HookSettings } from '../../shared/clients/client.ts';
+import type { ServerEntry } from '../../guard/config/servers.ts';
+import type { HookSettings } from '../../shared/clients/client.ts';
 import { asProbe } from '../../shared/clients/probe.ts';
-import { readConfig } from '../clients/configs.ts';
-import { HOOK_TIMEOUT_MS, hooksIn, type InstalledHook } from '../clients/hooks.ts';
+import { bytesOf, type Config, readConfig } from '../clients/configs.ts';
+import { HOOK_TIMEOUT_MS, hooksIn, type InstalledHook, pluginFor } from '../clients/hooks.ts';
+import type { LocalHookClient } from '../clients/machine.ts';
+import { whyHookIsOff } from '../clients/switches.ts';
 import { PATIENCE_MS } from '../swordsman/judge.ts';
 import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
+import { checkCodexTrust } from './codex.ts';
+import { checkLastCall } from './last-call.ts';
 
 const HARMLESS = 'echo sovereign doctor';
+
+const installAdvice = ({ name }: LocalHookClient): string => `Run "sovereign setup --client ${name} --hook".`;
 
 async function runHandler(
   command: unknown,
@@ -36,39 +43,79 @@ function gapIn({ handler }: InstalledHook, { timeout, faultInHandler }: HookSett
   return faultInHandler?.(handler);
 }
 
-export async function checkHook(
-  subject: string,
-  client: string,
-  { settings, probe }: Hook,
-  file: string,
-): Promise<Check[]> {
-  const install = `Run "sovereign setup --client ${client} --hook".`;
-  const config = await readConfig(file);
-  const hooks = hooksIn(config.value, settings).filter(
-    ({ event }) => !settings.notices.some(({ name }) => name === event),
-  );
-  if (!hooks[0]) return [warning(subject, 'There is none, so the agent may skip the guard.', install)];
-  const fault = settings.faultInFile?.(config);
-  if (fault) return [problem(subject, fault.detail, fault.fix)];
-
+function checkEvents(subject: string, client: LocalHookClient, hooks: InstalledHook[]): Check[] {
+  const { settings } = client.hook;
+  const install = installAdvice(client);
   const checks = settings.events.flatMap(({ name: event, matcher }) => {
     const hook = hooks.find((installed) => installed.event === event);
     if (!hook) return [problem(subject, `${event} does not run it.`, install)];
-    const redo = `Delete that handler from ${file}. ${install}`;
+    const redo = `Delete that handler from ${client.hooks}. ${install}`;
     const gap = gapIn(hook, settings);
     if (gap) return [problem(subject, `Its handler for ${event} ${gap}.`, redo)];
     const seesAll = [matcher, undefined, '', '*'].includes(hook.matcher as string);
     return seesAll ? [] : [warning(subject, `Its matcher for ${event} may leave calls out.`, redo)];
   });
+  const unheard = settings.notices.map(({ name }) => name).filter((name) => !hooks.some(({ event }) => event === name));
+  return unheard.length === 0
+    ? checks
+    : [...checks, warning(subject, `It does not record ${unheard.join(', ')}.`, install)];
+}
 
-  const { [settings.commandMember]: command, args } = hooks[0].handler;
+/** Why the client would not run the hook at all. */
+async function checkIsOn(
+  subject: string,
+  client: LocalHookClient,
+  config: Config,
+  hooks: InstalledHook[],
+  { handler }: InstalledHook,
+): Promise<Check[]> {
+  const fault = await whyHookIsOff(
+    { settings: client.hook.settings, hooks: config, others: client.settings },
+    handler,
+    '.',
+  );
+  if (fault) return [problem(subject, fault.detail, fault.fix)];
+  if (client.plugin && bytesOf(client.plugin)?.toString() !== pluginFor(client.name)) {
+    return [problem(subject, `${client.plugin} is missing, changed or from another version.`, installAdvice(client))];
+  }
+  return client.name === 'codex' ? checkCodexTrust(subject, client, hooks) : [];
+}
+
+async function tryHandler(subject: string, client: LocalHookClient, { handler }: InstalledHook): Promise<Check> {
+  const { settings, probe } = client.hook;
+  const install = installAdvice(client);
+  const { [settings.commandMember]: command, args } = handler;
   const [passed, denied] = await Promise.all([
     runHandler(command, args, asProbe(probe(HARMLESS, os.homedir()))),
     runHandler(command, args, asProbe({})),
   ]);
-  if (!denied.stderr.includes('[bad_input]'))
-    return [...checks, problem(subject, 'Its command does not start.', install)];
-  if (passed.exitCode !== 0) return [...checks, problem(subject, passed.stderr.slice(-500), AS_IT_SAYS)];
-  if (!denied.exitCode) return [...checks, problem(subject, 'Its command hides the exit code that denies.', install)];
-  return [...checks, fine(subject, 'It passes a harmless call with signed evidence, and denies bad input.')];
+  if (!denied.stderr.includes('[bad_input]')) return problem(subject, 'Its command does not start.', install);
+  if (passed.exitCode !== 0) return problem(subject, passed.stderr.slice(-500), AS_IT_SAYS);
+  if (!denied.exitCode) return problem(subject, 'Its command hides the exit code that denies.', install);
+  return fine(subject, 'Its command passes a harmless call with signed evidence, and denies bad input.');
+}
+
+/** `swordsman` is the client's entry for it, if it has one. */
+export async function checkHook(
+  subject: string,
+  client: LocalHookClient,
+  swordsman: ServerEntry | undefined,
+): Promise<Check[]> {
+  const { settings } = client.hook;
+  const config = await readConfig(client.hooks);
+  const hooks = hooksIn(config.value, settings);
+  const first = hooks.find(({ event }) => !settings.notices.some(({ name }) => name === event));
+  if (!first) {
+    // The plugin fails closed when it finds no handler.
+    if (client.plugin && bytesOf(client.plugin)) {
+      return [problem(subject, `${client.hooks} lacks it, so its plugin denies every call.`, installAdvice(client))];
+    }
+    return [warning(subject, 'There is none, so the agent may skip the guard.', installAdvice(client))];
+  }
+  return [
+    ...(await checkIsOn(subject, client, config, hooks, first)),
+    ...checkEvents(subject, client, hooks),
+    await tryHandler(subject, client, first),
+    ...(swordsman ? await checkLastCall(client, swordsman) : []),
+  ];
 }

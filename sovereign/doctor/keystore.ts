@@ -3,7 +3,7 @@ import type { Environment } from '../../shared/host/settings.ts';
 import { isObject, type JsonObject, listIn, objectIn } from '../../shared/json.ts';
 import { counted } from '../../shared/text.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
-import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
+import { AS_IT_SAYS, adviceFor, type Check, fine, isBakeError, problem, warning } from './check.ts';
 
 async function checkLedger(env: Environment): Promise<Check> {
   const verdict = await askSwordsman(['verify'], env);
@@ -15,7 +15,11 @@ async function checkLedger(env: Environment): Promise<Check> {
 function checkPolicy({ policy }: JsonObject): Check[] {
   if (!isObject(policy) || !isObject(policy.guard) || policy.guard.mode !== 'audit') return [];
   return [
-    warning('Policy', 'The guard is in audit mode, and blocks nothing.', 'Set guard.mode to "block" in policy.json.'),
+    warning(
+      'Policy',
+      'The guard is in audit mode, and blocks nothing.',
+      'Run "swordsman policy set guard.mode block".',
+    ),
   ];
 }
 
@@ -41,14 +45,9 @@ export async function checkKeystore(env: Environment): Promise<Check[]> {
   return [
     fine('Keystore', `${status.keystore} holds ${status.identity.did}.`),
     await checkLedger(env),
-    // The status stops at its first fault, and looks at the bake last.
     status.ok
       ? fine('Bake', `${status.bake} opens.`)
-      : problem(
-          status.policy && status.code !== 'history_alarm' ? 'Bake' : 'Signing',
-          errorIn(status).message,
-          AS_IT_SAYS,
-        ),
+      : problem(isBakeError(status) ? 'Bake' : 'Signing', errorIn(status).message, adviceFor(status)),
     ...checkPolicy(status),
     ...checkWitnesses(status),
   ];

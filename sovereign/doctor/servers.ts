@@ -3,14 +3,16 @@ import os from 'node:os';
 import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { auditConfig } from '../../guard/config/audit.ts';
 import type { ServerEntry } from '../../guard/config/servers.ts';
+import type { Client } from '../../shared/clients/client.ts';
 import { absolutePath, readSettings } from '../../shared/host/settings.ts';
 import { isObject } from '../../shared/json.ts';
 import { counted } from '../../shared/text.ts';
 import type { Config } from '../clients/configs.ts';
+import { namesOfNode } from '../clients/node.ts';
 import { CARRIED, type ServerName, socketOf, startsThisCopy } from '../clients/servers.ts';
 import { startServer } from '../start-server.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
-import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
+import { adviceFor, type Check, fine, problem, warning } from './check.ts';
 
 /** A call that changes nothing, and fails if the bake or the keystore cannot be used. */
 const PROBES = { mage: ['guide_search', { query: 'guide' }], swordsman: ['policy_show', {}] } as const;
@@ -21,7 +23,7 @@ export const settingsOf = ({ env }: ServerEntry): Record<string, string | undefi
 
 /** A project's file came with the project. It may choose our settings, and nothing else that is run. */
 export function isSafeFromProject(entry: ServerEntry, server: ServerName): boolean {
-  const isPlain = [process.execPath, 'node'].includes(entry.argv[0] ?? '') && !entry.cwd;
+  const isPlain = namesOfNode().includes(entry.argv[0] ?? '') && !entry.cwd;
   return isPlain && startsThisCopy(entry, server) && Object.keys(entry.env).every((name) => CARRIED.includes(name));
 }
 
@@ -39,7 +41,7 @@ export async function checkServer(subject: string, entry: ServerEntry, server: S
     const tools = await running.tools();
     const [tool, input] = PROBES[server];
     const answer = tools.includes(tool) ? await running.call(tool, input) : undefined;
-    if (answer?.isError) return [problem(subject, errorIn(answer.body).message, AS_IT_SAYS)];
+    if (answer?.isError) return [problem(subject, errorIn(answer.body).message, adviceFor(answer.body))];
     if (server === 'swordsman' && (await isLocked(entry))) {
       const fix = 'Start "swordsman serve --socket PATH", and run "sovereign setup --socket PATH".';
       return [problem(subject, 'It starts, and cannot sign, because the seed is encrypted.', fix)];
@@ -51,13 +53,15 @@ export async function checkServer(subject: string, entry: ServerEntry, server: S
 }
 
 /** A Swordsman refuses a walk through pages that its own bake lacks. */
-export function checkSameBake(subject: string, entries: ServerEntry[]): Check[] {
+export function checkSameBake({ title, name }: Client, entries: ServerEntry[]): Check[] {
   if (entries.some(({ argv }) => socketOf(argv))) return [];
   const bakes = new Set(
     entries.map(({ env }) => env.AGENTPRIVACY_GUIDE_SITE && absolutePath(env.AGENTPRIVACY_GUIDE_SITE)),
   );
   if (bakes.size < 2) return [];
-  return [problem(subject, 'The two servers have different bakes.', 'Give both the same AGENTPRIVACY_GUIDE_SITE.')];
+  return [
+    problem(title, 'The two servers have different bakes.', `Run "sovereign setup --client ${name} --bake DIR".`),
+  ];
 }
 
 export function checkAudit(subject: string, { value, file }: Config): Check[] {

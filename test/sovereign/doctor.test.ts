@@ -3,6 +3,8 @@ import { expect, test } from 'vitest';
 import { cli } from '../support/world.ts';
 import { entryOf, user } from './support.ts';
 
+/** Doctor asks a `codex` that it finds, and no test may start the machine's own. */
+const NO_CLIENTS = { PATH: '/nonexistent' };
 const CONFIG = '.cursor/mcp.json';
 
 async function setUp(...flags) {
@@ -27,10 +29,33 @@ function edit(who, name, change) {
 test('a fresh home is told to run setup, and is then well', async () => {
   const who = user();
   expect(await problemsOf(who)).toMatch(/Keystore: .* Run "sovereign setup"/);
-  await who.sovereign('setup', '--hook', ...['cursor', 'codex', 'claude-code'].flatMap((name) => ['--client', name]));
+  await who.sovereign('setup', '--hook', '--client', 'cursor', '--client', 'vscode');
   const { exitCode, stdout } = await who.sovereign('doctor');
-  expect([exitCode, stdout.match(/It starts/g).length, stdout.match(/denies bad input/g).length]).toEqual([0, 6, 3]);
-  expect(stdout).toContain('0 problems, 0 warnings');
+  expect([exitCode, stdout.match(/It starts/g).length, stdout.match(/denies bad input/g).length]).toEqual([0, 4, 2]);
+  expect(stdout).not.toMatch(/Copilot|^! (?!.*last call)/m);
+});
+
+// Each row: the client, a file and its text, and the setting that doctor must name.
+test.each([
+  ['claude-code', 'project/.claude/settings.local.json', { disableAllHooks: true }, 'disableAllHooks'],
+  ['codex', 'project/.codex/config.toml', '[features]\nhooks = false\n', 'features.hooks'],
+  ['gemini', 'project/.gemini/settings.json', { hooksConfig: { enabled: false } }, 'hooksConfig.enabled'],
+  ['copilot', '.copilot/settings.json', { disableAllHooks: true }, 'disableAllHooks'],
+  ['vscode', '.config/Code/User/settings.json', { 'chat.useHooks': false }, 'chat.useHooks'],
+  ['opencode', 'project/opencode.jsonc', { mcp: { mage: { enabled: false } } }, 'mcp.mage.enabled'],
+])('%s fails if %s turns us off', async (client, file, content, setting) => {
+  const who = user({ [file]: content }, NO_CLIENTS);
+  await who.sovereign('setup', '--client', client, '--hook');
+  expect(await problemsOf(who)).toContain(`Remove ${setting} from ${who.at(file)}.`);
+});
+
+test('with no Codex to ask, an untrusted hook still fails; so does a plugin that has gone', async () => {
+  const who = user({}, NO_CLIENTS);
+  await who.sovereign('setup', '--client', 'codex', '--client', 'opencode', '--hook');
+  fs.rmSync(who.at('.config/opencode/plugins/sovereign.js'));
+  const problems = await problemsOf(who);
+  expect(problems).toMatch(/Codex skips it for PreToolUse.* not trusted it. Start Codex, type \/hooks/);
+  expect(problems).toMatch(/sovereign.js is missing.* Run "sovereign setup --client opencode --hook"/);
 });
 
 test('it finds a loose mode, a damaged ledger and a missing bake', async () => {
