@@ -1,4 +1,5 @@
 // export and restore.
+import { historyOrEmpty } from '../../swordsman/gate/key-changes.ts';
 import fs from 'node:fs';
 import type { Command } from 'commander';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
@@ -27,7 +28,7 @@ const OWN_PASSPHRASE = 'The seed inside is still encrypted, under its own passph
 async function exportTo(written: string, flags: Flags): Promise<void> {
   const { checkNewFile, exportKeystore } = await import('../../swordsman/keystore/backup.ts');
   const [gate, file] = [ownGate(), absolutePath(written)];
-  const { did, encrypted } = gate.keystore.identity();
+  const [{ did }, { encrypted }] = [historyOrEmpty(gate.keystore.keys()), gate.keystore.identity()];
   checkNewFile(file);
   const passphrase = await passphraseFrom(flags.passphraseFile, 'Passphrase for the backup', askNewSecret)();
   const ledgerLength = await withProgress((onEntry) => exportKeystore(gate, file, passphrase, onEntry));
@@ -48,7 +49,7 @@ async function restore(written: string, flags: Flags & { checkpoint?: string }):
   const ledgerLength = await withProgress((onEntry) => restoreKeystore(keystore.files, file, passphrase, onEntry));
   const fault = await rebuildPublicStore(ownGate(), ownHost());
   if (fault) note(`The public store is not rebuilt yet. ${fault}`);
-  const { did, encrypted } = keystore.identity();
+  const [{ did }, { encrypted }] = [historyOrEmpty(keystore.keys()), keystore.identity()];
   const { ok, code, why } =
     kept === undefined
       ? ({ ok: true } as Partial<LedgerVerdict>)
