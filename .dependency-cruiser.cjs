@@ -35,7 +35,7 @@ module.exports = {
     forbid('ledger-knows-no-city-key', { path: '^swordsman/(gate|ledger)/' }, { path: '^shared/formats/city/' }),
     forbid(
       'only-gate-and-keystore-touch-the-seed',
-      { pathNot: '^swordsman/(gate/gate\\.|keystore/)' },
+      { pathNot: '^swordsman/(gate/(gate|key-changes)\\.|keystore/)' },
       { path: '^swordsman/keystore/(identity|signing-key|passphrase)\\.' },
     ),
     forbid('no-cycles', {}, { circular: true }),

@@ -26,6 +26,7 @@ import {
 import { startRecording } from '../../sovereign/setup/recording.ts';
 import type { ToolsetCost } from '../../sovereign/setup/toolsets.ts';
 import { canAsk, confirm } from './confirm.ts';
+import { offerRecovery } from './offer-recovery.ts';
 
 interface Flags extends PlanOptions {
   client?: string[];
@@ -53,8 +54,14 @@ function sayDraft(draft: Draft): void {
   }
 }
 
+/** The keystore that this run made, if it made one. */
+let newKeystore: string | undefined;
+
 const SAY_STEPS: SetupListener = {
-  madeKey: (did, keystore) => note(`Made your key, ${did}, in ${keystore}. Back it up with "swordsman export FILE".`),
+  madeKey(did, keystore) {
+    newKeystore = keystore;
+    note(`Made your key, ${did}, in ${keystore}. Back it up with "swordsman export FILE".`);
+  },
   foundEncryptedSeed: () =>
     note('Your seed is encrypted. Start "swordsman serve --socket PATH", and run setup again with --socket PATH.'),
   wrote: (file, backup) => sayOutcome(true, `Wrote ${file}${backup ? `. The old one is ${backup}` : ''}`),
@@ -152,6 +159,7 @@ async function run(given: Flags): Promise<void> {
       'There is no terminal to ask in, so no config was changed. Add --yes or --client NAME.',
     );
   }
+  if (newKeystore) await offerRecovery(newKeystore, !named && !flags.yes);
   if (wrote)
     say(`Restart the client. ${flags.remove ? 'Your keystore is kept.' : '"sovereign doctor" checks it all.'}`);
 }

@@ -1,5 +1,5 @@
 // export and restore.
-import { historyOrEmpty } from '../../swordsman/gate/key-changes.ts';
+
 import fs from 'node:fs';
 import type { Command } from 'commander';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
@@ -7,6 +7,7 @@ import { askNewSecret } from '../../shared/host/secret-input.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { readWitnesses } from '../../shared/host/witness-files.ts';
+import { historyOrEmpty } from '../../swordsman/gate/key-changes.ts';
 import { checkVacant } from '../../swordsman/keystore/init.ts';
 import { rebuildPublicStore } from '../../swordsman/owner/actions.ts';
 import { type LedgerVerdict, verifyLedger } from '../../swordsman/owner/verify.ts';

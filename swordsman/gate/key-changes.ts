@@ -3,7 +3,6 @@
 import { randomBytes } from 'node:crypto';
 import { hex } from '@scure/base';
 import { CodedError } from '../../shared/errors.ts';
-import { cardText } from '../../shared/formats/city/card.ts';
 import {
   type CheckedHistory,
   extendHistory,
@@ -14,8 +13,8 @@ import {
   MAX_KEYS,
 } from '../../shared/formats/keys/history.ts';
 import { firstKey, type KeyEnd, type Keys } from '../../shared/formats/keys/keys.ts';
-import type { JsonObject } from '../../shared/json.ts';
 import { didOf, publicIdentity } from '../../shared/signer.ts';
+import { cardFor } from '../keystore/card.ts';
 import { identityFile, type SeedMember, type StoredIdentity, seedMember } from '../keystore/identity.ts';
 import type { NextRecovery } from '../keystore/recovery-file.ts';
 import { type SigningKey, signingKey } from '../keystore/signing-key.ts';
@@ -66,12 +65,6 @@ function retire(known: Keys, ours: Keys, end: KeyEnd, stolen: boolean): Keys {
     // Earlier seeds may be in a backup or in free blocks of the same disk, so a theft takes them all.
     ...((stolen || key.stolen) && { stolen: true }),
   }));
-}
-
-/** A card is signed by the key that it names. */
-function cardFor(card: JsonObject, { publicKeyHex, sign }: SigningKey): JsonObject {
-  const named = { ...card, publicKeyHex, participantId: publicIdentity(publicKeyHex).participantId };
-  return { ...named, signature: sign(cardText(named)).toString('hex') };
 }
 
 export interface Rotation {

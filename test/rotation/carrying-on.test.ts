@@ -38,8 +38,18 @@ test("the first release's home is given a recovery key, rotated, and verified fr
   fs.rmSync(files.derived, { recursive: true });
   const { vta } = await call('key_sign', { walk: ['harbour'] });
   expect([vta.did, vta.walks, vta.vrcs]).toEqual([key, 3, [commitment]]);
-  const sources = [0, 1].map((n) => ({ url: `https://s${n}.example.com`, title: 't', snippet: '', evidenceScore: 90 }));
-  const { networkReceipt } = await call('receipt_sign', { claim: 'It stands', claimId: 'wall', sources });
+  const sources = [0, 1].map((n) => ({
+    url: `https://s${n}.example.com`,
+    title: 't',
+    snippet: '',
+    evidenceScore: 90,
+    publishedAt: new Date(Date.now() - n * 2 * 864e5).toISOString(),
+  }));
+  const { networkReceipt } = await (await serve('swordsman', env)).ok('receipt_sign', {
+    claim: 'It stands',
+    claimId: 'wall',
+    sources,
+  });
   const mage = await serve('mage', env);
   expect((await mage.ok('delta_canon_get', { canonId })).receipt.claim_id).toBe('harbour');
 
