@@ -5,6 +5,8 @@ import { counted } from '../../shared/text.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { AS_IT_SAYS, adviceFor, type Check, fine, isBakeError, problem, warning } from './check.ts';
 
+const NO_RECOVERY = ' It has no recovery key yet: run "swordsman recovery --out FILE".';
+
 async function checkLedger(env: Environment): Promise<Check> {
   const verdict = await askSwordsman(['verify'], env);
   if (verdict.ok) return fine('Ledger', `It verifies, with ${counted(Number(verdict.entries), 'entry', 'entries')}.`);
@@ -43,7 +45,7 @@ export async function checkKeystore(env: Environment): Promise<Check[]> {
     ];
   }
   return [
-    fine('Keystore', `${status.keystore} holds ${status.identity.did}.`),
+    fine('Keystore', `${status.keystore} holds ${status.did}.${status.recovery ? '' : NO_RECOVERY}`),
     await checkLedger(env),
     status.ok
       ? fine('Bake', `${status.bake} opens.`)

@@ -94,6 +94,18 @@ test('a backup from before the last rotation, or before any recovery key, can be
   }
 });
 
+test('after a routine rotation old records verify with a notice, until a later theft', async () => {
+  const store = await signedStore(1);
+  const first = await giveRecovery(store);
+  const copy = await copyOf(store);
+  const second = await rotate(store, first);
+  const check = (value, { history }) => verifyDocument({ value }, { signer: DID, keyHistory: history });
+  expect(check(store.records[0], second)).toMatchObject({ standing: 'verified', notices: [expect.any(String)] });
+  await evidence(copy.call);
+  expect(check((await copy.call('ledger_checkpoint')).checkpoint, second).code).toBe('retired_key');
+  expect(check(store.records[0], await rotate(store, second, true)).code).toBe('stolen_key');
+});
+
 test('a City Key that named the old key names the new one, and an old carrier opens', async () => {
   const [a, b] = [await meetingOwner(1, ['harbour']), await meetingOwner(2, ['market'], { allowKeyEdits: true })];
   const { kappa, ...head } = (await b.call('key_head')).key;
