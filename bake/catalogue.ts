@@ -30,6 +30,8 @@ export class Page implements Place {
   readonly site: string;
   readonly sub: string;
   readonly slug: string;
+  /** Other slugs that it answers to, such as those of pages that were merged into it. */
+  readonly aliases: string[];
   readonly title: string;
   readonly date: number;
   readonly links: string[];
@@ -45,6 +47,7 @@ export class Page implements Place {
     this.site = site.id;
     this.sub = site.sub;
     this.slug = slug;
+    this.aliases = Array.isArray(row.aliases) ? row.aliases.filter(isPlainName) : [];
     this.title = clipped(typeof entry.title === 'string' && entry.title ? entry.title : slug, MAX_TITLE);
     this.date = typeof entry.date === 'number' ? entry.date : 0;
     this.links = isObject(entry.links) ? Object.keys(entry.links).sort() : [];

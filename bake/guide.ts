@@ -8,6 +8,7 @@ import { addTo, PAGES_FILE } from './layout.ts';
 import { closest } from './spelling.ts';
 
 export interface Guide extends BakedPages, Catalogue {
+  /** The page with this slug, or else the first that has it as an alias. */
   find(slug: string, site?: string): Page | undefined;
   /** Every site's copy of a page, the preferred one first. */
   copies(slug: string): Page[];
@@ -32,13 +33,30 @@ function copiesBy(pages: Page[], keyOf: (slug: string) => string): Map<string, P
   return copies;
 }
 
+function pagesByAlias(pages: Page[]): Map<string, Page[]> {
+  const byAlias = new Map<string, Page[]>();
+  for (const page of pages) {
+    for (const alias of page.aliases) addTo(byAlias, alias, page);
+  }
+  return byAlias;
+}
+
 function openGuide(catalogue: Catalogue): Guide {
   const { baseUrl, sites, pages } = catalogue;
   const bySlug = copiesBy(pages, (slug) => slug);
   let byCollapsedSlug: Map<string, Page[]> | undefined;
+  let byAlias: Map<string, Page[]> | undefined;
   let inbound: Map<Page, Page[]> | undefined;
 
   const copies = (slug: string): Page[] => bySlug.get(slug) ?? [];
+
+  function find(slug: string, site?: string): Page | undefined {
+    const onSite = (page: Page): boolean => site === undefined || page.site === site;
+    const page = copies(slug).find(onSite);
+    if (page) return page;
+    byAlias ??= pagesByAlias(pages);
+    return byAlias.get(slug)?.find(onSite);
+  }
 
   function follow(from: Page, link: string): Page | undefined {
     const onSameSite = (list?: Page[]): Page | undefined => list?.find(({ site }) => site === from.site);
@@ -65,7 +83,7 @@ function openGuide(catalogue: Catalogue): Guide {
     url: baseUrl ? `${baseUrl}/star-chart/` : `urn:bake:${sites[0]}`,
     copies,
     follow,
-    find: (slug, site) => copies(slug).find((page) => site === undefined || page.site === site),
+    find,
     near: (wanted) =>
       closest(wanted, pages, ({ slug, title }) => [slug, title]).map(({ site, slug }) => ({ site, slug })),
     linkingTo(page) {

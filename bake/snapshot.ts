@@ -6,6 +6,7 @@ import { buildIndex } from './search/build.ts';
 import { encodeIndex } from './search/format.ts';
 import type { Draft, Site, Source } from './sources/draft.ts';
 import { STRANDS } from './sources/site-list.ts';
+import { slugOf } from './sources/vault.ts';
 import { pageJson } from './story.ts';
 
 /** A path inside the bake, and what it holds. */
@@ -25,7 +26,7 @@ function pagesFile(sites: Site[]): object {
   // A fork names a site by its id, or by a host whose first label is the id.
   const posturesAt = (host: string) => postures.get(host) ?? postures.get(host.split('.', 1)[0] ?? '');
   const pages = sites.flatMap(({ id, strand, drafts }) =>
-    drafts.map(({ slug, links, posture, forkedFrom }) => {
+    drafts.map(({ slug, links, posture, forkedFrom, aliases }) => {
       const vertex = posture ?? (vertexFrom(strand) as number);
       return {
         site: id,
@@ -35,6 +36,7 @@ function pagesFile(sites: Site[]): object {
         posture: posture === undefined ? null : bitsOf(posture),
         sorted_links: links,
         element: elementOf(vertex, slug, links),
+        aliases: aliases?.map(slugOf),
         forkedFrom,
         priorVertex: forkedFrom ? posturesAt(forkedFrom)?.get(slug) : undefined,
       };

@@ -22,7 +22,7 @@ interface NoteFile extends Note {
 }
 
 /** FedWiki's rule, widened to the letters of every script, and cut to leave room for a hash. */
-function slugOf(name: string): string {
+export function slugOf(name: string): string {
   const slug = slugBy(/[^\p{L}\p{N}\p{M}-]|\p{VS}/gu, name.replaceAll('/', '-'));
   const { read } = new TextEncoder().encodeInto(slug, new Uint8Array(MAX_NAME_BYTES - 2 * HASH_DIGITS - 2));
   return slug.slice(0, read).normalize('NFC');

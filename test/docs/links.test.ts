@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { guideAt } from '../../bake/guide.ts';
+import { cli, serve, tempDir } from '../support/world.ts';
 
 const pages = fs
   .readdirSync('docs')
@@ -46,4 +47,23 @@ test('the README lists every page, and the manual every refusal', () => {
   const manual = pages.map(read).join('');
   expect(codes).toContain('unbaked_step');
   expect(codes.filter((code) => !manual.includes(`\`${code}\``))).toEqual([]);
+});
+
+const RELEASED_SLUGS =
+  `architecture bake benchmarks claims command-rules commands consent decisions doctor envoy evidence
+  from-agentprivacy from-ccs from-jevguard from-uvrn guard-rules guard hook keystore ledger meeting proxy report search
+  security servers setup socket tools verify walks`.split(/\s+/);
+
+test('each slug of a released manual can still be read and walked', async () => {
+  const env = { HOME: tempDir() };
+  await cli('swordsman', ['init'], env);
+  const [mage, swordsman] = await Promise.all([serve('mage', env), serve('swordsman', env)]);
+  const found = [];
+  for (const slug of RELEASED_SLUGS) found.push((await mage.ok('guide_page', { slug, site: 'manual' })).slug);
+  expect(found[RELEASED_SLUGS.indexOf('from-ccs')]).toBe('migrating');
+
+  // A step names the page as it is today, so an alias never enters a signed key.
+  await swordsman.ok('key_sign', { walk: RELEASED_SLUGS });
+  const { key } = await swordsman.ok('key_head');
+  expect(key.walks[0].steps.map(({ slug }) => slug)).toEqual(found);
 });
