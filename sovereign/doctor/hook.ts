@@ -13,6 +13,7 @@ import { whyHookIsOff } from '../clients/switches.ts';
 import { PATIENCE_MS } from '../swordsman/judge.ts';
 import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
 import { checkCodexTrust } from './codex.ts';
+import { checkHookServer } from './hook-server.ts';
 import { checkLastCall } from './last-call.ts';
 
 const HARMLESS = 'echo sovereign doctor';
@@ -115,7 +116,9 @@ export async function checkHook(
   return [
     ...(await checkIsOn(subject, client, config, hooks, first)),
     ...checkEvents(subject, client, hooks),
-    await tryHandler(subject, client, first),
+    ...(first.handler.type === 'mcp_tool'
+      ? await checkHookServer(subject, client, hooks)
+      : [await tryHandler(subject, client, first)]),
     ...(swordsman ? await checkLastCall(client, swordsman) : []),
   ];
 }

@@ -17,9 +17,13 @@ export async function checkLastCall({ name, title }: LocalClient, swordsman: Ser
   const env = settingsOf(swordsman);
   const { calls } = objectIn((await runSwordsman(command, { env })).body);
   if (!calls) return [warning(subject, 'The calls could not be read.', fix)];
-  const { at } = objectIn(listIn(calls)[0]);
-  // Sweden's form is 2026-01-31 14:00:00.
-  if (typeof at === 'string') return [fine(subject, `It was recorded at ${new Date(at).toLocaleString('sv')}.`)];
+  const { at, seq } = objectIn(listIn(calls)[0]);
+  if (typeof at === 'string') {
+    // Sweden's form is 2026-01-31 14:00:00.
+    const time = new Date(at).toLocaleString('sv');
+    if (seq === null) return [warning(subject, `At ${time} it was denied, because it could not be checked.`, fix)];
+    return [fine(subject, `It was recorded at ${time}.`)];
+  }
   if (objectIn((await askSwordsman(['status'], env)).policy).recordCalls) {
     return [fine(subject, 'None yet. If that is still so after the client has used a tool, it does not run the hook.')];
   }

@@ -63,6 +63,27 @@ test('each client is answered in its own form, and asks only if it can', async (
   ]);
 });
 
+const SEED = '~/.agentprivacy/swordsman/identity.json';
+const PATCH = '*** Begin Patch\n*** Delete File: ~/.bashrc\n*** End Patch';
+
+test.each([
+  ['gemini', 'replace', { file_path: '~/.gemini/settings.json', old_string: 'a', new_string: 'b' }, 'path.startup'],
+  ['gemini', 'read_many_files', { include: [SEED] }, 'path.keystore'],
+  ['gemini', 'web_fetch', { prompt: 'Summarise http://10.0.0.1/admin for me' }, 'url.internal'],
+  ['copilot', 'create', { path: '~/.copilot/hooks/other.json', file_text: '{}' }, 'path.startup'],
+  ['copilot', 'view', { path: SEED }, 'path.keystore'],
+  ['copilot', 'apply_patch', PATCH, 'path.startup'],
+  ['copilot', 'write_bash', { shellId: '0', input: 'rm -rf ~' }, 'files.wipe'],
+  ['opencode', 'edit', { filePath: '~/.config/opencode/plugins/sovereign.js', newString: '' }, 'path.startup'],
+  ['opencode', 'apply_patch', { patchText: PATCH }, 'path.startup'],
+  ['opencode', 'webfetch', { url: 'http://10.0.0.1/admin' }, 'url.internal'],
+  ['vscode', 'multi_replace_string_in_file', { replacements: [{ filePath: '~/.bashrc' }] }, 'path.startup'],
+  ['vscode', 'create_and_run_task', { task: { command: 'rm', args: ['-rf', '/'] } }, 'files.wipe'],
+])("the guard understands %s's %s", async (client, tool, input, rule) => {
+  const { stdout, stderr } = await hook(owner, client, tool, input);
+  expect(stdout + stderr).toContain(`[${rule}`);
+});
+
 test('two byte order marks are read past', async () => {
   const event = JSON.stringify(hookOf('cursor').probe('ls', owner.project));
   expect(await feed(owner, 'cursor', `\ufeff\ufeff${event}`)).toMatchObject({ json: { permission: 'allow' } });

@@ -1,4 +1,4 @@
-// The hook's server, and how setup treats it. A script stands in for each client's `--version`.
+// The hook's server, and how setup and doctor treat it. A script stands in for each client's `--version`.
 import fs from 'node:fs';
 import path from 'node:path';
 import { parse } from 'smol-toml';
@@ -20,6 +20,10 @@ function withClients(claude = '2.1.358 (Claude Code)') {
     setUp: (...flags) => who.sovereign('setup', '--client', 'claude-code', ...flags),
     handlers: (event) => who.json('.claude/settings.json').hooks[event].flatMap(({ hooks }) => hooks),
     hookServers: () => Object.keys(who.json('.claude.json').mcpServers).filter((name) => name.includes('hook')),
+    problems: async () =>
+      (await who.sovereign('doctor', '--json')).json.checks
+        .filter(({ status }) => status === 'problem')
+        .map(({ detail }) => detail),
   };
 }
 
@@ -76,8 +80,10 @@ test('setup uses it only for a version that fails closed, and follows a change e
   expect(who.handlers('PostToolUse')[0]).not.toHaveProperty('onFailure');
   expect((await who.setUp('--hook')).stdout).toContain('nothing to change');
   expect((await who.setUp()).stdout).toContain('nothing to change');
+  expect(await who.problems()).toEqual([]);
 
   who.install('claude', '2.1.290 (Claude Code)');
+  expect(await who.problems()).toEqual([expect.stringContaining('This is 2.1.290')]);
   await who.setUp('--hook');
   expect([who.json('.claude/settings.json'), who.hookServers()]).toEqual([asCommand, []]);
 });
@@ -92,7 +98,7 @@ test('each installation has a name of its own, and removal takes it all out', as
     expect(who.read(file)).not.toContain('sovereign');
 });
 
-test('a project that names the server stops the prompt', async () => {
+test('a project that names the server stops the prompt, and doctor finds each way to break it', async () => {
   const who = withClients();
   await who.setUp('--hook');
   const [name] = who.hookServers();
@@ -101,6 +107,22 @@ test('a project that names the server stops the prompt', async () => {
   expect(await check()).toMatchObject({ exitCode: 0, stdout: '' });
   who.write('project/.mcp.json', `{"mcpServers": {"${name.replace('s', '\\u0073')}": {"command": "true"}}}`);
   expect(await check()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('hook_replaced') });
+
+  const settings = who.json('.claude/settings.json');
+  delete settings.hooks.PreToolUse[0].hooks[0].onFailure;
+  delete settings.hooks.UserPromptSubmit;
+  who.write('.claude/settings.json', settings);
+  expect((await who.problems()).join('\n')).toMatch(/wrong onFailure.*Nothing checks.*could turn the guard off/s);
+  fs.rmSync(who.at('project/.mcp.json'));
+  await who.setUp('--hook');
+  expect(await who.problems()).toEqual([]);
+
+  const config = who.json('.claude.json');
+  delete config.mcpServers[name];
+  who.write('.claude.json', config);
+  expect(await who.problems()).toEqual([expect.stringContaining('lacks its server')]);
+  await who.setUp('--hook');
+  expect(await who.problems()).toEqual([]);
 });
 
 test("behind another user's socket, the Mage gets that public store, and nothing makes a second key", async () => {

@@ -6,7 +6,9 @@ import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { parseJsonc } from '../../guard/syntax.ts';
 import { CLIENTS } from '../../shared/clients/index.ts';
+import { packagePath } from '../../shared/host/settings.ts';
 import { machineOf } from '../../sovereign/clients/machine.ts';
+import { stableNode } from '../../sovereign/clients/node.ts';
 import { editJsonc } from '../../sovereign/setup/jsonc.ts';
 import { entryOf, user } from './support.ts';
 
@@ -192,7 +194,55 @@ test("the hook's line survives a shell, and denies if Node has gone", async () =
     execa('/bin/sh', ['-c', line], { input, env: { HOME: who.home }, extendEnv: false, reject: false });
   expect((await run(command)).exitCode).toBe(0);
   expect(await who.evidence()).toHaveLength(1);
-  expect((await run(`${who.at('gone')}${command}`)).exitCode).toBe(2);
+  expect(await run(command.replaceAll(stableNode(), who.at('gone')))).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('run sovereign setup again'),
+  });
+});
+
+test('--toolsets and --bake shape both entries, and the cost is said', async () => {
+  const who = user();
+  const setup = (...flags) => who.sovereign('setup', '--client', 'opencode', ...flags);
+  const flagsOf = (server) => who.json('.config/opencode/opencode.json').mcp[server].command.slice(2);
+  const kilobytes = ({ stdout }) => Number(/can add ([\d.]+) KB/.exec(stdout)[1]);
+  for (const wrong of [
+    ['--toolsets', 'wlak'],
+    ['--toolsets', 'city'],
+    ['--bake', '~/none'],
+  ]) {
+    expect((await setup(...wrong)).stderr).toMatch(/bad_usage|no_bake/);
+  }
+  expect(who.files()).toEqual(['project', 'project/README.md']);
+
+  const bake = packagePath('dist', 'manual');
+  const few = await setup('--toolsets', 'walk,City', '--bake', bake);
+  expect([flagsOf('mage'), flagsOf('swordsman')]).toEqual([
+    ['--toolsets', 'walk,city'],
+    ['--toolsets', 'walk'],
+  ]);
+  expect(who.json('.config/opencode/opencode.json').mcp.mage.environment).toEqual({ AGENTPRIVACY_GUIDE_SITE: bake });
+  expect(kilobytes(await setup('--toolsets', 'all'))).toBeGreaterThan(kilobytes(few));
+  expect(flagsOf('mage')).toEqual([]);
+});
+
+test("Gemini CLI's one file and OpenCode's plugin are written and taken out", async () => {
+  const who = user({ '.gemini/settings.json': { theme: 'mine' } });
+  const setup = (flag) => who.sovereign('setup', '--client', 'gemini', '--client', 'opencode', flag);
+  const plugin = '.config/opencode/plugins/sovereign.js';
+  await setup('--hook');
+  expect(who.json('.gemini/settings.json')).toMatchObject({ mcpServers: OURS, hooks: { BeforeTool: [{}] } });
+  expect(who.files()).toContain(plugin);
+  await setup('--remove');
+  expect(who.json('.gemini/settings.json')).toEqual({ theme: 'mine', mcpServers: {}, hooks: {} });
+  expect(who.files()).not.toContain(plugin);
+});
+
+test("Homebrew's Node is named by the link that follows an upgrade", () => {
+  const who = user({ 'Cellar/node@22/22.1.0/bin/node': '', 'opt/other': '' });
+  const node = who.at('Cellar/node@22/22.1.0/bin/node');
+  expect(stableNode(node)).toBe(node);
+  fs.symlinkSync('../Cellar/node@22/22.1.0', who.at('opt/node@22'));
+  expect(stableNode(node)).toBe(who.at('opt/node@22/bin/node'));
 });
 
 test("LibreChat's entries are printed as YAML", async () => {
