@@ -2,6 +2,7 @@
 import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
 import { judgeInline } from './inline.ts';
 import { DECODED, DOWNLOADED, derivedFrom, isUnresolved, UNKNOWN } from './marks.ts';
+import { INTERPRETERS } from './programs.ts';
 import { setOf } from './rule.ts';
 import { childOf, resolve, type Scope } from './scope.ts';
 import { judgeWrite } from './targets.ts';
@@ -9,17 +10,6 @@ import { BREAK } from './words.ts';
 
 export const SHELLS = setOf('sh bash zsh dash ksh ash fish csh tcsh mksh');
 
-/** Each interpreter's language, and the flags that give it code. */
-export const INTERPRETERS: ReadonlyMap<string, { language: string; code: string[] }> = new Map(
-  Object.entries({
-    'python pypy py ipython': { language: 'python', code: ['-c'] },
-    'node nodejs tsx ts-node zx': { language: 'node', code: ['-e', '-p', '--eval', '--print'] },
-    ruby: { language: 'ruby', code: ['-e'] },
-    perl: { language: 'perl', code: ['-e', '-E'] },
-    php: { language: 'php', code: ['-r'] },
-    'lua rscript julia osascript': { language: 'other', code: ['-e'] },
-  }).flatMap(([programs, kind]) => programs.split(' ').map((program) => [program, kind] as const)),
-);
 const VALUED = ['-r', '--require', '--import', '--loader', '--env-file', '-W', '-X', '-I', '-d', '--tsconfig'];
 
 /** Reports code that nobody can read before it runs. Says whether there is none left to read. */

@@ -1,4 +1,4 @@
-// Programs whose arguments are data, so that a word such as `delete` among them means nothing.
+// Kinds of program. But for interpreters, their arguments are data, where a word such as `delete` means nothing.
 import { setOf } from './rule.ts';
 
 /** Their arguments are not even paths. */
@@ -20,6 +20,18 @@ export const READERS = setOf(`
 
 /** They take a pattern or a program first, and then print from files. */
 export const SEARCHERS = setOf('grep egrep fgrep zgrep rg ag ack sed awk mawk jq yq sd select-string findstr');
+
+/** Each interpreter's language, and the flags that give it code. */
+export const INTERPRETERS: ReadonlyMap<string, { language: string; code: string[] }> = new Map(
+  Object.entries({
+    'python pypy py ipython': { language: 'python', code: ['-c'] },
+    'node nodejs tsx ts-node zx': { language: 'node', code: ['-e', '-p', '--eval', '--print'] },
+    ruby: { language: 'ruby', code: ['-e'] },
+    perl: { language: 'perl', code: ['-e', '-E'] },
+    php: { language: 'php', code: ['-r'] },
+    'lua rscript julia osascript': { language: 'other', code: ['-e'] },
+  }).flatMap(([programs, kind]) => programs.split(' ').map((program) => [program, kind] as const)),
+);
 
 /** Compilers, checkers, test runners and editors: they work on the project and destroy nothing. */
 const TOOLS = setOf(`

@@ -2,11 +2,10 @@
 
 import { followLinks, isCredential, isSensitive, reachOf } from '../paths.ts';
 import { type Call, hasFlag, operandsOf, valuesOf } from './call.ts';
-import { INTERPRETERS } from './interpreters.ts';
 import { guardPrivate } from './keystore.ts';
 import { ENVIRONMENT, SECRET, TOKEN, UNKNOWN } from './marks.ts';
 import { isAllowedPath } from './permits.ts';
-import { LISTERS, READERS, SEARCHERS, TALKERS } from './programs.ts';
+import { INTERPRETERS, LISTERS, READERS, SEARCHERS, TALKERS } from './programs.ts';
 import { setOf } from './rule.ts';
 import { resolve, type Scope, spend } from './scope.ts';
 
