@@ -32,12 +32,25 @@ export function entriesOf(folder: string): string[] {
 
 const dotEntriesOf = (home: string): string[] => entriesOf(home).filter((file) => path.basename(file).startsWith('.'));
 
+/** A mount would let a socket be reached, and one on `/dev/null` would break that. A link to the home would show it all. */
+function isSettings(file: string, home: string): boolean {
+  const real = realPath(file);
+  const stats = real === undefined ? undefined : fs.statSync(real);
+  return Boolean(real && (stats?.isFile() || stats?.isDirectory()) && !contains(real, realPath(home) ?? home));
+}
+
+/** Tools that keep dot files in one folder link them from here too. */
+function linksInConfig(home: string): string[] {
+  return ['.config', '.config/git']
+    .flatMap((name) => entriesOf(path.join(home, name)))
+    .filter((file) => fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink());
+}
+
 export function showSystemAndHome(mounts: Mounts, home: string): void {
   for (const folder of SYSTEM) allow(mounts, 'read', folder);
   for (const folder of ['/tmp', '/var/tmp', home]) allow(mounts, 'private', folder);
-  for (const file of dotEntriesOf(home)) {
-    // A link to the home itself, or above it, would show everything.
-    if (!contains(realPath(file) ?? '/', realPath(home) ?? home)) allow(mounts, 'read', file);
+  for (const file of [...dotEntriesOf(home), ...linksInConfig(home)]) {
+    if (isSettings(file, home)) allow(mounts, 'read', file);
   }
   for (const name of PRIVATE_IN_HOME) allow(mounts, 'private', path.join(home, name));
   for (const name of PACKAGE_CACHES) allow(mounts, 'write', path.join(home, name));
@@ -45,7 +58,7 @@ export function showSystemAndHome(mounts: Mounts, home: string): void {
 
 /** Shows what is installed beside a folder of programs, since most of them are links into it. */
 export function showPrograms(mounts: Mounts, folder: string, home: string): void {
-  const isTooWide = (real: string): boolean => contains(real, home) || real.lastIndexOf('/') === 0;
+  const isTooWide = (real: string): boolean => contains(real, realPath(home) ?? home) || real.lastIndexOf('/') === 0;
   const real = path.isAbsolute(folder) ? realPath(folder) : undefined;
   if (!real) return;
   keepLinks(mounts, folder);

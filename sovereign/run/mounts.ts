@@ -20,6 +20,11 @@ export interface Mounts {
 export const contains = (folder: string, file: string): boolean =>
   `${file}/`.startsWith(folder === '/' ? '/' : `${folder}/`);
 
+/** A path and the folders above it, as far as `top`. */
+export function foldersUpTo(top: string, file: string): string[] {
+  return file === top || file === '/' ? [file] : [file, ...foldersUpTo(top, path.dirname(file))];
+}
+
 /** Undefined for what is not there, or cannot be reached by this user. */
 export function realPath(file: string): string | undefined {
   try {

@@ -6,7 +6,17 @@ import { CodedError } from '../../shared/errors.ts';
 import { packagePath, type Settings } from '../../shared/host/settings.ts';
 import type { LocalClient } from '../clients/machine.ts';
 import { boundSockets, credentialsIn, entriesOf, showPrograms, showSystemAndHome } from './home.ts';
-import { type Access, accessAt, allow, contains, isShown, type Mounts, placeOf, realPath } from './mounts.ts';
+import {
+  type Access,
+  accessAt,
+  allow,
+  contains,
+  foldersUpTo,
+  isShown,
+  type Mounts,
+  placeOf,
+  realPath,
+} from './mounts.ts';
 import { type Guarded, gitFolderOf, guardedIn } from './project.ts';
 
 /** What the owner adds, by flag or in a project's policy that they trust. Paths are absolute. */
@@ -18,6 +28,8 @@ export interface Grants {
 export interface ProfileRequest {
   home: string;
   project: string;
+  /** Where the command starts: the project, or a folder in it. */
+  folder: string;
   settings: Settings;
   /** The client that is to run, if it is one that we know. Only its own state is writable, and its own login shown. */
   client: LocalClient | undefined;
@@ -74,9 +86,14 @@ function showReadOnly(mounts: Mounts, file: string): void {
   if (real && accessAt(mounts, real) !== 'read') allow(mounts, 'read', file);
 }
 
-function keepAdditionsPrivate(mounts: Mounts, folder: string): void {
+/** A stranger or an earlier sandbox may have made any link in a project, so none that leads out of it is followed. */
+const leavesProject = (project: string, file: string): boolean =>
+  foldersUpTo('/', file).some((at) => contains(project, placeOf(at))) && !contains(project, realPath(file) ?? project);
+
+function keepAdditionsPrivate(mounts: Mounts, folder: string, project: string): void {
+  if (leavesProject(project, folder)) return;
   mounts.rules.set(realPath(folder) ?? placeOf(folder), 'private');
-  for (const file of entriesOf(folder)) allow(mounts, 'read', file);
+  for (const file of entriesOf(folder)) if (!leavesProject(project, file)) allow(mounts, 'read', file);
 }
 
 function hideOurSecrets(mounts: Mounts, { home, privateFolders, exports, publicStore }: Settings): void {
@@ -89,29 +106,31 @@ function hideOurSecrets(mounts: Mounts, { home, privateFolders, exports, publicS
   }
 }
 
-export function profileFor({ home, project, settings, client, programs, grants }: ProfileRequest): Profile {
+export function profileFor({ home, project, folder, settings, client, programs, grants }: ProfileRequest): Profile {
   const mounts: Mounts = { rules: new Map(), links: new Map() };
   const state = client?.state ?? [];
   showSystemAndHome(mounts, home);
-  for (const folder of programs) showPrograms(mounts, folder, home);
-  for (const folder of [project, gitFolderOf(project) ?? project, ...state]) allow(mounts, 'write', folder);
+  for (const bin of programs) if (!leavesProject(project, path.resolve(bin))) showPrograms(mounts, bin, home);
+  for (const own of [project, gitFolderOf(project) ?? project, ...state]) allow(mounts, 'write', own);
   for (const file of credentialsIn(home)) {
-    if (!state.some((folder) => contains(folder, file))) allow(mounts, 'hidden', file);
+    if (!state.some((own) => contains(own, file))) allow(mounts, 'hidden', file);
   }
   // Claude Code rewrites its list of servers at every start, and that lies loose in the home.
   if (client && path.dirname(client.config) === home) allow(mounts, 'copy', client.config);
   grant(mounts, grants, settings);
 
-  const granted = (file: string): boolean => grants.write.some((folder) => realPath(folder) === placeOf(file));
-  const guarded = [...guardedIn(project), ...(client ? guardedOf(client) : [])]
+  const granted = (file: string): boolean => grants.write.some((shared) => realPath(shared) === placeOf(file));
+  const guarded = [...guardedIn(project, folder), ...(client ? guardedOf(client) : [])]
     .map((one) => ({ ...one, path: placeOf(one.path) }))
     .filter((one) => accessAt(mounts, one.path) === 'write' && !granted(one.path));
-  for (const file of [...guarded.map((one) => one.path), installation(), process.execPath, settings.bake]) {
-    showReadOnly(mounts, file);
+  for (const { path: file } of guarded) {
+    if (!leavesProject(project, file) || isShown(mounts, realPath(file) ?? file)) showReadOnly(mounts, file);
   }
+  for (const file of [installation(), process.execPath, settings.bake]) showReadOnly(mounts, file);
   // OpenCode insists on adding files to its folders of settings and plugins, which are not its state.
   if (client && !state.includes(client.folder)) {
-    for (const folder of [client.folder, path.join(project, `.${client.name}`)]) keepAdditionsPrivate(mounts, folder);
+    for (const own of [client.folder, path.join(project, `.${client.name}`)])
+      keepAdditionsPrivate(mounts, own, project);
   }
   hideOurSecrets(mounts, settings);
   return { mounts, guarded };

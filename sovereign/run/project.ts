@@ -7,7 +7,7 @@ import { CLIENTS } from '../../shared/clients/index.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { projectOf } from '../../shared/host/project.ts';
 import { TEAM_POLICY_FILE } from '../../shared/team-policy.ts';
-import { contains, realPath } from './mounts.ts';
+import { contains, foldersUpTo, realPath } from './mounts.ts';
 import { SYSTEM_PROGRAMS } from './sandbox.ts';
 
 /** A path that nothing inside may change, or make if it is not there. */
@@ -47,13 +47,16 @@ function clientSettingsIn(project: string): Guarded[] {
 const lineIn = (file: string): string | undefined =>
   fs.statSync(file, { throwIfNoEntry: false })?.isFile() ? fs.readFileSync(file, 'utf8').trim() : undefined;
 
-/** The repository's own folder. That of a linked worktree counts only if it names this project in turn. */
+/** The repository's own folder. That of a linked worktree or a submodule counts only if it names this project in turn. */
 export function gitFolderOf(project: string): string | undefined {
   const dotGit = path.join(project, '.git');
   if (fs.lstatSync(dotGit, { throwIfNoEntry: false })?.isDirectory()) return dotGit;
   const named = lineIn(dotGit)?.match(/^gitdir: (.+)$/)?.[1];
   const own = named && realPath(path.resolve(project, named));
-  if (!own || contains(project, own) || path.basename(path.dirname(own)) !== 'worktrees') return undefined;
+  if (!own || contains(project, own)) return undefined;
+  const worktree = lineIn(path.join(own, 'config'))?.match(/^\s*worktree = (.+)$/m)?.[1];
+  if (worktree && own.includes('/modules/') && path.resolve(own, worktree) === project) return own;
+  if (path.basename(path.dirname(own)) !== 'worktrees') return undefined;
   return path.resolve(own, lineIn(path.join(own, 'gitdir')) ?? '') === dotGit ? path.resolve(own, '../..') : undefined;
 }
 
@@ -67,14 +70,22 @@ const foldersIn = (folder: string): string[] =>
 
 /** What chooses the commands that git runs, in a repository's folder and those of its submodules and worktrees. */
 function gitSettingsIn(folder: string): Guarded[] {
-  // A submodule's name may have slashes.
-  if (!fs.existsSync(path.join(folder, 'HEAD'))) return foldersIn(folder).flatMap(gitSettingsIn);
   const files = ['config', 'config.worktree', 'commondir'].map((name) => ({
     path: path.join(folder, name),
     isFolder: false,
   }));
   const inner = ['modules', 'worktrees'].flatMap((name) => foldersIn(path.join(folder, name)));
-  return [{ path: path.join(folder, 'hooks'), isFolder: true }, ...files, ...inner.flatMap(gitSettingsIn)];
+  return [
+    { path: path.join(folder, 'hooks'), isFolder: true },
+    ...files,
+    ...inner.flatMap(repositoriesIn).flatMap(gitSettingsIn),
+  ];
+}
+
+/** A submodule's name may have slashes. A sandbox can remove `HEAD`, so it is the guarded files that show a repository. */
+function repositoriesIn(folder: string): string[] {
+  const isOne = ['config', 'commondir'].some((name) => lineIn(path.join(folder, name)) !== undefined);
+  return isOne ? [folder] : foldersIn(folder).flatMap(repositoriesIn);
 }
 
 /** Hooks and further settings that git is told to read from the working tree. Listing them runs none. */
@@ -96,13 +107,14 @@ function namedByGit(project: string, gitFolder: string): Guarded[] {
     });
 }
 
-export function guardedIn(project: string): Guarded[] {
+/** Clients read settings from `folder`, where they start, and from each folder above it. */
+export function guardedIn(project: string, folder: string): Guarded[] {
   const gitFolder = gitFolderOf(project);
   const git = gitFolder ? [...gitSettingsIn(gitFolder), ...namedByGit(project, gitFolder)] : [];
   const dotGit = path.join(project, '.git');
   const pointer = lineIn(dotGit) === undefined ? [] : [{ path: dotGit, isFolder: false }];
   return [
-    ...clientSettingsIn(project),
+    ...foldersUpTo(project, folder).flatMap(clientSettingsIn),
     { path: path.join(project, TEAM_POLICY_FILE), isFolder: false },
     ...git,
     ...pointer,

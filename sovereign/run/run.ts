@@ -145,7 +145,7 @@ export async function planRun(
     ...[program, realPath(program) ?? program, process.execPath].map((file) => path.dirname(file)),
   ];
   makeSharedFolders(settings, client);
-  const profile = profileFor({ home: os.homedir(), project, settings, client, programs, grants });
+  const profile = profileFor({ home: os.homedir(), project, folder, settings, client, programs, grants });
 
   const passphraseFile = options.passphraseFile ?? (entry && passphraseFileOf(entry.argv));
   if (passphraseFile) allow(profile.mounts, 'hidden', absolutePath(passphraseFile));

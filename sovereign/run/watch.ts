@@ -2,6 +2,7 @@
 // file that appears is set aside. An empty file could not stand in: clients and git would read it.
 import fs from 'node:fs';
 import path from 'node:path';
+import { entriesOf } from './home.ts';
 import { allow } from './mounts.ts';
 import type { Profile } from './profile.ts';
 
@@ -9,20 +10,45 @@ const EVERY_MS = 250;
 
 const statsOf = (file: string): fs.Stats | undefined => fs.lstatSync(file, { throwIfNoEntry: false });
 
-/** Returns the folders that it made, deepest first. */
-function makeStandIns({ guarded, mounts }: Profile): string[] {
-  const made: string[] = [];
-  function make(folder: string): void {
-    if (statsOf(folder)) return;
-    make(path.dirname(folder));
-    fs.mkdirSync(folder);
-    made.unshift(folder);
+/** The sticky bit marks a stand-in, so that whichever run ends last can clear it away. */
+const STAND_IN = 0o1000;
+
+function isEmptyStandIn(folder: string): boolean {
+  const stats = statsOf(folder);
+  return Boolean(stats?.isDirectory() && stats.mode & STAND_IN) && fs.readdirSync(folder).length === 0;
+}
+
+const guardedFolders = ({ guarded }: Profile): string[] => guarded.flatMap((one) => (one.isFolder ? one.path : []));
+
+function makeStandIns(profile: Profile): void {
+  for (const folder of guardedFolders(profile)) {
+    if (!statsOf(folder)) fs.mkdirSync(folder, { recursive: true, mode: STAND_IN | 0o777 });
+    if (isEmptyStandIn(folder) && !profile.mounts.rules.has(folder)) allow(profile.mounts, 'read', folder);
   }
-  for (const { path: folder } of guarded.filter(({ isFolder }) => isFolder)) {
-    make(folder);
-    if (made.includes(folder) && !mounts.rules.has(folder)) allow(mounts, 'read', folder);
+}
+
+/** Where any process that we can see has something mounted. proc(5) writes white space and backslashes in octal. */
+function mountPoints(): Set<string> {
+  const lines = entriesOf('/proc')
+    .filter((folder) => /\/\d+$/.test(folder))
+    .flatMap((folder) => {
+      try {
+        return fs.readFileSync(`${folder}/mountinfo`, 'utf8').split('\n');
+      } catch {
+        return []; // It has ended.
+      }
+    });
+  const unescaped = (field = ''): string =>
+    field.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
+  return new Set(lines.map((line) => unescaped(line.split(' ')[4])));
+}
+
+/** Removing a folder takes its mount off in every sandbox, so one that another run uses is left to that run. */
+function removeStandIns(profile: Profile): void {
+  const inUse = mountPoints();
+  for (const folder of guardedFolders(profile)) {
+    for (let at = folder; !inUse.has(at) && isEmptyStandIn(at); at = path.dirname(at)) fs.rmdirSync(at);
   }
-  return made;
 }
 
 export interface Watch {
@@ -32,7 +58,7 @@ export interface Watch {
 
 /** Adds the stand-ins to the profile's mounts. */
 export function watchGuarded(profile: Profile): Watch {
-  const standIns = makeStandIns(profile);
+  makeStandIns(profile);
   const before = new Map(
     profile.guarded.map(({ path: file }) => {
       const stats = statsOf(file);
@@ -73,9 +99,7 @@ export function watchGuarded(profile: Profile): Watch {
     end() {
       clearInterval(timer);
       lookAtAll();
-      // One that is no longer empty is in use.
-      for (const folder of standIns)
-        if (statsOf(folder)?.isDirectory() && fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+      removeStandIns(profile);
       return [...notices];
     },
   };
