@@ -99,7 +99,13 @@ const [mage, swordsman, sovereign, examiner] = await Promise.all([
   bundleCommand('examiner', 'swordsman'),
   build({
     ...COMMON,
-    entryPoints: { index: 'shared/index.ts', mage: 'mage/index.ts', swordsman: 'swordsman/index.ts' },
+    entryPoints: {
+      index: 'shared/index.ts',
+      mage: 'mage/index.ts',
+      guard: 'mage/guard.ts',
+      bake: 'bake/index.ts',
+      swordsman: 'swordsman/index.ts',
+    },
     outdir: 'dist/lib',
     packages: 'external',
   }),

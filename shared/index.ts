@@ -38,4 +38,4 @@ export {
   verifyReceipt,
   verifyRelationship,
 } from './formats/verifiers.ts';
-export { type DocumentOptions, type DocumentVerdict, verifyDocument } from './formats/verify.ts';
+export { type DocumentOptions, type DocumentVerdict, type VerdictByKind, verifyDocument } from './formats/verify.ts';

@@ -4,12 +4,13 @@ import { CLIENT_NAMES } from '../shared/formats/evidence/client-names.ts';
 import { createLog } from '../shared/host/log.ts';
 import { type Environment, readSettings } from '../shared/host/settings.ts';
 import { WITNESS_CLIENT } from '../shared/host/witness-files.ts';
-import { createServer, type SuiteServer } from '../shared/mcp/server.ts';
+import { createServer, type SuiteServer, type ToolTypes, type TypedServer } from '../shared/mcp/server.ts';
 import { chooseToolsets } from '../shared/mcp/tool.ts';
 import { openGate } from './gate/gate.ts';
 import { logRefusal } from './gate/refusals.ts';
+import { checkVacant, type InitRequest, initKeystore } from './keystore/init.ts';
 import { updateStoreAtStart } from './kinds/claim/publish.ts';
-import { KINDS, toolsets } from './kinds/registry.ts';
+import { KINDS, type SwordsmanTool, toolsets } from './kinds/registry.ts';
 import { startPush } from './kinds/witnesses.ts';
 
 export interface SwordsmanOptions {
@@ -21,7 +22,10 @@ export interface SwordsmanOptions {
   confined?: string;
 }
 
-export interface Swordsman extends SuiteServer {
+/** `{input, body}` by the name of each tool. */
+export type SwordsmanTools = ToolTypes<SwordsmanTool>;
+
+export interface Swordsman extends TypedServer<SwordsmanTools> {
   /** Opens an encrypted seed for the life of this process. `passphrase` is called only if one is needed. */
   unlock(passphrase: () => Promise<string>): Promise<void>;
 }
@@ -62,5 +66,19 @@ export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
     await server.connect(transport);
     await updateStoreAtStart(gate, { settings, log });
   };
-  return { ...server, connect, unlock: gate.unlock };
+  return { ...server, connect, unlock: gate.unlock } as Swordsman;
+}
+
+export interface KeystoreOptions extends InitRequest, Pick<SwordsmanOptions, 'env'> {}
+
+/** Does what `swordsman init` does. An identity that is already there is never replaced: that is `identity_exists`. */
+export async function createKeystore({
+  env,
+  ...request
+}: KeystoreOptions = {}): Promise<{ did: string; keystore: string }> {
+  const settings = readSettings(env);
+  const { keystore } = openGate(settings.keystore, KINDS, createLog('swordsman', settings.logLevel));
+  checkVacant(keystore.files);
+  await initKeystore(keystore.files, KINDS, request);
+  return { did: keystore.identity().did, keystore: keystore.files.folder };
 }

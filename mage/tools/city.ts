@@ -107,8 +107,8 @@ const browserActionPrepare = tool({
   run: (input, { now }: MageContext) => prepareBrowserAction(input, now()),
 });
 
-export const cityToolset: Toolset<MageContext> = {
+export const cityToolset = {
   name: 'city',
   purpose: 'Find your way in, and draft for services outside this product.',
   tools: [experienceOverview, experienceRoute, cityInvitationDraft, browserActionPrepare],
-};
+} satisfies Toolset<MageContext>;

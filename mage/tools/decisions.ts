@@ -171,8 +171,8 @@ const fingerprint = tool({
   onError,
 });
 
-export const decisionsToolset: Toolset<MageContext> = {
+export const decisionsToolset = {
   name: 'decisions',
   purpose: 'Put questions about a state, and tell a confident answer from an ambiguous one.',
   tools: [evaluateQuestions, evaluateDecision, calibrate, prune, fingerprint],
-};
+} satisfies Toolset<MageContext>;

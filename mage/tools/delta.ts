@@ -129,7 +129,7 @@ const schemaResource = (name: string, description: string, schema: object): Reso
   read: () => schema,
 });
 
-export function deltaToolset(connectors: Connector[] = []): Toolset<MageContext> {
+export function deltaToolset(connectors: Connector[] = []) {
   function evidenceFor(
     { claim, sources }: ClaimRequest,
     at: number,
@@ -167,5 +167,5 @@ export function deltaToolset(connectors: Connector[] = []): Toolset<MageContext>
       ...STORE_RESOURCES,
     ],
     prompts: DELTA_PROMPTS,
-  };
+  } satisfies Toolset<MageContext>;
 }

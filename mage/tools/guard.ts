@@ -177,8 +177,8 @@ const verifyReceipt = tool({
   },
 });
 
-export const guardToolset: Toolset<MageContext> = {
+export const guardToolset = {
   name: 'guard',
   purpose: 'Judge tool calls, commands, patches and configs, offline.',
   tools: [verifyToolCall, verifyIntentBinding, auditMcpConfig, verifyReceipt, commandSafety, codePatch],
-};
+} satisfies Toolset<MageContext>;

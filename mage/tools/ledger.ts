@@ -39,8 +39,8 @@ const recordVerify = tool({
   },
 });
 
-export const ledgerToolset: Toolset<MageContext> = {
+export const ledgerToolset = {
   name: 'ledger',
   purpose: 'Verify anything that a Swordsman signs.',
   tools: [recordVerify],
-};
+} satisfies Toolset<MageContext>;

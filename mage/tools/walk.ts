@@ -136,11 +136,11 @@ const cardVerify = tool({
     verdictReply(verifyAs(cardFormat, readDocument(card, 'card', settings), { signer })),
 });
 
-export function walkToolset({ vtaMode }: Settings): Toolset<MageContext> {
+export function walkToolset({ vtaMode }: Settings) {
   const plain = vtaMode ? [] : [comparePlain];
   return {
     name: 'walk',
     purpose: 'Search and walk the knowledge base, and evolve, draw and verify City Keys.',
     tools: [...guideTools, latticeMove, keyDerive, keyEvolve, sigilRender, ...plain, keyVerify, cardVerify],
-  };
+  } satisfies Toolset<MageContext>;
 }

@@ -11,7 +11,7 @@ import { consistencyFormat, inclusionFormat } from './ledger/proof.ts';
 import type { ReportOptions } from './ledger/report.ts';
 import { type Witnessed, witnessingOf } from './ledger/witness-policy.ts';
 import type { AttestationOptions } from './meeting/statement.ts';
-import { DOCUMENT_KINDS, formatsFitting, summarise } from './registry.ts';
+import { DOCUMENT_KINDS, formatsFitting, type KnownFormat, summarise } from './registry.ts';
 import { type Pins, pinsOf, type VerifyOptions } from './trust.ts';
 import { failedVerdict, type Verdict, verdictOn } from './verdict.ts';
 
@@ -29,6 +29,14 @@ export interface DocumentVerdict extends Verdict {
   /** The verdict on the proof, if one was given. */
   proof?: Verdict;
 }
+
+type VerdictOf<Of> =
+  Of extends Format<infer Facts, never, infer Kind>
+    ? DocumentVerdict & { kind: Kind } & (({ ok: true } & Facts) | ({ ok: false } & Partial<Facts>))
+    : never;
+
+/** Testing its `kind` narrows it to what that format reports. */
+export type VerdictByKind = VerdictOf<KnownFormat> | (DocumentVerdict & { kind: 'unknown'; ok: false });
 
 function whyUnknown({ value, otherPicture }: Document): string {
   if (otherPicture) {
@@ -133,7 +141,11 @@ function demandedKind(kind: string | undefined): string | undefined {
 }
 
 /** Recognises a document by its marks and checks it. Use `documentFromBytes` to read one from a file. */
-export function verifyDocument(document: Document, options: DocumentOptions = {}): DocumentVerdict {
+export function verifyDocument(document: Document, options: DocumentOptions = {}): VerdictByKind {
+  return verdictOnAny(document, options) as VerdictByKind;
+}
+
+function verdictOnAny(document: Document, options: DocumentOptions): DocumentVerdict {
   const [pins, demanded] = [pinsOf(options), demandedKind(options.kind)];
   const fitting: Format<object, DocumentOptions>[] = formatsFitting(document);
   const [format] = fitting;

@@ -2,7 +2,14 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JsonObject } from '../json.ts';
 import { type BaseContext, callTool, type Service, toolsOf } from './call.ts';
 import { type Offer, serveOffer } from './connection.ts';
-import { listingOf, type Reply, type ToolListing, type ToolsetListing, toolsetListingOf } from './tool.ts';
+import {
+  listingOf,
+  type Reply,
+  type Signature,
+  type ToolListing,
+  type ToolsetListing,
+  toolsetListingOf,
+} from './tool.ts';
 
 /** What the two server factories return. */
 export interface SuiteServer {
@@ -13,6 +20,32 @@ export interface SuiteServer {
   describe(): ToolsetListing[];
   /** Calls a tool without a connection. A failure is a reply with `isError`. */
   call(name: string, input?: JsonObject): Promise<Reply>;
+}
+
+type SignaturesOf<Tools> = Tools extends { signature?: infer Types extends Signature } ? Types : never;
+
+/** `{input, body}` by the name of each tool in a union of declared tools. */
+export type ToolTypes<Tools> = { [Types in SignaturesOf<Tools> as Types['name']]: Omit<Types, 'name'> };
+
+export type TypedReply<Body> = { png?: Uint8Array } & (
+  | { isError: false; body: Body }
+  | { isError: true; body: JsonObject }
+);
+
+/** `never` unless the type is too wide to be checked, as a name is that a `string` variable holds. */
+type IfAnyString<Text> = string extends Text ? unknown : never;
+
+/** A server whose `call` is checked by the tool's name. What is known only at run time is checked then. */
+export interface TypedServer<Tools extends Record<keyof Tools, Omit<Signature, 'name'>>>
+  extends Omit<SuiteServer, 'call'> {
+  call<Name extends keyof Tools & string>(
+    name: Name,
+    ...input: Record<never, never> extends Tools[Name]['input']
+      ? [input?: Tools[Name]['input']]
+      : [input: Tools[Name]['input']]
+  ): Promise<TypedReply<Tools[Name]['body']>>;
+  call<Input extends JsonObject>(name: keyof Tools & string, input: Input & IfAnyString<keyof Input>): Promise<Reply>;
+  call<Name extends string>(name: Name & IfAnyString<Name>, input?: JsonObject): Promise<Reply>;
 }
 
 export function offerOf<Context extends BaseContext>(service: Service<Context>): Offer {

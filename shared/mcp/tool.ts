@@ -17,12 +17,12 @@ export const READ_ONLY: Annotations = { readOnlyHint: true, openWorldHint: false
 export const APPENDS: Annotations = { readOnlyHint: false, destructiveHint: false, openWorldHint: false };
 
 /** A result with more to it than a JSON body. */
-export class Reply {
-  readonly body: object;
+export class Reply<Body extends object = object> {
+  readonly body: Body;
   readonly png?: Uint8Array;
   readonly isError: boolean;
 
-  constructor(body: object, { png, isError = false }: { png?: Uint8Array; isError?: boolean } = {}) {
+  constructor(body: Body, { png, isError = false }: { png?: Uint8Array; isError?: boolean } = {}) {
     this.body = body;
     this.png = png;
     this.isError = isError;
@@ -48,8 +48,37 @@ export interface Tool<Context, Input extends z.ZodObject = z.ZodObject> {
   refuses?: Record<string, [code: string, message: string]>;
 }
 
-/** Ties a handler's argument types to its schema. */
-export function tool<Context, Input extends z.ZodObject>(declaration: Tool<Context, Input>): Tool<Context> {
+/** What a tool takes and gives, by each of its names. */
+export interface Signature<Name extends string = string, Input = unknown, Body = unknown> {
+  name: Name;
+  input: Input;
+  body: Body;
+}
+
+/** `signature` is never set. It carries the types that the library's `call` is checked against. */
+export type TypedTool<Context, Types extends Signature> = Tool<Context> & { signature?: Types };
+
+type BodyOf<Result> = Result extends Reply<infer Body> ? Body : Result;
+
+/** Ties a handler's argument types to its schema. An `onError` that answers with no `isError` adds its own body. */
+export function tool<
+  Context,
+  Input extends z.ZodObject,
+  Name extends string,
+  Result extends object,
+  Alias extends string = never,
+  Fallback extends object = object,
+>(
+  declaration: Omit<Tool<Context, Input>, 'name' | 'aliases' | 'run' | 'onError'> & {
+    name: Name;
+    aliases?: Alias[];
+    run(input: z.output<Input>, context: Context): Result | Promise<Result>;
+    onError?(error: CodedError, context: Context, given: JsonObject): Reply<Fallback>;
+  },
+): TypedTool<
+  Context,
+  Signature<Name | NoInfer<Alias>, z.input<Input>, BodyOf<Result> | (object extends Fallback ? never : Fallback)>
+> {
   return declaration;
 }
 

@@ -33,7 +33,16 @@ const PURPOSES = {
   trust: "Deal with another owner's Swordsman, with your owner's consent.",
 };
 
-const REGISTRY: { kinds: Kind[]; toolset: keyof typeof PURPOSES; tools: Tool<SwordsmanContext>[] }[] = [
+interface Line<Tools> {
+  kinds: Kind[];
+  toolset: keyof typeof PURPOSES;
+  tools: Tools;
+}
+
+/** Keeps each tool's own type, for the library. */
+const lines = <Lists extends Tool<SwordsmanContext>[][]>(...all: { [At in keyof Lists]: Line<Lists[At]> }) => all;
+
+const REGISTRY = lines(
   { kinds: [{ ...keyKind, afterRotation: signHeadAgain }], toolset: 'walk', tools: keyTools },
   { kinds: [citationKind], toolset: 'walk', tools: [citationSign] },
   { kinds: [], toolset: 'ledger', tools: [ledgerCheckpoint, ledgerCompare, ledgerPath] },
@@ -44,14 +53,16 @@ const REGISTRY: { kinds: Kind[]; toolset: keyof typeof PURPOSES; tools: Tool<Swo
   { kinds: [psiOfferKind, psiReplyKind, psiFinishKind], toolset: 'trust', tools: [psiBlind, psiUnblind] },
   { kinds: [attestationKind], toolset: 'trust', tools: [proofPredicate] },
   { kinds: [relationshipKind], toolset: 'trust', tools: [vrcIssue] },
-];
+);
+
+export type SwordsmanTool = (typeof REGISTRY)[number]['tools'][number] | ReturnType<typeof consentTools>[number];
 
 export const KINDS: readonly Kind[] = [...REGISTRY.flatMap(({ kinds }) => kinds), consentKind, keysKind, policyKind];
 
 /** All the toolsets. The consent tools join `trust`, and can ask about the tools of those that are `on`. */
 export function toolsets(on: string[] = Object.keys(PURPOSES)): Toolset<SwordsmanContext>[] {
   const toolsOf = (names: string[]): Tool<SwordsmanContext>[] =>
-    REGISTRY.filter(({ toolset }) => names.includes(toolset)).flatMap(({ tools }) => tools);
+    REGISTRY.filter(({ toolset }) => names.includes(toolset)).flatMap(({ tools }): Tool<SwordsmanContext>[] => tools);
   return Object.entries(PURPOSES).map(([name, purpose]) => ({
     name,
     purpose,

@@ -5,21 +5,18 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { tempDir, tempTree } from '../support/world.ts';
 
-const CONSUMER = `
-import { documentFromBytes, type Verdict, verifyDocument } from 'sovereign-suite';
-import { createMage } from 'sovereign-suite/mage';
-import { createSwordsman } from 'sovereign-suite/swordsman';
-import fs from 'node:fs';
-
-const verdict: Verdict = verifyDocument(documentFromBytes(fs.readFileSync('sigil.png'), 'the sigil'));
-const { isError } = await createMage().call('guide_search', { query: 'ledger' });
-// @ts-expect-error The options are typed.
-const wrong: Parameters<typeof createMage>[0] = { toolsets: 1 };
-console.log(verdict.ok, isError, createSwordsman({ toolsets: ['ledger'] }).list().length);
-`;
+/** The manual's examples. Each ends with a comment that gives its output. */
+const EXAMPLES = [...fs.readFileSync('docs/library.md', 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(
+  ([, code]) => code,
+);
+const PROGRAMS = [fs.readFileSync('test/ci/consumer.ts', 'utf8'), ...EXAMPLES];
 
 async function installed(spec) {
-  const cwd = tempTree({ 'package.json': { type: 'module' }, 'main.ts': CONSUMER });
+  const cwd = tempTree({
+    'package.json': { type: 'module' },
+    'notes/tea.md': '# Tea\n\nSteep green tea for two minutes.\n',
+    ...Object.fromEntries(PROGRAMS.map((code, index) => [`${index}.ts`, code])),
+  });
   await execa('npm', ['install', '--prefer-offline', spec], { cwd });
   const run = (command, ...args) =>
     execa(path.join(cwd, 'node_modules/.bin', command), args, { cwd, env: { HOME: cwd } });
@@ -49,10 +46,18 @@ test('from a tarball, the demo, setup and report run, and the library works and 
   );
 
   const types = ['--typeRoots', path.resolve('node_modules/@types'), '--types', 'node'];
-  await execa(path.resolve('node_modules/.bin/tsc'), ['--strict', '--module', 'nodenext', ...types, 'main.ts'], {
-    cwd,
-  });
-  expect((await execa(process.execPath, ['main.js'], { cwd, env: { HOME: cwd } })).stdout).toBe('true false 1');
+  await execa(
+    path.resolve('node_modules/.bin/tsc'),
+    ['--strict', '--module', 'nodenext', ...types, ...PROGRAMS.map((_, index) => `${index}.ts`)],
+    {
+      cwd,
+    },
+  );
+  expect(EXAMPLES.length).toBeGreaterThan(3);
+  for (const [index, code] of PROGRAMS.entries()) {
+    const { stdout } = await execa(process.execPath, [`${index}.js`], { cwd, env: { HOME: cwd } });
+    expect(stdout).toBe(/\/\/ (.*)\n$/.exec(code)[1]);
+  }
 });
 
 test('from a git URL, the demo runs', { timeout: 600_000 }, async () => {

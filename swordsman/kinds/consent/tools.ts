@@ -61,7 +61,7 @@ const NEXT = {
   expired: 'Call consent_request again.',
 };
 
-export function consentTools(tools: Tool<SwordsmanContext>[]): Tool<SwordsmanContext>[] {
+export function consentTools(tools: Tool<SwordsmanContext>[]) {
   const signers = tools.filter(({ signs }) => signs);
 
   const consentRequest = tool({
