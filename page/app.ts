@@ -4,7 +4,8 @@ import { DOCUMENT_KINDS } from '../shared/formats/registry.ts';
 import { checkSize } from '../shared/limits.ts';
 import { publicKeyFrom } from '../shared/signer.ts';
 import { textToBytes } from '../shared/text.ts';
-import { fill, html } from './dom.ts';
+import { fill, html, printWholeLists } from './dom.ts';
+import { forgetFilters } from './filters.ts';
 import { type Given, looksLike } from './inspect.ts';
 import { findingView, problemView, type Shown } from './views/verdict.ts';
 import { createChecker, messageOf } from './worker.ts';
@@ -83,6 +84,8 @@ export function startPage(script: string): void {
     if (role === 'document') {
       // A proof is about one document. One that was given first waits for its own.
       if (slots.document) slots.proof = undefined;
+      forgetFilters();
+      document.body.classList.remove('own-session');
       byId('handed-over').hidden = true;
     }
     slots[role] = slot;
@@ -157,6 +160,7 @@ export function startPage(script: string): void {
     byId('paste-open').setAttribute('aria-expanded', String(opening));
     if (opening) text.focus();
   });
+  printWholeLists();
   signer.addEventListener('input', check);
   kind.append(...DOCUMENT_KINDS.toSorted().map((name) => html('option', {}, name)));
   kind.addEventListener('change', check);
@@ -188,6 +192,8 @@ export function startPage(script: string): void {
 
   const report = byId('report').textContent;
   if (!report?.trim()) return;
-  put('document', { name: 'The report in this page', bytes: textToBytes(report) });
+  const own = { name: 'The report in this page', bytes: textToBytes(report) };
+  put('document', own);
+  document.body.classList.toggle('own-session', looksLike('session-report', own));
   byId('handed-over').hidden = false;
 }

@@ -6,7 +6,7 @@ type Attributes = Record<string, string | number>;
 
 /** Laying out megabytes of text would freeze the page. */
 const MAX_TEXT = 2000;
-const MAX_JSON = 20_000;
+const MAX_BLOCK = 20_000;
 const PAGE_ROWS = 25;
 
 /** Zero-width characters, and the tags in which text can be smuggled. Joiners stay, as scripts and emoji need them. */
@@ -51,20 +51,32 @@ export function card(title: string, ...children: Child[]): HTMLElement {
   return html('section', { class: 'card' }, html('h2', {}, title), ...children);
 }
 
-export function jsonBlock(value: unknown): HTMLElement {
+/** Text that keeps its lines and tabs. */
+export function textBlock(text: string): HTMLElement {
   const block = html('pre');
-  block.textContent = clipped(JSON.stringify(value, null, 2), MAX_JSON)
-    .split('\n')
-    .map(visible)
-    .join('\n');
+  block.textContent = clipped(text, MAX_BLOCK).replace(/[^\n\t]+/g, visible);
   return block;
 }
 
-/** JSON that is laid out only once it is opened. */
-export function foldedJson(summary: HTMLElement, value: unknown): HTMLElement {
+export const jsonBlock = (value: unknown): HTMLElement => textBlock(JSON.stringify(value, null, 2));
+
+/** What is laid out only once it is opened. */
+export function folded(summary: HTMLElement, inside: () => HTMLElement): HTMLElement {
   const details = html('details', {}, summary);
-  details.addEventListener('toggle', () => details.append(jsonBlock(value)), { once: true });
+  details.addEventListener('toggle', () => details.append(inside()), { once: true });
   return details;
+}
+
+export const foldedJson = (summary: HTMLElement, value: unknown): HTMLElement =>
+  folded(summary, () => jsonBlock(value));
+
+/** Paper has no Next button. A list hears of printing only while it is in the page, so an old one can be freed. */
+export function printWholeLists(): void {
+  for (const name of ['beforeprint', 'afterprint']) {
+    addEventListener(name, () => {
+      for (const list of document.querySelectorAll('.rows')) list.dispatchEvent(new Event(name));
+    });
+  }
 }
 
 /** A list that draws one page of its items at a time. */
@@ -72,6 +84,7 @@ export function pagedList<Item>(
   items: Item[],
   label: string,
   draw: (item: Item, index: number) => HTMLElement,
+  perPage = PAGE_ROWS,
 ): HTMLElement {
   const list = html('ul', { class: 'rows', 'aria-label': label });
   const place = html('span', { 'aria-live': 'polite' });
@@ -81,16 +94,23 @@ export function pagedList<Item>(
   function turnTo(first: number): void {
     if (first < 0 || first >= items.length) return;
     start = first;
-    const end = Math.min(start + PAGE_ROWS, items.length);
+    const end = Math.min(start + perPage, items.length);
     fill(list, ...items.slice(start, end).map((item, i) => draw(item, start + i)));
     fill(place, `${figure(start + 1)} to ${figure(end)} of ${figure(items.length)}`);
     // A button that was really disabled would drop the keyboard's focus.
     back.setAttribute('aria-disabled', String(start === 0));
     on.setAttribute('aria-disabled', String(end === items.length));
   }
-  back.addEventListener('click', () => turnTo(start - PAGE_ROWS));
-  on.addEventListener('click', () => turnTo(start + PAGE_ROWS));
+  back.addEventListener('click', () => turnTo(start - perPage));
+  on.addEventListener('click', () => turnTo(start + perPage));
   turnTo(0);
+  if (items.length > perPage) {
+    list.addEventListener('beforeprint', () => {
+      list.replaceChildren();
+      for (const [i, item] of items.entries()) list.append(draw(item, i));
+    });
+    list.addEventListener('afterprint', () => turnTo(start));
+  }
   const pager = html('div', { class: 'pager', role: 'group', 'aria-label': `Pages of ${label}` }, back, place, on);
-  return html('div', {}, items.length > PAGE_ROWS && pager, list);
+  return html('div', {}, items.length > perPage && pager, list);
 }

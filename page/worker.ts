@@ -1,4 +1,5 @@
 // Both ends of the worker.
+import { rememberSignatures } from '../shared/crypto.ts';
 import { CodedError } from '../shared/errors.ts';
 import { type Finding, inspect, type Job } from './inspect.ts';
 
@@ -9,6 +10,7 @@ const BROKEN = 'The check stopped before it reached a verdict. Try "mage verify"
 export const messageOf = (error: unknown): string => (error instanceof CodedError ? error.message : BROKEN);
 
 export function serveJobs(): void {
+  rememberSignatures();
   const tell = (news: News): void => postMessage(news);
   addEventListener('message', ({ data }: MessageEvent<Job>) => {
     let told = 0;
@@ -31,28 +33,56 @@ export interface Checker {
   stop(): void;
 }
 
+/**
+ * A document keeps its worker, which remembers the signatures that held. So a new pin or proof gets a whole new verdict,
+ * without the slow part being done again, even if it comes in the middle of a check.
+ */
 export function createChecker(script: string): Checker {
   const url = URL.createObjectURL(new Blob([script], { type: 'text/javascript' }));
-  let current: Worker | undefined;
-  function stop(): void {
-    current?.terminate();
-    current = undefined;
+  let current: { worker: Worker; document: Job['document']; busy: boolean } | undefined;
+  let listener: ((news: News) => void) | undefined;
+  /** The newest job, while the worker finishes one that no longer counts. */
+  let next: Job | undefined;
+
+  function sendNext(): void {
+    if (!current || current.busy || !next) return;
+    current.worker.postMessage(next);
+    [current.busy, next] = [true, undefined];
   }
-  function start(job: Job, onNews: (news: News) => void): void {
-    stop();
+
+  function hear(news: News): void {
+    const isProgress = 'shareDone' in news;
+    if (current && !isProgress) current.busy = false;
+    try {
+      if (isProgress || !next) listener?.(news);
+    } catch (error) {
+      // A finding that cannot be drawn must not leave the page checking for ever.
+      listener?.({ error: messageOf(error) });
+    }
+    sendNext();
+  }
+
+  function replaceWorker(document: Job['document']): void {
+    current?.worker.terminate();
     const worker = new Worker(url);
-    const pass = (news: News): void => void (worker === current && onNews(news));
-    worker.addEventListener('message', ({ data }) => {
-      try {
-        pass(data);
-      } catch (error) {
-        // A finding that cannot be drawn must not leave the page checking for ever.
-        pass({ error: messageOf(error) });
-      }
+    worker.addEventListener('message', ({ data }) => worker === current?.worker && hear(data));
+    worker.addEventListener('error', () => {
+      if (worker !== current?.worker) return;
+      worker.terminate();
+      current = undefined;
+      listener?.({ error: BROKEN });
     });
-    worker.addEventListener('error', () => pass({ error: BROKEN }));
-    worker.postMessage(job);
-    current = worker;
+    current = { worker, document, busy: false };
   }
-  return { start, stop };
+
+  return {
+    start(job, onNews) {
+      if (current?.document !== job.document) replaceWorker(job.document);
+      [listener, next] = [onNews, job];
+      sendNext();
+    },
+    stop() {
+      [listener, next] = [undefined, undefined];
+    },
+  };
 }

@@ -88,9 +88,20 @@ function verifierFor(publicKeyHex: string): Verifier {
   return verifier;
 }
 
+let remembered: Map<string, boolean> | undefined;
+
+/** From now on a good signature is checked once. For a worker that lives as long as one document: nothing is evicted. */
+export function rememberSignatures(): void {
+  remembered = new Map();
+}
+
 /** Pure Ed25519 (RFC 8032). A malformed key or signature is false, like a wrong one. */
 export function signatureHolds(publicKeyHex: string, message: Data, signature: Uint8Array): boolean {
-  return isHex(publicKeyHex, 32) && signature.length === 64 && verifierFor(publicKeyHex)(toBytes(message), signature);
+  if (!isHex(publicKeyHex, 32) || signature.length !== 64) return false;
+  const name = remembered && publicKeyHex + hex.encode(signature) + sha256Hex(message);
+  const holds = (name && remembered?.get(name)) || verifierFor(publicKeyHex)(toBytes(message), signature);
+  if (name) remembered?.set(name, holds);
+  return holds;
 }
 
 /** The same, for formats that write the signature in hex. */

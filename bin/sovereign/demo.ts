@@ -34,10 +34,10 @@ function createNarrator(aloud: boolean): Narrator & { steps: DemoStep[] } {
   };
 }
 
-function sayResult({ sigil, did }: DemoResult): void {
+function sayResult({ sigil, did, page }: DemoResult): void {
   say('');
   const check = `node ${shellWord(commandPath('mage'))} verify ${shellWord(sigil ?? '')}`;
-  if (sigil) sayFields({ 'Sealed sigil': sigil, 'Signed by': did, 'Check it': check });
+  if (sigil) sayFields({ 'Sealed sigil': sigil, 'Signed by': did, 'Check it': check, 'Open in a browser': page });
   else say('Nothing was signed. Leave out --no-sign to see the Swordsman at work.');
 }
 
@@ -58,7 +58,7 @@ export function register(program: Command): void {
     .option('--no-sign', 'stop before signing')
     .option('--meet', 'instead, two owners find what they share, sign a relationship and pass a sealed key')
     .option('--query <TEXT>', 'what to search the bake for', 'swordsman')
-    .option('--out <DIR>', 'where to leave the sealed PNG (default: a new temporary folder)')
+    .option('--out <DIR>', "where to leave the sealed PNG and the session's page (default: a new temporary folder)")
     .option(...JSON_FLAG)
     .action(demo);
 }

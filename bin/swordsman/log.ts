@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander';
 import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host/command.ts';
+import { withPeriod } from '../../shared/host/period-flags.ts';
 import { say } from '../../shared/host/terminal.ts';
 import { counted } from '../../shared/text.ts';
 import { type EvidenceExport, exportEvidence } from '../../swordsman/owner/export-evidence.ts';
 import { ENTRY_KINDS, type LedgerLog, type LogFilter, readLog, VERDICTS } from '../../swordsman/owner/log.ts';
 import { entries, ownGate, ownHost } from './owner.ts';
-import { withPeriod } from './period.ts';
 
 const toSeconds = (at: string): string => at.replace(/\.\d+/, '');
 

@@ -11,7 +11,7 @@ import { childOf, resolve, type Scope } from './scope.ts';
 const USUAL_FOLDERS = /\/\.agentprivacy\/(swordsman|envoy|proxy)(\/|$)/i;
 const USUAL_FILES = /\/swordsman\/(identity\.json|ledger\.jsonl)$/i;
 const SUBCOMMANDS = setOf(
-  'init adopt repair passphrase export restore import approve deny serve setup envoy proxy sessions calls show forget record recovery rotate policy salt witness',
+  'init adopt repair passphrase export restore import approve deny serve setup envoy proxy sessions calls show forget share report record recovery rotate policy salt witness',
 );
 const SCRIPT_RUNNERS = setOf('npm pnpm yarn bun');
 const READ_ONLY = setOf('status log verify checkpoint prove keys help');
@@ -48,6 +48,9 @@ export function startsOwnCommand(word: string, next = ''): boolean {
   return ownCommand(word) !== undefined && SUBCOMMANDS.has(next);
 }
 
+/** A session's page holds its details. Matches `--session=last` and `--sess*`, not `--limit`. */
+const mayNameSession = (arg: string): boolean => /^--session|[*?[]/.test(arg) || isUnresolved(arg);
+
 /** Judges a call to one of our own commands, and says whether it was one. */
 export function judgeOwnCommand(call: Call, scope: Scope): boolean {
   const { analysis } = scope;
@@ -73,6 +76,7 @@ export function judgeOwnCommand(call: Call, scope: Scope): boolean {
       ? !READ_ONLY.has(first) && !(first === '' && hasFlag(call, '--list', '--version', '-V'))
       : isUnresolved(first) ||
         (first === 'setup' && (hasFlag(call, '--remove') || (setsUp && hasFlag(call, '--hook')))) ||
+        (first === 'report' && call.args.some(mayNameSession)) ||
         (first === 'proxy' && hasFlag(call, '--accept')) ||
         (first === 'envoy' && (second === 'login' || second === 'logout' || isUnresolved(second)));
   if (isOwners) analysis.report('keystore.owner-command');

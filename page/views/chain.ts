@@ -1,10 +1,14 @@
 // A chain of evidence or a ledger: its links up to the first broken one, and a list that can be filtered.
+import { stepIn } from '../../shared/formats/account/step.ts';
+import { statusOf } from '../../shared/formats/account/words.ts';
 import { summarise } from '../../shared/formats/registry.ts';
 import { type JsonObject, listIn, objectIn, textIn } from '../../shared/json.ts';
 import { counted } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
-import { type Child, card, figure, fill, foldedJson, html, pagedList } from '../dom.ts';
+import { type Child, card, figure, fill, folded, html, jsonBlock, pagedList } from '../dom.ts';
+import { choiceFilter, filterBar, timeFilter } from '../filters.ts';
 import type { Finding } from '../inspect.ts';
+import { findingViews, localTime, localZone } from './call.ts';
 
 interface Row {
   number: number;
@@ -13,6 +17,9 @@ interface Row {
   kind: string;
   verdict: string;
   byOwner?: boolean;
+  probe?: boolean;
+  /** How its call ended, if a later entry says. */
+  outcome?: string | undefined;
   record: JsonObject;
 }
 
@@ -25,15 +32,10 @@ interface ChainPicture {
 }
 
 const [GOOD_LINKS, UNCHECKED_LINKS] = [12, 3];
-const MAX_CHOICES = 50;
 
 const NOUNS = { entry: ['entry', 'entries'], record: ['record', 'records'] } as const;
 
-const isDenial = ({ verdict }: Row): boolean => verdict === 'denied' || verdict === 'block';
-
-/** A time beyond the calendar has no JSON form. */
-const timeOf = ({ time }: Row): string =>
-  new Date(time ?? Number.NaN).toJSON()?.replace('T', ' ').replace(/\..*/, ' UTC') ?? '';
+const isDenial = ({ verdict }: Row): boolean => ['denied', 'asked', 'block'].includes(verdict);
 
 function links({ of, rows, last, firstBad }: ChainPicture): HTMLElement {
   const link = (kind: string, number: number): HTMLElement => html('span', { class: `link ${kind}` }, String(number));
@@ -59,66 +61,38 @@ function links({ of, rows, last, firstBad }: ChainPicture): HTMLElement {
 }
 
 function rowView(row: Row): HTMLElement {
-  const what = [summarise(row.record), row.byOwner && 'by the owner'].filter(Boolean).join('; ');
+  const { record, verdict, outcome } = row;
+  const notes = [row.probe && "doctor's probe, not an agent's call", row.byOwner && 'by the owner'];
+  const what = [summarise(record), ...notes].filter(Boolean).join('; ');
+  const status = outcome && isDenial(row) ? statusOf({ decision: verdict, outcome })[1] : verdict;
   const summary = html(
     'summary',
     {},
     html('span', { class: 'seq' }, `#${row.number}`),
-    html('span', { class: 'time' }, timeOf(row)),
+    html('span', { class: 'time' }, localTime(row.time)),
     html('bdi', { class: 'kind' }, row.kind),
-    html('bdi', { class: isDenial(row) ? 'tag denial' : 'tag' }, row.verdict),
-    html('bdi', { class: 'what' }, what),
+    html('bdi', { class: isDenial(row) ? 'tag denial' : 'tag' }, status),
+    html('bdi', { class: 'what' }, outcome && !isDenial(row) ? `${what}; ${outcome}` : what),
   );
-  return html('li', { class: 'entry' }, foldedJson(summary, row.record));
-}
-
-interface Filter {
-  field: HTMLElement;
-  admits(row: Row): boolean;
-}
-
-const field = (id: string, label: string, control: HTMLElement): HTMLElement =>
-  html('div', {}, html('label', { class: 'label', for: id }, label), Object.assign(control, { id }));
-
-function choice(name: 'kind' | 'verdict', label: string, rows: Row[]): Filter {
-  const values = [...new Set(rows.map((row) => row[name]))].sort().slice(0, MAX_CHOICES);
-  const select = html('select', {}, ...['All', ...values].map((value) => html('option', {}, value)));
-  const admits = (row: Row): boolean => select.selectedIndex === 0 || row[name] === values[select.selectedIndex - 1];
-  return { field: field(`filter-${name}`, label, select), admits };
-}
-
-/** `within` is given how long after the chosen minute began a row was signed. */
-function bound(name: string, within: (ms: number) => boolean): Filter {
-  const input = html('input', { type: 'datetime-local', max: '9999-12-31T23:59' });
-  const admits = ({ time = Number.NaN }: Row): boolean => !input.value || within(time - Number(isoToMs(input.value)));
-  return { field: field(`filter-${name}`, `${name} (UTC)`, input), admits };
+  const inside = (): HTMLElement => html('div', {}, ...findingViews(record.findings), jsonBlock(record));
+  return html('li', { class: 'entry' }, folded(summary, inside));
 }
 
 function filteredList({ of, rows }: ChainPicture): HTMLElement {
   const filters = [
-    choice('kind', of === 'entry' ? 'Kind' : 'Channel', rows),
-    choice('verdict', 'Verdict', rows),
-    bound('From', (ms) => ms >= 0),
-    bound('Until', (ms) => ms < 60_000),
+    choiceFilter(of === 'entry' ? 'Kind' : 'Channel', rows, ({ kind }) => [kind]),
+    choiceFilter('Verdict', rows, ({ verdict }) => [verdict]),
+    timeFilter('start'),
+    timeFilter('end'),
   ];
   const [one, many] = NOUNS[of];
   const [count, list] = [html('p', { class: 'hint', 'aria-live': 'polite' }), html('div')];
-  function refresh(): void {
-    const matching = rows.filter((row) => filters.every(({ admits }) => admits(row))).reverse();
-    fill(
-      count,
-      `${figure(matching.length)} of ${counted(rows.length, one, many)}, newest first. Open one to see what was signed.`,
-    );
-    fill(list, pagedList(matching, many, rowView));
-  }
-  const controls = html(
-    'div',
-    { class: 'filters', role: 'group', 'aria-label': 'Filters' },
-    ...filters.map(({ field }) => field),
-  );
-  controls.addEventListener('input', refresh);
-  refresh();
-  return html('div', {}, controls, count, list);
+  const bar = filterBar<Row>(rows, filters, (matching) => {
+    const share = `${figure(matching.length)} of ${counted(rows.length, one, many)}`;
+    fill(count, `${share}, newest first, in ${localZone()} time. Open one to see what was signed.`);
+    fill(list, pagedList(matching.reverse(), many, rowView));
+  });
+  return html('div', {}, bar, count, list);
 }
 
 function chainView(picture: ChainPicture): HTMLElement {
@@ -128,11 +102,29 @@ function chainView(picture: ChainPicture): HTMLElement {
   return card(title, links(picture), rows.length > 0 && filteredList(picture));
 }
 
-function entryRow(entry: unknown): Row {
-  const { seq, at, kind, by, record: value } = objectIn(entry);
-  const record = objectIn(value);
-  const verdict = textIn(record.verdict) || 'signed';
-  return { number: Number(seq), time: isoToMs(at), kind: textIn(kind), verdict, byOwner: by === 'owner', record };
+/** The name that a call's entry and its outcome's have in common. */
+function callNameIn({ record, notes }: JsonObject): string | undefined {
+  const step = stepIn({ record: objectIn(record), notes: objectIn(notes) });
+  return step && JSON.stringify([step.session, step.of ?? step.n]);
+}
+
+/** A record says `denied` of a call that was put to its user. The entry's signed notes say that it was. */
+function entryRows(entries: JsonObject[]): Row[] {
+  const outcomes = new Map(entries.map((entry) => [callNameIn(entry), textIn(objectIn(entry.notes).outcome)]));
+  outcomes.delete(undefined);
+  return entries.map((entry) => {
+    const [record, { asked, probe, step }] = [objectIn(entry.record), objectIn(entry.notes)];
+    return {
+      number: Number(entry.seq),
+      time: isoToMs(entry.at),
+      kind: probe ? 'probe' : textIn(entry.kind),
+      verdict: asked === true ? 'asked' : textIn(record.verdict) || 'signed',
+      byOwner: entry.by === 'owner',
+      probe: Boolean(probe),
+      outcome: step ? outcomes.get(callNameIn(entry)) : undefined,
+      record,
+    };
+  });
 }
 
 function evidenceRow(value: unknown, index: number): Row {
@@ -143,7 +135,7 @@ function evidenceRow(value: unknown, index: number): Row {
 }
 
 export function ledgerView({ entries }: JsonObject, { verdict, goodStart }: Finding): HTMLElement {
-  const rows = (goodStart ?? listIn(entries)).map(entryRow);
+  const rows = entryRows(goodStart ?? listIn(entries).map(objectIn));
   const last = Number(verdict.omitted) + Number(verdict.entries);
   return chainView({ of: 'entry', rows, last, firstBad: verdict.firstBad as number | undefined });
 }

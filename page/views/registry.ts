@@ -7,6 +7,7 @@ import type { Finding } from '../inspect.ts';
 import { evidenceChainView, ledgerView, recordView } from './chain.ts';
 import { citationView } from './citation.ts';
 import { canonView, networkView } from './score.ts';
+import { sessionView } from './session.ts';
 import { treeView } from './tree.ts';
 import { walkView } from './walk.ts';
 
@@ -21,6 +22,7 @@ const VIEWS: Partial<Record<KnownFormat['kind'], View>> = {
   'l1-receipt': recordView,
   'evidence-chain': evidenceChainView,
   'ledger-report': ledgerView,
+  'session-report': sessionView,
   checkpoint: treeView,
   'inclusion-proof': treeView,
   'consistency-proof': treeView,
@@ -31,6 +33,7 @@ export const LEADING: Record<string, string[] | undefined> = {
   citation: ['question', 'answer', 'quotes'],
   'network-receipt': ['finding'],
   'canon-receipt': ['finding'],
+  'session-report': ['calls', 'asked', 'denied', 'failed', 'files', 'withheld', 'erased', 'confined'],
 };
 
 /** Nothing is drawn of a document that failed, except the good start of a chain. */

@@ -1,6 +1,7 @@
 // Every format that a verifier knows. A new one is a line here.
 
 import type { JsonObject } from '../json.ts';
+import { sessionFormat } from './account/report.ts';
 import { stepFormat } from './account/step.ts';
 import { citationFormat, commitmentFormat } from './citation.ts';
 import { cardFormat } from './city/card.ts';
@@ -40,6 +41,7 @@ export const FORMATS = [
   inclusionFormat,
   consistencyFormat,
   reportFormat,
+  sessionFormat,
   consentFormat,
   policyChangeFormat,
   repairFormat,

@@ -1,9 +1,11 @@
+import path from 'node:path';
 import { citeAndSign } from './citation.ts';
 import { scoreAndSign } from './claim.ts';
 import { guardCalls } from './guard.ts';
 import { meet } from './meet.ts';
 import { type Narrator, type Owner, withOwner } from './owner.ts';
-import { foolTheMage, signAndSeal, walkPages } from './walk.ts';
+import { recordSession } from './session.ts';
+import { foolTheMage, freeName, signAndSeal, walkPages } from './walk.ts';
 
 export interface DemoOptions {
   sign?: boolean;
@@ -18,6 +20,8 @@ export interface DemoResult {
   did?: string;
   /** The path of the sealed PNG. */
   sigil?: string;
+  /** The path of the recorded session's page. */
+  page?: string;
 }
 
 async function runAlone(owner: Owner, tell: Narrator, { sign = true, query, out }: DemoOptions): Promise<DemoResult> {
@@ -31,7 +35,9 @@ async function runAlone(owner: Owner, tell: Narrator, { sign = true, query, out 
   await citeAndSign(owner, tell, query);
   await scoreAndSign(owner, tell);
   await guardCalls(owner, tell);
-  return { signed: true, kappa, did: owner.did, sigil };
+  const folder = path.dirname(sigil);
+  const page = await recordSession(owner, tell, path.join(folder, freeName(folder, 'session', '.html')));
+  return { signed: true, kappa, did: owner.did, sigil, page };
 }
 
 function runMeeting(a: Owner, tell: Narrator, { query, out }: DemoOptions): Promise<DemoResult> {

@@ -67,9 +67,14 @@ export async function walkPages(owner: Owner, tell: Narrator, query: string): Pr
 /** Saves the image as sigil.png, or under the next free name. */
 export function keep(png: Uint8Array, out: string | undefined): string {
   const folder = out === undefined ? fs.mkdtempSync(path.join(os.tmpdir(), 'sovereign-demo-')) : absolutePath(out);
-  let name = 'sigil.png';
-  for (let n = 2; fs.existsSync(path.join(folder, name)); n++) name = `sigil-${n}.png`;
-  return writeNewFile(folder, name, '.png', png);
+  return writeNewFile(folder, freeName(folder, 'sigil', '.png'), '.png', png);
+}
+
+/** An earlier run's files are kept. */
+export function freeName(folder: string, stem: string, ending: string): string {
+  let name = stem + ending;
+  for (let n = 2; fs.existsSync(path.join(folder, name)); n++) name = `${stem}-${n}${ending}`;
+  return name;
 }
 
 export async function signAndSeal(owner: Owner, tell: Narrator, { key, pages }: Walked, out?: string): Promise<string> {

@@ -7,7 +7,8 @@ import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { sha256Hex } from '../../shared/crypto.ts';
 import { evidenceBody, pemOf } from '../../shared/formats/evidence/record.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
-import { busyOwner, bytesOf, MARKUP, STRANGER, writeReport } from '../page/support.ts';
+import { recordCall } from '../../swordsman/kinds/call/record.ts';
+import { busyOwner, busySession, bytesOf, MARKUP, STRANGER, writeReport } from '../page/support.ts';
 import { DID, fill, jcs, keystore, PUBLIC_KEY, signAsTestKey, testCard } from '../support/keystore.ts';
 import { cosigner } from '../witness/support.ts';
 
@@ -221,11 +222,84 @@ test('a report filters by kind, verdict and time', async () => {
   await page.getByLabel('Kind', { exact: true }).selectOption('All');
   await page.getByLabel('Verdict').selectOption('denied');
   expect(await numbers(page)).toEqual(['#4']);
-  const minute = JSON.parse(owner.lines()[3]).at.slice(0, 16);
-  for (const label of ['From (UTC)', 'Until (UTC)']) await page.getByLabel(label).fill(minute);
-  expect(await numbers(page)).toEqual(['#4']);
-  await page.getByLabel('Until (UTC)').fill('2001-01-01T00:00');
+  const local = new Date(JSON.parse(owner.lines()[3]).at).toLocaleString('sv', { timeZone: 'Asia/Tokyo' });
+  expect(await page.locator('.time').innerText()).toBe(local);
+  for (const typed of [local.slice(0, 16), local.slice(0, 10)]) {
+    for (const label of ['From', 'Until']) await page.getByLabel(label, { exact: true }).fill(typed);
+    expect(await numbers(page)).toEqual(['#4']);
+  }
+  await page.getByLabel('Until').fill('2001-01-01');
   expect(await numbers(page)).toEqual([]);
+  await page.getByLabel('Until').fill('teatime');
+  expect(await shown(page)).toContain('Not applied');
+});
+
+test('a report says asked and then ran, marks a probe, and opens a row to its reason and safer way', async () => {
+  const store = await busySession();
+  const call = { tool: 'Bash', arguments: { command: 'ls' } };
+  await recordCall(
+    store.context,
+    { channel: 'hook', client: 'codex' },
+    { call, origin: {}, canAsk: false, probe: true },
+  );
+  const page = await open((await writeReport(store)).file);
+  await standing(page);
+  expect(await page.locator('.entry').first().innerText()).toContain("doctor's probe");
+  await page.getByLabel('Verdict').selectOption('asked');
+  expect(await page.locator('.tag').allInnerTexts()).toEqual(['asked, ran']);
+  await page.locator('.entry summary').click();
+  expect(await page.locator('.reason').innerText()).toMatch(/never committed.*Safer: .*git stash/s);
+});
+
+test('pinning keeps the filters and the signatures that were checked, and printing prints every row', async () => {
+  const store = await keystore();
+  await fill(store, 40);
+  const page = await open((await writeReport(store)).file);
+  await standing(page);
+  await page.getByLabel('From', { exact: true }).fill('2001-01-01');
+  const [worker] = page.workers();
+  for (const [pin, expected] of [
+    [STRANGER, 'failed'],
+    [DID, 'verified'],
+  ]) {
+    await page.fill('#signer', pin);
+    expect(await standing(page)).toBe(expected);
+  }
+  expect(page.workers().map((each) => each === worker)).toEqual([true]);
+  expect(await page.getByLabel('From', { exact: true }).inputValue()).toBe('2001-01-01');
+  await page.evaluate(() =>
+    addEventListener('beforeprint', () => {
+      document.title = String(document.querySelectorAll('.entry').length);
+    }),
+  );
+  await page.pdf();
+  expect([await page.title(), (await numbers(page)).length]).toEqual(['40', 25]);
+});
+
+test("the empty verifier shows a session's summary and timeline, which is searched, and stays text", async () => {
+  const { page: report } = await writeReport(await busySession(), ['--session', 'last', '--withhold-text', 'payroll']);
+  const page = await open(BLANK, { viewport: { width: 360, height: 700 } });
+  await page.fill('#signer', DID);
+  expect(await give(page, report)).toBe('partial');
+  expect((await page.locator('.tiles').innerText()).replace(/\s+/g, ' ')).toBe(
+    '6 calls 1 asked 1 denied 1 failed 1 file changed 1 withheld',
+  );
+  expect(await page.locator('.tag').allInnerTexts()).toEqual([
+    'failed',
+    'ok',
+    'denied',
+    'asked, ran',
+    'withheld',
+    'ok',
+  ]);
+  expect(await shown(page)).toMatch(/6 of 6 calls came from a sandbox.*Safer: .*client's word/s);
+  await page.getByLabel('Search').fill('ONERROR');
+  expect(await numbers(page)).toEqual(['6']);
+  await page.locator('.call summary').click();
+  expect(await page.locator('.call pre').first().innerText()).toContain('<img src=x onerror=alert(1)> $& \\u202e');
+  expect(await page.evaluate(() => [document.images.length, document.documentElement.scrollWidth])).toEqual([0, 360]);
+  expect(await give(page, report.replace('npm test', 'npm tesT'))).toBe('failed');
+  expect(await page.locator('.call').count()).toBe(0);
 });
 
 test('a fresh verifier takes a dropped or pasted report, and finds the edit in it', async () => {

@@ -3,13 +3,15 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { cli, tempDir } from '../support/world.ts';
 
-test('the demo signs with no set-up, shows its refusals, and leaves only a sigil that verifies', async () => {
+test('the demo signs with no set-up, shows its refusals, and leaves only a sigil and a page that verify', async () => {
   const [home, scratch] = [tempDir(), tempDir()];
   const { exitCode, json } = await cli('sovereign', ['demo', '--json'], { HOME: home, TMPDIR: scratch });
   expect(exitCode).toBe(0);
   const refused = json.steps.flatMap((step) => step.refused ?? []);
   expect(refused).toEqual(expect.arrayContaining(['unbaked_step', 'history_rewritten', 'prior_not_head']));
   expect((await cli('mage', ['verify', json.sigil, '--signer', json.did])).exitCode).toBe(0);
+  const page = await cli('mage', ['verify', json.page, '--signer', json.did, '--json']);
+  expect(page.json).toMatchObject({ standing: 'verified', calls: 5, asked: 1, denied: 1, failed: 1, files: 1 });
   expect(fs.readdirSync(home)).toEqual([]);
   expect(fs.readdirSync(scratch)).toEqual([path.basename(path.dirname(json.sigil))]);
 });

@@ -1,6 +1,7 @@
 // One owner who has signed some of everything, and the documents that they could hand over.
 import fs from 'node:fs';
 import path from 'node:path';
+import { recordingStore } from '../support/account.ts';
 import { keystore } from '../support/keystore.ts';
 import { cli, serve, tempDir } from '../support/world.ts';
 
@@ -42,3 +43,17 @@ export const bytesOf = (content) =>
   content instanceof Uint8Array
     ? content
     : Buffer.from(typeof content === 'string' ? content : JSON.stringify(content));
+
+/** Six calls in a sandbox: one fails, one edits, one is denied, one is asked about and runs. Another session came first. */
+export async function busySession() {
+  const store = await recordingStore();
+  await store.agent('earlier').run('echo other-session');
+  const agent = store.agent('main', { confined: `sha256:${'ab'.repeat(32)}` });
+  await agent.run('npm test', 'failed', '1 failing');
+  await (await agent.call('Edit', { file_path: '/work/app/total.ts', old_string: 'a', new_string: 'b' }))();
+  await agent.call('Bash', { command: 'swordsman export' });
+  await agent.run('git reset --hard');
+  await agent.run('ls', 'succeeded', 'payroll.csv');
+  await (await agent.call('Note', { text: MARKUP }))('succeeded', `${MARKUP} \ufffd`);
+  return store;
+}

@@ -7,6 +7,7 @@ import { readNote } from '../../shared/formats/city/carrier.ts';
 import { extendHistory } from '../../shared/formats/keys/history.ts';
 import { signingKey } from '../../swordsman/keystore/signing-key.ts';
 import { intersect, owner, read } from '../meeting/support.ts';
+import { recordingStore } from './account.ts';
 import { jcs, PUBLIC_KEY, signAsTestKey, testCard } from './keystore.ts';
 
 const signedAsCcs = (body) => ({ ...body, signature: signAsTestKey(jcs(body)).toString('base64') });
@@ -78,6 +79,12 @@ async function citation({ call }) {
   return [file, file.commitment];
 }
 
+async function sessionReport() {
+  const store = await recordingStore();
+  await store.agent('one', { confined: `sha256:${'a'.repeat(64)}` }).run('git reset --hard');
+  return (await store.owner('share', '--session', 'last')).json.report;
+}
+
 /** The first document of each kind is the bare one. Others are saved results, which hold it. */
 export async function honestDocuments() {
   const [a, b] = [await owner(1, ['harbour', 'market']), await owner(2, ['harbour'])];
@@ -93,6 +100,7 @@ export async function honestDocuments() {
     ...[evidence[0], evidence, l1Receipt(), intentRecord(), keyHistory()],
     ...[checkpoint, saved, included.proof, included, (await a.call('ledger_checkpoint', { since: checkpoint })).proof],
     (await a.owner('report', '--json', '--walks', '--limit', '2')).json,
+    await sessionReport(),
     { kind: 'sovereign-suite.consent/1', request: 'r', operation: 'o', verdict: 'approved' },
     { kind: 'sovereign-suite.policy-change/1', how: 'edit', changed: ['guard.mode'] },
     { kind: 'sovereign-suite.repair/1', fault: 'f', kept: 1, reentered: 0 },

@@ -4,8 +4,11 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CodedError, errnoOf } from '../../../shared/errors.ts';
 import { DECISIONS } from '../../../shared/formats/account/details.ts';
 import { shortName } from '../../../shared/formats/account/step.ts';
+import { embeddable } from '../../../shared/formats/ledger/report-page.ts';
 import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../../shared/host/command.ts';
+import { withPeriod } from '../../../shared/host/period-flags.ts';
 import { note, say, sayJson, sayOutcome } from '../../../shared/host/terminal.ts';
+import { withWithholding } from '../../../shared/host/withholding-flags.ts';
 import { counted, printable } from '../../../shared/text.ts';
 import type { Gate } from '../../../swordsman/gate/gate.ts';
 import { accountPolicy } from '../../../swordsman/kinds/call/steps.ts';
@@ -22,9 +25,9 @@ import { followCalls } from '../../../swordsman/owner/account/follow.ts';
 import { forget, sessionsIn } from '../../../swordsman/owner/account/forget.ts';
 import { type Account, withAccount } from '../../../swordsman/owner/account/read.ts';
 import { findSession, listSessions, type SessionFilter } from '../../../swordsman/owner/account/sessions.ts';
+import { type ShareRequest, shareSession } from '../../../swordsman/owner/account/share.ts';
 import { canAsk, confirm } from '../../sovereign/confirm.ts';
 import { ownHost, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate } from '../owner.ts';
-import { withPeriod } from '../period.ts';
 import { sessionLines, timeline } from './lines.ts';
 import { showLines } from './show.ts';
 
@@ -115,6 +118,10 @@ async function show(seq: number, flags: Flags): Promise<void> {
   if (step.state === 'altered' || step.state === 'missing') process.exitCode = 1;
 }
 
+async function share(flags: Flags & ShareRequest): Promise<void> {
+  await print([embeddable(await shareSession(await unlockedGate(flags), flags))]);
+}
+
 async function erase(flags: Flags & Period & { session?: string; all?: boolean; yes?: boolean }): Promise<void> {
   const { session, since, until, all } = flags;
   if ([session, since, until, all].every((given) => given === undefined)) {
@@ -187,4 +194,10 @@ export function registerAccount(program: Command): void {
     .addOption(new Option('--all', 'erase all details').conflicts(['session', 'since', 'until']))
     .option('--yes', 'do not ask first')
     .action(erase);
+  withWithholding(program.command('share'))
+    .description('seal a session and print its report, as "sovereign report --session" puts it in a page')
+    .requiredOption('--session <ID>', 'last, or a session that "swordsman sessions" shows')
+    .option(...PASSPHRASE_FLAG)
+    .option('--json', 'print JSON, as it always does')
+    .action(share);
 }

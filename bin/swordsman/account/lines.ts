@@ -1,11 +1,12 @@
 // Calls and sessions as lists for people.
 import { shortName } from '../../../shared/formats/account/step.ts';
+import { clockOf, dayOf, durationOf, gistOf, oneLine, statusOf } from '../../../shared/formats/account/words.ts';
 import { styled } from '../../../shared/host/terminal.ts';
 import { printable, shortened, someLines } from '../../../shared/text.ts';
 import type { Listed } from '../../../swordsman/owner/account/calls.ts';
 import type { RecordedCall } from '../../../swordsman/owner/account/read.ts';
 import type { SessionSummary } from '../../../swordsman/owner/account/sessions.ts';
-import { clockOf, dayOf, durationOf, gistOf, oneLine, shortPath, stateLine, statusOf } from './words.ts';
+import { shortPath, stateLine } from './words.ts';
 
 const NUMBER_WIDTH = 7;
 const STATUS_WIDTH = 'asked, ran'.length;

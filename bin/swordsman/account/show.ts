@@ -1,10 +1,11 @@
 // One call or prompt, in full.
 import type { Whole } from '../../../shared/formats/account/details.ts';
 import { shortName } from '../../../shared/formats/account/step.ts';
+import { clockOf, dayOf, durationOf } from '../../../shared/formats/account/words.ts';
 import { styled } from '../../../shared/host/terminal.ts';
 import { counted, printable } from '../../../shared/text.ts';
 import type { RecordedCall, RecordedPrompt } from '../../../swordsman/owner/account/read.ts';
-import { clockOf, dayOf, durationOf, shortPath, stateLine } from './words.ts';
+import { shortPath, stateLine } from './words.ts';
 
 function* fields(rows: Record<string, string | false | undefined>): Generator<string> {
   for (const [label, value] of Object.entries(rows)) if (value) yield `${`${label}:`.padEnd(10)}${printable(value)}`;

@@ -28,8 +28,11 @@ export function inPeriod(at: string, { since, until }: Period): boolean {
   return time >= (since ?? time) && time <= (until ?? time);
 }
 
-const folded = (text: string): string => text.normalize().toLowerCase();
+export const folded = (text: string): string => text.normalize().toLowerCase();
 const foldedPath = (file: string): string => folded(file).replaceAll('\\', '/').replace(/\/$/, '');
+
+/** A server's tool is found with or without the server's name. */
+export const isTool = (tool: string, wanted: string): boolean => `__${folded(tool)}`.endsWith(`__${folded(wanted)}`);
 
 /** A project is named by any folder in it, or by its own last name. */
 export function projectTest(wanted: string): (project: string | undefined) => boolean {
@@ -72,8 +75,7 @@ export function callTest(filter: CallFilter): ((call: RecordedCall) => boolean) 
   const { client, project, tool, decision, outcome, file, text } = filter;
   const tests: ((call: RecordedCall) => boolean)[] = [];
   if (client !== undefined) tests.push((call) => folded(call.client) === folded(client));
-  // A server's tool is found with or without the server's name.
-  if (tool !== undefined) tests.push((call) => `__${folded(call.tool)}`.endsWith(`__${folded(tool)}`));
+  if (tool !== undefined) tests.push((call) => isTool(call.tool, tool));
   if (decision !== undefined) tests.push((call) => call.decision === decision);
   if (outcome !== undefined) tests.push((call) => (call.outcome ?? 'none') === outcome);
   if (project !== undefined) {

@@ -1,6 +1,6 @@
 // The flags that name a period.
 import { type Command, InvalidArgumentError } from 'commander';
-import { TIME_EXAMPLES, typedTime } from '../../shared/typed-time.ts';
+import { TIME_EXAMPLES, typedTime } from '../typed-time.ts';
 
 function timeFrom(text: string, edge: 'start' | 'end'): number {
   const ms = typedTime(text, Date.now(), edge);

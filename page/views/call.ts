@@ -1,0 +1,27 @@
+// What the ledger's list and a session's timeline share: local times, and why a call was stopped.
+import { clockOf } from '../../shared/formats/account/words.ts';
+import { listIn, objectIn, textIn } from '../../shared/json.ts';
+import { html } from '../dom.ts';
+
+export const localZone = (): string => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** Such as `2026-03-01 14:30:05`, which the filters read back. Empty for a time beyond the calendar. */
+export function localTime(ms: number | undefined): string {
+  const time = new Date(ms ?? Number.NaN);
+  if (!time.toJSON()) return '';
+  const day = [time.getFullYear(), time.getMonth() + 1, time.getDate()].map((part) => String(part).padStart(2, '0'));
+  return `${day.join('-')} ${clockOf(time.toJSON())}`;
+}
+
+export function findingViews(findings: unknown): HTMLElement[] {
+  return listIn(findings)
+    .map(objectIn)
+    .map(({ rule, reason, safer }) =>
+      html(
+        'div',
+        { class: 'reason' },
+        html('bdi', {}, textIn(reason), ' ', html('code', { class: 'rule' }, textIn(rule))),
+        textIn(safer) && html('bdi', {}, html('strong', {}, 'Safer: '), textIn(safer)),
+      ),
+    );
+}
