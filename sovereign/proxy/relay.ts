@@ -1,6 +1,7 @@
 // Carries messages between a client and a server, and lets a call through only on a signed verdict.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import path from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import type { Origin } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
@@ -104,7 +105,8 @@ export async function relay({ client, server, judge, session, pins, workingDir }
 
   async function insistOnAllowed(call: Call): Promise<Origin> {
     const origin = session.nextOrigin();
-    const judgement = await judge.judge({ ...call, working_dir: workingDir }, { origin, canAsk: false });
+    const occasion = { origin, canAsk: false, server: path.basename(pins) };
+    const judgement = await judge.judge({ ...call, working_dir: workingDir }, occasion);
     if (judgement.verdict === 'allowed') return origin;
     const rules = judgement.findings.map(({ rule }) => rule);
     throw new CodedError(judgement.approval ? 'approval_required' : 'call_denied', denialOf(judgement), { rules });

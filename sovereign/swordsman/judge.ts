@@ -30,6 +30,8 @@ export interface Occasion {
   origin: Origin;
   canAsk: boolean;
   probe?: boolean | undefined;
+  /** The hash that tells a proxy's server from others with the same tools. */
+  server?: string;
 }
 
 export type Judgement = Pick<Conclusion, 'verdict' | 'approval' | 'findings'>;

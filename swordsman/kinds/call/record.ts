@@ -35,6 +35,7 @@ export interface SeenCall {
   canAsk: boolean;
   /** It is doctor's test of the hook, and no call of an agent's. */
   probe?: boolean | undefined;
+  server?: string | undefined;
 }
 
 /** How many calls with the same arguments may be under way at once, and still each find its outcome. */
@@ -65,7 +66,7 @@ function describe(source: Source, origin: Origin, call: ToolCall): Omit<CallDeta
 
 /** Judges a call, and signs the verdict. If the policy records calls, the same entry commits to its details. */
 export async function recordCall(context: SwordsmanContext, source: Source, seen: SeenCall): Promise<EvidenceRecord> {
-  const { call, origin, canAsk, probe } = seen;
+  const { call, origin, canAsk, probe, server } = seen;
   const plain = { ...call, arguments: isObject(call.arguments) ? call.arguments : {} };
   // This is slow for a large call, so it is done before the lock is taken.
   const described = describe(source, origin, plain);
@@ -96,7 +97,7 @@ export async function recordCall(context: SwordsmanContext, source: Source, seen
     return { notes: { asked, step }, tags };
   }
 
-  const occasion = { session: origin.session, unattended: !canAsk && !probe, beside };
+  const occasion = { session: origin.session, unattended: !canAsk && !probe, server, beside };
   return judgeCall(context, source.channel, { ...call, caller: { agent_id: source.client } }, occasion);
 }
 

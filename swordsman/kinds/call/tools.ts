@@ -27,6 +27,7 @@ export const recordCallTool = tool({
     origin,
     canAsk: z.boolean(),
     probe: z.boolean().optional(),
+    server: id.optional(),
   }),
   annotations: APPENDS,
   unlisted: true,

@@ -13,12 +13,15 @@ import { addRequest, CALL, type Details } from '../consent/requests.ts';
 /** All of any command that the default policy lets the guard read. */
 const MOST_SHOWN = 65_536;
 
-type Judged = Pick<EvidenceBody, 'channel' | 'tool' | 'caller' | 'findings' | 'params_hash' | 'context_hash'>;
+type Judged = Pick<EvidenceBody, 'channel' | 'tool' | 'caller' | 'findings' | 'params_hash' | 'context_hash'> & {
+  server?: string | undefined;
+};
 
 /** It names the rules, so an approval does not cover a danger that was found later. It leaves out the session, which may have ended. */
-function operationOf(view: View, { channel, tool, caller, findings, params_hash, context_hash }: Judged): Operation {
+function operationOf(view: View, judged: Judged): Operation {
+  const { channel, tool, caller, findings, params_hash, context_hash, server } = judged;
   const rules = findings.map(({ rule }) => rule).join(', ');
-  const call = view.dataKey().hash(canonical({ channel, params_hash, context_hash })).slice(0, 32);
+  const call = view.dataKey().hash(canonical({ channel, params_hash, context_hash, server })).slice(0, 32);
   return { action: 'Let this call pass once', facts: { client: caller, tool, rules, call } };
 }
 

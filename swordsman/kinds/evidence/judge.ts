@@ -16,7 +16,7 @@ const ATTEMPTS = 3;
 export type CallToJudge = z.output<z.ZodObject<typeof callArguments>> & { intent?: unknown };
 
 /** What the hook and the proxy know of a call, and an agent cannot tell us. */
-export interface Occasion extends Pick<EvidenceRequest, 'unattended' | 'beside'> {
+export interface Occasion extends Pick<EvidenceRequest, 'unattended' | 'server' | 'beside'> {
   session?: string | undefined;
 }
 
@@ -32,7 +32,7 @@ export async function judgeCall(
   { gate, settings }: SwordsmanContext,
   channel: Channel,
   call: CallToJudge,
-  { session, unattended, beside }: Occasion = {},
+  { session, unattended, server, beside }: Occasion = {},
 ): Promise<EvidenceRecord> {
   const { tool, intent, working_dir, home, agentprivacy_home, schema, project_dir, links, annotations, team_policy } =
     call;
@@ -44,6 +44,7 @@ export async function judgeCall(
     // One agent works through several proxies, each with a session of its own, so they go by the project.
     scope: channel === 'hook' ? session : project_dir,
     unattended,
+    server,
     beside,
   };
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -58,7 +59,7 @@ export async function judgeCall(
     if (!record) continue;
     if (unattended && record.approval === 'required') {
       const details = detailsOf(call, record);
-      await gate.read((view) => awaitApproval(view, record, details));
+      await gate.read((view) => awaitApproval(view, { ...record, server }, details));
     }
     return record;
   }

@@ -67,6 +67,8 @@ export interface EvidenceRequest {
   scope?: string | undefined;
   /** No person can be asked, so the owner's approval of this very call is looked for. */
   unattended?: boolean | undefined;
+  /** Which server a proxy would send it to. An approval holds for that one alone. */
+  server?: string | undefined;
   /** Called once the verdict is known, and before it is signed. */
   beside?: ((tx: Transaction, body: EvidenceBody) => Beside) | undefined;
 }
@@ -76,7 +78,7 @@ function judgeIntent(view: View, binding: Binding, tag: string | undefined): Int
 }
 
 export function signEvidence(tx: Transaction, request: EvidenceRequest): EvidenceRecord {
-  const { channel, examined, binding, contextHash, scope, unattended } = request;
+  const { channel, examined, binding, contextHash, scope, unattended, server } = request;
   const { guard } = evidencePolicy.of(tx.policy);
   // Tags are in the clear, so a session's id or a project's path is hashed with a key.
   const reader = scope === undefined ? examined.caller : tx.dataKey().hash(JSON.stringify([examined.caller, scope]));
@@ -86,7 +88,7 @@ export function signEvidence(tx: Transaction, request: EvidenceRequest): Evidenc
 
   const fault = binding && judgeIntent(tx, binding, intentTag);
   const concluded = conclude(examined, guard, { intentFault: fault, readRecently: () => readRecently(tx, readTag) });
-  const call = { channel, params_hash: examined.paramsHash, context_hash: contextHash };
+  const call = { channel, params_hash: examined.paramsHash, context_hash: contextHash, server };
   const { conclusion = concluded, tags: spent = [] } = (unattended && underApproval(tx, concluded, call)) || {};
   const parent = tx.history.head(laneOf(channel))?.record.evidence_hash;
   const body = evidenceBody({
