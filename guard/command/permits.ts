@@ -4,7 +4,7 @@ import { fitsGlob, followLinks, isWithin } from '../paths.ts';
 import type { Permit } from '../permissions/in-force.ts';
 import { allowsOf, allowsPath, stopsForHost, stopsForPath, stopsOf } from '../permissions/match.ts';
 import { plainWords } from '../permissions/schema.ts';
-import { type Call, callOf, programName } from './call.ts';
+import { type Call, callOf, hasFlag, programName } from './call.ts';
 import { isUnresolved } from './marks.ts';
 import { matches } from './patterns.ts';
 import { SEARCHERS, TALKERS } from './programs.ts';
@@ -101,6 +101,16 @@ function allowingPattern(words: string[], scope: Scope, input: string, outer: Ru
   return [...tails, ...own.map(wordsOf)].find((pattern) => pattern.length > 0 && isExactly(pattern, words));
 }
 
+/** In `made`. A link can be moved, chained or matched by a wildcard, so after one no path is known to stay in its folder. */
+const SOME_LINK = 'link:any';
+
+function placesLink(call: Call, scope: Scope): boolean {
+  if (call.program === 'ln' || (call.program === 'cp' && hasFlag(call, '-s', '--symbolic-link'))) return true;
+  const { links } = scope.analysis;
+  const isLink = (path: string): boolean => links.has(path) && !links.has(path.slice(0, path.lastIndexOf('/')));
+  return /^(mv|cp|rsync)$/.test(call.program) && call.args.some((arg) => isLink(resolve(scope, arg)));
+}
+
 /** Has `analysis.isAllowed` say, at each moment, whether what is being judged is an allowed program's own doing. */
 export function applyPermits(analysis: Analysis): void {
   const { run, script, windows } = analysis;
@@ -130,6 +140,7 @@ export function applyPermits(analysis: Analysis): void {
     running.push({ program: call.program, pattern });
     const output = judged(pattern !== undefined, () => run(words, scope, input));
     running.pop();
+    if (placesLink(call, scope)) analysis.made.add(SOME_LINK);
     return output;
   };
 }
@@ -141,5 +152,8 @@ export function applyPathPermits({ analysis }: Scope, names: string[], recursive
 }
 
 /** Whether the policy allows this resolved path, and also where it leads. */
-export const isAllowedPath = ({ analysis: { permits, links } }: Scope, path: string): boolean =>
-  permits.length > 0 && allowsPath(permits, path) && allowsPath(permits, followLinks(path, links));
+export const isAllowedPath = ({ analysis: { permits, links, made } }: Scope, path: string): boolean =>
+  permits.length > 0 &&
+  !made.has(SOME_LINK) &&
+  allowsPath(permits, path) &&
+  allowsPath(permits, followLinks(path, links));

@@ -127,7 +127,18 @@ effectOf({ action: 'deny', path: '~/notes/**/*.md' }, [read(`${home}/notes/a/b/c
 effectOf(
   { action: 'allow', path: 'data' },
   ['rm -rf data', 'rm -rf data/*', '> data/shop.db'],
-  ['rm -rf data src', 'rm -rf data/../src', 'rm -rf web/data', 'rm -rf data/$X'],
+  [
+    'rm -rf data src',
+    'rm -rf data/../src',
+    'rm -rf web/data',
+    'rm -rf data/$X',
+    'ln -s ../src data/l; rm -rf data/l/',
+    'ln -sr src data/l; rm -rf data/l/',
+    'cd data; ln -s ../src; rm -rf src/',
+    'ln -s ../src data/a; mv data/a data/b; rm -rf data/b/',
+    'ln -s ../src data/l; rm -rf data/*/',
+    'ln -s ../src data/l; rm -rf data/l/../docs',
+  ],
 );
 effectOf(
   { action: 'allow', path: '~' },
@@ -205,6 +216,13 @@ test("no permission relaxes the keystore's rules", async () => {
   for (const rule of ['keystore.access', 'keystore.owner-command', 'path.keystore', 'url.metadata', 'no.such']) {
     expect(guardPolicySchema.safeParse({ permissions: [{ action: 'allow', rule }] }).success).toBe(false);
   }
+});
+
+test('a link that is moved into an allowed folder does not lead out of it', async () => {
+  const links = new Map([[`${project}/l`, `${home}/work`]]);
+  const guard = { permissions: [{ action: 'allow', path: 'data' }] };
+  expect((await judge('mv l data/l; rm -rf data/l/', guard, { links })).is).toBe('ask');
+  expect((await judge('mv a data/l; rm -rf data/l/', guard, { links })).is).toBe('allow');
 });
 
 test('a link leads into a denied path, and not out of an allowed one', async () => {
