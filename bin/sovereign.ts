@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 
 const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
+  status: () => import('./sovereign/status.ts'),
   setup: () => import('./sovereign/setup.ts'),
   doctor: () => import('./sovereign/doctor.ts'),
   hook: () => import('./sovereign/hook.ts'),
@@ -14,7 +15,17 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   envoy: () => import('./sovereign/envoy.ts'),
 };
 
-const [first, ...rest] = process.argv.slice(2);
+const GROUPS = {
+  'Get started': ['status', 'demo', 'setup', 'doctor'],
+  'Guard an agent': ['run', 'proxy'],
+  'Show others what happened': ['report', 'witness'],
+  'Give the Mage more to work with': ['bake', 'envoy'],
+  'Run by clients, as setup arranges': ['hook', 'hook-server'],
+};
+
+const given = process.argv.slice(2);
+const args = given.every((word) => word === '--json') ? ['status', ...given] : given;
+const [first, ...rest] = args;
 
 if (first === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
   // The hook runs before each of an agent's calls, so it does without commander. Any exit but 2 lets the call through.
@@ -24,12 +35,15 @@ if (first === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
   });
   await (await import('./sovereign/run-hook.ts')).runHook(rest);
 } else {
-  const { createProgram, runProgram } = await import('../shared/host/command.ts');
+  const { createProgram, groupCommands, runProgram } = await import('../shared/host/command.ts');
   const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the signing key.");
 
   // Only the command that was asked for is loaded. Help and mistakes need them all.
   const asked = Object.entries(COMMANDS).filter(([name]) => name === first);
   for (const [, load] of asked.length > 0 ? asked : Object.entries(COMMANDS)) (await load()).register(program);
 
-  await runProgram(program);
+  groupCommands(program, GROUPS);
+  program.addHelpText('after', '\nFor what your agents did, your policy and your key, see "swordsman --help".');
+
+  await runProgram(program, args);
 }

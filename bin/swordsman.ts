@@ -1,4 +1,4 @@
-import { createProgram, runProgram } from '../shared/host/command.ts';
+import { createProgram, groupCommands, runProgram } from '../shared/host/command.ts';
 import { registerAccount } from './swordsman/account/commands.ts';
 import { registerBackup } from './swordsman/backup.ts';
 import { registerConsent } from './swordsman/consent.ts';
@@ -30,5 +30,14 @@ const COMMANDS = [
   registerServe,
 ];
 for (const register of COMMANDS) register(program);
+
+groupCommands(program, {
+  'See what your agents did': ['sessions', 'calls', 'show', 'share', 'forget'],
+  'Decide what they may do': ['policy', 'approve', 'deny'],
+  'Keep your signing key': ['init', 'status', 'passphrase', 'serve', 'export', 'restore', 'recovery', 'rotate', 'keys'],
+  'Check and prove the ledger': ['log', 'verify', 'checkpoint', 'prove', 'report', 'import', 'repair'],
+  'Keep your City Key, the record of pages walked': ['adopt', 'salt'],
+});
+program.addHelpText('after', '\nTo set up a client, or to see how things stand, run "sovereign".');
 
 await runProgram(program);

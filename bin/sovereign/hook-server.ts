@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { HOOK_CLIENTS, type HookClient } from '../../shared/clients/index.ts';
+import { HOME_FLAG, SOCKET_FLAG } from '../../shared/host/command.ts';
 
 interface Flags {
   client: string;
@@ -19,9 +20,9 @@ export function register(program: Command): void {
   program
     .command('hook-server')
     .description('answer the hook over MCP, for a client that can then do without a process for each call')
-    .addOption(new Option('--client <NAME>').choices(names).makeOptionMandatory())
-    .option('--socket <PATH>', 'use the Swordsman on this socket, and no other')
-    .option('--home <DIR>', 'in place of AGENTPRIVACY_HOME')
+    .addOption(new Option('--client <NAME>', 'the client that runs it').choices(names).makeOptionMandatory())
+    .option(...SOCKET_FLAG)
+    .option(...HOME_FLAG)
     .option('--check <SERVER>', "do not serve: fail if this folder's project gives that name to a server of its own")
     .action(run);
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
+import { SOCKET_FLAG } from '../../shared/host/command.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { say, sayOutcome } from '../../shared/host/terminal.ts';
 import { canonical } from '../../shared/json.ts';
@@ -51,7 +52,7 @@ export function register(program: Command): void {
     .description('run a stdio MCP server, and check and record each call before it gets there')
     .usage('[options] -- COMMAND...')
     .argument('[COMMAND...]', 'the server and its arguments')
-    .option('--socket <PATH>', 'use the Swordsman on this socket, and no other')
+    .option(...SOCKET_FLAG)
     .option('--accept', 'review and accept changed tools, of this server or with no COMMAND of all')
     .passThroughOptions()
     .action(run);

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
 import { note, say, sayFields } from '../../shared/host/terminal.ts';
 import { planRun, type RunOptions, run } from '../../sovereign/run/run.ts';
 
@@ -36,8 +36,8 @@ export function register(program: Command): void {
     .option('--write <PATH>', 'also let it change this one (may be repeated)', gather)
     .option('--ssh-agent', 'let it use your ssh-agent, though not read your keys')
     .option('--client <NAME>', "make this client's state writable, if the command does not name it")
-    .option('--passphrase-file <FILE>', 'have the Swordsman read the passphrase from its first line')
-    .option('--dry-run', 'print what it would see, and run nothing')
+    .option(...PASSPHRASE_FLAG)
+    .option('--dry-run', 'show what it would do, and do nothing')
     .option(...JSON_FLAG)
     .passThroughOptions()
     .action(confine);

@@ -3,6 +3,7 @@ import { guideAt } from '../../bake/guide.ts';
 import type { ManualClient } from '../../shared/clients/client.ts';
 import { CLIENTS, MANUAL_CLIENTS } from '../../shared/clients/index.ts';
 import { CodedError } from '../../shared/errors.ts';
+import { SOCKET_FLAG } from '../../shared/host/command.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { checkSocketPath } from '../../shared/host/socket.ts';
@@ -173,10 +174,11 @@ export function register(program: Command): void {
     .addOption(
       new Option('--hook-command', 'the same, but always with a process for each call').implies({ hook: true }),
     )
-    .option('--socket <PATH>', 'use the Swordsman on this socket')
+    .option(...SOCKET_FLAG)
     .option(...TOOLSETS_FLAG)
     .option('--bake <DIR>', 'have both servers use this bake, and not the manual')
-    .option('--print', 'show the change, and write nothing')
+    .addOption(new Option('--dry-run', 'show what it would do, and do nothing').implies({ print: true }))
+    .option('--print', 'the same as --dry-run')
     .option('--remove', 'take the servers and the hook out again; the keystore stays')
     .option('--yes', 'change every client that is found, without asking')
     .action(run);

@@ -32,7 +32,10 @@ async function exportTo(written: string, flags: Flags): Promise<void> {
   const [{ did }, { encrypted }] = [historyOrEmpty(gate.keystore.keys()), gate.keystore.identity()];
   checkNewFile(file);
   const passphrase = await passphraseFrom(flags.passphraseFile, 'Passphrase for the backup', askNewSecret)();
-  const ledgerLength = await withProgress((onEntry) => exportKeystore(gate, file, passphrase, onEntry));
+  const ledgerLength = await withProgress(
+    (onEntry) => exportKeystore(gate, file, passphrase, onEntry),
+    'Writing the backup',
+  );
   report(flags, { ok: true, file, did, ledgerLength }, () => {
     sayOutcome(true, 'The identity, policy, ledger, recorded calls, witnesses and pins are in one encrypted file.');
     sayFields({ file, did, ledger: entries(ledgerLength) });
@@ -47,7 +50,10 @@ async function restore(written: string, flags: Flags & { checkpoint?: string }):
   fs.accessSync(file, fs.constants.R_OK);
   const kept = await checkpointIn(flags.checkpoint);
   const passphrase = await passphraseFrom(flags.passphraseFile, 'Passphrase of the backup')();
-  const ledgerLength = await withProgress((onEntry) => restoreKeystore(keystore.files, file, passphrase, onEntry));
+  const ledgerLength = await withProgress(
+    (onEntry) => restoreKeystore(keystore.files, file, passphrase, onEntry),
+    'Reading the backup',
+  );
   const fault = await rebuildPublicStore(ownGate(), ownHost());
   if (fault) note(`The public store is not rebuilt yet. ${fault}`);
   const [{ did }, { encrypted }] = [historyOrEmpty(keystore.keys()), keystore.identity()];
@@ -83,7 +89,7 @@ export function registerBackup(program: Command): void {
     .action(exportTo);
   program
     .command('restore')
-    .description('move the keystore here from such a file')
+    .description('move the keystore here from a file that export wrote')
     .argument('<FILE>')
     .option('--checkpoint <FILE>', 'sign nothing unless the copy extends this checkpoint')
     .option(...PASSPHRASE_FLAG)

@@ -25,7 +25,7 @@ export function registerImport(program: Command): void {
     .command('import')
     .description("verify another signer's receipts, and add them to the ledger and the public store")
     .argument('<FILE>', 'a network or canon receipt, a saved result, or an array of those; - for standard input')
-    .requiredOption('--signer <KEY>', 'who must have signed them: a did:key or public key')
+    .requiredOption('--signer <KEY>', 'insist on this signer: a did:key or public key')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(importFrom);

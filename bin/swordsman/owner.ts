@@ -5,7 +5,7 @@ import { CodedError } from '../../shared/errors.ts';
 import { createLog } from '../../shared/host/log.ts';
 import { askSecret } from '../../shared/host/secret-input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
-import { createProgress } from '../../shared/host/terminal.ts';
+import { createProgress, type Progress } from '../../shared/host/terminal.ts';
 import type { BaseContext } from '../../shared/mcp/call.ts';
 import { bytesToText, counted } from '../../shared/text.ts';
 import { type Gate, openGate } from '../../swordsman/gate/gate.ts';
@@ -16,7 +16,7 @@ export interface PassphraseFlag {
   passphraseFile?: string;
 }
 
-export const PASSPHRASE_FLAG = ['--passphrase-file <FILE>', 'read the passphrase from its first line'] as const;
+export { PASSPHRASE_FLAG } from '../../shared/host/command.ts';
 
 /** Reads the passphrase from a file if one was named, and otherwise asks. */
 export function passphraseFrom(file: string | undefined, label = 'Passphrase', ask = askSecret): () => Promise<string> {
@@ -47,14 +47,27 @@ export async function unlockedGate({ passphraseFile }: PassphraseFlag): Promise<
 
 export const entries = (count: number): string => counted(count, 'entry', 'entries');
 
-/** Shows progress through a ledger while `work` runs. */
-export async function withProgress<T>(work: (onEntry: AuditOptions['onEntry']) => Promise<T>): Promise<T> {
-  const progress = createProgress();
+/** Shows progress while `work` runs. Whenever it waits with nothing of its own to show, `doing` and the time are shown. */
+export async function whileShowing<T>(doing: string, work: (show: Progress['show']) => Promise<T>): Promise<T> {
+  const { show, clear } = createProgress();
+  const started = performance.now();
+  const ticks = setInterval(() => show(`${doing} (${Math.round((performance.now() - started) / 1000)} s)`), 1000);
   try {
-    return await work(({ seq }, share) => {
-      if (seq % 1000 === 0) progress.show(`Checked ${entries(seq)} (${Math.min(100, Math.floor(share * 100))}%)`);
-    });
+    return await work(show);
   } finally {
-    progress.clear();
+    clearInterval(ticks);
+    clear();
   }
+}
+
+/** The same, for work that checks a whole ledger. */
+export function withProgress<T>(
+  work: (onEntry: AuditOptions['onEntry']) => Promise<T>,
+  doing = 'Checking the ledger',
+): Promise<T> {
+  return whileShowing(doing, (show) =>
+    work(({ seq }, share) => {
+      if (seq % 1000 === 0) show(`Checked ${entries(seq)} (${Math.min(100, Math.floor(share * 100))}%)`);
+    }),
+  );
 }

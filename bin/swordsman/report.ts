@@ -2,7 +2,15 @@ import type { Command } from 'commander';
 import { embeddable } from '../../shared/formats/ledger/report-page.ts';
 import { wholeNumber } from '../../shared/host/command.ts';
 import { makeReport, unlockIfWilling } from '../../swordsman/owner/report.ts';
-import { ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom, unlockedGate } from './owner.ts';
+import {
+  entries,
+  ownGate,
+  PASSPHRASE_FLAG,
+  type PassphraseFlag,
+  passphraseFrom,
+  unlockedGate,
+  whileShowing,
+} from './owner.ts';
 
 type Flags = PassphraseFlag & { limit: number; walks?: boolean };
 
@@ -11,8 +19,16 @@ async function printReport(flags: Flags): Promise<void> {
   const gate = needsSeed ? await unlockedGate(flags) : ownGate();
   const unlocked =
     needsSeed || (await unlockIfWilling(gate, passphraseFrom(undefined, 'Passphrase (or Enter for no checkpoint)')));
+  const made = await whileShowing('Reading the ledger', (show) =>
+    makeReport(gate, {
+      limit: flags.limit,
+      walks: flags.walks,
+      unlocked,
+      onRead: (lines) => show(`Read ${entries(lines)}`),
+    }),
+  );
   // Not indented, so that what is printed keeps within the size that the report was cut to.
-  console.log(embeddable(await makeReport(gate, { limit: flags.limit, walks: flags.walks, unlocked })));
+  console.log(embeddable(made));
 }
 
 export function registerReport(program: Command): void {

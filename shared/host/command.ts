@@ -1,5 +1,5 @@
 // What the three commands share. They exit 0 for yes, 1 for no or refused, and 2 for wrong usage.
-import { Command, CommanderError, type ErrorOptions, InvalidArgumentError } from 'commander';
+import { Command, CommanderError, type ErrorOptions, Help, InvalidArgumentError } from 'commander';
 import { errnoOf } from '../errors.ts';
 import { asCodedError, framesOf } from './failure.ts';
 import { VERSION } from './settings.ts';
@@ -10,6 +10,10 @@ export interface JsonFlag {
 }
 
 export const JSON_FLAG = ['--json', 'print JSON'] as const;
+
+export const PASSPHRASE_FLAG = ['--passphrase-file <FILE>', 'read the passphrase from its first line'] as const;
+export const SOCKET_FLAG = ['--socket <PATH>', 'use the Swordsman on this socket, and no other'] as const;
+export const HOME_FLAG = ['--home <DIR>', 'in place of AGENTPRIVACY_HOME'] as const;
 
 export function wholeNumber(text: string): number {
   if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
@@ -39,13 +43,27 @@ class Program extends Command {
 }
 
 export function createProgram(name: string, description: string): Command {
-  return new Program(name)
-    .description(description)
-    .version(VERSION)
-    .enablePositionalOptions()
-    .showHelpAfterError('Add --help for usage.')
-    .hook('preSubcommand', handDownFlags)
-    .exitOverride();
+  return (
+    new Program(name)
+      .description(description)
+      .version(VERSION)
+      .enablePositionalOptions()
+      // Every command has flags, so saying so in the list only crowds it.
+      .configureHelp({ subcommandTerm: (command) => new Help().subcommandTerm(command).replace(' [options]', '') })
+      .showHelpAfterError('Add --help for usage.')
+      .hook('preSubcommand', handDownFlags)
+      .exitOverride()
+  );
+}
+
+/** Lists the commands in `--help` under these headings, in this order. */
+export function groupCommands(program: Command, groups: Record<string, string[]>): void {
+  for (const [heading, names] of Object.entries(groups)) {
+    for (const command of program.commands) if (names.includes(command.name())) command.helpGroup(`${heading}:`);
+  }
+  const order = Object.values(groups).flat();
+  (program.commands as Command[]).sort((a, b) => order.indexOf(a.name()) - order.indexOf(b.name()));
+  program.commandsGroup('Help:').helpCommand('help [command]', "show a command's flags");
 }
 
 /** Prints a result as JSON or for people, and exits 1 if its `ok` is false. */
@@ -55,7 +73,7 @@ export function report<T extends object>(flags: JsonFlag, result: T, forPeople: 
   if ('ok' in result && result.ok === false) process.exitCode = 1;
 }
 
-export async function runProgram(program: Command): Promise<void> {
+export async function runProgram(program: Command, args = process.argv.slice(2)): Promise<void> {
   // A reader that has gone, such as `head` or a client that quit, is no fault of ours.
   for (const stream of [process.stdout, process.stderr]) {
     stream.on('error', (error) => {
@@ -63,7 +81,7 @@ export async function runProgram(program: Command): Promise<void> {
     });
   }
   try {
-    await program.parseAsync();
+    await program.parseAsync(args, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? 0 : 2;

@@ -58,7 +58,13 @@ async function judge(call: CallDetails, book: Rulebook, hasRead: boolean, settin
 }
 
 /** Both sides are judged afresh, so that a newer guard's own improvements are not blamed on the policy. */
-export function replayCalls(gate: Gate, settings: Settings, present: Rulebook, tried: Rulebook): Promise<Replay> {
+export function replayCalls(
+  gate: Gate,
+  settings: Settings,
+  present: Rulebook,
+  tried: Rulebook,
+  onCall?: (replayed: number) => void,
+): Promise<Replay> {
   return withAccount(gate, async (account) => {
     const counts = { replayed: 0, inexact: 0, skipped: 0, changed: 0 };
     const changes = new Map<string, Change>();
@@ -72,6 +78,7 @@ export function replayCalls(gate: Gate, settings: Settings, present: Rulebook, t
       const after = await judge(details, tried, hasRead, settings);
       if (before.reads) lastRead.set(sessionName, now);
       counts.replayed++;
+      onCall?.(counts.replayed);
       if (details.masked || details.cut) counts.inexact++;
       if (before.decision === after.decision) continue;
       counts.changed++;

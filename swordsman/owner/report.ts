@@ -22,6 +22,8 @@ export interface ReportRequest {
   walks?: boolean;
   /** Whether the gate has the seed, and so can sign a checkpoint. */
   unlocked: boolean;
+  /** Told now and then how many of the ledger's lines have been read. */
+  onRead?(lines: number): void;
 }
 
 type Snapshot = Pick<LedgerReport, 'checkpoint' | 'noCheckpoint' | 'head'> & { size: number };
@@ -52,7 +54,7 @@ async function snapshotOf(gate: Gate, { walks, unlocked }: ReportRequest): Promi
 type Excerpt = Pick<LedgerReport, 'omitted' | 'peaks' | 'entries'>;
 
 /** The newest of the first `size` lines that fit. Each older one is folded into the peaks. */
-function newestLines(file: string, size: number, limit: number, room: number): Excerpt {
+function newestLines(file: string, size: number, { limit, onRead }: ReportRequest, room: number): Excerpt {
   const tree = emptyFrontier();
   const kept = new Map<number, { text: string; cost: number }>();
   let used = 0;
@@ -61,6 +63,7 @@ function newestLines(file: string, size: number, limit: number, room: number): E
       for (const { text, whole } of readLines(fd)) {
         const index = tree.size + kept.size;
         if (index === size || (!whole && !parseEntry(text, 0))) return;
+        if ((index + 1) % 1000 === 0) onRead?.(index + 1);
         const cost = costOf(text);
         kept.set(index, { text, cost });
         used += cost;
@@ -87,7 +90,7 @@ export async function makeReport(gate: Gate, request: ReportRequest): Promise<Le
   const named = { signer: historyOrEmpty(own).did, keys: own.keyHistory };
   const room = MAX_REPORT_BYTES - costOf(signed) - costOf(named.keys ?? null);
   if (room < 0) throw tooLarge('The head key that --walks adds', `${MAX_REPORT_BYTES / MIB} MiB`);
-  const excerpt = newestLines(files.ledger, size, request.limit, room);
+  const excerpt = newestLines(files.ledger, size, request, room);
   return { kind: LEDGER_REPORT, ...named, ...excerpt, ...signed };
 }
 

@@ -1,6 +1,7 @@
 // The three programs, read as one tool.
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { cli } from '../support/world.ts';
+import { cli, tempTree } from '../support/world.ts';
 
 test.each([
   ['swordsman', ['statu'], 'status'],
@@ -13,3 +14,28 @@ test.each([
   expect(stderr).toContain(`unknown command '${args.find((word) => !word.startsWith('-'))}'`);
   expect(stderr).toMatch(new RegExp(`Did you mean.* ${nearest}`));
 });
+
+test.each(['sovereign', 'swordsman'])('every command of %s stands under a heading of its own kind', async (program) => {
+  const { stdout } = await cli(program, ['--help']);
+  expect(stdout).toMatch(/^Help:\n {2}help /m);
+  expect(stdout).not.toMatch(/^Commands:/m);
+});
+
+test('sovereign alone says how things stand, changes nothing, and leads a new user step by step', async () => {
+  const env = { HOME: tempTree({ '.cursor/mcp.json': {} }) };
+  const firstSteps = async () => (await cli('sovereign', ['--json'], env)).json.next.map(({ command }) => command);
+
+  const fresh = await cli('sovereign', [], env);
+  expect(fresh.exitCode).toBe(0);
+  expect(fresh.stdout).toMatch(/key +none here\n +Cursor +not set up.*sovereign setup --hook/s);
+  await cli('sovereign', ['setup', '--client', 'cursor', '--dry-run'], env);
+  expect(fs.readdirSync(env.HOME)).toEqual(['.cursor']);
+
+  await cli('sovereign', ['setup', '--client', 'cursor'], env);
+  expect((await firstSteps())[0]).toBe('sovereign setup --client cursor --hook');
+  await cli('sovereign', ['setup', '--client', 'cursor', '--hook'], env);
+  expect(await firstSteps()).toEqual(['swordsman recovery --out FILE', 'swordsman sessions', 'sovereign doctor']);
+
+  fs.writeFileSync(`${env.HOME}/.cursor/mcp.json`, '{');
+  expect((await firstSteps())[0]).toBe('sovereign doctor');
+}, 120_000);

@@ -8,7 +8,7 @@ import { textIn } from '../../../shared/json.ts';
 import { counted, shortened } from '../../../shared/text.ts';
 import { evidencePolicy } from '../../../swordsman/kinds/evidence/rules.ts';
 import { type Change, type Replay, type Rulebook, replayCalls } from '../../../swordsman/owner/replay.ts';
-import { ownHost, unlockedGate } from '../owner.ts';
+import { ownHost, unlockedGate, whileShowing } from '../owner.ts';
 import { type Flags, keyedCommand } from './print.ts';
 import { projectAt } from './project.ts';
 import { readCandidate } from './show.ts';
@@ -72,14 +72,16 @@ async function tryFile(file: string, flags: Flags & { project?: string; limit: n
     'team' in candidate
       ? withTeamFile(present, projectAt(flags.project), candidate.team)
       : { ...present, guard: evidencePolicy.of(candidate.policy).guard };
-  const replay = await replayCalls(gate, ownHost().settings, present, tried);
+  const replay = await whileShowing('Judging the recorded calls again', (show) =>
+    replayCalls(gate, ownHost().settings, present, tried, (count) => show(`Judged ${counted(count, 'call')} again`)),
+  );
   report(flags, { ...replay, unread }, (result) => sayReplay(result, flags.limit));
 }
 
 export function registerTry(policy: Command): void {
   keyedCommand(policy, 'try', 'show which recorded calls another policy would decide differently')
     .argument('<FILE>', "a whole policy, or a team's, which is tried as if you trusted it")
-    .option('--project <DIR>', "the project of a team's policy, if not this one")
-    .option('--limit <N>', 'show this many changes', wholeNumber, 30)
+    .option('--project <DIR>', 'that project, and not this one')
+    .option('--limit <N>', 'how many of the most frequent changes', wholeNumber, 30)
     .action(tryFile);
 }
