@@ -11,6 +11,7 @@ import {
   KEY_HISTORY,
   type KeyHistory,
   MAX_KEYS,
+  openHistory,
 } from '../../shared/formats/keys/history.ts';
 import { firstKey, type KeyEnd, type Keys } from '../../shared/formats/keys/keys.ts';
 import { didOf, publicIdentity } from '../../shared/signer.ts';
@@ -59,9 +60,11 @@ export function checkRecoveryFits({ history: theirs }: CheckedHistory, ours: Key
 
 /** Ends every key that is still open in this ledger. One that it never saw ends where it would have begun. */
 function retire(known: Keys, ours: Keys, end: KeyEnd, stolen: boolean): Keys {
+  // A repair may have left the ledger shorter than it was when an earlier key ended.
+  const within = (earlier: KeyEnd | undefined): KeyEnd => (earlier && earlier.size <= end.size ? earlier : end);
   return known.map((key, index) => ({
     publicKeyHex: key.publicKeyHex,
-    end: ours[index]?.end ?? end,
+    end: within(ours[index]?.end),
     // Earlier seeds may be in a backup or in free blocks of the same disk, so a theft takes them all.
     ...((stolen || key.stolen) && { stolen: true }),
   }));
@@ -87,6 +90,9 @@ export async function rotation({ recovery, recoveryKey, next, stolen, passphrase
     const keys = [...retire(recovery.keys, view.keys, end, stolen), { publicKeyHex }];
     const entry = { now: view.now, keys, commitment: next.commitment, updater: recoveryKey, newest };
     const keyHistory = extendHistory(recovery.history, entry);
+    // The old seed is about to go, and a keystore with a bad history does not open.
+    const { fault } = openHistory(keyHistory);
+    if (fault) throw new CodedError('bad_keys', `${fault.why} Nothing was changed. Run "swordsman verify".`);
     next.save(keyHistory);
     const card = stored.card && cardFor(stored.card, newest);
     return identityFile(

@@ -192,3 +192,14 @@ test('after a crash or an error at any write of a rotation, one key signs and no
   }
   expect([[...keyCounts], states.length > 30]).toEqual([[1, 2], true]);
 });
+
+test('a ledger that a repair left shorter than its last rotation can be rotated again', async () => {
+  const store = await signedStore(6);
+  const second = await rotate(store, await giveRecovery(store));
+  store.setLines(store.lines().slice(0, 1));
+  await gateOf(store).repair();
+  const { history } = await rotate(store, second, true);
+  const record = await evidence(swordsmanOf(store));
+  expect(verifyDocument({ value: record }, { signer: DID, keyHistory: history }).standing).toBe('verified');
+  expect((await verified(store)).ok).toBe(true);
+});
