@@ -73,7 +73,9 @@ function byNumber(
     .slice(0, 3)
     .map(({ text }) => text)
     .join('; ');
-  return { stance: another ? 'silent' : stance, from: 'number', read };
+  // A source repeats a number in order to deny it too, and its "not" can stand anywhere.
+  const mayDeny = stance === 'supports' && [title, snippet].some(isNegated);
+  return { stance: another || mayDeny ? 'silent' : stance, from: 'number', read };
 }
 
 function stanceOf(claimed: Quantity | undefined, source: Source): Pick<SourceReading, 'stance' | 'from' | 'read'> {
