@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { baked } from '../bake/support.ts';
+import { keystore, swordsmanOf } from '../support/keystore.ts';
 import { cli, serve, tempDir, tempFile } from '../support/world.ts';
 
 const RETURNS =
@@ -95,4 +96,16 @@ test.each([
 
 test('key_sign says that it drops a quote', async () => {
   expect((await swordsman.ok('key_sign', { walk: [{ slug: 'returns', quote: QUOTE }] })).note).toMatch(/citation_sign/);
+});
+
+test("the hash of an owner's approval tests no guess at the answer, in a keystore with no salt", async () => {
+  async function hashIn(seed) {
+    const store = await keystore({ requireConsent: ['citation'] }, seed.repeat(32));
+    const call = swordsmanOf({ env: { ...env, AGENTPRIVACY_HOME: store.home } });
+    const ask = () => call('consent_request', { tool: 'citation_sign', arguments: citing(QUOTE) });
+    const [{ facts }, again] = [await ask(), await ask()];
+    expect(again.facts).toEqual(facts);
+    return facts.content;
+  }
+  expect(await hashIn('01')).not.toBe(await hashIn('02'));
 });

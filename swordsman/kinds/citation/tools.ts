@@ -1,7 +1,6 @@
 // Signed answers. The file goes to whoever asked, and the ledger gets only its commitment.
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
-import { digestOf } from '../../../shared/crypto.ts';
 import {
   CITATION,
   CITATION_LIMITS,
@@ -10,6 +9,7 @@ import {
   hashOfCitation,
   placeOf,
 } from '../../../shared/formats/citation.ts';
+import { canonical } from '../../../shared/json.ts';
 import { tooLarge } from '../../../shared/limits.ts';
 import { APPENDS, tool } from '../../../shared/mcp/tool.ts';
 import { counted, shortened } from '../../../shared/text.ts';
@@ -29,7 +29,7 @@ export const citationKind = kind({
   policy: citationPolicy,
   perMinute: (policy) => citationPolicy.of(policy).maxCitationsPerMinute,
   consent: {
-    wording: (content: CitationContent, { salt }: View) => ({
+    wording: (content: CitationContent, { dataKey }: View) => ({
       action: 'Sign an answer, with quotes from your pages',
       facts: {
         question: content.question,
@@ -37,7 +37,7 @@ export const citationKind = kind({
         pages: someOf(content.quotes.map(placeOf)),
         quotes: someOf(content.quotes.map(({ quote }) => quote)),
         // An approval's hash enters the ledger, so it must not be open to guessing either.
-        content: digestOf({ content, salt }),
+        content: dataKey().hash(`${CITATION}\n${canonical(content)}`),
       },
     }),
   },
