@@ -17,13 +17,14 @@ const labelSchema = z.object({ name: z.string().regex(NAME), bytes: z.int().min(
 export const notABackup = (): CodedError =>
   new CodedError('bad_backup', 'The file is not a whole Swordsman backup, or is from a newer release.');
 
-/** The names of the regular files below `root`, each starting with `folder`. */
+/** The names of the regular files below `root`, each starting with `folder`. Links are followed, as signers follow them. */
 export function filesBelow(root: string, folder: string, isLeftOut: (name: string) => boolean): string[] {
-  const entries = ifPresent(() => fs.readdirSync(path.join(root, folder), { withFileTypes: true })) ?? [];
+  const entries = ifPresent(() => fs.readdirSync(path.join(root, folder))) ?? [];
   return entries.flatMap((entry) => {
-    const name = `${folder}/${entry.name}`;
+    const name = `${folder}/${entry}`;
     if (!NAME.test(name) || isLeftOut(name)) return [];
-    return entry.isDirectory() ? filesBelow(root, name, isLeftOut) : entry.isFile() ? [name] : [];
+    const stats = fs.statSync(path.join(root, name), { throwIfNoEntry: false });
+    return stats?.isDirectory() ? filesBelow(root, name, isLeftOut) : stats?.isFile() ? [name] : [];
   });
 }
 

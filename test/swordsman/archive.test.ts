@@ -67,3 +67,9 @@ test("a backup is compressed, carries the calls' details and the pins, and can b
   const restored = contentsOf(to.home);
   expect([...carried, 'envoy/key'].map((name) => restored[name])).toEqual([...carried, undefined]);
 });
+
+test('a file or folder that the owner moved elsewhere and linked is carried', () => {
+  const [home, disk] = [tempTree({ 'a/one': '1' }), tempTree({ ledger: '2', 'calls/three': '3' })];
+  for (const name of ['ledger', 'calls', 'gone']) fs.symlinkSync(`${disk}/${name}`, `${home}/a/${name}`);
+  expect(filesBelow(home, 'a', () => false).sort()).toEqual(['a/calls/three', 'a/ledger', 'a/one']);
+});
