@@ -7,7 +7,7 @@ import { counted } from '../../shared/text.ts';
 import { addWitness, listWitnesses, removeWitness } from '../../sovereign/witness/manage.ts';
 import { type Push, push } from '../../sovereign/witness/push.ts';
 
-type PushFlags = JsonFlag & { socket?: string };
+type PushFlags = JsonFlag & { socket?: string; unattended?: boolean };
 
 const SOCKET_FLAG = ['--socket <PATH>', 'ask the Swordsman on this socket'] as const;
 const entries = (count: number): string => counted(count, 'entry', 'entries');
@@ -24,7 +24,7 @@ async function add(name: string, where: string, flags: PushFlags & { key?: strin
   const settings = readSettings();
   const added = addWitness(settings.keystore, name, where, flags.key);
   if (!flags.json) sayOutcome(true, `Added ${added.name}. It is shown the ledger now, and at the end of each session.`);
-  const pushed = await push(settings, flags.socket, added.name);
+  const pushed = await push(settings, { socket: flags.socket, only: added.name });
   // A server cannot cosign until its operator has been given the key that this push prints.
   report(flags, { ...pushed, ok: pushed.alarms.length === 0 }, sayPush);
 }
@@ -77,7 +77,8 @@ export function register(program: Command): void {
   witness
     .command('push')
     .description('show every witness the ledger now')
+    .option('--unattended', 'for a timer or a script: leave any rollback or fork alarm for the owner to end')
     .option(...SOCKET_FLAG)
     .option(...JSON_FLAG)
-    .action(async (flags: PushFlags) => report(flags, await push(readSettings(), flags.socket), sayPush));
+    .action(async (flags: PushFlags) => report(flags, await push(readSettings(), flags), sayPush));
 }

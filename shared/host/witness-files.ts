@@ -33,8 +33,6 @@ const alarmSchema = z.object({
   why: z.string(),
   /** The ledger that it is about. A repair starts another, and so ends the alarm. */
   origin: z.string(),
-  /** Of the kept checkpoint that raised it. */
-  size: z.int().optional(),
 });
 
 /** No witness can have these names. */
@@ -85,7 +83,8 @@ export const endAlarm = (keystore: string, source: string): void => remove(alarm
 
 /** The alarm, and what the owner can do about it. */
 export function alarmInWords({ source, code, why }: Alarm): string {
-  if (code === 'unchecked') return `${why} The owner can run "sovereign witness push" to compare it.`;
+  if (code === 'unchecked')
+    return `${why} The owner can run "sovereign witness push" to compare it. Every witness must answer, or be removed.`;
   const again = source.startsWith(KEPT_CHECKPOINT) ? 'swordsman verify --checkpoint FILE' : 'sovereign witness push';
   return (
     `${why} The owner can put back the later copy of the keystore and run "${again}", or give that history up with ` +

@@ -26,13 +26,19 @@ function keptIn(folder: string): string[] {
   );
 }
 
-export async function askFolder(root: string, ledger: Ledger): Promise<Answer> {
+/** `tookBefore` says that it was given a checkpoint of this origin. */
+export async function askFolder(root: string, ledger: Ledger, tookBefore: boolean): Promise<Answer> {
   // Making it would hide that a drive is not mounted.
   if (!fs.existsSync(root)) throw new CodedError('not_witnessed', `${root} is not there. The next push tries again.`);
   const { checkpoint, size, origin } = ledger.head;
   const folder = path.join(root, `ledger-${sha256Hex(origin).slice(0, 16)}`);
   makeFolder(folder);
-  const mismatch = await ledger.compare(keptIn(folder));
+  const kept = keptIn(folder);
+  if (tookBefore && kept.length === 0) {
+    const next = 'Wait until it is synced. If it was emptied, remove this witness and add it again.';
+    throw new CodedError('not_witnessed', `${root} holds none of the checkpoints that it was given. ${next}`);
+  }
+  const mismatch = await ledger.compare(kept);
   if (mismatch) return mismatch;
   // The name sorts by size, and two that differ never replace each other.
   const name = `${String(size).padStart(12, '0')}-${sha256Hex(checkpoint).slice(0, 8)}${EXTENSION}`;

@@ -27,7 +27,7 @@ export interface Ledger {
   newHead(): Promise<Head>;
   /** The hashes that show that the ledger at size `to` extends itself at size `from`. */
   path(from: number, to: number): Promise<string[]>;
-  /** Looks for a checkpoint of this ledger's that it does not extend. Any other text is passed over. */
+  /** Looks for a checkpoint of this ledger's that it does not extend. Throws if the only such one is by an unknown key. */
   compare(kept: string[]): Promise<Mismatch | undefined>;
 }
 

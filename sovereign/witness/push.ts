@@ -37,9 +37,10 @@ async function ask({ place, last }: Witness, ledger: Ledger): Promise<Answer> {
   // What it took last is evidence even while it cannot be reached.
   const mismatch = last && (await ledger.compare([last.checkpoint]));
   if (mismatch) return mismatch;
-  if ('folder' in place) return askFolder(place.folder, ledger);
   const seen = last && headOf(last.checkpoint);
-  return askServer(place, ledger, seen?.origin === ledger.head.origin ? seen.size : 0);
+  const tookBefore = seen?.origin === ledger.head.origin;
+  if ('folder' in place) return askFolder(place.folder, ledger, tookBefore);
+  return askServer(place, ledger, tookBefore ? seen.size : 0);
 }
 
 async function pushTo(keystore: string, witness: Witness, ledger: Ledger): Promise<Pushed> {
@@ -65,7 +66,6 @@ async function pushTo(keystore: string, witness: Witness, ledger: Ledger): Promi
   }
   const { checkpoint } = answer;
   writeWitness(keystore, { ...current, last: { checkpoint, at }, notice: undefined });
-  endAlarm(keystore, name);
   return { name, size: headOf(checkpoint).size };
 }
 
@@ -80,8 +80,15 @@ export interface Push {
   alarms: Alarm[];
 }
 
-/** To every witness, or to the one called `only`. */
-export async function push({ home, keystore }: Settings, socket: string | undefined, only?: string): Promise<Push> {
+export interface PushOptions {
+  socket?: string | undefined;
+  /** The one witness to ask, in place of all. */
+  only?: string;
+  /** The owner did not ask for it, so a witness that has forgotten a rollback or a fork cannot end its alarm. */
+  unattended?: boolean | undefined;
+}
+
+export async function push({ home, keystore }: Settings, { socket, only, unattended }: PushOptions): Promise<Push> {
   const named = readWitnesses(keystore).filter(({ name }) => name === (only ?? name));
   if (named.length === 0)
     throw new CodedError('no_witness', 'There is no witness. Name one with "sovereign witness add".');
@@ -90,8 +97,9 @@ export async function push({ home, keystore }: Settings, socket: string | undefi
     const ledger = await openLedger(connection.client);
     const witnesses = await Promise.all(named.map((witness) => pushTo(keystore, witness, ledger)));
     const taken = witnesses.filter(({ size }) => size !== undefined);
-    // A witness that was only now added knows nothing of what another copy signed.
-    if (taken.length > 0 && only === undefined) endAlarm(keystore, RESTORE);
+    if (!unattended) for (const { name } of taken) endAlarm(keystore, name);
+    // Any one of them may be the only one that saw what a later copy signed.
+    if (taken.length === named.length && only === undefined) endAlarm(keystore, RESTORE);
     const { origin, verifierKey } = ledger.head;
     const alarms = readAlarms(keystore).filter((alarm) => alarm.origin === origin);
     return { ok: taken.length === named.length && alarms.length === 0, origin, verifierKey, witnesses, alarms };

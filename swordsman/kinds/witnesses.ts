@@ -5,11 +5,12 @@ import { base64 } from '@scure/base';
 import * as z from 'zod';
 import { CodedError } from '../../shared/errors.ts';
 import type { Checkpoint } from '../../shared/formats/ledger/checkpoint.ts';
-import { joinNotes } from '../../shared/formats/ledger/cosignature.ts';
+import { joinNotes, partsOf } from '../../shared/formats/ledger/cosignature.ts';
 import { consistencyPath, emptyFrontier, rootOf, sameHash } from '../../shared/formats/ledger/merkle.ts';
 import { commandPath, type Settings } from '../../shared/host/settings.ts';
 import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { READ_ONLY, tool } from '../../shared/mcp/tool.ts';
+import { tryBase64 } from '../../shared/signer.ts';
 import { counted } from '../../shared/text.ts';
 import type { SwordsmanContext } from '../context.ts';
 import { originIn } from '../gate/gate.ts';
@@ -37,6 +38,18 @@ function mismatchWith({ history }: View, { size, root }: Checkpoint): { code: st
   return { code: 'fork', why: `${holds} that are not this ledger's, so two copies of the keystore have signed.` };
 }
 
+const UNKNOWN_SIGNER =
+  'It holds a checkpoint of another history, under a key that this keystore does not know. If a later copy was rotated, ' +
+  'put that back, or run "swordsman rotate" with the newest recovery file.';
+
+/** Whether a text, whoever signed it, names this ledger and a history that is not this one. */
+function claimsOtherHistory(view: View, note: string): boolean {
+  const [origin, size = '', written] = partsOf(note).body.split('\n');
+  const root = tryBase64(written);
+  if (origin !== originIn(view) || !root || !/^\d{1,15}$/.test(size)) return false;
+  return mismatchWith(view, { origin, size: Number(size), root }) !== undefined;
+}
+
 export const ledgerCompare = tool({
   name: 'ledger_compare',
   unlisted: true,
@@ -46,7 +59,12 @@ export const ledgerCompare = tool({
   run: ({ kept }, { gate }: SwordsmanContext) =>
     gate.read((view) => {
       const checkpoints = kept.flatMap((note) => checkpointOf(view, note) ?? []);
-      return { mismatch: checkpoints.map((checkpoint) => mismatchWith(view, checkpoint)).find(Boolean) };
+      const mismatch = checkpoints.map((checkpoint) => mismatchWith(view, checkpoint)).find(Boolean);
+      // It raises no alarm, since anyone could have written it. But it is just what a later rotation leaves.
+      if (!mismatch && kept.some((note) => claimsOtherHistory(view, note))) {
+        throw new CodedError('not_witnessed', UNKNOWN_SIGNER);
+      }
+      return { mismatch };
     }),
 });
 
@@ -90,7 +108,7 @@ export function startPush({ keystore, home }: Settings): void {
     if (readWitnesses(keystore).every(({ last }) => last && Date.parse(last.at) > changedAt)) return;
     const env = { ...process.env, AGENTPRIVACY_HOME: home };
     const options = { env, cwd: '/', detached: true, stdio: 'ignore', windowsHide: true } as const;
-    spawn(process.execPath, [commandPath('sovereign'), 'witness', 'push'], options)
+    spawn(process.execPath, [commandPath('sovereign'), 'witness', 'push', '--unattended'], options)
       .on('error', () => {})
       .unref();
   } catch {

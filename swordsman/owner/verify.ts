@@ -2,10 +2,11 @@ import fs from 'node:fs';
 import { base64 } from '@scure/base';
 import { sha256Hex } from '../../shared/crypto.ts';
 import { firstKey } from '../../shared/formats/keys/keys.ts';
-import { type Checkpoint, noteIn } from '../../shared/formats/ledger/checkpoint.ts';
+import { type Checkpoint, checkpointPayload, noteIn } from '../../shared/formats/ledger/checkpoint.ts';
 import { type Hash, rootOf, sameHash } from '../../shared/formats/ledger/merkle.ts';
 import { ifPresent } from '../../shared/host/files.ts';
-import { type Alarm, endAlarm, KEPT_CHECKPOINT, raiseAlarm, readAlarms } from '../../shared/host/witness-files.ts';
+import { type Alarm, endAlarm, KEPT_CHECKPOINT, raiseAlarm } from '../../shared/host/witness-files.ts';
+import { canonical } from '../../shared/json.ts';
 import { didOf } from '../../shared/signer.ts';
 import type { Keystore } from '../gate/gate.ts';
 import type { KeystoreFiles } from '../keystore/keystore.ts';
@@ -41,16 +42,10 @@ function checkpointFault({ size, root }: Checkpoint, rootThen: Hash | undefined,
   return sameHash(rootThen, root) ? undefined : `The ledger's first ${size} entries are not those of the checkpoint.`;
 }
 
-/** A mismatch stops signing. Only a match with a checkpoint that is no earlier shows that it has been put right. */
-function noteComparison(
-  keystore: string,
-  { origin, size }: Checkpoint,
-  why: string | undefined,
-  code: Alarm['code'],
-): void {
-  const source = `${KEPT_CHECKPOINT}-${sha256Hex(origin).slice(0, 16)}`;
-  if (size < (readAlarms(keystore).find((alarm) => alarm.source === source)?.size ?? 0)) return;
-  if (why) raiseAlarm(keystore, { source, code, why, origin, size });
+/** A mismatch stops signing. Only a match with that same checkpoint ends it, since a fork matches all of its own. */
+function noteComparison(keystore: string, kept: Checkpoint, why: string | undefined, code: Alarm['code']): void {
+  const source = `${KEPT_CHECKPOINT}-${sha256Hex(canonical(checkpointPayload(kept))).slice(0, 16)}`;
+  if (why) raiseAlarm(keystore, { source, code, why, origin: kept.origin });
   else endAlarm(keystore, source);
 }
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
-import { readWitnesses } from '../../shared/host/witness-files.ts';
+import { RESTORE, raiseAlarm, readWitnesses } from '../../shared/host/witness-files.ts';
+import { giveRecovery, rotate } from '../rotation/support.ts';
 import { emptyHome, swordsmanOf } from '../support/keystore.ts';
 import { cli, serve, tempDir, tempFile } from '../support/world.ts';
 import { cosigner, laptop, serverScenes, standIn, verifierKeyOf, witnessScenes } from './support.ts';
@@ -84,6 +85,11 @@ test('a kept checkpoint that no longer matches stops signing, until the later le
   const kept = tempFile((await first.owner('checkpoint')).stdout);
   expect((await second.owner('verify', '--checkpoint', kept)).exitCode).toBe(1);
   expect((await second.sign()).code).toBe('history_alarm');
+  // This copy's own checkpoint always matches, however long it has grown.
+  for (const _ of [1, 2]) await second.owner('salt');
+  await second.owner('verify', '--checkpoint', tempFile((await second.owner('checkpoint')).stdout));
+  expect((await second.sign()).code).toBe('history_alarm');
+  fs.rmSync(second.files.derived, { recursive: true });
   fs.copyFileSync(first.files.ledger, second.files.ledger);
   expect((await second.owner('verify', '--checkpoint', kept)).exitCode).toBe(0);
   expect(await second.sign()).toHaveProperty('vta');
@@ -108,4 +114,58 @@ test('a restored copy signs only once a witness has found it whole', async () =>
   const late = await restored();
   expect((await late.push()).alarms).toContainEqual(expect.objectContaining({ code: 'rollback' }));
   expect((await late.sign()).refused).toMatch(/rolled back/);
+});
+
+test('a push that runs by itself ends no alarm, whatever the witness now says', async () => {
+  const { store, server } = await withStandIn();
+  server.reply = [409, '99\n'];
+  await store.push();
+  server.reply = undefined;
+  await store.witness('push', '--unattended');
+  expect((await store.sign()).code).toBe('history_alarm');
+  expect((await store.push()).ok).toBe(true);
+});
+
+describe('a restored copy stays unchecked', () => {
+  async function restoredCopy(store) {
+    const copy = await laptop(store);
+    const { origin } = await store.push();
+    raiseAlarm(copy.files.folder, { source: RESTORE, code: 'unchecked', why: 'Restored.', origin });
+    return copy;
+  }
+  async function withFolder() {
+    const [store, folder] = [await laptop(), tempDir()];
+    await store.sign();
+    await store.witness('add', 'f', folder);
+    return { store, folder };
+  }
+  async function expectUnchecked(copy, notice) {
+    expect(await copy.push()).toMatchObject({
+      alarms: [{ code: 'unchecked' }],
+      witnesses: expect.arrayContaining([expect.objectContaining({ notice: expect.stringMatching(notice) })]),
+    });
+  }
+
+  test('while one witness is down, though another that knows nothing takes it', async () => {
+    const { store, server } = await withStandIn();
+    const copy = await restoredCopy(store);
+    server.reply = [503, ''];
+    await copy.witness('add', 'new', tempDir());
+    await expectUnchecked(copy, /HTTP 503/);
+  });
+
+  test('while its folder has yet to be synced', async () => {
+    const { store, folder } = await withFolder();
+    const copy = await restoredCopy(store);
+    fs.rmSync(`${folder}/${fs.readdirSync(folder)[0]}`, { recursive: true });
+    await expectUnchecked(copy, /holds none/);
+  });
+
+  test('if the later copy went on under a key that it never knew', async () => {
+    const { store } = await withFolder();
+    const copy = await restoredCopy(store);
+    await rotate(store, await giveRecovery(store));
+    await store.push();
+    await expectUnchecked(copy, /key that this keystore does not know/);
+  });
 });
