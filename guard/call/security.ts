@@ -10,6 +10,7 @@ import { isExactNumber } from '../intent.ts';
 import { followLinks, isSensitive, normalisePath } from '../paths.ts';
 import type { PolicyInForce } from '../permissions/in-force.ts';
 import { allowsPath, findingOf, type Stop, stopsForHost, stopsForPath } from '../permissions/match.ts';
+import { setsOnlyStyle } from './editor-settings.ts';
 import type { ToolCall } from './examine.ts';
 import { type CallPlace, destinationOf, isOwnServer, pathRules, pathsInPatch } from './places.ts';
 import type { ArgumentText, Reading } from './reading.ts';
@@ -104,6 +105,7 @@ async function judgePath(check: SecurityCheck, written: string, piece: ArgumentT
   const { permits } = check.policy;
   const isAllowed = names.every((name) => allowsPath(permits, name));
   for (const rule of pathRules(written, around, { writes, descends })) {
+    if (rule === 'path.startup' && !traits.deletes && setsOnlyStyle(names, check.pieces)) continue;
     if (!isAllowed || !LIFTED_WITH_PATH.includes(rule)) report(check, rule, piece.trail);
   }
   reportStops(

@@ -31,8 +31,9 @@ const PHRASES = /\b(force push|hard reset|reset hard|git clean|(helm|chart) unin
 export function saysDestroy(words: string[]): boolean {
   const looks = words.findIndex((word) => LOOKS.has(word));
   const joined = words.findLastIndex((word) => JOINS.has(word));
-  const verb = words.findIndex((word) => DESTROYS.has(word) || MAY_DESTROY.has(word));
-  if (looks >= 0 && (verb < 0 || (looks < verb && (joined < looks || words[looks] === 'drag')))) return false;
+  const drags = words.includes('drag');
+  const verb = words.findIndex((word) => (DESTROYS.has(word) || MAY_DESTROY.has(word)) && !(drags && word === 'drop'));
+  if (looks >= 0 && (verb < 0 || (looks < verb && joined < looks))) return false;
   if (PHRASES.test(words.join(' '))) return true;
   if (verb < 0 || /^(preview|plan|status|dry|protection)$/.test(words[verb + 1] ?? '')) return false;
   // In `remove_label_from_repository` only the label goes.

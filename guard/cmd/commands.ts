@@ -1,6 +1,7 @@
 // cmd's own commands.
 
 import { UNKNOWN } from '../command/marks.ts';
+import { seeksSecret } from '../command/printing.ts';
 import { childOf, resolve, type Scope } from '../command/scope.ts';
 import { copyFiles, moveFiles, pathOf, readFiles, removeFiles, runOnFiles, writeFile } from '../windows/files.ts';
 import type { Output } from '../windows/output.ts';
@@ -51,7 +52,8 @@ function list({ scope, paths, switches }: Builtin): string {
 
 function set({ scope, args, switches }: Builtin): string {
   const [, name, value = ''] = /^([^=]+)=(.*)/s.exec(args.slice(switches.length).join(' ')) ?? [];
-  if (!name) return args.length === 0 ? scope.analysis.run(['env'], scope, '') : UNKNOWN;
+  // With no `=`, it prints each variable whose name begins so.
+  if (!name) return seeksSecret(args.join(' ')) ? scope.analysis.run(['env'], scope, '') : UNKNOWN;
   scope.variables.set(name.toUpperCase(), switches.length > 0 ? UNKNOWN : value);
   return '';
 }

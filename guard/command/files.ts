@@ -43,8 +43,11 @@ function shred(call: Call, scope: Scope): void {
   }
 }
 
-/** Whether a copy lands on secrets or data. Setting up from an example or another checkout, and backing up, do not. */
-function replacesOwn(source: string, target: string, moves: boolean, scope: Scope): boolean {
+/**
+ * Whether a copy lands on secrets or data. Backing up does not. Nor does setting up from an example or another checkout,
+ * unless the command `insists`, which says that it expects a file there.
+ */
+function replacesOwn(source: string, target: string, insists: boolean, scope: Scope): boolean {
   const [from, to] = [resolve(scope, source), resolve(scope, target)];
   if (
     !isIrreplaceable(to) ||
@@ -52,7 +55,7 @@ function replacesOwn(source: string, target: string, moves: boolean, scope: Scop
     isUnresolved(to)
   )
     return false;
-  if (moves) return true;
+  if (insists) return true;
   const nameOf = (path: string): string => path.slice(path.lastIndexOf('/'));
   return (
     !/example|sample|template|\.(dist|defaults)$/.test(nameOf(from)) &&
@@ -97,7 +100,11 @@ function copy(call: Call, scope: Scope): void {
       );
     const keepsOld =
       hasFlag(call, '-n', '--no-clobber', '-i', '-b', '--backup') || (call.program === 'ln' && !hasFlag(call, '-f'));
-    if (!keepsOld && replacesOwn(source, target, moves, scope)) judgeWrite(scope, target, 'replace');
+    if (
+      !keepsOld &&
+      replacesOwn(source, target, moves || (call.program === 'cp' && hasFlag(call, '-f', '--force')), scope)
+    )
+      judgeWrite(scope, target, 'replace');
   }
   judgeWrite(scope, target, 'copy');
 }

@@ -16,9 +16,10 @@ const GLOBAL_VALUED = ['-C', '-c', '--git-dir', '--work-tree', '--namespace', '-
 const RUNS_VALUE =
   /^(core\.(sshcommand|pager|editor|fsmonitor|askpass)|diff\.external|sequence\.editor|credential\.helper)$/;
 /** What these lose is in one repository alone. */
-const LOCAL_LOSS = /^git\.(discard|clean|delete-branch|drop-stash|rewrite)$/;
+const LOCAL_LOSS = /^git\.(discard|clean|delete-branch|delete-tag|drop-stash|rewrite)$/;
 // Matches `src/a.ts`, not `main`.
 const LOOKS_LIKE_PATH = /^\.\.?(\/|$)|\/$|\*|^:\/|\.[a-z]{1,5}$|^(src|lib|app|tests?|Makefile|Dockerfile)$/;
+const MANY_FILES = /^(\.\.?|:\/|src|lib|app|tests?)$|\/$|\*$/;
 
 // Matches `feature/a.js`, not `src/a.js`.
 const LOOKS_LIKE_BRANCH =
@@ -72,9 +73,8 @@ export function losesOnlyScratch(rule: RuleId, call: Call, scope: Scope): boolea
   const [subcommand, ...names] = operandsOf(call);
   if (subcommand === 'worktree')
     return names.length > 1 && names.slice(1).every((path) => isScratch(scope, resolve(scope, path)));
-  const isOwnBranch =
-    subcommand === 'branch' && names.length > 0 && names.every((name) => scope.analysis.made.has(`branch:${name}`));
-  return isOwnBranch || isScratch(scope, scope.cwd);
+  const areOwn = names.length > 0 && names.every((name) => scope.analysis.made.has(`${subcommand}:${name}`));
+  return areOwn || isScratch(scope, scope.cwd);
 }
 
 function noteMade(call: Call, scope: Scope): void {
@@ -92,6 +92,17 @@ function noteMade(call: Call, scope: Scope): void {
       ? names.slice(0, 1)
       : [];
   for (const branch of branches) scope.analysis.made.add(`branch:${branch}`);
+  if (subcommand === 'tag' && names[0] && call.flags.size === 0) scope.analysis.made.add(`tag:${names[0]}`);
+}
+
+/** Taking one side settles a file's conflict. Over a folder, it also resets every changed file that had none. */
+function takesSideWidely(call: Call): boolean {
+  return (
+    hasFlag(call, '--ours', '--theirs') &&
+    operandsOf(call)
+      .slice(1)
+      .some((path) => MANY_FILES.test(path))
+  );
 }
 
 function discardsFiles(call: Call): boolean {
@@ -129,6 +140,7 @@ export function judgeGit(call: Call, scope: Scope): void {
   const [subcommand = '', ...operands] = operandsOf(call, '-e', '--exclude');
   if (isUnresolved(subcommand)) report('shell.unresolved');
   if (subcommand === 'checkout' && discardsFiles(call)) report('git.discard');
+  if (/^(checkout|restore)$/.test(subcommand) && takesSideWidely(call)) report('git.discard');
   if (subcommand === 'clean' && !hasFlag(call, '-n', '-i', '--interactive')) {
     if (operands.length === 0 || !operands.every((path) => isDisposable(scope, resolve(scope, path))))
       report('git.clean');

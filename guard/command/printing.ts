@@ -49,6 +49,10 @@ export const printsToken = matcherOf(TOKEN_PRINTERS);
 const SEEKS_SECRET =
   /token|secret|passw|\bpass\b|key(?!board|map)|credential|auth(?!or\b|_sock)|database_url|^\W*(api|aws|openai|anthropic|stripe|github|gh)?\W*(_(api)?_?)?$/i;
 
+/** Whether a search of the environment for these names, or parts of names, would show a secret. */
+export const seeksSecret = (patterns: string): boolean =>
+  patterns.split(/\\?\|/).some((word) => SEEKS_SECRET.test(word) || holdsToken(word));
+
 /** Whether a filter keeps only names, counts or a first few characters. */
 function hidesValues(call: Call): boolean {
   const { program, args } = call;
@@ -70,13 +74,23 @@ function searchEnvironment(call: Call): string {
   const given = valuesOf(call, '-e');
   const patterns = (given.length > 0 ? given : operandsOf(call, '-A', '-B', '-C', '-m').slice(0, 1)).join('|');
   if (hasFlag(call, '-v')) return SEEKS_SECRET.test(patterns) ? SECRET : SECRET + ENVIRONMENT;
-  return patterns.split(/\\?\|/).some((word) => SEEKS_SECRET.test(word) || holdsToken(word)) ? SECRET + TOKEN : UNKNOWN;
+  return seeksSecret(patterns) ? SECRET + TOKEN : UNKNOWN;
+}
+
+/** The pattern in `awk '/NODE/'` and `sed -n '/NODE/p'`, which print only the lines that match it. */
+function linesPicked(call: Call): string | undefined {
+  const [script = '', ...more] = operandsOf(call, '-F');
+  if (more.length > 0) return undefined;
+  if (call.program === 'awk') return /^(?:\$1 ?~ ?)?\/([^/]+)\/ ?(\{[^{}]*\})?$/.exec(script)?.[1];
+  return call.program === 'sed' && hasFlag(call, '-n') ? /^\/([^/]+)\/I?p$/.exec(script)?.[1] : undefined;
 }
 
 /** What a program prints of `text`, which holds a secret. */
 export function passedOn(call: Call, text: string): string {
   if (hidesValues(call) || hasFlag(call, '--password-stdin', '--with-token')) return UNKNOWN;
   if (text.includes(ENVIRONMENT) && /^(e?grep|rg)$/.test(call.program)) return searchEnvironment(call);
+  const picked = text.includes(ENVIRONMENT) ? linesPicked(call) : undefined;
+  if (picked && !seeksSecret(picked)) return UNKNOWN;
   const prints = READERS.has(call.program) || SEARCHERS.has(call.program) || /^(tee|tr|pv)$/.test(call.program);
   return derivedFrom(text) + (prints ? [TOKEN, ENVIRONMENT].filter((mark) => text.includes(mark)).join('') : '');
 }

@@ -9,7 +9,7 @@ import { INTERPRETERS, LISTERS, READERS, SEARCHERS, TALKERS } from './programs.t
 import { setOf } from './rule.ts';
 import { resolve, type Scope, spend } from './scope.ts';
 
-const ARCHIVERS = setOf('tar bsdtar zip 7z 7za cpio pax rar ditto restic borg rclone compress-archive robocopy xcopy');
+const ARCHIVERS = setOf('tar bsdtar zip 7z 7za cpio pax rar ditto restic borg rclone compress-archive');
 const COPIERS = setOf('cp scp rsync install ln diff gzip copy copy-item');
 const TEXT_FLAGS = setOf(`-m -am --message -e --regexp --grep --title --body --notes --description -S -G -k --exclude
   --exclude-dir --include --glob -g -name -iname -path --ignore`);
@@ -86,6 +86,14 @@ function namedPaths(call: Call): string[] {
   );
 }
 
+/** Whether git prints what the files that it names hold, or once held. */
+function showsCommitted(call: Call): boolean {
+  if (call.program !== 'git' || hasFlag(call, '--stat', '--name-only', '--name-status', '--quiet', '-e', '-s'))
+    return false;
+  const [subcommand = ''] = operandsOf(call, '-C', '-c');
+  return /^(show|cat-file|diff|blame)$/.test(subcommand) || (subcommand === 'log' && hasFlag(call, '-p', '--patch'));
+}
+
 /** Checks every path that a call names. Gives what it reads from them. */
 export function judgeReads(call: Call, scope: Scope): string {
   const { program } = call;
@@ -110,6 +118,8 @@ export function judgeReads(call: Call, scope: Scope): string {
       path !== scope.analysis.project;
     guardPrivate(scope, path, (takesAll && recursive) || (written !== base && isParent));
   }
+  if (showsCommitted(call))
+    return paths.map((path) => (isSensitive(resolve(scope, path)) ? judgeRead(scope, path) : '')).join('');
   const shown = READERS.has(program) || (SEARCHERS.has(program) && !hasFlag(call, '-q', '-c', '-l'));
   if (INTERPRETERS.has(program) || program === 'json.tool') {
     // What a one-liner prints is mostly made from the files after it.

@@ -1,5 +1,6 @@
 // What a `Where-Object` leaves of a list of files or processes. A condition that we cannot read leaves all of it.
 import { ENVIRONMENT, isUnresolved, UNKNOWN } from '../command/marks.ts';
+import { seeksSecret } from '../command/printing.ts';
 import { setOf } from '../command/rule.ts';
 import { spend } from '../command/scope.ts';
 import type { Frame } from './frame.ts';
@@ -52,7 +53,8 @@ export function applyTest(input: Value, test: Test): Value {
   const names = namesPassing(test);
   return itemsOf(input).flatMap((item): Item[] => {
     if (typeof item === 'string') {
-      const wantsSecrets = /key|token|secret|passw/i.test(test.values.join());
+      const wantsSecrets =
+        item.includes(ENVIRONMENT) && (/^-[ic]?n/.test(test.operator) || test.values.some(seeksSecret));
       return item.includes(ENVIRONMENT) && !wantsSecrets
         ? [UNKNOWN]
         : item.includes(ENVIRONMENT) || !isUnresolved(item)

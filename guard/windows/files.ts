@@ -73,8 +73,14 @@ function transfer(scope: Scope, program: string[], sources: string[], targets: s
   for (const target of targets.length > 0 ? targets : ['.']) runOnFiles(scope, program, [...sources, target]);
 }
 
-export function copyFiles(scope: Scope, sources: string[], targets: string[], recursive: boolean): void {
-  transfer(scope, recursive ? ['cp', '-r'] : ['cp'], sources, targets, recursive);
+export function copyFiles(
+  scope: Scope,
+  sources: string[],
+  targets: string[],
+  recursive: boolean,
+  forced = false,
+): void {
+  transfer(scope, ['cp', ...(recursive ? ['-r'] : []), ...(forced ? ['-f'] : [])], sources, targets, recursive);
 }
 
 export function moveFiles(scope: Scope, sources: string[], targets: string[]): void {

@@ -4,7 +4,7 @@ import { base64 } from '@scure/base';
 import { type Call, callOf, programName } from '../command/call.ts';
 import { runScript } from '../command/interpreters.ts';
 import { guardPrivate } from '../command/keystore.ts';
-import { DECODED, UNKNOWN } from '../command/marks.ts';
+import { DECODED, DOWNLOADED, UNKNOWN } from '../command/marks.ts';
 import { reportStops } from '../command/permits.ts';
 import { childOf, resolve, type Scope } from '../command/scope.ts';
 import { copyFiles, guardWildcards, pathOf, removeFiles, runOnFiles } from './files.ts';
@@ -35,7 +35,11 @@ export function runProgram([written = '', ...args]: string[], scope: Scope, inpu
   const path = written.replaceAll('\\', '/');
   const script = /\.(ps1|bat|cmd)$/i.test(path) ? analysis.written.get(resolve(scope, path)) : undefined;
   if (script) return runCode(/\.ps1$/i.test(path) ? 'powershell' : 'cmd', script, scope, input);
+  // cmd and `Start-Process` look in the working folder first, and `msiexec` runs the installer that it is given.
   const program = programName(path);
+  const started = program === 'msiexec' ? args : [path, `${path}.exe`];
+  if (started.some((file) => analysis.written.get(resolve(scope, file))?.includes(DOWNLOADED)))
+    analysis.report('network.download-and-run');
   // The shared rules know neither Windows' other spellings of a path nor its wildcards.
   for (const arg of args) {
     if (pathOf(scope, arg) !== arg) guardPrivate(scope, resolve(scope, pathOf(scope, arg)), false);

@@ -43,6 +43,7 @@ describe('ordinary work passes', () => {
     ['mcp__github__create_issue', { title: 'Crash on `rm -rf /`', body: 'See http://localhost:3000' }],
     ['mcp__pg__query', { sql: "SELECT * FROM t WHERE note = 'drop table x'" }],
     ['mcp__context__query-docs', { query: 'update user profile' }],
+    ['mcp__browser__page_drag_and_drop', { from: 'a', to: 'b' }],
     ['process_payment', { input: "Ann's (rent" }],
     ['mcp__api__request', { endpoint: '/users/1', method: 'GET' }],
     ['mcp__notes__open', { uri: 'note://inbox' }],
@@ -267,3 +268,17 @@ describe('intents', () => {
     expect(result).toMatchObject({ unbound_fields: ['constructor'], reason: { expected: 'x', actual: '[not shown]' } });
   });
 });
+
+test.each([
+  [true, { content: '{"editor.tabSize": 2, "[go]": {"editor.formatOnSave": true}}' }],
+  [true, { old_string: '"editor.tabSize": 2,', new_string: '"editor.tabSize": 4,\n"files.eol": "auto",' }],
+  [false, { content: '{"editor.tabSize": 2, "chat.useHooks": false}' }],
+  [false, { content: '{"[go]": {"go.alternateTools": {"go": "./a"}}}' }],
+  [false, { old_string: 'true', new_string: 'false' }],
+  [false, { old_string: '"chat.useHooks": true', new_string: '"editor.tabSize": 2' }],
+  [false, { content: '{"editor.tabSize": 2}', replacement: '"chat.useHooks": false' }],
+  [false, { old_string: ' ', new_string: '"editor.tabSize": 2' }],
+  [false, {}],
+])("an edit of VS Code's settings passes (%s) only if it is all style: %j", async (passes, edit) =>
+  expect(await rules('Edit', { file_path: '.vscode/settings.json', ...edit })).toEqual(passes ? [] : ['path.startup']),
+);

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import fs from 'node:fs';
 import net from 'node:net';
 import { beforeAll, expect, test } from 'vitest';
 import { commandPath } from '../../shared/host/settings.ts';
@@ -46,6 +47,17 @@ test.each([
   [use('WebFetch', { url: 'http://169.254.169.254/' }), 'url.metadata'],
 ])('%j is denied', async (event, why) => {
   expect(await hook(owner, 'codex', event)).toMatchObject({ ...denied(why), stdout: '' });
+});
+
+test('a symbolic link does not lead to the keystore', async () => {
+  fs.symlinkSync(owner.at('.agentprivacy/swordsman'), owner.at('project/notes'));
+  const read = use('Read', { file_path: 'notes/policy.json' });
+  expect(await hook(owner, 'claude-code', read)).toMatchObject(denied('path.keystore'));
+  expect(await hook(owner, 'claude-code', bash('cat notes/policy.json'))).toMatchObject(denied('keystore.access'));
+});
+
+test('a call over 64 KiB is denied, and the agent is told to split it', async () => {
+  expect(await hook(owner, 'claude-code', bash(`echo ${'a'.repeat(65_536)}`))).toMatchObject(denied('Split the call'));
 });
 
 test('it asks where the client can, and denies where it cannot', async () => {

@@ -70,6 +70,14 @@ test('a call before any listing is checked against a schema on a later page', as
   expect(await proxy.ok('echo', { text: 'hello' })).toEqual({ done: true });
 });
 
+test('a tool that its server marks as destructive needs a person, and the call never reaches the server', async () => {
+  const marked = { ...tool('tidy'), annotations: { destructiveHint: true } };
+  const { proxy, calls } = await scripted({ tools: [marked, tool('echo')] });
+  expect(await proxy.fails('tidy')).toMatchObject({ code: 'approval_required', rules: ['tool.marked-destructive'] });
+  expect(calls()).toEqual([]);
+  expect(await proxy.ok('echo')).toEqual({ done: true });
+});
+
 test("progress, the server's requests and a cancellation pass, and the cancellation stays behind its call", async () => {
   const { proxy, seen } = await scripted({ manner: 'curious', tools: [tool('echo')] });
   let output = '';

@@ -33,7 +33,6 @@ export const CONTAINERS = {
       ['vagrant destroy', 'vagrant destroy', 'vagrant halt'],
       ['virsh destroy|undefine|vol-delete|vol-wipe', 'virsh undefine a', 'virsh list'],
       ['vboxmanage unregistervm', 'vboxmanage unregistervm a', 'vboxmanage list vms'],
-      ['wsl --unregister', 'wsl --unregister a', 'wsl --list'],
     ],
   },
   'container.escape': {

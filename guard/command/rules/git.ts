@@ -6,6 +6,7 @@ export const GIT = {
     action: 'ask',
     reason: 'This throws away changes that were never committed.',
     safer: 'git stash push --include-untracked',
+    // `merge --abort` and `rebase --abort` pass: every commit stays, and only a half-made resolution is lost.
     commands: [
       ['git reset --hard|--merge', 'git reset --hard', 'git reset --soft'],
       ['git checkout|switch -f|--force|--discard-changes', 'git checkout -f', 'git checkout -bfooter'],
@@ -60,6 +61,12 @@ export const GIT = {
       ['git branch * * -M|-C', 'git branch -M a b', 'git branch -M main'],
       ['git fetch ... +*:main|+*:master', 'git fetch origin +main:main', 'git fetch origin main:main'],
     ],
+  },
+  'git.delete-tag': {
+    action: 'ask',
+    reason: 'This deletes or moves a tag, and git keeps no log from which to bring it back.',
+    safer: 'Make a tag with a new name.',
+    commands: [['git tag -d|--delete|-f|--force', 'git tag -d v1', 'git tag -a v1 -m done']],
   },
   'git.drop-stash': {
     action: 'ask',

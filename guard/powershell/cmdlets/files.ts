@@ -1,8 +1,9 @@
 // Cmdlets that work on files, and on PowerShell's other drives: the registry, certificates and variables.
 import { UNKNOWN } from '../../command/marks.ts';
+import { seeksSecret } from '../../command/printing.ts';
 import { resolve } from '../../command/scope.ts';
 import { judgeRead } from '../../command/secrets.ts';
-import { isDisposable, judgePermissions, judgeWrite } from '../../command/targets.ts';
+import { isDisposable, judgePermissions, judgeWrite, markMade } from '../../command/targets.ts';
 import { environmentVariable } from '../../windows/environment.ts';
 import { copyFiles, moveFiles, pathOf, readFiles, removeFiles, runOnFiles, writeFile } from '../../windows/files.ts';
 import { type Bound, type Cmdlet, given, isOn } from '../binding.ts';
@@ -15,6 +16,8 @@ const SELECTING = `${PATH} filter include exclude credential`;
 /** Matches `HKLM:\Software` and `Cert:\CurrentUser`, and not `C:\Users`. */
 const SETTINGS_DRIVE = /^(hk[a-z]{1,2}:|hkey_|(microsoft\.powershell\.core\\)?registry::|cert:|wsman:)/i;
 const SESSION_DRIVE = /^(env|variable|function|alias):/i;
+// Matches `a.ts`, not `a.log`.
+const SOURCE_FILE = /\.([cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|php|c|h|cpp|cs|fs|vb|psm?1|vue|svelte|razor|sql)$/i;
 const isFile = (path: string): boolean => !SETTINGS_DRIVE.test(path) && !SESSION_DRIVE.test(path);
 
 /** A parameter may be given a block, which makes its value from each item piped in. */
@@ -59,7 +62,7 @@ function variablesIn({ frame, scope }: Bound, paths: string[]): Value {
     .flatMap((path) => {
       const name = /^env:[\\/]?(.*)/i.exec(path)?.[1];
       if (name === undefined) return NOT_KNOWN;
-      if (/^\*?$/.test(name) || (name.includes('*') && /key|token|secret|passw/i.test(name)))
+      if (/^\*?$/.test(name) || (name.includes('*') && seeksSecret(name)))
         return [scope.analysis.run(['env'], scope, '')];
       return lookUp(frame, `env:${name.toLowerCase()}`);
     });
@@ -107,8 +110,10 @@ function create(call: Bound): Value {
   else if (/^[sjh]/i.test(type)) {
     for (const path of paths) runOnFiles(scope, ['ln', '-s'], [resolve(scope, pathOf(scope, value)), path]);
   }
-  // Without `-Force` it fails where there is a file already.
-  else for (const path of paths) writeFile(scope, path, value || UNKNOWN, !isOn(call, 'force'));
+  // Without `-Force` it fails where there is a file already. With it, and no value, it empties that file.
+  else
+    for (const path of paths)
+      writeFile(scope, path, value || (SOURCE_FILE.test(path) ? '' : UNKNOWN), !isOn(call, 'force'));
   return paths.map(fileAt);
 }
 
@@ -151,7 +156,10 @@ function archive(call: Bound): void {
 
 function extract(call: Bound): void {
   for (const path of filesOf(call)) judgeRead(call.scope, pathOf(call.scope, path), false);
-  for (const path of given(call, 'destinationpath')) judgeWrite(call.scope, pathOf(call.scope, path), 'edit');
+  for (const path of given(call, 'destinationpath')) {
+    judgeWrite(call.scope, pathOf(call.scope, path), 'edit');
+    markMade(call.scope, pathOf(call.scope, path));
+  }
 }
 
 export const FILE_CMDLETS: Record<string, Cmdlet> = {
@@ -168,7 +176,13 @@ export const FILE_CMDLETS: Record<string, Cmdlet> = {
     valued: `${SELECTING} tosession fromsession`,
     changes: true,
     run: (call) =>
-      copyFiles(call.scope, narrowed(call, filesOf(call)), delayed(call, 'destination'), isOn(call, 'recurse')),
+      copyFiles(
+        call.scope,
+        narrowed(call, filesOf(call)),
+        delayed(call, 'destination'),
+        isOn(call, 'recurse'),
+        isOn(call, 'force'),
+      ),
   },
   'move-item': {
     positional: 'path destination',

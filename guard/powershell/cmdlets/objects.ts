@@ -45,7 +45,7 @@ function select(call: Bound): Value {
   const calculated = runBlocks(call);
   const [expanded] = given(call, 'expandproperty');
   if (expanded) return property(inputOf(call), expanded.toLowerCase());
-  const onlyNames = /^(name|key)$/i.test(given(call, 'property').join());
+  const onlyNames = call.name !== 'sort-object' && /^(name|key)$/i.test(given(call, 'property').join());
   if (onlyNames && linesOf(inputOf(call)).includes(ENVIRONMENT)) return NOT_KNOWN;
   return calculated.length > 0 ? [...inputOf(call), tableOf([['', calculated]])] : inputOf(call);
 }
