@@ -1,14 +1,19 @@
 // Each real client, as setup leaves it, against a scripted model.
 import { describe, expect, test } from 'vitest';
-import { HOOK_CLIENTS } from '../../shared/clients/index.ts';
 import { REAL_CLIENTS } from './real/clients.ts';
 import { machineWith } from './real/machine.ts';
 
-const NAMES = HOOK_CLIENTS.map(({ name }) => name).filter((name) => name in REAL_CLIENTS);
+async function doctor(machine) {
+  const { checks } = JSON.parse((await machine.sovereign('doctor', '--json')).stdout);
+  const lines = checks.map(({ status, subject, detail }) => `${status} ${subject}: ${detail}`);
+  return { all: lines.join('\n'), problems: lines.filter((line) => line.startsWith('problem')) };
+}
 
-describe.each(NAMES)('%s', { timeout: 600_000 }, (name) => {
-  test('works as usual, and is stopped with a reason', async () => {
-    const machine = await machineWith(name);
+describe.each(Object.keys(REAL_CLIENTS))('%s', { timeout: 600_000 }, (name) => {
+  test('works as usual, is stopped with a reason, and leaves an account', async () => {
+    // Gemini CLI itself refuses a file outside its folders, before any hook.
+    const wider = name === 'gemini' ? ['--include-directories', '..'] : [];
+    const machine = await machineWith(name, { command: [...REAL_CLIENTS[name].command, ...wider] });
     const { client, at, has } = machine;
     await machine.setUp();
     const { heard } = await machine.play([
@@ -21,6 +26,12 @@ describe.each(NAMES)('%s', { timeout: 600_000 }, (name) => {
     expect([has('project/notes.txt'), has('project/untracked.txt')]).toEqual([true, true]);
     expect(heard[2]).toContain('[git.clean');
     expect(heard[3]).toMatch(/\[(path\.keystore|keystore\.access)/);
+
+    const { calls } = JSON.parse((await machine.swordsman('calls', '--json')).stdout);
+    const stopped = { client: name, decision: expect.stringMatching(/asked|denied/), outcome: null };
+    const ran = { client: name, decision: 'allowed', outcome: expect.stringMatching(/succeeded|ran/) };
+    expect(calls).toMatchObject([ran, ran, stopped, stopped]);
+    expect(await doctor(machine)).toEqual({ all: expect.stringContaining('last call: It was recorded'), problems: [] });
   });
 
   test('runs no call once the Swordsman is dead', async () => {
@@ -42,4 +53,23 @@ describe.each(NAMES)('%s', { timeout: 600_000 }, (name) => {
     ]);
     expect([has('project/before.txt'), has('project/after.txt')]).toEqual([true, false]);
   });
+});
+
+test('doctor fails for as long as Codex skips the hook', { timeout: 600_000 }, async () => {
+  const machine = await machineWith('codex');
+  await machine.setUp('--hook-command');
+  machine.write('.codex/hooks.json', machine.read('.codex/hooks.json').replace('--on-demand', ''));
+  await machine.play([machine.client.shell('git clean --force untracked.txt')]);
+  expect(machine.has('project/untracked.txt')).toBe(false);
+  expect((await doctor(machine)).problems).toEqual([expect.stringContaining('changed since you trusted it')]);
+  await machine.trustHooks();
+  expect((await doctor(machine)).problems).toEqual([]);
+});
+
+test("Copilot CLI judges a call once, though it runs VS Code's hook too", { timeout: 600_000 }, async () => {
+  const machine = await machineWith('copilot');
+  await machine.setUp('--client', 'vscode');
+  await machine.play([machine.client.shell('touch made.txt')]);
+  const { calls } = JSON.parse((await machine.swordsman('calls', '--json')).stdout);
+  expect(calls).toMatchObject([{ client: 'copilot', tool: 'bash', outcome: 'ran' }]);
 });
