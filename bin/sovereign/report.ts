@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
-import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host/command.ts';
+import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report, wholeNumber } from '../../shared/host/command.ts';
 import { say, sayCaution, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { withWithholding } from '../../shared/host/withholding-flags.ts';
 import { counted, someLines } from '../../shared/text.ts';
@@ -77,7 +77,7 @@ export function register(program: Command): void {
     .option('--out <FILE>', 'a new .html file (default: report-TIME.html, or session-NAME-TIME.html)')
     .option('--limit <N>', 'how many of the newest entries (default: 1000)', wholeNumber)
     .option('--walks', 'add the head key, which names every page that was walked')
-    .option('--passphrase-file <FILE>', 'have the Swordsman read the passphrase from its first line')
+    .option(...PASSPHRASE_FLAG)
     .addOption(new Option('--blank', 'write the empty verifier').conflicts(['limit', 'walks', 'passphraseFile']))
     .addOption(
       new Option('--session <ID>', 'the calls of one session: last, or one that "swordsman sessions" shows').conflicts([

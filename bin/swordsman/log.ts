@@ -60,7 +60,7 @@ export function registerLog(program: Command): void {
     .description('show what was signed, and what was recently refused')
     .addOption(new Option('--kind <KIND>', 'only entries of this kind').choices(ENTRY_KINDS))
     .addOption(new Option('--verdict <VERDICT>', 'only this verdict').choices(VERDICTS))
-    .option('--limit <N>', 'how many of the newest to show', wholeNumber, 50)
+    .option('--limit <N>', 'how many of the newest entries', wholeNumber, 50)
     .addOption(
       new Option('--export <FILE>', 'write the evidence chain to a new .json file').conflicts([
         'kind',
