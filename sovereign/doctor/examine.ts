@@ -10,6 +10,7 @@ import { checkBakes } from './bake.ts';
 import { attempt, type Check, problem, warning } from './check.ts';
 import { checkHook } from './hook.ts';
 import { checkKeystore } from './keystore.ts';
+import { checkSandbox } from './sandbox.ts';
 import { checkAudit, checkSameBake, checkServer, isSafeFromProject, settingsOf } from './servers.ts';
 
 const setupFor = ({ name }: LocalClient): string => `Run "sovereign setup --client ${name}".`;
@@ -85,5 +86,6 @@ export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
     checks.push(...(isElsewhere ? [warning('Keystore', 'It is behind a socket, and was not checked.', fix)] : found));
   }
   checks.push(...(await attempt('Bake', () => checkBakes(started.map(settingsOf)))));
+  checks.push(...(await attempt('Sandbox', checkSandbox)));
   return { ok: checks.every(({ status }) => status !== 'problem'), checks };
 }
