@@ -1,5 +1,5 @@
 // A key history: a did:webvh 1.0 log (https://identity.foundation/didwebvh/v1.0/) whose document lists an identity's
-// signing keys. docs/rotation.md gives the format.
+// signing keys. docs/formats.md gives the format.
 //
 // The first key signs the first entry. Every later entry is signed by a recovery key, which is the log's update key and
 // never signs anything else. If it became the signing key, whoever stole that could sign the same entry differently.

@@ -1,4 +1,4 @@
-// A ledger report: the newest lines of a ledger, with what ties them to the rest. docs/report.md gives the format.
+// A ledger report: the newest lines of a ledger, with what ties them to the rest. docs/formats.md gives the format.
 
 import * as z from 'zod';
 import { isObject, type JsonObject, listIn, objectIn, sameJson, textIn } from '../../json.ts';
