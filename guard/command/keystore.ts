@@ -77,6 +77,7 @@ export function judgeOwnCommand(call: Call, scope: Scope): boolean {
       : isUnresolved(first) ||
         (first === 'setup' && (hasFlag(call, '--remove') || (setsUp && hasFlag(call, '--hook')))) ||
         (first === 'report' && call.args.some(mayNameSession)) ||
+        (first === 'witness' && !['', 'list', 'help'].includes(second)) ||
         (first === 'proxy' && hasFlag(call, '--accept')) ||
         (first === 'envoy' && (second === 'login' || second === 'logout' || isUnresolved(second)));
   if (isOwners) analysis.report('keystore.owner-command');

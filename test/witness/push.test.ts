@@ -169,3 +169,13 @@ describe('a restored copy stays unchecked', () => {
     await expectUnchecked(copy, /key that this keystore does not know/);
   });
 });
+
+test('an agent may list the witnesses, but not change them or end their alarms', async () => {
+  const call = swordsmanOf(await laptop());
+  async function verdictOn(words) {
+    const made = { tool: 'Bash', arguments: { command: `sovereign witness ${words}` }, caller: { agent_id: 'a' } };
+    return (await call('issue_evidence', made)).verdict;
+  }
+  for (const words of ['remove w', 'add w folder', 'push', '$ACT w']) expect(await verdictOn(words)).toBe('denied');
+  expect(await verdictOn('list --json')).toBe('allowed');
+});
