@@ -1,6 +1,7 @@
 // Verifies a document. `mage verify`, the Mage's tools, the library and the page all come here.
 
 import { CodedError } from '../errors.ts';
+import { without } from '../json.ts';
 import { pinnedKey } from '../signer.ts';
 import { quoted } from '../text.ts';
 import type { KeyRecordOptions } from './city/record.ts';
@@ -81,14 +82,10 @@ export function verifyAs<Facts extends object, Options extends object>(
 }
 
 /** Holds a good verdict to the caller's witness policy, if there is one. */
-function withWitnesses<Given extends Verdict>(
-  verdict: Given,
-  { checkpoint }: Reading,
-  { trust }: VerifyOptions,
-): Given {
+function withWitnesses<Given extends Verdict>(verdict: Given, reading: Reading, { trust }: VerifyOptions): Given {
   if (!verdict.ok || !trust?.witnesses) return verdict;
-  const { shortfall, witnessed, checked } = witnessingOf(checkpoint, trust.witnesses);
-  if (shortfall) return overruled(verdict, fault('not_witnessed', shortfall));
+  const { shortfall, witnessed, checked } = witnessingOf(reading.checkpoint, trust.witnesses);
+  if (shortfall) return overruled(verdict, reading, fault('not_witnessed', shortfall));
   const unsigned = [...(verdict.unsigned ?? [])];
   for (const name of checked) {
     const index = unsigned.findIndex((member) => member.endsWith(`signature of ${name}`));
@@ -104,31 +101,33 @@ function witnessedBy<Given extends Verdict>(verdict: Given, witnessed: Witnessed
 }
 
 /** The same verdict, turned into a failure. Nothing that only a good verdict may say stays in it. */
-function overruled<Good extends Verdict>(good: Good, { code, why }: Fault): Good {
+function overruled<Good extends Verdict>(good: Good, { goodFacts = {} }: Reading, { code, why }: Fault): Good {
   const { payload: _, unsigned, summary, says, notices, proves, signerName, ...facts } = good;
-  return { ...facts, ok: false, standing: 'failed', code, why } as Good;
+  return { ...without(facts, ...Object.keys(goodFacts)), ok: false, standing: 'failed', code, why } as Good;
 }
 
 /** Ties a good document to the ledger of its own signer. */
 function withProof(
   good: Verdict,
   document: Document,
-  { record }: Reading,
+  reading: Reading,
   pins: Pins,
   options: DocumentOptions,
 ): DocumentVerdict {
-  if (good.signer === null) return overruled(good, fault('wrong_proof', 'It is unsigned, so it is in no ledger.'));
+  if (good.signer === null)
+    return overruled(good, reading, fault('wrong_proof', 'It is unsigned, so it is in no ledger.'));
   const [proof, since] = [{ value: options.proof }, ledgerDocumentIn(document.value)];
   const key = pinnedKey(good.signer);
   const trust = { signers: [{ key, keys: pins.historyOf(key) }], witnesses: options.trust?.witnesses };
   const { payload: _, ...verdict } = looksLikeCheckpoint(since)
     ? verifyAs(consistencyFormat, proof, { trust, since })
-    : verifyAs(inclusionFormat, proof, { trust, record: record ?? null, recordSigner: key });
+    : verifyAs(inclusionFormat, proof, { trust, record: reading.record ?? null, recordSigner: key });
   // Its signer came from the document, so it is pinned only if that was.
   const standing = verdict.ok && !good.pinned ? 'unpinned' : verdict.standing;
   const both = { ...good, proof: { ...verdict, standing, pinned: good.pinned } } as const;
   if (verdict.ok) return witnessedBy(both, verdict.witnessed);
-  return overruled(both, fault(verdict.code === 'not_witnessed' ? verdict.code : 'wrong_proof', verdict.why as string));
+  const code = verdict.code === 'not_witnessed' ? verdict.code : 'wrong_proof';
+  return overruled(both, reading, fault(code, verdict.why as string));
 }
 
 function demandedKind(kind: string | undefined): string | undefined {
@@ -163,7 +162,8 @@ function verdictOnAny(document: Document, options: DocumentOptions): DocumentVer
   const { reading, verdict, pins: known } = read(format, document, options, needsProof);
   if (!verdict.ok) return verdict;
   if ((options.audience ?? options.nonce) !== undefined && !format.answers?.includes('audience')) {
-    return overruled(verdict, fault('wrong_kind', 'An audience or nonce was expected, and it is not an attestation.'));
+    const why = 'An audience or nonce was expected, and it is not an attestation.';
+    return overruled(verdict, reading, fault('wrong_kind', why));
   }
   return needsProof ? withProof(verdict, document, reading, known, options) : withWitnesses(verdict, reading, options);
 }

@@ -109,3 +109,8 @@ test("the hash of an owner's approval tests no guess at the answer, in a keystor
   }
   expect(await hashIn('01')).not.toBe(await hashIn('02'));
 });
+
+test('a citation that its proof fails gives no answer or quotes to be read as checked', async () => {
+  const { json } = await verify('--json', '--proof', tempFile('{}'));
+  expect([json.code, json.answer, json.quotes]).toEqual(['wrong_proof', undefined, undefined]);
+});
