@@ -6,7 +6,6 @@ import { counted, someLines } from '../../text.ts';
 import { type Fault, type Format, fault, hasKind, type Reading, under } from '../format.ts';
 import { INCLUSION_PROOF, type InclusionProof, inclusionFormat } from '../ledger/proof.ts';
 import { otherMembers, shapeFault, shapeOf } from '../shape.ts';
-import { erases } from './details.ts';
 import { commitmentTo, type EnteredStep, linkAfter, STEP_RECORD, type Step, shortName, stepIn } from './step.ts';
 import { countsOf, type SessionCounts, type ShownStep, timelineOf } from './timeline.ts';
 
@@ -56,18 +55,38 @@ function stepsFault(steps: (Step & CarriedStep)[], before: string | undefined, s
 
 const ERASED = z.object({ erased: z.array(z.tuple([z.number(), z.number()])) });
 
+/** Those of the numbers that some run holds. One sweep, since a stranger's report can have very many of both. */
+function heldByRuns(numbers: number[], runs: [first: number, last: number][]): Set<number> {
+  const waiting = runs.toSorted(([a], [b]) => b - a);
+  const held = new Set<number>();
+  let reach = Number.NEGATIVE_INFINITY;
+  for (const number of numbers.toSorted((a, b) => a - b)) {
+    for (let run = waiting.at(-1); run && run[0] <= number; run = waiting.at(-1)) {
+      reach = Math.max(reach, run[1]);
+      waiting.pop();
+    }
+    if (number <= reach) held.add(number);
+  }
+  return held;
+}
+
 /** A step counts as erased only on the word of a sealed `forget` step, which no holder of the page can add. */
 function shownSteps(steps: (Step & CarriedStep)[]): ShownStep[] {
   const opened = steps.map(({ details }) => (details === undefined ? undefined : objectIn(tryJson(details))));
-  const erased = steps.flatMap(({ type }, i) =>
+  const runs = steps.flatMap(({ type }, i) =>
     type === 'forget' ? (ERASED.safeParse(opened[i]).data?.erased ?? []) : [],
+  );
+  // An outcome goes with its call.
+  const erased = heldByRuns(
+    steps.map(({ n, of }) => of ?? n),
+    runs,
   );
   return steps.flatMap((step, i): ShownStep[] => {
     const { n, type, of, confined } = step;
     if (type === 'seal') return [];
     const [known, details] = [{ n, type, ...(of !== undefined && { of }), ...(confined && { confined }) }, opened[i]];
     if (details) return [{ ...known, state: 'shown', details: without(details, 'salt') }];
-    const isErased = ['call', 'outcome', 'prompt'].includes(type) && erases({ erased }, step);
+    const isErased = ['call', 'outcome', 'prompt'].includes(type) && erased.has(of ?? n);
     return [{ ...known, state: isErased ? 'erased' : 'withheld' }];
   });
 }
