@@ -2,13 +2,23 @@
 import fs from 'node:fs';
 import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { parseTeamPolicy } from '../../guard/permissions/team.ts';
 import { createMage } from '../../mage/index.ts';
+import { SESSION_REPORT } from '../../shared/formats/account/report.ts';
+import { writeTlogProof } from '../../shared/formats/ledger/tlog-proof.ts';
+import { trustFrom } from '../../shared/formats/trust-file.ts';
 import { CodedError, documentFromBytes, verifyDocument } from '../../shared/index.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
+import { parseRecovery } from '../../swordsman/keystore/recovery-file.ts';
+import { appendStep, sealSession } from '../../swordsman/kinds/call/steps.ts';
+import { detailsFolder, readDetails } from '../../swordsman/kinds/call/store.ts';
+import { proveEntry } from '../../swordsman/kinds/checkpoint.ts';
 import { readLog } from '../../swordsman/owner/log.ts';
+import { evidence, giveRecovery, rotate } from '../rotation/support.ts';
 import { honestDocuments } from '../support/documents.ts';
-import { gateOf, keystore, verified } from '../support/keystore.ts';
+import { DID, gateOf, keystore, signedStore, swordsmanOf, verified } from '../support/keystore.ts';
+import { cosigner } from '../witness/support.ts';
 
 const numRuns = Number(process.env.FUZZ_RUNS ?? 300);
 const options = { timeout: 3_600_000 };
@@ -70,15 +80,27 @@ const spoiltDocument = fc.tuple(fc.nat(99), spoiling).map(
       replaced(documents[n % documents.length], ...change),
 );
 
-/** A verdict or a coded error. Anything else is thrown. */
-function outcome(bytes) {
+/** What `read` gives, or a failure for a coded error. Anything else is thrown. */
+function orFailure(read) {
   try {
-    return verifyDocument(documentFromBytes(bytes, 'It'));
+    return read();
   } catch (error) {
     if (error instanceof CodedError) return { ok: false };
     throw error;
   }
 }
+
+const outcome = (bytes) => orFailure(() => verifyDocument(documentFromBytes(bytes, 'It')));
+const valueIn = (bytes) => documentFromBytes(bytes, 'It').value;
+
+/** A file's bytes, with some of them or, if it is JSON, one of its members spoilt. */
+function spoiltFile(content) {
+  if (typeof content === 'string') return edits.map((changes) => edited(content, changes));
+  const ofMember = spoiling.map((change) => Buffer.from(JSON.stringify(replaced(content, ...change) ?? null)));
+  return fc.oneof(ofMember, spoiltFile(JSON.stringify(content)));
+}
+
+const forSpoilt = (content, check) => fc.assert(fc.property(spoiltFile(content), check), { numRuns });
 
 test('PNG chunks, with their checksums made good', options, () => {
   const chunks = [];
@@ -114,6 +136,125 @@ test('every kind of document', options, () => {
       expect(outcome(Buffer.from(JSON.stringify(make()))).ok).toBeTypeOf('boolean');
     }),
     { numRuns: numRuns * 10 },
+  );
+});
+
+test.each(['citation', 'session-report', 'key-history'])(
+  'a spoilt %s passes only with its own payload',
+  options,
+  (kind) => {
+    const document = documents.find((value) => verifyDocument({ value }).kind === kind);
+    const { payload, signer } = verifyDocument({ value: document });
+    forSpoilt(document, (bytes) => {
+      const verdict = orFailure(() => verifyDocument(documentFromBytes(bytes, 'It'), { signer }));
+      if (verdict.standing === 'verified' && verdict.kind === kind) expect(verdict.payload).toEqual(payload);
+    });
+  },
+);
+
+describe('after a theft', () => {
+  const witness = cosigner('w.example');
+  const policy = `witness w ${witness.key}\ngroup g any w\nquorum g\n`;
+  let [history, stolen, proof] = [];
+
+  beforeAll(async () => {
+    const store = await signedStore(1);
+    const call = swordsmanOf(store);
+    stolen = await evidence(call);
+    ({ history } = await rotate(store, await giveRecovery(store), true));
+    const made = (await call('ledger_checkpoint', { seq: 2 })).proof;
+    proof = writeTlogProof(made) + witness.cosign(made.checkpoint);
+  });
+
+  const withProof = (given, witnesses) =>
+    verifyDocument(
+      { value: stolen },
+      { signer: DID, keyHistory: history, proof: given, trust: trustFrom({ witnesses }) },
+    );
+
+  test('a key history is taken whole, or as it once was', options, () => {
+    forSpoilt(history, (bytes) => {
+      const { ok } = orFailure(() => verifyDocument({ value: stolen }, { signer: DID, keyHistory: valueIn(bytes) }));
+      if (ok) expect(valueIn(bytes).log).toEqual(history.log.slice(0, Math.min(1, valueIn(bytes).log.length)));
+    });
+  });
+
+  test('a trust file', options, () => {
+    const file = { format: 'sovereign-suite.trust/1', signers: [{ name: 'laptop', key: DID, keys: history }] };
+    const check = (team) => verifyDocument({ value: stolen }, { trust: trustFrom({ team }) });
+    expect(check(file).code).toBe('stolen_key');
+    forSpoilt(file, (bytes) => {
+      expect(orFailure(() => check(valueIn(bytes))).standing).not.toBe('unpinned');
+    });
+  });
+
+  test('a .tlog-proof, and a witness policy', options, () => {
+    const { standing, witnessed } = withProof(proof, policy);
+    expect([standing, witnessed.by]).toEqual(['verified', ['w']]);
+    function expectSameTime(check) {
+      const verdict = orFailure(check);
+      if (verdict.ok) expect(verdict.witnessed.noLaterThan).toBe(witnessed.noLaterThan);
+    }
+    forSpoilt(proof, (bytes) => expectSameTime(() => withProof(valueIn(bytes), policy)));
+    forSpoilt(policy, (bytes) => expectSameTime(() => withProof(proof, valueIn(bytes))));
+  });
+
+  test('a recovery file', options, () => {
+    const file = { format: 'sovereign-suite.recovery/1', encryptedSeed: 'armoured', keys: history };
+    expect(parseRecovery(file, 'It').history).toEqual(history);
+    forSpoilt(file, (bytes) => {
+      const read = orFailure(() => parseRecovery(valueIn(bytes), 'It')).history;
+      if (read) expect(read.log).toEqual(history.log.slice(0, read.log.length));
+    });
+  });
+});
+
+test("a team's policy", options, () => {
+  const file = {
+    permissions: [
+      { action: 'deny', command: 'npm publish', reason: 'No.' },
+      { action: 'ask', host: '*.corp' },
+      { action: 'allow', path: 'docs' },
+    ],
+    run: { read: ['~/.cache'] },
+  };
+  expect(parseTeamPolicy(JSON.stringify(file)).permissions).toHaveLength(3);
+  forSpoilt(file, (bytes) => {
+    const { ok, permissions } = orFailure(() => parseTeamPolicy(bytes.toString()));
+    expect(ok === false || Array.isArray(permissions)).toBe(true);
+  });
+});
+
+test("a call's details, whatever a signer commits to and whatever a disk does to them", options, async () => {
+  const gate = gateOf(await keystore());
+  const kinds = {
+    call: { tool: 'Edit', arguments: { file_path: 'a' }, decision: 'asked', files: ['a'], findings: [{ rule: 'r' }] },
+    outcome: { outcome: 'failed', result: { excerpt: 'e' } },
+    forget: { erased: [[1, 2]] },
+  };
+  let sessions = 0;
+  function check(tx, change, changes) {
+    const session = String(++sessions).padStart(24, '0');
+    const steps = Object.entries(replaced(kinds, [change[0][0], ...change[0]], change[1])).map(([type, details]) =>
+      appendStep(tx, { session, type, of: type === 'outcome' ? 1 : undefined, details }),
+    );
+    const textOf = (step) => readDetails(tx.files, tx.dataKey(), step).text;
+    const carried = steps.map((step) => ({
+      type: step.type,
+      of: step.of,
+      commitment: step.commitment,
+      details: textOf(step),
+    }));
+    const report = { kind: SESSION_REPORT, seal: proveEntry(tx, sealSession(tx, session).seq), steps: carried };
+    expect(outcome(Buffer.from(JSON.stringify(report)))).toMatchObject({ ok: true, calls: 1 });
+
+    const file = `${detailsFolder(tx.files)}/${session}`;
+    fs.writeFileSync(file, edited(fs.readFileSync(file), changes));
+    for (const [i, step] of steps.entries()) expect([undefined, carried[i].details]).toContain(textOf(step));
+  }
+  await fc.assert(
+    fc.asyncProperty(spoiling, edits, (change, changes) => gate.transactAsOwner((tx) => check(tx, change, changes))),
+    { numRuns: Math.ceil(numRuns / 10) },
   );
 });
 
