@@ -4,6 +4,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig(({ mode }) => ({
   test: {
     include: [mode === 'ci' ? 'test/ci/*.test.ts' : 'test/!(ci)/**/*.test.ts'],
+    // Vitest would leave a core idle, which on two cores is half of them.
+    maxWorkers: '100%',
     setupFiles: ['test/support/setup.ts'],
     // Most tests start real processes, and a loaded machine must not fail them.
     testTimeout: 120_000,

@@ -65,10 +65,13 @@ export function tighteningPart({ kind, permissions }: TeamPolicy): TeamPolicy {
   return { kind, permissions: permissions.flatMap(({ reason: _, ...rest }) => (rest.action === 'allow' ? [] : rest)) };
 }
 
+/** Each call brings its project's file, which seldom changes. */
+let last: { text: string; team: TeamPolicy } | undefined;
+
 /** All that a project's file adds to the owner's policy. */
 export function teamPolicyInForce(text: string, project: string, home: string, trusted?: TrustedFile[]): TeamPolicy {
-  const team = parseTeamPolicy(text);
-  return isTrusted(text, project, home, trusted) ? team : tighteningPart(team);
+  if (last?.text !== text) last = { text, team: parseTeamPolicy(text) };
+  return isTrusted(text, project, home, trusted) ? last.team : tighteningPart(last.team);
 }
 
 /** Whether a file is meant as a team's policy, and not as an owner's. */
