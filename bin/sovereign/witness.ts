@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { JSON_FLAG, type JsonFlag, report, SOCKET_FLAG } from '../../shared/host/command.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { say, sayCaution, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { alarmInWords } from '../../shared/host/witness-files.ts';
@@ -9,7 +9,6 @@ import { type Push, push } from '../../sovereign/witness/push.ts';
 
 type PushFlags = JsonFlag & { socket?: string; unattended?: boolean };
 
-const SOCKET_FLAG = ['--socket <PATH>', 'ask the Swordsman on this socket'] as const;
 const entries = (count: number): string => counted(count, 'entry', 'entries');
 
 function sayPush({ witnesses, alarms }: Push): void {
