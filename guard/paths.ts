@@ -35,12 +35,17 @@ function expandStart(written: string, home: string): string {
     .replace(WINDOWS_FOLDER, 'C:/Windows');
 }
 
+/** An empty name, `.` or `..`. */
+const SPARE_NAME = /\/\.{0,2}(\/|$)/;
+
 /** One spelling of a path: `/` between names, `~` and home variables expanded, and no `.` or `..` that can go. */
 export function normalisePath(written: string, { home, workingDir }: Place): string {
   let path = expandStart(written, home);
   if (workingDir && !path.startsWith('/') && !DRIVE.test(path)) path = `${expandStart(workingDir, home)}/${path}`;
   // Git Bash, Cygwin and WSL each have their own name for a drive.
   if (/^[a-z]:/i.test(home)) path = path.replace(/^(?:\/mnt|\/cygdrive)?\/([a-z])(?=\/|$)/i, '$1:');
+  // Most paths are already as they should be.
+  if (path.startsWith('/') && !SPARE_NAME.test(path)) return path;
   const drive = DRIVE.exec(path)?.[0].toUpperCase() ?? '';
   const absolute = drive !== '' || path.startsWith('/');
   const names: string[] = [];
