@@ -9,6 +9,7 @@ import {
   forgetMade,
   isDisposable,
   isIrreplaceable,
+  isScratch,
   judgeEmptying,
   judgeMove,
   judgePermissions,
@@ -78,6 +79,12 @@ function secureCopy(call: Call, scope: Scope): void {
   else judgeWrite(scope, target, 'copy');
 }
 
+/** The link may land inside a folder of that name, or fail, so it never makes what is there pass for scratch. */
+function noteLink(source: string, target: string, scope: Scope): void {
+  const real = resolve(scope, /^[~/]/.test(source) ? source : `${target}/../${source}`);
+  if (!isScratch(scope, real)) scope.analysis.links.set(resolve(scope, target), real);
+}
+
 function copy(call: Call, scope: Scope): void {
   const [folder] = valuesOf(call, '-t', '--target-directory');
   const sources = operandsOf(call, '-m', '-o', '-g').filter((path) => path !== folder);
@@ -93,11 +100,7 @@ function copy(call: Call, scope: Scope): void {
     const content = scope.analysis.written.get(resolve(scope, source));
     if (content) scope.analysis.written.set(resolve(scope, target), content);
     if (moves && !isDisposable(scope, resolve(scope, source)) && content === undefined) forgetMade(scope, target);
-    if (call.program === 'ln')
-      scope.analysis.links.set(
-        resolve(scope, target),
-        resolve(scope, /^[~/]/.test(source) ? source : `${target}/../${source}`),
-      );
+    if (call.program === 'ln') noteLink(source, target, scope);
     const keepsOld =
       hasFlag(call, '-n', '--no-clobber', '-i', '-b', '--backup') || (call.program === 'ln' && !hasFlag(call, '-f'));
     if (

@@ -218,6 +218,10 @@ test("no permission relaxes the keystore's rules", async () => {
   }
 });
 
+test('a link to scratch, made in the same command, does not make a folder disposable', async () => {
+  expect((await judge('ln -s /tmp/x src; rm -rf src')).is).toBe('ask');
+});
+
 test('a link that is moved into an allowed folder does not lead out of it', async () => {
   const links = new Map([[`${project}/l`, `${home}/work`]]);
   const guard = { permissions: [{ action: 'allow', path: 'data' }] };
