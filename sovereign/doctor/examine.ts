@@ -58,7 +58,10 @@ async function checkClient(client: LocalClient, started: ServerEntry[]): Promise
   const { title, config } = client;
   const files = [
     ...(isInstalled(client) ? [config] : []),
-    ...projectConfigsOf(client).map((file) => path.resolve(file)),
+    // In the home folder, a project's file may be the user's own.
+    ...projectConfigsOf(client)
+      .map((file) => path.resolve(file))
+      .filter((file) => file !== config),
   ];
   const checks: Check[] = [];
   const earlier = started.length;
