@@ -109,9 +109,10 @@ function namedByGit(project: string, gitFolder: string): Guarded[] {
 
 /** Clients read settings from `folder`, where they start, and from each folder above it. */
 export function guardedIn(project: string, folder: string): Guarded[] {
-  const gitFolder = gitFolderOf(project);
-  const git = gitFolder ? [...gitSettingsIn(gitFolder), ...namedByGit(project, gitFolder)] : [];
   const dotGit = path.join(project, '.git');
+  // A link may lead to a repository in the project.
+  const gitFolder = gitFolderOf(project) ?? (fs.existsSync(`${dotGit}/`) ? realPath(dotGit) : undefined);
+  const git = gitFolder ? [...gitSettingsIn(gitFolder), ...namedByGit(project, gitFolder)] : [];
   const pointer = lineIn(dotGit) === undefined ? [] : [{ path: dotGit, isFolder: false }];
   return [
     ...foldersUpTo(project, folder).flatMap(clientSettingsIn),

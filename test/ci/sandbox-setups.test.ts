@@ -55,7 +55,7 @@ test('a run that ends takes no protection from another in the same project', asy
   expect(['project/.claude', 'project/.github'].map(has)).toEqual([false, false]);
 });
 
-test('git works in a worktree and a submodule, and settings hold there, in a subfolder and with no HEAD', async () => {
+test('git works in a worktree and a submodule, and settings hold there, in a subfolder and in an odd .git', async () => {
   const { sh, sovereignRun } = await setUp();
   await sh(`git config --global user.name a; git config --global user.email a@example.invalid
     git commit -qm one --allow-empty; git worktree add -q ../tree
@@ -66,8 +66,10 @@ test('git works in a worktree and a submodule, and settings hold there, in a sub
     const { stdout } = await sh(`cd ${folder}; ${sovereignRun} -- sh -c '${commit}; ${tamper}'; git config core.pager`);
     expect(stdout, folder).toBe('committed\nkept');
   }
-  const { stdout } = await sh(`mv .git/HEAD .; ${sovereignRun} -- sh -c 'touch .git/hooks/pre-commit || echo kept'`);
-  expect(stdout).toBe('kept');
+  for (const change of ['mv .git/HEAD .', 'mv .git repo; ln -s repo .git']) {
+    const { stdout } = await sh(`${change}; ${sovereignRun} -- sh -c 'touch .git/hooks/pre-commit || echo kept'`);
+    expect(stdout, change).toBe('kept');
+  }
 });
 
 test('an encrypted seed is unlocked outside, from the terminal or from a file that is hidden inside', async () => {
