@@ -264,6 +264,7 @@ test('no forgery passes by having a real document pasted into it', () => {
   );
   for (const record of records) {
     const forged = { ...record, sig: '00', sigA: '00', signature: '00', checkpoint: '' };
+    if (record.seal) forged.seal = { ...record.seal, checkpoint: '' };
     for (const real of documents) {
       const pasted = { vta: real, receipt: real, networkReceipt: real, record: real, proof: real, verifierKey: '' };
       expect(verifyDocument({ value: { ...forged, ...pasted } }).ok).toBe(false);
