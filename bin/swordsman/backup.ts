@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { checkNewFile } from '../../shared/host/disk.ts';
 import { askNewSecret } from '../../shared/host/secret-input.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
@@ -27,7 +28,7 @@ type Flags = JsonFlag & PassphraseFlag;
 const OWN_PASSPHRASE = 'The seed inside is still encrypted, under its own passphrase.';
 
 async function exportTo(written: string, flags: Flags): Promise<void> {
-  const { checkNewFile, exportKeystore } = await import('../../swordsman/keystore/backup.ts');
+  const { exportKeystore } = await import('../../swordsman/keystore/backup.ts');
   const [gate, file] = [ownGate(), absolutePath(written)];
   const [{ did }, { encrypted }] = [historyOrEmpty(gate.keystore.keys()), gate.keystore.identity()];
   checkNewFile(file);

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { CodedError } from '../errors.ts';
 import { withFile } from './files.ts';
 
 /** A write may take only part of the bytes. */
@@ -23,6 +24,16 @@ export function makeFolder(folder: string): void {
 export function moveDurably(from: string, to: string): void {
   fs.renameSync(from, to);
   syncFolder(path.dirname(to));
+}
+
+export function checkNewFile(file: string): void {
+  if (!fs.lstatSync(file, { throwIfNoEntry: false })) return;
+  throw new CodedError('out_exists', `${file} exists, and is never replaced. Choose another name.`);
+}
+
+export function moveToNewName(from: string, to: string): void {
+  checkNewFile(to);
+  moveDurably(from, to);
 }
 
 export interface WriteOptions {

@@ -9,7 +9,7 @@ import { createGunzip, createGzip } from 'node:zlib';
 import { hex } from '@scure/base';
 import * as z from 'zod';
 import { CodedError, errnoOf } from '../../shared/errors.ts';
-import { moveDurably } from '../../shared/host/disk.ts';
+import { moveDurably, moveToNewName } from '../../shared/host/disk.ts';
 import { RESTORE, raiseAlarm, readWitnesses } from '../../shared/host/witness-files.ts';
 import { tryJson } from '../../shared/json.ts';
 import { type Gate, originIn } from '../gate/gate.ts';
@@ -55,11 +55,6 @@ const through = (chunks: AsyncIterable<Uint8Array>, filter: Duplex): Duplex => {
   pipeline(chunks, filter).catch(() => {});
   return filter;
 };
-
-export function checkNewFile(file: string): void {
-  if (fs.existsSync(file))
-    throw new CodedError('out_exists', `${file} exists, and is never replaced. Choose another name.`);
-}
 
 /** A backup that would not restore is worse than none, so both ends check the whole ledger. */
 function checkLedger(file: string, { identity, entries, root }: Header, onEntry: AuditOptions['onEntry']): number {
@@ -107,8 +102,7 @@ export async function exportKeystore(
   try {
     const encrypted = await encrypter(passphrase).encrypt(webStream(content()));
     await pipeline(encrypted, fs.createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true }));
-    checkNewFile(file);
-    moveDurably(draft, file);
+    moveToNewName(draft, file);
   } finally {
     fs.rmSync(draft, { force: true });
   }

@@ -13,7 +13,7 @@ import {
   nextCommitment,
   openHistory,
 } from '../../shared/formats/keys/history.ts';
-import { moveDurably, writeAtomically } from '../../shared/host/disk.ts';
+import { checkNewFile, moveToNewName, writeAtomically } from '../../shared/host/disk.ts';
 import type { KeystoreFiles } from './keystore.ts';
 import { decryptSeed, encryptSeed } from './passphrase.ts';
 import { signingKey } from './signing-key.ts';
@@ -22,14 +22,9 @@ const RECOVERY_FORMAT = 'sovereign-suite.recovery/1';
 
 const schema = z.object({ format: z.literal(RECOVERY_FORMAT), encryptedSeed: z.string(), keys: z.unknown() });
 
-function checkUnused(file: string): void {
-  if (!fs.lstatSync(file, { throwIfNoEntry: false })) return;
-  throw new CodedError('out_exists', `${file} exists, and is never replaced. Choose another name.`);
-}
-
 /** Call before a passphrase is asked for. */
 export function checkRecoveryPlace(file: string, { folder }: KeystoreFiles): void {
-  checkUnused(file);
+  checkNewFile(file);
   if (!`${fs.realpathSync(path.dirname(file))}${path.sep}`.startsWith(fs.realpathSync(folder) + path.sep)) return;
   throw new CodedError(
     'bad_usage',
@@ -47,15 +42,11 @@ export interface NextRecovery {
 export async function newRecovery(file: string, passphrase: string): Promise<NextRecovery> {
   const seedHex = randomBytes(32).toString('hex');
   const encryptedSeed = await encryptSeed(seedHex, passphrase);
-  function install(draft: string): void {
-    checkUnused(file);
-    moveDurably(draft, file);
-  }
   return {
     commitment: commitmentTo(signingKey(seedHex).publicKeyHex),
     save: (keys) =>
       writeAtomically(file, `${JSON.stringify({ format: RECOVERY_FORMAT, encryptedSeed, keys }, null, 2)}\n`, {
-        install,
+        install: moveToNewName,
       }),
   };
 }
