@@ -120,7 +120,11 @@ async function beaconIsOut(folder: string, claim: string): Promise<boolean> {
   return failure === 'ECONNREFUSED';
 }
 
+/** Claims of ours that the disk would not remove. Without this we would wait for ourselves. */
+const abandoned = new Set<string>();
+
 export async function isDead(folder: string, claim: string): Promise<boolean> {
+  if (abandoned.has(claim)) return true;
   const { pid, started, sameKernel, samePids, rebooted } = makerOf(claim);
   if (samePids) return processEnded(pid, started);
   return rebooted || (sameKernel && beaconIsOut(folder, claim));
@@ -135,8 +139,10 @@ export function withClaim<T>(folder: string, work: (claim: string) => T): T {
     fs.closeSync(fs.openSync(file, 'w', 0o600));
     return work(claim);
   } finally {
+    abandoned.add(claim);
     try {
       ifPresent(() => fs.unlinkSync(file));
+      abandoned.delete(claim);
     } finally {
       putOut();
     }
