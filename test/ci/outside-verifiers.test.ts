@@ -35,13 +35,15 @@ test("Go's sumdb accepts our checkpoints and both kinds of proof, and rejects th
   }
 });
 
-test('the stock age tool opens a backup', async () => {
+test('the stock age and gzip tools open a backup', async () => {
   const store = await signedStore(2);
   const [backup, plain] = ['backup.age', 'plain'].map((name) => path.join(tempDir(), name));
   await store.owner('export', backup, '--passphrase-file', tempFile('open sesame'));
   // age takes a passphrase only from a terminal, which `script` provides.
   await execa('script', ['-qec', `age -d -o ${plain} ${backup}`, '/dev/null'], { input: 'open sesame\n' });
-  expect(fs.readFileSync(plain, 'utf8').trim().split('\n').slice(1)).toEqual(store.lines());
+  const opened = fs.readFileSync(plain);
+  const files = (await execa('gunzip', { input: opened.subarray(opened.indexOf('\n') + 1) })).stdout;
+  expect(files).toContain(`\n${store.lines().join('\n')}`);
 });
 
 test('the stock age tool opens a carrier, with the key derived as the manual says', async () => {
