@@ -1,9 +1,25 @@
 import { defineConfig } from 'vitest/config';
 
-// `--mode ci` runs the tests that need root, the registry or Debian's tools, and only those.
+const NEED_ONLY_NODE = 'test/!(ci)/**/*.test.ts';
+/** They need root, the registry or Debian's tools. */
+const NEED_MORE = 'test/ci/*.test.ts';
+/** They start processes by the hundred, or wait out real time-outs. */
+const SLOW = [
+  'test/decisions/{envoy,upstream}.test.ts',
+  'test/delta/{signing,store}.test.ts',
+  'test/e2e/{demo,fuzz}.test.ts',
+  'test/page/report.test.ts',
+  'test/rotation/carrying-on.test.ts',
+  'test/sovereign/{client-events,doctor,hook-server,on-demand,proxy,setup}.test.ts',
+  'test/swordsman/{account-faults,faults,keystore,ledger,lock,socket}.test.ts',
+  'test/witness/push.test.ts',
+];
+
+// `npm test` is `--mode quick`, and `--mode ci` is all that it leaves out. With no mode, all that needs only Node runs.
 export default defineConfig(({ mode }) => ({
   test: {
-    include: [mode === 'ci' ? 'test/ci/*.test.ts' : 'test/!(ci)/**/*.test.ts'],
+    include: mode === 'ci' ? [NEED_MORE, ...SLOW] : [NEED_ONLY_NODE],
+    exclude: mode === 'quick' ? SLOW : [],
     // Vitest would leave a core idle, which on two cores is half of them.
     maxWorkers: '100%',
     setupFiles: ['test/support/setup.ts'],
