@@ -1,14 +1,4 @@
 import { createProgram, groupCommands, runProgram } from '../shared/host/command.ts';
-import { registerAccount } from './swordsman/account/commands.ts';
-import { registerBackup } from './swordsman/backup.ts';
-import { registerConsent } from './swordsman/consent.ts';
-import { registerIdentity } from './swordsman/identity.ts';
-import { registerImport } from './swordsman/import.ts';
-import { registerKeys } from './swordsman/keys.ts';
-import { registerLedger } from './swordsman/ledger.ts';
-import { registerLog } from './swordsman/log.ts';
-import { registerPolicy } from './swordsman/policy/index.ts';
-import { registerReport } from './swordsman/report.ts';
 import { registerServe } from './swordsman/serve.ts';
 
 const program = createProgram(
@@ -16,20 +6,12 @@ const program = createProgram(
   'Holds the key, and signs what it has re-derived. With no command, it serves MCP on stdio.',
 );
 
-const COMMANDS = [
-  registerIdentity,
-  registerKeys,
-  registerPolicy,
-  registerConsent,
-  registerAccount,
-  registerLog,
-  registerLedger,
-  registerReport,
-  registerImport,
-  registerBackup,
-  registerServe,
-];
-for (const register of COMMANDS) register(program);
+// A client waits while this program starts, so serving does without the owner's commands.
+const args = process.argv.slice(2);
+const SERVING_FLAGS = ['--connect', '--toolsets', '--passphrase-file'];
+const serves = args[0] === 'serve' || args.every((word, at) => at % 2 === 1 || SERVING_FLAGS.includes(word));
+if (!serves) (await import('./swordsman/owner-commands.ts')).registerOwnerCommands(program);
+registerServe(program);
 
 groupCommands(program, {
   'See what your agents did': ['sessions', 'calls', 'show', 'share', 'forget'],

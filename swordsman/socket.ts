@@ -4,8 +4,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { CodedError } from '../shared/errors.ts';
-import { absolutePath } from '../shared/host/settings.ts';
-import { checkSocketPath, connectSocket, silentSocket, socketState } from '../shared/host/socket.ts';
+import { checkSocketPath, socketState } from '../shared/host/socket.ts';
 import type { SuiteServer } from '../shared/mcp/server.ts';
 import { streamTransport } from '../shared/mcp/transport.ts';
 
@@ -57,19 +56,4 @@ export async function serveSocket(swordsman: SuiteServer, file: string, shared: 
   const ours = inode();
   const isReachable = (): boolean => ours !== undefined && inode() === ours;
   return { server, isReachable, withdraw: () => void (isReachable() && fs.rmSync(file, { force: true })) };
-}
-
-/** Joins stdio to the Swordsman on a socket, until either side leaves. It holds no key. */
-export async function relayToSocket(file: string): Promise<void> {
-  const socket = await connectSocket(absolutePath(file));
-  if ((await socketState(absolutePath(file))) === 'silent') {
-    socket.destroy();
-    throw silentSocket(file);
-  }
-  process.stdin.pipe(socket).pipe(process.stdout);
-  await once(socket, 'close').catch(() => {});
-  const clientLeft = process.stdin.readableEnded;
-  process.stdin.destroy();
-  if (!clientLeft)
-    throw new CodedError('no_socket', `The Swordsman on ${file} has stopped. Start it, then this client.`);
 }

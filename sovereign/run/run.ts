@@ -3,7 +3,6 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
-import { parseTeamPolicy } from '../../guard/permissions/team.ts';
 import { digest } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath, type Environment, readSettings, type Settings } from '../../shared/host/settings.ts';
@@ -13,7 +12,6 @@ import { quoted } from '../../shared/text.ts';
 import { readConfig } from '../clients/configs.ts';
 import { type LocalClient, localClients } from '../clients/machine.ts';
 import { CARRIED, passphraseFileOf, serverOf, toolsetsOf } from '../clients/servers.ts';
-import { askSwordsman } from '../swordsman/commands.ts';
 import { abstractSocketGuard } from './kernel.ts';
 import { allow, contains, realPath } from './mounts.ts';
 import { startOutside } from './outside.ts';
@@ -87,8 +85,11 @@ async function swordsmanEntryOf(client: LocalClient | undefined): Promise<Server
 /** What the project's policy file asks for, if the owner trusts that very text. */
 async function projectsWish(project: string, env: Environment, notices: string[]): Promise<RunOptions> {
   const text = readTeamPolicy(project);
-  const wish = text === undefined ? undefined : parseTeamPolicy(text).run;
-  if (text === undefined || !wish) return {};
+  if (text === undefined) return {};
+  // The client waits for us, and most projects have no such file, so these are loaded late.
+  const wish = (await import('../../guard/permissions/team.ts')).parseTeamPolicy(text).run;
+  if (!wish) return {};
+  const { askSwordsman } = await import('../swordsman/commands.ts');
   const { trust, hash } = objectIn((await askSwordsman(['policy', '--project', project], env)).team);
   if (trust !== 'trusted' || hash !== digest(text)) {
     notices.push(
