@@ -5,13 +5,13 @@ const NEED_ONLY_NODE = 'test/!(ci)/**/*.test.ts';
 const NEED_MORE = 'test/ci/*.test.ts';
 /** They start processes by the hundred, or wait out real time-outs. */
 const SLOW = [
-  'test/decisions/{envoy,upstream}.test.ts',
+  'test/decisions/{cache,envoy,upstream}.test.ts',
   'test/delta/{signing,store}.test.ts',
   'test/e2e/{demo,fuzz}.test.ts',
   'test/page/report.test.ts',
   'test/rotation/carrying-on.test.ts',
-  'test/sovereign/{client-events,doctor,hook-server,on-demand,proxy,setup}.test.ts',
-  'test/swordsman/{account-faults,faults,keystore,ledger,lock,socket}.test.ts',
+  'test/sovereign/{client-events,doctor,homes,hook,hook-server,on-demand,proxy,setup}.test.ts',
+  'test/swordsman/{account-faults,faults,keystore,ledger,lock,model,socket}.test.ts',
   'test/witness/push.test.ts',
 ];
 
