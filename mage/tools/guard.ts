@@ -1,12 +1,8 @@
 import * as z from 'zod';
 import { callArguments, intentArgument, surroundingsOf, toolName } from '../../guard/call/arguments.ts';
-import { CHAIN_WINDOW_MS, conclude } from '../../guard/call/conclude.ts';
-import type { Examination, ToolCall } from '../../guard/call/examine.ts';
 import { bindIntent, INTENT_FAULTS, type IntentReason, intentFault } from '../../guard/intent.ts';
-import { type GuardPolicy, guardPolicySchema, policyHash } from '../../guard/policy.ts';
 import { readDocument } from '../../shared/arguments/document.ts';
 import { digestOf } from '../../shared/crypto.ts';
-import { CodedError } from '../../shared/errors.ts';
 import { evidenceFormat, intentFormat } from '../../shared/formats/evidence/ccs.ts';
 import { evidenceChainFormat } from '../../shared/formats/evidence/chain.ts';
 import { l1Format } from '../../shared/formats/evidence/l1.ts';
@@ -15,53 +11,20 @@ import type { Format } from '../../shared/formats/format.ts';
 import { fingerprintOf } from '../../shared/formats/trust.ts';
 import { verifyAs } from '../../shared/formats/verify.ts';
 import { readNamedFile } from '../../shared/host/files.ts';
-import { isObject, type JsonObject } from '../../shared/json.ts';
-import { parseArguments } from '../../shared/mcp/arguments.ts';
+import type { JsonObject } from '../../shared/json.ts';
+import { lazy } from '../../shared/lazy.ts';
 import { READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import { redact } from '../../shared/secrets.ts';
 import { publicKeyFrom } from '../../shared/signer.ts';
 import { bytesToText } from '../../shared/text.ts';
-import { isoToMs } from '../../shared/time.ts';
 import type { MageContext } from '../context.ts';
 import { codePatch, commandSafety } from './guard-judgements.ts';
 import { verdictReply } from './verdicts.ts';
 
-const MAX_HISTORY = 1000;
 const MAX_ECHO = 500;
 const MAX_UNBOUND = 100;
 
-const whatIf = z.object({ policy: guardPolicySchema.prefault({}) });
-let defaults: GuardPolicy | undefined;
-
-function policyFrom(given: unknown): GuardPolicy {
-  defaults ??= guardPolicySchema.parse({});
-  return given === undefined ? defaults : parseArguments(whatIf, { policy: given }).policy;
-}
-
-/** Earlier calls by this caller. One that does not say when it was made, or by whom, counts. */
-function recentCalls(history: unknown, caller: string, now: number): JsonObject[] {
-  const isCall = (item: unknown): item is JsonObject => isObject(item) && toolName.safeParse(item.tool).success;
-  if (!Array.isArray(history) || history.length > MAX_HISTORY || !history.every(isCall)) {
-    throw new CodedError('bad_input', `history must list at most ${MAX_HISTORY} calls, each {tool, arguments, at?}.`);
-  }
-  return history.filter((call) => {
-    const time = call.at ?? call.issued_at ?? call.timestamp;
-    const ms = typeof time === 'number' ? time : (isoToMs(time) ?? now);
-    const who = isObject(call.caller) ? call.caller.agent_id : call.caller;
-    return now - ms <= CHAIN_WINDOW_MS && (who ?? caller) === caller;
-  });
-}
-
-async function readSensitive(calls: JsonObject[], examine: (call: ToolCall) => Promise<Examination>): Promise<boolean> {
-  for (const call of calls) {
-    // An evidence record has its effects in place of its arguments.
-    const { effects } = Array.isArray(call.effects)
-      ? call
-      : await examine({ tool: String(call.tool), arguments: call.arguments });
-    if ((effects as unknown[]).includes('reads_sensitive')) return true;
-  }
-  return false;
-}
+const callChecker = lazy(() => import('./guard-call.ts'));
 
 const verifyToolCall = tool({
   name: 'verify_tool_call',
@@ -76,19 +39,7 @@ const verifyToolCall = tool({
     policy: verbatim('object', 'A guard policy to try').optional(),
   }),
   annotations: READ_ONLY,
-  async run(input, { settings, now }: MageContext) {
-    const { examineCall } = await import('../../guard/call/examine.ts');
-    const policy = policyFrom(input.policy);
-    const examine = (call: ToolCall): Promise<Examination> =>
-      examineCall(call, policy, surroundingsOf(input, settings));
-    const examined = await examine(input);
-    const earlier = recentCalls(input.history ?? [], examined.caller, now());
-    const hasRead = examined.effects.includes('sends_out') && (await readSensitive(earlier, examine));
-    const { verdict, ...rest } = conclude(examined, policy, { readRecently: () => hasRead });
-    const blocked = verdict === 'denied';
-    const hashes = { params_hash: examined.paramsHash, policy_hash: policyHash(policy) };
-    return new Reply({ verdict, blocked, ...rest, ...hashes }, { isError: blocked });
-  },
+  run: async (input, context: MageContext) => (await callChecker()).verifyCall(input, context),
 });
 
 /** What was compared is repeated only if it is short and no secret. */

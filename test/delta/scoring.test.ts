@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { runEngine } from '../../shared/formats/delta/engine.ts';
 import { topicOf } from '../../shared/formats/delta/network.ts';
+import { collated } from '../../shared/formats/delta/primitives.ts';
 import { reputationOf } from '../../shared/formats/delta/reputation.ts';
 import { rankSources } from '../../shared/formats/delta/sources.ts';
 import { hashOf, PUBLIC_KEY } from '../support/keystore.ts';
@@ -23,6 +24,16 @@ describe('the engine', () => {
       .uniqueArray(one, { minLength: 2, selector: ({ id }) => id })
       .chain((specs) => fc.tuple(fc.constant(specs), fc.shuffledSubarray(specs, { minLength: specs.length })));
     fc.assert(fc.property(orders, ([a, b]) => void expect(runEngine(bundle(b))).toEqual(runEngine(bundle(a)))));
+  });
+
+  it("sorts ids as ICU's collator does, plain or not", () => {
+    const id = fc.string({ unit: fc.constantFrom(...'abcdefghijklmnopqrstuvwxyz0123456789---_Bé'), maxLength: 4 });
+    const { compare } = new Intl.Collator('en-US');
+    fc.assert(
+      fc.property(fc.uniqueArray(id, { size: 'medium' }), (ids) => {
+        expect(collated(ids.map((id) => ({ id }))).map(({ id }) => id)).toEqual(ids.toSorted(compare));
+      }),
+    );
   });
 
   it('does not call -10 and -100 a consensus, and hashes what it returns', async () => {

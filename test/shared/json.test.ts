@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { canonical, parseJson, without } from '../../shared/json.ts';
-import { printable, shellWord } from '../../shared/text.ts';
+import { printable, shellWord, withCommas } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
 import { jcs } from '../support/keystore.ts';
 
@@ -43,4 +43,8 @@ test('a time with no zone is UTC, and prose is not a time', () => {
   expect(isoToMs('1970-01-01T00:01')).toBe(60_000);
   expect(isoToMs('1970-01-01T01:00:00+01:00')).toBe(0);
   expect(['May 1', '1', '2026-13-01', 5].map(isoToMs)).toEqual([undefined, undefined, undefined, undefined]);
+});
+
+test('a count has the commas that Intl gives it', () => {
+  fc.assert(fc.property(fc.maxSafeInteger(), (count) => withCommas(count) === count.toLocaleString('en-US')));
 });

@@ -40,11 +40,16 @@ export function shortHash(text: string): string {
 
 let collator: Intl.Collator | undefined;
 
+/** Among these characters ICU's order is that of the code units, so the ids that we make need no collator loaded. */
+const PLAIN_ID = /^[a-z\d-]*$/;
+
 /** A sorted copy. Ids that differ but collate alike go by code unit, so that the order given never decides. */
 export function collated<T extends { id: string }>(items: T[]): T[] {
   return items.toSorted(({ id: a }, { id: b }) => {
+    const byCodeUnit = Number(a > b) - Number(a < b);
+    if (PLAIN_ID.test(a) && PLAIN_ID.test(b)) return byCodeUnit;
     collator ??= new Intl.Collator('en-US');
-    return collator.compare(a, b) || Number(a > b) - Number(a < b);
+    return collator.compare(a, b) || byCodeUnit;
   });
 }
 
