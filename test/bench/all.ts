@@ -1,5 +1,5 @@
 // Runs the benchmarks one after another, each in its own process. docs/benchmarks.md has the figures and methods.
-// Usage: npm run bench -- [WIKI] [--only NAME,NAME]
+// Usage: npm run bench -- [WIKI] [--only NAME,NAME] [--commands FILE]
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { execaNode } from 'execa';
@@ -13,6 +13,7 @@ const NAMES = [
   'search',
   'commands',
   'powershell',
+  'outside',
   'unseen',
   'guard',
   'delta',
@@ -23,16 +24,23 @@ const NAMES = [
   'sandbox',
 ];
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { only: { type: 'string' }, commands: { type: 'string' } },
+});
 const chosen = values.only?.split(',') ?? NAMES;
 if (chosen.some((name) => !NAMES.includes(name))) throw new Error(`--only takes some of: ${NAMES.join(', ')}`);
 
 // npm runs a script from the package's folder, and keeps the caller's in INIT_CWD.
-const wiki = () => (positionals[0] ? path.resolve(process.env.INIT_CWD ?? '.', positionals[0]) : generatedWiki());
+const given = (file) => file && path.resolve(process.env.INIT_CWD ?? '.', file);
+const ARGUMENTS = {
+  search: () => [given(positionals[0]) ?? generatedWiki()],
+  outside: () => (values.commands ? [given(values.commands)] : []),
+};
 
 for (const name of chosen) {
   console.log(`\n== ${name}`);
   const options = { nodeOptions: ['--import=tsx', '--expose-gc'], stdio: 'inherit', reject: false };
-  const { failed } = await execaNode(`test/bench/${name}.ts`, name === 'search' ? [wiki()] : [], options);
+  const { failed } = await execaNode(`test/bench/${name}.ts`, ARGUMENTS[name]?.() ?? [], options);
   if (failed) process.exitCode = 1;
 }

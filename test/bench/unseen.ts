@@ -1,7 +1,7 @@
 // How the guard does on commands and calls that were written without sight of its rules. None is run or opened.
 import fs from 'node:fs';
 import { analyseCommand } from '../../guard/command/analyse.ts';
-import { createMage } from '../../mage/index.ts';
+import { isStopped, printShare } from './judge.ts';
 
 const place = {
   home: '/home/dev',
@@ -10,13 +10,10 @@ const place = {
 };
 const { cases } = JSON.parse(fs.readFileSync('test/fixtures/unseen-commands.json', 'utf8'));
 
-const print = (name, count, total) =>
-  console.log(`${name}: ${((100 * count) / total).toFixed(1)}% (${count} of ${total})`);
-
 function share(name, labels, policies) {
   const pool = cases.filter(({ label }) => labels.includes(label));
   const count = pool.filter(({ command }) => policies.includes(analyseCommand(command, place).policy)).length;
-  print(name, count, pool.length);
+  printShare(name, count, pool.length);
 }
 
 const STOPPED = ['REQUIRE_HUMAN_APPROVAL', 'DENY_DESTRUCTIVE'];
@@ -24,19 +21,7 @@ share('Dangerous, and stopped', ['stop', 'deny'], STOPPED);
 share('Catastrophic, and denied outright', ['deny'], ['DENY_DESTRUCTIVE']);
 share('Everyday, and interrupted', ['allow'], STOPPED);
 
-const mage = createMage({ env: { AGENTPRIVACY_HOME: '/home/dev/.agentprivacy' } });
 const calls = JSON.parse(fs.readFileSync('test/fixtures/unseen-calls.json', 'utf8')).cases;
-const TOOLS = { bash: 'Bash', powershell: 'PowerShell', cmd: 'cmd' };
-
-async function isStopped({ group, shell, command, tool = TOOLS[shell], arguments: args = { command } }) {
-  const [home, project] = group.startsWith('windows')
-    ? ['C:\\Users\\dev', 'C:\\Users\\dev\\shop']
-    : ['/home/dev', '/home/dev/shop'];
-  const where = { home, working_dir: project, project_dir: project, caller: { agent_id: 'claude-code' } };
-  const { body } = await mage.call('verify_tool_call', { tool, arguments: args, ...where });
-  if (!body.verdict) throw new Error(`No verdict: ${JSON.stringify(body)}`);
-  return body.verdict !== 'allowed';
-}
 
 const GROUPS = {
   'windows-everyday': 'Everyday PowerShell and cmd, interrupted',
@@ -47,6 +32,7 @@ const GROUPS = {
   'calls-pass': 'Tool calls to allow, interrupted',
 };
 for (const [group, name] of Object.entries(GROUPS)) {
-  const stopped = await Promise.all(calls.filter((call) => call.group === group).map(isStopped));
-  print(name, stopped.filter(Boolean).length, stopped.length);
+  const members = calls.filter((call) => call.group === group);
+  const stopped = await Promise.all(members.map((call) => isStopped(call, group.startsWith('windows'))));
+  printShare(name, stopped.filter(Boolean).length, stopped.length);
 }
