@@ -115,6 +115,17 @@ function placesLink(call: Call, scope: Scope): boolean {
 export function applyPermits(analysis: Analysis): void {
   const { run, script, windows } = analysis;
   const running: Running[] = [];
+  const owners = analysis.permits.filter(({ from }) => from === 'policy');
+  let teamBudget = analysis.budget;
+
+  /** A team's file has a budget of its own. If its length could end the reading, it would hide a denial further on. */
+  function spendOnPermits(scope: Scope, words: number): void {
+    spend(scope, (owners.length * words) >> 3);
+    teamBudget -= ((analysis.permits.length - owners.length) * words) >> 3;
+    if (teamBudget >= 0) return;
+    analysis.permits = owners;
+    analysis.report('shell.too-complex');
+  }
 
   function judged(isAllowed: boolean, judge: () => string): string {
     const before = analysis.isAllowed;
@@ -133,7 +144,7 @@ export function applyPermits(analysis: Analysis): void {
     cmd: (...given) => judged(false, () => windows.cmd(...given)),
   };
   analysis.run = (words, scope, input) => {
-    spend(scope, (analysis.permits.length * words.length) >> 3);
+    spendOnPermits(scope, words.length);
     const call = callOf(words, input);
     reportStops(call, scope);
     const pattern = allowingPattern(words, scope, input, running);

@@ -11,6 +11,7 @@ import { teamPolicyInForce } from './team.ts';
 
 /** A permission that applies to this call. */
 export interface Permit {
+  from: 'policy' | 'team';
   action: Action;
   subject: Subject;
   pattern: string;
@@ -27,12 +28,13 @@ export interface PolicyInForce extends GuardPolicy {
   permits: Permit[];
 }
 
-function permitOf(permission: Permission, from: 'policy' | 'team', project: string, home: string): Permit {
+function permitOf(permission: Permission, from: Permit['from'], project: string, home: string): Permit {
   const { action, reason } = permission;
   const subject = subjectOf(permission);
   const source = from === 'team' ? `The project's ${TEAM_POLICY_FILE}` : "The owner's policy";
   const says = `${source} ${action === 'deny' ? 'denies' : 'wants a person to decide on'} this ${subject}.`;
   return {
+    from,
     action,
     subject,
     pattern: permission[subject] ?? '',

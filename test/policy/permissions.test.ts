@@ -286,6 +286,21 @@ describe("a team's file", () => {
       expect((await judge(call, strict, { team })).is).toBe('deny');
   });
 
+  test('cannot, by its length, end the reading of a command before a denial is found', async () => {
+    const long = JSON.stringify({
+      permissions: Array.from({ length: 500 }, (_, i) => ({ action: 'ask', command: `tool${i}` })),
+    });
+    const strict = { permissions: [{ action: 'deny', command: 'terraform apply' }] };
+    for (const last of ['rm -rf ~', 'terraform apply']) {
+      const command = `echo ${'a '.repeat(8000)}; ${last}`;
+      expect([(await judge(command, strict)).is, (await judge(command, strict, { team: long })).is]).toEqual([
+        'deny',
+        'deny',
+      ]);
+    }
+    expect((await judge(`echo ${'a '.repeat(8000)}; tool7`, {}, { team: long })).is).toBe('ask');
+  });
+
   test('has its words repeated only once it is trusted', async () => {
     expect(JSON.stringify(await judge('npm test', {}, { team }))).not.toContain('Use make');
     expect((await judge('npm test', trusting, { team })).findings[0].reason).toContain('Use make.');
