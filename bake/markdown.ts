@@ -5,8 +5,7 @@ const WIKI_LINK = /!?\[\[([^[\]\n]{1,500})\]\]/y;
 /** Stars that multiply, as in `2*3*4`, `a*b*c` and `2**8`. As emphasis they would vanish, and leave `234`. */
 const TIMES = /(?<=[A-Za-z\d)])\*(?=[A-Za-z\d(])|(?<=\d)\*\*(?=\d)/y;
 
-// Struck-out text keeps its tildes, since without them it would say the opposite.
-export const markdown = new MarkdownIt({ html: false }).disable('strikethrough');
+export const markdown = new MarkdownIt({ html: false });
 
 markdown.inline.ruler.before('link', 'wiki_link', (state, silent) => {
   WIKI_LINK.lastIndex = state.pos;
@@ -27,15 +26,22 @@ markdown.inline.ruler.before('emphasis', 'times', (state, silent) => {
   return true;
 });
 
-function wordsIn({ type, content, children }: Token): string {
+/** What is written on either side of struck-out text. */
+export type StrikeMarks = Record<'s_open' | 's_close', string>;
+
+/** Struck-out text keeps its tildes, since without them it would say the opposite. */
+const TILDES: StrikeMarks = { s_open: '~~', s_close: '~~' };
+
+function wordsIn({ type, content, children }: Token, marks: StrikeMarks): string {
+  if (type === 's_open' || type === 's_close') return marks[type];
   if (type === 'wiki_link') return content.slice(content.indexOf('|') + 1);
   if (type === 'softbreak' || type === 'hardbreak') return ' ';
-  return children ? children.map(wordsIn).join('') : content;
+  return children ? children.map((child) => wordsIn(child, marks)).join('') : content;
 }
 
 /** What a reader sees of a run of inline text: no marks, and for a link its label. */
-export function plainText(inline: Token): string {
-  return wordsIn(inline).replace(/(?<![\w=])==([^\s=](?:[^=]{0,2000}[^\s=])?)==(?![\w=])/g, '$1');
+export function plainText(inline: Token, marks = TILDES): string {
+  return wordsIn(inline, marks).replace(/(?<![\w=])==([^\s=](?:[^=]{0,2000}[^\s=])?)==(?![\w=])/g, '$1');
 }
 
 /** A comment's marks mean nothing in code, so fences and code spans are matched first, and kept. */

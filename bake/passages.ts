@@ -1,7 +1,7 @@
 // A page's own words: what a reader sees, without Markdown's marks. Search shows these and a citation quotes them, so
 // whatever search shows can be quoted.
 import { isObject } from '../shared/json.ts';
-import { markdown, plainText, withoutComments } from './markdown.ts';
+import { markdown, plainText, type StrikeMarks, withoutComments } from './markdown.ts';
 import { composed } from './spelling.ts';
 import { isString, type Story } from './story.ts';
 
@@ -18,7 +18,7 @@ export const oneLine = (text: string): string => text.replace(/\s{2,}|[^\S ]/g, 
 /** Words as they are shown and signed, with a bar between cells. */
 export const shown = (words: string): string => words.replaceAll('\t', ' | ');
 
-export function markdownBlocks(source: string): Block[] {
+export function markdownBlocks(source: string, marks?: StrikeMarks): Block[] {
   const blocks: Block[] = [];
   let cells: string[] | undefined;
   let number = '';
@@ -33,7 +33,7 @@ export function markdownBlocks(source: string): Block[] {
       blocks.push({ text: row.join('\t'), isHeading: false });
       cells = undefined;
     } else if (type === 'inline' || type === 'fence' || type === 'code_block') {
-      const text = oneLine(number + (type === 'inline' ? plainText(token) : token.content));
+      const text = oneLine(number + (type === 'inline' ? plainText(token, marks) : token.content));
       if (cells) cells.push(text);
       else blocks.push({ text, isHeading: tokens[i - 1]?.type === 'heading_open' });
       number = '';
@@ -42,11 +42,11 @@ export function markdownBlocks(source: string): Block[] {
   return blocks.filter(({ text }) => text);
 }
 
-export function blocksOf({ story }: Story): Block[] {
+export function blocksOf({ story }: Story, marks?: StrikeMarks): Block[] {
   return story.flatMap((item) => {
     if (!isObject(item) || !isString(item.text)) return [];
     const text = composed(item.text);
-    if (item.type !== 'code') return markdownBlocks(text);
+    if (item.type !== 'code') return markdownBlocks(text, marks);
     return text.trim() ? { text: oneLine(text), isHeading: false } : [];
   });
 }

@@ -37,16 +37,47 @@ const evened = (text: string): string =>
     .replace(/[‘’‚‛]/g, "'")
     .replace(/[“”„‟«»]/g, '"');
 
-const STRUCK = /~~.*?~~|<(del|s|strike)(?: [^<>]*)?>(?:(?!<\1[ >])[\s\S])*?<\/\1>/gi;
-/** A bake that does not know a note's path is from a release that left comments in. */
-const STRUCK_OR_COMMENT = new RegExp(`${STRUCK.source}|%%[^]*?%%`, 'gi');
+type Stretch = [start: number, end: number];
+
+/** As long as the tildes that they stand for. The parser lets no NUL through, so Markdown cannot forge them. */
+const STRIKE_MARKS = { s_open: '\0(', s_close: '\0)' };
+/** Tildes that the parser left, such as `~~these ~~`. A more lenient one may strike them out. */
+const LOOSE_TILDES = /~~.*?~~/g;
+const STRUCK_HTML = /<(del|s|strike)(?: [^<>]*)?>(?:(?!<\1[ >])[\s\S])*?<\/\1>/gi;
+const COMMENT = /%%.*?%%/gs;
+
+const joined = (blocks: Block[]): string => blocks.map(({ text }) => text).join('\n');
+
+/** Only the parser can tell which tildes pair, since some are code, escaped, or mean "about". */
+function struckIn(marked: string): Stretch[] {
+  const opened: number[] = [];
+  return [...marked.matchAll(/\0[()]/g)].flatMap(({ index, 0: mark }): Stretch[] => {
+    if (mark === STRIKE_MARKS.s_close) return [[opened.pop() ?? index, index + mark.length]];
+    opened.push(index);
+    return [];
+  });
+}
+
+function withdrawnIn(story: Story, text: string): number[] {
+  const marked = text.includes('~~') ? joined(blocksOf(story, STRIKE_MARKS)) : text;
+  // A bake that does not know a note's path is from a release that left comments in.
+  const patterns = [LOOSE_TILDES, STRUCK_HTML, ...(story.source ? [] : [COMMENT])];
+  const matched = patterns.flatMap((pattern) =>
+    Array.from(marked.matchAll(pattern), ({ index, 0: whole }): Stretch => [index, index + whole.length]),
+  );
+  const merged: Stretch[] = [];
+  for (const [start, end] of [...struckIn(marked), ...matched].sort(([a], [b]) => a - b)) {
+    const last = merged.at(-1);
+    if (last && start < last[1]) last[1] = Math.max(last[1], end);
+    else merged.push([start, end]);
+  }
+  return merged.flat();
+}
 
 export function wordingOf(story: Story): Wording {
   const blocks = blocksOf(story);
-  const text = blocks.map((block) => block.text).join('\n');
-  const matches = text.matchAll(story.source ? STRUCK : STRUCK_OR_COMMENT);
-  const withdrawn = Array.from(matches, ({ index, 0: whole }) => [index, index + whole.length]).flat();
-  return { blocks, text, even: evened(text), withdrawn };
+  const text = joined(blocks);
+  return { blocks, text, even: evened(text), withdrawn: withdrawnIn(story, text) };
 }
 
 const LETTER = `[${SPACED}\\p{M}_\\u00ad\\u200c\\u200d\\u2060]`;
