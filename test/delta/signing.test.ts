@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { createSwordsman } from '../../swordsman/index.ts';
-import { DID, jcs, keystore, signedByTestKey } from '../support/keystore.ts';
+import { giveRecovery, rotate } from '../rotation/support.ts';
+import { DID, jcs, keystore, signedByTestKey, swordsmanOf } from '../support/keystore.ts';
 import { cli, serve } from '../support/world.ts';
-import { claim, owner, source } from './support.ts';
+import { claim, owner, PUBLIC_KEY_BASE64, source } from './support.ts';
 
 const MINUTE = 60_000;
 const inMinutes = (minutes) => new Date(Date.now() + minutes * MINUTE).toISOString();
@@ -29,6 +30,14 @@ describe('receipt_sign', () => {
     expect(signed.humanView.provenance).toEqual({ hash: receiptHash, signed: true, signerRef: DID });
     expect((await me.owner('log', '--kind', 'receipt')).stdout).toContain('"The wall is rebuilt"');
     expect((await me.owner('verify')).exitCode).toBe(0);
+  });
+
+  it('gives the key that signed a stored receipt, if it is asked for again after a rotation', async () => {
+    const store = await keystore();
+    const call = swordsmanOf(store);
+    const { ledgerLength } = await call('receipt_sign', claim(70));
+    await rotate(store, await giveRecovery(store));
+    expect(await call('receipt_sign', claim(70))).toMatchObject({ ledgerLength, signerPublicKey: PUBLIC_KEY_BASE64 });
   });
 
   it('refuses mock, misdated and oversized evidence, and records none of it', async () => {

@@ -6,6 +6,7 @@ import { findingIn } from '../../../shared/formats/delta/finding.ts';
 import type { PublicEntry } from '../../../shared/formats/delta/layout.ts';
 import { claimResult } from '../../../shared/formats/delta/result.ts';
 import { APPENDS, tool } from '../../../shared/mcp/tool.ts';
+import { pinnedKey } from '../../../shared/signer.ts';
 import type { SwordsmanContext } from '../../context.ts';
 import { signCanon } from './canon.ts';
 import { type Published, publishing } from './publish.ts';
@@ -35,14 +36,15 @@ export const receiptSign = tool({
     // Scoring needs no lock, so other signers do not wait for it.
     const scored = scoreAt(request.asOf ?? Date.now());
     checkRecordSize([scored.receipt, scored.bundle], 'The receipt with its bundle');
-    const { publicKeyHex, ...published } = await context.gate.transact((tx) => ({
-      ...publishing(tx, context, () => signReceipt(tx, scored, sources, request.asOf !== undefined)),
-      publicKeyHex: tx.identity.publicKeyHex,
-    }));
+    const published = await context.gate.transact((tx) =>
+      publishing(tx, context, () => signReceipt(tx, scored, sources, request.asOf !== undefined)),
+    );
     const receipt = published.entry.record;
     const asSigned =
       receipt.occurredAt === scored.receipt.occurredAt ? scored : scoreAt(Date.parse(receipt.occurredAt));
-    const signerPublicKey = Buffer.from(publicKeyHex, 'hex').toString('base64');
+    // A stored receipt may be from before a rotation.
+    const { publicKeyRef } = (receipt as Required<typeof receipt>).signature;
+    const signerPublicKey = Buffer.from(pinnedKey(publicKeyRef), 'hex').toString('base64');
     return { ...claimResult({ ...asSigned, receipt }), signerPublicKey, ...whereKept(published) };
   },
 });
