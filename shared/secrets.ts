@@ -19,7 +19,9 @@ const FORMATS: [kind: string, source: string][] = [
   ],
   ['signed web token', 'eyJ[\\w-]{10,2000}\\.eyJ[\\w-]{10,8000}\\.[\\w-]{20,2000}'],
 ];
-const KNOWN = new RegExp(`(?<![\\w-])(?:${FORMATS.map(([, source]) => `(${source})`).join('|')})`, 'g');
+/** Not within a word. The `n` of a line break that is written as JSON writes it is no part of one. */
+const WORD_START = String.raw`(?<![\w-](?<!\\[nrt]))`;
+const KNOWN = new RegExp(`${WORD_START}(?:${FORMATS.map(([, source]) => `(${source})`).join('|')})`, 'g');
 const URL_PASSWORD = /:\/\/[^\s/:@]{0,100}:([^\s/@]{1,200})@([^\s/:]{1,100})/g;
 const ASSIGNMENT = /(?<![\w.-])([\w.-]{3,80})["']? {0,3}(?::=|=>|[:=]) {0,3}(["'`]?)([^\s"'`]{8,200})/g;
 
@@ -80,29 +82,31 @@ export function assignsSecret(text: string): boolean {
   return false;
 }
 
+export const MASK = '[secret]';
+
 /** The text with each secret of a known form taken out. From a private key on, all of it goes. */
 export function redact(text: string): string {
   const key = text.search(/-----BEGIN [A-Z ]{0,20}PRIVATE KEY/);
-  const kept = key < 0 ? text : `${text.slice(0, key)}[secret]`;
-  return kept.replace(KNOWN, '[secret]').replace(URL_PASSWORD, '://[secret]@$2');
+  const kept = key < 0 ? text : `${text.slice(0, key)}${MASK}`;
+  return kept.replace(KNOWN, MASK).replace(URL_PASSWORD, `://${MASK}@$2`);
 }
 
-export const MASK = '[secret]';
-
-// These match only characters that no shell gives a meaning to, so that no command can hide behind a mask.
+// A mask takes no quote, `$`, `;`, `|` or `&`, so the shape of a command stays. It can still hide a word made to look secret.
 const GAP = String.raw`(?:\s|\\[rn]){1,40}`;
-/** A PEM header, and the lines of base64 after it. */
+/** Such as `Version: GnuPG v2` or `Proc-Type: 4,ENCRYPTED`, to the end of its line. */
+const KEY_FIELD = String.raw`${GAP}[A-Z][\w-]{2,20}: [^\r\n\\]{0,200}(?=[\r\n\\])`;
+/** A PEM header with its fields, and the lines of base64 after it. */
 const KEY_BLOCK = new RegExp(
-  `(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?:${GAP}[A-Za-z0-9+/=]{40,8000}){1,400}(?:${GAP}[A-Za-z0-9+/=]{1,39}(?=${GAP}-----END))?`,
+  `(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:${KEY_FIELD}){0,8})(?:${GAP}[A-Za-z0-9+/=]{40,8000}){1,400}(?:${GAP}[A-Za-z0-9+/=]{1,39}(?=${GAP}-----END))?`,
   'g',
 );
 /** Such as `postgres://app:hunter2@db`, and not `https://a:$(id)@b`. */
 const URL_LOGIN = /(:\/\/[^\s/:@]{0,100}:)[\w.~%+=!*^,-]{1,200}(?=@)/g;
 /** Such as `Authorization: Bearer abc123def456`. */
-const HEADER_LOGIN = /(authorization["']?: {0,3}["']?(?:bearer|basic|token) )[\w.~+/=-]{8,4000}/gi;
+const HEADER_LOGIN = /(authorization(?:\\?["'])?: {0,3}(?:\\?["'])?(?:bearer|basic|token) )[\w.~+/=-]{8,4000}/gi;
 /** Such as `API_KEY=abc123def` and `"password": "hunter22"`. The name decides. */
 const NAMED_VALUE =
-  /(?<![\w.-])([\w.-]{0,80}(?:key|token|secret|pass|password|passwd|passphrase))(["']?(?:=|: | = |:(?="))["']?)(\w[\w.~+/=!@#%^*-]{5,4000})/gi;
+  /(?<![\w.-])([\w.-]{0,80}(?:key|token|secret|pass|password|passwd|passphrase))((?:\\?["'])?(?:=|: | = |:(?=\\?"))(?:\\?["'])?)(\w[\w.~+/=!@#%^*-]{5,4000})/gi;
 
 function maskNamed(all: string, name: string, between: string, value: string): string {
   const isSetting = between.startsWith('=') && /^(--|[A-Z\d_]+$)/.test(name);

@@ -17,6 +17,10 @@ test.each([
   ['curl https://example.com/?token=abc123def&x=1', 'curl https://example.com/?token=[secret]&x=1'],
   ['run --env=API_KEY=abc123def', 'run --env=API_KEY=[secret]'],
   [`${BEGIN}\n${'A'.repeat(64)}\nAB==\n${END}\nls`, `${BEGIN}\n[secret]\n${END}\nls`],
+  ['curl -d "{\\"password\\":\\"hunter22\\"}" x', 'curl -d "{\\"password\\":\\"[secret]\\"}" x'],
+  ['{\\"Authorization\\": \\"Bearer abcdefghij\\"}', '{\\"Authorization\\": \\"Bearer [secret]\\"}'],
+  [`{"text":"Your token:\\n${TOKEN}"}`, '{"text":"Your token:\\n[secret]"}'],
+  [`${BEGIN}\nComment: Ann's key\n\n${'A'.repeat(64)}\n${END}`, `${BEGIN}\nComment: Ann's key\n[secret]\n${END}`],
 ])('%j is masked', (text, masked) => {
   expect(maskSecrets(text)).toBe(masked);
 });
@@ -54,6 +58,7 @@ test.each([
   ['mcp__fs__move_file', { source: 'a', destination: 'b' }, ['/p/a', '/p/b']],
   ['mcp__wiki__create_page', { path: 'a' }, undefined],
   ['Read', { file_path: 'a' }, undefined],
+  ['str_replace_editor', { command: 'view', path: 'a' }, undefined],
 ])('the files that %s changes', (tool, given, files) => {
   expect(filesChangedBy({ tool, arguments: given, working_dir: '/p' })).toEqual(files);
 });

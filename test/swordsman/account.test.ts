@@ -4,6 +4,7 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { linkOf, publicStep, stepIn } from '../../shared/formats/account/step.ts';
+import { recordCall } from '../../swordsman/kinds/call/record.ts';
 import { sealSession } from '../../swordsman/kinds/call/steps.ts';
 import { readDetails } from '../../swordsman/kinds/call/store.ts';
 import { readLinesBackwards } from '../../swordsman/ledger/backwards.ts';
@@ -184,6 +185,17 @@ test('an outcome finds its call without an id, counts once with one, and stands 
   const calls = await recorded(store);
   expect(calls.map(({ outcome }) => outcome)).toEqual(['ran', null, 'failed', 'succeeded', 'ran']);
   expect(calls.map(({ details }) => details.unjudged ?? false)).toEqual([false, false, false, false, true]);
+  await store.owner('forget', '--all');
+  expect((await store.calls()).map(({ unjudged }) => unjudged)).toEqual([false, false, false, false, true]);
+});
+
+test("a proxied server's path is a changed file only if its tool speaks of files", async () => {
+  const store = await recordingStore();
+  for (const tool of ['create_page', 'write_file']) {
+    const call = { tool, arguments: { path: 'a' }, working_dir: '/p' };
+    await recordCall(store.context, { channel: 'proxy', client: 'proxy' }, { call, origin: {}, canAsk: false });
+  }
+  expect((await recorded(store)).map(({ details }) => details.files)).toEqual([undefined, ['/p/a']]);
 });
 
 test('details that were changed, swapped or removed are said to be, and recording carries on', async () => {

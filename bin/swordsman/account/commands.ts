@@ -145,7 +145,8 @@ async function erase(flags: Flags & Period & { session?: string; all?: boolean; 
     if (sessions === 0) return say('There was nothing to erase.');
     const what = counted(calls, 'call') + (prompts > 0 ? ` and ${counted(prompts, 'prompt')}` : '');
     sayOutcome(true, `Erased the details of ${what} in ${counted(sessions, 'session')}. The ledger records that.`);
-    say("It still has each call's time, tool, decision and hashes. Earlier backups and pages still have the details.");
+    say("It keeps each call's time, tool, decision and an unsalted hash of its arguments, so a guess can be tested.");
+    say('Earlier backups and pages still have the details.');
   });
 }
 

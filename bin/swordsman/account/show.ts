@@ -21,8 +21,8 @@ function* block(title: string, text: string, whole?: Whole): Generator<string> {
   }
 }
 
-function decisionOf({ decision, details, outcome }: RecordedCall): string {
-  if (details?.unjudged) return 'none: the guard did not see this call, and the client told of it afterwards';
+function decisionOf({ decision, unjudged, details, outcome }: RecordedCall): string {
+  if (unjudged) return 'none: the guard did not see this call, and the client told of it afterwards';
   if (details?.approved) return 'allowed, once, by the owner';
   if (details?.wouldHave) return `allowed by audit mode; it would have been ${details.wouldHave}`;
   if (decision === 'denied' && outcome) return 'denied, but the client RAN it';

@@ -12,10 +12,15 @@ const PATH_NAME = /^(file_?path|notebook_path|target_file|path|source|destinatio
 /** Such as `*** Update File: src/main.ts`. */
 const PATCH_HEADER = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
-export function filesChangedBy({ tool, arguments: given, working_dir }: ToolCall): string[] | undefined {
+export function filesChangedBy(
+  { tool, arguments: given, working_dir }: ToolCall,
+  isProxied = false,
+): string[] | undefined {
+  // Some editors are one tool, which also reads.
+  if (given.command === 'view') return undefined;
   if (!wordsOf(tool.split('__').at(-1) ?? '').some((word) => CHANGES.has(word))) return undefined;
   // A server's `path` may be a page's or a repository's, so it counts only if the tool speaks of files.
-  if (tool.startsWith('mcp__') && !/__(write|edit|move|delete)_file$/.test(tool)) return undefined;
+  if ((isProxied || tool.startsWith('mcp__')) && !/(^|__)(write|edit|move|delete)_file$/.test(tool)) return undefined;
   const named = Object.entries(given).flatMap(([name, value]) => {
     if (typeof value !== 'string') return [];
     if (PATH_NAME.test(name)) return [value];

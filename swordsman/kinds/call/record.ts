@@ -1,4 +1,4 @@
-// Records what a hook or the proxy saw. Both of these are plain functions, for any tool that hears from one.
+// Records what a hook or the proxy saw.
 import type { Notice, Origin, ToolCall } from '../../../shared/clients/client.ts';
 import { digestOf } from '../../../shared/crypto.ts';
 import type { CallDetails, Setting } from '../../../shared/formats/account/details.ts';
@@ -60,7 +60,7 @@ function describe(source: Source, origin: Origin, call: ToolCall): Omit<CallDeta
     tool: maskSecrets(call.tool),
     ...keptArguments(call.arguments),
     workingDir: call.working_dir === setting.project ? undefined : call.working_dir,
-    files: filesChangedBy(call),
+    files: filesChangedBy(call, source.channel === 'proxy'),
   };
 }
 

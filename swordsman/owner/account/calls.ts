@@ -47,7 +47,7 @@ function* matching(account: Account, query: CallQuery): Generator<Located> {
 export function uncheckedCalls(account: Account, home: string, query: CallQuery): Unchecked[] {
   const test = callTest(query);
   const noted = readUnchecked(home).filter(({ at, client, tool, code }) => {
-    const known = { type: 'call', at, client, tool, decision: 'denied', outcome: null } as const;
+    const known = { type: 'call', at, client, tool, decision: 'denied', unjudged: true, outcome: null } as const;
     const asCall = { ...known, seq: 0, lastSeq: 0, sessionName: '', state: 'missing' as const, rules: [code] };
     return inPeriod(at, query) && (test?.(asCall) ?? true);
   });
@@ -111,7 +111,7 @@ export function callJson(call: RecordedCall | Unchecked): JsonObject {
     result: ended?.result ?? null,
     masked: details?.masked ?? false,
     cut: details?.cut ?? [],
-    unjudged: details?.unjudged ?? !recorded,
+    unjudged: recorded?.unjudged ?? true,
     wouldHave: details?.wouldHave ?? null,
     confined: recorded?.confined ?? null,
     details: recorded?.state ?? 'none',

@@ -11,7 +11,8 @@ import {
   type OutcomeDetails,
   type PromptDetails,
 } from '../../../shared/formats/account/details.ts';
-import { type EnteredStep, stepIn } from '../../../shared/formats/account/step.ts';
+import { type EnteredStep, STEP_RECORD, stepIn } from '../../../shared/formats/account/step.ts';
+import { hasKind } from '../../../shared/formats/format.ts';
 import { type Entry, parseEntry } from '../../../shared/formats/ledger/entry.ts';
 import { ifPresent } from '../../../shared/host/files.ts';
 import { listIn, objectIn, textIn } from '../../../shared/json.ts';
@@ -144,7 +145,7 @@ interface Recorded {
   state: DetailsState;
 }
 
-/** `client`, `tool`, `decision`, `rules` and `outcome` stand in the ledger too, and so outlive the details. */
+/** What is known of it outside `details` and `ended` stands in the ledger too, but for an unjudged call's client and tool. */
 export interface RecordedCall extends Recorded {
   type: 'call';
   /** The newest entry that tells of it: its outcome's, or else its own. */
@@ -152,6 +153,7 @@ export interface RecordedCall extends Recorded {
   client: string;
   tool: string;
   decision: CallDecision;
+  unjudged: boolean;
   rules: string[];
   outcome: Outcome | null;
   confined?: string | undefined;
@@ -178,6 +180,7 @@ export function openCall(account: Account, { entry, step, outcome, forgotten }: 
     client: details?.client ?? textIn(record.caller),
     tool: details?.tool ?? textIn(record.tool),
     decision: details?.decision ?? (notes?.asked ? 'asked' : record.verdict === 'denied' ? 'denied' : 'allowed'),
+    unjudged: hasKind(record, STEP_RECORD),
     rules: listIn(details ? details.findings : record.findings).map((found) => textIn(objectIn(found).rule)),
     outcome: after?.details?.outcome ?? (outcome?.entry.notes?.outcome as Outcome | undefined) ?? null,
     confined: step.confined,
