@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { asOfArgument, claimArguments, deltaFailure } from '../../shared/arguments/claim.ts';
 import { readDocument } from '../../shared/arguments/document.ts';
+import { CodedError } from '../../shared/errors.ts';
 import { type ClaimRequest, parseClaim, scoreClaim } from '../../shared/formats/delta/claim.ts';
 import { compareReceipts } from '../../shared/formats/delta/compare.ts';
 import { PROFILE_NAMES, withDrift } from '../../shared/formats/delta/drift.ts';
@@ -64,19 +65,24 @@ const NOT_VERIFIED = 'Do not rely on this receipt.';
 const NEEDS_KEY = "A network receipt is verified only against a key that you name. Give the signer's as publicKey.";
 const SELF_DECLARED = 'Its key is self-declared: give publicKey to insist on a signer.';
 
+/** Other arguments are passed over. One of these would leave its caller believing that it was met. */
+const UNMET_DEMANDS = ['keys', 'proof', 'trust', 'witnesses'];
+
 const verifyReceiptTool = tool({
   name: 'delta_verify_receipt',
   description:
     'Verify a network, canon, master or delta receipt. A network receipt needs publicKey. Master and delta receipts ' +
     'are unsigned: only their hashes are checked.',
-  input: z.object({
+  input: z.looseObject({
     receipt: verbatim(['object', 'string'], 'A receipt or a saved result: JSON or a file path'),
     publicKey: z.string().optional().describe('The signer to insist on: base64, hex or a did:key'),
   }),
   annotations: READ_ONLY,
   onError: ({ message: error, code }) =>
     new Reply({ verified: false, hashesOk: false, error, code, details: 'Nothing was checked.' }),
-  run({ receipt, publicKey }, { settings }: MageContext) {
+  run({ receipt, publicKey, ...others }, { settings }: MageContext) {
+    const unmet = UNMET_DEMANDS.find((name) => others[name] != null);
+    if (unmet) throw new CodedError('bad_input', `This tool takes no ${unmet}. Use record_verify, which does.`);
     const document = readDocument(receipt, 'receipt', settings);
     const kind = receiptKind(receiptIn(document.value));
     const {

@@ -5,7 +5,7 @@ import { validateNetworkReceipt, verifyReceiptFull } from '@uvrn/receipt';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { networkHash } from '../../shared/formats/delta/network.ts';
-import { verifyReceipt } from '../../shared/formats/verifiers.ts';
+import { verifyInclusion, verifyReceipt } from '../../shared/formats/verifiers.ts';
 import { DID, hashOf } from '../support/keystore.ts';
 import { cli, tempFile } from '../support/world.ts';
 import { claim, owner, PUBLIC_KEY_BASE64 as publicKey } from './support.ts';
@@ -76,6 +76,27 @@ it.each(['network', 'canon', 'master', 'delta'])('a change to any hashed member 
   }
 });
 
+it("an unsigned member of a receipt cannot make a saved result's claim pass for a true copy", () => {
+  const networkReceipt = { ...receipts.network, drift_receipt: { claim_text: 'forged' } };
+  expect(verifyReceipt({ claim: 'forged', networkReceipt }).unsigned).toContain('claim');
+});
+
+it("a receipt that names no key is not said to be the pinned signer's, or changed", () => {
+  const signature = { ...receipts.network.signature, publicKeyRef: 'some-label' };
+  expect(verifyReceipt({ ...receipts.network, signature }, { signer: STRANGER })).toMatchObject({
+    code: 'bad_signature',
+    signer: null,
+    why: expect.stringContaining("another signer's"),
+  });
+});
+
+it('half a surrogate pair in an entry does not pass for the U+FFFD that was signed', async () => {
+  const { ledgerLength: seq } = await me.sign(claim(80, 60, { claim: 'Caf\ufffd', claimId: 'lossy' }));
+  const { proof } = await me.swordsman.ok('ledger_checkpoint', { seq });
+  const halved = { ...proof, entry: proof.entry.replace('\ufffd', '\ud800') };
+  expect([verifyInclusion(proof).ok, verifyInclusion(halved).ok]).toEqual([true, false]);
+});
+
 describe('delta_verify_receipt', () => {
   const verified = async (receipt, key) =>
     (await me.mage.ok('delta_verify_receipt', { receipt, publicKey: key })).verified;
@@ -88,6 +109,16 @@ describe('delta_verify_receipt', () => {
   ])('judges a %s receipt with no key, the right one, a wrong one and an empty one', async (kind, expected) => {
     const keys = [undefined, publicKey, STRANGER, ''];
     expect(await Promise.all(keys.map((key) => verified(receipts[kind], key)))).toEqual(expected);
+  });
+
+  it('checks nothing if it is given a key history, which it would not heed', async () => {
+    const keys = (await me.owner('keys', '--json')).json;
+    const reply = await me.mage.ok('delta_verify_receipt', { receipt: receipts.network, publicKey, keys });
+    expect(reply).toMatchObject({
+      verified: false,
+      code: 'bad_input',
+      error: expect.stringContaining('record_verify'),
+    });
   });
 
   it('lets no signed document pass for a receipt, nor one kind for another', async () => {

@@ -28,7 +28,7 @@ export interface ReceiptFacts {
 
 interface Signing {
   signed: boolean;
-  /** The key that the receipt names, or else the pinned one. */
+  /** The key that the receipt names, or else the pinned one that its signature holds under. */
   key?: string | undefined;
   /** Undefined if there was nothing to check, or no key to check it with. */
   holds?: boolean;
@@ -43,10 +43,16 @@ interface SignedReceipt {
 const holds = (key: string, text: string, signature: unknown): boolean =>
   signatureHolds(key, text, tryBase64(signature) ?? new Uint8Array());
 
-function signingFault({ signed, holds }: Signing): Fault | undefined {
+const NO_SIGNER = fault(
+  'bad_signature',
+  "Its signature holds under no key known here: it was changed, or is another signer's.",
+);
+
+function signingFault({ signed, key, holds }: Signing): Fault | undefined {
   if (!signed) return fault('unsigned', 'Its hashes hold, but it is unsigned, so anyone could have made it.');
   if (holds === undefined) return fault('incomplete', "Its signature does not name a key. Give the signer's.");
-  return holds ? undefined : BAD_SIGNATURE;
+  if (holds) return undefined;
+  return key ? BAD_SIGNATURE : NO_SIGNER;
 }
 
 const NO_RECEIPT = fault('wrong_kind', 'It is not a receipt: it has no receiptHash, content_hash, masterHash or hash.');
@@ -56,7 +62,7 @@ function readReceipt(kind: ReceiptKind, given: unknown, pins: Pins, own?: Signed
   if (!isObject(receipt) || !receiptKind(receipt)) return { fault: NO_RECEIPT, facts: { hashesOk: false } };
   const { hash, fault: unsound } = hashesOf(kind, receipt);
   const hashes = { hashesOk: unsound === undefined, recomputedHash: hash };
-  if (!own) return withinHolder(given, { fault: unsound, facts: hashes, unsigned: Object.keys(receipt) }, {});
+  if (!own) return withinHolder(given, { fault: unsound, facts: hashes, unsigned: Object.keys(receipt) }, {}, pins);
 
   const signing = own.signing(receipt, pins);
   const signers = signing.key ? [signing.key] : [];
@@ -68,13 +74,13 @@ function readReceipt(kind: ReceiptKind, given: unknown, pins: Pins, own?: Signed
   const { occurredAt, payload } = objectIn(content.payload);
   const copies = {
     finding,
-    claim: canonText(receipt) || undefined,
+    claim: canonText(objectIn(content.payload)) || undefined,
     v_score: vScore,
     claimId,
     asOf: occurredAt,
     masterReceipt: payload,
   };
-  return withinHolder(given, { signers, facts, ...content, record: receipt }, copies);
+  return withinHolder(given, { signers, facts, ...content, record: receipt }, copies, pins);
 }
 
 function receiptFormat<const Kind extends ReceiptKind>(
@@ -107,7 +113,7 @@ const NETWORK: SignedReceipt = {
     const keys = named ? [named] : pins.keys;
     if (keys.length === 0) return { signed: true };
     const key = keys.find((key) => holds(key, signedText(receipt as NetworkReceipt, signature), signature.sig));
-    return { signed: true, key: key ?? keys[0], holds: key !== undefined };
+    return { signed: true, key: named || key, holds: key !== undefined };
   },
   content(receipt) {
     const network = receipt as NetworkReceipt;

@@ -2,7 +2,9 @@
 import { isObject, type JsonObject, objectIn } from '../../json.ts';
 import { isResultWith } from '../document.ts';
 import { fault, type Reading, under, withinResult } from '../format.ts';
+import { placeOf } from '../keys/keys.ts';
 import { ENTRY_FORMAT, entrySigned, hasWrittenOrder, parseEntry } from '../ledger/entry.ts';
+import type { Pins } from '../trust.ts';
 import type { ReceiptKind } from './hashes.ts';
 
 /** Each kind's own hash. Other formats use some of these names, but not together with the second. */
@@ -41,14 +43,19 @@ export function looksLikeReceipt(value: unknown, kind: ReceiptKind): boolean {
 const UNCHECKED = 'The receipt was checked, but not the ledger entry around it,';
 
 /** A file of the public store is an entry of the receipt's signer, or for an import of whoever imported it. */
-function withinEntry<Facts extends object>(file: JsonObject, reading: Reading<Facts>): Reading<Facts> {
+function withinEntry<Facts extends object>(file: JsonObject, reading: Reading<Facts>, pins: Pins): Reading<Facts> {
   const [line, signer = ''] = [JSON.stringify(file), reading.signers?.[0]];
   const entry = parseEntry(line, 0);
-  if (entry && entrySigned(line, entry, signer)) return { ...reading, unsigned: under('record', reading.unsigned) };
+  // A repair enters a receipt again, under the key of that day.
+  const keys = pins.keysOf(signer);
+  const isSigned = entry && keys.slice(placeOf(keys, signer)).some((key) => entrySigned(line, entry, key.publicKeyHex));
+  if (isSigned) return { ...reading, unsigned: under('record', reading.unsigned) };
   const isImport = entry?.kind === 'import' && objectIn(entry.notes).signer === signer;
   // An entry is signed as it was written, so one whose members were put in another order cannot be checked.
   if (!isImport && hasWrittenOrder(file)) {
-    return { ...reading, fault: fault('changed', 'The entry around the receipt was changed.') };
+    const why =
+      'The entry around the receipt was changed. If instead its signer has changed keys, give their key history.';
+    return { ...reading, fault: fault('changed', why) };
   }
   const why = isImport ? "which is the importer's." : 'whose members were put in another order.';
   return { ...withinResult(file, 'record', reading, {}), notices: [`${UNCHECKED} ${why}`] };
@@ -59,9 +66,10 @@ export function withinHolder<Facts extends object>(
   given: unknown,
   reading: Reading<Facts>,
   copies: JsonObject,
+  pins: Pins,
 ): Reading<Facts> {
   const member = holderIn(given);
   if (!member || reading.fault) return reading;
   const holder = given as JsonObject;
-  return member === 'record' ? withinEntry(holder, reading) : withinResult(holder, member, reading, copies);
+  return member === 'record' ? withinEntry(holder, reading, pins) : withinResult(holder, member, reading, copies);
 }

@@ -86,6 +86,8 @@ export function parseEntry(line: string, seq: number): Entry | undefined {
 export const entryPayload = (entry: Entry): JsonObject => without({ ...entry }, 'sig');
 
 export function entrySigned(line: string, entry: Entry, publicKeyHex: string): boolean {
+  // Half a surrogate pair is signed and hashed as U+FFFD, so two lines would have one signature.
+  if (/\p{Cs}/u.test(line)) return false;
   if (entry.bare) return entry.record.publicKeyHex === publicKeyHex && recordFault(entry.record) === undefined;
   const signature = SIGNATURE_MEMBER.exec(line.slice(-SIGNATURE_MEMBER_LENGTH))?.[1];
   return hexSignatureHolds(publicKeyHex, signedText(`${line.slice(0, -SIGNATURE_MEMBER_LENGTH)}}`), signature);
