@@ -28,6 +28,15 @@ function warnOfIgnored({ ignored }: StoreReader, { log }: MageContext): string |
   return warning;
 }
 
+function unprovedNotice({ unproved }: StoreReader): { notice: string } | undefined {
+  const [first] = unproved;
+  if (!first) return undefined;
+  const notice =
+    `This rests on ${counted(unproved.length, 'record')} under a key that was reported stolen, such as ${quoted(first)}. ` +
+    "A thief who can write to the store could have made those. record_verify checks one, given the owner's key history and proof.";
+  return { notice };
+}
+
 /** An answer, with whose store gave it and what was left out. */
 function fromStore(context: MageContext, answer: (store: StoreReader) => object): object {
   const store = context.store();
@@ -35,7 +44,7 @@ function fromStore(context: MageContext, answer: (store: StoreReader) => object)
   const { owner, pinned, ignored } = store;
   const warning = warnOfIgnored(store, context);
   const left = warning && { warning, ignoredCount: ignored.length, ignored: ignored.slice(0, MAX_REPORTED) };
-  return { ...result, store: { owner, pinned, ...left } };
+  return { ...result, store: { owner, pinned, ...left, ...unprovedNotice(store) } };
 }
 
 const verifyIdentity = tool({
@@ -46,7 +55,9 @@ const verifyIdentity = tool({
   onError: deltaFailure,
   run({ address }, context: MageContext) {
     const signer = publicKeyFrom(address);
-    return fromStore(context, (store) => ({ reputation: signer ? reputationOf(signer, store.activities()) : null }));
+    return fromStore(context, (store) => ({
+      reputation: signer ? reputationOf(store.nameOf(signer), store.activities()) : null,
+    }));
   },
 });
 

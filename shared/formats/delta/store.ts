@@ -6,7 +6,7 @@ import { objectIn, tryJson } from '../../json.ts';
 import { didOf, pinnedKey, publicKeyFrom } from '../../signer.ts';
 import { isoToMs } from '../../time.ts';
 import { openHistory } from '../keys/history.ts';
-import { firstKey, type Keys, placeOf, soleKey } from '../keys/keys.ts';
+import { firstKey, type IdentityKey, type Keys, placeOf, soleKey } from '../keys/keys.ts';
 import { entrySigner, parseEntry } from '../ledger/entry.ts';
 import { verifyReceipt } from '../verifiers.ts';
 import {
@@ -46,7 +46,7 @@ export interface Ignored {
 
 export interface Held {
   receipt: PublicEntry['record'];
-  /** Its signer's did:key. */
+  /** Its signer's did:key. The owner goes by their first, whichever of their keys signed. */
   signer: string;
   /** True if it is another signer's, which the owner has imported. */
   imported: boolean;
@@ -60,6 +60,10 @@ export interface StoreReader {
   pinned: boolean;
   /** The files met so far that were not counted. */
   ignored: Ignored[];
+  /** Those that were counted, though their key was stolen. An entry's number proves nothing: a thief can write any. */
+  unproved: string[];
+  /** The key, in hex, that `activities` names this key's holder by. */
+  nameOf(publicKeyHex: string): string;
   receipt(receiptHash: string): Held | undefined;
   canon(canonId: string): Held | undefined;
   latestOfClaim(claimId: string): RunEntry | undefined;
@@ -93,11 +97,12 @@ function pinnedKeys(pin: string, files: StoreFiles): Keys {
 
 const signerOf = (entry: PublicEntry, owner: string): string => (entry.kind === IMPORT ? entry.notes.signer : owner);
 
-function checkEntry(file: string, line: string, keys: Keys | undefined): PublicEntry {
+function checkEntry(file: string, line: string, keys: Keys | undefined): { entry: PublicEntry; key: IdentityKey } {
   if (!keys) throw badRecord(`There is no usable ${MANIFEST} to say whose store this is.`);
   const parsed = parseEntry(line, 0);
   if (!parsed || !Object.hasOwn(FOLDERS, parsed.kind)) throw badRecord('It is damaged, or is not a published entry.');
-  if (!entrySigner(line, parsed, keys)) throw badRecord("It was changed, or is not signed by the store's owner.");
+  const key = entrySigner(line, parsed, keys);
+  if (!key) throw badRecord("It was changed, or is not signed by the store's owner.");
   const entry = parsed as PublicEntry;
   const signers = entry.kind === IMPORT ? soleKey(entry.notes.signer) : keys;
   const { why } = verifyReceipt(entry.record, {
@@ -105,7 +110,7 @@ function checkEntry(file: string, line: string, keys: Keys | undefined): PublicE
   });
   if (why) throw badRecord(why);
   if (fileOf(entry) !== file) throw badRecord("It is a good record under another's name.");
-  return entry;
+  return { entry, key };
 }
 
 function activityOf(entry: PublicEntry, owner: string): Activity {
@@ -119,10 +124,11 @@ function activityOf(entry: PublicEntry, owner: string): Activity {
 /** Each call of the result takes a new look, so a reader that is running sees new records. */
 export function openStore(files: StoreFiles, signer?: string): () => StoreReader {
   const pin = signer === undefined ? undefined : pinnedKey(signer);
-  let checked = new Map<string, { stamp: string; activity: Activity }>();
+  let checked = new Map<string, { stamp: string; activity: Activity; isUnproved: boolean }>();
 
   return () => {
     const ignored: Ignored[] = [];
+    const unproved: string[] = [];
 
     function attempt<T>(file: string, action: () => T): T | undefined {
       try {
@@ -144,7 +150,12 @@ export function openStore(files: StoreFiles, signer?: string): () => StoreReader
 
     const keys = pin ? pinnedKeys(pin, files) : open(MANIFEST, keysIn);
     const owner = keys && firstKey(keys);
-    const entryAt = (file: string): PublicEntry | undefined => open(file, (line) => checkEntry(file, line, keys));
+
+    function entryAt(file: string): PublicEntry | undefined {
+      const found = open(file, (line) => checkEntry(file, line, keys));
+      if (found?.key.stolen) unproved.push(file);
+      return found?.entry;
+    }
 
     function held(kind: typeof RECEIPT | typeof CANON, name: string): Held | undefined {
       const entry = entryAt(ownFile(kind, name)) ?? filesIn(importFolder(name)).map(entryAt).find(Boolean);
@@ -172,10 +183,16 @@ export function openStore(files: StoreFiles, signer?: string): () => StoreReader
         const state = attempt(file, () => files.stamp?.(file));
         const stamp = `${owner} ${keys?.length} ${state}`;
         const known = earlier.get(file);
-        const entry = known?.stamp === stamp ? undefined : entryAt(file);
-        const activity = known?.stamp === stamp ? known.activity : entry && activityOf(entry, owner as string);
-        if (activity && state !== undefined) checked.set(file, { stamp, activity });
-        return activity ?? [];
+        if (known?.stamp === stamp) {
+          checked.set(file, known);
+          if (known.isUnproved) unproved.push(file);
+          return known.activity;
+        }
+        const entry = entryAt(file);
+        if (!entry) return [];
+        const activity = activityOf(entry, owner as string);
+        if (state !== undefined) checked.set(file, { stamp, activity, isUnproved: unproved.at(-1) === file });
+        return activity;
       });
     }
 
@@ -183,6 +200,8 @@ export function openStore(files: StoreFiles, signer?: string): () => StoreReader
       owner: owner ? didOf(owner) : null,
       pinned: pin !== undefined,
       ignored,
+      unproved,
+      nameOf: (key) => (owner && placeOf(keys, key) >= 0 ? owner : key),
       receipt(receiptHash) {
         const name = receiptHash.replace(/^sha256:/, '');
         return isHex(name, 32) ? held(RECEIPT, name) : undefined;

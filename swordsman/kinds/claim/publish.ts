@@ -17,7 +17,7 @@ import {
 import { writeAll, writeAtomically } from '../../../shared/host/disk.ts';
 import { asCodedError } from '../../../shared/host/failure.ts';
 import { storeFilesAt } from '../../../shared/host/public-store.ts';
-import { isObject, tryJson } from '../../../shared/json.ts';
+import { type JsonObject, objectIn, sameJson, tryJson } from '../../../shared/json.ts';
 import type { BaseContext } from '../../../shared/mcp/call.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { carriedKeys, historyOrEmpty } from '../../gate/key-changes.ts';
@@ -97,9 +97,10 @@ function putAll(root: string, view: View, entries: Iterable<PublicEntry>, newest
 /** Names an entry together with all that came before it, so that after a repair or a restore it matches no other. */
 const markOf = (entry: PublicEntry): string => `${entry.root}:${nameOf(entry.record)}`;
 
-function publishedThrough(root: string, view: View): unknown {
-  const manifest = tryJson(contentOf(root, MANIFEST) ?? '');
-  return isObject(manifest) && manifest.format === STORE_FORMAT && manifest.owner === ownerOf(view) && manifest.through;
+/** Empty unless it is this owner's. */
+function manifestIn(root: string, view: View): JsonObject {
+  const manifest = objectIn(tryJson(contentOf(root, MANIFEST) ?? ''));
+  return manifest.format === STORE_FORMAT && manifest.owner === ownerOf(view) ? manifest : {};
 }
 
 function* entriesAfter(mark: unknown, { history }: View): Generator<PublicEntry> {
@@ -113,10 +114,12 @@ function catchUp(root: string, view: View): void {
   const heads = [RECEIPT, IMPORT].flatMap((lane) => view.history.head(lane) ?? []) as PublicEntry[];
   const [newest] = heads.sort((a, b) => b.seq - a.seq);
   if (!newest) return;
-  const through = publishedThrough(root, view);
+  const { through, keys = null } = manifestIn(root, view);
   if (through !== markOf(newest)) putAll(root, view, entriesAfter(through, view), newest);
   // With the newest record gone from a store that was up to date, any other may have gone too.
   else if (!fs.existsSync(path.join(root, fileOf(newest)))) putAll(root, view, entriesAfter(undefined, view), newest);
+  // Only this history tells the store's readers that a key was stolen.
+  else if (!sameJson(keys, carriedKeys(view).keys ?? null)) putAll(root, view, [], newest);
 }
 
 /** A signature that is in the ledger is returned even if it cannot be published. */
