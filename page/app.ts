@@ -142,12 +142,14 @@ export function startPage(script: string): void {
     byId('trust-remove').hidden = trust.length === 0;
     check();
   }
+  function addTrust(files: File[]): void {
+    inTurn(Promise.all(files.map((file) => slotOf([file]))), (added) => putTrust([...trust, ...added]));
+  }
   const trustInput = byId<HTMLInputElement>('trust-file');
   byId('trust-choose').addEventListener('click', () => trustInput.click());
   trustInput.addEventListener('change', () => {
-    const arriving = Promise.all([...(trustInput.files ?? [])].map((file) => slotOf([file])));
+    addTrust([...(trustInput.files ?? [])]);
     trustInput.value = '';
-    inTurn(arriving, (files) => putTrust([...trust, ...files]));
   });
   byId('trust-remove').addEventListener('click', () => {
     putTrust([]);
@@ -176,18 +178,22 @@ export function startPage(script: string): void {
   });
 
   // Only files are taken. Text is dragged by accident, while selecting it, so it can go nowhere but into the pin.
-  const inProofZone = ({ target }: Event): boolean => byId('proof-zone').contains(target as Node);
+  const zoneOf = ({ target }: Event): 'proof' | 'trust' | undefined =>
+    (['proof', 'trust'] as const).find((zone) => byId(`${zone}-zone`).contains(target as Node));
   document.addEventListener('dragover', (event) => {
     event.preventDefault();
     if (!event.dataTransfer?.types.includes('Files')) return;
-    document.body.dataset.dropping = inProofZone(event) ? 'proof' : 'document';
+    document.body.dataset.dropping = zoneOf(event) ?? 'document';
   });
   document.addEventListener('dragleave', () => delete document.body.dataset.dropping);
   document.addEventListener('drop', (event) => {
     delete document.body.dataset.dropping;
     const files = [...(event.dataTransfer?.files ?? [])];
     if (files.length > 0 || event.target !== signer) event.preventDefault();
-    if (files.length > 0) accept(slotOf(files), inProofZone(event) ? 'proof' : undefined);
+    if (files.length === 0) return;
+    const zone = zoneOf(event);
+    if (zone === 'trust') addTrust(files);
+    else accept(slotOf(files), zone);
   });
 
   const report = byId('report').textContent;

@@ -19,6 +19,19 @@ const CAUTIONS: Record<Exclude<Standing, 'verified' | 'failed'>, (kind: string) 
   unsigned: (kind) => `The hashes of the ${kind} hold, but it is unsigned.`,
 };
 
+const NOT_AS_FIELDS = [
+  'payload',
+  'did',
+  'identity',
+  'signed',
+  'witnessed',
+  'proof',
+  'finding',
+  'question',
+  'answer',
+  'quotes',
+];
+
 function sayVerdict(verdict: DocumentVerdict): void {
   const { ok, standing, why, code, kind, signer, pinned, summary, says, notices, proves, unsigned, ...facts } = verdict;
   if (standing === 'failed') {
@@ -34,8 +47,9 @@ function sayVerdict(verdict: DocumentVerdict): void {
   const source = pinned ? 'pinned by you' : 'read from the record; pin it with --signer';
   sayFields({
     signed: summary,
-    signer: signer && `${signer} (${source})`,
-    ...without(facts, 'payload', 'did', 'signed', 'witnessed', 'proof', 'finding', 'question', 'answer', 'quotes'),
+    signer: signer && `${verdict.identity ?? signer} (${source})`,
+    'later key': verdict.identity && signer,
+    ...without(facts, ...NOT_AS_FIELDS),
     proof: verdict.proof?.summary,
     'not signed': unsigned?.length ? someLines(unsigned.map(quoted)).join(', ') : undefined,
     proves,

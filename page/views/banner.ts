@@ -1,8 +1,10 @@
 // The verdict at a glance. Each standing has its own words, mark and colour, and whatever qualifies it stands with it.
 import type { FailureCode } from '../../shared/formats/format.ts';
+import { UNKNOWN_KEY } from '../../shared/formats/ledger/checkpoint.ts';
+import { witnessedInWords } from '../../shared/formats/ledger/witness-policy.ts';
 import type { Standing } from '../../shared/formats/verdict.ts';
 import { counted, quoted, someLines } from '../../shared/text.ts';
-import { type Child, html, svg, wordsOf } from '../dom.ts';
+import { html, svg, wordsOf } from '../dom.ts';
 import type { Finding } from '../inspect.ts';
 
 export interface Banner {
@@ -11,7 +13,7 @@ export interface Banner {
   headline: string;
   detail: string;
   remarks?: string[];
-  signer?: { label: string; did: string };
+  keys?: { label: string; did: string }[];
 }
 
 const MARKS: Record<Banner['standing'], string> = {
@@ -31,7 +33,7 @@ const FAILURES: Partial<Record<FailureCode, string>> = {
 };
 
 function wordingOf({ standing, kind, code, why = '', signer }: Finding['verdict']): [headline: string, detail: string] {
-  const signed = `The key that you pinned signed this ${wordsOf(kind)}`;
+  const signed = `The signer that you pinned signed this ${wordsOf(kind)}`;
   switch (standing) {
     case 'verified':
       return ['Verified', `${signed}.`];
@@ -45,7 +47,8 @@ function wordingOf({ standing, kind, code, why = '', signer }: Finding['verdict'
     case 'unsigned':
       return ['Unsigned', `The hashes of this ${wordsOf(kind)} hold, but anyone could have made it.`];
     case 'failed':
-      return [(signer && code && FAILURES[code]) || 'Does not verify', why];
+      // An honest checkpoint under a later key fails like that too.
+      return [(signer && code && why !== UNKNOWN_KEY && FAILURES[code]) || 'Does not verify', why];
   }
 }
 
@@ -56,54 +59,56 @@ function proofRemark({ ok, kind, proof, sinceSize }: Finding['verdict']): string
 }
 
 function remarksOn({ verdict, goodStart = [] }: Finding): string[] {
-  const { standing, pinned, notices = [], unsigned = [] } = verdict;
+  const { standing, pinned, witnessed, notices = [], unsigned = [] } = verdict;
   const names = someLines(unsigned.map((name) => quoted(name))).join(', ');
-  const whose = pinned ? 'the key that you pinned' : 'the key that it names, which you have not pinned';
+  const whose = pinned ? 'the signer that you pinned' : 'the key that it names, which you have not pinned';
   return [
     proofRemark(verdict),
+    witnessed && witnessedInWords(witnessed),
     ...notices,
     standing !== 'unsigned' && names && `Not signed, so anyone could have added or changed them: ${names}.`,
     goodStart.length > 0 && `What is listed below was signed by ${whose}.`,
   ].filter((remark): remark is string => Boolean(remark));
 }
 
+/** A signer goes by their first key, which is what a reader pins and knows again. */
+function keysOf({ ok, signer, identity, pinned }: Finding['verdict']): Banner['keys'] {
+  if (!signer) return [];
+  const source = pinned ? 'Signer, pinned by you' : 'Signer, not pinned';
+  const first = { label: ok ? source : 'It claims to be from', did: identity ?? signer };
+  return identity ? [first, { label: 'Under their later key', did: signer }] : [first];
+}
+
 export const uncheckedBanner = (detail: string): Banner => ({ standing: 'unchecked', headline: 'Not checked', detail });
 
 export function bannerOf(finding: Finding): Banner {
-  const { ok, standing, code, why = '', signer, pinned } = finding.verdict;
+  const { standing, code, why = '' } = finding.verdict;
   if (code === 'unknown_format') return uncheckedBanner(why);
   const [headline, detail] = wordingOf(finding.verdict);
-  const source = pinned ? 'Signer, pinned by you' : 'Signer, not pinned';
-  return {
-    standing,
-    headline,
-    detail,
-    remarks: remarksOn(finding),
-    ...(signer && { signer: { label: ok ? source : 'It claims to be from', did: signer } }),
-  };
+  return { standing, headline, detail, remarks: remarksOn(finding), keys: keysOf(finding.verdict) };
 }
 
 /** What a screen reader announces. */
 export const spokenOf = ({ headline, detail, remarks = [] }: Banner): string =>
   [headline.replace(/[^…]$/, '$&.'), detail, ...remarks].join(' ');
 
-export function bannerView({ standing, headline, detail, remarks = [], signer }: Banner): HTMLElement {
+export function bannerView({ standing, headline, detail, remarks = [], keys = [] }: Banner): HTMLElement {
   const mark = svg(
     'svg',
     { viewBox: '-12 -12 24 24', 'aria-hidden': 'true' },
     svg('circle', { r: 11 }),
     svg('path', { d: MARKS[standing] }),
   );
-  const signerLine: Child =
-    signer &&
-    html('p', { class: 'signer' }, html('span', { class: 'label' }, signer.label), html('code', {}, signer.did));
+  const keyLines = keys.map(({ label, did }) =>
+    html('p', { class: 'signer' }, html('span', { class: 'label' }, label), html('code', {}, did)),
+  );
   const words = html(
     'div',
     {},
     html('h2', {}, headline),
     html('p', {}, detail),
     ...remarks.map((remark) => html('p', { class: 'notice' }, remark)),
-    signerLine,
+    ...keyLines,
   );
   return html('section', { class: 'verdict', 'data-standing': standing }, mark, words);
 }

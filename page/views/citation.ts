@@ -4,10 +4,10 @@ import { type JsonObject, listIn, objectIn, textIn } from '../../shared/json.ts'
 import { counted } from '../../shared/text.ts';
 import { type Child, html } from '../dom.ts';
 
-/** Line breaks are kept, and a long line comes in pieces, so that none of it is clipped. */
+/** Line breaks and tabs are kept, and a long line comes in pieces, so that none of it is clipped. */
 function lines(value: unknown): Child[] {
-  const pieces = textIn(value).match(/\r?\n|[^\r\n]{1,900}|\r/gu) ?? [];
-  return pieces.map((piece) => (piece.endsWith('\n') ? html('br') : piece));
+  const pieces = textIn(value).match(/\r?\n|[^\r\n\t]{1,900}|[\r\t]/gu) ?? [];
+  return pieces.map((piece) => (/[\n\t]$/.test(piece) ? document.createTextNode(piece.slice(-1)) : piece));
 }
 
 function quoteView(quote: JsonObject): HTMLElement {

@@ -33,13 +33,15 @@ const LABELS = new Map(
 const labelOf = (name: string): string =>
   LABELS.get(name) ?? wordsOf(name).replace(/^./, (first) => first.toUpperCase());
 
-/** The members that every verdict has, which the banner and the cards above the details show. */
+/** The members that a verdict of any kind can have, which the banner and the cards above the details show. */
 const COMMON = [
   'kind',
   'ok',
   'standing',
   'signer',
   'pinned',
+  'identity',
+  'witnessed',
   'summary',
   'says',
   'notices',
@@ -49,7 +51,7 @@ const COMMON = [
 ];
 
 const ANY_SIGNATURE =
-  "Every time is by the signer's own clock, and no signature shows what software or policy the signer ran.";
+  "Every time in it is by the signer's own clock, and no signature shows what software or policy the signer ran.";
 
 function signedCard({ summary, says = [], payload }: DocumentVerdict): Child {
   if (payload === undefined) return undefined;

@@ -10,7 +10,7 @@ import { type Fault, type Format, fault, type Reading } from './format.ts';
 import { ledgerDocumentIn, looksLikeCheckpoint } from './ledger/checkpoint.ts';
 import { consistencyFormat, inclusionFormat } from './ledger/proof.ts';
 import type { ReportOptions } from './ledger/report.ts';
-import { type Witnessed, witnessingOf } from './ledger/witness-policy.ts';
+import { type Witnessed, witnessedInWords, witnessingOf } from './ledger/witness-policy.ts';
 import type { AttestationOptions } from './meeting/statement.ts';
 import { DOCUMENT_KINDS, formatsFitting, type KnownFormat, summarise } from './registry.ts';
 import { type Pins, pinsOf, type VerifyOptions } from './trust.ts';
@@ -81,11 +81,20 @@ export function verifyAs<Facts extends object, Options extends object>(
   return withWitnesses(verdict, reading, options);
 }
 
+/** What would carry the cosignatures that a document lacks. A report takes no proof but its own. */
+function askFor({ kind }: Verdict, { checkpoint }: Reading): string {
+  const when = 'made after a "sovereign witness push"';
+  if (kind.endsWith('-report')) return `Ask for a new report, ${when}.`;
+  return checkpoint
+    ? `Ask for a .tlog-proof ${when}.`
+    : `Ask for its .tlog-proof, ${when}, and give that as its proof.`;
+}
+
 /** Holds a good verdict to the caller's witness policy, if there is one. */
 function withWitnesses<Given extends Verdict>(verdict: Given, reading: Reading, { trust }: VerifyOptions): Given {
   if (!verdict.ok || !trust?.witnesses) return verdict;
   const { shortfall, witnessed, checked } = witnessingOf(reading.checkpoint, trust.witnesses);
-  if (shortfall) return overruled(verdict, reading, fault('not_witnessed', shortfall));
+  if (shortfall) return overruled(verdict, reading, fault('not_witnessed', `${shortfall} ${askFor(verdict, reading)}`));
   const unsigned = [...(verdict.unsigned ?? [])];
   for (const name of checked) {
     const index = unsigned.findIndex((member) => member.endsWith(`signature of ${name}`));
@@ -96,8 +105,7 @@ function withWitnesses<Given extends Verdict>(verdict: Given, reading: Reading, 
 
 function witnessedBy<Given extends Verdict>(verdict: Given, witnessed: Witnessed | undefined): Given {
   if (!witnessed) return verdict;
-  const line = `Witnessed by ${witnessed.by.join(', ')}, no later than ${witnessed.noLaterThan}.`;
-  return { ...verdict, witnessed, says: [...(verdict.says ?? []), line] };
+  return { ...verdict, witnessed, says: [...(verdict.says ?? []), witnessedInWords(witnessed)] };
 }
 
 /** The same verdict, turned into a failure. Nothing that only a good verdict may say stays in it. */

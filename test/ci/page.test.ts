@@ -1,4 +1,5 @@
 // The verifier page in Chromium, from file://. CHROMIUM names the browser if it is not on the PATH.
+import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
@@ -9,8 +10,10 @@ import { evidenceBody, pemOf } from '../../shared/formats/evidence/record.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
 import { recordCall } from '../../swordsman/kinds/call/record.ts';
 import { busyOwner, busySession, bytesOf, MARKUP, STRANGER, writeReport } from '../page/support.ts';
-import { DID, fill, jcs, keystore, PUBLIC_KEY, signAsTestKey, testCard } from '../support/keystore.ts';
-import { cosigner } from '../witness/support.ts';
+import { giveRecovery, rotate } from '../rotation/support.ts';
+import { DID, fill, jcs, keystore, PUBLIC_KEY, signAsTestKey, swordsmanOf, testCard } from '../support/keystore.ts';
+import { cli } from '../support/world.ts';
+import { cosigner, standIn } from '../witness/support.ts';
 
 const BLANK = path.resolve('dist/verifier.html');
 
@@ -54,6 +57,7 @@ async function open(file = BLANK, options = {}) {
 
 const standing = (page) => page.locator('.verdict').getAttribute('data-standing');
 const shown = (page) => page.locator('#result').innerText();
+const banner = (page) => page.locator('.verdict').innerText();
 const numbers = (page) => page.locator('.seq').allInnerTexts();
 const choose = (page, content, role = 'document') =>
   page.setInputFiles(`#${role}-file`, { name: 'given', mimeType: 'text/plain', buffer: bytesOf(content) });
@@ -64,15 +68,15 @@ async function give(page, content, role = 'document') {
 }
 
 /** Drops a file, or with no name a piece of dragged text. */
-async function drop(page, content, name = undefined) {
+async function drop(page, content, name = undefined, onto = 'body') {
   await page.evaluate(
-    ([bytes, name]) => {
+    ([bytes, name, onto]) => {
       const [dataTransfer, data] = [new DataTransfer(), Uint8Array.from(atob(bytes), (byte) => byte.charCodeAt(0))];
       if (name) dataTransfer.items.add(new File([data], name));
       else dataTransfer.setData('text/plain', new TextDecoder().decode(data));
-      document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
+      document.querySelector(onto).dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
     },
-    [Buffer.from(bytesOf(content)).toString('base64'), name],
+    [Buffer.from(bytesOf(content)).toString('base64'), name, onto],
   );
   return standing(page);
 }
@@ -174,12 +178,11 @@ test('a proof must be of the document', async () => {
 
 test('a checkpoint dropped on a report is compared with it, and goes when the report does', async () => {
   const page = await open((await writeReport(owner)).file);
-  const banner = () => page.locator('.verdict').innerText();
   await page.getByLabel('Signer to pin').fill(DID);
   expect(await drop(page, owner.earlier)).toBe('verified');
-  expect(await banner()).toMatch(/this ledger report\.\s+signer/i);
+  expect(await banner(page)).toMatch(/this ledger report\.\s+signer/i);
   expect(await drop(page, owner.earlier, 'kept')).toBe('verified');
-  expect(await banner()).toMatch(/ledger report.*extends your checkpoint of 2 entries/s);
+  expect(await banner(page)).toMatch(/ledger report.*extends your checkpoint of 2 entries/s);
   expect(await drop(page, owner.sigil, 'sigil.png')).toBe('verified');
   expect(await page.locator('#proof-remove').isVisible()).toBe(false);
 });
@@ -368,4 +371,63 @@ test("a team's trust file names the signer, and a witness policy dates a checkpo
   expect(await give(page, `witness W ${witness.key}\nquorum W\n`, 'trust')).toBe('failed');
   expect(await give(page, checkpoint + witness.cosign(checkpoint, 60))).toBe('verified');
   expect(await shown(page)).toContain('Witnessed by W, no later than 1970-01-01T00:01:00');
+});
+
+test('a citation shows the answer as unchecked, marks each quote in its context, and stays text', async () => {
+  const answer = `By the lighthouse.\n\t${MARKUP}\n${'long'.repeat(700)}`;
+  const quotes = [
+    { slug: 'harbour', quote: 'Boats wait' },
+    { slug: 'market', quote: 'from the' },
+  ];
+  const signed = await swordsmanOf(await keystore())('citation_sign', { question: 'Where?', answer, quotes });
+  const citation = fs.readFileSync(signed.path, 'utf8');
+  const page = await open(BLANK, { viewport: { width: 320, height: 640 } });
+  await page.fill('#signer', DID);
+  expect(await give(page, citation)).toBe('verified');
+  expect(await banner(page)).toContain('which nobody checked');
+  expect(await page.locator('.answer').innerText()).toBe(
+    answer.replace('\u202e', '\\u202e').replace('\u200b', '\\u{200b}'),
+  );
+  expect(await page.locator('mark').allInnerTexts()).toEqual(['Boats wait', 'from the']);
+  expect(await page.locator('.quote').last().innerText()).toMatch(/Fish from the Harbour.*market\.md/s);
+  expect(await page.evaluate(() => [document.images.length, document.documentElement.scrollWidth])).toEqual([0, 320]);
+  expect(await give(page, citation.replace('By the lighthouse', 'By the market'))).toBe('failed');
+  expect(await shown(page)).not.toMatch(/Boats wait|By the market/);
+});
+
+test("after a theft, a session's page names both keys, and a history dropped on its place shuts out the old page", async () => {
+  const store = await busySession();
+  const old = await writeReport(store, ['--session', 'last']);
+  const { history } = await rotate(store, await giveRecovery(store), true);
+  const laterKey = history.log[1].state.signingKeys[1].key;
+  const page = await open((await writeReport(store, ['--session', 'last'])).file);
+  await page.fill('#signer', DID);
+  expect(await standing(page)).toBe('verified');
+  expect(await page.locator('.signer').allTextContents()).toEqual([
+    expect.stringMatching(`pinned by you${DID}`),
+    expect.stringMatching(`later key${laterKey}`),
+  ]);
+  expect(await banner(page)).toContain('history came with it');
+  expect(await give(page, (await store.owner('checkpoint')).stdout)).toBe('failed');
+  expect(await banner(page)).toMatch(/^Does not verify.*give their key history/s);
+
+  expect(await give(page, old.page)).toBe('verified');
+  expect(await drop(page, history, 'keys.json', '#trust-choose')).toBe('failed');
+  expect([await banner(page), await numbers(page)]).toEqual([expect.stringContaining('reported stolen'), []]);
+});
+
+test("a session's page meets a witness policy once it is made again after a push", async () => {
+  const [store, witness] = [await busySession(), await standIn()];
+  await cli('sovereign', ['witness', 'add', 'w', witness.url, '--key', witness.key], store.env);
+  const { file, json } = await writeReport(store, ['--session', 'last']);
+  const page = await open(file);
+  await page.fill('#signer', DID);
+  expect(await give(page, `witness W ${witness.key}\nquorum W\n`, 'trust')).toBe('failed');
+  expect(await banner(page)).toContain('Ask for a new report, made after');
+
+  await cli('sovereign', ['witness', 'push'], store.env);
+  expect(await give(page, (await writeReport(store, ['--session', json.session])).page)).toBe('verified');
+  expect(await banner(page)).toMatch(/Witnessed by W, no later than \d{4}-/);
+  expect(await banner(page)).not.toContain('Not signed');
+  expect(await numbers(page)).toHaveLength(6);
 });

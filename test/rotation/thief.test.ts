@@ -9,6 +9,7 @@ import { writeTlogProof } from '../../shared/formats/ledger/tlog-proof.ts';
 import { verifyDocument } from '../../shared/formats/verify.ts';
 import { makeReport } from '../../swordsman/owner/report.ts';
 import { DID, gateOf, keystore, swordsmanOf, verified } from '../support/keystore.ts';
+import { cli, tempFile } from '../support/world.ts';
 import { copyOf, evidence, giveRecovery, randomKey, rotate, seedKeyOf } from './support.ts';
 
 const reportOf = async (store) =>
@@ -48,6 +49,12 @@ describe("the owner's", () => {
     expect(outcome(made.after, { keyHistory: undefined })).toBe('wrong_signer');
     const trust = { signers: [{ key: DID, name: 'laptop', keys: second.history }] };
     expect(verifyDocument({ value: made.after }, { trust }).signerName).toBe('laptop');
+  });
+
+  test('new records are shown under the did that was pinned, and the later key beside it', async () => {
+    const flags = ['--signer', DID, '--keys', tempFile(second.history)];
+    const { stdout } = await cli('mage', ['verify', tempFile(made.after), ...flags]);
+    expect(stdout).toMatch(new RegExp(`${DID} \\(pinned by you\\)\n +later key +${check(made.after).signer}`));
   });
 
   test('old records verify only with a proof', async () => {

@@ -15,7 +15,7 @@ const ORIGIN_PREFIX = 'sovereign-suite/ledger/1/';
 const NOTE = /^(sovereign-suite\/ledger\/1\/([\w:]+)(?:\/[0-9a-f]{16})?)\n(0|[1-9]\d{0,14})\n(\S{44})\n\n(.+)$/s;
 const ED25519 = Uint8Array.of(1);
 const MAX_SIGNATURES = 100;
-const UNKNOWN_KEY =
+export const UNKNOWN_KEY =
   "The checkpoint's signature does not hold under any key known here. If its signer has changed keys, give their key history.";
 
 export interface Checkpoint extends TreeHead {
@@ -23,8 +23,8 @@ export interface Checkpoint extends TreeHead {
 }
 
 /**
- * The ledger's name, made from its first key. It is also the name of each key that signs it. A repair starts another history, and one log must never sign two that
- * disagree, so the name then gains the repair's id.
+ * The ledger's name, made from its first key. It is also the name of each key that signs it. A repair starts another
+ * history, and one log must never sign two that disagree, so the name then gains the repair's id.
  */
 export function originOf(publicKeyHex: string, repairId?: string): string {
   return ORIGIN_PREFIX + didOf(publicKeyHex) + (repairId ? `/${repairId}` : '');

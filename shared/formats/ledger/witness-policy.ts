@@ -75,6 +75,9 @@ export interface Witnessed {
   noLaterThan: string;
 }
 
+export const witnessedInWords = ({ by, noLaterThan }: Witnessed): string =>
+  `Witnessed by ${by.join(', ')}, no later than ${noLaterThan}.`;
+
 /** When the rule was first met, or infinity if it never was. */
 function metAt(rule: Rule, times: Map<string, number>): number {
   if ('witness' in rule) return times.get(rule.witness) ?? Number.POSITIVE_INFINITY;
@@ -93,8 +96,7 @@ export interface Witnessing {
 /** Holds a checkpoint, whose own signature was checked already, to a policy. */
 export function witnessingOf(note: string | undefined, { logs, witnesses, quorum }: WitnessPolicy): Witnessing {
   if (note === undefined) {
-    const shortfall =
-      'Witnesses were demanded, and it holds no checkpoint. Ask for its .tlog-proof, and give that as its proof.';
+    const shortfall = 'Witnesses were demanded, and it holds no checkpoint.';
     return quorum || logs.length > 0 ? { shortfall, checked: [] } : { checked: [] };
   }
   if (logs.length > 0 && !logs.some((log) => isOfLog(note, log))) {
@@ -113,7 +115,7 @@ export function witnessingOf(note: string | undefined, { logs, witnesses, quorum
   if (!quorum) return { checked };
   const unread = [...witnesses.values()].some(({ type }) => type === KEY_TYPES.postQuantumWitness);
   const shortfall =
-    `Too few of the policy's witnesses cosigned its checkpoint: ${by.join(', ') || 'none'} did. ` +
-    `${unread ? 'ML-DSA cosignatures cannot be checked here. ' : ''}Ask for a .tlog-proof made after a "sovereign witness push".`;
+    `Too few of the policy's witnesses cosigned its checkpoint: ${by.join(', ') || 'none'} did.` +
+    (unread ? ' ML-DSA cosignatures cannot be checked here.' : '');
   return { shortfall, checked };
 }
