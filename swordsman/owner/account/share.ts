@@ -12,7 +12,7 @@ import type { Transaction } from '../../gate/kind.ts';
 import { sealSession, stepsOf } from '../../kinds/call/steps.ts';
 import { readDetails } from '../../kinds/call/store.ts';
 import { proveEntry } from '../../kinds/checkpoint.ts';
-import { withCosignatures } from '../../kinds/witnesses.ts';
+import { withCosignatures, witnessedCheckpoint } from '../../kinds/witnesses.ts';
 import { folded, inPeriod, isTool, type Period } from './filter.ts';
 import { type Account, type Located, locate, stepsBackwards, withAccount } from './read.ts';
 import { findSession } from './sessions.ts';
@@ -123,7 +123,7 @@ function choose(account: Account, session: string, sealSeq: number, request: Sha
 function proveSeal(tx: Transaction, session: string): InclusionProof {
   const [last] = stepsOf(tx, session);
   const { seq } = last?.step.type === 'seal' ? last.entry : sealSession(tx, session);
-  const proof = proveEntry(tx, seq);
+  const proof = proveEntry(tx, seq, witnessedCheckpoint(tx, seq));
   return { ...proof, checkpoint: withCosignatures(tx, proof.checkpoint) };
 }
 
