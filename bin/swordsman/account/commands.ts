@@ -146,7 +146,7 @@ async function erase(flags: Flags & Period & { session?: string; all?: boolean; 
     const what = counted(calls, 'call') + (prompts > 0 ? ` and ${counted(prompts, 'prompt')}` : '');
     sayOutcome(true, `Erased the details of ${what} in ${counted(sessions, 'session')}. The ledger records that.`);
     say("It keeps each call's time, tool, decision and an unsalted hash of its arguments, so a guess can be tested.");
-    say('Earlier backups and pages still have the details.');
+    say('Earlier backups and pages, and requests that you have not answered, still have the details.');
   });
 }
 

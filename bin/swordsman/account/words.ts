@@ -6,7 +6,7 @@ import type { DetailsState } from '../../../swordsman/owner/account/read.ts';
 
 export const shortPath = (file: string, project?: string | null): string => pathFrom(file, project, os.homedir());
 
-export const STATE_WORDS: Record<Exclude<DetailsState, 'kept'>, string> = {
+const STATE_WORDS: Record<Exclude<DetailsState, 'kept'>, string> = {
   forgotten: 'details erased by the owner',
   missing: 'MISSING: the details are gone, and the ledger records no erasure',
   altered: 'ALTERED: the details do not match the ledger',

@@ -60,7 +60,7 @@ function stepInLine(text: string, start: number): FoundStep | undefined {
   return entry && step && { entry, step, start };
 }
 
-export function stepAt({ fd }: Account, start: number): FoundStep | undefined {
+function stepAt({ fd }: Account, start: number): FoundStep | undefined {
   return stepInLine(lineAt(fd, start)?.text ?? '', start);
 }
 
