@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { emptyHome, keystore, verified } from '../support/keystore.ts';
 import { cli, serve, start, tempDir, tempFile } from '../support/world.ts';
 
@@ -61,6 +63,16 @@ test('it takes the place of a server that is stopped, which then leaves the sock
   first.child.kill('SIGTERM');
   await first.exited;
   await (await serve('swordsman', {}, ['--connect', socket])).ok('key_sign', { walk });
+});
+
+test('a client that a full server turns away is told so', async () => {
+  const [store, socket] = [await keystore(), newSocket()];
+  await listening(store, socket);
+  const others = Array.from({ length: 128 }, () => net.connect(socket));
+  onTestFinished(() => others.forEach((other) => void other.destroy()));
+  await Promise.all(others.map((other) => once(other, 'connect')));
+  const relay = start('swordsman', ['--connect', socket]);
+  expect([await relay.exited, relay.stderr()]).toEqual([1, expect.stringContaining('no_socket')]);
 });
 
 test('in a sandbox, a Swordsman with no keystore relays to the one outside', async () => {
