@@ -13,10 +13,14 @@ export function exportFile(
   content: string | Uint8Array,
 ): string {
   const bytes = Buffer.from(content);
-  const name = `${prefix}-${sha256Hex(bytes).slice(0, 16)}${extension}`;
-  const file = path.join(settings.exports, name);
-  if (fs.lstatSync(file, { throwIfNoEntry: false })?.isFile() && fs.readFileSync(file).equals(bytes)) return file;
-  return writeNewFile(settings.exports, name, extension, bytes);
+  // A file of that name may have been edited, or torn by a crash. It is left alone, and the next name is tried.
+  for (let hash = sha256Hex(bytes); ; hash = sha256Hex(hash)) {
+    const name = `${prefix}-${hash.slice(0, 16)}${extension}`;
+    const file = path.join(settings.exports, name);
+    const found = fs.lstatSync(file, { throwIfNoEntry: false });
+    if (!found) return writeNewFile(settings.exports, name, extension, bytes);
+    if (found.isFile() && fs.readFileSync(file).equals(bytes)) return file;
+  }
 }
 
 export function exportJson(settings: Settings, prefix: string, value: unknown): string {

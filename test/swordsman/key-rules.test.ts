@@ -10,6 +10,7 @@ import {
   PUBLIC_KEY,
   SEED,
   signedByTestKey,
+  signedStore,
   stamped,
   swordsmanOf,
 } from '../support/keystore.ts';
@@ -203,4 +204,15 @@ test('sigil_seal seals only a record of the key in the image, and writes only in
   for (const out of ['../swordsman/x.png', `${tempDir()}/x.png`]) {
     expect((await swordsman.fails('sigil_seal', { size: 128, out })).code).toBe('bad_out');
   }
+});
+
+test('a file in exports that was edited or torn is left alone, and stops nothing', async () => {
+  const call = swordsmanOf(await signedStore(1));
+  const seal = async () => (await call('sigil_seal', { brief: true })).path;
+  const first = await seal();
+  const whole = fs.readFileSync(first);
+  fs.writeFileSync(first, 'mine');
+  const second = await seal();
+  expect([fs.readFileSync(first, 'utf8'), await seal()]).toEqual(['mine', second]);
+  expect(fs.readFileSync(second).equals(whole)).toBe(true);
 });
