@@ -4,7 +4,7 @@ import { guardPolicySchema, policyHash } from '../../guard/policy.ts';
 import { editPermissions } from '../../swordsman/owner/permissions.ts';
 import { editPolicy, pastChanges, withMember } from '../../swordsman/owner/policy.ts';
 import { gateOf, keystore, signedStore, swordsmanOf, verified } from '../support/keystore.ts';
-import { cli, tempFile } from '../support/world.ts';
+import { cli, tempFile, tempTree } from '../support/world.ts';
 import { guardedUser } from './support.ts';
 
 const RESET = 'git reset --hard';
@@ -119,6 +119,21 @@ test('a permission for a project holds there, and try shows what another policy 
     ],
   });
   expect(who.entries()).toHaveLength(before);
+});
+
+test('an empty --project, as from an unset variable, allows nothing anywhere', async () => {
+  const store = await keystore();
+  const before = textOf(store);
+  const { exitCode } = await store.owner('policy', 'allow', '--command', RESET, '--project', '');
+  expect([exitCode, textOf(store)]).toEqual([2, before]);
+});
+
+test('the trust in a project can be ended after its folder has gone', async () => {
+  const project = tempTree({});
+  const store = await keystore({ guard: { trusted_files: [{ project, hash: `sha256:${'0'.repeat(64)}` }] } });
+  fs.rmSync(project, { recursive: true });
+  expect((await store.owner('policy', 'untrust', project)).exitCode).toBe(0);
+  expect(textOf(store)).not.toContain(project);
 });
 
 test("a team's file tightens at once, loosens while it is trusted, and fails closed", async () => {

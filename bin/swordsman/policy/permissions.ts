@@ -65,7 +65,7 @@ function addPermission(action: Permission['action'], flags: EditFlags & Omit<Per
   if (!subject || another) {
     throw new CodedError('bad_usage', `Give one of ${SUBJECTS.map((name) => `--${name}`).join(', ')}.`);
   }
-  const project = flags.project && !flags.team ? projectAt(flags.project) : undefined;
+  const project = flags.project !== undefined && !flags.team ? projectAt(flags.project) : undefined;
   return change({ add: { action, [subject]: flags[subject]?.trim(), project, reason: flags.reason } }, flags);
 }
 
@@ -117,6 +117,10 @@ export function registerPermissions(policy: Command): void {
   keyedCommand(policy, 'untrust', "let a project's file only tighten your policy again")
     .argument('[DIR]', 'default: this project')
     .action(async (folder: string | undefined, flags: Flags) =>
-      report(flags, await distrustTeamFile(await unlockedGate(flags), projectAt(folder)), sayEdited),
+      report(
+        flags,
+        await distrustTeamFile(await unlockedGate(flags), projectAt(folder, { mayBeGone: true })),
+        sayEdited,
+      ),
     );
 }
