@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import type { Command } from 'commander';
+import type { Keys } from '../../shared/formats/keys/keys.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { checkNewFile } from '../../shared/host/disk.ts';
 import { askNewSecret } from '../../shared/host/secret-input.ts';
@@ -10,8 +11,8 @@ import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts'
 import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { historyOrEmpty } from '../../swordsman/gate/key-changes.ts';
 import { checkVacant } from '../../swordsman/keystore/init.ts';
+import { ownCheckpoint } from '../../swordsman/kinds/checkpoint.ts';
 import { rebuildPublicStore } from '../../swordsman/owner/actions.ts';
-import { type LedgerVerdict, verifyLedger } from '../../swordsman/owner/verify.ts';
 import { checkpointIn } from './ledger.ts';
 import {
   entries,
@@ -51,31 +52,27 @@ async function restore(written: string, flags: Flags & { checkpoint?: string }):
   fs.accessSync(file, fs.constants.R_OK);
   const kept = await checkpointIn(flags.checkpoint);
   const passphrase = await passphraseFrom(flags.passphraseFile, 'Passphrase of the backup')();
-  const ledgerLength = await withProgress(
-    (onEntry) => restoreKeystore(keystore.files, file, passphrase, onEntry),
+  const checkpoint = kept === undefined ? undefined : (keys: Keys) => ownCheckpoint(kept, keys);
+  const { entries: ledgerLength, mismatch } = await withProgress(
+    (onEntry) => restoreKeystore(keystore.files, file, passphrase, { checkpoint, onEntry }),
     'Reading the backup',
   );
   const fault = await rebuildPublicStore(ownGate(), ownHost());
   if (fault) note(`The public store is not rebuilt yet. ${fault}`);
   const [{ did }, { encrypted }] = [historyOrEmpty(keystore.keys()), keystore.identity()];
-  const { ok, code, why } =
-    kept === undefined
-      ? ({ ok: true } as Partial<LedgerVerdict>)
-      : await withProgress((onEntry) => verifyLedger(keystore, kept, onEntry));
-  report(flags, { ok, code, why, keystore: keystore.files.folder, did, ledgerLength }, (restored) => {
-    sayOutcome(
-      !why,
-      why
-        ? `The keystore is restored, but signs nothing. ${why}`
-        : 'The keystore is restored, and every entry verifies.',
-    );
+  const { code, why, signingStopped } = mismatch ?? {};
+  const result = { ok: !mismatch, code, why, signingStopped, keystore: keystore.files.folder, did, ledgerLength };
+  report(flags, result, (restored) => {
+    const state = signingStopped ? 'but signs nothing' : 'and every entry verifies';
+    sayOutcome(!mismatch, `The keystore is restored, ${state}.${why ? ` ${why}` : ''}`);
     sayFields({ keystore: restored.keystore, did, ledger: entries(ledgerLength) });
     if (encrypted) say(OWN_PASSPHRASE);
     say('This is a move: never sign with the old copy again. Each machine needs a key of its own.');
-    if (why) say('Restore a later backup into an empty home, or give that history up with "swordsman repair".');
+    if (signingStopped)
+      say('Restore a later backup into an empty home, or give that history up with "swordsman repair".');
     else if (readWitnesses(restored.keystore).length > 0)
       say('It signs once "sovereign witness push" has compared it with your witnesses.');
-    else if (kept === undefined)
+    else if (kept === undefined || mismatch)
       say('Nothing shows whether this copy is the latest. "swordsman verify --checkpoint FILE" would.');
   });
 }

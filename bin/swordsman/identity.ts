@@ -1,5 +1,5 @@
 // init, status, adopt, salt and passphrase.
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { readDocument } from '../../shared/arguments/document.ts';
 import { keyIn } from '../../shared/arguments/key.ts';
 import { CodedError } from '../../shared/errors.ts';
@@ -152,7 +152,7 @@ export function registerIdentity(program: Command): void {
     .description('encrypt the seed, or change its passphrase')
     .option(...PASSPHRASE_FLAG)
     .option('--new-passphrase-file <FILE>', 'read the new passphrase from its first line')
-    .option('--remove', 'store the seed unencrypted')
+    .addOption(new Option('--remove', 'store the seed unencrypted').conflicts('newPassphraseFile'))
     .option(...JSON_FLAG)
     .action(passphrase);
 }

@@ -30,7 +30,11 @@ function sayVerdict(verdict: LedgerVerdict): void {
   if (code === 'ledger_damaged')
     say('Put back a good copy of ledger.jsonl, or run "swordsman repair". It deletes nothing.');
   if (code === 'not_consistent')
-    say('Find the later copy of the keystore. Signing from this one would fork your history, so it is stopped.');
+    say(
+      verdict.signingStopped
+        ? 'Find the later copy of the keystore. Signing from this one would fork your history, so it is stopped.'
+        : 'Signing goes on. "swordsman log --kind repair" shows the repair. Take a new checkpoint.',
+    );
 }
 
 async function verify(flags: JsonFlag & { checkpoint?: string }): Promise<void> {

@@ -1,12 +1,11 @@
 // The one gate. Every signature is made here: take the lock, read the head, run that kind's rules, check the rate and
 // consent, sign, append, sync, release, reply. A kind brings a declaration and rules, and never another route to the key.
 
-import { sha256Hex } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { firstKey, type Keys } from '../../shared/formats/keys/keys.ts';
+import type { Keys } from '../../shared/formats/keys/keys.ts';
 import { linksAfter } from '../../shared/formats/ledger/chain.ts';
-import { originOf, writeCheckpoint } from '../../shared/formats/ledger/checkpoint.ts';
-import { type Entry, type EntryBody, writeEntry } from '../../shared/formats/ledger/entry.ts';
+import { writeCheckpoint } from '../../shared/formats/ledger/checkpoint.ts';
+import { type EntryBody, writeEntry } from '../../shared/formats/ledger/entry.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { Log } from '../../shared/host/log.ts';
 import type { JsonObject } from '../../shared/json.ts';
@@ -24,7 +23,7 @@ import {
 import { withLock } from '../keystore/lock.ts';
 import { completePolicy, type Policy, policyReader } from '../keystore/policy.ts';
 import type { SigningKey } from '../keystore/signing-key.ts';
-import { REPAIR } from '../ledger/chain.ts';
+import { originAfter, REPAIR } from '../ledger/chain.ts';
 import { historyOf, noteSigned } from '../ledger/history.ts';
 import { type Repair, type RepairSigner, repairLedger } from '../ledger/repair.ts';
 import { type LedgerWriter, ledgerWriter, type OpenLedger } from '../ledger/writer.ts';
@@ -67,8 +66,11 @@ export interface Gate {
   transact<T>(work: (tx: Transaction) => T): Promise<T>;
   /** The same for the owner's own acts, which have no rate limit and need no consent. No tool is given this. */
   transactAsOwner<T>(work: (tx: Transaction) => T): Promise<T>;
-  /** Names a recovery key, or rotates. If the change stands but the ledger could not be told, it returns why. */
-  changeKeys(change: KeyChange): Promise<string | undefined>;
+  /**
+   * Names a recovery key, or rotates. `prepare` may wait for the owner, and nothing changes if identity.json does
+   * meanwhile. If the change stands but the ledger could not be told, it returns why.
+   */
+  changeKeys(prepare: () => Promise<KeyChange>): Promise<string | undefined>;
   /** Undefined if nothing was damaged. */
   repair(): Promise<Repair | undefined>;
 }
@@ -80,12 +82,7 @@ interface Locked {
   assertHeld(): void;
 }
 
-/** A repair's record names the origin before it, so its hash ties the new origin to the old. */
-function originAfter(publicKeyHex: string, repair: Entry | undefined): string {
-  return originOf(publicKeyHex, repair && sha256Hex(JSON.stringify(repair.record)).slice(0, 16));
-}
-
-export const originIn = ({ keys, history }: View): string => originAfter(firstKey(keys), history.head(REPAIR));
+export const originIn = ({ keys, history }: View): string => originAfter(keys, history.head(REPAIR));
 
 const laneOf = <Subject>({ lane }: Admission<Subject>, subject: Subject): string =>
   typeof lane === 'string' ? lane : lane(subject);
@@ -163,7 +160,6 @@ function repairSigner(key: SigningKey, keys: Keys, kinds: readonly Kind[], folde
   return {
     keys,
     signEntry: (body) => signEntry(key, body),
-    originAfter: (repair) => originAfter(firstKey(keys), repair),
     alarmOn: (origin) => standingAlarms(folder, () => origin).find(({ code }) => code !== 'unchecked')?.why,
     lostHeads: (derived, heads) =>
       kinds.flatMap(({ name, lane, recover }) => {
@@ -238,8 +234,9 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
     });
   }
 
-  async function changeKeys(change: KeyChange): Promise<string | undefined> {
+  async function changeKeys(prepare: () => Promise<KeyChange>): Promise<string | undefined> {
     const before = readIdentity();
+    const change = await prepare();
     await underLock(({ opened, view, assertHeld }) => {
       if (opened !== before) throw new CodedError('busy', 'identity.json changed meanwhile. Try again.');
       const text = change(view, key(opened), opened.stored);

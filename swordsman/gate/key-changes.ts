@@ -26,7 +26,7 @@ const KEYS = 'keys';
 
 export const keysKind = kind({ name: KEYS, lane: KEYS });
 
-/** Gives the new text of identity.json. It runs under the lock, and only if that file is as it was last read. */
+/** Gives the new text of identity.json. It runs under the lock. */
 export type KeyChange = (view: View, key: SigningKey, stored: StoredIdentity) => string;
 
 export function checkNoRecovery(history: KeyHistory | undefined): void {

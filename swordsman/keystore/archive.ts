@@ -2,9 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { CodedError } from '../../shared/errors.ts';
-import { makeFolder, syncFolder, writeAll } from '../../shared/host/disk.ts';
-import { ifPresent } from '../../shared/host/files.ts';
+import { CodedError, errnoOf } from '../../shared/errors.ts';
+import { copyRange, makeFolder, syncFolder, writeAll, writeAtomically } from '../../shared/host/disk.ts';
+import { ifPresent, withFile } from '../../shared/host/files.ts';
 import { tryJson } from '../../shared/json.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
 
@@ -119,11 +119,21 @@ export async function unpack(archive: ByteReader, root: string): Promise<string[
   return names;
 }
 
+/** The owner may keep a folder on another disk, to which nothing can be renamed. */
+function move(from: string, to: string): void {
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    if (errnoOf(error) !== 'EXDEV') throw error;
+    withFile(from, 'r', (fd) => writeAtomically(to, (copy) => copyRange(fd, copy, 0, fs.fstatSync(fd).size)));
+  }
+}
+
 /** Moves unpacked files to the same names below `to`, and replaces none. */
 export function moveInto(from: string, to: string, names: string[]): void {
   const moved = names.filter((name) => !fs.existsSync(path.join(to, name)));
   const folders = new Set(moved.map((name) => path.dirname(path.join(to, name))));
   for (const folder of folders) makeFolder(folder);
-  for (const name of moved) fs.renameSync(path.join(from, name), path.join(to, name));
+  for (const name of moved) move(path.join(from, name), path.join(to, name));
   for (const folder of folders) syncFolder(folder);
 }

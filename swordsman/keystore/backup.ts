@@ -9,12 +9,15 @@ import { createGunzip, createGzip } from 'node:zlib';
 import { hex } from '@scure/base';
 import * as z from 'zod';
 import { CodedError, errnoOf } from '../../shared/errors.ts';
+import type { Keys } from '../../shared/formats/keys/keys.ts';
+import type { Checkpoint } from '../../shared/formats/ledger/checkpoint.ts';
 import { moveDurably, moveToNewName } from '../../shared/host/disk.ts';
 import { RESTORE, raiseAlarm, readWitnesses } from '../../shared/host/witness-files.ts';
 import { tryJson } from '../../shared/json.ts';
-import { type Gate, originIn } from '../gate/gate.ts';
+import type { Gate } from '../gate/gate.ts';
 import type { View } from '../gate/kind.ts';
-import { type AuditOptions, auditLedger } from '../ledger/audit.ts';
+import { type Audit, type AuditOptions, auditLedger } from '../ledger/audit.ts';
+import { holdToCheckpoint, type Mismatch } from '../ledger/kept.ts';
 import { byteReader, filesBelow, moveInto, notABackup, pack, unpack, writeStream } from './archive.ts';
 import { keyOf, ownKeys, parseIdentity } from './identity.ts';
 import { checkVacant, makeKeystoreFolder, orphanedLine } from './init.ts';
@@ -30,8 +33,6 @@ const headerSchema = z.object({
   policy: z.string(),
   entries: z.int(),
   root: z.string(),
-  /** From version 2. */
-  origin: z.string().optional(),
 });
 
 type Header = z.output<typeof headerSchema>;
@@ -57,13 +58,15 @@ const through = (chunks: AsyncIterable<Uint8Array>, filter: Duplex): Duplex => {
 };
 
 /** A backup that would not restore is worse than none, so both ends check the whole ledger. */
-function checkLedger(file: string, { identity, entries, root }: Header, onEntry: AuditOptions['onEntry']): number {
-  const { chain, damage, rootThen } = auditLedger(file, ownKeys(parseIdentity(identity)).keys, {
-    rootAt: entries,
-    onEntry,
-  });
-  if (damage) throw damage;
-  if (rootThen && hex.encode(rootThen) === root) return chain.tree.size;
+function checkLedger(
+  file: string,
+  { identity, entries, root }: Header,
+  { rootsAt = [], onEntry }: AuditOptions,
+): Audit {
+  const audit = auditLedger(file, ownKeys(parseIdentity(identity)).keys, { rootsAt: [entries, ...rootsAt], onEntry });
+  if (audit.damage) throw audit.damage;
+  const rootThen = audit.roots.get(entries);
+  if (rootThen && hex.encode(rootThen) === root) return audit;
   throw new CodedError(
     'bad_backup',
     `${file} is not the ledger that the backup describes. Move it away, or export again.`,
@@ -73,7 +76,7 @@ function checkLedger(file: string, { identity, entries, root }: Header, onEntry:
 function snapshotOf(view: View): { header: Header; ledgerBytes: number } {
   const { files, history } = view;
   const [identity = '', policy = ''] = [readText(files.identity), readText(files.policy)];
-  const ledger = { entries: history.size(), root: hex.encode(history.root()), origin: originIn(view) };
+  const ledger = { entries: history.size(), root: hex.encode(history.root()) };
   return { header: { format: FORMAT, identity, policy, ...ledger }, ledgerBytes: fs.statSync(files.ledger).size };
 }
 
@@ -90,7 +93,7 @@ export async function exportKeystore(
     if (['EROFS', 'EACCES', 'EPERM', 'ENOSPC'].includes(errnoOf(error) ?? '')) return gate.peek(snapshotOf);
     throw error;
   });
-  checkLedger(files.ledger, header, onEntry);
+  checkLedger(files.ledger, header, { onEntry });
   // Signers may go on appending. A call's details are written before its entry, so these entries have theirs.
   const home = path.dirname(files.folder);
   const names = FOLDERS.flatMap((folder) => filesBelow(home, folder, (name) => !isCarried(name)));
@@ -129,34 +132,43 @@ async function open(file: string, passphrase: string, draft: string): Promise<{ 
 
 const UNCHECKED = 'This keystore was restored from a backup, and a later copy may have signed more.';
 
-/** Restores into a keystore that has no identity, and returns the number of entries. */
+export interface RestoreOptions extends Pick<AuditOptions, 'onEntry'> {
+  /** The checkpoint that the copy must extend, opened with the backup's keys. If it throws, nothing is restored. */
+  checkpoint?: ((keys: Keys) => Checkpoint) | undefined;
+}
+
+/** Restores into a keystore that has no identity. */
 export async function restoreKeystore(
   files: KeystoreFiles,
   file: string,
   passphrase: string,
-  onEntry: AuditOptions['onEntry'],
-): Promise<number> {
+  { checkpoint, onEntry }: RestoreOptions,
+): Promise<{ entries: number; mismatch: Mismatch | undefined }> {
   makeKeystoreFolder(files);
   const draft = draftName(path.join(files.folder, 'restore'));
   try {
     const { header, names } = await open(file, passphrase, draft);
     const identity = parseIdentity(header.identity);
     if (identity.seedHex) keyOf(identity, identity.seedHex);
-    checkLedger(path.join(draft, LEDGER), header, onEntry);
+    const kept = checkpoint?.(ownKeys(identity).keys);
+    const options = { rootsAt: kept && [kept.size], onEntry };
+    const unpacked = checkLedger(path.join(draft, LEDGER), header, options);
     return await withLock(files.folder, () => {
       checkVacant(files);
-      // A ledger may have outlived its identity, or a restore that was cut short. It stays if it extends the backup's.
+      // A ledger may have outlived its identity, or a restore that was cut short. It stays if it extends the backup's,
+      // and so does its policy, which may be the later one too.
       const ledgerStays = orphanedLine(files) !== undefined;
-      const entries = ledgerStays ? checkLedger(files.ledger, header, onEntry) : header.entries;
-      writeUnderLock(files.policy, header.policy);
+      const audit = ledgerStays ? checkLedger(files.ledger, header, options) : unpacked;
+      if (!ledgerStays || !fs.existsSync(files.policy)) writeUnderLock(files.policy, header.policy);
       if (!ledgerStays) moveDurably(path.join(draft, LEDGER), files.ledger);
       moveInto(draft, path.dirname(files.folder), names);
-      if (header.origin && readWitnesses(files.folder).length > 0) {
-        raiseAlarm(files.folder, { source: RESTORE, code: 'unchecked', why: UNCHECKED, origin: header.origin });
+      if (readWitnesses(files.folder).length > 0) {
+        raiseAlarm(files.folder, { source: RESTORE, code: 'unchecked', why: UNCHECKED, origin: audit.origin });
       }
+      const mismatch = kept && holdToCheckpoint(files.folder, kept, audit);
       // Last, so that nothing can sign before all the rest is in place.
       writeUnderLock(files.identity, header.identity);
-      return entries;
+      return { entries: audit.chain.tree.size, mismatch };
     });
   } finally {
     fs.rmSync(draft, { force: true, recursive: true });

@@ -14,6 +14,7 @@ import {
   openHistory,
 } from '../../shared/formats/keys/history.ts';
 import { checkNewFile, moveToNewName, writeAtomically } from '../../shared/host/disk.ts';
+import { isInside } from '../../shared/host/files.ts';
 import type { KeystoreFiles } from './keystore.ts';
 import { decryptSeed, encryptSeed } from './passphrase.ts';
 import { signingKey } from './signing-key.ts';
@@ -25,7 +26,7 @@ const schema = z.object({ format: z.literal(RECOVERY_FORMAT), encryptedSeed: z.s
 /** Call before a passphrase is asked for. */
 export function checkRecoveryPlace(file: string, { folder }: KeystoreFiles): void {
   checkNewFile(file);
-  if (!`${fs.realpathSync(path.dirname(file))}${path.sep}`.startsWith(fs.realpathSync(folder) + path.sep)) return;
+  if (!isInside(fs.realpathSync(path.dirname(file)), [folder])) return;
   throw new CodedError(
     'bad_usage',
     'A recovery file in the keystore would be stolen with it. Give --out another place.',

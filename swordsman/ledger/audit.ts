@@ -18,13 +18,15 @@ import {
   missingLedger,
   newChain,
   type OwnChain,
+  originAfter,
+  REPAIR,
 } from './chain.ts';
 import { readLines } from './lines.ts';
 
 export interface AuditOptions {
   known?: KnownEntry;
-  /** The size at which to note the root, for comparison with a checkpoint. */
-  rootAt?: number;
+  /** The sizes at which to note the root, for comparison with checkpoints. */
+  rootsAt?: number[];
   onEntry?(entry: Entry, shareDone: number): void;
 }
 
@@ -35,14 +37,29 @@ export interface Audit {
   damage?: Damage;
   /** The length of a torn last line. That is no damage: its signature was never returned. */
   tornBytes: number;
-  rootThen?: Hash;
+  /** For each of `rootsAt` that the good entries reach. */
+  roots: Map<number, Hash>;
+  /** The origin of the good entries, and those that their repairs ended. */
+  origin: string;
+  earlierOrigins: string[];
   /** The first bare record whose `prior` is not the one before it. */
   unchained?: number;
 }
 
-export function auditLedger(file: string, keys: Keys, { known, rootAt, onEntry }: AuditOptions = {}): Audit {
+export function auditLedger(file: string, keys: Keys, { known, rootsAt = [], onEntry }: AuditOptions = {}): Audit {
   const chain = newChain();
-  const audit: Audit = { chain, end: 0, tornBytes: 0, rootThen: rootAt === 0 ? rootOf(chain.tree) : undefined };
+  const audit: Audit = {
+    chain,
+    end: 0,
+    tornBytes: 0,
+    roots: new Map(),
+    origin: originAfter(keys, undefined),
+    earlierOrigins: [],
+  };
+  function noteRoot(): void {
+    if (rootsAt.includes(chain.tree.size)) audit.roots.set(chain.tree.size, rootOf(chain.tree));
+  }
+  noteRoot();
   const fd = ifPresent(() => fs.openSync(file, 'r'));
   if (fd === undefined) return { ...audit, damage: missingLedger() };
   try {
@@ -59,7 +76,11 @@ export function auditLedger(file: string, keys: Keys, { known, rootAt, onEntry }
       addToChain(chain, text, entry);
       audit.end = end;
       checkKnownEntry(known, chain);
-      if (entry.seq === rootAt) audit.rootThen = rootOf(chain.tree);
+      noteRoot();
+      if (entry.kind === REPAIR) {
+        audit.earlierOrigins.push(audit.origin);
+        audit.origin = originAfter(keys, entry);
+      }
       onEntry?.(entry, end / size);
     }
     checkKnownEntry(known, chain, true);

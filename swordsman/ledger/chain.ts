@@ -1,8 +1,10 @@
 // The shared checks of a ledger's links, as its own keeper uses them: a fault is `Damage`, and stops signing.
 
+import { sha256Hex } from '../../shared/crypto.ts';
 import { Refusal } from '../../shared/errors.ts';
-import { endsAt, type IdentityKey, type Keys } from '../../shared/formats/keys/keys.ts';
+import { endsAt, firstKey, type IdentityKey, type Keys } from '../../shared/formats/keys/keys.ts';
 import * as links from '../../shared/formats/ledger/chain.ts';
+import { originOf } from '../../shared/formats/ledger/checkpoint.ts';
 import type { Entry } from '../../shared/formats/ledger/entry.ts';
 import { type Frontier, type Hash, rootOf } from '../../shared/formats/ledger/merkle.ts';
 
@@ -23,6 +25,11 @@ export const missingLedger = (): Damage => new Damage(1, 'ledger.jsonl is missin
 
 /** The kind and lane of a repair's entry. */
 export const REPAIR = 'repair';
+
+/** The ledger's origin when this was its last repair. A repair's record names the origin before it, which ties the two. */
+export function originAfter(keys: Keys, repair: Entry | undefined): string {
+  return originOf(firstKey(keys), repair && sha256Hex(JSON.stringify(repair.record)).slice(0, 16));
+}
 
 export interface OwnChain extends links.Chain {
   leaf: string | null;

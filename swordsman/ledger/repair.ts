@@ -21,7 +21,7 @@ import { msToIso } from '../../shared/time.ts';
 import type { KeystoreFiles } from '../keystore/keystore.ts';
 import { writeUnderLock } from '../keystore/keystore.ts';
 import { auditLedger } from './audit.ts';
-import { addToChain, REPAIR } from './chain.ts';
+import { addToChain, originAfter, REPAIR } from './chain.ts';
 import { type Derived, openDerived } from './derived.ts';
 import { lineAt, readLines } from './lines.ts';
 import { readTip, stampOf, writeTip } from './tip.ts';
@@ -44,8 +44,6 @@ export type Repair = {
 export interface RepairSigner {
   keys: Keys;
   signEntry(body: EntryBody): string;
-  /** The ledger's origin when this was its last repair. */
-  originAfter(repair: Entry | undefined): string;
   /** Why a sound ledger of this origin must not go on as it is, if so. */
   alarmOn(origin: string): string | undefined;
   /** Entries to add for heads that may be among the lost, given the last that survived in each lane. */
@@ -131,7 +129,7 @@ export function repairLedger(
   // Without the tip, so that a sound ledger which is merely not the expected one is kept to its end.
   const { chain, end, damage: own } = auditLedger(files.ledger, keys, { onEntry });
   const damage = own ?? auditLedger(files.ledger, keys, { known: readTip(derived) }).damage;
-  let replaces = signer.originAfter(heads.get(REPAIR));
+  let replaces = originAfter(keys, heads.get(REPAIR));
   const fault = damage?.fault ?? signer.alarmOn(replaces);
   if (!fault) return undefined;
 
@@ -160,7 +158,7 @@ export function repairLedger(
     if (fs.existsSync(files.ledger)) withFile(files.ledger, 'r', carryOver);
     for (const head of signer.lostHeads(derived, heads)) enter({ at, by: 'owner', ...head });
     // An earlier repair may have been among the entries that were saved.
-    replaces = signer.originAfter(heads.get(REPAIR));
+    replaces = originAfter(keys, heads.get(REPAIR));
     enter({ at, kind: REPAIR, lane: REPAIR, by: 'owner', record: repair() });
     assertHeld();
   });

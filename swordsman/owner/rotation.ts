@@ -24,7 +24,9 @@ export async function makeRecovery(gate: Gate, request: RecoveryRequest): Promis
   checkNoRecovery(gate.keystore.keys().keyHistory);
   checkRecoveryPlace(request.out, gate.keystore.files);
   await gate.unlock(request.seedPassphrase);
-  const unrecorded = await gate.changeKeys(nameRecovery(await newRecovery(request.out, await request.newPassphrase())));
+  const unrecorded = await gate.changeKeys(async () =>
+    nameRecovery(await newRecovery(request.out, await request.newPassphrase())),
+  );
   return { history: historyOrEmpty(gate.keystore.keys()), unrecorded };
 }
 
@@ -40,11 +42,12 @@ export async function rotate(gate: Gate, request: RotationRequest): Promise<Keys
   const recovery = parseRecovery(request.recovery.value, request.recovery.file);
   checkRecoveryFits(recovery, historyOrEmpty(keystore.keys()));
   checkRecoveryPlace(request.out, keystore.files);
-  const passphrase = keystore.identity().encrypted ? await request.seedPassphrase() : undefined;
-  await gate.unlock(async () => passphrase as string);
-  const recoveryKey = await recovery.unlock(await request.passphrase());
-  const next = await newRecovery(request.out, await request.newPassphrase());
-  const change = await rotation({ recovery, recoveryKey, next, stolen: request.stolen, passphrase });
-  const unrecorded = await gate.changeKeys(change);
+  const unrecorded = await gate.changeKeys(async () => {
+    const passphrase = keystore.identity().encrypted ? await request.seedPassphrase() : undefined;
+    await gate.unlock(async () => passphrase as string);
+    const recoveryKey = await recovery.unlock(await request.passphrase());
+    const next = await newRecovery(request.out, await request.newPassphrase());
+    return rotation({ recovery, recoveryKey, next, stolen: request.stolen, passphrase });
+  });
   return { history: historyOrEmpty(keystore.keys()), unrecorded };
 }

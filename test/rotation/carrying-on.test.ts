@@ -5,9 +5,10 @@ import { expect, test, vi } from 'vitest';
 import { verifyCard, verifyKeyRecord } from '../../shared/formats/verifiers.ts';
 import { verifyDocument } from '../../shared/formats/verify.ts';
 import { rotation } from '../../swordsman/gate/key-changes.ts';
-import { initKeystore } from '../../swordsman/keystore/init.ts';
+import { changePassphrase, initKeystore } from '../../swordsman/keystore/init.ts';
 import { newRecovery, parseRecovery } from '../../swordsman/keystore/recovery-file.ts';
 import { KINDS } from '../../swordsman/kinds/registry.ts';
+import { makeRecovery, rotate as rotateAsOwner } from '../../swordsman/owner/rotation.ts';
 import { owner as meetingOwner } from '../meeting/support.ts';
 import { DID, emptyHome, gateOf, SEED, signedStore, swordsmanOf, testCard, verified } from '../support/keystore.ts';
 import { cli, serve, tempDir, tempFile } from '../support/world.ts';
@@ -173,7 +174,7 @@ test('after a crash or an error at any write of a rotation, one key signs and no
       fs.rmSync(path.join(crashed.files.folder, 'lock'), { recursive: true, force: true });
       throw Object.assign(new Error('injected'), { code: 'EIO', syscall: name });
     }
-    await intercepting(fail, () => gateOf(store).changeKeys(change));
+    await intercepting(fail, () => gateOf(store).changeKeys(async () => change));
     states.push({ store, saved: savedHistory() });
     reached = count >= step;
   }
@@ -202,4 +203,20 @@ test('a ledger that a repair left shorter than its last rotation can be rotated 
   const record = await evidence(swordsmanOf(store));
   expect(verifyDocument({ value: record }, { signer: DID, keyHistory: history }).standing).toBe('verified');
   expect((await verified(store)).ok).toBe(true);
+});
+
+test('a seed that is encrypted while a rotation waits for its owner is not replaced by a clear one', SLOW, async () => {
+  const store = await signedStore(0);
+  const [gate, file, passphrase] = [gateOf(store), path.join(tempDir(), 'one'), async () => 'passphrase'];
+  const asks = { passphrase, newPassphrase: passphrase, seedPassphrase: passphrase };
+  await makeRecovery(gate, { ...asks, out: file });
+  const rotating = rotateAsOwner(gate, {
+    ...asks,
+    out: `${file}-next`,
+    recovery: { file, value: JSON.parse(fs.readFileSync(file, 'utf8')) },
+    newPassphrase: () => changePassphrase(store.files, passphrase, passphrase).then(passphrase),
+    stolen: false,
+  });
+  await expect(rotating).rejects.toMatchObject({ code: 'busy' });
+  expect(gate.keystore.identity().encrypted).toBe(true);
 });

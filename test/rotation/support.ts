@@ -16,12 +16,12 @@ export function recoveryKey() {
 
 export async function giveRecovery(store) {
   const next = recoveryKey();
-  await gateOf(store).changeKeys(nameRecovery(next));
+  await gateOf(store).changeKeys(async () => nameRecovery(next));
   return next;
 }
 
 export async function rotate(store, { key, history }, stolen = false, next = recoveryKey()) {
-  await gateOf(store).changeKeys(await rotation({ recovery: openHistory(history), recoveryKey: key, next, stolen }));
+  await gateOf(store).changeKeys(() => rotation({ recovery: openHistory(history), recoveryKey: key, next, stolen }));
   return next;
 }
 

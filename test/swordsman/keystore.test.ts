@@ -1,12 +1,15 @@
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { createMage } from '../../mage/index.ts';
 import { DEFAULT_KEY } from '../../shared/formats/city/key.ts';
+import { copyOf } from '../rotation/support.ts';
 import {
   bareRecord,
   DID,
   emptyHome,
+  gateOf,
   keystore,
   SEED,
   signedStore,
@@ -15,7 +18,7 @@ import {
   testCard,
   verified,
 } from '../support/keystore.ts';
-import { cli, serve, tempDir, tempFile } from '../support/world.ts';
+import { cli, serve, tempDir, tempFile, tempTree } from '../support/world.ts';
 
 const evolve = async ({ env }, key, slug) =>
   (await createMage({ env }).call('key_evolve', { key, walk: [slug] })).body.key;
@@ -201,6 +204,7 @@ describe('a passphrase', () => {
     expect((await unlocked.ok('key_sign', { walk: ['harbour'] })).ledgerLength).toBe(2);
 
     expect((await phrase(['--remove'], 'wrong\n')).json.code).toBe('bad_passphrase');
+    expect((await phrase(['--remove', '--new-passphrase-file', file], `${PHRASE}\n`)).exitCode).toBe(2);
     await phrase(['--remove'], `${PHRASE}\n`);
     expect((await locked.ok('key_sign', { walk: ['harbour'] })).ledgerLength).toBe(3);
   });
@@ -227,5 +231,49 @@ describe('a passphrase', () => {
       prior: from.records[1].kappa,
       walks: 3,
     });
+  });
+});
+
+describe('a restore', () => {
+  const PIN = 'proxy/server/tool.json';
+  const [backup, secret] = [path.join(tempDir(), 'backup.age'), ['--passphrase-file', tempFile('passphrase')]];
+  const restore = async (to, ...more) => (await to.owner('restore', backup, '--json', ...secret, ...more)).json;
+  let from = {};
+  beforeAll(async () => {
+    from = await signedStore(2);
+    fs.cpSync(tempTree({ [PIN]: 'pinned' }), from.home, { recursive: true });
+    await from.owner('export', backup, ...secret);
+  });
+  const hasSecondDisk = fs.existsSync('/dev/shm') && fs.statSync('/dev/shm').dev !== fs.statSync(os.tmpdir()).dev;
+
+  test.runIf(hasSecondDisk)('works with the keystore on another disk than the pins', async () => {
+    const [to, disk] = [await emptyHome(), fs.mkdtempSync('/dev/shm/sov-')];
+    onTestFinished(() => fs.rmSync(disk, { recursive: true }));
+    fs.symlinkSync(disk, to.files.folder);
+    expect(await restore(to)).toMatchObject({ ok: true, ledgerLength: 2 });
+    expect(fs.readFileSync(path.join(to.home, PIN), 'utf8')).toBe('pinned');
+  });
+
+  test('of a lost identity keeps the later ledger, and the later policy with it', async () => {
+    const to = await copyOf(from);
+    await to.owner('policy', 'set', 'maxSignaturesPerMinute', '0');
+    fs.rmSync(to.files.identity);
+    expect(await restore(to)).toMatchObject({ ok: true, ledgerLength: 3 });
+    expect((await to.call('key_sign', { walk: ['market'] })).code).toBe('rate_limited');
+  });
+
+  test('with a checkpoint that cannot be compared leaves nothing that could sign', async () => {
+    const to = await emptyHome();
+    expect((await restore(to, '--checkpoint', tempFile('not a checkpoint'))).code).toBe('bad_checkpoint');
+    expect((await swordsmanOf(to)('key_sign', { walk: ['market'] })).code).toBe('no_identity');
+  });
+
+  test('signs nothing if the checkpoint is from after a repair that the backup lacks', async () => {
+    const [later, to] = [await copyOf(from), await emptyHome()];
+    later.setLines([...later.lines(), 'spoilt']);
+    await gateOf(later).repair();
+    const kept = tempFile((await later.owner('checkpoint')).stdout);
+    expect(await restore(to, '--checkpoint', kept)).toMatchObject({ ok: false, code: 'not_consistent' });
+    expect((await swordsmanOf(to)('key_sign', { walk: ['market'] })).code).toBe('history_alarm');
   });
 });

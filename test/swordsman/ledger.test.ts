@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
+import { copyOf } from '../rotation/support.ts';
 import {
   bareRecord,
   fill,
@@ -97,6 +98,22 @@ test('a backup that is copied over a running signer stops it, and the others', a
   fs.cpSync(backup, store.home, { recursive: true });
   for (const call of [running, swordsmanOf(store)])
     expect((await call('key_sign', { walk })).code).toBe('ledger_damaged');
+});
+
+test('a checkpoint from after a repair stops a copy that lacks it, and one from before stops nothing', async () => {
+  const store = await signedStore(2);
+  const copy = await copyOf(store);
+  const before = tempFile((await store.owner('checkpoint')).stdout);
+  store.setLines(store.lines().with(0, 'spoilt'));
+  await gateOf(store).repair();
+  const { checkpoint: after } = await swordsmanOf(store)('ledger_checkpoint');
+
+  expect((await verified(copy, after)).code).toBe('not_consistent');
+  expect((await copy.call('key_sign', { walk })).code).toBe('history_alarm');
+
+  const { exitCode, stdout } = await store.owner('verify', '--checkpoint', before);
+  expect([exitCode, stdout]).toEqual([1, expect.not.stringContaining('stopped')]);
+  expect(await swordsmanOf(store)('key_sign', { walk })).toHaveProperty('vta');
 });
 
 test('repair leaves a sound ledger alone', async () => {

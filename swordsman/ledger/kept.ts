@@ -1,0 +1,38 @@
+// Holds the ledger to a checkpoint that the owner kept elsewhere.
+import { sha256Hex } from '../../shared/crypto.ts';
+import { type Checkpoint, checkpointPayload } from '../../shared/formats/ledger/checkpoint.ts';
+import { sameHash } from '../../shared/formats/ledger/merkle.ts';
+import { endAlarm, KEPT_CHECKPOINT, raiseAlarm } from '../../shared/host/witness-files.ts';
+import { canonical } from '../../shared/json.ts';
+import type { Audit } from './audit.ts';
+
+export interface Mismatch {
+  code: 'not_consistent';
+  why: string;
+  /** False if a repair has given up the checkpoint's history already. */
+  signingStopped: boolean;
+}
+
+/**
+ * `audit` must have noted the root at the checkpoint's size. A mismatch stops signing, and only a match with that same
+ * checkpoint lets it go on, since a fork matches all of its own.
+ */
+export function holdToCheckpoint(keystore: string, kept: Checkpoint, audit: Audit): Mismatch | undefined {
+  const { chain, roots, origin, earlierOrigins } = audit;
+  const source = `${KEPT_CHECKPOINT}-${sha256Hex(canonical(checkpointPayload(kept))).slice(0, 16)}`;
+  const rootThen = roots.get(kept.size);
+  if (rootThen && sameHash(rootThen, kept.root)) {
+    endAlarm(keystore, source);
+    return undefined;
+  }
+  if (earlierOrigins.includes(kept.origin)) {
+    const why = 'The ledger does not extend that checkpoint, whose history a repair gave up.';
+    return { code: 'not_consistent', why, signingStopped: false };
+  }
+  const why = rootThen
+    ? `The ledger's first ${kept.size} entries are not those of the checkpoint.`
+    : `The ledger ends at entry ${chain.tree.size}, before the checkpoint's ${kept.size}: it was cut or restored.`;
+  // The ledger's origin and not the checkpoint's, which may come from a repair that this copy lacks.
+  raiseAlarm(keystore, { source, code: rootThen ? 'fork' : 'rollback', why, origin });
+  return { code: 'not_consistent', why, signingStopped: true };
+}
