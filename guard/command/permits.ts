@@ -117,6 +117,8 @@ export function applyPermits(analysis: Analysis): void {
   const running: Running[] = [];
   const owners = analysis.permits.filter(({ from }) => from === 'policy');
   let teamBudget = analysis.budget;
+  // Telling what is allowed draws on the reading's budget too, and an untrusted file allows nothing.
+  const allowsAny = analysis.permits.some(({ action }) => action === 'allow');
 
   /** A team's file has a budget of its own. If its length could end the reading, it would hide a denial further on. */
   function spendOnPermits(scope: Scope, words: number): void {
@@ -147,11 +149,11 @@ export function applyPermits(analysis: Analysis): void {
     spendOnPermits(scope, words.length);
     const call = callOf(words, input);
     reportStops(call, scope);
-    const pattern = allowingPattern(words, scope, input, running);
+    const pattern = allowsAny ? allowingPattern(words, scope, input, running) : undefined;
     running.push({ program: call.program, pattern });
     const output = judged(pattern !== undefined, () => run(words, scope, input));
     running.pop();
-    if (placesLink(call, scope)) analysis.made.add(SOME_LINK);
+    if (allowsAny && placesLink(call, scope)) analysis.made.add(SOME_LINK);
     return output;
   };
 }

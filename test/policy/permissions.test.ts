@@ -301,6 +301,12 @@ describe("a team's file", () => {
     expect((await judge(`echo ${'a '.repeat(8000)}; tool7`, {}, { team: long })).is).toBe('ask');
   });
 
+  test('takes nothing from the budget for reading a command merely by being there', async () => {
+    const deep = `${project}/${'folder/'.repeat(20)}app`;
+    const command = `echo x > f; echo ${'a '.repeat(25_000)}; rm -rf ~`;
+    expect((await judge(command, {}, { team, workingDir: deep, projectDir: deep })).is).toBe('deny');
+  });
+
   test('has its words repeated only once it is trusted', async () => {
     expect(JSON.stringify(await judge('npm test', {}, { team }))).not.toContain('Use make');
     expect((await judge('npm test', trusting, { team })).findings[0].reason).toContain('Use make.');
