@@ -5,13 +5,13 @@ const program = createProgram(
   'swordsman',
   'Holds the key, and signs what it has re-derived. With no command, it serves MCP on stdio.',
 );
+registerServe(program);
 
 // A client waits while this program starts, so serving does without the owner's commands.
 const args = process.argv.slice(2);
-const SERVING_FLAGS = ['--connect', '--toolsets', '--passphrase-file'];
-const serves = args[0] === 'serve' || args.every((word, at) => at % 2 === 1 || SERVING_FLAGS.includes(word));
+const takesValue = (word: string): boolean => program.options.some(({ long, required }) => required && long === word);
+const serves = args[0] === 'serve' || args.every((word, at) => at % 2 === 1 || takesValue(word));
 if (!serves) (await import('./swordsman/owner-commands.ts')).registerOwnerCommands(program);
-registerServe(program);
 
 groupCommands(program, {
   'See what your agents did': ['sessions', 'calls', 'show', 'share', 'forget'],

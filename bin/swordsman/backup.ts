@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
 import type { Keys } from '../../shared/formats/keys/keys.ts';
-import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
 import { checkNewFile } from '../../shared/host/disk.ts';
 import { askNewSecret } from '../../shared/host/secret-input.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
@@ -14,15 +14,7 @@ import { checkVacant } from '../../swordsman/keystore/init.ts';
 import { ownCheckpoint } from '../../swordsman/kinds/checkpoint.ts';
 import { rebuildPublicStore } from '../../swordsman/owner/actions.ts';
 import { checkpointIn } from './ledger.ts';
-import {
-  entries,
-  ownGate,
-  ownHost,
-  PASSPHRASE_FLAG,
-  type PassphraseFlag,
-  passphraseFrom,
-  withProgress,
-} from './owner.ts';
+import { entries, ownGate, ownHost, type PassphraseFlag, passphraseFrom, withProgress } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 

@@ -2,14 +2,14 @@
 import readline from 'node:readline';
 import type { Command } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
-import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
 import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
 import { visible } from '../../shared/text.ts';
 import type { Answer } from '../../swordsman/gate/consent.ts';
 import type { Gate } from '../../swordsman/gate/gate.ts';
 import type { Request } from '../../swordsman/kinds/consent/requests.ts';
 import { approveRequest, denyRequest, listRequests } from '../../swordsman/owner/actions.ts';
-import { ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate } from './owner.ts';
+import { ownGate, type PassphraseFlag, unlockedGate } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 

@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import { readDocument } from '../../shared/arguments/document.ts';
 import { keyIn } from '../../shared/arguments/key.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
 import { readInputDocument } from '../../shared/host/input.ts';
 import { askNewSecret, askSecret } from '../../shared/host/secret-input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
@@ -16,7 +16,7 @@ import type { Adoption } from '../../swordsman/kinds/key/sign.ts';
 import { KINDS } from '../../swordsman/kinds/registry.ts';
 import { adoptKey, saltKey } from '../../swordsman/owner/actions.ts';
 import { NO_RECOVERY, readStatus, type Status } from '../../swordsman/owner/status.ts';
-import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, passphraseFrom, unlockedGate } from './owner.ts';
+import { entries, ownGate, type PassphraseFlag, passphraseFrom, unlockedGate } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
+import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
 import { readInputDocument } from '../../shared/host/input.ts';
 import { sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { didOf, pinnedKey } from '../../shared/signer.ts';
 import { counted } from '../../shared/text.ts';
 import { checkImports } from '../../swordsman/kinds/claim/import.ts';
 import { importReceipts } from '../../swordsman/owner/actions.ts';
-import { ownHost, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate } from './owner.ts';
+import { ownHost, type PassphraseFlag, unlockedGate } from './owner.ts';
 
 async function importFrom(file: string, flags: JsonFlag & PassphraseFlag & { signer: string }): Promise<void> {
   const host = ownHost();

@@ -3,12 +3,12 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
 import { noteIn } from '../../shared/formats/ledger/checkpoint.ts';
-import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host/command.ts';
+import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report, wholeNumber } from '../../shared/host/command.ts';
 import { readInputDocument } from '../../shared/host/input.ts';
 import { say, sayFields, sayJson, sayOutcome } from '../../shared/host/terminal.ts';
 import { makeProof, repairKeystore, takeCheckpoint, writeProofFile } from '../../swordsman/owner/actions.ts';
 import { type LedgerVerdict, verifyLedger } from '../../swordsman/owner/verify.ts';
-import { entries, ownGate, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate, withProgress } from './owner.ts';
+import { entries, ownGate, type PassphraseFlag, unlockedGate, withProgress } from './owner.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 

@@ -16,8 +16,6 @@ export interface PassphraseFlag {
   passphraseFile?: string;
 }
 
-export { PASSPHRASE_FLAG } from '../../shared/host/command.ts';
-
 /** Reads the passphrase from a file if one was named, and otherwise asks. */
 export function passphraseFrom(file: string | undefined, label = 'Passphrase', ask = askSecret): () => Promise<string> {
   return async () => {

@@ -1,16 +1,8 @@
 import type { Command } from 'commander';
 import { embeddable } from '../../shared/formats/ledger/report-page.ts';
-import { wholeNumber } from '../../shared/host/command.ts';
+import { PASSPHRASE_FLAG, wholeNumber } from '../../shared/host/command.ts';
 import { makeReport, unlockIfWilling } from '../../swordsman/owner/report.ts';
-import {
-  entries,
-  ownGate,
-  PASSPHRASE_FLAG,
-  type PassphraseFlag,
-  passphraseFrom,
-  unlockedGate,
-  whileShowing,
-} from './owner.ts';
+import { entries, ownGate, type PassphraseFlag, passphraseFrom, unlockedGate, whileShowing } from './owner.ts';
 
 type Flags = PassphraseFlag & { limit: number; walks?: boolean };
 

@@ -5,7 +5,7 @@ import { CodedError, errnoOf } from '../../../shared/errors.ts';
 import { DECISIONS } from '../../../shared/formats/account/details.ts';
 import { shortName } from '../../../shared/formats/account/step.ts';
 import { embeddable } from '../../../shared/formats/ledger/report-page.ts';
-import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../../shared/host/command.ts';
+import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report, wholeNumber } from '../../../shared/host/command.ts';
 import { withPeriod } from '../../../shared/host/period-flags.ts';
 import { note, say, sayJson, sayOutcome } from '../../../shared/host/terminal.ts';
 import { withWithholding } from '../../../shared/host/withholding-flags.ts';
@@ -27,7 +27,7 @@ import { type Account, withAccount } from '../../../swordsman/owner/account/read
 import { findSession, listSessions, type SessionFilter } from '../../../swordsman/owner/account/sessions.ts';
 import { type ShareRequest, shareSession } from '../../../swordsman/owner/account/share.ts';
 import { canAsk, confirm } from '../../sovereign/confirm.ts';
-import { ownHost, PASSPHRASE_FLAG, type PassphraseFlag, unlockedGate } from '../owner.ts';
+import { ownHost, type PassphraseFlag, unlockedGate } from '../owner.ts';
 import { sessionLines, timeline } from './lines.ts';
 import { showLines } from './show.ts';
 

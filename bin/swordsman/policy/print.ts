@@ -2,13 +2,13 @@
 import type { Command } from 'commander';
 import { type Permission, subjectOf } from '../../../guard/permissions/schema.ts';
 import type { TeamPolicy } from '../../../guard/permissions/team.ts';
-import { JSON_FLAG, type JsonFlag } from '../../../shared/host/command.ts';
+import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG } from '../../../shared/host/command.ts';
 import { say, sayOutcome } from '../../../shared/host/terminal.ts';
 import { canonical } from '../../../shared/json.ts';
 import { visible } from '../../../shared/text.ts';
 import type { Difference } from '../../../swordsman/keystore/policy.ts';
 import type { Edited } from '../../../swordsman/owner/policy.ts';
-import { PASSPHRASE_FLAG, type PassphraseFlag } from '../owner.ts';
+import type { PassphraseFlag } from '../owner.ts';
 
 export type Flags = JsonFlag & PassphraseFlag;
 
