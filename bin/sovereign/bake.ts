@@ -7,7 +7,7 @@ import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { createProgress, note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
-import { counted, printable, someLines } from '../../shared/text.ts';
+import { counted, printable, shellWord, someLines } from '../../shared/text.ts';
 
 function noteNotices(label: string, notices: FileNotice[]): void {
   for (const { file, reason } of notices) note(`${label} ${file}: ${reason}`);
@@ -27,12 +27,12 @@ function sayReport({ out, pages, postured, links, sites, changes, skipped, warni
   sayOutcome(true, `Baked ${counted(pages, 'page')} with ${counted(links, 'link')} into ${out}`);
   sayFields({
     sites: sites.map((site) => `${site.id} (${site.pages})`).join(', '),
-    postured,
+    postured: postured || null,
     skipped: skipped.length || null,
     warnings: warnings.length || null,
   });
   sayChanges(changes);
-  say('To search it, set AGENTPRIVACY_GUIDE_SITE to that folder for both servers.');
+  say(`To give it to your agent, run: sovereign setup --bake ${shellWord(out)}`);
 }
 
 async function bakeOnce(source: string, flags: Flags): Promise<BakeReport> {
@@ -102,7 +102,7 @@ async function run(source: string, flags: Flags): Promise<void> {
 export function register(program: Command): void {
   program
     .command('bake')
-    .description('turn notes or a wiki into a knowledge base that the servers can walk')
+    .description('turn notes or a wiki into a snapshot that your agent can search and cite')
     .argument('<SOURCE>', 'a Markdown folder or Obsidian vault, or a FedWiki farm, site or export file')
     .requiredOption('--out <DIR>', 'a new or empty folder, or an earlier bake to replace')
     .option('--watch', 'keep running, and bake again whenever SOURCE changes')

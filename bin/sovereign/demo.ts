@@ -36,8 +36,8 @@ function createNarrator(aloud: boolean): Narrator & { steps: DemoStep[] } {
 
 function sayResult({ sigil, did, page }: DemoResult): void {
   say('');
-  const check = `node ${shellWord(commandPath('mage'))} verify ${shellWord(sigil ?? '')}`;
-  if (sigil) sayFields({ 'Sealed sigil': sigil, 'Signed by': did, 'Check it': check, 'Open in a browser': page });
+  const check = `node ${shellWord(commandPath('mage'))} verify ${shellWord(page ?? sigil ?? '')} --signer ${did}`;
+  if (sigil) sayFields({ 'Open in a browser': page, 'Sealed sigil': sigil, 'Signed by': did, 'Check it': check });
   else say('Nothing was signed. Leave out --no-sign to see the Swordsman at work.');
 }
 
@@ -53,7 +53,7 @@ async function demo(flags: DemoOptions & JsonFlag): Promise<void> {
 export function register(program: Command): void {
   program
     .command('demo')
-    .description('run both servers with a throwaway key: a walk, a claim and tool calls signed, and forgeries refused')
+    .description('run both servers with a throwaway key: calls guarded, quotes checked, and forgeries refused')
     .option('--sign', 'sign, seal and verify (the default)')
     .option('--no-sign', 'stop before signing')
     .option('--meet', 'instead, two owners find what they share, sign a relationship and pass a sealed key')

@@ -1,11 +1,11 @@
-import path from 'node:path';
 import { citeAndSign } from './citation.ts';
 import { scoreAndSign } from './claim.ts';
+import { folderFor, freePath } from './files.ts';
 import { guardCalls } from './guard.ts';
 import { meet } from './meet.ts';
 import { type Narrator, type Owner, withOwner } from './owner.ts';
 import { recordSession } from './session.ts';
-import { foolTheMage, freeName, signAndSeal, walkPages } from './walk.ts';
+import { foolTheMage, search, signAndSeal, walkPages } from './walk.ts';
 
 export interface DemoOptions {
   sign?: boolean;
@@ -27,17 +27,18 @@ export interface DemoResult {
 async function runAlone(owner: Owner, tell: Narrator, { sign = true, query, out }: DemoOptions): Promise<DemoResult> {
   tell.act('Two servers start, with a throwaway key.');
   tell.step('start', `Mage: process ${owner.mage.pid}. Swordsman: process ${owner.swordsman.pid}.`);
-  const walked = await walkPages(owner, tell, query);
-  const { kappa } = walked.key;
-  if (!sign) return { signed: false, kappa };
-  const sigil = await signAndSeal(owner, tell, walked, out);
-  await foolTheMage(owner, tell, walked);
-  await citeAndSign(owner, tell, query);
-  await scoreAndSign(owner, tell);
+  if (!sign) return { signed: false, kappa: (await walkPages(owner, tell, query)).key.kappa };
+  // A query or a bake that finds nothing must fail before any file is left behind.
+  await search(owner, query, 1);
+  const folder = folderFor(out);
+  const page = await recordSession(owner, tell, freePath(folder, 'session', '.html'));
   await guardCalls(owner, tell);
-  const folder = path.dirname(sigil);
-  const page = await recordSession(owner, tell, path.join(folder, freeName(folder, 'session', '.html')));
-  return { signed: true, kappa, did: owner.did, sigil, page };
+  await citeAndSign(owner, tell, query);
+  const walked = await walkPages(owner, tell, query);
+  const sigil = await signAndSeal(owner, tell, walked, folder);
+  await foolTheMage(owner, tell, walked);
+  await scoreAndSign(owner, tell);
+  return { signed: true, kappa: walked.key.kappa, did: owner.did, sigil, page };
 }
 
 function runMeeting(a: Owner, tell: Narrator, { query, out }: DemoOptions): Promise<DemoResult> {

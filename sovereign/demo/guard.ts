@@ -9,8 +9,8 @@ export async function guardCalls({ mage, swordsman, did }: Owner, tell: Narrator
     const record = await ask<EvidenceRecord>(swordsman, 'issue_evidence', { ...call, caller: { agent_id: 'demo' } });
     expect(record.verdict === verdict, `${what} would be ${verdict}`);
     chain.push(record);
-    const [found] = record.findings;
-    tell.step(step, `${what}: ${verdict}${found ? ` by ${found.rule}` : ''}, as ${short(record.evidence_hash)}`);
+    const rules = record.findings.map(({ rule }) => rule).join(' and ');
+    tell.step(step, `${what}: ${verdict}${rules && ` by ${rules}`}, as ${short(record.evidence_hash)}`);
   }
 
   const shell = (command: string): object => ({ tool: 'Bash', arguments: { command } });

@@ -4,8 +4,9 @@ import { type StampedKey, walkedElements } from '../../shared/formats/city/key.t
 import type { KeyRecord } from '../../shared/formats/city/record.ts';
 import type { Verdict } from '../../shared/formats/verdict.ts';
 import { counted } from '../../shared/text.ts';
+import { folderFor, keepSigil } from './files.ts';
 import { ask, expect, type Narrator, type Owner, refusal, short } from './owner.ts';
-import { keep, search } from './walk.ts';
+import { search } from './walk.ts';
 
 interface Message {
   path: string;
@@ -87,5 +88,5 @@ export async function meet(a: Owner, b: Owner, tell: Narrator, query: string, ou
   expect(![...elements, ...slugs].some((secret) => sent.includes(secret)), 'no message would name a page');
   await Promise.all([a, b].map(({ command }) => command('verify')));
   tell.step('ledgers', 'both verify, and no message held a slug or an element');
-  return keep(fs.readFileSync(opened.path), out);
+  return keepSigil(fs.readFileSync(opened.path), folderFor(out));
 }

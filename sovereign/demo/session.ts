@@ -60,6 +60,6 @@ export async function recordSession(owner: Owner, tell: Narrator, out: string): 
     signer: owner.did,
   });
   expect(verdict.standing === 'verified' && verdict.calls === CALLS.length, "the session's page would verify");
-  tell.step('session page', 'the Mage checks that it holds every recorded call, with the signer pinned');
+  tell.step('session page', 'the Mage checks that it holds every recorded call, and who signed it');
   return file;
 }

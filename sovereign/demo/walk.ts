@@ -1,16 +1,12 @@
 // The signed walk, and what becomes of a Mage that is talked into cheating.
-import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
 import { digestOf } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { type StampedKey, stamp } from '../../shared/formats/city/key.ts';
 import type { KeyRecord } from '../../shared/formats/city/record.ts';
 import type { Walk } from '../../shared/formats/city/walk.ts';
 import type { KeyRecordVerdict } from '../../shared/formats/verifiers.ts';
-import { writeNewFile } from '../../shared/host/files.ts';
-import { absolutePath } from '../../shared/host/settings.ts';
 import { counted, quoted } from '../../shared/text.ts';
+import { keepSigil } from './files.ts';
 import { ask, expect, type Narrator, type Owner, refusal, short } from './owner.ts';
 
 const WALK_NAME = 'demo walk';
@@ -19,7 +15,6 @@ interface Page {
   site: string;
   slug: string;
   title: string;
-  vertex: number;
 }
 
 interface Evolved {
@@ -44,40 +39,32 @@ export async function search(
 
 export async function walkPages(owner: Owner, tell: Narrator, query: string): Promise<Walked> {
   const { mage } = owner;
-  tell.act('The Mage reads and proposes. It holds no secret.');
+  tell.act('The Mage proposes a walk: a list of the pages that it read. It holds no secret.');
   const { hits, matched } = await search(owner, query, 5);
   const [best] = hits;
   tell.step('search', `${quoted(query)} matches ${counted(matched, 'page')}`);
 
   const start = { site: best.site, slug: best.slug };
   const { weave } = await ask<{ weave: string[] }>(mage, 'guide_page', start);
-  tell.step('read', `${quoted(best.title)}, at vertex ${best.vertex}, with ${counted(weave.length, 'link')}`);
+  tell.step('read', `${quoted(best.title)}, with ${counted(weave.length, 'link')}`);
 
   const { neighbours } = await ask<{ neighbours: (Page & { resolved: boolean })[] }>(mage, 'guide_neighbours', start);
   const onward = neighbours.filter(({ resolved, slug }) => resolved && hits.every((hit) => hit.slug !== slug));
   const route = [best, ...onward.slice(0, 1), ...hits.slice(1)];
-  tell.step('walk', `${counted(route.length, 'page')}: ${route.map(({ vertex }) => `V${vertex}`).join(' → ')}`);
+  tell.step('walk', `${counted(route.length, 'page')}: ${route.map(({ slug }) => slug).join(' → ')}`);
 
   const pages = route.map(({ site, slug }) => ({ site, slug }));
   const { key, walk } = await ask<Evolved>(mage, 'key_evolve', { walk: pages, name: WALK_NAME });
-  tell.step('evolve', `the City Key is now ${short(key.kappa)}`);
+  tell.step('evolve', `the City Key, which holds all your walks, is now ${short(key.kappa)}`);
   return { key, walk, pages };
 }
 
-/** Saves the image as sigil.png, or under the next free name. */
-export function keep(png: Uint8Array, out: string | undefined): string {
-  const folder = out === undefined ? fs.mkdtempSync(path.join(os.tmpdir(), 'sovereign-demo-')) : absolutePath(out);
-  return writeNewFile(folder, freeName(folder, 'sigil', '.png'), '.png', png);
-}
-
-/** An earlier run's files are kept. */
-export function freeName(folder: string, stem: string, ending: string): string {
-  let name = stem + ending;
-  for (let n = 2; fs.existsSync(path.join(folder, name)); n++) name = `${stem}-${n}${ending}`;
-  return name;
-}
-
-export async function signAndSeal(owner: Owner, tell: Narrator, { key, pages }: Walked, out?: string): Promise<string> {
+export async function signAndSeal(
+  owner: Owner,
+  tell: Narrator,
+  { key, pages }: Walked,
+  folder: string,
+): Promise<string> {
   const { mage, swordsman, did } = owner;
   tell.act('The Swordsman derives it again, records it, and only then signs.');
   const request = { walk: pages, name: WALK_NAME, kappa: key.kappa };
@@ -87,8 +74,8 @@ export async function signAndSeal(owner: Owner, tell: Narrator, { key, pages }: 
 
   const { png } = await swordsman.call('sigil_seal', { size: 1024 });
   expect(png, 'sigil_seal would return an image');
-  const file = keep(png, out);
-  tell.step('seal', 'a picture that carries the key and its signed record');
+  const file = keepSigil(png, folder);
+  tell.step('seal', 'a sigil: a picture that carries the City Key and its signed record');
 
   const verdict = await ask<KeyRecordVerdict>(mage, 'key_verify', { vta: file, signer: did });
   expect(verdict.ok && verdict.keyMatches, 'the sealed sigil would verify');
@@ -98,6 +85,7 @@ export async function signAndSeal(owner: Owner, tell: Narrator, { key, pages }: 
 
 export async function foolTheMage({ mage, swordsman, command }: Owner, tell: Narrator, signed: Walked): Promise<void> {
   tell.act('Now a hostile page fools the Mage. Each forgery is correctly hashed.');
+  const before = await command('verify');
   const { key: next, walk } = await ask<Evolved>(mage, 'key_evolve', { key: signed.key, walk: signed.pages });
   const { key: fork } = await ask<Evolved>(mage, 'key_evolve', { walk: signed.pages, name: 'another past' });
   const steps = walk.steps.map((step, i) => (i === 0 ? { ...step, slug: 'i-agree-to-pay' } : step));
@@ -113,6 +101,6 @@ export async function foolTheMage({ mage, swordsman, command }: Owner, tell: Nar
     tell.step(step, detail, code);
   }
   const { entries } = await command('verify');
-  expect(entries === 1, 'no forgery would reach the ledger');
-  tell.step('ledger', 'it verifies, and holds only the honest entry');
+  expect(entries === before.entries, 'no forgery would reach the ledger');
+  tell.step('ledger', 'it verifies, and holds none of the three');
 }

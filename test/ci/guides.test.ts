@@ -6,6 +6,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { commandPath } from '../../shared/host/settings.ts';
 import { cli, serve, tempDir, tempFile, tempTree } from '../support/world.ts';
+import { machineWith } from './real/machine.ts';
 
 const bin = tempDir();
 for (const name of ['mage', 'swordsman', 'sovereign']) fs.symlinkSync(commandPath(name), path.join(bin, name));
@@ -81,17 +82,26 @@ test('guard an agent, find its denied command, give proof, and share rules', asy
   expect(await type(blocksOf('give-proof').join(''))).toContain('✓ The session report verifies');
 });
 
-test('cite my notes', async () => {
-  const { home, env, type, setUp } = await newUser({ 'notes/Returns.md': 'A lamp can be returned within 30 days.' });
-  await setUp();
+test('with the real Claude Code: a denial in the account, its page and a citation', { timeout: 600_000 }, async () => {
+  const { client, write, run, ours, play, swordsman } = await machineWith('claude-code');
+  const commands = ['mage', 'swordsman', 'sovereign'].map((name) => `${name}() { ${ours(name).join(' ')} "$@"; }\n`);
+  const type = async (text) => (await run(['bash', '-ec', commands.join('') + text], { reject: true })).stdout;
   const [prepare, check] = blocksOf('cite-my-notes');
-  await type(prepare);
+  write('notes/Returns.md', 'A lamp can be returned within 30 days.');
+  await type(blocksOf('guard-my-agent')[0] + prepare);
 
-  const entry = JSON.parse(fs.readFileSync(path.join(home, '.claude.json'), 'utf8')).mcpServers.swordsman;
-  const swordsman = await serve('swordsman', { ...env, ...entry.env });
-  const call = new Function('citation_sign', `return ${blocksOf('cite-my-notes', 'js')[0]}`);
-  env.FILE = (await call((input) => swordsman.ok('citation_sign', input))).path;
-  expect(await type(check)).toContain('unchanged');
+  const denied = /ask your agent to run `(.+?)`/.exec(fs.readFileSync('docs/guard-my-agent.md', 'utf8'))[1];
+  const cite = new Function('citation_sign', `return ${blocksOf('cite-my-notes', 'js')[0]}`);
+  const { heard } = await play([
+    client.shell(denied),
+    cite((input) => client.mcp('swordsman', 'citation_sign', input)),
+  ]);
+  expect(await type(blocksOf('see-what-it-did')[0])).toContain(`denied      Bash   ${denied}`);
+
+  const { did } = JSON.parse((await swordsman('status', '--json')).stdout);
+  const known = `DID=${did} FILE=${/\/[\w./-]+\/citation-\w+\.json/.exec(heard[1])[0]}\n`;
+  expect(await type(known + blocksOf('give-proof').join(''))).toMatch(/✓ The session report verifies.*denied +1/s);
+  expect(await type(known + check)).toMatch(/✓ The citation verifies.*Today: unchanged/s);
 });
 
 test.each([

@@ -22,7 +22,8 @@ function* block(title: string, text: string, whole?: Whole): Generator<string> {
 }
 
 function decisionOf({ decision, unjudged, details, outcome }: RecordedCall): string {
-  if (unjudged) return 'none: the guard did not see this call, and the client told of it afterwards';
+  if (unjudged)
+    return 'none: it was not judged, and the client told of it afterwards, as it does of calls to our own servers';
   if (details?.approved) return 'allowed, once, by the owner';
   if (details?.wouldHave) return `allowed by audit mode; it would have been ${details.wouldHave}`;
   if (decision === 'denied' && outcome) return 'denied, but the client RAN it';
