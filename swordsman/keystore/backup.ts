@@ -41,7 +41,7 @@ type Header = z.output<typeof headerSchema>;
 const FOLDERS = ['swordsman', 'proxy'];
 const LEDGER = 'swordsman/ledger.jsonl';
 /** What stands in the header, is rebuilt, or belongs to running processes. Any other file is carried. */
-const LEFT_OUT = /^swordsman\/(identity\.json|policy\.json|derived|locks?|run|requests|probe-\w+)(\/|$)|\.draft(\/|$)/;
+const LEFT_OUT = /^swordsman\/(identity\.json|policy\.json|derived|lock|run|requests|probe-\w+)(\/|$)|\.draft(\/|$)/;
 
 const isCarried = (name: string): boolean => FOLDERS.includes(name.split('/')[0] as string) && !LEFT_OUT.test(name);
 const draftName = (file: string): string => `${file}.${randomBytes(4).toString('hex')}.draft`;
