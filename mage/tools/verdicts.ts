@@ -9,12 +9,19 @@ const fits = (value: unknown): boolean => Buffer.byteLength(JSON.stringify(value
 const brief = (lines: string[] | undefined): string[] | undefined =>
   lines && someLines(lines).map((line) => shortened(line, MAX_LINE));
 
+/** A fact such as a card's name is a stranger's text of any length, even in a verdict that failed. */
+function withShortFacts<Given extends Verdict>(verdict: Given): Given {
+  const endless = Object.entries(verdict).filter(([, fact]) => typeof fact === 'string' && !fits(fact));
+  return { ...verdict, ...Object.fromEntries(endless.map(([name, fact]) => [name, shortened(fact, MAX_LINE)])) };
+}
+
 export function verdictReply<Given extends Verdict>(verdict: Given): Given {
-  if (!verdict.ok || fits(verdict)) return verdict;
+  if (fits(verdict)) return verdict;
+  if (!verdict.ok) return withShortFacts(verdict);
   const notice =
     'The payload is too long for a reply, and lists are cut short. "mage verify FILE --json" prints it all.';
   return {
-    ...verdict,
+    ...withShortFacts(verdict),
     summary: verdict.summary && shortened(verdict.summary, MAX_LINE),
     says: brief(verdict.says),
     notices: [...(verdict.notices ?? []), notice],

@@ -2,7 +2,17 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { bareRecord, DID, hashOf, keystore, PUBLIC_KEY, SEED, stamped, testCard } from '../support/keystore.ts';
+import {
+  bareRecord,
+  DID,
+  hashOf,
+  keystore,
+  PUBLIC_KEY,
+  SEED,
+  signAsTestKey,
+  stamped,
+  testCard,
+} from '../support/keystore.ts';
 import { cli, serve, tempDir, tempFile } from '../support/world.ts';
 
 let [store, mage, key] = [];
@@ -208,6 +218,15 @@ test('card_verify checks the signed members', async () => {
     displayName: 'Test ⚔',
   });
   expect((await mage.ok('card_verify', { card: { ...testCard(), trustTier: 'dragon' } })).ok).toBe(false);
+});
+
+test("card_verify cuts a stranger's endless name short, whether or not the card verifies", async () => {
+  const { signature, ...named } = { ...testCard(), displayName: 'x'.repeat(100_000) };
+  const own = signAsTestKey(JSON.stringify(named)).toString('hex');
+  for (const given of [own, signature]) {
+    const reply = await mage.ok('card_verify', { card: { ...named, signature: given } });
+    expect([reply.ok, JSON.stringify(reply).length < 2000]).toEqual([given === own, true]);
+  }
 });
 
 test('compare_plain counts lit and walked vertices, and shared pages', async () => {
