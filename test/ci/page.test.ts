@@ -416,7 +416,7 @@ test("after a theft, a session's page names both keys, and a history dropped on 
   expect([await banner(page), await numbers(page)]).toEqual([expect.stringContaining('reported stolen'), []]);
 });
 
-test("a session's page meets a witness policy once it is made again after a push", async () => {
+test("a session's page meets a witness policy once it is made again after a push, though the ledger has grown", async () => {
   const [store, witness] = [await busySession(), await standIn()];
   await cli('sovereign', ['witness', 'add', 'w', witness.url, '--key', witness.key], store.env);
   const { file, json } = await writeReport(store, ['--session', 'last']);
@@ -426,6 +426,7 @@ test("a session's page meets a witness policy once it is made again after a push
   expect(await banner(page)).toContain('Ask for a new report, made after');
 
   await cli('sovereign', ['witness', 'push'], store.env);
+  await store.agent('another').run('ls');
   expect(await give(page, (await writeReport(store, ['--session', json.session])).page)).toBe('verified');
   expect(await banner(page)).toMatch(/Witnessed by W, no later than \d{4}-/);
   expect(await banner(page)).not.toContain('Not signed');
