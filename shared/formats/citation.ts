@@ -63,7 +63,7 @@ export const commitmentFormat = statementFormat({
   summary: ({ hash }) => `${String(hash).slice(0, 23)}…`,
 });
 
-export const OWN_WORDS = "The answer is the agent's own words, which nobody checked. Only the quotes were checked.";
+const OWN_WORDS = "The answer is the agent's own words, which nobody checked. Only the quotes were checked.";
 
 /** Where a quote is from, in one line. */
 export function placeOf({ title, heading, url, source, site, slug }: JsonObject): string {

@@ -91,7 +91,7 @@ export function recordIn({ value, png }: Document): { record: unknown; keys: unk
 }
 
 /** A line for each of the newest walks, with its pages. */
-export function walksInWords(key: CityKey): string[] {
+function walksInWords(key: CityKey): string[] {
   const lines = stepsOf(key).map((steps, index) => {
     const walk = walksOf(key)[index];
     const name = isObject(walk) && typeof walk.name === 'string' ? `, ${quoted(walk.name)}` : '';

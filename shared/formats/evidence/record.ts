@@ -6,7 +6,7 @@ import { SPKI_PREFIX } from '../../signer.ts';
 import type { Conclusion } from './conclusion.ts';
 
 export const EVIDENCE_TYPE = 'ccs.tool_call.verification';
-export const EVIDENCE_VERSION = '1.2.13';
+const EVIDENCE_VERSION = '1.2.13';
 /** The version of what we add to CCS's members. */
 export const EVIDENCE_PROFILE = 'sovereign-suite.evidence/1';
 

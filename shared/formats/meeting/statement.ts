@@ -8,12 +8,12 @@ import { didField, digestField, hexField, timeField } from '../shape.ts';
 import { type StatementOf, statementFormat } from '../statement.ts';
 import type { VerifyOptions } from '../trust.ts';
 
-export const ADDRESS = 'sovereign-suite.carrier-address/1';
-export const CARRIER = 'sovereign-suite.carrier/1';
+const ADDRESS = 'sovereign-suite.carrier-address/1';
+const CARRIER = 'sovereign-suite.carrier/1';
 export const PSI_OFFER = 'sovereign-suite.psi-offer/1';
 export const PSI_REPLY = 'sovereign-suite.psi-reply/1';
 export const PSI_FINISH = 'sovereign-suite.psi-finish/1';
-export const ATTESTATION = 'sovereign-suite.attestation/1';
+const ATTESTATION = 'sovereign-suite.attestation/1';
 
 /** No policy can raise a set's size past this. */
 export const MAX_SET = 1024;
