@@ -32,21 +32,29 @@ export function positionsOf({ positions, positionStarts }: Index, term: number):
   return positions.subarray(positionStarts[term], positionStarts[term + 1]);
 }
 
+/** One edit changes a length by at most one, and leaves so many letters as they were at the start or at the end. */
+const keptOf = (length: number): number => Math.max(1, (length - 1) >> 1);
+
+/** A hash of a length, and of the letters from `start` that a text of that length keeps. */
+function keyOf(text: string, start: number, length: number): number {
+  let hash = length;
+  for (let i = 0; i < keptOf(length); i++) hash = (hash * 31 + text.charCodeAt(start + i)) & 0x3fffffff;
+  return hash;
+}
+
 /** Finds the places in `texts` that are one edit from a text of three letters or more. */
 export function typoFinder(texts: string[]): (typed: string) => number[] {
-  // One edit changes the length by at most one, and leaves the first letter or the last as it was.
-  const keyOf = (length: number, letter: number): number => length * 0x10000 + letter;
-  const [byFirst, byLast] = [new Map<number, number[]>(), new Map<number, number[]>()];
+  const [byStart, byEnd] = [new Map<number, number[]>(), new Map<number, number[]>()];
   texts.forEach((text, i) => {
-    addTo(byFirst, keyOf(text.length, text.charCodeAt(0)), i);
-    addTo(byLast, keyOf(text.length, text.charCodeAt(text.length - 1)), i);
+    addTo(byStart, keyOf(text, 0, text.length), i);
+    addTo(byEnd, keyOf(text, text.length - keptOf(text.length), text.length), i);
   });
   return (typed) => {
     const found = new Set<number>();
     for (let length = typed.length - 1; length <= typed.length + 1; length++) {
-      const sameFirst = byFirst.get(keyOf(length, typed.charCodeAt(0)));
-      const sameLast = byLast.get(keyOf(length, typed.charCodeAt(typed.length - 1)));
-      for (const places of [sameFirst, sameLast]) {
+      const sameStart = byStart.get(keyOf(typed, 0, length));
+      const sameEnd = byEnd.get(keyOf(typed, typed.length - keptOf(length), length));
+      for (const places of [sameStart, sameEnd]) {
         for (const i of places ?? []) if (oneEditApart(typed, texts[i] as string)) found.add(i);
       }
     }

@@ -6,6 +6,8 @@ import { guideAt } from '../../bake/guide.ts';
 import { INDEX_FILE } from '../../bake/layout.ts';
 import { decodeIndex } from '../../bake/search/format.ts';
 import { searchOf } from '../../bake/search/index.ts';
+import { typoFinder } from '../../bake/search/lookup.ts';
+import { oneEditApart } from '../../bake/spelling.ts';
 import { baked } from './support.ts';
 
 const NOTES = {
@@ -151,4 +153,14 @@ test.each([
   for (const query of ['the moon', 'object lang']) {
     expect(brief(searchOf(guideAt(out)())(query, 9))).toEqual(brief(search(query, 9)));
   }
+});
+
+test('the index of typos finds all that comparing every word would', () => {
+  const word = (minLength) => fc.string({ unit: fc.constantFrom('a', 'b'), minLength, maxLength: 8 });
+  fc.assert(
+    fc.property(fc.array(word(0), { minLength: 300, maxLength: 300 }), word(3), (words, typed) => {
+      const expected = words.flatMap((other, i) => (oneEditApart(typed, other) ? i : []));
+      expect(typoFinder(words)(typed).sort((a, b) => a - b)).toEqual(expected);
+    }),
+  );
 });
