@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { isCredential, isSensitive } from '../../guard/paths.ts';
-import { allow, contains, isShown, keepLinks, type Mounts, realPath } from './mounts.ts';
+import { allow, contains, isLink, isShown, keepLinks, type Mounts, realPath } from './mounts.ts';
 
 /** Not /run, /var or /srv, where services keep their sockets. */
 const SYSTEM = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix/store /sys /etc/resolv.conf'.split(' ');
@@ -41,9 +41,7 @@ function isSettings(file: string, home: string): boolean {
 
 /** Tools that keep dot files in one folder link them from here too. */
 function linksInConfig(home: string): string[] {
-  return ['.config', '.config/git']
-    .flatMap((name) => entriesOf(path.join(home, name)))
-    .filter((file) => fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink());
+  return ['.config', '.config/git'].flatMap((name) => entriesOf(path.join(home, name))).filter(isLink);
 }
 
 export function showSystemAndHome(mounts: Mounts, home: string): void {

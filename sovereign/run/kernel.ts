@@ -3,15 +3,23 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 
+interface Processor {
+  audit: number;
+  ioctl: number[];
+  fcntl: number[];
+  kill: number[];
+  keyring: number[];
+}
+
 /** Each processor's audit number and system calls, with those of the 32-bit programs that it also runs. */
-const PROCESSORS: Record<string, { audit: number; ioctl: number[]; kill: number[]; keyring: number[] }[]> = {
+const PROCESSORS: Record<string, Processor[]> = {
   x64: [
-    { audit: 0xc000003e, ioctl: [16], kill: [62], keyring: [248, 249, 250] },
-    { audit: 0x40000003, ioctl: [54], kill: [37], keyring: [286, 287, 288] },
+    { audit: 0xc000003e, ioctl: [16], fcntl: [72], kill: [62], keyring: [248, 249, 250] },
+    { audit: 0x40000003, ioctl: [54], fcntl: [55, 221], kill: [37], keyring: [286, 287, 288] },
   ],
   arm64: [
-    { audit: 0xc00000b7, ioctl: [29], kill: [129], keyring: [217, 218, 219] },
-    { audit: 0x40000028, ioctl: [54], kill: [37], keyring: [309, 310, 311] },
+    { audit: 0xc00000b7, ioctl: [29], fcntl: [25], kill: [129], keyring: [217, 218, 219] },
+    { audit: 0x40000028, ioctl: [54], fcntl: [55, 221], kill: [37], keyring: [309, 310, 311] },
   ],
 };
 
@@ -37,6 +45,8 @@ const GROUP_SIGNALS = [
   'SIGTTOU',
   'SIGWINCH',
 ] as const;
+/** It would choose the signal that a terminal in O_ASYNC mode sends to that same group. */
+const F_SETSIG = 10;
 
 // Classic BPF over `struct seccomp_data`, as seccomp(2) describes. A jump counts the instructions that it skips.
 type Instruction = [code: number, ifTrue: number, ifFalse: number, operand: number];
@@ -56,7 +66,7 @@ export function systemCallFilter(): Buffer {
   const toOwnGroup = [load(SECOND_ARGUMENT), ...when(signals, [ALLOW]), DENY];
   const program = [
     load(PROCESSOR),
-    ...(PROCESSORS[process.arch] ?? []).flatMap(({ audit, ioctl, kill, keyring }) =>
+    ...(PROCESSORS[process.arch] ?? []).flatMap(({ audit, ioctl, fcntl, kill, keyring }) =>
       when(
         [audit],
         [
@@ -64,6 +74,7 @@ export function systemCallFilter(): Buffer {
           ...denyFrom(X32),
           ...when(keyring, [DENY]),
           ...when(ioctl, [load(SECOND_ARGUMENT), ...when(TYPING, [DENY]), ALLOW]),
+          ...when(fcntl, [load(SECOND_ARGUMENT), ...when([F_SETSIG], [DENY]), ALLOW]),
           ...when(kill, [load(FIRST_ARGUMENT), ...when([0], toOwnGroup), ALLOW]),
           ALLOW,
         ],

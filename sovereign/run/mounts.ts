@@ -34,6 +34,14 @@ export function realPath(file: string): string | undefined {
   }
 }
 
+export function isLink(file: string): boolean {
+  try {
+    return fs.lstatSync(file).isSymbolicLink();
+  } catch {
+    return false;
+  }
+}
+
 /** Where a file is or would be, with the links above it followed. It may itself be a link. */
 export function placeOf(file: string): string {
   const parent = path.dirname(file);

@@ -12,6 +12,7 @@ import {
   allow,
   contains,
   foldersUpTo,
+  isLink,
   isShown,
   type Mounts,
   placeOf,
@@ -96,8 +97,15 @@ function keepAdditionsPrivate(mounts: Mounts, folder: string, project: string): 
   for (const file of entriesOf(folder)) if (!leavesProject(project, file)) allow(mounts, 'read', file);
 }
 
-function hideOurSecrets(mounts: Mounts, { home, privateFolders, exports, publicStore }: Settings): void {
-  allow(mounts, 'private', home);
+/** A link cannot be mounted over, and a folder put in its place would replace all that is guarded beyond it. */
+function linksAbove(guarded: Guarded[], mounts: Mounts): Guarded[] {
+  return [...new Set(guarded.flatMap((one) => foldersUpTo('/', path.dirname(one.path))))]
+    .map(placeOf)
+    .filter((place) => accessAt(mounts, place) === 'write' && isLink(place))
+    .map((place) => ({ path: place, isFolder: false }));
+}
+
+function hideOurSecrets(mounts: Mounts, { privateFolders, exports, publicStore }: Settings): void {
   // The Swordsman outside writes these, and nothing inside needs to.
   for (const folder of [exports, publicStore]) allow(mounts, 'read', folder);
   for (const folder of privateFolders.flatMap((folder) => realPath(folder) ?? [])) {
@@ -120,12 +128,14 @@ export function profileFor({ home, project, folder, settings, client, programs, 
   grant(mounts, grants, settings);
 
   const granted = (file: string): boolean => grants.write.some((shared) => realPath(shared) === placeOf(file));
-  const guarded = [...guardedIn(project, folder), ...(client ? guardedOf(client) : [])]
+  const named = [...guardedIn(project, folder), ...(client ? guardedOf(client) : [])];
+  const guarded = named
     .map((one) => ({ ...one, path: placeOf(one.path) }))
     .filter((one) => accessAt(mounts, one.path) === 'write' && !granted(one.path));
   for (const { path: file } of guarded) {
     if (!leavesProject(project, file) || isShown(mounts, realPath(file) ?? file)) showReadOnly(mounts, file);
   }
+  allow(mounts, 'private', settings.home);
   for (const file of [installation(), process.execPath, settings.bake]) showReadOnly(mounts, file);
   // OpenCode insists on adding files to its folders of settings and plugins, which are not its state.
   if (client && !state.includes(client.folder)) {
@@ -133,7 +143,7 @@ export function profileFor({ home, project, folder, settings, client, programs, 
       keepAdditionsPrivate(mounts, own, project);
   }
   hideOurSecrets(mounts, settings);
-  return { mounts, guarded };
+  return { mounts, guarded: [...guarded, ...linksAbove(named, mounts)] };
 }
 
 /** Sockets come and go, so they are hidden at the last moment, and are no part of a profile's hash. */

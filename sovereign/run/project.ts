@@ -111,8 +111,8 @@ function namedByGit(project: string, gitFolder: string): Guarded[] {
 export function guardedIn(project: string, folder: string): Guarded[] {
   const dotGit = path.join(project, '.git');
   // A link may lead to a repository in the project.
-  const gitFolder = gitFolderOf(project) ?? (fs.existsSync(`${dotGit}/`) ? realPath(dotGit) : undefined);
-  const git = gitFolder ? [...gitSettingsIn(gitFolder), ...namedByGit(project, gitFolder)] : [];
+  const gitFolder = gitFolderOf(project) ?? (fs.existsSync(`${dotGit}/`) ? dotGit : undefined);
+  const git = gitFolder ? [...gitSettingsIn(gitFolder), ...namedByGit(project, realPath(gitFolder) ?? gitFolder)] : [];
   const pointer = lineIn(dotGit) === undefined ? [] : [{ path: dotGit, isFolder: false }];
   return [
     ...foldersUpTo(project, folder).flatMap(clientSettingsIn),

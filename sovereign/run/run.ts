@@ -2,16 +2,16 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
 import { digest } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath, type Environment, readSettings, type Settings } from '../../shared/host/settings.ts';
+import { socketFor } from '../../shared/host/socket.ts';
 import { readTeamPolicy } from '../../shared/host/team-policy.ts';
 import { objectIn } from '../../shared/json.ts';
 import { quoted } from '../../shared/text.ts';
-import { readConfig } from '../clients/configs.ts';
 import { type LocalClient, localClients } from '../clients/machine.ts';
-import { CARRIED, passphraseFileOf, serverOf, toolsetsOf } from '../clients/servers.ts';
+import { CARRIED, passphraseFileOf, toolsetsOf } from '../clients/servers.ts';
+import { swordsmenOf, swordsmenOfOthers, withEveryKeystore } from './entries.ts';
 import { abstractSocketGuard } from './kernel.ts';
 import { allow, contains, realPath } from './mounts.ts';
 import { startOutside } from './outside.ts';
@@ -75,11 +75,12 @@ function clientFor(program: string, named: string | undefined): LocalClient | un
   throw new CodedError('bad_usage', `--client must be one of ${clients.map(({ name }) => name).join(', ')}.`);
 }
 
-/** Inside, this entry becomes a relay, so what it asks for must be given to the Swordsman outside. */
-async function swordsmanEntryOf(client: LocalClient | undefined): Promise<ServerEntry | undefined> {
-  if (!client) return undefined;
-  const entries = serversIn((await readConfig(client.config)).value, client.config);
-  return entries.find((entry) => entry.project === undefined && serverOf(entry) === 'swordsman');
+function noKey({ home }: Settings): CodedError {
+  const socket = socketFor(home);
+  const why = socket
+    ? `There is no key here to protect: it is with the Swordsman on ${socket}. Start the client as usual.`
+    : `There is no key to protect in ${home}. Run "sovereign setup", or set AGENTPRIVACY_HOME.`;
+  return new CodedError('no_identity', why);
 }
 
 /** What the project's policy file asks for, if the owner trusts that very text. */
@@ -113,18 +114,23 @@ export async function planRun(
   [name = '', ...args]: string[],
   options: RunOptions,
   folder = process.cwd(),
+  shell: Environment = process.env,
 ): Promise<Plan> {
   const bubblewrap = findBubblewrap();
   const home = realPath(os.homedir()) ?? os.homedir();
   const project = projectFor(folder, home);
   const program = findProgram(name);
   const client = clientFor(program, options.client);
-  const entry = await swordsmanEntryOf(client);
+  const notices: string[] = [];
+  const own = client ? await swordsmenOf(client) : [];
+  const swordsmen = [...own, ...(await swordsmenOfOthers(client, notices))];
+  // Inside, this entry becomes a relay, so what it asks for must be given to the Swordsman outside.
+  const entry = own.find((found) => found.project === undefined);
   const env = {
-    ...process.env,
+    ...shell,
     ...Object.fromEntries(Object.entries(entry?.env ?? {}).filter(([name]) => CARRIED.includes(name))),
   };
-  const settings = readSettings(env);
+  const settings = withEveryKeystore(readSettings(env), [shell, ...swordsmen.map((found) => found.env)]);
   const ourHome = realPath(settings.home) ?? settings.home;
   if (contains(ourHome, home) || contains(ourHome, project)) {
     throw new CodedError(
@@ -132,10 +138,8 @@ export async function planRun(
       `${settings.home} holds the keystore, so it cannot hold the project or your home too. Move one.`,
     );
   }
-  if (!fs.existsSync(settings.keystore))
-    throw new CodedError('no_identity', 'There is no key to protect yet. Run "sovereign setup".');
+  if (!fs.existsSync(settings.keystore)) throw noKey(settings);
 
-  const notices: string[] = [];
   const wish = await projectsWish(project, env, notices);
   const sshAgent = options.sshAgent || wish.sshAgent;
   const read = [...(options.read ?? []), ...(wish.read ?? []), ...(sshAgent ? sshAgentFiles(home) : [])];
@@ -149,7 +153,9 @@ export async function planRun(
   const profile = profileFor({ home: os.homedir(), project, folder, settings, client, programs, grants });
 
   const passphraseFile = options.passphraseFile ?? (entry && passphraseFileOf(entry.argv));
-  if (passphraseFile) allow(profile.mounts, 'hidden', absolutePath(passphraseFile));
+  for (const file of [passphraseFile, ...swordsmen.map(({ argv }) => passphraseFileOf(argv))]) {
+    if (file) allow(profile.mounts, 'hidden', absolutePath(file));
+  }
   const toolsets = entry && toolsetsOf(entry.argv);
   const flags = [
     ...(passphraseFile ? ['--passphrase-file', passphraseFile] : []),

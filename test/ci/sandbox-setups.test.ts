@@ -87,3 +87,34 @@ test('an encrypted seed is unlocked outside, from the terminal or from a file th
   typed.stdout.once('data', () => typed.stdin.write('a long scratch passphrase\r'));
   expect((await typed).stdout).toMatch(/^Passphrase:\s+judged\s*$/);
 });
+
+test('a link on the way to what is guarded is put back', async () => {
+  const { sh, sovereignRun } = await setUp();
+  await sh('mv .git repo; ln -s repo .git; mkdir meta; ln -s meta .github');
+  const { stdout, stderr } =
+    await sh(`${sovereignRun} -- sh -c 'for l in .git .github; do mv $l old$l; mkdir -p $l; done'
+    readlink .git .github`);
+  expect(stdout).toBe('repo\nmeta');
+  expect(stderr).toMatch(/\.git was/);
+});
+
+test("every client's keystore and passphrase are hidden, whichever command runs, and a bake beside one is shown", async () => {
+  const { sh, sovereignRun, write, ours, at, read } = await setUp();
+  const sovereign = ours('sovereign').join(' ');
+  await sh(`AGENTPRIVACY_HOME=~/.keys ${sovereign} setup --client cursor`);
+  const config = JSON.parse(read('.cursor/mcp.json'));
+  config.mcpServers.swordsman.args.push('--passphrase-file', at('.unlock'));
+  write('.cursor/mcp.json', config);
+  write('.unlock', 'private');
+  const count = 'cat ~/.keys/swordsman/identity.json ~/.unlock | wc -c';
+  expect(Number((await sh(count)).stdout)).toBeGreaterThan(100);
+  expect((await sh(`${sovereignRun} -- sh -c '${count}'`)).stdout).toBe('0');
+  const { checks } = JSON.parse((await sh(`${sovereign} doctor --json`)).stdout);
+  expect(checks.filter(({ subject }) => subject === 'Sandbox')).toMatchObject([{ status: 'ok' }, { status: 'ok' }]);
+
+  write('notes/a.md', 'A note.');
+  await sh(`${sovereign} bake ~/notes --out ~/.agentprivacy/bake`);
+  const search = ours('mage', 'call', 'guide_search', `'{"query":"note"}'`).join(' ');
+  const found = await sh(`AGENTPRIVACY_GUIDE_SITE=~/.agentprivacy/bake ${sovereignRun} -- ${search}`);
+  expect(found).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('A note') });
+});

@@ -120,6 +120,11 @@ test('the terminal behaves as usual, and cannot be typed into', async () => {
     'kept in',
   );
 
+  // F_SETSIG chooses the signal that a terminal's input sends to its whole foreground group.
+  write('project/choose.pl', 'print fcntl(STDIN, 10, 10) ? "chosen" : "kept in";');
+  expect((await onTerminal('perl choose.pl')).stdout).toContain('chosen');
+  expect((await onTerminal(`${confined} perl choose.pl`)).stdout).toContain('kept in');
+
   write(
     'project/wait.sh',
     "trap 'stty size; touch resized' WINCH; trap 'exit 9' INT; stty rows 41; touch ready; while :; do sleep 0.1; done",

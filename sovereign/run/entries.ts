@@ -1,0 +1,28 @@
+// The clients' entries for the Swordsman. Each may name a keystore or a passphrase, to be hidden whichever command runs.
+import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
+import { type Environment, readSettings, type Settings } from '../../shared/host/settings.ts';
+import { readConfig } from '../clients/configs.ts';
+import { type LocalClient, localClients } from '../clients/machine.ts';
+import { serverOf } from '../clients/servers.ts';
+
+export async function swordsmenOf({ config }: LocalClient): Promise<ServerEntry[]> {
+  return serversIn((await readConfig(config)).value, config).filter((entry) => serverOf(entry) === 'swordsman');
+}
+
+/** A broken config of a client that is not being run stops nothing, and adds to `notices`. */
+export async function swordsmenOfOthers(running: LocalClient | undefined, notices: string[]): Promise<ServerEntry[]> {
+  const others = localClients().filter(({ name }) => name !== running?.name);
+  const found = others.map((client) =>
+    swordsmenOf(client).catch(() => {
+      notices.push(`${client.config} cannot be read, so a keystore that only it names may be within reach.`);
+      return [];
+    }),
+  );
+  return (await Promise.all(found)).flat();
+}
+
+/** Adds the private folders of the homes that these variables name. */
+export function withEveryKeystore(settings: Settings, environments: Environment[]): Settings {
+  const others = environments.flatMap(({ AGENTPRIVACY_HOME }) => readSettings({ AGENTPRIVACY_HOME }).privateFolders);
+  return { ...settings, privateFolders: [...new Set([...settings.privateFolders, ...others])] };
+}
