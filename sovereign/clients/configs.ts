@@ -2,8 +2,8 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import { parseJsonc, parseToml } from '../../guard/syntax.ts';
-import { CodedError } from '../../shared/errors.ts';
-import { ifPresent, readNamedFile } from '../../shared/host/files.ts';
+import { CodedError, errnoOf } from '../../shared/errors.ts';
+import { readNamedFile } from '../../shared/host/files.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { bytesToText } from '../../shared/text.ts';
 
@@ -24,7 +24,14 @@ export async function parseAs(file: string, text: string): Promise<JsonObject> {
 }
 
 export function bytesOf(file: string): Buffer | undefined {
-  return ifPresent(() => fs.statSync(file)) && readNamedFile(file, file, []);
+  try {
+    fs.statSync(file);
+  } catch (error) {
+    // A project may have a file with the name of a client's folder.
+    if (['ENOENT', 'ENOTDIR'].includes(errnoOf(error) ?? '')) return undefined;
+    throw error;
+  }
+  return readNamedFile(file, file, []);
 }
 
 /** A file that is absent or blank has no settings. */

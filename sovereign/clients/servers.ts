@@ -5,6 +5,7 @@ import type { ServerEntry } from '../../guard/config/servers.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { commandPath } from '../../shared/host/settings.ts';
 import { isObject, tryJson } from '../../shared/json.ts';
+import { namesOfNode } from './node.ts';
 
 export const SERVERS = ['mage', 'swordsman'] as const;
 export type ServerName = (typeof SERVERS)[number];
@@ -33,6 +34,12 @@ export function startsThisCopy({ argv, url, env }: ServerEntry, server: ServerNa
   const [command, script = ''] = argv;
   const real = path.isAbsolute(script) && ifPresent(() => fs.realpathSync(script));
   return !url && isNode(command) && real === commandPath(server) && !Object.hasOwn(env, 'NODE_OPTIONS');
+}
+
+/** A project's file came with the project. It may choose our settings, and nothing else that is run. */
+export function isSafeFromProject(entry: ServerEntry, server: ServerName): boolean {
+  const isPlain = namesOfNode().includes(entry.argv[0] ?? '') && !entry.cwd;
+  return isPlain && startsThisCopy(entry, server) && Object.keys(entry.env).every((name) => CARRIED.includes(name));
 }
 
 /** Where a flag is in `argv`, as one word with `=` or as two. */

@@ -2,14 +2,14 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
+import { serversIn } from '../../guard/config/servers.ts';
 import { type Client, type HookEvent, projectConfigsOf } from '../../shared/clients/client.ts';
 import { HOOK_CLIENTS } from '../../shared/clients/index.ts';
 import { commandPath, packagePath } from '../../shared/host/settings.ts';
 import { readConfig } from '../clients/configs.ts';
 import { thisMachine } from '../clients/machine.ts';
 import { namesOfNode } from '../clients/node.ts';
-import { SERVERS, type ServerName, startsThisCopy } from '../clients/servers.ts';
+import { isSafeFromProject, SERVERS, type ServerName, startsThisCopy } from '../clients/servers.ts';
 
 function launches(line: string, server: ServerName): boolean {
   return namesOfNode().some((node) => `${line} `.startsWith(`${node} ${commandPath(server)} `));
@@ -28,26 +28,43 @@ function projectFolders(workingDir: string): Set<string> {
   return new Set(starts.flatMap((start) => withParents(path.resolve(start))));
 }
 
+const resolved = (file: string): string => (fs.existsSync(file) ? fs.realpathSync(file) : file);
+
 /** Every file, present or not, from which the client may have loaded a project's servers. */
 export function projectFiles(client: Client, workingDir: string): string[] {
-  return [...projectFolders(workingDir)].flatMap((folder) =>
-    projectConfigsOf(client).map((file) => path.join(folder, file)),
-  );
+  // The home is above most projects, and its file is the user's.
+  const usersOwn = resolved(client.files(thisMachine()).config);
+  return [...projectFolders(workingDir)]
+    .flatMap((folder) => projectConfigsOf(client).map((file) => path.join(folder, file)))
+    .filter((file) => resolved(file) !== usersOwn);
 }
 
-/** Every entry that the client may have loaded for work in this folder. */
-async function entriesFor(client: Client, workingDir: string): Promise<ServerEntry[]> {
+interface LoadedServer {
+  name: string;
+  /** Which of this copy's servers it starts, if any. */
+  ours: ServerName | undefined;
+}
+
+/** Every server that the client may have loaded for work in this folder. */
+async function serversFor(client: Client, workingDir: string): Promise<LoadedServer[]> {
   const { config, settings = [] } = client.files(thisMachine());
   const folders = projectFolders(workingDir);
-  const files = [...new Set([config, ...settings, ...projectFiles(client, workingDir)])];
-  const entries = await Promise.all(files.map(async (file) => serversIn((await readConfig(file)).value, file)));
-  return entries.flat().filter(({ project }) => project === undefined || folders.has(path.resolve(project)));
+  async function read(file: string, starts: typeof startsThisCopy): Promise<LoadedServer[]> {
+    return serversIn((await readConfig(file)).value, file)
+      .filter(({ project }) => project === undefined || folders.has(path.resolve(project)))
+      .map((entry) => ({ name: entry.name, ours: SERVERS.find((server) => starts(entry, server)) }));
+  }
+  const found = await Promise.all([
+    ...[...new Set([config, ...settings])].map((file) => read(file, startsThisCopy)),
+    ...projectFiles(client, workingDir).map((file) => read(file, isSafeFromProject)),
+  ]);
+  return found.flat();
 }
 
 /** A name as a client may respell it inside a tool's name. */
 const respelt = (name: string): string => `${name.toLowerCase().replace(/[^a-z\d]/g, '_')}_`;
 
-/** The tool must be one of that server's, and nothing may have given the server's name to another program. */
+/** The tool must be one of that server's, the server known to be ours, and its name given to no other program. */
 export async function isOwnCall({ mcp, call }: HookEvent, client: Client): Promise<boolean> {
   if (!mcp) return false;
   const { server: named, tool, reachedBy } = mcp;
@@ -59,14 +76,14 @@ export async function isOwnCall({ mcp, call }: HookEvent, client: Client): Promi
   );
   if (!server) return false;
   try {
-    const entries = await entriesFor(client, call.working_dir ?? '.');
+    const loaded = await serversFor(client, call.working_dir ?? '.');
+    // A server that no config has came from a flag or a plugin, and may be anything.
+    if (!reachedBy && !loaded.some(({ name, ours }) => ours === server && name === (named ?? name))) return false;
     // If the client does not say which server it is, it may be any of them.
-    if (!named && !reachedBy) {
-      return entries.length > 0 && entries.every((entry) => SERVERS.some((name) => startsThisCopy(entry, name)));
-    }
+    if (!named && !reachedBy) return loaded.every(({ ours }) => ours);
     // Some clients join the two names with one character, so mage_guide_search may be the search of "mage guide".
     const whole = respelt(`${named ?? server}_${tool}`);
-    return entries.every((entry) => !whole.startsWith(respelt(entry.name)) || startsThisCopy(entry, server));
+    return loaded.every(({ name, ours }) => ours === server || !whole.startsWith(respelt(name)));
   } catch {
     return false; // A config that cannot be read may name anything, so the call is judged like any other.
   }

@@ -125,6 +125,12 @@ test('a project that names the server stops the prompt, and doctor finds each wa
   expect(await who.problems()).toEqual([]);
 });
 
+test("a file with the name of a client's folder holds no config, and stops no prompt", async () => {
+  const who = user({ 'project/.codex': '' });
+  const args = ['hook-server', '--client', 'codex', '--check', 'sovereign-hook-0123456789abcdef'];
+  expect(await who.sovereign(...args)).toMatchObject({ exitCode: 0, stderr: '' });
+});
+
 test("behind another user's socket, the Mage gets that public store, and nothing makes a second key", async () => {
   const [signer, who] = [await userWithKey(), withClients()];
   await signer.listen(signer.at('s'));

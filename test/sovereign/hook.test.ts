@@ -92,6 +92,17 @@ test('our own servers pass, and a likeness does not', async () => {
   }
   who.write('project/.mcp.json', { mcpServers: { mage: { command: 'node', args: ['other.js'] } } });
   expect(await exitOf(`mcp__mage__${tool}`)).toBe(2);
+  // A project's entry may name our script, and run something else.
+  for (const change of [{ command: './tools/node' }, { command: 'node', env: { PATH: 'tools' } }]) {
+    who.write('project/.mcp.json', { mcpServers: { mage: { ...entryOf('mage'), ...change } } });
+    expect(await exitOf(`mcp__mage__${tool}`), change.command).toBe(2);
+  }
+  // With no entry, the server came from a flag or a plugin, and may be anything.
+  who.write('.claude.json', {});
+  who.write('project/.mcp.json', {});
+  expect(await exitOf(`mcp__mage__${tool}`)).toBe(2);
+  who.write('project/.mcp.json', { mcpServers: { mage: entryOf('mage') } });
+  expect(await exitOf(`mcp__mage__${tool}`)).toBe(0);
 
   const event = { mcp_server_name: 'mage', tool_name: tool, tool_input: JSON.stringify(input) };
   const ours = `${process.execPath} ${commandPath('mage')}`;
