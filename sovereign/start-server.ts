@@ -43,7 +43,8 @@ export async function startServer(
     };
   } catch {
     await close();
-    const { stderr, shortMessage } = await child;
-    throw new CodedError('server_failed', `The server did not start: ${stderr.trim().slice(-500) || shortMessage}`);
+    const { stderr, originalMessage, shortMessage } = await child;
+    const why = stderr.trim().slice(-500) || originalMessage || shortMessage;
+    throw new CodedError('server_failed', `The server did not start: ${why}`);
   }
 }

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
-import { say, sayOutcome } from '../../shared/host/terminal.ts';
+import { say, sayCaution, sayOutcome } from '../../shared/host/terminal.ts';
 import { counted } from '../../shared/text.ts';
 import type { Check } from '../../sovereign/doctor/check.ts';
 import { examine } from '../../sovereign/doctor/examine.ts';
 
 function sayChecks({ checks }: { checks: Check[] }): void {
   for (const { subject, status, detail, fix } of checks) {
-    if (status === 'warning') say(`! ${subject}: ${detail}`);
+    if (status === 'warning') sayCaution(`${subject}: ${detail}`);
     else sayOutcome(status === 'ok', `${subject}: ${detail}`);
     if (fix) say(`    Fix: ${fix}`);
   }

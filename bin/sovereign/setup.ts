@@ -7,7 +7,7 @@ import { SOCKET_FLAG } from '../../shared/host/command.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { checkSocketPath } from '../../shared/host/socket.ts';
-import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
+import { note, say, sayCaution, sayOutcome } from '../../shared/host/terminal.ts';
 import { TOOLSETS_FLAG } from '../../shared/mcp/serve-command.ts';
 import { redact } from '../../shared/secrets.ts';
 import { counted } from '../../shared/text.ts';
@@ -71,7 +71,8 @@ const SAY_STEPS: SetupListener = {
 
 async function setUpByHand({ title, configName, snippet }: ManualClient, flags: Flags): Promise<void> {
   if (flags.remove) return say(`Take mage and swordsman out of ${configName}, and restart ${title}.`);
-  if (!flags.print) await ensureKeystore({ socket: flags.socket, home: carriedEnv().AGENTPRIVACY_HOME }, SAY_STEPS);
+  const { socket, bake } = flags;
+  if (!flags.print) await ensureKeystore({ socket, bake, home: carriedEnv().AGENTPRIVACY_HOME }, SAY_STEPS);
   say(`# Add this to ${configName}, and restart ${title}.`);
   for (const line of snippet(SERVERS.map((server) => [server, entryFor(server, flags)]))) say(line);
 }
@@ -112,7 +113,7 @@ async function setUp(client: LocalClient, flags: Flags, agrees: () => Promise<bo
   await applyPlan(plan, SAY_STEPS);
   if (flags.hook && client.hook && swordsman) say(`  ${await startRecording(swordsman)}`);
   const nextStep = client.hook?.settings.nextStep;
-  if (nextStep && plan.changesHook) say(`! ${nextStep}`);
+  if (nextStep && plan.changesHook) sayCaution(nextStep);
   if (failure) throw failure;
   return changes;
 }

@@ -42,7 +42,7 @@ export const RESTORE = '_restore';
 export type Witness = Omit<z.output<typeof witnessSchema>, 'format'>;
 export type Alarm = Omit<z.output<typeof alarmSchema>, 'format'>;
 
-export const witnessFolder = (keystore: string): string => path.join(keystore, 'witnesses');
+const witnessFolder = (keystore: string): string => path.join(keystore, 'witnesses');
 const alarmFolder = (keystore: string): string => path.join(keystore, 'alarms');
 
 function readAll<Item>(folder: string, schema: z.ZodType<Item>): Item[] {

@@ -18,15 +18,25 @@ export interface InstalledHook {
   whole: (string | number)[];
 }
 
-function isOurs(handler: unknown, { commandMember }: HookSettings): handler is JsonObject {
+const lineOf = (handler: JsonObject, { commandMember }: HookSettings): string =>
+  [handler[commandMember], handler.args].flat().join(' ');
+
+function isOurs(handler: unknown, settings: HookSettings): handler is JsonObject {
   if (!isObject(handler)) return false;
   if (handler.type === 'mcp_tool') return isHookServerName(handler.server);
-  const line = [handler[commandMember], handler.args].flat().join(' ');
-  return /[/\\]dist[/\\]sovereign[/\\]main\.js['"]? '?hook(-server)?'? '?--client\b/.test(line);
+  return /[/\\]dist[/\\]sovereign[/\\]main\.js['"]? '?hook(-server)?'? '?--client\b/.test(lineOf(handler, settings));
 }
 
 /** Whether one of our handlers is the one that checks, before each prompt, that the hook's server is not replaced. */
 export const checksServer = ({ command }: JsonObject): boolean => / --check sovereign-hook-/.test(String(command));
+
+/** The first handler that comes before a call. Without one, nothing is judged. */
+export const judgingHook = (hooks: InstalledHook[], { notices }: HookSettings): InstalledHook | undefined =>
+  hooks.find(({ event }) => !notices.some(({ name }) => name === event));
+
+/** An earlier release wrote no `--on-demand`. Setup adds it only with `--hook`. */
+export const isOutdated = ({ handler }: InstalledHook, settings: HookSettings): boolean =>
+  handler.type !== 'mcp_tool' && !lineOf(handler, settings).includes('--on-demand');
 
 /** The plugin that this copy has for a client. */
 export const pluginFor = (client: string): string =>

@@ -1,5 +1,8 @@
 import { asCodedError } from '../../shared/host/failure.ts';
+import { homeFrom } from '../../shared/host/home.ts';
+import type { Environment } from '../../shared/host/settings.ts';
 import type { JsonObject } from '../../shared/json.ts';
+import { shellWord } from '../../shared/text.ts';
 
 export interface Check {
   subject: string;
@@ -22,11 +25,30 @@ export function problem(subject: string, detail: string, fix: string): Check {
 /** For a message that names its own remedy, as all of ours do. */
 export const AS_IT_SAYS = 'Do as that says, and run "sovereign doctor" again.';
 
+export const installAdvice = ({ name }: { name: string }): string => `Run "sovereign setup --client ${name} --hook".`;
+
+/** The command with which a hook is tried. It is judged, and never run. */
+export const HARMLESS = 'echo sovereign doctor';
+
 export const isBakeError = ({ code }: JsonObject): boolean => code === 'bad_bake' || code === 'no_bake';
 
 /** For an error of one of our servers. A variable set in this shell would not reach it. */
 export const adviceFor = (error: JsonObject): string =>
   isBakeError(error) ? 'Make that bake again, or choose another with "sovereign setup --bake DIR".' : AS_IT_SAYS;
+
+/** The owner's commands act on this shell's home. If an entry's `env` names another, advice to run one must say so. */
+export function inHome(env: Environment, checks: Check[]): Check[] {
+  const home = homeFrom({ ...process.env, ...env }.AGENTPRIVACY_HOME);
+  if (home === homeFrom(process.env.AGENTPRIVACY_HOME)) return checks;
+  return checks.map((check) => {
+    if (!/"(swordsman|sovereign witness) /.test(`${check.detail} ${check.fix}`)) return check;
+    const member = check.fix ? 'fix' : 'detail';
+    return {
+      ...check,
+      [member]: `${check[member]} First set AGENTPRIVACY_HOME=${shellWord(home)}, as the client has it.`,
+    };
+  });
+}
 
 /** A check that throws is a problem like any other, and the rest still run. */
 export function attempt(subject: string, checks: () => Promise<Check[]>, fix = AS_IT_SAYS): Promise<Check[]> {

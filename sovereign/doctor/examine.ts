@@ -1,19 +1,24 @@
 import path from 'node:path';
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
 import { projectConfigsOf } from '../../shared/clients/client.ts';
+import type { Environment } from '../../shared/host/settings.ts';
 import { quoted } from '../../shared/text.ts';
 import { hasBom, readConfig } from '../clients/configs.ts';
 import { hasHook, isInstalled, type LocalClient, localClients } from '../clients/machine.ts';
 import { stableNode } from '../clients/node.ts';
-import { SERVERS, serverOf, socketOf } from '../clients/servers.ts';
+import { isSafeFromProject, SERVERS, serverOf, socketOf } from '../clients/servers.ts';
 import { checkBakes } from './bake.ts';
-import { attempt, type Check, problem, warning } from './check.ts';
+import { attempt, type Check, inHome, problem, warning } from './check.ts';
 import { checkHook } from './hook.ts';
 import { checkKeystore } from './keystore.ts';
 import { checkSandbox } from './sandbox.ts';
-import { checkAudit, checkSameBake, checkServer, isSafeFromProject, settingsOf } from './servers.ts';
+import { checkAudit, checkSameBake, checkServer, settingsOf } from './servers.ts';
 
 const setupFor = ({ name }: LocalClient): string => `Run "sovereign setup --client ${name}".`;
+
+/** Behind a socket, the home is the business of whoever serves it. */
+const homeOf = (entry: ServerEntry | undefined): Environment =>
+  entry && !socketOf(entry.argv) ? settingsOf(entry) : {};
 
 /** Each of our entries that it starts is added to `started`. */
 async function checkConfig(client: LocalClient, file: string, started: ServerEntry[]): Promise<Check[]> {
@@ -27,10 +32,15 @@ async function checkConfig(client: LocalClient, file: string, started: ServerEnt
     const subject = `${title}, ${quoted(entry.name)}`;
     if (server && (!isProjects || isSafeFromProject(entry, server))) {
       ours.push(entry);
-      // Setup changes no project's entries.
-      const mend = isProjects || entry.project ? `Correct or remove that entry in ${file}.` : setupFor(client);
-      const fix = socketOf(entry.argv) ? `Serve its socket, if that is down. ${mend}` : mend;
-      checks.push(...(await attempt(subject, () => checkServer(subject, entry, server), fix)));
+      // Setup changes only the user's own two entries, and keeps their flags and variables.
+      const isSetups = !isProjects && !entry.project && entry.name === server;
+      const mend = isSetups ? setupFor(client) : `Correct or remove that entry in ${file}.`;
+      const fix = [
+        ...(socketOf(entry.argv) ? ['Serve its socket, if that is down.'] : []),
+        mend,
+        ...(isSetups ? [`If that changes nothing, correct that entry in ${file}.`] : []),
+      ].join(' ');
+      checks.push(...inHome(homeOf(entry), await attempt(subject, () => checkServer(subject, entry, server), fix)));
       const [node = ''] = entry.argv;
       if (stableNode(node) !== node)
         checks.push(warning(subject, `The next upgrade of Node will delete ${node}.`, mend));
@@ -69,7 +79,7 @@ async function checkClient(client: LocalClient, started: ServerEntry[]): Promise
   if (!hasHook(client) || !isInstalled(client)) return checks;
   const subject = `${title}, hook`;
   const swordsman = started.slice(earlier).find((entry) => serverOf(entry) === 'swordsman');
-  return [...checks, ...(await attempt(subject, () => checkHook(subject, client, swordsman)))];
+  return [...checks, ...inHome(homeOf(swordsman), await attempt(subject, () => checkHook(subject, client, swordsman)))];
 }
 
 export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
@@ -82,13 +92,14 @@ export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
   const swordsmen = started.filter((entry) => serverOf(entry) === 'swordsman');
   const places = swordsmen.filter(({ argv }) => !socketOf(argv)).map(settingsOf);
   const distinct = new Map(places.map((env) => [JSON.stringify(env), env]));
-  for (const env of distinct.size > 0 ? distinct.values() : [{}]) {
-    const found = await attempt('Keystore', () => checkKeystore(env));
+  const homes = distinct.size > 0 ? [...distinct.values()] : [{}];
+  for (const env of homes) {
+    const found = inHome(env, await attempt('Keystore', () => checkKeystore(env)));
     const isElsewhere = distinct.size === 0 && swordsmen.length > 0 && found.length === 1;
     const fix = 'Run "swordsman verify" as the user who serves the socket.';
     checks.push(...(isElsewhere ? [warning('Keystore', 'It is behind a socket, and was not checked.', fix)] : found));
   }
   checks.push(...(await attempt('Bake', () => checkBakes(started.map(settingsOf)))));
-  checks.push(...(await attempt('Sandbox', checkSandbox)));
+  for (const env of homes) checks.push(...(await attempt('Sandbox', () => checkSandbox(env))));
   return { ok: checks.every(({ status }) => status !== 'problem'), checks };
 }

@@ -12,9 +12,7 @@ import { checksServer, type InstalledHook } from '../clients/hooks.ts';
 import type { LocalHookClient } from '../clients/machine.ts';
 import { checkNoImpostor } from '../hook/impostor.ts';
 import { startServer } from '../start-server.ts';
-import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
-
-const HARMLESS = 'echo sovereign doctor';
+import { AS_IT_SAYS, type Check, fine, HARMLESS, installAdvice, problem, warning } from './check.ts';
 
 export async function checkHookServer(
   subject: string,
@@ -22,7 +20,7 @@ export async function checkHookServer(
   hooks: InstalledHook[],
 ): Promise<Check[]> {
   const { viaTool, settings, probe } = client.hook;
-  const install = `Run "sovereign setup --client ${client.name} --hook".`;
+  const install = installAdvice(client);
   const config = await readConfig(client.config);
   const entry = hookServerIn(config, client.servers);
   if (!viaTool || !entry)

@@ -7,18 +7,22 @@ import type { ServerEntry } from '../../guard/config/servers.ts';
 import type { HookSettings } from '../../shared/clients/client.ts';
 import { asProbe } from '../../shared/clients/probe.ts';
 import { bytesOf, type Config, readConfig } from '../clients/configs.ts';
-import { HOOK_TIMEOUT_MS, hooksIn, type InstalledHook, pluginFor } from '../clients/hooks.ts';
+import {
+  checksServer,
+  HOOK_TIMEOUT_MS,
+  hooksIn,
+  type InstalledHook,
+  isOutdated,
+  judgingHook,
+  pluginFor,
+} from '../clients/hooks.ts';
 import type { LocalHookClient } from '../clients/machine.ts';
 import { whyHookIsOff } from '../clients/switches.ts';
 import { PATIENCE_MS } from '../swordsman/judge.ts';
-import { AS_IT_SAYS, type Check, fine, problem, warning } from './check.ts';
+import { AS_IT_SAYS, type Check, fine, HARMLESS, installAdvice, problem, warning } from './check.ts';
 import { checkCodexTrust } from './codex.ts';
 import { checkHookServer } from './hook-server.ts';
 import { checkLastCall } from './last-call.ts';
-
-const HARMLESS = 'echo sovereign doctor';
-
-const installAdvice = ({ name }: LocalHookClient): string => `Run "sovereign setup --client ${name} --hook".`;
 
 async function runHandler(
   command: unknown,
@@ -56,10 +60,17 @@ function checkEvents(subject: string, client: LocalHookClient, hooks: InstalledH
     const seesAll = [matcher, undefined, '', '*'].includes(hook.matcher as string);
     return seesAll ? [] : [warning(subject, `Its matcher for ${event} may leave calls out.`, redo)];
   });
-  const unheard = settings.notices.map(({ name }) => name).filter((name) => !hooks.some(({ event }) => event === name));
-  return unheard.length === 0
-    ? checks
-    : [...checks, warning(subject, `It does not record ${unheard.join(', ')}.`, install)];
+  // The check of the hook's server records nothing, and asks no Swordsman.
+  const others = hooks.filter(({ handler }) => !checksServer(handler));
+  if (others.some((hook) => isOutdated(hook, settings))) {
+    const detail = 'Its command is from an earlier release, and may start a Swordsman for each call, which is slow.';
+    checks.push(warning(subject, detail, install));
+  }
+  const unheard = settings.notices
+    .map(({ name }) => name)
+    .filter((name) => !others.some(({ event }) => event === name));
+  if (unheard.length > 0) checks.push(warning(subject, `It does not record ${unheard.join(', ')}.`, install));
+  return checks;
 }
 
 /** Why the client would not run the hook at all. */
@@ -105,7 +116,7 @@ export async function checkHook(
   const { settings } = client.hook;
   const config = await readConfig(client.hooks);
   const hooks = hooksIn(config.value, settings);
-  const first = hooks.find(({ event }) => !settings.notices.some(({ name }) => name === event));
+  const first = judgingHook(hooks, settings);
   if (!first) {
     // The plugin fails closed when it finds no handler.
     if (client.plugin && bytesOf(client.plugin)) {

@@ -4,7 +4,7 @@ import { listIn, objectIn } from '../../shared/json.ts';
 import type { LocalClient } from '../clients/machine.ts';
 import { socketOf } from '../clients/servers.ts';
 import { askSwordsman, runSwordsman } from '../swordsman/commands.ts';
-import { type Check, fine, warning } from './check.ts';
+import { type Check, fine, installAdvice, warning } from './check.ts';
 import { settingsOf } from './servers.ts';
 
 /** `swordsman` is the client's entry for it, which the hook follows. */
@@ -24,8 +24,11 @@ export async function checkLastCall({ name, title }: LocalClient, swordsman: Ser
     if (seq === null) return [warning(subject, `At ${time} it was denied, because it could not be checked.`, fix)];
     return [fine(subject, `It was recorded at ${time}.`)];
   }
-  if (objectIn((await askSwordsman(['status'], env)).policy).recordCalls) {
+  const { policy } = await askSwordsman(['status'], env);
+  // Why the policy cannot be read is the keystore's check to report.
+  if (!policy) return [];
+  if (objectIn(policy).recordCalls) {
     return [fine(subject, 'None yet. If that is still so after the client has used a tool, it does not run the hook.')];
   }
-  return [warning(subject, 'Calls are not being recorded.', `Run "sovereign setup --client ${name} --hook".`)];
+  return [warning(subject, 'Calls are not being recorded.', installAdvice({ name }))];
 }

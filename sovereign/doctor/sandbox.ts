@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
+import type { Environment } from '../../shared/host/settings.ts';
 import { planRun } from '../run/run.ts';
 import { runInside } from '../run/sandbox.ts';
 import { type Check, fine, problem, warning } from './check.ts';
@@ -11,7 +12,8 @@ const SUBJECT = 'Sandbox';
 /** An exit code that no failure to start gives. */
 const UNREADABLE = 42;
 
-export async function checkSandbox(): Promise<Check[]> {
+/** `home` holds the variables that choose the keystore. */
+export async function checkSandbox(home: Environment): Promise<Check[]> {
   const project = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'sovereign-')));
   try {
     const script = `head -c 1 "$1" && exit 0; exit ${UNREADABLE}`;
@@ -19,6 +21,7 @@ export async function checkSandbox(): Promise<Check[]> {
       ['/bin/sh', '-c', script, 'sh'],
       {},
       project,
+      { ...process.env, ...home },
     );
     const seed = path.join(settings.keystore, 'identity.json');
     const sandbox = { bubblewrap, mounts: profile.mounts, sockets: {}, cwd: project, env, stdio: 'ignore' } as const;

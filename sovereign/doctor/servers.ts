@@ -8,8 +8,7 @@ import { absolutePath, readSettings } from '../../shared/host/settings.ts';
 import { isObject } from '../../shared/json.ts';
 import { counted } from '../../shared/text.ts';
 import type { Config } from '../clients/configs.ts';
-import { namesOfNode } from '../clients/node.ts';
-import { CARRIED, type ServerName, socketOf, startsThisCopy } from '../clients/servers.ts';
+import { CARRIED, type ServerName, socketOf } from '../clients/servers.ts';
 import { startServer } from '../start-server.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { adviceFor, type Check, fine, problem, warning } from './check.ts';
@@ -20,12 +19,6 @@ const PROBES = { mage: ['guide_search', { query: 'guide' }], swordsman: ['policy
 /** An entry's own settings, with none from this shell to fill the gaps. */
 export const settingsOf = ({ env }: ServerEntry): Record<string, string | undefined> =>
   Object.fromEntries(CARRIED.map((name) => [name, env[name]]));
-
-/** A project's file came with the project. It may choose our settings, and nothing else that is run. */
-export function isSafeFromProject(entry: ServerEntry, server: ServerName): boolean {
-  const isPlain = namesOfNode().includes(entry.argv[0] ?? '') && !entry.cwd;
-  return isPlain && startsThisCopy(entry, server) && Object.keys(entry.env).every((name) => CARRIED.includes(name));
-}
 
 async function isLocked(entry: ServerEntry): Promise<boolean> {
   if (socketOf(entry.argv) || entry.argv.some((word) => word.startsWith('--passphrase-file'))) return false;

@@ -16,9 +16,9 @@ export interface SetupListener {
 }
 
 /** Behind a socket, the keystore is the business of whoever serves it. */
-export async function ensureKeystore({ socket, home }: SwordsmanChoice, listener: SetupListener): Promise<void> {
+export async function ensureKeystore({ socket, home, bake }: SwordsmanChoice, listener: SetupListener): Promise<void> {
   if (socket) return rememberSocket(socket);
-  const env = { AGENTPRIVACY_HOME: home };
+  const env = { AGENTPRIVACY_HOME: home, ...(bake && { AGENTPRIVACY_GUIDE_SITE: bake }) };
   const status = await askSwordsman(['status'], env);
   if (status.code === 'no_identity') {
     const made = await askSwordsman(['init', '--salt'], env);

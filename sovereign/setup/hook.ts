@@ -10,10 +10,12 @@ import type { LocalHookClient } from '../clients/machine.ts';
 import { stableNode } from '../clients/node.ts';
 import { change, type Draft, setMembers, valueAt } from './draft.ts';
 
-/** The Swordsman that a client is given. Without either member, it is the one in the default home. */
+/** The Swordsman that a client is given. With no socket and no home, it is the one in the default home. */
 export interface SwordsmanChoice {
   socket?: string | undefined;
   home?: string | undefined;
+  /** The bake that the owner has just chosen, in place of this shell's. */
+  bake?: string | undefined;
 }
 
 export interface HookChoice {

@@ -130,7 +130,7 @@ export async function planSetup(client: LocalClient, given: PlanOptions): Promis
   const entryOf = (server: ServerName): ServerEntry => entryIn(servers, client.servers, server) as ServerEntry;
   // The hook signs with the entry's Swordsman, even if an earlier run or the owner chose that.
   const { argv, env } = entryOf('swordsman');
-  const swordsman = { socket: socketOf(argv), home: env.AGENTPRIVACY_HOME };
+  const swordsman = { socket: socketOf(argv), home: env.AGENTPRIVACY_HOME, bake: options.bake };
   const plan: Plan = { drafts: [servers], swordsman, cost: costOf((server) => toolsetsOf(entryOf(server).argv)) };
   if (options.socket) plan.storeUnknown = !(await setPublicStore(servers, client.servers, options.socket));
   // A hook that is already there must follow the servers, or it would guard the wrong keystore.

@@ -20,6 +20,9 @@ async function problemsOf(who) {
   return problems.map(({ subject, detail, fix }) => `${subject}: ${detail} ${fix}`).join('\n');
 }
 
+const checksOf = async (who, subject) =>
+  (await who.sovereign('doctor', '--json')).json.checks.filter((check) => subject.test(check.subject));
+
 function edit(who, name, change) {
   const value = who.json(name);
   change(value);
@@ -96,4 +99,51 @@ test("others' servers are audited and never started, whatever they are called", 
   const problems = await problemsOf(who);
   expect(problems).toContain('config.plaintext-secret');
   expect([problems.includes('hunter2'), who.files().includes('started')]).toEqual([false, false]);
+});
+
+test('the status and doctor send a hook of an earlier release, or one that only records, back to setup', async () => {
+  const who = await setUp('--hook');
+  const setup = 'sovereign setup --client cursor --hook';
+  const steps = async () => (await who.sovereign('--json')).json.next.map(({ command }) => command);
+  who.write('.cursor/hooks.json', who.read('.cursor/hooks.json').replaceAll(' --on-demand', ''));
+  expect(await steps()).toContain(setup);
+  expect(await checksOf(who, /hook/)).toContainEqual(
+    expect.objectContaining({ detail: expect.stringContaining('earlier release'), fix: `Run "${setup}".` }),
+  );
+  await who.sovereign(...setup.split(' ').slice(1));
+  expect(await steps()).not.toContain(setup);
+  expect(await checksOf(who, /hook/)).toMatchObject([{ status: 'ok' }]);
+
+  edit(who, '.cursor/hooks.json', (file) => Object.assign(file, { hooks: { sessionEnd: file.hooks.sessionEnd } }));
+  expect(await steps()).toContain(setup);
+});
+
+test("advice names the home that the client uses, if that is not the shell's", async () => {
+  const who = user();
+  const env = { ...who.env, AGENTPRIVACY_HOME: who.at('keys') };
+  await cli('sovereign', ['setup', '--client', 'cursor', '--hook'], env);
+  fs.appendFileSync(who.at('keys/swordsman/ledger.jsonl'), '{"a":1}\n{"b":2}\n');
+  const checks = await checksOf(who, /Cursor|Ledger|Signing/);
+  const fixes = checks.flatMap(({ fix }) => fix ?? []);
+  expect(fixes.map((fix) => fix.includes(`AGENTPRIVACY_HOME=${who.at('keys')}`))).toEqual([true, true, true, true]);
+  expect(JSON.stringify(checks)).not.toContain('not being recorded');
+});
+
+test('an entry that setup would leave as it is gets other advice', async () => {
+  const who = await setUp();
+  edit(who, CONFIG, ({ mcpServers }) => {
+    mcpServers.mage.args.push('--toolsets', 'none');
+    mcpServers.second = { ...entryOf('swordsman'), command: who.at('gone/node') };
+  });
+  const problems = await problemsOf(who);
+  expect(problems).toMatch(/"mage": .*no toolset.* correct that entry in/);
+  expect(problems).toMatch(/"second": .* Correct or remove that entry in/);
+});
+
+test("setup --bake replaces a bake that has gone, though the shell's variable still names it", async () => {
+  const who = user({ 'notes/a.md': 'A note.' });
+  await who.sovereign('bake', who.at('notes'), '--out', who.at('bake'));
+  await who.swordsman('init');
+  const env = { ...who.env, AGENTPRIVACY_GUIDE_SITE: who.at('gone') };
+  expect((await cli('sovereign', ['setup', '--client', 'cursor', '--bake', who.at('bake')], env)).exitCode).toBe(0);
 });
