@@ -64,7 +64,11 @@ export function remembering<Text, Value>(parse: (text: Text) => Value): (text: T
   };
 }
 
-/** An atomic write for a holder of the lock. The draft has one name, so crashes leave at most one copy of a file. */
+/**
+ * An atomic write for a holder of the lock. The draft has one name, so crashes leave at most one copy of a file. It goes
+ * through the owner's link, since replacing that would leave the old content, such as a seed in the clear, at its end.
+ */
 export function writeUnderLock(file: string, content: string | ((fd: number) => void)): void {
-  writeAtomically(file, content, { draft: `${file}.draft` });
+  const real = ifPresent(() => fs.realpathSync(file)) ?? file;
+  writeAtomically(real, content, { draft: `${real}.draft` });
 }

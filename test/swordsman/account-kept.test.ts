@@ -59,6 +59,7 @@ test.each([
   ['mcp__wiki__create_page', { path: 'a' }, undefined],
   ['Read', { file_path: 'a' }, undefined],
   ['str_replace_editor', { command: 'view', path: 'a' }, undefined],
+  ['mcp__fs__write_file', { command: 'view', path: 'a' }, ['/p/a']],
 ])('the files that %s changes', (tool, given, files) => {
   expect(filesChangedBy({ tool, arguments: given, working_dir: '/p' })).toEqual(files);
 });

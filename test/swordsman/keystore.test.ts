@@ -209,6 +209,16 @@ describe('a passphrase', () => {
     expect((await locked.ok('key_sign', { walk: ['harbour'] })).ledgerLength).toBe(3);
   });
 
+  test('reaches a seed that is behind a link', async () => {
+    const store = await signedStore(0);
+    const elsewhere = path.join(tempDir(), 'identity.json');
+    fs.renameSync(store.files.identity, elsewhere);
+    fs.symlinkSync(elsewhere, store.files.identity);
+    await cli('swordsman', ['passphrase'], store.env, { input: `${PHRASE}\n` });
+    expect(fs.readFileSync(elsewhere, 'utf8')).not.toContain(SEED);
+    expect((await store.owner('status', '--json')).json.encrypted).toBe(true);
+  });
+
   test('export and restore move identity, policy and history', async () => {
     const [from, to] = [await signedStore(2, { allowKeyEdits: true }), await emptyHome()];
     const [backup, flags] = [path.join(tempDir(), 'backup.age'), ['--json', '--passphrase-file', tempFile(PHRASE)]];

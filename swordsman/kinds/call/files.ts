@@ -16,8 +16,8 @@ export function filesChangedBy(
   { tool, arguments: given, working_dir }: ToolCall,
   isProxied = false,
 ): string[] | undefined {
-  // Some editors are one tool, which also reads.
-  if (given.command === 'view') return undefined;
+  // One editor is a single tool, which also reads. To any other, `command` would be a way to leave a change out.
+  if (tool.startsWith('str_replace_') && given.command === 'view') return undefined;
   if (!wordsOf(tool.split('__').at(-1) ?? '').some((word) => CHANGES.has(word))) return undefined;
   // A server's `path` may be a page's or a repository's, so it counts only if the tool speaks of files.
   if ((isProxied || tool.startsWith('mcp__')) && !/(^|__)(write|edit|move|delete)_file$/.test(tool)) return undefined;
