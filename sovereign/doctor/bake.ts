@@ -15,12 +15,15 @@ async function checkBake(bake: string, homes: string[], privateFolders: string[]
     import('../../bake/bake.ts'),
     import('../../bake/changes.ts'),
   ]);
-  const fix = `Run: sovereign bake ${shellWord(source)} --out ${shellWord(bake)}`;
+  const again = `sovereign bake ${shellWord(source)} --out ${shellWord(bake)}`;
   try {
     const changes = pendingChanges({ source, out: bake, privateFolders });
-    if (!changes) return [warning(SUBJECT, `${bake} cannot be read whole.`, fix)];
+    // A folder that no longer looks like a bake is never replaced.
+    if (!changes)
+      return [warning(SUBJECT, `${bake} cannot be read whole.`, `Move it away if it is there, and run: ${again}`)];
     const count = countChanges(changes);
-    if (count) return [warning(SUBJECT, `${bake} is stale. Pages of ${source} since it was made: ${count}.`, fix)];
+    if (count)
+      return [warning(SUBJECT, `${bake} is stale. Pages of ${source} since it was made: ${count}.`, `Run: ${again}`)];
     return [fine(SUBJECT, `${bake} is up to date with ${source}.`)];
   } catch (error) {
     const detail = `${bake} cannot be compared with ${source}. ${asCodedError(error).message}`;

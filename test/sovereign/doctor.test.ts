@@ -147,3 +147,16 @@ test("setup --bake replaces a bake that has gone, though the shell's variable st
   const env = { ...who.env, AGENTPRIVACY_GUIDE_SITE: who.at('gone') };
   expect((await cli('sovereign', ['setup', '--client', 'cursor', '--bake', who.at('bake')], env)).exitCode).toBe(0);
 });
+
+test('a bake that is too damaged to be replaced is to be moved away first', async () => {
+  const who = user({ 'notes/a.md': 'A note.' });
+  const bake = () => who.sovereign('bake', who.at('notes'), '--out', who.at('bake'));
+  await bake();
+  await who.sovereign('setup', '--client', 'cursor', '--bake', who.at('bake'));
+  for (const file of who.files().filter((name) => /^bake\/.*\.json$/.test(name))) who.write(file, 'x');
+  expect((await bake()).exitCode).toBe(1);
+  expect((await checksOf(who, /Bake/)).at(-1).fix).toMatch(/^Move it away.* sovereign bake /);
+  fs.renameSync(who.at('bake'), who.at('damaged'));
+  await bake();
+  expect(await problemsOf(who)).toBe('');
+});
