@@ -216,7 +216,7 @@ describe('a passphrase', () => {
     fs.symlinkSync(elsewhere, store.files.identity);
     await cli('swordsman', ['passphrase'], store.env, { input: `${PHRASE}\n` });
     expect(fs.readFileSync(elsewhere, 'utf8')).not.toContain(SEED);
-    expect((await store.owner('status', '--json')).json.encrypted).toBe(true);
+    expect(fs.lstatSync(store.files.identity).isSymbolicLink()).toBe(true);
   });
 
   test('export and restore move identity, policy and history', async () => {
