@@ -22,6 +22,9 @@ export default defineConfig(({ mode }) => ({
     exclude: mode === 'quick' ? SLOW : [],
     // Vitest would leave a core idle, which on two cores is half of them.
     maxWorkers: '100%',
+    // Loading the source again for each file would be a quarter of `npm test`. The slow files spoil `fs`, and stay apart.
+    isolate: mode !== 'quick',
+    globalSetup: ['test/support/small-bake.ts'],
     setupFiles: ['test/support/setup.ts'],
     // Most tests start real processes, and a loaded machine must not fail them.
     testTimeout: 120_000,

@@ -1,5 +1,5 @@
 // The only way that text enters the page: as a text node, with whatever could hide or reorder it made visible.
-import { printable } from '../shared/text.ts';
+import { printable, withCommas } from '../shared/text.ts';
 
 export type Child = Node | string | false | undefined;
 type Attributes = Record<string, string | number>;
@@ -12,8 +12,6 @@ const PAGE_ROWS = 25;
 /** Zero-width characters, and the tags in which text can be smuggled. Joiners stay, as scripts and emoji need them. */
 const INVISIBLE = /[\u00ad\u200b\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]/gu;
 
-export const figure = (count: number): string => count.toLocaleString('en-US');
-
 /** `recomputedHash` and `evidence-chain` as words. */
 export const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[-_]/g, ' ').toLowerCase();
 
@@ -21,7 +19,7 @@ const visible = (text: string): string =>
   printable(text).replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
 const clipped = (text: string, most: number): string =>
-  text.length > most ? `${text.slice(0, most)}… (${figure(text.length - most)} more characters)` : text;
+  text.length > most ? `${text.slice(0, most)}… (${withCommas(text.length - most)} more characters)` : text;
 
 export function fill<E extends Element>(element: E, ...children: Child[]): E {
   element.replaceChildren();
@@ -96,7 +94,7 @@ export function pagedList<Item>(
     start = first;
     const end = Math.min(start + perPage, items.length);
     fill(list, ...items.slice(start, end).map((item, i) => draw(item, start + i)));
-    fill(place, `${figure(start + 1)} to ${figure(end)} of ${figure(items.length)}`);
+    fill(place, `${withCommas(start + 1)} to ${withCommas(end)} of ${withCommas(items.length)}`);
     // A button that was really disabled would drop the keyboard's focus.
     back.setAttribute('aria-disabled', String(start === 0));
     on.setAttribute('aria-disabled', String(end === items.length));

@@ -3,7 +3,7 @@ import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report, wholeNumber } from '../../shared/host/command.ts';
 import { say, sayCaution, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { withWithholding } from '../../shared/host/withholding-flags.ts';
-import { counted, someLines } from '../../shared/text.ts';
+import { counted, someLines, withCommas } from '../../shared/text.ts';
 import {
   type ReportOptions,
   type SessionOptions,
@@ -25,7 +25,7 @@ function sayReport(
   const noWalks = flags.walks ? 'none could be read from the ledger' : 'left out; --walks adds them';
   sayFields({
     signer,
-    ledger: omitted > 0 ? `the newest ${entries.toLocaleString('en-US')} of ${held}` : held,
+    ledger: omitted > 0 ? `the newest ${withCommas(entries)} of ${held}` : held,
     checkpoint: checkpointed === false ? 'none, as no passphrase was given' : checkpointed && 'signed just now',
     walks: walks ? 'included, with the name of every page' : noWalks,
   });
@@ -49,7 +49,7 @@ function saySession(page: WrittenSession): void {
   sayFields({
     session,
     signer,
-    calls: `${calls.toLocaleString('en-US')}: ${asked} asked, ${denied} denied, ${failed} failed`,
+    calls: `${withCommas(calls)}: ${asked} asked, ${denied} denied, ${failed} failed`,
   });
   for (const notice of notices) sayCaution(notice);
   const numbers = someLines(unreadable.map((seq) => `#${seq}`)).join(', ');

@@ -10,7 +10,7 @@ import { checkSocketPath } from '../../shared/host/socket.ts';
 import { note, say, sayCaution, sayOutcome } from '../../shared/host/terminal.ts';
 import { TOOLSETS_FLAG } from '../../shared/mcp/serve-command.ts';
 import { redact } from '../../shared/secrets.ts';
-import { counted } from '../../shared/text.ts';
+import { counted, withCommas } from '../../shared/text.ts';
 import { hasBom } from '../../sovereign/clients/configs.ts';
 import { isInstalled, type LocalClient, localClients } from '../../sovereign/clients/machine.ts';
 import { SERVERS } from '../../sovereign/clients/servers.ts';
@@ -88,7 +88,7 @@ function sayPlan({ title }: LocalClient, { drafts, plugin }: Plan): void {
 function sayCost(cost: ToolsetCost[]): void {
   const total = (member: 'tools' | 'bytes'): number => cost.reduce((sum, toolset) => sum + toolset[member], 0);
   const size = (bytes: number): string => `${(bytes / 1000).toFixed(1)} KB`;
-  const tokens = (Math.round(total('bytes') / BYTES_PER_TOKEN / 100) * 100).toLocaleString('en');
+  const tokens = withCommas(Math.round(total('bytes') / BYTES_PER_TOKEN / 100) * 100);
   const all = `${counted(total('tools'), 'tool')} can add ${size(total('bytes'))}, about ${tokens} tokens,`;
   say(`  ${all} to each request. --toolsets chooses among them:`);
   say(`    ${cost.map(({ name, bytes }) => `${name} ${size(bytes)}`).join(', ')}`);

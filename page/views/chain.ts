@@ -3,9 +3,9 @@ import { stepIn } from '../../shared/formats/account/step.ts';
 import { statusOf } from '../../shared/formats/account/words.ts';
 import { summarise } from '../../shared/formats/registry.ts';
 import { type JsonObject, listIn, objectIn, textIn } from '../../shared/json.ts';
-import { counted } from '../../shared/text.ts';
+import { counted, withCommas } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
-import { type Child, card, figure, fill, folded, html, jsonBlock, pagedList } from '../dom.ts';
+import { type Child, card, fill, folded, html, jsonBlock, pagedList } from '../dom.ts';
 import { choiceFilter, filterBar, timeFilter } from '../filters.ts';
 import type { Finding } from '../inspect.ts';
 import { findingViews, localTime, localZone } from './call.ts';
@@ -50,7 +50,7 @@ function links({ of, rows, last, firstBad }: ChainPicture): HTMLElement {
     drawn.push(link('broken', firstBad));
     for (let i = 1; i <= Math.min(after, UNCHECKED_LINKS); i++) drawn.push(link('unchecked', firstBad + i));
     drawn.push(after > UNCHECKED_LINKS && more());
-    caption = `The first broken link is ${one} ${figure(firstBad)}. Nothing from there on is shown.`;
+    caption = `The first broken link is ${one} ${withCommas(firstBad)}. Nothing from there on is shown.`;
   }
   return html(
     'figure',
@@ -88,7 +88,7 @@ function filteredList({ of, rows }: ChainPicture): HTMLElement {
   const [one, many] = NOUNS[of];
   const [count, list] = [html('p', { class: 'hint', 'aria-live': 'polite' }), html('div')];
   const bar = filterBar<Row>(rows, filters, (matching) => {
-    const share = `${figure(matching.length)} of ${counted(rows.length, one, many)}`;
+    const share = `${withCommas(matching.length)} of ${counted(rows.length, one, many)}`;
     fill(count, `${share}, newest first, in ${localZone()} time. Open one to see what was signed.`);
     fill(list, pagedList(matching.reverse(), many, rowView));
   });

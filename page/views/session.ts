@@ -9,9 +9,9 @@ import {
 } from '../../shared/formats/account/timeline.ts';
 import { durationOf, gistOf, oneLine, pathFrom, statusOf } from '../../shared/formats/account/words.ts';
 import { type JsonObject, listIn, objectIn, textIn, valuesIn } from '../../shared/json.ts';
-import { counted, shortened, someLines } from '../../shared/text.ts';
+import { counted, shortened, someLines, withCommas } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
-import { type Child, card, figure, fill, folded, html, jsonBlock, pagedList, textBlock } from '../dom.ts';
+import { type Child, card, fill, folded, html, jsonBlock, pagedList, textBlock } from '../dom.ts';
 import { choiceFilter, filterBar, searchFilter, timeFilter } from '../filters.ts';
 import { findingViews, localTime, localZone } from './call.ts';
 
@@ -51,7 +51,7 @@ function confinementOf(calls: Row[]): Child {
   const confined = calls.filter((call) => call.confined);
   if (confined.length === 0) return 'No call is marked as made in a sandbox';
   const profiles = someLines(distinct(confined.map((call) => call.confined)));
-  const share = `${figure(confined.length)} of ${counted(calls.length, 'call')} came from a sandbox with this profile:`;
+  const share = `${withCommas(confined.length)} of ${counted(calls.length, 'call')} came from a sandbox with this profile:`;
   return html('div', {}, share, ...profiles.map((profile) => html('code', {}, profile)));
 }
 
@@ -59,7 +59,7 @@ function summaryCard({ session, sealedAt }: JsonObject, rows: Row[]): HTMLElemen
   const calls = rows.filter(({ type }) => type === 'call');
   const counts = countsOf(rows);
   const tile = (count: number, label: string, tone = ''): HTMLElement =>
-    html('li', { class: count > 0 ? tone : 'dim' }, html('strong', {}, figure(count)), ' ', label);
+    html('li', { class: count > 0 ? tone : 'dim' }, html('strong', {}, withCommas(count)), ' ', label);
   const all = (name: string): string[] => distinct(rows.map(({ details }) => details?.[name]));
   const [[project], [home]] = [all('project'), all('home')];
   const times = rows.flatMap(({ time }) => time ?? []);
@@ -206,7 +206,7 @@ function timelineCard(rows: Row[]): HTMLElement {
     timeFilter('end'),
   ];
   const bar = filterBar<Row>(rows, filters, (matching) => {
-    const share = `${figure(callsIn(matching))} of ${counted(callsIn(rows), 'call')}`;
+    const share = `${withCommas(callsIn(matching))} of ${counted(callsIn(rows), 'call')}`;
     fill(count, `${share}, oldest first, in ${localZone()} time. Open one for its arguments and result.`);
     const days = matching.map(({ time }) => localTime(time).slice(0, -9));
     const isLong = distinct(days).length > 1;

@@ -1,8 +1,8 @@
 // The top of a ledger's Merkle tree, with the part that a proof is about.
 import { splitOf } from '../../shared/formats/ledger/merkle.ts';
 import { type JsonObject, objectIn } from '../../shared/json.ts';
-import { counted } from '../../shared/text.ts';
-import { card, figure, html, svg } from '../dom.ts';
+import { counted, withCommas } from '../../shared/text.ts';
+import { card, html, svg } from '../dom.ts';
 
 interface TreePicture {
   size: number;
@@ -29,8 +29,8 @@ const tipsOf = (branch: Branch): Branch[] => (branch.children.length > 0 ? branc
 
 function captionOf({ size, seq, sinceSize }: TreePicture): string {
   const entries = counted(size, 'entry', 'entries');
-  if (seq !== undefined) return `Entry ${figure(seq)} leads up to the signed root of ${entries}.`;
-  if (sinceSize !== undefined) return `The earlier ${figure(sinceSize)} are unchanged among the later ${entries}.`;
+  if (seq !== undefined) return `Entry ${withCommas(seq)} leads up to the signed root of ${entries}.`;
+  if (sinceSize !== undefined) return `The earlier ${withCommas(sinceSize)} are unchanged among the later ${entries}.`;
   return `One signed root stands for ${entries}.`;
 }
 

@@ -1,7 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { typedTime } from '../../shared/typed-time.ts';
 
-process.env.TZ = 'America/New_York';
+vi.stubEnv('TZ', 'America/New_York');
 /** A Monday morning, the day after the clocks went forward. */
 const NOW = Date.parse('2026-03-09T10:00-04:00');
 

@@ -8,31 +8,13 @@ import { initKeystore } from '../../swordsman/keystore/init.ts';
 import { keystoreFiles } from '../../swordsman/keystore/keystore.ts';
 import { KINDS } from '../../swordsman/kinds/registry.ts';
 import { verifyLedger } from '../../swordsman/owner/verify.ts';
-import { cli, tempDir, tempTree } from './world.ts';
+import { smallBake } from './small-bake.ts';
+import { cli, tempDir } from './world.ts';
 
 /** The first test key of RFC 8032, section 7.1. */
 export const SEED = '9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60';
 export const PUBLIC_KEY = 'd75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a';
 export const DID = 'did:key:z6MktwupdmLXVVqTzCw4i46r4uGyosGXRnR3XjN4Zq7oMMsw';
-
-const NOTES = {
-  'notes/harbour.md': '---\nposture: 100100\n---\n# Harbour\nBoats wait by the [[Lighthouse]].',
-  'notes/lighthouse.md': '---\nposture: 101100\n---\n# Lighthouse\nIt shines on the [[Harbour]] and the [[Market]].',
-  'notes/market.md': '---\nposture: 000011\n---\n# Market\nFish from the [[Harbour]].',
-};
-
-let baked: Promise<string> | undefined;
-
-/** A bake of three pages: harbour (V36), lighthouse (V44) and market (V3). */
-function smallBake() {
-  baked ??= (async () => {
-    const out = path.join(tempDir(), 'bake');
-    const { exitCode, stderr } = await cli('sovereign', ['bake', path.join(tempTree(NOTES), 'notes'), '--out', out]);
-    if (exitCode !== 0) throw new Error(stderr);
-    return out;
-  })();
-  return baked;
-}
 
 /** A home with no keystore in it yet. */
 export async function emptyHome() {

@@ -14,6 +14,7 @@ const running = new Set<ReturnType<typeof spawn>>();
 export function cleanUp() {
   for (const child of running) child.kill('SIGKILL');
   if (scratch) fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+  scratch = undefined;
 }
 
 export function tempDir() {

@@ -2,7 +2,7 @@
 import { shortName } from '../../../shared/formats/account/step.ts';
 import { clockOf, dayOf, durationOf, gistOf, oneLine, statusOf } from '../../../shared/formats/account/words.ts';
 import { styled } from '../../../shared/host/terminal.ts';
-import { printable, shortened, someLines } from '../../../shared/text.ts';
+import { printable, shortened, someLines, withCommas } from '../../../shared/text.ts';
 import type { Listed } from '../../../swordsman/owner/account/calls.ts';
 import type { RecordedCall } from '../../../swordsman/owner/account/read.ts';
 import type { SessionSummary } from '../../../swordsman/owner/account/sessions.ts';
@@ -87,7 +87,7 @@ export function* sessionLines(summary: SessionSummary): Generator<string> {
   yield heading(name, client, project && shortPath(project));
   if (session) yield `Id:      ${printable(session)}`;
   yield `Date:    ${dayOf(from)}, ${minute(from)} to ${end} (${durationOf(Math.max(0, Date.parse(to) - Date.parse(from)))})`;
-  yield `Calls:   ${calls.toLocaleString('en-US')}${counts.length > 0 ? ` (${counts.join(', ')})` : ''}`;
+  yield `Calls:   ${withCommas(calls)}${counts.length > 0 ? ` (${counts.join(', ')})` : ''}`;
   for (const [index, file] of someLines(
     files.map((file) => shortPath(file, project)),
     8,

@@ -2,7 +2,7 @@
 // It holds no other entry, since an evidence record's hash of the arguments would test a guess at a withheld call.
 import * as z from 'zod';
 import { isObject, type JsonObject, listIn, objectIn, textIn, tryJson, without } from '../../json.ts';
-import { counted, someLines } from '../../text.ts';
+import { counted, someLines, withCommas } from '../../text.ts';
 import { type Fault, type Format, fault, hasKind, type Reading, under } from '../format.ts';
 import { INCLUSION_PROOF, type InclusionProof, inclusionFormat } from '../ledger/proof.ts';
 import { otherMembers, shapeFault, shapeOf } from '../shape.ts';
@@ -114,7 +114,7 @@ function gapsIn(steps: ShownStep[], omitted: number): string[] {
     const how = state === 'erased' ? 'Erased by the owner' : 'Withheld, by the owner or by anyone who held this page';
     const where = `${hidden.length === 1 ? 'number' : 'numbers'} ${runsOf(hidden.map(({ number }) => number))}`;
     const parts = [
-      hidden.length > 0 && `${hidden.length.toLocaleString('en-US')} of ${counted(calls.length, 'call')} (${where})`,
+      hidden.length > 0 && `${withCommas(hidden.length)} of ${counted(calls.length, 'call')} (${where})`,
       others > 0 && counted(others, 'prompt, outcome or other step', 'prompts, outcomes or other steps'),
     ].filter(Boolean);
     if (parts.length > 0) gaps.push(`${how}: ${parts.join(', and ')}.`);

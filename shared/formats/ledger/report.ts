@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { isObject, type JsonObject, listIn, objectIn, sameJson, textIn } from '../../json.ts';
 import { publicKeyFrom, tryBase64 } from '../../signer.ts';
-import { counted } from '../../text.ts';
+import { counted, withCommas } from '../../text.ts';
 import { keyRecordFormat } from '../city/record.ts';
 import { type CheckContext, type Fault, type Format, fault, hasKind, type Reading, under } from '../format.ts';
 import type { KeyHistory } from '../keys/history.ts';
@@ -218,7 +218,7 @@ function readReport(report: LedgerReport, chain: Chain, options: ReportOptions &
   if (compared?.fault) return failed(compared.fault);
 
   const end = openCheckpoint(report.checkpoint, keysOf);
-  const newest = `These are the newest ${entries.length.toLocaleString('en-US')} of ${entriesOf(size)}. The older ones are here only as hashes.`;
+  const newest = `These are the newest ${withCommas(entries.length)} of ${entriesOf(size)}. The older ones are here only as hashes.`;
   return {
     // The last signature covers all that came before it.
     signers: [end.checkpoint ? end.publicKeyHex : lastSigner],
