@@ -37,7 +37,7 @@ export function register(program: Command): void {
     .option('--ssh-agent', 'let it use your ssh-agent, though not read your keys')
     .option('--client <NAME>', "make this client's state writable, if the command does not name it")
     .option(...PASSPHRASE_FLAG)
-    .option('--dry-run', 'show what it would do, and do nothing')
+    .option('--dry-run', 'show what the command would see, and start nothing')
     .option(...JSON_FLAG)
     .passThroughOptions()
     .action(confine);

@@ -68,7 +68,7 @@ function sayStatus(status: Status): void {
       status.witnesses
         ?.map(({ name, at }) => `${name} (${at ? `last shown ${at}` : 'shown nothing yet'})`)
         .join(', ') || null,
-    bake,
+    bake: `${bake} (unless a client's entry names another)`,
     'set aside': setAside.join(', ') || null,
   });
   if (headKeyHeld === false) say('The keystore has no copy of the head key. "swordsman adopt KEY" supplies it.');
