@@ -2,7 +2,7 @@
 
 import { CodedError } from '../shared/errors.ts';
 import { recordIn } from '../shared/formats/city/record.ts';
-import { type Document, documentFromBytes } from '../shared/formats/document.ts';
+import { type Document, documentFromBytes, soleValue } from '../shared/formats/document.ts';
 import { hasKind } from '../shared/formats/format.ts';
 import { KEY_HISTORY } from '../shared/formats/keys/history.ts';
 import { type Entry, entryPayload } from '../shared/formats/ledger/entry.ts';
@@ -66,7 +66,7 @@ function goodStartOfChain({ value }: Document, firstBad: number, trusted: Verify
 }
 
 function trustIn(files: Given[] = []): VerifyOptions {
-  const values = files.map((file) => read(file).value ?? null);
+  const values = files.map((file) => soleValue(read(file), file.name));
   const witnesses = values.filter((value) => typeof value === 'string');
   const histories = values.filter((value) => hasKind(value, KEY_HISTORY));
   const team = values.filter((value) => typeof value !== 'string' && !hasKind(value, KEY_HISTORY));
@@ -88,7 +88,7 @@ export function inspect(job: Job, onProgress: (shareDone: number) => void = () =
     ...verifyDocument(document, {
       ...trusted,
       kind: job.kind,
-      proof: job.proof && (read(job.proof).value ?? null),
+      proof: job.proof && soleValue(read(job.proof), job.proof.name),
       onEntry(entry, shareDone) {
         passed.push(entry);
         onProgress(shareDone);

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { soleValue } from '../../shared/formats/document.ts';
 import { trustFrom } from '../../shared/formats/trust-file.ts';
 import type { Standing } from '../../shared/formats/verdict.ts';
 import { type DocumentVerdict, verifyDocument } from '../../shared/formats/verify.ts';
@@ -61,7 +62,7 @@ async function verify(file: string, flags: Flags): Promise<void> {
   const { privateFolders } = readSettings();
   const document = await readInputDocument(file, privateFolders);
   const read = async (named: string | undefined): Promise<unknown> =>
-    named === undefined ? undefined : ((await readInputDocument(named, privateFolders)).value ?? null);
+    named === undefined ? undefined : soleValue(await readInputDocument(named, privateFolders), named);
   const trust = trustFrom({ team: await read(flags.trust), witnesses: await read(flags.witnesses) });
   const { keys, ...demands } = flags;
   const verdict = verifyDocument(document, {

@@ -59,7 +59,7 @@ function faultOf(permission: Permission): string | undefined {
     return `Give exactly one of ${SUBJECTS.join(', ')}.`;
   }
   if (command && action !== 'allow' && !plainWords(command)) {
-    return 'Give one plain command, with no operator, variable or redirection.';
+    return 'Give one plain command, with ordinary spaces and no operator, variable or redirection.';
   }
   if (rule === undefined || RELAXABLE_RULES.includes(rule)) return undefined;
   const known = commandRules.get(rule);

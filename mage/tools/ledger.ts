@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { documentArgument, readDocument, signerArgument } from '../../shared/arguments/document.ts';
+import { soleValue } from '../../shared/formats/document.ts';
 import { trustFrom } from '../../shared/formats/trust-file.ts';
 import { verifyDocument } from '../../shared/formats/verify.ts';
 import { READ_ONLY, type Toolset, tool } from '../../shared/mcp/tool.ts';
@@ -27,7 +28,7 @@ const recordVerify = tool({
   annotations: READ_ONLY,
   run({ record, proof, keys, trust, witnesses, ...expected }, { settings, now }: MageContext) {
     const read = (argument: unknown, field: string): unknown =>
-      argument === undefined ? undefined : (readDocument(argument, field, settings).value ?? null);
+      argument === undefined ? undefined : soleValue(readDocument(argument, field, settings), field);
     const verdict = verifyDocument(readDocument(record, 'record', settings), {
       ...expected,
       now: now(),

@@ -38,6 +38,12 @@ function jsonDocument(text: string, what: string): Document {
   return repeatsMember(text, value) ? { value, repeatsMember: true } : { value };
 }
 
+/** The value of a file that a verdict rests on, such as a trust file. With a member twice, one of the two would be lost. */
+export function soleValue({ value, repeatsMember }: Document, what: string): unknown {
+  if (repeatsMember) throw new CodedError('bad_json', `${what} gives a member twice. Remove one of the two.`);
+  return value ?? null;
+}
+
 /** The text inside a Markdown code fence, as a chat or an issue hands it over, or else the text as it is. */
 function unfenced(text: string): string {
   const lines = /^\s*(```|~~~)/.test(text) ? text.trim().split('\n') : [];

@@ -1,25 +1,37 @@
 // The files in which a reader says whom they trust. docs/witnesses.md gives the formats.
 import * as z from 'zod';
+import { isDigest } from '../crypto.ts';
 import { CodedError } from '../errors.ts';
+import { publicKeyFrom } from '../signer.ts';
 import { parseWitnessPolicy } from './ledger/witness-policy.ts';
 import type { Trust, TrustedSigner } from './trust.ts';
 
 const FORMAT = 'sovereign-suite.trust/1';
 
+const pin = z.string().refine((key) => isDigest(key.trim().toLowerCase()) || publicKeyFrom(key) !== undefined);
+
 // Strict, because a misspelt member would otherwise loosen what is asked.
 const schema = z.strictObject({
   format: z.literal(FORMAT),
   signers: z
-    .array(z.strictObject({ name: z.string().min(1).max(200), key: z.string(), keys: z.unknown().optional() }))
+    .array(z.strictObject({ name: z.string().min(1).max(200), key: pin, keys: z.unknown().optional() }))
     .max(1000),
 });
+
+/** Names the place and the cause in our own words, and repeats none of the file's. */
+function explain({ code, path }: z.core.$ZodIssue): string {
+  const [member = 'top level', index, field] = path;
+  const place = typeof index === 'number' ? `signer ${index + 1}${field ? `, ${String(field)}` : ''}` : String(member);
+  if (code === 'unrecognized_keys') return `has an unknown member in its ${place}`;
+  return `is wrong at its ${place}${code === 'custom' ? ', which is not a whole did:key or public key' : ''}`;
+}
 
 export function parseTrustFile(value: unknown): TrustedSigner[] {
   const { data, error } = schema.safeParse(value);
   if (data) return data.signers;
-  const place = error.issues[0]?.path.join('.') || 'top level';
+  const fault = typeof value === 'string' ? 'is not valid JSON in UTF-8' : error.issues.slice(0, 1).map(explain).join();
   const shape = `{"format": "${FORMAT}", "signers": [{"name": …, "key": …}]}`;
-  throw new CodedError('bad_trust', `The trust file is wrong at its ${place}. Write it as ${shape}.`);
+  throw new CodedError('bad_trust', `The trust file ${fault}. Write it as ${shape}.`);
 }
 
 /** From a team's trust file and a witness policy, each as a document's `value`. Undefined if neither is given. */

@@ -44,7 +44,7 @@ function whyUnknown({ value, otherPicture }: Document): string {
     return `It is a ${otherPicture} picture, and only a sigil's own PNG holds its signature. Ask its sender for that, as a file or in a zip.`;
   }
   if (typeof value === 'string' && !value.trim()) return 'It is empty. Ask its sender for another copy.';
-  return 'It is not a signed record, receipt, sigil, card, checkpoint or proof of any kind known here.';
+  return 'It is not a signed record, receipt, sigil, card, checkpoint or proof of any kind known here. If it should be, check that it is whole and saved as UTF-8.';
 }
 
 /** A signature could then cover one reading of the document, while a person takes the other. */

@@ -100,3 +100,19 @@ test("a team's trust file names who signed", async () => {
   expect((await verify([builder])).code).toBe('wrong_signer');
   expect((await verify([{ name: 'laptop', did: DID }])).code).toBe('bad_trust');
 });
+
+const trustText = (signers) => `{"format": "sovereign-suite.trust/1", "signers": [${signers}]}`;
+const LAPTOP = `{"name": "laptop", "key": "${DID}"}`;
+const asUtf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
+
+test.each([
+  ['two signers run together', '--trust', trustText(`{"name": "a", "key": "b", ${LAPTOP.slice(1)}`), /member twice/],
+  ['a key cut short', '--trust', trustText(`${LAPTOP}, {"name": "b", "key": "did:key:z6Mk"}`), /signer 2, key/],
+  ['a comment', '--trust', `// Ours\n${trustText(LAPTOP)}`, /not valid JSON/],
+  ['UTF-16', '--trust', asUtf16(trustText(LAPTOP)), /UTF-8/],
+  ['UTF-16', '--witnesses', asUtf16('quorum none\n'), /UTF-8/],
+  ['UTF-16', '--keys', asUtf16(`{"kind": "sovereign-suite.key-history/1", "did": "${DID}", "log": []}`), /UTF-8/],
+])('a file with %s, given to %s, is refused for that', async (_, flag, content, cause) => {
+  const { json } = await cli('mage', ['verify', tempFile(store.records[0]), flag, tempFile(content), '--json']);
+  expect(json.error).toMatch(cause);
+});

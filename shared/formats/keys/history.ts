@@ -199,7 +199,9 @@ const historySchema = z.strictObject({ kind: z.string(), did: didField, log: z.a
 /** Checks every entry. The log of an identity that has no recovery key is empty, and says nothing. */
 export function openHistory(value: unknown): (CheckedHistory & { fault?: undefined }) | { fault: Fault } {
   if (!hasKind(value, KEY_HISTORY) || !historySchema.safeParse(value).success) {
-    return { fault: fault('malformed', 'It is not a key history as "swordsman keys --json" prints one.') };
+    return {
+      fault: fault('malformed', 'It is not a key history as "swordsman keys --json" prints one, saved as UTF-8.'),
+    };
   }
   const history = value as KeyHistory;
   let keys: Keys = [];

@@ -62,7 +62,7 @@ export function parseWitnessPolicy(text: string): WitnessPolicy {
     else if (word === 'quorum' && rest.length === 0) {
       if (++quorums > 1) refuse('is a second quorum');
       policy.quorum = name === 'none' ? undefined : defined(name);
-    } else refuse('is not a log, witness, group or quorum line');
+    } else refuse('is not a log, witness, group or quorum line in UTF-8');
   }
   if (quorums === 0) refuse('is its last, and it has no quorum line');
   return policy;
