@@ -27,13 +27,11 @@ export interface Service<Context extends BaseContext> {
   onFailure?(tool: string, error: CodedError): void;
 }
 
-export function toolsOf<Context extends BaseContext>({ toolsets }: Service<Context>): Tool<Context>[] {
-  return toolsets.flatMap(({ tools }) => tools);
-}
-
 function findTool<Context extends BaseContext>(service: Service<Context>, wanted: string): Tool<Context> {
-  const found = toolsOf(service).find(({ name, aliases }) => name === wanted || aliases?.includes(wanted));
-  if (found) return found;
+  for (const { tools } of service.toolsets) {
+    const found = tools.find(({ name, aliases }) => name === wanted || aliases?.includes(wanted));
+    if (found) return found;
+  }
   throw new CodedError('unknown_tool', `There is no tool ${quoted(wanted)}. "${service.name} --list" names them all.`);
 }
 

@@ -115,9 +115,13 @@ export async function serveOffer<Context extends BaseContext>(
     return connected;
   }
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: offer.tools() }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }) =>
-    resultOf(await callTool(await load(), params.name, params.arguments ?? {})),
-  );
+  // A handler of its own would have the SDK parse each call twice, and then copy our result to check it.
+  server.fallbackRequestHandler = async (request) => {
+    if (request.method !== 'tools/call') throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
+    const { data, error } = CallToolRequestSchema.safeParse(request);
+    if (error) throw new McpError(ErrorCode.InvalidParams, 'tools/call takes a name, and its arguments as an object.');
+    return resultOf(await callTool(await load(), data.params.name, data.params.arguments ?? {}));
+  };
   server.onclose = () => offer.onClose?.(server.getClientVersion()?.name);
   if (capabilities.resources) serveResources(server, offer, load);
   if (capabilities.prompts) servePrompts(server, offer, load);

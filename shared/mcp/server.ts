@@ -1,6 +1,6 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JsonObject } from '../json.ts';
-import { type BaseContext, callTool, type Service, toolsOf } from './call.ts';
+import { type BaseContext, callTool, type Service } from './call.ts';
 import { type Offer, serveOffer } from './connection.ts';
 import {
   listingOf,
@@ -55,7 +55,8 @@ export function offerOf<Context extends BaseContext>(service: Service<Context>):
     instructions,
     onClose: service.onClose,
     tools: () =>
-      toolsOf(service)
+      toolsets
+        .flatMap(({ tools }) => tools)
         .filter(({ unlisted }) => !unlisted)
         .map(listingOf),
     resources: toolsets.flatMap(({ resources = [] }) => resources),

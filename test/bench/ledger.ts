@@ -28,8 +28,10 @@ async function report(label, store, command) {
 /** One real entry, signed again under each number. Writing them in bulk spares a sync for each. */
 async function storeOf(count) {
   const store = await keystore({ allowKeyEdits: true });
-  await swordsmanOf(store)('key_sign', { key: DEFAULT_KEY });
-  const model = JSON.parse(store.lines()[0]);
+  // The first entry also holds the policy, so it is not a usual one.
+  const { ledgerHead: prior } = await swordsmanOf(store)('key_sign', { key: DEFAULT_KEY });
+  await swordsmanOf(store)('key_sign', { key: { ...DEFAULT_KEY, name: 'second', prior } });
+  const model = JSON.parse(store.lines()[1]);
   const [key, chain, fd] = [signingKey(SEED), emptyChain(), fs.openSync(store.files.ledger, 'w')];
   for (let seq = 1; seq <= count; seq++) {
     const entry = { ...model, at: new Date(seq * 10_000).toISOString(), ...linksAfter(chain) };

@@ -17,7 +17,7 @@ if (process.getuid?.() === 0) {
     return waited;
   }
   const rivals = [ours('sovereign', 'run', '--'), []].map((wrapper) => () => toFirstRequest(wrapper));
-  compare('To the first request, confined and not', ...(await inTurns(9, rivals)));
+  compare('To the first request, confined and not', ...(await inTurns(21, rivals)));
   for (const end of endings) await end();
 } else {
   console.log('Skipped: it needs root.');

@@ -41,6 +41,7 @@ describe.each(['mage', 'swordsman'])('%s', (name) => {
     expect((await server.raw('{oops', null)).error.code).toBe(-32700);
     expect((await server.raw('{"id":71}', 71)).error.code).toBe(-32600);
     expect((await server.request('server/discover')).error.code).toBe(-32601);
+    expect((await server.request('tools/call', { name: 'x', arguments: [] })).error.code).toBe(-32602);
     expect((await server.fails('no_such_tool')).code).toBe('unknown_tool');
     expect(await server.close()).toBe(0);
   });
