@@ -198,7 +198,7 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
       derived: ledger.derived,
       now: clock(),
       salt: stored.salt,
-      unseal: <Secret>(sealed: string) => key().unseal(sealed) as Secret,
+      unseal: <Secret>(sealed: string) => key(opened).unseal(sealed) as Secret,
       dataKey: () => key(opened).dataKey,
     };
   }
