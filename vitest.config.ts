@@ -8,10 +8,12 @@ const SLOW = [
   'test/decisions/{cache,envoy,upstream}.test.ts',
   'test/delta/{signing,store}.test.ts',
   'test/e2e/{demo,fuzz}.test.ts',
+  'test/meeting/consent.test.ts',
   'test/page/report.test.ts',
+  'test/policy/{allow-once,commands}.test.ts',
   'test/rotation/carrying-on.test.ts',
-  'test/sovereign/{client-events,doctor,homes,hook,hook-server,on-demand,proxy,setup}.test.ts',
-  'test/swordsman/{account-faults,faults,keystore,ledger,lock,model,socket}.test.ts',
+  'test/sovereign/{account,client-events,doctor,homes,hook,hook-server,on-demand,proxy,setup}.test.ts',
+  'test/swordsman/{account-faults,archive,faults,keystore,ledger,lock,model,socket}.test.ts',
   'test/witness/push.test.ts',
 ];
 
