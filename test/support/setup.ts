@@ -6,9 +6,10 @@ import { cleanUp } from './world.ts';
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 64) });
 
 // The next file may run in this same process.
-afterAll(() => {
+afterAll(async () => {
   vi.useRealTimers();
   vi.restoreAllMocks();
   vi.unstubAllEnvs();
-  cleanUp();
+  // A killed proxy's Swordsman finishes its write, perhaps into a folder that was just emptied.
+  await vi.waitFor(cleanUp, { timeout: 10_000 });
 });
