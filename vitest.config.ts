@@ -1,10 +1,12 @@
 import { defineConfig } from 'vitest/config';
+import { skippedOn } from './test/systems.ts';
 
 const NEED_ONLY_NODE = 'test/!(ci)/**/*.test.ts';
 /** They need root, the registry or Debian's tools. */
 const NEED_MORE = 'test/ci/*.test.ts';
 /** They start processes by the hundred, or wait out real time-outs. */
 const SLOW = [
+  'test/commits/attest.test.ts',
   'test/decisions/{cache,envoy,upstream}.test.ts',
   'test/delta/{signing,store}.test.ts',
   'test/e2e/{demo,fuzz}.test.ts',
@@ -12,19 +14,23 @@ const SLOW = [
   'test/page/report.test.ts',
   'test/policy/{allow-once,commands}.test.ts',
   'test/rotation/carrying-on.test.ts',
-  'test/sovereign/{account,client-events,doctor,homes,hook,hook-server,on-demand,proxy,setup}.test.ts',
+  'test/sovereign/{account,client-events,doctor,homes,hook,hook-off,hook-server,on-demand,proxy,setup,setup-places}.test.ts',
   'test/swordsman/{account-faults,archive,faults,keystore,ledger,lock,model,socket}.test.ts',
   'test/witness/push.test.ts',
 ];
 
-// `npm test` is `--mode quick`, and `--mode ci` is all that it leaves out. With no mode, all that needs only Node runs.
+const skipped = skippedOn(process.platform);
+
+// `npm test` has no mode, and runs all that needs only Node. `--mode quick` leaves out the slow files, and `--mode ci` runs
+// only those that need more.
 export default defineConfig(({ mode }) => ({
   test: {
-    include: mode === 'ci' ? [NEED_MORE, ...SLOW] : [NEED_ONLY_NODE],
-    exclude: mode === 'quick' ? SLOW : [],
+    include: [mode === 'ci' ? NEED_MORE : NEED_ONLY_NODE],
+    exclude: [...skipped.files, ...(mode === 'quick' ? SLOW : [])],
+    testNamePattern: skipped.allOtherNames,
     // Vitest would leave a core idle, which on two cores is half of them.
     maxWorkers: '100%',
-    // Loading the source again for each file would be a quarter of `npm test`. The slow files spoil `fs`, and stay apart.
+    // Loading the source again for each file would be a quarter of a quick run. The slow files spoil `fs`, and stay apart.
     isolate: mode !== 'quick',
     globalSetup: ['test/support/small-bake.ts'],
     setupFiles: ['test/support/setup.ts'],

@@ -4,9 +4,10 @@ import path from 'node:path';
 import { CodedError, errnoOf } from '../shared/errors.ts';
 import { ifPresent, isInside } from '../shared/host/files.ts';
 import { absolutePath } from '../shared/host/settings.ts';
-import { type Changes, changesSince } from './changes.ts';
+import { type Changes, changesSince, pdfsBakedIn } from './changes.ts';
 import { compareText } from './layout.ts';
 import { checkReplaceable, writeBake } from './output.ts';
+import type { PdfMemory } from './pdf/protocol.ts';
 import { snapshotOf } from './snapshot.ts';
 import { type FileNotice, ReadLog } from './sources/draft.ts';
 import { readSource } from './sources/index.ts';
@@ -18,6 +19,8 @@ export interface BakeOptions {
   /** Folders that are neither read nor written. */
   privateFolders: string[];
   progress?(line: string): void;
+  /** Give the same one to each bake of a watch, and an unchanged PDF is read once. */
+  pdfs?: PdfMemory;
 }
 
 export interface BakeReport {
@@ -31,6 +34,8 @@ export interface BakeReport {
   changes: Changes | null;
   /** Files and folders that were left out. */
   skipped: FileNotice[];
+  /** Parts of baked pages that were left out. */
+  omitted: FileNotice[];
   /** Pages that were baked, but perhaps not as their author meant. */
   warnings: FileNotice[];
 }
@@ -74,18 +79,18 @@ const byFile = (notices: FileNotice[]): FileNotice[] => notices.toSorted((a, b) 
 export function pendingChanges({ privateFolders, ...places }: BakeOptions): Changes | null {
   const source = realSource(places.source);
   checkOutsideKeystore('SOURCE', source, privateFolders);
-  return changesSince(places.out, readSource(source, privateFolders, new ReadLog()));
+  return changesSince(places.out, readSource(source, privateFolders, new ReadLog(undefined, pdfsBakedIn(places.out))));
 }
 
-export function bake({ privateFolders, progress = () => {}, ...places }: BakeOptions): BakeReport {
+export function bake({ privateFolders, progress = () => {}, pdfs, ...places }: BakeOptions): BakeReport {
   const [source, out] = [realSource(places.source), realOut(absolutePath(places.out))];
   checkPlaces(source, out, privateFolders);
-  const readLog = new ReadLog(progress);
+  const readLog = new ReadLog(progress, pdfs);
   const read = readSource(source, privateFolders, readLog);
   const drafts = read.sites.flatMap((site) => site.drafts);
   const skipped = byFile(readLog.skipped);
   if (drafts.length === 0) {
-    const message = 'SOURCE holds no page. Name a folder of Markdown notes, or a FedWiki farm, site or export.';
+    const message = 'SOURCE holds no page. Name a folder of notes, or a FedWiki farm, site or export.';
     throw new CodedError('no_pages', message, { skipped });
   }
   const changes = changesSince(out, read);
@@ -99,6 +104,7 @@ export function bake({ privateFolders, progress = () => {}, ...places }: BakeOpt
     sites: read.sites.map(({ id, drafts }) => ({ id, pages: drafts.length })),
     changes,
     skipped,
+    omitted: byFile(readLog.omitted),
     warnings: byFile(readLog.warnings),
   };
 }

@@ -3,7 +3,9 @@ import { CodedError } from '../shared/errors.ts';
 import { vertexFrom } from '../shared/formats/city/lattice.ts';
 import { elementOf } from '../shared/formats/city/walk.ts';
 import { type Guide, guideAt } from './guide.ts';
+import type { PdfMemory } from './pdf/protocol.ts';
 import type { Source } from './sources/draft.ts';
+import { pdfsIn } from './sources/pdf.ts';
 import { readStory, type Story } from './story.ts';
 
 /** Pages, each as `site/slug`. A renamed page is one removed and one added. */
@@ -44,6 +46,17 @@ export function changesSince(folder: string, source: Source): Changes | null {
     return compare(guideAt(folder)(), source);
   } catch (error) {
     if (error instanceof CodedError) return null;
+    throw error;
+  }
+}
+
+/** Lets a comparison pass over the PDFs that have not changed since this bake. */
+export function pdfsBakedIn(folder: string): PdfMemory {
+  try {
+    const guide = guideAt(folder)();
+    return pdfsIn(guide.pages.map((page) => readStory(guide.folder, page)));
+  } catch (error) {
+    if (error instanceof CodedError) return new Map();
     throw error;
   }
 }

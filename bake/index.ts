@@ -5,7 +5,7 @@ import { type BakeOptions, type BakeReport, bake as bakeOutside } from './bake.t
 
 export type { BakeReport };
 
-export interface BakeRequest extends Omit<BakeOptions, 'privateFolders'> {
+export interface BakeRequest extends Omit<BakeOptions, 'privateFolders' | 'pdfs'> {
   /** Where settings are read from, and so which keystore is kept out of the bake. Default: `process.env`. */
   env?: Environment;
 }

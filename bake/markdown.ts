@@ -1,11 +1,14 @@
 // Markdown as Obsidian reads it. Links and a page's words both come from this one parser.
 import MarkdownIt, { type Token } from 'markdown-it';
+import { restoreLostText } from './lost-text.ts';
 
 const WIKI_LINK = /!?\[\[([^[\]\n]{1,500})\]\]/y;
 /** Stars that multiply, as in `2*3*4`, `a*b*c` and `2**8`. As emphasis they would vanish, and leave `234`. */
 const TIMES = /(?<=[A-Za-z\d)])\*(?=[A-Za-z\d(])|(?<=\d)\*\*(?=\d)/y;
 
 export const markdown = new MarkdownIt({ html: false });
+
+markdown.core.ruler.after('block', 'lost_text', restoreLostText);
 
 markdown.inline.ruler.before('link', 'wiki_link', (state, silent) => {
   WIKI_LINK.lastIndex = state.pos;
@@ -42,18 +45,4 @@ function wordsIn({ type, content, children }: Token, marks: StrikeMarks): string
 /** What a reader sees of a run of inline text: no marks, and for a link its label. */
 export function plainText(inline: Token, marks = TILDES): string {
   return wordsIn(inline, marks).replace(/(?<![\w=])==([^\s=](?:[^=]{0,2000}[^\s=])?)==(?![\w=])/g, '$1');
-}
-
-/** A comment's marks mean nothing in code, so fences and code spans are matched first, and kept. */
-const CODE = /^[ \t>]*(`{3,}(?!.*`)|~{3,})[\s\S]*?(?:^[ \t>]*\1|(?![\s\S]))|(?<!`)(`{1,8})(?!`).+?(?<!`)\2(?!`)|\\./
-  .source;
-/** One that is never closed runs to the end. */
-const COMMENTS = {
-  obsidian: new RegExp(`${CODE}|(%%[^]*?(?:%%|(?![^])))`, 'gm'),
-  html: new RegExp(`${CODE}|(<!--[^]*?(?:-->|(?![^])))`, 'gm'),
-};
-
-export function withoutComments(text: string, kind: keyof typeof COMMENTS): string {
-  if (!text.includes(kind === 'html' ? '<!--' : '%%')) return text;
-  return text.replace(COMMENTS[kind], (match, _fence, _ticks, comment) => (comment ? '' : match));
 }

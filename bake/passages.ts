@@ -1,16 +1,21 @@
 // A page's own words: what a reader sees, without Markdown's marks. Search shows these and a citation quotes them, so
 // whatever search shows can be quoted.
 import { isObject } from '../shared/json.ts';
-import { markdown, plainText, type StrikeMarks, withoutComments } from './markdown.ts';
+import { commentsIn, withoutComments } from './comments.ts';
+import { markdown, plainText, type StrikeMarks } from './markdown.ts';
 import { composed } from './spelling.ts';
-import { isString, type Story } from './story.ts';
+import { FRONT_MATTER, isString, PLAIN_TEXT, pageLabelOf, type Story } from './story.ts';
 
 const MAX_PASSAGE = 320;
+
+export const FRONT_MATTER_LABEL = 'Front matter';
 
 /** A paragraph, heading, list item, table row or piece of code, on one line. A tab parts a row's cells. */
 export interface Block {
   text: string;
   isHeading: boolean;
+  /** Stands in for a heading, such as `Page 3` in a PDF. It is not the page's own words, and cannot be found or quoted. */
+  label?: string;
 }
 
 export const oneLine = (text: string): string => text.replace(/\s{2,}|[^\S ]/g, ' ').trim();
@@ -22,7 +27,8 @@ export function markdownBlocks(source: string, marks?: StrikeMarks): Block[] {
   const blocks: Block[] = [];
   let cells: string[] | undefined;
   let number = '';
-  const tokens = markdown.parse(withoutComments(source, 'html'), {});
+  const lines = source.replace(/\r\n?/g, '\n');
+  const tokens = markdown.parse(withoutComments(lines, commentsIn(lines, 'html')), {});
   for (const [i, token] of tokens.entries()) {
     const { type } = token;
     if (type === 'list_item_open') number = token.info && `${token.info}${token.markup} `;
@@ -42,12 +48,21 @@ export function markdownBlocks(source: string, marks?: StrikeMarks): Block[] {
   return blocks.filter(({ text }) => text);
 }
 
+function literalBlocks(texts: string[], label?: string): Block[] {
+  return texts
+    .map(oneLine)
+    .filter(Boolean)
+    .map((text) => ({ text, isHeading: false, label }));
+}
+
 export function blocksOf({ story }: Story, marks?: StrikeMarks): Block[] {
   return story.flatMap((item) => {
     if (!isObject(item) || !isString(item.text)) return [];
     const text = composed(item.text);
-    if (item.type !== 'code') return markdownBlocks(text, marks);
-    return text.trim() ? { text: oneLine(text), isHeading: false } : [];
+    // A property runs to the next line that is neither indented nor an item of its list.
+    if (item.type === FRONT_MATTER) return literalBlocks(text.split(/\n(?=[^\s-])/), FRONT_MATTER_LABEL);
+    if (item.type === PLAIN_TEXT) return literalBlocks(text.split(/\n[^\S\n]*\n/), pageLabelOf(item));
+    return item.type === 'code' ? literalBlocks([text]) : markdownBlocks(text, marks);
   });
 }
 

@@ -1,8 +1,9 @@
 // Finds a quote in a page's own words. It forgives white space, Markdown's marks and typographic quotes, and nothing else.
 import { digest } from '../shared/crypto.ts';
 import { CITATION_LIMITS } from '../shared/formats/citation.ts';
+import type { Stretch } from './comments.ts';
 import { clipped } from './layout.ts';
-import { type Block, blocksOf, markdownBlocks, oneLine, passagesOf, shown } from './passages.ts';
+import { type Block, blocksOf, FRONT_MATTER_LABEL, markdownBlocks, oneLine, passagesOf, shown } from './passages.ts';
 import { lowerBound } from './search/lookup.ts';
 import { SPACED, scanWords } from './search/words.ts';
 import { composed } from './spelling.ts';
@@ -22,6 +23,8 @@ export interface Wording {
   even: string;
   /** The start and then the end of each stretch that its author has taken back, in order. */
   withdrawn: number[];
+  /** Where the text after the front matter starts. */
+  bodyStart: number;
 }
 
 export interface Found {
@@ -36,8 +39,6 @@ const evened = (text: string): string =>
     .replace(/[\n\t]/g, ' ')
     .replace(/[‘’‚‛]/g, "'")
     .replace(/[“”„‟«»]/g, '"');
-
-type Stretch = [start: number, end: number];
 
 /** As long as the tildes that they stand for. The parser lets no NUL through, so Markdown cannot forge them. */
 const STRIKE_MARKS = { s_open: '\0(', s_close: '\0)' };
@@ -77,7 +78,8 @@ function withdrawnIn(story: Story, text: string): number[] {
 export function wordingOf(story: Story): Wording {
   const blocks = blocksOf(story);
   const text = joined(blocks);
-  return { blocks, text, even: evened(text), withdrawn: withdrawnIn(story, text) };
+  const bodyStart = joined(blocks.filter(({ label }) => label === FRONT_MATTER_LABEL)).length;
+  return { blocks, text, even: evened(text), withdrawn: withdrawnIn(story, text), bodyStart };
 }
 
 const LETTER = `[${SPACED}\\p{M}_\\u00ad\\u200c\\u200d\\u2060]`;
@@ -114,17 +116,18 @@ function readingsOf(quote: string): string[] {
 
 function contextOf({ text, blocks }: Wording, start: number, end: number): Found {
   const { context, name } = CITATION_LIMITS;
-  let heading: string | undefined;
+  let [heading, label]: (string | undefined)[] = [];
   let at = 0;
   for (const block of blocks) {
     if (at > start) break;
     if (block.isHeading) heading = clipped(block.text, name);
+    label = block.label;
     at += block.text.length + 1;
   }
   const before = shown(text.slice(Math.max(0, start - context - 1), start));
   const after = shown(text.slice(end, end + context + 1));
   return {
-    heading,
+    heading: label ?? heading,
     // Half a word could be read as another.
     before: before.length > context ? `…${before.slice(1 - context).replace(/^\S{0,30}\s|^\p{Cs}/u, '')}` : before,
     quote: shown(text.slice(start, end)),
@@ -135,21 +138,24 @@ function contextOf({ text, blocks }: Wording, start: number, end: number): Found
 /** Why a quote was not found: no such words, or only as part of a word, or only inside withdrawn text. */
 export type Miss = 'absent' | 'cut' | 'withdrawn';
 
-/** The first place where the page has these words, with what stands around them. */
+/** The first place where the page has these words, with what stands around them. Front matter is tried last. */
 export function findQuote(wording: Wording, quote: string): Found | Miss {
-  const { even, withdrawn } = wording;
+  const { even, withdrawn, bodyStart } = wording;
   function isWithdrawn(at: number): boolean {
     const next = lowerBound(withdrawn, at);
     return next % 2 === 1 && withdrawn[next] !== at;
   }
+  const readings = readingsOf(composed(quote).replace(/\p{Cs}/gu, '\ufffd'));
   let miss: Miss = 'absent';
-  for (const wanted of readingsOf(composed(quote).replace(/\p{Cs}/gu, '\ufffd'))) {
-    let start = even.indexOf(wanted);
-    for (let tries = 0; start >= 0 && tries < MAX_TRIES; tries++, start = even.indexOf(wanted, start + 1)) {
-      const ends = [start, start + wanted.length] as const;
-      if (ends.some((at) => isInsideWord(even, at))) miss = 'cut';
-      else if (ends.some(isWithdrawn)) miss = 'withdrawn';
-      else return contextOf(wording, ...ends);
+  for (const from of new Set([bodyStart, 0])) {
+    for (const wanted of readings) {
+      let start = even.indexOf(wanted, from);
+      for (let tries = 0; start >= 0 && tries < MAX_TRIES; tries++, start = even.indexOf(wanted, start + 1)) {
+        const ends = [start, start + wanted.length] as const;
+        if (ends.some((at) => isInsideWord(even, at))) miss = 'cut';
+        else if (ends.some(isWithdrawn)) miss = 'withdrawn';
+        else return contextOf(wording, ...ends);
+      }
     }
   }
   return miss;
@@ -178,7 +184,7 @@ export function nearestPassage({ blocks }: Wording, quote: string): { heading?: 
     if (block.isHeading) heading = clipped(block.text, CITATION_LIMITS.name);
     for (const text of passagesOf(block)) {
       const shared = [...termsOf(text)].filter((term) => wanted.has(term)).length - (block.isHeading ? 0.5 : 0);
-      if (shared > most) [nearest, most] = [{ heading, text: shown(text).trim() }, shared];
+      if (shared > most) [nearest, most] = [{ heading: block.label ?? heading, text: shown(text).trim() }, shared];
     }
   }
   return nearest;

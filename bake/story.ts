@@ -12,6 +12,19 @@ export interface Story {
   description?: string;
   /** A note's path within its vault. */
   source?: string;
+  /** Of a PDF's bytes. */
+  sourceHash?: string;
+}
+
+/** The types of our own items, whose text is not Markdown. A plain one with a `page` number is that page of a PDF. */
+export const [FRONT_MATTER, PLAIN_TEXT] = ['front-matter', 'plain-text'];
+
+export function pageLabelOf({ type, page }: JsonObject): string | undefined {
+  return type === PLAIN_TEXT && Number.isSafeInteger(page) ? `Page ${page}` : undefined;
+}
+
+export function withoutFrontMatter(page: Story): Story {
+  return { ...page, story: page.story.filter((item) => !isObject(item) || item.type !== FRONT_MATTER) };
 }
 
 export const isString = (value: unknown): value is string => typeof value === 'string';
@@ -22,16 +35,21 @@ export function hasStory(value: unknown): value is JsonObject & { story: unknown
 
 export function textOf({ story }: Story): string {
   return story
-    .map((item) => isObject(item) && item.text)
-    .filter((text) => isString(text) && text)
+    .filter(isObject)
+    .flatMap((item) => {
+      if (!isString(item.text) || !item.text) return [];
+      if (item.type === FRONT_MATTER) return `---\n${item.text}\n---`;
+      return pageLabelOf(item) ? `[${pageLabelOf(item)}]\n${item.text}` : item.text;
+    })
     .join('\n\n');
 }
 
 export const fileNameOf = ({ source = '' }: Story): string => source.replace(/^.*\/|\.[^.]*$/gs, '');
 
 /** The file of a page. The journal is left out: it holds text that its author has deleted. */
-export function pageJson({ title, aliases, tags, description, source, story }: Story & { title: string }): object {
-  return { title, aliases, tags, description, source, story };
+export function pageJson(page: Story & { title: string }): object {
+  const { title, aliases, tags, description, source, sourceHash, story } = page;
+  return { title, aliases, tags, description, source, sourceHash, story };
 }
 
 const stringsIn = (list: unknown): string[] | undefined => (Array.isArray(list) ? list.filter(isString) : undefined);
@@ -40,6 +58,15 @@ export function readStory(folder: string, { sub, slug }: Page): Story {
   const name = pageFile(sub, slug);
   const page = readBakeJson(folder, name);
   if (!hasStory(page)) throw badBake(folder, `${quoted(name)} is not a page`);
-  const [description, source] = [page.description, page.source].map((text) => (isString(text) ? text : undefined));
-  return { story: page.story, aliases: stringsIn(page.aliases), tags: stringsIn(page.tags), description, source };
+  const [description, source, sourceHash] = [page.description, page.source, page.sourceHash].map((text) =>
+    isString(text) ? text : undefined,
+  );
+  return {
+    story: page.story,
+    aliases: stringsIn(page.aliases),
+    tags: stringsIn(page.tags),
+    description,
+    source,
+    sourceHash,
+  };
 }

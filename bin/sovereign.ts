@@ -10,15 +10,23 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   demo: () => import('./sovereign/demo.ts'),
   bake: () => import('./sovereign/bake.ts'),
   report: () => import('./sovereign/report.ts'),
+  replay: () => import('./sovereign/replay.ts'),
+  diff: () => import('./sovereign/changes.ts'),
+  undo: () => import('./sovereign/changes.ts'),
+  redo: () => import('./sovereign/changes.ts'),
+  blame: () => import('./sovereign/blame.ts'),
+  attest: () => import('./sovereign/attest.ts'),
+  verify: () => import('./sovereign/verify.ts'),
   run: () => import('./sovereign/run.ts'),
   witness: () => import('./sovereign/witness.ts'),
   envoy: () => import('./sovereign/envoy.ts'),
 };
 
 const GROUPS = {
-  'Get started': ['status', 'demo', 'setup', 'doctor'],
+  'Get started': ['status', 'demo', 'replay', 'setup', 'doctor'],
   'Guard an agent': ['run', 'proxy'],
-  'Show others what happened': ['report', 'witness'],
+  'Review its changes': ['diff', 'undo', 'redo', 'blame'],
+  'Show others what happened': ['report', 'attest', 'verify', 'witness'],
   'Give the Mage more to work with': ['bake', 'envoy'],
   'Run by clients, as setup arranges': ['hook', 'hook-server'],
 };
@@ -33,7 +41,7 @@ if (first === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
     console.error('sovereign hook: It crashed, so the call is denied. The owner can run "sovereign doctor".');
     process.exit(2);
   });
-  await (await import('./sovereign/run-hook.ts')).runHook(rest);
+  await (await import('../sovereign/hook/run-hook.ts')).runHook(rest);
 } else {
   const { createProgram, groupCommands, runProgram } = await import('../shared/host/command.ts');
   const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the signing key.");

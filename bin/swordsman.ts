@@ -1,4 +1,16 @@
 import { createProgram, groupCommands, runProgram } from '../shared/host/command.ts';
+import { registerAccount } from './swordsman/account.ts';
+import { registerBackup } from './swordsman/backup.ts';
+import { registerChanges } from './swordsman/changes.ts';
+import { registerCommits } from './swordsman/commits.ts';
+import { registerConsent } from './swordsman/consent.ts';
+import { registerIdentity } from './swordsman/identity.ts';
+import { registerImport } from './swordsman/import.ts';
+import { registerKeys } from './swordsman/keys.ts';
+import { registerLedger } from './swordsman/ledger.ts';
+import { registerLog } from './swordsman/log.ts';
+import { registerPolicy } from './swordsman/policy/index.ts';
+import { registerReport } from './swordsman/report.ts';
 import { registerServe } from './swordsman/serve.ts';
 
 const program = createProgram(
@@ -6,12 +18,18 @@ const program = createProgram(
   'Holds the key, and signs what it has re-derived. With no command, it serves MCP on stdio.',
 );
 registerServe(program);
-
-// A client waits while this program starts, so serving does without the owner's commands.
-const args = process.argv.slice(2);
-const takesValue = (word: string): boolean => program.options.some(({ long, required }) => required && long === word);
-const serves = args[0] === 'serve' || args.every((word, at) => at % 2 === 1 || takesValue(word));
-if (!serves) (await import('./swordsman/owner-commands.ts')).registerOwnerCommands(program);
+registerIdentity(program);
+registerKeys(program);
+registerPolicy(program);
+registerConsent(program);
+registerAccount(program);
+registerChanges(program);
+registerCommits(program);
+registerLog(program);
+registerLedger(program);
+registerReport(program);
+registerImport(program);
+registerBackup(program);
 
 groupCommands(program, {
   'See what your agents did': ['sessions', 'calls', 'show', 'share', 'forget'],

@@ -51,14 +51,14 @@ export function hostOf(url: string): string | undefined {
 }
 
 /** What kind of place a URL names, or undefined if it names no host. */
-export function classifyUrl(url: string): AddressKind | undefined {
+export function classifyHost(url: string): AddressKind | undefined {
   const host = hostOf(url);
   if (!host) return undefined;
   if (/^[\d.]+$|:/.test(host) && ipaddr.isValid(host)) return classifyAddress(ipaddr.parse(host));
   if (METADATA.has(host)) return 'metadata';
   if (LOOPBACK_NAME.test(host)) return 'loopback';
   const written = ADDRESS_IN_NAME.exec(host)?.[1];
-  if (written) return classifyUrl(written.replaceAll('-', '.')) ?? 'public';
+  if (written) return classifyHost(written.replaceAll('-', '.')) ?? 'public';
   return PRIVATE_NAME.test(host) ? 'private' : 'public';
 }
 

@@ -5,7 +5,14 @@ const declared = CLIENTS.map(({ protectedPaths }) => protectedPaths);
 const hookFiles = declared.flatMap(({ hooks = [] }) => hooks);
 
 const oneOf = (paths: string[]): string =>
-  `(${paths.map((path) => path.replace(/[.*+?^${}()|[\]\\]/g, '\\$&').replace(/\/$/, '/.+')).join('|')})`;
+  `(${paths
+    .map((path) =>
+      path
+        .replace(/[.+?^${}()|[\]\\]/g, '\\$&')
+        .replaceAll('*', '[^/]*')
+        .replace(/\/$/, '/.+'),
+    )
+    .join('|')})`;
 
 /** Matches `project/.mcp.json`, and not `project/my.mcp.json`. */
 export const CLIENT_SETTINGS = new RegExp(
@@ -13,7 +20,6 @@ export const CLIENT_SETTINGS = new RegExp(
   'i',
 );
 
-/** Matches `~/.codex/auth.json`, and not `~/.codex/hooks.json`. */
 export const CLIENT_CREDENTIALS = new RegExp(`${oneOf(declared.flatMap(({ credentials = [] }) => credentials))}$`, 'i');
 
 const hookFolders = hookFiles.map((file) => file.slice(0, file.lastIndexOf('/')));
@@ -31,6 +37,10 @@ export const holdsHooks = (path: string): boolean => HOOKS.test(path);
 
 const CODING = CLIENTS.filter(({ hook }) => hook).map(({ name }) => name);
 
-/** Whether a caller is a client that works in a project, as the hook names it or as it names itself: `codex-mcp-client`. */
+/** Whether a caller is a client that works in a project, as the hook names it or as it names itself, with a suffix. */
 export const isCodingClient = (caller: string): boolean =>
   CODING.some((name) => caller === name || caller.startsWith(`${name}-`));
+
+/** Whether a client says that putting these texts into one of its files, or taking them out, changes nothing that matters. */
+export const isHarmlessEdit = (path: string, texts: string[]): boolean =>
+  declared.some((paths) => paths.isHarmlessEdit?.(path, texts));

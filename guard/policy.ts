@@ -1,12 +1,14 @@
 // The `guard` member of the owner's policy. docs/policy.md explains each setting.
 
 import * as z from 'zod';
+import { DECISIONS } from '../shared/call.ts';
 import { digestOf } from '../shared/crypto.ts';
 import { isObject } from '../shared/json.ts';
-import { RELAXABLE_RULES } from './call/rules.ts';
-import { ownerRulesSchema } from './command/owner-rules.ts';
+import { originSettings } from './origins/settings.ts';
+import { ownerRulesSchema } from './permissions/owner-rules.ts';
 import { hostPattern, ownerPermissions } from './permissions/schema.ts';
 import { trustedFiles } from './permissions/team.ts';
+import { RELAXABLE_RULES } from './rules/calls.ts';
 
 const names = z.array(z.string()).default([]);
 const count = (usual: number): z.ZodDefault<z.ZodInt> => z.int().positive().default(usual);
@@ -30,10 +32,9 @@ export const guardPolicySchema = z.strictObject({
   enable_math_verification: z.boolean().default(true),
   allowed_hosts: z.array(hostPattern).optional(),
   command_rules: ownerRulesSchema.optional(),
-  call_rules: z
-    .strictObject({ override: z.partialRecord(z.enum(RELAXABLE_RULES), z.enum(['allow', 'ask', 'deny'])) })
-    .optional(),
+  call_rules: z.strictObject({ override: z.partialRecord(z.enum(RELAXABLE_RULES), z.enum(DECISIONS)) }).optional(),
   permissions: ownerPermissions.optional(),
+  origins: originSettings.optional(),
   trusted_files: trustedFiles.optional(),
 });
 

@@ -1,15 +1,16 @@
 // The package's `guard` export: the guard for a program that runs an agent's tools itself. It signs and records nothing.
 import * as z from 'zod';
-import { callArguments, surroundingsOf } from '../guard/call/arguments.ts';
-import { CHAIN_WINDOW_MS, conclude } from '../guard/call/conclude.ts';
-import { examineCall } from '../guard/call/examine.ts';
+import { callArguments, surroundingsOf } from '../guard/arguments.ts';
+import { type Judged, judgeCall } from '../guard/judge.ts';
 import { guardPolicySchema } from '../guard/policy.ts';
-import type { Conclusion, Finding } from '../shared/formats/evidence/conclusion.ts';
-import { linksIn } from '../shared/host/links.ts';
+import { CHAIN_WINDOW_MS } from '../guard/situation.ts';
+import type { Disk } from '../shared/call.ts';
+import { type Conclusion, conclusionOf, type EvidenceFinding } from '../shared/formats/evidence/conclusion.ts';
+import { judgeOnDisk, lookAtDisk } from '../shared/host/look.ts';
 import { type Environment, readSettings } from '../shared/host/settings.ts';
 import { parseArguments } from '../shared/mcp/arguments.ts';
 
-export type { Conclusion, Finding };
+export type { Conclusion, EvidenceFinding as Finding };
 
 const callSchema = z.strictObject(callArguments);
 const optionsSchema = z.object({ policy: guardPolicySchema.prefault({}) });
@@ -35,14 +36,17 @@ export function createGuard(options: GuardOptions = {}): Guard {
   let lastRead = Number.NEGATIVE_INFINITY;
   return {
     async check(given) {
-      const call = parseArguments(callSchema, given);
-      const working_dir = call.working_dir || call.project_dir || process.cwd();
-      const { home, privateFolders } = surroundingsOf(call, settings);
-      const links = call.links ?? linksIn(call.arguments, working_dir, home, [working_dir, ...privateFolders]);
-      const around = surroundingsOf({ ...call, working_dir, links }, settings);
-      const examined = await examineCall({ ...call, caller: call.caller ?? { agent_id: 'library' } }, policy, around);
-      if (examined.effects.includes('reads_sensitive')) lastRead = Date.now();
-      return conclude(examined, policy, { readRecently: () => Date.now() - lastRead <= CHAIN_WINDOW_MS });
+      const parsed = parseArguments(callSchema, given);
+      const working_dir = parsed.working_dir || parsed.project_dir || process.cwd();
+      const call = { ...parsed, working_dir, caller: parsed.caller ?? { agent_id: 'library' } };
+      const hasReadSecret = Date.now() - lastRead <= CHAIN_WINDOW_MS;
+      const judge = (disk?: Disk): Promise<Judged> =>
+        judgeCall(call, policy, { ...surroundingsOf(call, settings, disk), hasReadSecret });
+      const paths = [working_dir, surroundingsOf(call, settings).home];
+      // A caller that gives the links knows a disk that may not be this one.
+      const judged = await (call.links ? judge() : judgeOnDisk({ paths }, judge, lookAtDisk({ readsPolicies: false })));
+      if (judged.readsSecret) lastRead = Date.now();
+      return conclusionOf(call, judged, policy);
     },
   };
 }

@@ -15,7 +15,7 @@ const INVISIBLE = /[\u00ad\u200b\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]/gu;
 /** `recomputedHash` and `evidence-chain` as words. */
 export const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[-_]/g, ' ').toLowerCase();
 
-const visible = (text: string): string =>
+export const visible = (text: string): string =>
   printable(text).replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
 const clipped = (text: string, most: number): string =>
@@ -45,6 +45,14 @@ export function svg(tag: string, attributes: Attributes = {}, ...children: Child
   return made(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
+export const byId = <E extends HTMLElement>(id: string): E => document.getElementById(id) as E;
+
+export function button(label: Child, onClick: () => void, attributes: Attributes = {}): HTMLElement {
+  const element = html('button', { type: 'button', ...attributes }, label);
+  element.addEventListener('click', onClick);
+  return element;
+}
+
 export function card(title: string, ...children: Child[]): HTMLElement {
   return html('section', { class: 'card' }, html('h2', {}, title), ...children);
 }
@@ -72,9 +80,29 @@ export const foldedJson = (summary: HTMLElement, value: unknown): HTMLElement =>
 export function printWholeLists(): void {
   for (const name of ['beforeprint', 'afterprint']) {
     addEventListener(name, () => {
-      for (const list of document.querySelectorAll('.rows')) list.dispatchEvent(new Event(name));
+      for (const list of document.querySelectorAll('.rows, .some, .changes')) list.dispatchEvent(new Event(name));
     });
   }
+}
+
+/** The first few of a list, and a button for the rest. Paper gets them all. */
+export function someOf<Item>(items: Item[], most: number, draw: (item: Item) => HTMLElement, style = ''): HTMLElement {
+  const list = html('ul', { class: `some ${style}` }, ...items.slice(0, most).map(draw));
+  if (items.length <= most) return list;
+  function showAll(): void {
+    if (!more.isConnected) return;
+    more.remove();
+    for (const item of items.slice(most)) list.append(draw(item));
+  }
+  const more = html('li', {}, button(`Show ${withCommas(items.length - most)} more`, showAll, { class: 'link-like' }));
+  list.addEventListener('beforeprint', showAll);
+  list.append(more);
+  return list;
+}
+
+/** A row of a description list, or nothing if there is no value. */
+export function fact(name: string, value: Child): Child {
+  return value && html('div', {}, html('dt', {}, name), html('dd', {}, value));
 }
 
 /** A list that draws one page of its items at a time. */

@@ -44,9 +44,6 @@ export function searchFilter<Row>(placeholder: string, textOf: (row: Row) => str
   return { field: field('Search', input), test };
 }
 
-/** `14:30` as an end takes in all of that minute. */
-const slackOf = (typed: string): number => (/:\d\d:\d\d/.test(typed) ? 999 : /:\d\d|[ap]m$/i.test(typed) ? 59_999 : 0);
-
 export function timeFilter(edge: 'start' | 'end'): Filter<{ time?: number | undefined }> {
   const [label, placeholder] = edge === 'start' ? ['From', 'e.g. 2pm'] : ['Until', 'e.g. today'];
   const input = html('input', { type: 'search', placeholder, autocomplete: 'off' });
@@ -58,7 +55,7 @@ export function timeFilter(edge: 'start' | 'end'): Filter<{ time?: number | unde
     input.setAttribute('aria-invalid', String(unread));
     fill(hint, unread && `Not applied. Try ${TIME_EXAMPLES}.`);
     if (bound === undefined) return () => true;
-    return ({ time = Number.NaN }) => (edge === 'start' ? time >= bound : time <= bound + slackOf(typed));
+    return ({ time = Number.NaN }) => (edge === 'start' ? time >= bound : time <= bound);
   }
   return { field: field(label, input, hint), test };
 }

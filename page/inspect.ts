@@ -2,25 +2,17 @@
 
 import { CodedError } from '../shared/errors.ts';
 import { recordIn } from '../shared/formats/city/record.ts';
-import { type Document, documentFromBytes, soleValue } from '../shared/formats/document.ts';
-import { hasKind } from '../shared/formats/format.ts';
-import { KEY_HISTORY } from '../shared/formats/keys/history.ts';
+import { type Document, documentFromBytes } from '../shared/formats/document.ts';
 import { type Entry, entryPayload } from '../shared/formats/ledger/entry.ts';
-import { formatsFitting, type KnownFormat } from '../shared/formats/registry.ts';
 import type { VerifyOptions } from '../shared/formats/trust.ts';
-import { trustFrom } from '../shared/formats/trust-file.ts';
 import { type DocumentVerdict, verifyDocument } from '../shared/formats/verify.ts';
 import { isObject, type JsonObject, listIn, objectIn } from '../shared/json.ts';
-
-export interface Given {
-  name: string;
-  bytes: Uint8Array;
-}
+import { type Applied, type Given, proofIn, trustIn, type Unusable } from './companions.ts';
 
 export interface Job {
   document: Given;
   proof?: Given;
-  /** A key history, a team's trust file and a witness policy, or some of them. */
+  /** Key histories, a team's trust file and a witness policy, or some of them. */
   trust?: Given[];
   signer?: string;
   kind?: string;
@@ -29,22 +21,18 @@ export interface Job {
 export interface Finding {
   /** With the facts that are particular to its format. */
   verdict: DocumentVerdict & JsonObject;
+  /** The signer that the reader pinned, as they wrote it. */
+  pin?: string | undefined;
+  /** The other files that the verdict rests on, and those that were given but could not be used. */
+  applied: Applied[];
+  unusable: Unusable[];
+  /** Why the document fails without the files that were applied, if it passes with them. */
+  failsAlone?: string | undefined;
+  isPicture?: boolean;
   /** A City Key that came with a good document. The payload holds only its hash, which it was found to give. */
-  key?: JsonObject;
+  key?: JsonObject | undefined;
   /** Of a report or chain that failed, the entries or records that passed before the fault. */
   goodStart?: JsonObject[];
-}
-
-const read = ({ name, bytes }: Given): Document => documentFromBytes(bytes, name);
-
-/** Goes by a file's marks alone, and verifies nothing. */
-export function looksLike(kind: KnownFormat['kind'], given: Given): boolean {
-  try {
-    return formatsFitting(read(given)).some((format) => format.kind === kind);
-  } catch (error) {
-    if (error instanceof CodedError) return false;
-    throw error;
-  }
 }
 
 function checkedKey(document: Document, { kind }: DocumentVerdict): JsonObject | undefined {
@@ -65,43 +53,49 @@ function goodStartOfChain({ value }: Document, firstBad: number, trusted: Verify
   return verifyDocument({ value: records.slice(0, 1) }, trusted).ok ? records.map(objectIn) : [];
 }
 
-function trustIn(files: Given[] = []): VerifyOptions {
-  const values = files.map((file) => soleValue(read(file), file.name));
-  const witnesses = values.filter((value) => typeof value === 'string');
-  const histories = values.filter((value) => hasKind(value, KEY_HISTORY));
-  const team = values.filter((value) => typeof value !== 'string' && !hasKind(value, KEY_HISTORY));
-  if ([witnesses, histories, team].some(({ length }) => length > 1)) {
-    throw new CodedError(
-      'bad_trust',
-      'Give one key history, one trust file and one witness policy at most. Remove them, and choose again.',
-    );
-  }
-  return { keyHistory: histories[0], trust: trustFrom({ team: team[0], witnesses: witnesses[0] }) };
-}
+/** A proof that is about this document, and tells against it. Any other proof that fails is just the wrong file. */
+const DAMNING: unknown[] = ['stolen_key', 'retired_key', 'history_differs', 'keys_differ'];
 
-/** Throws a `CodedError` for a file or a pin that cannot be read. */
+/** Throws a `CodedError` for a document or a pin that cannot be read. */
 export function inspect(job: Job, onProgress: (shareDone: number) => void = () => {}): Finding {
-  const document = read(job.document);
-  const trusted = { signer: job.signer, ...trustIn(job.trust) };
-  const passed: Entry[] = [];
-  const verdict: Finding['verdict'] = {
-    ...verifyDocument(document, {
-      ...trusted,
-      kind: job.kind,
-      proof: job.proof && soleValue(read(job.proof), job.proof.name),
-      onEntry(entry, shareDone) {
-        passed.push(entry);
-        onProgress(shareDone);
-      },
-    }),
-  };
-  if (verdict.ok) return { verdict, key: checkedKey(document, verdict) };
+  const document = documentFromBytes(job.document.bytes, job.document.name);
+  const { signer: pin, kind } = job;
+  const { trusted, applied, unusable } = trustIn(job.trust ?? [], pin);
+  let passed: Entry[] = [];
+  function verify(proof?: unknown): Finding['verdict'] {
+    passed = [];
+    function onEntry(entry: Entry, shareDone: number): void {
+      passed.push(entry);
+      onProgress(shareDone);
+    }
+    return { ...verifyDocument(document, { ...trusted, kind, proof, onEntry }) };
+  }
+  function verifyWith(given: Given): Finding['verdict'] {
+    try {
+      const proved = verify(proofIn(given, document));
+      if (proved.code === 'wrong_proof' && !DAMNING.includes(proved.proof?.code)) {
+        throw new CodedError('wrong_proof', `${given.name} does not go with this document. ${proved.why}`);
+      }
+      applied.push({ name: given.name, role: 'proof' });
+      return proved;
+    } catch (error) {
+      if (!(error instanceof CodedError)) throw error;
+      unusable.push({ place: 'proof', why: error.message });
+      return verify();
+    }
+  }
 
-  const { kind, code, firstBad } = verdict;
-  if (typeof firstBad === 'number' && kind === 'evidence-chain') {
-    return { verdict, goodStart: goodStartOfChain(document, firstBad, trusted) };
+  const verdict = job.proof ? verifyWith(job.proof) : verify();
+  const found = { verdict, pin, applied, unusable };
+  if (verdict.ok) {
+    const failsAlone = applied.length > 0 ? verifyDocument(document, { signer: pin, kind }).why : undefined;
+    return { ...found, failsAlone, isPicture: document.png !== undefined, key: checkedKey(document, verdict) };
+  }
+  const { code, firstBad } = verdict;
+  if (typeof firstBad === 'number' && verdict.kind === 'evidence-chain') {
+    return { ...found, goodStart: goodStartOfChain(document, firstBad, trusted) };
   }
   // Records that nothing signs as a ledger are not drawn as one.
   const isLedger = firstBad !== undefined || (passed.length > 0 && code !== 'unsigned');
-  return kind === 'ledger-report' && isLedger ? { verdict, goodStart: passed.map(signedPart) } : { verdict };
+  return verdict.kind === 'ledger-report' && isLedger ? { ...found, goodStart: passed.map(signedPart) } : found;
 }

@@ -2,8 +2,6 @@
 import fs from 'node:fs';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import { execaNode } from 'execa';
-import { mageService } from '../mage/service.ts';
-import { offerOf } from '../shared/mcp/server.ts';
 import { checkKeyless } from './keyless.ts';
 import { pluginManifest } from './manifest.ts';
 import { thirdPartyNotices } from './notices.ts';
@@ -33,10 +31,22 @@ const withoutAjv: Plugin = {
   },
 };
 
+/** One of secretlint's rules loads node-forge to open `.p12` files. We never run it, and node-forge can sign. */
+const withoutForge: Plugin = {
+  name: 'without-forge',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/index-/ }, ({ kind, importer, path }) =>
+      kind === 'dynamic-import' && importer.includes('secretlint') ? { path, external: true } : undefined,
+    );
+  },
+};
+
 /** What the hook loads only now and then. */
 const HOOK_PARTS = {
   'own-calls': 'sovereign/hook/own-calls.ts',
   imported: 'sovereign/hook/imported.ts',
+  'watch-calls': 'sovereign/changes/watch-calls.ts',
+  'find-losses': 'sovereign/changes/find-losses.ts',
   settings: 'shared/host/settings.ts',
 };
 
@@ -56,7 +66,7 @@ async function bundleHook(): Promise<Metafile> {
   const { metafile } = await build({
     ...COMMON,
     splitting: false,
-    entryPoints: ['bin/sovereign/run-hook.ts'],
+    entryPoints: ['sovereign/hook/run-hook.ts'],
     outdir: 'dist/sovereign',
     plugins: [loadedApart(Object.keys(HOOK_PARTS))],
     minifyWhitespace: true,
@@ -72,7 +82,7 @@ async function bundleCommand(name: string, folder = name): Promise<Metafile> {
     ...COMMON,
     entryPoints: { [entry]: `bin/${name}.ts`, ...(name === 'sovereign' && HOOK_PARTS) },
     outdir: `dist/${folder}`,
-    plugins: [withoutAjv, loadedApart(['run-hook'])],
+    plugins: [withoutAjv, withoutForge, loadedApart(['run-hook'])],
     // Its default build hides its imports from a bundler.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     // It is a native module, which only the envoy loads.
@@ -91,12 +101,14 @@ async function bundleCommand(name: string, folder = name): Promise<Metafile> {
 
 fs.rmSync('dist', { recursive: true, force: true });
 
-const [mage, swordsman, sovereign, examiner] = await Promise.all([
+const [mage, swordsman, sovereign, examiner, deriver, pdfReader] = await Promise.all([
   bundleCommand('mage'),
   bundleCommand('swordsman'),
   bundleCommand('sovereign'),
   // Beside the Swordsman's scripts, which the guard protects.
   bundleCommand('examiner', 'swordsman'),
+  bundleCommand('deriver', 'swordsman'),
+  bundleCommand('pdf-reader', 'sovereign'),
   build({
     ...COMMON,
     entryPoints: {
@@ -111,7 +123,7 @@ const [mage, swordsman, sovereign, examiner] = await Promise.all([
   }),
   // Not bundled: each is copied into a client's folder, and stands alone there.
   build({
-    entryPoints: ['sovereign/plugins/opencode.ts'],
+    entryPoints: ['shared/clients/plugins/*.ts'],
     outdir: 'dist/plugins',
     banner: { js: '// Written by "sovereign setup". It has each call judged by the hook in sovereign.json.' },
   }),
@@ -119,6 +131,8 @@ const [mage, swordsman, sovereign, examiner] = await Promise.all([
 checkKeyless('mage', mage);
 checkKeyless('sovereign', sovereign);
 checkKeyless('examiner', examiner);
+checkKeyless('deriver', deriver);
+checkKeyless('pdf-reader', pdfReader);
 checkKeyless('hook', await bundleHook());
 checkKeyless('page', await buildPage());
 
@@ -127,9 +141,6 @@ await Promise.all([
   execaNode('dist/sovereign/main.js', ['bake', 'docs', '--out', 'dist/manual']),
 ]);
 
-const offer = offerOf(mageService({ env: {} }));
-fs.writeFileSync('dist/mage/offer.json', JSON.stringify({ ...offer, tools: offer.tools() }));
-
 const manifest = pluginManifest();
 fs.writeFileSync('plugin-manifest.json', `${JSON.stringify(manifest, null, 2)}\n`);
 // For the hook, which must know our tools' names and has no time to read the manifest.
@@ -137,4 +148,4 @@ const ownTools = manifest.servers.map(({ name, tools }) => [name, tools.map((too
 fs.writeFileSync('dist/own-tools.json', JSON.stringify(Object.fromEntries(ownTools)));
 
 // Written last: its date tells ready.mjs that a build finished.
-fs.writeFileSync('dist/THIRD-PARTY.txt', thirdPartyNotices([mage, swordsman, sovereign, examiner]));
+fs.writeFileSync('dist/THIRD-PARTY.txt', thirdPartyNotices([mage, swordsman, sovereign, examiner, deriver, pdfReader]));

@@ -6,7 +6,11 @@ const SIGNING = /\b(createPrivateKey|createSign|generateKeyPair(Sync)?|getExtend
 
 /** Throws if a bundle holds any of the Swordsman's source, or any other code that could sign. */
 export function checkKeyless(name: string, { inputs, outputs }: Metafile): void {
-  const source = Object.keys(inputs).find((file) => /^(swordsman\/|bin\/swordsman)/.test(file));
+  // The jobs of these two threads are the only parts of the Swordsman that run with no key.
+  const isOwn = (file: string): boolean =>
+    (name === 'deriver' && file.startsWith('swordsman/deriver/')) ||
+    (name === 'examiner' && /^swordsman\/examiner\/(jobs|keep|excerpt|recall|page-diff)\./.test(file));
+  const source = Object.keys(inputs).find((file) => /^(swordsman\/|bin\/swordsman)/.test(file) && !isOwn(file));
   if (source) throw new Error(`The ${name} bundle must not contain ${source}.`);
   for (const file of Object.keys(outputs)) {
     const found = SIGNING.exec(fs.readFileSync(file, 'utf8'));

@@ -26,14 +26,16 @@ function dayOf(word: string, now: number): Date | undefined {
   return back < 0 ? undefined : new Date(today.getFullYear(), today.getMonth(), today.getDate() - back);
 }
 
-function atClock(day: Date, clock: string): number | undefined {
-  const [, hour, minute = 0, second = 0, half] = CLOCK.exec(clock) ?? [];
+function atClock(day: Date, clock: string, edge: 'start' | 'end'): number | undefined {
+  const [, hour, minute = 0, second, half] = CLOCK.exec(clock) ?? [];
   const hours = Number(hour);
   if (!(half ? hours >= 1 && hours <= 12 : hours <= 23)) return undefined;
-  return day.setHours(half ? (hours % 12) + (half === 'pm' ? 12 : 0) : hours, Number(minute), Number(second));
+  const hourOfDay = half ? (hours % 12) + (half === 'pm' ? 12 : 0) : hours;
+  const start = day.setHours(hourOfDay, Number(minute), Number(second ?? 0));
+  return edge === 'start' ? start : start + (second ? 999 : 59_999);
 }
 
-/** A whole day gives its first millisecond or its last, as `edge` says. An ISO time with a `T` and no zone is UTC. */
+/** A day, minute or second gives its first millisecond or its last, as `edge` says. An ISO time with a `T` and no zone is UTC. */
 export function typedTime(typed: string, now: number, edge: 'start' | 'end' = 'start'): number | undefined {
   if (/\dT\d/.test(typed)) return isoToMs(typed.trim());
   const text = typed
@@ -47,6 +49,6 @@ export function typedTime(typed: string, now: number, edge: 'start' | 'end' = 's
   const [whole, word = 'today', clock] = DAY_AND_CLOCK.exec(text) ?? [];
   const day = whole ? dayOf(word, now) : undefined;
   if (!day) return undefined;
-  if (clock) return atClock(day, clock);
+  if (clock) return atClock(day, clock, edge);
   return edge === 'start' ? day.getTime() : day.setHours(23, 59, 59, 999);
 }

@@ -1,17 +1,20 @@
 // Writes the verifier page, filled with the owner's ledger or one session. Only the Swordsman's own command opens the keystore.
 import fs from 'node:fs';
+import path from 'node:path';
 import { CodedError, errnoOf } from '../shared/errors.ts';
-import { type SessionFacts, sessionFormat } from '../shared/formats/account/report.ts';
+import { type SessionFacts, sessionFormat, type Withheld } from '../shared/formats/account/report.ts';
 import { shortName } from '../shared/formats/account/step.ts';
 import type { LedgerReport, ReportFacts } from '../shared/formats/ledger/report.ts';
-import { pageWith } from '../shared/formats/ledger/report-page.ts';
+import { embeddable, MAX_REPORT_BYTES, pageWith } from '../shared/formats/ledger/report-page.ts';
 import { reportDisclosures } from '../shared/formats/registry.ts';
 import { type ReportVerdict, verifyReport } from '../shared/formats/verifiers.ts';
-import { verifyAs } from '../shared/formats/verify.ts';
-import { absolutePath, packagePath } from '../shared/host/settings.ts';
-import { objectIn, textIn } from '../shared/json.ts';
+import { type DocumentVerdict, verifyAs, verifyDocument } from '../shared/formats/verify.ts';
+import { readInputDocument } from '../shared/host/input.ts';
+import { absolutePath, packagePath, readSettings } from '../shared/host/settings.ts';
+import { type JsonObject, objectIn, textIn } from '../shared/json.ts';
+import { MIB, tooLarge } from '../shared/limits.ts';
 import { msToIso } from '../shared/time.ts';
-import { errorIn, type RunOptions, runSwordsman } from './swordsman/commands.ts';
+import { askSwordsman, type CommandOptions, errorIn, isFailure } from './swordsman/commands.ts';
 
 export interface ReportOptions {
   out?: string;
@@ -32,7 +35,15 @@ function checkOut(out: string): void {
 
 const blankPage = (): string => fs.readFileSync(packagePath('dist', 'verifier.html'), 'utf8');
 
-const timedName = (start: string): string => `${start}-${msToIso(Date.now()).replace(/:|\.\d+/g, '')}.html`;
+/** Where a page goes unless the owner says. In the working folder, it could be committed with the project. */
+function usualFile(name: string): string {
+  const folder = path.join(readSettings().home, 'reports');
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const start = path.join(folder, `${name}-${msToIso(Date.now()).replace(/:|\.\d+/g, '')}`);
+  let file = `${start}.html`;
+  for (let copy = 2; fs.existsSync(file); copy++) file = `${start}-${copy}.html`;
+  return file;
+}
 
 function writePage(out: string, page: string, mode: number): string {
   const file = absolutePath(out);
@@ -45,15 +56,20 @@ function writePage(out: string, page: string, mode: number): string {
   return file;
 }
 
+function askForReport(args: string[], how: CommandOptions): Promise<JsonObject> {
+  return askSwordsman(args, how).catch(() => {
+    throw new CodedError('no_report', `"swordsman ${args[0]}" stopped early. Nothing was written.`);
+  });
+}
+
 /** Undefined if there is no keystore. The Swordsman shares our terminal, so a passphrase never enters this process. */
 async function readLedger({ limit, walks, passphraseFile }: ReportOptions): Promise<LedgerReport | undefined> {
   const args = ['report'];
   if (walks) args.push('--walks');
   if (limit !== undefined) args.push(`--limit=${limit}`);
   if (passphraseFile !== undefined) args.push(`--passphrase-file=${passphraseFile}`);
-  const { failed, body } = await runSwordsman(args, { interactive: true });
-  if (!body) throw new CodedError('no_report', '"swordsman report" stopped early. Nothing was written.');
-  if (!failed) return body as unknown as LedgerReport;
+  const body = await askForReport(args, { interactive: true });
+  if (!isFailure(body)) return body as unknown as LedgerReport;
   if (body.code === 'no_identity') return undefined;
   throw errorIn(body);
 }
@@ -73,12 +89,14 @@ export interface WrittenVerifier {
   blank: true;
 }
 
-export async function writeReport(options: ReportOptions): Promise<WrittenVerifier | WrittenReport> {
+async function writeReport(options: ReportOptions): Promise<WrittenVerifier | WrittenReport> {
   if (options.out !== undefined) checkOut(options.out);
   const ledger = options.blank ? undefined : await readLedger(options);
-  if (!ledger) return { ok: true, file: writePage(options.out ?? 'verifier.html', blankPage(), 0o644), blank: true };
-  const name = timedName('report');
-  const file = writePage(options.out ?? name, pageWith(blankPage(), ledger), 0o600);
+  if (!ledger) {
+    const out = options.out ?? (options.blank ? 'verifier.html' : usualFile('verifier'));
+    return { ok: true, file: writePage(out, blankPage(), 0o644), blank: true };
+  }
+  const file = writePage(options.out ?? usualFile('report'), pageWith(blankPage(), ledger), 0o600);
   const { ok, why, code, signer, omitted, entries, firstBad, checkpointed } = verifyReport(ledger);
   const verdict = { ok, why, code, signer, omitted, entries, firstBad, checkpointed };
   return { ...verdict, file, blank: false, walks: ledger.head !== undefined, discloses: reportDisclosures(ledger) };
@@ -91,7 +109,8 @@ export interface SessionOptions extends Pick<ReportOptions, 'out' | 'passphraseF
   withhold?: [first: number, last: number][];
   withholdTool?: string[];
   withholdText?: string[];
-  withholdPrompts?: boolean;
+  include?: [first: number, last: number][];
+  withPrompts?: boolean;
 }
 
 export interface WrittenSession extends SessionFacts {
@@ -103,11 +122,13 @@ export interface WrittenSession extends SessionFacts {
   notices: string[];
   /** The numbers of calls whose details are altered or missing, and so stand as withheld. */
   unreadable: number[];
+  /** Each call or prompt that was kept off the page, and why. */
+  keptOff: Withheld[];
   discloses: Record<string, string>;
 }
 
 function shareArguments(options: SessionOptions): string[] {
-  const { session, since, until, withhold, withholdTool, withholdText, passphraseFile } = options;
+  const { session, since, until, withhold, withholdTool, withholdText, include, passphraseFile } = options;
   const flags = {
     session,
     since: since === undefined ? undefined : msToIso(since),
@@ -115,34 +136,105 @@ function shareArguments(options: SessionOptions): string[] {
     withhold: withhold?.map((run) => run.join('-')),
     'withhold-tool': withholdTool,
     'withhold-text': withholdText,
+    include: include?.map((run) => run.join('-')),
     'passphrase-file': passphraseFile,
   };
   const given = Object.entries(flags).flatMap(([name, value = []]) => [value].flat().map((one) => `--${name}=${one}`));
-  return ['share', ...given, ...(options.withholdPrompts ? ['--withhold-prompts'] : [])];
+  return ['share', ...given, ...(options.withPrompts ? ['--with-prompts'] : [])];
 }
 
-const SESSION_DISCLOSES = {
+const sessionDisclosures = ({ withPrompts }: SessionOptions): Record<string, string> => ({
   'shown calls': sessionFormat.discloses,
-  prompts: 'those that were recorded, unless withheld',
-  'withheld calls': 'where each stood, whether it has an outcome, and its sandbox profile',
+  prompts: withPrompts ? "yours, and the agent's messages" : 'left out; --with-prompts adds them',
+  'withheld calls': 'the number of each, whether it has an outcome, and its sandbox profile',
   ledger: 'its size, and no entry but the seal',
-};
+});
 
 export async function writeSessionReport(
   options: SessionOptions,
-  how: RunOptions = { interactive: true },
+  how: CommandOptions = { interactive: true },
 ): Promise<WrittenSession> {
   if (options.out !== undefined) checkOut(options.out);
-  const { failed, body } = await runSwordsman(shareArguments(options), how);
-  if (!body) throw new CodedError('no_report', '"swordsman share" stopped early. Nothing was written.');
-  if (failed) throw errorIn(body);
+  const body = await askForReport(shareArguments(options), how);
+  if (isFailure(body)) throw errorIn(body);
   const report = objectIn(body.report);
   const verdict = verifyAs(sessionFormat, { value: report }, {});
   if (!verdict.ok) throw new CodedError('ledger_damaged', `${verdict.why} Run "swordsman verify".`);
-  const { signer, notices = [], calls, asked, denied, failed: failures, files, withheld, erased, confined } = verdict;
+  const {
+    signer,
+    notices = [],
+    calls,
+    asked,
+    denied,
+    failed: failures,
+    files,
+    withheld,
+    erased,
+    confined,
+    whole,
+  } = verdict;
   const session = shortName(textIn(objectIn(verdict.payload).session));
-  const file = writePage(options.out ?? timedName(`session-${session}`), pageWith(blankPage(), report), 0o600);
-  const counts = { calls, asked, denied, failed: failures, files, withheld, erased, confined };
+  const file = writePage(options.out ?? usualFile(`session-${session}`), pageWith(blankPage(), report), 0o600);
+  const counts = { calls, asked, denied, failed: failures, files, withheld, erased, confined, whole };
+  const keptOff = body.keptOff as Withheld[];
   const unreadable = body.unreadable as number[];
-  return { ok: true, file, session, signer, ...counts, notices, unreadable, discloses: SESSION_DISCLOSES };
+  return {
+    ok: true,
+    file,
+    session,
+    signer,
+    ...counts,
+    notices,
+    unreadable,
+    keptOff,
+    discloses: sessionDisclosures(options),
+  };
+}
+
+export type RedrawnPage = Pick<DocumentVerdict, 'ok' | 'kind' | 'code' | 'why' | 'signer' | 'notices'> & {
+  file: string;
+  from: string;
+};
+
+/** Puts the data of someone else's page into this copy of the verifier. None of their markup or script comes along. */
+async function redrawPage(from: string, out: string | undefined): Promise<RedrawnPage> {
+  if (out !== undefined) checkOut(out);
+  const document = await readInputDocument(from, readSettings().privateFolders);
+  const { ok, kind, code = 'wrong_kind', why, signer, notices } = verifyDocument(document);
+  // Writing an ambiguous report out again would settle what it means, and hide that it was ever in doubt.
+  if (!kind.endsWith('-report')) {
+    const cause = kind === 'unknown' ? why : 'It is another kind of document, which "mage verify" checks.';
+    throw new CodedError(code, `${from} holds no report that can be drawn. ${cause}`);
+  }
+  if (Buffer.byteLength(embeddable(document.value)) > MAX_REPORT_BYTES) {
+    throw tooLarge(`The report in ${from}`, `${MAX_REPORT_BYTES / MIB} MiB`);
+  }
+  const file = writePage(out ?? usualFile('received'), pageWith(blankPage(), objectIn(document.value)), 0o600);
+  return { ok, kind, ...(!ok && { code, why }), signer, notices, file, from };
+}
+
+export type PageOptions = ReportOptions & Partial<SessionOptions> & { from?: string; withholdPrompts?: boolean };
+
+const SESSION_OPTIONS = [
+  'since',
+  'until',
+  'withhold',
+  'withholdTool',
+  'withholdText',
+  'withholdPrompts',
+  'include',
+  'withPrompts',
+] as const;
+
+/** Writes one session's page if `session` is given, another's page again if `from` is, and otherwise the ledger's. */
+export async function writeChosenPage(
+  options: PageOptions,
+): Promise<WrittenSession | RedrawnPage | WrittenVerifier | WrittenReport> {
+  const { session, from, out } = options;
+  if (session !== undefined) return writeSessionReport({ ...options, session });
+  if (SESSION_OPTIONS.some((name) => options[name] !== undefined)) {
+    const flags = '--since, --until, --include, --with-prompts and the --withhold flags';
+    throw new CodedError('bad_usage', `${flags} are for one session. Add --session.`);
+  }
+  return from === undefined ? writeReport(options) : redrawPage(from, out);
 }

@@ -1,4 +1,7 @@
-// Starts one of our servers as a client would, and keeps what it says on stderr in case it fails.
+// Starts a server from its command line as a client would, and keeps what it says on stderr in case it fails. Doctor
+// tests a config's entries this way. To use a Swordsman, see swordsman/connect.ts.
+import type { ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
 import { execa } from 'execa';
 import { CodedError } from '../shared/errors.ts';
 import type { Environment } from '../shared/host/settings.ts';
@@ -16,6 +19,27 @@ export interface RunningServer extends McpClient {
 
 const patiently = <T>(work: Promise<T>): Promise<T> => within(ANSWER_PATIENCE_MS, work, 'The server', SEE_WHY);
 
+async function stop(child: ChildProcess): Promise<void> {
+  if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
+  child.stdin?.end();
+  const timers = [
+    setTimeout(() => child.kill(), EXIT_PATIENCE_MS),
+    setTimeout(() => child.kill('SIGKILL'), 2 * EXIT_PATIENCE_MS),
+  ];
+  await once(child, 'exit');
+  timers.forEach(clearTimeout);
+}
+
+/** Puts a time limit on each of a child's answers, and on its exit. */
+export function runningServer(child: ChildProcess, client: McpClient): RunningServer {
+  return {
+    pid: child.pid,
+    tools: () => patiently(client.tools()),
+    call: (tool, input) => patiently(client.call(tool, input)),
+    close: () => stop(child),
+  };
+}
+
 /** The server gets exactly `env`, and nothing of ours. */
 export async function startServer(
   command: string,
@@ -24,25 +48,12 @@ export async function startServer(
   cwd?: string,
 ): Promise<RunningServer> {
   const child = execa(command, args, { env, cwd, extendEnv: false, buffer: { stdout: false }, reject: false });
-
-  async function close(): Promise<void> {
-    child.stdin.end();
-    const timer = setTimeout(() => child.kill(), EXIT_PATIENCE_MS);
-    await child;
-    clearTimeout(timer);
-  }
-
   try {
     const broken = (): CodedError => new CodedError('server_failed', `The server stopped answering. ${SEE_WHY}`);
     const client = await patiently(connectClient({ input: child.stdout, output: child.stdin }, 'sovereign', broken));
-    return {
-      pid: child.pid,
-      tools: () => patiently(client.tools()),
-      call: (tool, input) => patiently(client.call(tool, input)),
-      close,
-    };
+    return runningServer(child, client);
   } catch {
-    await close();
+    await stop(child);
     const { stderr, originalMessage, shortMessage } = await child;
     const why = stderr.trim().slice(-500) || originalMessage || shortMessage;
     throw new CodedError('server_failed', `The server did not start: ${why}`);

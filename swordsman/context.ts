@@ -4,7 +4,7 @@ import type { Gate } from './gate/gate.ts';
 
 /** All that a Swordsman tool is given. The key is behind the gate. */
 export interface SwordsmanContext extends BaseContext {
-  gate: Pick<Gate, 'checkReady' | 'read' | 'transact'>;
+  gate: Pick<Gate, 'checkReady' | 'dataKey' | 'read' | 'transact'>;
   /** The Swordsman's own bake, opened at first use. */
   bake(): Guide;
   /** The hash of a sandbox's profile, if this Swordsman serves that sandbox alone. No caller can set it. */

@@ -1,9 +1,7 @@
 import { guideAt } from '../bake/guide.ts';
 import { Refusal } from '../shared/errors.ts';
-import { CLIENT_NAMES } from '../shared/formats/evidence/client-names.ts';
 import { createLog } from '../shared/host/log.ts';
 import { type Environment, readSettings } from '../shared/host/settings.ts';
-import { WITNESS_CLIENT } from '../shared/host/witness-files.ts';
 import { createServer, type SuiteServer, type ToolTypes, type TypedServer } from '../shared/mcp/server.ts';
 import { chooseToolsets } from '../shared/mcp/tool.ts';
 import { openGate } from './gate/gate.ts';
@@ -11,7 +9,6 @@ import { logRefusal } from './gate/refusals.ts';
 import { checkVacant, type InitRequest, initKeystore } from './keystore/init.ts';
 import { updateStoreAtStart } from './kinds/claim/publish.ts';
 import { KINDS, type SwordsmanTool, toolsets } from './kinds/registry.ts';
-import { startPush } from './kinds/witnesses.ts';
 
 export interface SwordsmanOptions {
   /** Where settings are read from. Default: `process.env`. */
@@ -42,7 +39,7 @@ export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
   const log = createLog('swordsman', settings.logLevel);
   const gate = openGate(settings.keystore, KINDS, log);
   // Tools get these alone, and so cannot act as the owner.
-  const { checkReady, read, transact } = gate;
+  const { checkReady, dataKey, read, transact } = gate;
   const server = createServer({
     name: 'swordsman',
     instructions: INSTRUCTIONS,
@@ -50,13 +47,9 @@ export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
     context: {
       settings,
       log,
-      gate: { checkReady, read, transact },
+      gate: { checkReady, dataKey, read, transact },
       bake: guideAt(settings.bake),
       confined: options.confined,
-    },
-    onClose(client) {
-      // The hook connects for a single call, and a push must not start another.
-      if (client !== CLIENT_NAMES.hook && client !== WITNESS_CLIENT) startPush(settings);
     },
     onFailure(tool, error) {
       if (error instanceof Refusal) logRefusal(gate.keystore.files, tool, error, Date.now());

@@ -1,10 +1,10 @@
 // Builds the search index in one pass over the pages.
 import { compareText } from '../layout.ts';
-import { blocksOf, passagesOf, shown } from '../passages.ts';
+import { type Block, blocksOf, FRONT_MATTER_LABEL, passagesOf, shown } from '../passages.ts';
 import { fileNameOf, type Story } from '../story.ts';
 import { isStopWord, stemOf } from './english.ts';
 import { fingerprintOf, type Index, type Indexed, NONE, rarity, TOPICS, WEIGHT_UNIT } from './format.ts';
-import { nameOf, scanWords } from './words.ts';
+import { nameOf, partsOf, scanWords } from './words.ts';
 
 // BM25F (Robertson, Zaragoza and Taylor, 2004), with the usual constants. Only the text's length is normalised.
 const K1 = 1.2;
@@ -42,12 +42,12 @@ type Field = 'inTitle' | 'inText';
 /** A counting sort: the places in `ids` that hold each id, in the order of `ranks`. */
 function groupById(ids: Uint32Array, ranks: Uint32Array): { starts: Uint32Array; places: Uint32Array } {
   const starts = new Uint32Array(ranks.length + 1);
-  for (const id of ids) if (id !== NONE) (starts[(ranks[id] as number) + 1] as number)++;
+  for (const id of ids) (starts[(ranks[id] as number) + 1] as number)++;
   for (let rank = 1; rank < starts.length; rank++) (starts[rank] as number) += starts[rank - 1] as number;
   const next = starts.slice();
   const places = new Uint32Array(starts[ranks.length] as number);
   ids.forEach((id, place) => {
-    if (id !== NONE) places[(next[ranks[id] as number] as number)++] = place;
+    places[(next[ranks[id] as number] as number)++] = place;
   });
   return { starts, places };
 }
@@ -63,8 +63,10 @@ function ranked(entries: Map<string, { id: number }>): { texts: string[]; ranks:
 class Builder {
   readonly #terms = new Map<string, { id: number; stem: Stem }>();
   readonly #stems = new Map<string, Stem>();
-  /** The term at each position. NONE stands between titles and texts, so that no phrase spans two. */
-  readonly #run = new Column();
+  /** Each use of a term. The parts of a camelCase word share its position. */
+  readonly #uses = { term: new Column(), position: new Column() };
+  /** The next position. One is left empty between titles and texts, so that no phrase spans two. */
+  #position = 0;
   /** One row for each stem of each page. */
   readonly #rows = { stem: new Column(), page: new Column(), inTitle: new Column(), inText: new Column() };
   readonly #rowStarts = [0];
@@ -94,54 +96,72 @@ class Builder {
     return term.id;
   }
 
+  #use(term: string, field: Field): void {
+    this.#uses.term.push(this.#count(term, field));
+    this.#uses.position.push(this.#position);
+  }
+
   #addWords(text: string, field: Field): void {
     scanWords(text, {
-      word: (word) => this.#run.push(this.#count(word, field)),
+      word: (word, _, written) => {
+        this.#use(word, field);
+        for (const part of partsOf(written)) this.#use(part, field);
+        this.#position++;
+      },
       extra: (term) => this.#count(term, field),
     });
   }
 
   #addText(story: Story): void {
     const { position, start, heading } = this.#passages;
-    const [first, texts] = [this.#run.length, [] as string[]];
+    const [first, texts] = [this.#position, [] as string[]];
     let under = NONE;
-    for (const block of blocksOf(story)) {
-      if (block.isHeading) under = position.length;
+    let label: string | undefined;
+    const addPassage = (text: string): void => {
+      position.push(this.#position);
+      start.push(this.#bytes);
+      heading.push(under);
+      this.#bytes += Buffer.byteLength(text);
+      texts.push(text);
+    };
+    // Of two passages that fit equally the first is shown, and that should be the note's text.
+    const isLate = (block: Block): number => Number(block.label === FRONT_MATTER_LABEL);
+    for (const block of blocksOf(story).sort((a, b) => isLate(a) - isLate(b))) {
+      if (block.isHeading || block.label !== label) under = position.length;
+      if (block.label && block.label !== label) addPassage(`${block.label}\n`);
+      label = block.label;
       const passages = passagesOf(block);
       for (const [i, passage] of passages.entries()) {
         const text = shown(passage) + (i === passages.length - 1 ? '\n' : '');
-        position.push(this.#run.length);
-        start.push(this.#bytes);
-        heading.push(under);
+        addPassage(text);
         this.#addWords(text, 'inText');
-        this.#bytes += Buffer.byteLength(text);
-        texts.push(text);
       }
     }
     this.#texts.push(Buffer.from(texts.join('')));
     this.#firstPassages.push(position.length);
     this.#bodyStarts.push(first);
-    this.#lengths.push(this.#run.length - first);
-    this.#run.push(NONE);
+    this.#lengths.push(this.#position - first);
+    this.#position++;
   }
 
   add({ slug, title }: Indexed, story: Story): void {
     const page = this.#lengths.length;
     const titles = new Map([fileNameOf(story), ...(story.aliases ?? []), title].map((text) => [nameOf(text), text]));
     titles.delete('');
-    for (const name of new Set([...titles.keys(), nameOf(slug)])) {
+    const parted = Array.from(titles.values(), (text) => nameOf(text, true));
+    for (const name of new Set([...titles.keys(), nameOf(slug), ...parted])) {
       this.#names.push(name);
       this.#namePages.push(page);
     }
     for (const each of titles.values()) {
       this.#addWords(each, 'inTitle');
-      this.#run.push(NONE);
+      this.#position++;
     }
     // These say what a page is about, as a title does, but they are not its name.
     const count = (text: string): number => this.#count(text, 'inTitle');
     scanWords([...(story.tags ?? []), story.description ?? ''].join(' '), { word: count, extra: count });
     this.#addText(story);
-    this.#titleStarts.push(this.#run.length);
+    this.#titleStarts.push(this.#position);
     for (const stem of this.#inPage) {
       this.#rows.stem.push(stem.id);
       this.#rows.page.push(page);
@@ -193,7 +213,8 @@ class Builder {
   finish(fingerprint: string): Index {
     const [terms, stems] = [ranked(this.#terms), ranked(this.#stems)];
     const rows = groupById(this.#rows.stem.values, stems.ranks);
-    const positions = groupById(this.#run.values, terms.ranks);
+    const positions = groupById(this.#uses.term.values, terms.ranks);
+    const usedAt = this.#uses.position.values;
     const [pages, weights] = [this.#rows.page.values, this.#weights()];
     const forms = new Uint32Array(terms.texts.length);
     for (const { id, stem } of this.#terms.values()) forms[terms.ranks[id] as number] = stem.id;
@@ -217,7 +238,7 @@ class Builder {
       weights: new Uint16Array(rows.places.map((row) => weights[row] as number)),
       ...this.#topics(stems.ranks, worth),
       positionStarts: positions.starts,
-      positions: positions.places,
+      positions: positions.places.map((use) => usedAt[use] as number),
       titleStarts: Uint32Array.from(this.#titleStarts),
       bodyStarts: Uint32Array.from(this.#bodyStarts),
       firstPassages: Uint32Array.from(this.#firstPassages),

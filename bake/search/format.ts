@@ -8,7 +8,7 @@ import { isObject, tryJson } from '../../shared/json.ts';
 import { isString } from '../story.ts';
 
 const MAGIC = 0x58444953; // "SIDX"
-const VERSION = 2;
+const VERSION = 3;
 
 /** How many of its most telling stems are kept for each page. */
 export const TOPICS = 20;

@@ -71,9 +71,14 @@ export function passageFinder(index: Index, { groups, phrase }: Query): (page: n
     const [best, held] = position === undefined ? richest() : [pastHeadings(passageAt(position)), whole];
     const last = position === undefined ? best : Math.max(best, passageAt(position + phrase.length - 1));
     const heading = passageHeadings[best] as number;
+    // A label has no words, and so shares its position with the next passage. A snippet that held it could not be quoted.
+    let joined = best;
+    const isLabel = (next: number): boolean =>
+      passageHeadings[next] === next && passagePositions[next] === passagePositions[next + 1];
+    while (joined < Math.min(last, best + MAX_JOINED - 1) && !isLabel(joined + 1)) joined++;
     return {
       heading: heading === NONE ? null : clipped(textOf(heading), MAX_TITLE),
-      snippet: textOf(best, Math.min(last, best + MAX_JOINED - 1)),
+      snippet: textOf(best, joined),
       held,
     };
   };

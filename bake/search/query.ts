@@ -2,7 +2,7 @@
 import { isStopWord, stemOf } from './english.ts';
 import type { Index } from './format.ts';
 import { lowerBound, placeIn, positionsOf } from './lookup.ts';
-import { scanWords, searchable } from './words.ts';
+import { partsOf, scanWords, searchable } from './words.ts';
 
 const MAX_WORDS = 400;
 /** Below this, one edit makes another word and not a typo. */
@@ -30,10 +30,10 @@ export interface Query {
 }
 
 export function parseQuery(index: Index, typosOf: (word: string) => number[], text: string): Query {
-  const words: { word: string; unspaced: boolean }[] = [];
+  const typed: { word: string; unspaced: boolean; written: string }[] = [];
   const extras: string[] = [];
   scanWords(searchable(text), {
-    word: (word, unspaced) => words.length < MAX_WORDS && words.push({ word, unspaced }),
+    word: (word, unspaced, written) => typed.length < MAX_WORDS && typed.push({ word, unspaced, written }),
     extra: (term) => extras.length < MAX_WORDS && extras.push(term),
   });
 
@@ -60,6 +60,14 @@ export function parseQuery(index: Index, typosOf: (word: string) => number[], te
     groups.set(stemOf(word), { word, stems, weight });
   }
 
+  // A camelCase word that no page has, even with a typo, stands for its parts.
+  const words = typed
+    .flatMap(({ word, unspaced, written }) => {
+      const parts = partsOf(written);
+      const isParted = parts.length > 0 && stemsOf(word).length === 0 && typosOf(word).length === 0;
+      return (isParted ? parts : [word]).map((each) => ({ word: each, unspaced }));
+    })
+    .slice(0, MAX_WORDS);
   for (const term of extras) addGroup(term, []);
   const hasSubject = words.some(({ word }) => !isStopWord(word));
   let mended = false;

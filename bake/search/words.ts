@@ -14,9 +14,21 @@ const WORD = new RegExp(
   'gv',
 );
 
+/** Where a camelCase word parts: `use|Cart`, `HTTP|Server` and `utf8|Decoder`, but not `UR|Ls`. */
+const HUMP = /(?<=[\p{Ll}\p{N}]\p{M}*)(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}(?!s(?!\p{Ll}))\p{Ll})/u;
+/** A key or a hash has humps too, but its parts are shorter than this on average. */
+const MIN_MEAN_PART = 2.5;
+
+/** The parts of a word that is written in camelCase or PascalCase, and none for any other word. */
+export function partsOf(written: string): string[] {
+  if (!/.\p{Lu}/u.test(written)) return [];
+  const parts = written.split(HUMP);
+  return parts.length > 1 && written.length / parts.length >= MIN_MEAN_PART ? parts.map(folded) : [];
+}
+
 export interface Listener {
   /** A word, which has a place in phrases. In an unspaced script each letter is one. */
-  word(word: string, unspaced: boolean): void;
+  word(word: string, unspaced: boolean, written: string): void;
   /** A term that is only counted: an emoji, or two neighbouring letters of an unspaced script. */
   extra(term: string): void;
 }
@@ -36,17 +48,18 @@ export function scanWords(text: string, listener: Listener): void {
       continue;
     }
     const word = ascii ? ascii.toLowerCase() : folded(written);
-    listener.word(word, Boolean(unspaced));
+    listener.word(word, Boolean(unspaced), written);
     if (unspaced && previous) listener.extra(previous + word);
     previous = unspaced ? word : '';
   }
 }
 
 /** What a title and a query must share to be the same name: their words, or if there are none their symbols. */
-export function nameOf(text: string): string {
+export function nameOf(text: string, inParts = false): string {
   let name = '';
   scanWords(searchable(text), {
-    word(word, unspaced) {
+    word(whole, unspaced, written) {
+      const word = (inParts && partsOf(written).join(' ')) || whole;
       name += name && !unspaced ? ` ${word}` : word;
     },
     extra() {},

@@ -2,9 +2,12 @@
 import fs from 'node:fs';
 import { CodedError, errnoOf } from '../../shared/errors.ts';
 import { MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
+import { someLines } from '../../shared/text.ts';
 import { clipped, MAX_PAGES, MAX_TITLE, readRegular } from '../layout.ts';
+import type { PdfMemory } from '../pdf/protocol.ts';
 import { composed } from '../spelling.ts';
 import type { Story } from '../story.ts';
+import { withSecretsMasked } from './secrets.ts';
 
 const MAX_SOURCE_BYTES = 256 * MIB;
 
@@ -38,6 +41,15 @@ export interface FileNotice {
   /** From the source's top, with forward slashes. */
   file: string;
   reason: string;
+  /** The part of the file that is meant, such as `lines 3, 8-12`. */
+  where?: string;
+}
+
+/** What the reader of one file has to say of it. */
+export interface Remarks {
+  warn(reason: string): void;
+  /** Says that these lines or pages were left out, if there are any. */
+  omit(reason: string, unit: 'line' | 'page', places: (number | string)[]): void;
 }
 
 export const titleFrom = (text: string): string => clipped(composed(text).replace(/\s+/g, ' ').trim(), MAX_TITLE);
@@ -51,14 +63,17 @@ export function slugBy(unwanted: RegExp, name: string): string {
     .toLowerCase();
 }
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
+export const notText = (): CodedError => new CodedError('bad_text', 'It is not UTF-8 text. Save it as UTF-8.');
+
+/** Notepad and PowerShell save UTF-16, and say so in the first two bytes. */
+const ENCODINGS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
 export function readText(file: string, limit = MAX_BYTES): string {
   const bytes = readRegular(file, limit);
   try {
-    return utf8.decode(bytes);
+    return new TextDecoder(ENCODINGS[bytes.toString('hex', 0, 2)] ?? 'utf-8', { fatal: true }).decode(bytes);
   } catch {
-    throw new CodedError('bad_text', 'It is not UTF-8 text. Save it as UTF-8.');
+    throw notText();
   }
 }
 
@@ -72,12 +87,15 @@ export function reasonOf(error: unknown): string {
 /** The account of one bake's reading: what was left out, what was doubtful, and how much was taken. */
 export class ReadLog {
   readonly skipped: FileNotice[] = [];
+  readonly omitted: FileNotice[] = [];
   readonly warnings: FileNotice[] = [];
+  readonly pdfs: PdfMemory;
   readonly #progress: (line: string) => void;
   #pages = 0;
   #size = 0;
 
-  constructor(progress: (line: string) => void = () => {}) {
+  constructor(progress: (line: string) => void = () => {}, pdfs: PdfMemory = new Map()) {
+    this.pdfs = pdfs;
     this.#progress = progress;
   }
 
@@ -87,6 +105,16 @@ export class ReadLog {
 
   warn(file: string, reason: string): void {
     this.warnings.push({ file, reason });
+  }
+
+  remarksOn(file: string): Remarks {
+    return {
+      warn: (reason) => this.warn(file, reason),
+      omit: (reason, unit, places) => {
+        const list = someLines([...new Set(places.map(String))]).join(', ');
+        if (list) this.omitted.push({ file, reason, where: `${unit}${/\D/.test(list) ? 's' : ''} ${list}` });
+      },
+    };
   }
 
   /** Refuses too many notes by the sizes of their files, before any is read. */
@@ -103,7 +131,7 @@ export class ReadLog {
     throw tooLarge(`SOURCE, ${measure},`, `${MAX_SOURCE_BYTES / MIB} MiB`);
   }
 
-  /** Reads one page. If that fails the page is skipped, but a source past the limits stops the bake. */
+  /** Reads one page, and masks its secrets. If that fails the page is skipped, but a source past the limits stops the bake. */
   take<Page extends Story>(file: string, read: () => Page): Page | undefined {
     let page: Page;
     try {
@@ -114,6 +142,8 @@ export class ReadLog {
     }
     if (++this.#pages > MAX_PAGES) throw tooLarge('SOURCE', `${MAX_PAGES} pages`);
     this.#progress(`Reading page ${this.#pages}`);
-    return page;
+    const masked = withSecretsMasked(page);
+    if (masked) this.omitted.push({ file, reason: 'A token, private key or password is baked as [secret].' });
+    return masked ?? page;
   }
 }

@@ -43,6 +43,13 @@ function postureIn({ text }: JsonObject): Pick<Draft, 'posture' | 'by'> {
   return { posture: vertexFrom(field('posture')) ?? vertexFrom(field('dims')), by: field('by') };
 }
 
+/** Only an item's `text` is searched, so a picture's caption goes there too. */
+function withCaption(item: JsonObject): JsonObject {
+  const { text, caption } = item;
+  if (!isString(caption) || (isString(text) && text.includes(caption))) return item;
+  return { ...item, text: isString(text) && text ? `${text}\n\n${caption}` : caption };
+}
+
 function draftOf({ file, slug, read }: WikiEntry, readLog: ReadLog): Draft {
   const page = read();
   if (!hasStory(page)) {
@@ -52,6 +59,9 @@ function draftOf({ file, slug, read }: WikiEntry, readLog: ReadLog): Draft {
   }
   if (!isPlainName(slug)) throw new CodedError('bad_page', 'Its slug cannot be a file name. Rename it.');
   const story = page.story.filter(isObject);
+  const isOdd = (item: unknown): boolean =>
+    isObject(item) ? item.text != null && !isString(item.text) : Boolean(item);
+  if (page.story.some(isOdd)) readLog.warn(file, 'Its story has an item whose text cannot be read, and was ignored.');
   const journal = Array.isArray(page.journal) ? page.journal.filter(isObject) : [];
   const postures = story.filter(({ type }) => type === 'posture').map(postureIn);
   const posture = postures.find((found) => found.posture !== undefined);
@@ -63,7 +73,7 @@ function draftOf({ file, slug, read }: WikiEntry, readLog: ReadLog): Draft {
   return {
     slug,
     title: titleFrom(isString(page.title) ? page.title : '') || slug,
-    story,
+    story: story.map(withCaption),
     date: isDated ? date : 0,
     links: linksOf(story),
     ...posture,

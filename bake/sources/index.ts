@@ -10,7 +10,7 @@ import { hasStory } from '../story.ts';
 import { type Draft, type ReadLog, readText, reasonOf, type Site, type SiteSpec, type Source } from './draft.ts';
 import { readWiki } from './fedwiki.ts';
 import { badSiteList, DEFAULT_STRAND, readSiteList, SITE_LIST } from './site-list.ts';
-import { listFiles, MARKDOWN, type SourceFile } from './tree.ts';
+import { isNoteName, listFiles, MARKDOWN, type SourceFile } from './tree.ts';
 import { readVault } from './vault.ts';
 
 const MAX_EXPORT_BYTES = 128 * MIB;
@@ -20,7 +20,7 @@ const [WIKI_ID, NOTES_ID] = ['wiki', 'notes'];
 
 const siteNamed = (id: string): SiteSpec => ({ id, sub: id, strand: DEFAULT_STRAND });
 
-const isNote = ({ name }: SourceFile): boolean => MARKDOWN.test(name);
+const isNote = ({ name }: SourceFile): boolean => isNoteName(name);
 
 /** The slug of a file that lies where a site keeps its pages: `SLUG.json`, or `pages/SLUG` on a wiki server. */
 function wikiSlug({ inSite }: SourceFile): string | undefined {
@@ -104,7 +104,9 @@ function readFarm(folders: Map<string, SourceFile[]>, readLog: ReadLog): Site[] 
 
 function readUnlistedSites(files: SourceFile[], readLog: ReadLog): Site[] {
   const folders = byTopFolder(files);
-  const inFarm = [...folders].flatMap(([id, own]) => (id && id !== 'pages' ? own : own.filter(isNote)));
+  const inFarm = [...folders].flatMap(([id, own]) =>
+    id && id !== 'pages' ? own : own.filter(({ name }) => MARKDOWN.test(name)),
+  );
   const isSite = isWiki(files);
   const isFarm = isWiki(inFarm) && (!isSite || inFarm.filter(wikiSlug).length > files.filter(wikiSlug).length);
   if (isFarm) return readFarm(folders, readLog);

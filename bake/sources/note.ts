@@ -1,13 +1,14 @@
-// One Markdown file: its front matter, its title and the links that it writes.
+// One note: its front matter, its title and the links that it writes.
 import type { Token } from 'markdown-it';
-import { parseDocument } from 'yaml';
-import { CodedError } from '../../shared/errors.ts';
+import { type Document, isScalar, parseDocument, visit } from 'yaml';
 import { vertexFrom } from '../../shared/formats/city/lattice.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
+import { commentsIn, type Stretch, withoutComments } from '../comments.ts';
 import { clipped } from '../layout.ts';
-import { markdown, plainText, withoutComments } from '../markdown.ts';
-import { isString, type Story } from '../story.ts';
-import { titleFrom } from './draft.ts';
+import { markdown, plainText } from '../markdown.ts';
+import { lowerBound } from '../search/lookup.ts';
+import { FRONT_MATTER, isString, PLAIN_TEXT, type Story } from '../story.ts';
+import { notText, type Remarks, titleFrom } from './draft.ts';
 
 const MAX_FRONT_MATTER = 65_536;
 const MAX_ALIASES = 32;
@@ -40,8 +41,36 @@ function linkIn(token: Token): Link[] {
   return [{ target: markdown.utils.lib.mdurl.decode(written, ''), wiki: false }];
 }
 
+interface FrontMatter {
+  fields: JsonObject;
+  text: string;
+}
+
+/**
+ * Front matter is kept as it was written, because YAML would drop the end of `title: Issue #42` as a comment. Only escapes
+ * are spelt out. A sound posture goes: it is the page's place, and would make every page match a search for the word.
+ */
+function frontMatterText(yaml: string, document: Document): string {
+  const edits: [start: number, end: number, text: string][] = [];
+  visit(document, {
+    Pair(_, { key, value }, parents) {
+      if (parents.length > 2 || !isScalar(key) || key.value !== 'posture' || !isScalar(value)) return undefined;
+      if (!key.range || !value.range || vertexFrom(String(value.value)) === undefined) return undefined;
+      edits.push([key.range[0], value.range[1], '']);
+      return visit.SKIP;
+    },
+    Scalar(_, { range, type, value }) {
+      const quote = type === 'QUOTE_DOUBLE' ? '"' : "'";
+      if (range && type?.startsWith('QUOTE'))
+        edits.push([range[0], range[1], quote + String(value).replaceAll('\0', '') + quote]);
+    },
+  });
+  const pieces = edits.map(([start, , text], i) => yaml.slice(edits[i - 1]?.[1] ?? 0, start) + text);
+  return (pieces.join('') + yaml.slice(edits.at(-1)?.[1] ?? 0)).trim();
+}
+
 /** The failsafe schema reads every value but null as text, so a posture of 001100 keeps its zeros. */
-function parseFrontMatter(yaml: string): JsonObject | undefined {
+function parseFrontMatter(yaml: string): FrontMatter | undefined {
   if (yaml.length > MAX_FRONT_MATTER) return undefined;
   try {
     // A link that was copied from a table has `\|`, which YAML forbids between double quotes.
@@ -49,36 +78,69 @@ function parseFrontMatter(yaml: string): JsonObject | undefined {
     const document = parseDocument(mended, { schema: 'failsafe', customTags: ['null'], logLevel: 'silent' });
     const fields: unknown = document.toJS() || {};
     if (document.errors.length > 0 || !isObject(fields)) return undefined;
-    return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name.toLowerCase(), value]));
+    const named = Object.entries(fields).map(([name, value]) => [name.toLowerCase(), value]);
+    return { fields: Object.fromEntries(named), text: frontMatterText(mended, document) };
   } catch {
     return undefined; // The parser throws on aliases that dangle or multiply.
   }
 }
 
-/** `fields` is absent if the front matter is broken. */
-function splitFrontMatter(text: string): { fields?: JsonObject; body: string } {
-  if (!/^---[ \t]*\n/.test(text)) return { fields: {}, body: text };
+/** Broken front matter may be prose between two rules, so it is baked with the body. `rest` is then what follows it. */
+function splitFrontMatter(text: string, { warn }: Remarks): { front?: FrontMatter; body: string; rest?: string } {
+  if (!/^---[ \t]*\n/.test(text)) return { body: text };
   const [block = '', yaml = ''] = /^---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|$)/s.exec(text) ?? [];
-  return { fields: block ? parseFrontMatter(yaml) : undefined, body: text.slice(block.length) };
+  const front = block ? parseFrontMatter(yaml) : undefined;
+  if (front) return { front, body: text.slice(block.length) };
+  warn('Its front matter is not closed, valid YAML under 64 KiB. It is kept as text, and sets nothing.');
+  return { body: text, rest: text.slice(block.length) };
 }
+
+/** Takes out the `%%` comments, and says where any comment is. `body` is the end of `text`. */
+function uncommented(body: string, text: string, { warn, omit }: Remarks): string {
+  const [obsidian, html] = [commentsIn(body, 'obsidian'), commentsIn(body, 'html')];
+  let breaks: number[] | undefined;
+  function lineAt(at: number): number {
+    breaks ??= Array.from(text.matchAll(/\n/g), ({ index }) => index);
+    return lowerBound(breaks, text.length - body.length + at) + 1;
+  }
+  const linesOf = (stretch: Stretch): string => [...new Set(stretch.map(lineAt))].join('-');
+  omit('Comments between %% marks are not baked.', 'line', obsidian.closed.map(linesOf));
+  omit('Comments between <!-- and --> can be read, but not searched or quoted.', 'line', html.closed.map(linesOf));
+  for (const [mark, [at]] of [
+    ['%%', obsidian.unclosed],
+    ['<!--', html.unclosed],
+  ] as const) {
+    if (at !== undefined)
+      warn(`The ${mark} on line ${lineAt(at)} has no partner, so what follows it is baked as text.`);
+  }
+  return withoutComments(body, obsidian);
+}
+
+function withPlainLineEnds(written: string): string {
+  if (written.includes('\0')) throw notText();
+  return written.replace(/\r\n?/g, '\n');
+}
+
+export const parsePlainText = (written: string): Story => ({
+  story: [{ type: PLAIN_TEXT, text: withPlainLineEnds(written) }],
+});
 
 const textsIn = (value: unknown): string[] => [value].flat().filter(isString).filter(Boolean);
 
-export function parseNote(written: string, warn: (reason: string) => void): Note {
-  if (written.includes('\0')) throw new CodedError('bad_text', 'It is not UTF-8 text. Save it as UTF-8.');
-  const text = written.replace(/\r\n?/g, '\n');
-  const { fields: sound, body: afterFields } = splitFrontMatter(text);
-  const body = withoutComments(afterFields, 'obsidian');
-  if (!sound) warn('Its front matter is not closed, valid YAML under 64 KiB. It is kept as text, and sets nothing.');
-  const fields = sound ?? {};
-  const blocks = markdown.parse(body, {});
+export function parseNote(written: string, remarks: Remarks): Note {
+  const text = withPlainLineEnds(written);
+  const { front, body: afterFields, rest } = splitFrontMatter(text, remarks);
+  const body = uncommented(afterFields, text, remarks);
+  const fields = front?.fields ?? {};
+  const blocks = markdown.parse(rest === undefined ? body : withoutComments(rest, commentsIn(rest, 'obsidian')), {});
   // A drawing's headings are its plugin's, and not its author's.
   const heading = blocks[0]?.tag === 'h1' && !fields['excalidraw-plugin'] ? blocks[1] : undefined;
   const tags = textsIn(fields.tags ?? fields.tag).flatMap((tag) => tag.split(/[\s,#]+/).filter(Boolean));
   const [description] = textsIn(fields.description);
   const properties = Object.values(fields).flatMap(textsIn);
   const posture = vertexFrom(textsIn(fields.posture).join(' '));
-  if (posture === undefined && fields.posture) warn('Its posture is not a vertex such as 101100, and was ignored.');
+  if (posture === undefined && fields.posture)
+    remarks.warn('Its posture is not a vertex such as 101100, and was ignored.');
   return {
     title: titleFrom(textsIn(fields.title)[0] ?? (heading ? plainText(heading) : '')),
     aliases: textsIn(fields.aliases ?? fields.alias)
@@ -87,7 +149,7 @@ export function parseNote(written: string, warn: (reason: string) => void): Note
     tags: tags.length > 0 ? tags.slice(0, MAX_TAGS).map(titleFrom) : undefined,
     description: description && clipped(description, MAX_DESCRIPTION),
     posture,
-    story: [{ type: 'markdown', text: sound ? body : withoutComments(text, 'obsidian') }],
+    story: [...(front?.text ? [{ type: FRONT_MATTER, text: front.text }] : []), { type: 'markdown', text: body }],
     links: [
       ...properties.flatMap((value) =>
         Array.from(value.matchAll(/\[\[([^[\]]+)\]\]/g), ([, inner = '']) => wikiLink(inner)),

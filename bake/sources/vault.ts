@@ -1,20 +1,29 @@
-// A folder of Markdown notes: gives each a slug, and finds the note that each link means.
+// A folder of notes: gives each a slug, and finds the note that each link means.
 import path from 'node:path';
 import { sha256Hex } from '../../shared/crypto.ts';
+import { quoted } from '../../shared/text.ts';
 import { addTo, compareText, fileKey, MAX_NAME_BYTES } from '../layout.ts';
 import { composed } from '../spelling.ts';
+import { textOf, withoutFrontMatter } from '../story.ts';
 import { type Draft, type ReadLog, readText, slugBy, titleFrom } from './draft.ts';
-import { type Link, type Note, parseNote } from './note.ts';
-import { MARKDOWN, type SourceFile } from './tree.ts';
+import { type Link, type Note, parseNote, parsePlainText } from './note.ts';
+import { readPdf } from './pdf.ts';
+import { isNoteName, MARKDOWN, PDF, type SourceFile } from './tree.ts';
 
-const { basename, dirname, join } = path.posix;
+const { basename, dirname, extname, join } = path.posix;
 
 /** A link to a missing file of these kinds is no link to a note. `[[Node.js]]` is one, unless there is such a file. */
 const ATTACHMENT =
   /\.(png|jpe?g|gif|svg|webp|avif|bmp|heic|tiff?|mp[34]|m4[av]|wav|og[gv]|opus|3gp|flac|webm|mov|mkv|pdf|epub|[ct]sv|docx?|xlsx?|pptx?|od[pst]|zip|canvas|base)$/i;
 const HASH_DIGITS = 8;
+/** iCloud, Google Drive and file managers number their copies, as people number chapters. */
+const NUMBERED = /(?: \d{1,2}| ?\(\d{1,2}\)|(?: -)? copy(?: \d{1,2})?)$/i;
+/** How much of its opening a numbered note must share with the unnumbered one, to look like a copy. */
+const SAME_OPENING = 60;
 
 interface NoteFile extends Note {
+  /** From the source's top. */
+  name: string;
   file: string;
   /** Its path within the site, without the extension. */
   stem: string;
@@ -33,13 +42,12 @@ const hashed = (slug: string, text: string): string => `${slug || 'note'}-${sha2
 /** Notes that would share a slug all take the next of these, so that no order of files decides between them. */
 const SLUG_RULES: ((note: NoteFile) => string)[] = [
   ({ stem }) => slugOf(basename(stem)),
-  ({ stem }) => slugOf(stem),
+  ({ file, stem }) => slugOf(MARKDOWN.test(file) ? stem : `${stem}-${extname(file)}`),
   ({ stem, slug }) => (slug === fileKey(stem) ? slug : hashed(slug, stem)),
   ({ file, slug }) => hashed(slug, file),
 ];
 
-function assignSlugs(notes: NoteFile[]): void {
-  const taken = new Set(['']);
+function assignSlugs(notes: NoteFile[], taken: Set<string>): void {
   let waiting = notes;
   for (let round = 0; waiting.length > 0; round++) {
     const rule = SLUG_RULES[Math.min(round, SLUG_RULES.length - 1)] as (note: NoteFile) => string;
@@ -95,23 +103,54 @@ function linkResolver(notes: NoteFile[], attachments: Set<string>): (from: NoteF
   };
 }
 
+function readNote({ name, file }: SourceFile, readLog: ReadLog): Note {
+  const remarks = readLog.remarksOn(name);
+  if (MARKDOWN.test(name)) return parseNote(readText(file), remarks);
+  const story = PDF.test(name) ? readPdf(file, remarks, readLog.pdfs) : parsePlainText(readText(file));
+  return { ...story, title: '', aliases: [], links: [] };
+}
+
+/** A name alone cannot show that these are copies, so they are baked. */
+function warnOfCopies(notes: NoteFile[], readLog: ReadLog): void {
+  const byStem = new Map(notes.map((note) => [note.stem, note]));
+  const openingOf = (note: NoteFile): string => textOf(withoutFrontMatter(note)).trim().slice(0, SAME_OPENING);
+  for (const note of notes.filter(({ stem }) => NUMBERED.test(stem))) {
+    const original = byStem.get(note.stem.replace(NUMBERED, ''));
+    if (original && openingOf(note) && openingOf(note) === openingOf(original)) {
+      readLog.warn(note.name, `It looks like a copy of ${quoted(basename(original.name))}. Both are baked.`);
+    }
+  }
+}
+
 export function readVault(files: SourceFile[], readLog: ReadLog): Draft[] {
-  readLog.expectNotes(files.filter(({ name }) => MARKDOWN.test(name)).map(({ file }) => file));
+  readLog.expectNotes(files.filter(({ name }) => isNoteName(name) && !PDF.test(name)).map(({ file }) => file));
   const attachments = new Set<string>();
-  const notes = files.flatMap(({ name, inSite, file }): NoteFile | [] => {
-    if (!MARKDOWN.test(name)) {
-      if (basename(name).includes('.')) attachments.add(fileKey(basename(name)));
-      readLog.skip(name, 'It is not a Markdown file.');
+  const notes = files.flatMap((source): NoteFile | [] => {
+    const { name, inSite } = source;
+    if (!MARKDOWN.test(name) && basename(name).includes('.')) attachments.add(fileKey(basename(name)));
+    if (!isNoteName(name)) {
+      readLog.skip(name, 'It is not Markdown, plain text or a PDF.');
       return [];
     }
-    const note = readLog.take(name, () => parseNote(readText(file), (reason) => readLog.warn(name, reason)));
-    return note ? { ...note, file: inSite, stem: inSite.normalize('NFC').replace(MARKDOWN, ''), slug: '' } : [];
+    const note = readLog.take(name, () => readNote(source, readLog));
+    if (!note) return [];
+    // Not the file's size, most of which may be pictures.
+    if (PDF.test(name)) readLog.addBytes(Buffer.byteLength(textOf(note)));
+    return { ...note, name, file: inSite, stem: inSite.normalize('NFC').replace(/\.[^.]*$/, ''), slug: '' };
   });
-  assignSlugs(notes);
-  const resolve = linkResolver(notes, attachments);
+  warnOfCopies(notes, readLog);
+  // Markdown chooses first, so that exporting `Plan.md` to `Plan.pdf` does not take its slug away.
+  const isMarkdown = ({ file }: NoteFile): boolean => MARKDOWN.test(file);
+  const taken = new Set(['']);
+  assignSlugs(notes.filter(isMarkdown), taken);
+  assignSlugs(
+    notes.filter((note) => !isMarkdown(note)),
+    taken,
+  );
+  const resolve = linkResolver(notes.filter(isMarkdown), attachments);
   return notes
     .map((note): Draft => {
-      const { slug, stem, story, posture, tags, description } = note;
+      const { slug, stem, story, posture, tags, description, sourceHash } = note;
       const title = note.title || titleFrom(basename(stem)) || slug;
       const links = [...new Set(note.links.flatMap((link) => resolve(note, link)))].sort();
       const aliases = note.aliases.length > 0 ? note.aliases : undefined;
@@ -126,6 +165,7 @@ export function readVault(files: SourceFile[], readLog: ReadLog): Draft[] {
         tags,
         description,
         source: note.file.normalize('NFC'),
+        sourceHash,
       };
     })
     .sort((a, b) => compareText(a.slug, b.slug));

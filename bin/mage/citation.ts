@@ -1,28 +1,7 @@
 // A citation's part in `mage verify`: its quotes for people, and what has become of them.
-import type { Today } from '../../bake/today.ts';
-import { CodedError } from '../../shared/errors.ts';
-import { type CitationContent, placeOf, type Quote } from '../../shared/formats/citation.ts';
-import type { DocumentVerdict } from '../../shared/formats/verify.ts';
-import { absolutePath } from '../../shared/host/settings.ts';
+import type { CheckedQuote, CitationVerdict } from '../../mage/commands/verify.ts';
+import { placeOf, type Quote } from '../../shared/formats/citation.ts';
 import { say, sayCaution, styled } from '../../shared/host/terminal.ts';
-
-type Checked = Quote & Partial<Today>;
-export type CitationVerdict = DocumentVerdict & Omit<CitationContent, 'quotes'> & { quotes: Checked[] };
-
-export const isCitation = (verdict: DocumentVerdict): verdict is CitationVerdict =>
-  verdict.ok && verdict.kind === 'citation';
-
-export async function withToday(verdict: DocumentVerdict, folder: string): Promise<DocumentVerdict | CitationVerdict> {
-  if (!verdict.ok) return verdict;
-  if (!folder || !isCitation(verdict))
-    throw new CodedError('bad_usage', "--bake takes a bake's folder, and goes only with a citation.");
-  const [{ guideAt }, { quoteToday }] = await Promise.all([
-    import('../../bake/guide.ts'),
-    import('../../bake/today.ts'),
-  ]);
-  const guide = guideAt(absolutePath(folder))();
-  return { ...verdict, quotes: verdict.quotes.map((quote) => ({ ...quote, ...quoteToday(guide, quote) })) };
-}
 
 /** Only the quote's own lines get the arrow, so that no page's text can pass for part of it. */
 function sayInContext({ before = '', quote = '', after = '' }: Partial<Quote>): void {
@@ -32,7 +11,7 @@ function sayInContext({ before = '', quote = '', after = '' }: Partial<Quote>): 
   if (after.trim()) console.log(`      ${styled('dim', flat(after))}`);
 }
 
-function sayToday({ today, now, site, slug }: Checked): void {
+function sayToday({ today, now, site, slug }: CheckedQuote): void {
   const moved = now && (now.site !== site || now.slug !== slug) ? ` The page is now ${now.site}/${now.slug}.` : '';
   if (today === 'unchanged') say(`    Today: unchanged.${moved}`);
   if (today === 'gone')

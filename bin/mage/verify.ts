@@ -1,18 +1,19 @@
 import type { Command } from 'commander';
-import { soleValue } from '../../shared/formats/document.ts';
-import { trustFrom } from '../../shared/formats/trust-file.ts';
+import { isCitation, isPartialSession, type VerifyOptions, verifyFile } from '../../mage/commands/verify.ts';
+import { leadOf, signedAt } from '../../shared/formats/lead.ts';
+import { whyOtherSigner } from '../../shared/formats/pin.ts';
 import type { Standing } from '../../shared/formats/verdict.ts';
-import { type DocumentVerdict, verifyDocument } from '../../shared/formats/verify.ts';
+import type { DocumentVerdict } from '../../shared/formats/verify.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
-import { readInputDocument } from '../../shared/host/input.ts';
-import { readSettings } from '../../shared/host/settings.ts';
-import { say, sayCaution, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
+import { say, sayCaution, sayFields, sayOutcome, styled } from '../../shared/host/terminal.ts';
 import { without } from '../../shared/json.ts';
+import { didFrom } from '../../shared/signer.ts';
 import { quoted, someLines } from '../../shared/text.ts';
-import { isCitation, sayCitation, withToday } from './citation.ts';
+import { msToIso } from '../../shared/time.ts';
+import { sayCitation } from './citation.ts';
+import { sayStopped, sessionFields } from './report.ts';
 
-type Flags = JsonFlag &
-  Partial<Record<'signer' | 'keys' | 'kind' | 'audience' | 'nonce' | 'proof' | 'bake' | 'trust' | 'witnesses', string>>;
+type Flags = JsonFlag & VerifyOptions & { acceptPartial?: boolean };
 
 const CAUTIONS: Record<Exclude<Standing, 'verified' | 'failed'>, (kind: string) => string> = {
   unpinned: (kind) => `The ${kind} verifies under the key that it names, but anyone can make a key.`,
@@ -31,47 +32,66 @@ const NOT_AS_FIELDS = [
   'question',
   'answer',
   'quotes',
+  'at',
+  'whole',
 ];
 
-function sayVerdict(verdict: DocumentVerdict): void {
+function sayFailure({ why, code, signer }: DocumentVerdict, pin: string | undefined): void {
+  sayOutcome(false, `It does not verify. ${why} [${code}]`);
+  const isOther = code === 'wrong_signer' && pin !== undefined && signer !== null;
+  sayFields({ 'you pinned': isOther ? pin : undefined, 'claimed signer': signer });
+  if (isOther) say(whyOtherSigner(pin, signer, 'give it with --keys'));
+}
+
+/** A record leads with what happened, and then gets no tick, which would look like approval of that. */
+function sayHeading(verdict: DocumentVerdict, standing: Exclude<Standing, 'failed'>): void {
+  const [lead, name] = [leadOf(verdict), verdict.kind.replaceAll('-', ' ')];
+  if (lead) console.log(styled(lead.tone === 'stopped' ? 'red' : 'bold', `${lead.headline}.`));
+  for (const line of lead?.lines ?? []) say(`  ${line}`);
+  if (standing !== 'verified') sayCaution(CAUTIONS[standing](name));
+  else if (lead) say(`The signer that you pinned signed this ${name}.`);
+  else sayOutcome(true, `The ${name} verifies.`);
+}
+
+function sayVerdict(verdict: DocumentVerdict, flags: Flags): void {
   const { ok, standing, why, code, kind, signer, pinned, summary, says, notices, proves, unsigned, ...facts } = verdict;
   if (standing === 'failed') {
-    sayOutcome(false, `It does not verify. ${why} [${code}]`);
-    sayFields({ 'claimed signer': signer });
+    sayFailure(verdict, flags.signer);
     return;
   }
-  const name = kind.replaceAll('-', ' ');
-  if (standing === 'verified') sayOutcome(true, `The ${name} verifies.`);
-  else sayCaution(CAUTIONS[standing](name));
+  sayHeading(verdict, standing);
   for (const line of says ?? []) say(`  ${line}`);
   if (isCitation(verdict)) sayCitation(verdict);
-  const source = pinned ? 'pinned by you' : 'read from the record; pin it with --signer';
+  const source = flags.signer
+    ? 'pinned by you'
+    : pinned
+      ? 'trusted by you'
+      : 'read from the record; pin it with --signer';
+  // A signer goes by their first key, unless the reader pinned the later one.
+  const byFirstKey = didFrom(flags.signer ?? '') !== signer;
+  const time = signedAt(verdict);
   sayFields({
     signed: summary,
-    signer: signer && `${verdict.identity ?? signer} (${source})`,
-    'later key': verdict.identity && signer,
+    'signed at': time && `${msToIso(time)}, by the signer's clock`,
+    signer: signer && `${(byFirstKey && verdict.identity) || signer} (${source})`,
+    [byFirstKey ? 'later key' : 'first key']: verdict.identity && (byFirstKey ? signer : verdict.identity),
     ...without(facts, ...NOT_AS_FIELDS),
+    ...sessionFields(verdict),
     proof: verdict.proof?.summary,
     'not signed': unsigned?.length ? someLines(unsigned.map(quoted)).join(', ') : undefined,
     proves,
   });
+  sayStopped(verdict);
   for (const notice of notices ?? []) sayCaution(notice);
+  if (isPartialSession(verdict) && !flags.acceptPartial) {
+    sayOutcome(false, 'This is not the whole session. If part of it is enough for you, add --accept-partial.');
+  }
 }
 
 async function verify(file: string, flags: Flags): Promise<void> {
-  const { privateFolders } = readSettings();
-  const document = await readInputDocument(file, privateFolders);
-  const read = async (named: string | undefined): Promise<unknown> =>
-    named === undefined ? undefined : soleValue(await readInputDocument(named, privateFolders), named);
-  const trust = trustFrom({ team: await read(flags.trust), witnesses: await read(flags.witnesses) });
-  const { keys, ...demands } = flags;
-  const verdict = verifyDocument(document, {
-    ...demands,
-    trust,
-    keyHistory: await read(keys),
-    proof: await read(flags.proof),
-  });
-  report(flags, flags.bake === undefined ? verdict : await withToday(verdict, flags.bake), sayVerdict);
+  const verdict = await verifyFile(file, flags);
+  report(flags, verdict, () => sayVerdict(verdict, flags));
+  if (isPartialSession(verdict) && !flags.acceptPartial) process.exitCode = 1;
 }
 
 export function registerVerify(program: Command): void {
@@ -93,6 +113,7 @@ export function registerVerify(program: Command): void {
       'a ledger proof of this very record or checkpoint; for a report, a checkpoint that you kept',
     )
     .option('--bake <DIR>', "say whether a citation's quotes are still in this bake")
+    .option('--accept-partial', "exit 0 for a session's page that leaves calls out")
     .option(...JSON_FLAG)
     .action(verify);
 }

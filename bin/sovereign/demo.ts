@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { commandPath } from '../../shared/host/settings.ts';
 import { say, sayFields, styled } from '../../shared/host/terminal.ts';
@@ -7,32 +6,15 @@ import { printable, shellWord } from '../../shared/text.ts';
 import { type DemoOptions, type DemoResult, runDemo } from '../../sovereign/demo/demo.ts';
 import type { Narrator } from '../../sovereign/demo/owner.ts';
 
-interface DemoStep {
-  act: string;
-  step: string;
-  /** For an act of the fooled Mage, the code of the refusal. */
-  refused?: string;
-  detail: string;
-}
-
 const STEP_WIDTH = 18;
 
-function createNarrator(aloud: boolean): Narrator & { steps: DemoStep[] } {
-  const steps: DemoStep[] = [];
-  let act = '';
-  return {
-    steps,
-    act(title) {
-      act = title;
-      if (aloud) console.log(`\n${styled('bold', title)}`);
-    },
-    step(step, detail, refused) {
-      steps.push({ act, step, refused, detail });
-      const outcome = refused ? `${styled('yellow', `refused: ${refused}`)}\n${' '.repeat(STEP_WIDTH + 5)}` : '';
-      if (aloud) console.log(`  ${styled('green', '✓')} ${step.padEnd(STEP_WIDTH)} ${outcome}${printable(detail)}`);
-    },
-  };
-}
+const ALOUD: Narrator = {
+  act: (title) => console.log(`\n${styled('bold', title)}`),
+  step(step, detail, refused) {
+    const outcome = refused ? `${styled('yellow', `refused: ${refused}`)}\n${' '.repeat(STEP_WIDTH + 5)}` : '';
+    console.log(`  ${styled('green', '✓')} ${step.padEnd(STEP_WIDTH)} ${outcome}${printable(detail)}`);
+  },
+};
 
 function sayResult({ sigil, did, page }: DemoResult): void {
   say('');
@@ -42,12 +24,7 @@ function sayResult({ sigil, did, page }: DemoResult): void {
 }
 
 async function demo(flags: DemoOptions & JsonFlag): Promise<void> {
-  // Exiting, unlike dying, destroys the throwaway key.
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
-  if (flags.meet && flags.sign === false) throw new CodedError('bad_usage', 'A meeting signs. Leave out --no-sign.');
-  const tell = createNarrator(!flags.json);
-  const outcome = await runDemo(flags, tell);
-  report(flags, { ok: true, ...outcome, steps: tell.steps }, sayResult);
+  report(flags, await runDemo(flags, flags.json ? undefined : ALOUD), sayResult);
 }
 
 export function register(program: Command): void {

@@ -3,10 +3,8 @@
 import type { Command } from 'commander';
 import { DEFAULT_ENDPOINT } from '../../shared/decisions/endpoint.ts';
 import { SUBJECTS } from '../../shared/decisions/envoy-protocol.ts';
-import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { askSecret } from '../../shared/host/secret-input.ts';
-import { readSettings } from '../../shared/host/settings.ts';
 import { note, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { cacheFile } from '../../sovereign/envoy/cache.ts';
 import {
@@ -32,8 +30,7 @@ function sayStatus({ folder, endpoint, secondOpinion, cacheTtlSeconds, cacheUsab
 const status = (flags: JsonFlag): void => report(flags, loginStatus(), sayStatus);
 
 async function login(flags: LoginOptions & JsonFlag): Promise<void> {
-  await logIn(flags, (host) => askSecret(`API key for ${host}`));
-  status(flags);
+  report(flags, await logIn(flags, (host) => askSecret(`API key for ${host}`)), sayStatus);
 }
 
 function logout(flags: JsonFlag): void {
@@ -41,12 +38,6 @@ function logout(flags: JsonFlag): void {
     sayOutcome(true, removed ? 'Logged out.' : 'Nobody was logged in.');
     if (removed) note('The key is gone from this machine, and stays valid until you revoke it at TypeSafe.');
   });
-}
-
-async function serveMage(): Promise<void> {
-  if (!process.send) throw new CodedError('bad_usage', 'The Mage starts the envoy when it needs it. Just log in.');
-  const { serve } = await import('../../sovereign/envoy/serve.ts');
-  serve(readSettings().envoy);
 }
 
 export function register(program: Command): void {
@@ -69,5 +60,5 @@ export function register(program: Command): void {
     .description('remove the key, its settings and the cache')
     .option(...JSON_FLAG)
     .action(logout);
-  envoy.command('serve', { hidden: true }).action(serveMage);
+  envoy.command('serve', { hidden: true }).action(async () => (await import('../../sovereign/envoy/serve.ts')).serve());
 }

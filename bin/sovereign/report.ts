@@ -1,20 +1,19 @@
 import { type Command, Option } from 'commander';
-import { CodedError } from '../../shared/errors.ts';
+import type { Withheld } from '../../shared/formats/account/report.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report, wholeNumber } from '../../shared/host/command.ts';
 import { say, sayCaution, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { withWithholding } from '../../shared/host/withholding-flags.ts';
 import { counted, someLines, withCommas } from '../../shared/text.ts';
 import {
-  type ReportOptions,
-  type SessionOptions,
+  type PageOptions,
+  type RedrawnPage,
   type WrittenReport,
   type WrittenSession,
   type WrittenVerifier,
-  writeReport,
-  writeSessionReport,
+  writeChosenPage,
 } from '../../sovereign/report.ts';
 
-type Flags = ReportOptions & Partial<SessionOptions> & JsonFlag;
+type Flags = PageOptions & JsonFlag;
 
 function sayReport(
   { ok, why, file, signer, entries = 0, omitted = 0, checkpointed, walks, discloses }: WrittenReport,
@@ -43,29 +42,56 @@ function sayVerifier({ file }: WrittenVerifier, flags: Flags): void {
   if (!flags.blank) say('There is no keystore, so there is no ledger to put in it. "swordsman init" makes one.');
 }
 
+function sayWithheld(keptOff: Withheld[]): void {
+  const list = (some: Withheld[]): void => {
+    for (const line of someLines(
+      some.map(({ seq, what }) => `#${seq}  ${what}`),
+      20,
+    ))
+      say(`    ${line}`);
+  };
+  const [asked, secret] = [keptOff.filter(({ why }) => why === 'asked'), keptOff.filter(({ why }) => why === 'secret')];
+  if (asked.length > 0) say('  Withheld, as you asked:');
+  list(asked);
+  if (secret.length === 0) return;
+  sayCaution('Withheld, so that no secret is handed over:');
+  list(secret);
+  const numbers = [...new Set(secret.map(({ seq }) => seq))];
+  say(`  Read a call with "swordsman show ${numbers[0]}", and its diff with "sovereign diff --call ${numbers[0]}".`);
+  say(`  If none of them holds a secret, add --include ${numbers.slice(0, 20).join(',')}`);
+}
+
+function sayRedrawn({ ok, why, file, from, signer, notices = [] }: RedrawnPage): void {
+  if (ok) say(`Wrote ${file}`);
+  else sayOutcome(false, `Wrote ${file}, but the report does not verify. ${why}`);
+  sayFields({ 'data from': from, 'claimed signer': signer });
+  for (const notice of notices) sayCaution(notice);
+  say('Your own copy of the verifier draws this page. Open it in a browser, and pin the signer that you expect.');
+}
+
 function saySession(page: WrittenSession): void {
-  const { file, session, signer, calls = 0, asked, denied, failed, notices, unreadable, discloses } = page;
+  const { file, session, signer, calls = 0, asked, denied, failed, whole, notices, unreadable, discloses } = page;
   sayOutcome(true, `Wrote ${file}`);
   sayFields({
     session,
     signer,
-    calls: `${withCommas(calls)}: ${asked} asked, ${denied} denied, ${failed} failed`,
+    calls: `${withCommas(calls)}: ${whole ? '' : 'at least '}${asked} asked, ${denied} denied, ${failed} failed`,
   });
+  sayWithheld(page.keptOff);
   for (const notice of notices) sayCaution(notice);
+  if (!whole) say('  The page is partial, so "mage verify" exits 1 unless its reader adds --accept-partial.');
   const numbers = someLines(unreadable.map((seq) => `#${seq}`)).join(', ');
   if (numbers) sayCaution(`The details of ${numbers} are altered or missing, so the page has them as withheld.`);
   sayDisclosures(discloses);
 }
 
-const SESSION_FLAGS = ['since', 'until', 'withhold', 'withholdTool', 'withholdText', 'withholdPrompts'] as const;
-
 async function run(flags: Flags): Promise<void> {
-  const { session } = flags;
-  if (session !== undefined) return report(flags, await writeSessionReport({ ...flags, session }), saySession);
-  if (SESSION_FLAGS.some((name) => flags[name] !== undefined)) {
-    throw new CodedError('bad_usage', '--since, --until and the --withhold flags are for one session. Add --session.');
-  }
-  report(flags, await writeReport(flags), (page) => (page.blank ? sayVerifier(page, flags) : sayReport(page, flags)));
+  report(flags, await writeChosenPage(flags), (page) => {
+    if ('session' in page) saySession(page);
+    else if ('from' in page) sayRedrawn(page);
+    else if (page.blank) sayVerifier(page, flags);
+    else sayReport(page, flags);
+  });
 }
 
 export function register(program: Command): void {
@@ -74,11 +100,20 @@ export function register(program: Command): void {
     .description(
       'write your ledger, or one session, as a web page that verifies itself, to review or to hand to an auditor',
     )
-    .option('--out <FILE>', 'a new .html file (default: report-TIME.html, or session-NAME-TIME.html)')
+    .option('--out <FILE>', 'a new .html file (default: one in ~/.agentprivacy/reports)')
     .option('--limit <N>', 'how many of the newest entries (default: 1000)', wholeNumber)
     .option('--walks', 'add the head key, which names every page that was walked')
     .option(...PASSPHRASE_FLAG)
     .addOption(new Option('--blank', 'write the empty verifier').conflicts(['limit', 'walks', 'passphraseFile']))
+    .addOption(
+      new Option('--from <FILE>', 'draw the data of a page that you were sent with your own verifier').conflicts([
+        'limit',
+        'walks',
+        'blank',
+        'session',
+        'passphraseFile',
+      ]),
+    )
     .addOption(
       new Option('--session <ID>', 'the calls of one session: last, or one that "swordsman sessions" shows').conflicts([
         'limit',

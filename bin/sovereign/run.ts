@@ -1,9 +1,12 @@
 import type { Command } from 'commander';
+import { CLIENTS } from '../../shared/clients/index.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
 import { note, say, sayFields } from '../../shared/host/terminal.ts';
-import { planRun, type RunOptions, run } from '../../sovereign/run/run.ts';
+import { keptBack, planRun, type RunOptions, run } from '../../sovereign/run/run.ts';
 
 type Flags = RunOptions & JsonFlag & { dryRun?: boolean };
+
+const EXAMPLE = CLIENTS.find(({ program }) => program)?.program;
 
 const gather = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -13,11 +16,17 @@ function tell(notices: string[]): void {
 
 async function confine(command: string[], flags: Flags): Promise<void> {
   const plan = await planRun(command, flags);
-  tell(plan.notices);
+  tell([...plan.notices, ...keptBack(plan)]);
   if (flags.dryRun) {
-    report(flags, { hash: plan.hash, profile: plan.description }, ({ hash, profile }) => {
+    const variables = { passed: Object.keys(plan.variables.passed).sort(), withheld: plan.variables.withheld };
+    report(flags, { hash: plan.hash, profile: plan.description, variables }, ({ hash, profile }) => {
       for (const [file, access] of Object.entries(profile.paths)) say(`  ${access.padEnd(7)}  ${file}`);
-      sayFields({ 'abstract sockets': profile.abstractSockets, 'profile hash': hash });
+      sayFields({
+        'variables passed': variables.passed.join(' '),
+        'variables withheld': variables.withheld.join(' ') || null,
+        'abstract sockets': profile.abstractSockets,
+        'profile hash': hash,
+      });
     });
     return;
   }
@@ -31,9 +40,10 @@ export function register(program: Command): void {
     .command('run')
     .description('run a client in a sandbox where your key does not exist, with the Swordsman outside')
     .usage('[options] -- COMMAND...')
-    .argument('<COMMAND...>', 'the client and its arguments, such as claude')
+    .argument('<COMMAND...>', `the client and its arguments, such as ${EXAMPLE}`)
     .option('--read <PATH>', 'also show this file or folder (may be repeated)', gather)
     .option('--write <PATH>', 'also let it change this one (may be repeated)', gather)
+    .option('--env <NAME>', 'also pass on this variable, even if it holds a secret (may be repeated)', gather)
     .option('--ssh-agent', 'let it use your ssh-agent, though not read your keys')
     .option('--client <NAME>', "make this client's state writable, if the command does not name it")
     .option(...PASSPHRASE_FLAG)

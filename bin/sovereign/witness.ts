@@ -20,12 +20,14 @@ function sayPush({ witnesses, alarms }: Push): void {
 }
 
 async function add(name: string, where: string, flags: PushFlags & { key?: string }): Promise<void> {
-  const settings = readSettings();
-  const added = addWitness(settings.keystore, name, where, flags.key);
-  if (!flags.json) sayOutcome(true, `Added ${added.name}. It is shown the ledger now, and at the end of each session.`);
-  const pushed = await push(settings, { socket: flags.socket, only: added.name });
-  // A server cannot cosign until its operator has been given the key that this push prints.
-  report(flags, { ...pushed, ok: pushed.alarms.length === 0 }, sayPush);
+  const sayAdded = (added: string): void => {
+    if (!flags.json) sayOutcome(true, `Added ${added}. It is shown the ledger now, and at the end of each session.`);
+  };
+  report(
+    flags,
+    await addWitness(readSettings(), { name, where, key: flags.key, socket: flags.socket }, sayAdded),
+    sayPush,
+  );
 }
 
 function list(flags: JsonFlag): void {

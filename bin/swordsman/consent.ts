@@ -6,10 +6,15 @@ import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/
 import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
 import { visible } from '../../shared/text.ts';
 import type { Answer } from '../../swordsman/gate/consent.ts';
-import type { Gate } from '../../swordsman/gate/gate.ts';
 import type { Request } from '../../swordsman/kinds/consent/requests.ts';
-import { approveRequest, denyRequest, listRequests } from '../../swordsman/owner/actions.ts';
-import { ownGate, type PassphraseFlag, unlockedGate } from './owner.ts';
+import {
+  approveById,
+  askAboutEach,
+  denyById,
+  listWaiting,
+  type OwnerReply,
+} from '../../swordsman/owner/commands/consent.ts';
+import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
@@ -39,7 +44,8 @@ function sayAnswer({ request, verdict, expiresAt }: Answer): void {
 }
 
 /** Only the whole word approves, so that a stray key cannot. Ctrl-C and Ctrl-D quit. */
-async function askOwner(): Promise<'yes' | 'no' | '' | 'quit'> {
+async function askOwner(request: Request): Promise<OwnerReply> {
+  sayRequest(request);
   const terminal = readline.createInterface({ input: process.stdin, output: process.stderr });
   try {
     terminal.setPrompt('Approve? Type yes or no, or nothing to leave it waiting: ');
@@ -56,36 +62,24 @@ async function askOwner(): Promise<'yes' | 'no' | '' | 'quit'> {
   }
 }
 
-async function askEach(gate: Gate, requests: Request[]): Promise<void> {
-  for (const request of requests) {
-    sayRequest(request);
-    const typed = await askOwner();
-    if (typed === 'quit') return;
-    if (typed) sayAnswer(await (typed === 'yes' ? approveRequest(gate, request) : denyRequest(gate, request.id)));
-    else say('It is still waiting.');
-  }
+const NONE_WAITING = 'No request is waiting.';
+
+function sayWaiting({ requests }: { requests: Request[] }): void {
+  requests.forEach(sayRequest);
+  say(requests.length > 0 ? 'Nothing was approved. Run this in a terminal, or give an ID and --yes.' : NONE_WAITING);
 }
 
 async function approveRequests(id: string | undefined, flags: Flags & { yes?: boolean }): Promise<void> {
-  if (flags.yes && id === undefined)
-    throw new CodedError('bad_usage', '--yes needs the ID of a request that you have read.');
-  const asks = process.stdin.isTTY && !flags.json;
-  const needsKey = (await listRequests(ownGate(), id)).length > 0 && (flags.yes || asks || flags.passphraseFile);
-  const gate = needsKey ? await unlockedGate(flags) : ownGate();
-  const requests = await listRequests(gate, id);
-  const [first] = requests;
-  if (first && flags.yes) {
-    if (!flags.json) sayRequest(first);
-    report(flags, await approveRequest(gate, first), sayAnswer);
-  } else if (first && asks) {
-    await askEach(gate, requests);
-  } else {
-    // With an ID the owner meant to approve, and nothing was approved.
-    report(flags, { ok: id === undefined, requests }, () => {
-      requests.forEach(sayRequest);
-      say(first ? 'Nothing was approved. Run this in a terminal, or give an ID and --yes.' : 'No request is waiting.');
-    });
+  if (flags.yes) {
+    if (id === undefined) throw new CodedError('bad_usage', '--yes needs the ID of a request that you have read.');
+    return report(flags, await approveById(id, flags, flags.json ? undefined : sayRequest), sayAnswer);
   }
+  if (flags.json || !process.stdin.isTTY) return report(flags, await listWaiting(id, flags), sayWaiting);
+  const waiting = await askAboutEach(id, flags, {
+    ask: askOwner,
+    tell: (answer) => (answer ? sayAnswer(answer) : say('It is still waiting.')),
+  });
+  if (waiting === 0) say(NONE_WAITING);
 }
 
 export function registerConsent(program: Command): void {
@@ -103,7 +97,5 @@ export function registerConsent(program: Command): void {
     .argument('<ID>')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
-    .action(async (id: string, flags: Flags) =>
-      report(flags, await denyRequest(await unlockedGate(flags), id), sayAnswer),
-    );
+    .action(async (id: string, flags: Flags) => report(flags, await denyById(id, flags), sayAnswer));
 }

@@ -1,55 +1,50 @@
 // init, status, adopt, salt and passphrase.
 import { type Command, Option } from 'commander';
-import { readDocument } from '../../shared/arguments/document.ts';
-import { keyIn } from '../../shared/arguments/key.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
-import { readInputDocument } from '../../shared/host/input.ts';
-import { askNewSecret, askSecret } from '../../shared/host/secret-input.ts';
-import { readSettings } from '../../shared/host/settings.ts';
-import { usualSocket } from '../../shared/host/socket.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { counted } from '../../shared/text.ts';
-import { changePassphrase, checkVacant, initKeystore } from '../../swordsman/keystore/init.ts';
-import { keyPolicy } from '../../swordsman/kinds/key/kind.ts';
 import type { Adoption } from '../../swordsman/kinds/key/sign.ts';
-import { KINDS } from '../../swordsman/kinds/registry.ts';
-import { adoptKey, saltKey } from '../../swordsman/owner/actions.ts';
-import { NO_RECOVERY, readStatus, type Status } from '../../swordsman/owner/status.ts';
-import { entries, ownGate, type PassphraseFlag, passphraseFrom, unlockedGate } from './owner.ts';
+import {
+  adoptOwnKey,
+  changeOwnPassphrase,
+  type InitOptions,
+  makeIdentity,
+  type OwnStatus,
+  type PassphraseOptions,
+  readOwnStatus,
+  saltOwnKey,
+} from '../../swordsman/owner/commands/identity.ts';
+import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
+import { NO_RECOVERY } from '../../swordsman/owner/status.ts';
+import { entries } from './print.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
-async function init(flags: Flags & { seed?: string; card?: string; encrypt?: boolean; salt?: boolean }): Promise<void> {
+async function init(flags: JsonFlag & InitOptions): Promise<void> {
   if (flags.passphraseFile && !flags.encrypt)
     throw new CodedError('bad_usage', '--passphrase-file goes with --encrypt.');
-  const { keystore } = ownGate();
-  checkVacant(keystore.files);
-  await initKeystore(keystore.files, KINDS, {
-    salt: flags.salt,
-    seed: flags.seed === '-' ? await askSecret('Seed (64 hex digits)') : flags.seed,
-    card: flags.card === undefined ? undefined : ((await readInputDocument(flags.card)).value ?? null),
-    passphrase: flags.encrypt ? passphraseFrom(flags.passphraseFile, 'New passphrase', askNewSecret) : undefined,
-  });
+  const { policyFile, ...result } = await makeIdentity(flags);
   if (flags.seed && flags.seed !== '-')
     note('A seed given as an argument stays in your shell history. "--seed -" avoids that.');
-  report(flags, { ok: true, keystore: keystore.files.folder, identity: keystore.identity() }, (made) => {
+  report(flags, { ok: true, ...result }, (made) => {
     sayOutcome(true, 'The Swordsman has an identity.');
-    sayFields({ did: made.identity.did, keystore: made.keystore, policy: keystore.files.policy });
+    sayFields({ did: made.identity.did, keystore: made.keystore, policy: policyFile });
     say('Give the did to those who will verify you. Back up the key and its history with "swordsman export FILE".');
   });
 }
 
-function headlineOf({ error, locked, readOnly }: Status): string {
+function headlineOf({ status: { error, locked, readOnly }, unlockAt }: OwnStatus): string {
   if (error) return error;
   if (readOnly) return 'The keystore is sound. It is read-only from here, as in a sandbox, so signing was not tried.';
   if (!locked) return 'The Swordsman is ready.';
-  return `The keystore is sound, and its seed is locked. "swordsman serve --socket ${usualSocket(readSettings().home)}" unlocks it.`;
+  return `The keystore is sound, and its seed is locked. "swordsman serve --socket ${unlockAt}" unlocks it.`;
 }
 
-function sayStatus(status: Status): void {
-  const { ok, identity, keystore, ledgerLength, head, headKeyHeld, policy, bake, setAside, warning } = status;
-  sayOutcome(ok, headlineOf(status));
+function sayStatus(own: OwnStatus): void {
+  const { status, keyRate } = own;
+  const { ok, identity, keystore, ledgerLength, head, headKeyHeld, bake, setAside, warning } = status;
+  sayOutcome(ok, headlineOf(own));
   sayFields({
     did: status.did,
     'signing key': identity.did === status.did ? null : identity.did,
@@ -63,7 +58,7 @@ function sayStatus(status: Status): void {
     socket: status.socket,
     ledger: ledgerLength === undefined ? null : entries(ledgerLength),
     'head key': head && `${head.kappa}, ${counted(head.walks ?? 0, 'walk')}, signed ${head.at}`,
-    rate: policy && `${counted(keyPolicy.of(policy).maxSignaturesPerMinute, 'key signature')} a minute`,
+    rate: keyRate === undefined ? null : `${counted(keyRate, 'key signature')} a minute`,
     witnesses:
       status.witnesses
         ?.map(({ name, at }) => `${name} (${at ? `last shown ${at}` : 'shown nothing yet'})`)
@@ -77,6 +72,11 @@ function sayStatus(status: Status): void {
   for (const { name, notice } of status.witnesses ?? []) if (notice) say(`The witness ${name} is behind. ${notice}`);
 }
 
+async function showStatus(flags: JsonFlag): Promise<void> {
+  const own = await readOwnStatus();
+  report(flags, own.status, () => sayStatus(own));
+}
+
 const ADOPTED: Record<Adoption['outcome'], string> = {
   signed: 'The key is signed, as your own act, and is now the head.',
   supplied: 'That is the key that was last signed. The keystore now holds it.',
@@ -84,20 +84,14 @@ const ADOPTED: Record<Adoption['outcome'], string> = {
 };
 
 async function adopt(given: string, flags: Flags): Promise<void> {
-  const key = keyIn(
-    given === '-' ? await readInputDocument('-') : readDocument(given, 'KEY', { privateFolders: [] }),
-    'KEY',
-  );
-  const { key: _, ...adoption } = await adoptKey(await unlockedGate(flags), key);
-  report(flags, adoption, ({ outcome, vta, ledgerLength }) => {
+  report(flags, await adoptOwnKey(given, flags), ({ outcome, vta, ledgerLength }) => {
     sayOutcome(true, ADOPTED[outcome]);
     sayFields({ kappa: vta.kappa, walks: vta.walks, ledger: entries(ledgerLength) });
   });
 }
 
 async function salt(flags: Flags): Promise<void> {
-  const { key: _, ...signed } = await saltKey(await unlockedGate(flags));
-  report(flags, { ok: true, ...signed }, ({ vta, ledgerLength }) => {
+  report(flags, { ok: true, ...(await saltOwnKey(flags)) }, ({ vta, ledgerLength }) => {
     sayOutcome(true, 'The head key has a new random salt, which later keys inherit.');
     sayFields({ kappa: vta.kappa, walks: vta.walks, ledger: entries(ledgerLength) });
     if (vta.prior)
@@ -106,10 +100,8 @@ async function salt(flags: Flags): Promise<void> {
   });
 }
 
-async function passphrase(flags: Flags & { newPassphraseFile?: string; remove?: boolean }): Promise<void> {
-  const next = flags.remove ? undefined : passphraseFrom(flags.newPassphraseFile, 'New passphrase', askNewSecret);
-  await changePassphrase(ownGate().keystore.files, passphraseFrom(flags.passphraseFile, 'Present passphrase'), next);
-  report(flags, { ok: true, encrypted: !flags.remove }, ({ encrypted }) => {
+async function passphrase(flags: JsonFlag & PassphraseOptions): Promise<void> {
+  report(flags, { ok: true, ...(await changeOwnPassphrase(flags)) }, ({ encrypted }) => {
     sayOutcome(
       true,
       encrypted ? 'The seed is encrypted under the new passphrase.' : 'The seed is no longer encrypted.',
@@ -133,7 +125,7 @@ export function registerIdentity(program: Command): void {
     .command('status')
     .description('show the identity, the head key and whether the Swordsman can sign')
     .option(...JSON_FLAG)
-    .action(async (flags: JsonFlag) => report(flags, await readStatus(ownGate(), readSettings()), sayStatus));
+    .action(showStatus);
   program
     .command('adopt')
     .description('make a key of your own the head: imported, edited or new')

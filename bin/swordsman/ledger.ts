@@ -1,20 +1,21 @@
 // verify, checkpoint, prove and repair.
-import path from 'node:path';
 import type { Command } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
-import { noteIn } from '../../shared/formats/ledger/checkpoint.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report, wholeNumber } from '../../shared/host/command.ts';
-import { readInputDocument } from '../../shared/host/input.ts';
+import { OUT_FLAG, type OutFlag, saveJson, saveText } from '../../shared/host/out.ts';
 import { say, sayFields, sayJson, sayOutcome } from '../../shared/host/terminal.ts';
-import { makeProof, repairKeystore, takeCheckpoint, writeProofFile } from '../../swordsman/owner/actions.ts';
-import { type LedgerVerdict, verifyLedger } from '../../swordsman/owner/verify.ts';
-import { entries, ownGate, type PassphraseFlag, unlockedGate, withProgress } from './owner.ts';
+import {
+  checkpointOwnLedger,
+  proveOwnLedger,
+  proveToFile,
+  repairOwnLedger,
+  verifyOwnLedger,
+} from '../../swordsman/owner/commands/ledger.ts';
+import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
+import type { LedgerVerdict } from '../../swordsman/owner/verify.ts';
+import { entries, showingChecks } from './print.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
-
-export async function checkpointIn(file: string | undefined): Promise<unknown> {
-  return file === undefined ? undefined : (noteIn((await readInputDocument(file)).value) ?? null);
-}
 
 function sayVerdict(verdict: LedgerVerdict): void {
   const { ok, why, code, signer, root, checkpointSize, tornBytes, setAside } = verdict;
@@ -38,18 +39,19 @@ function sayVerdict(verdict: LedgerVerdict): void {
 }
 
 async function verify(flags: JsonFlag & { checkpoint?: string }): Promise<void> {
-  const checkpoint = await checkpointIn(flags.checkpoint);
-  report(flags, await withProgress((onEntry) => verifyLedger(ownGate().keystore, checkpoint, onEntry)), sayVerdict);
+  report(flags, await verifyOwnLedger(flags.checkpoint, showingChecks('Checking the ledger')), sayVerdict);
 }
 
-async function checkpoint(flags: Flags): Promise<void> {
-  const signed = await takeCheckpoint(await unlockedGate(flags));
+async function checkpoint(flags: Flags & OutFlag): Promise<void> {
+  const signed = await checkpointOwnLedger(flags);
+  if (flags.out !== undefined) return saveText(flags, flags.out, signed.checkpoint);
   report(flags, signed, () => process.stdout.write(signed.checkpoint));
 }
 
-async function proveToFile(seq: number | undefined, out: string, flags: Flags): Promise<void> {
-  if (seq === undefined) throw new CodedError('bad_usage', "--out takes an entry's number, and not --since.");
-  const written = await writeProofFile(await unlockedGate(flags), seq, out);
+async function writeProof(seq: number | undefined, out: string, flags: Flags): Promise<void> {
+  if (seq === undefined)
+    throw new CodedError('bad_usage', 'A .tlog-proof is of one entry. With --since, name a .json file.');
+  const written = await proveToFile(seq, out, flags);
   report(flags, { ok: true, ...written }, ({ file, cosigned }) => {
     sayOutcome(true, `Wrote ${file}`);
     if (!cosigned) say('No witness has cosigned that entry yet. "sovereign witness push" asks them.');
@@ -60,14 +62,14 @@ async function prove(seq: number | undefined, flags: Flags & { since?: string; o
   if ((seq === undefined) === (flags.since === undefined)) {
     throw new CodedError('bad_usage', 'Give an entry\'s number ("swordsman log" shows them), or --since FILE.');
   }
-  if (flags.out !== undefined) return proveToFile(seq, flags.out, flags);
-  const since = await checkpointIn(flags.since);
-  sayJson(await makeProof(await unlockedGate(flags), seq, since));
+  if (flags.out !== undefined && /\.tlog-proof$/i.test(flags.out)) return writeProof(seq, flags.out, flags);
+  const proof = await proveOwnLedger(seq, flags);
+  if (flags.out === undefined) sayJson(proof);
+  else saveJson(flags, flags.out, proof);
 }
 
 async function repair(flags: Flags): Promise<void> {
-  const gate = await unlockedGate(flags);
-  const { repair: done, ledgerHead } = await repairKeystore(gate);
+  const { repair: done, ledgerHead, oldLedger } = await repairOwnLedger(flags);
   report(flags, { ok: true, repair: done, ledgerHead }, () => {
     if (!done) return sayOutcome(true, 'The ledger is sound, and was left as it is.');
     sayOutcome(true, 'The ledger is repaired, and records that you repaired it.');
@@ -76,7 +78,7 @@ async function repair(flags: Flags): Promise<void> {
       kept: entries(done.kept),
       'entered again': entries(done.reentered),
       'lines left out': done.dropped,
-      'as it was': path.join(gate.keystore.files.setAside, done.setAside),
+      'as it was': oldLedger,
       'head key': ledgerHead ?? 'none',
     });
     say('If you hold a signed key later than that head, run "swordsman adopt KEY". Then take a new checkpoint.');
@@ -93,6 +95,7 @@ export function registerLedger(program: Command): void {
   program
     .command('checkpoint')
     .description('print a signed checkpoint of the ledger, to keep somewhere else')
+    .option(...OUT_FLAG)
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(checkpoint);
@@ -101,7 +104,10 @@ export function registerLedger(program: Command): void {
     .description('print a proof that one entry is in the ledger, or that the ledger has only grown')
     .argument('[NUMBER]', 'the entry to prove', wholeNumber)
     .option('--since <FILE>', 'prove instead that the ledger extends this checkpoint')
-    .option('--out <FILE>', "write it as a new .tlog-proof file, with the witnesses' cosignatures")
+    .option(
+      '--out <FILE>',
+      "write it to this new file: as JSON, or with the witnesses' cosignatures if it ends in .tlog-proof",
+    )
     .option(...PASSPHRASE_FLAG)
     .option('--json', 'print JSON, as it does anyway without --out')
     .action(prove);

@@ -3,9 +3,10 @@ import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host
 import { withPeriod } from '../../shared/host/period-flags.ts';
 import { say } from '../../shared/host/terminal.ts';
 import { counted } from '../../shared/text.ts';
-import { type EvidenceExport, exportEvidence } from '../../swordsman/owner/export-evidence.ts';
-import { ENTRY_KINDS, type LedgerLog, type LogFilter, readLog, VERDICTS } from '../../swordsman/owner/log.ts';
-import { entries, ownGate, ownHost } from './owner.ts';
+import { exportOwnEvidence, readOwnLog } from '../../swordsman/owner/commands/ledger.ts';
+import type { EvidenceExport } from '../../swordsman/owner/export-evidence.ts';
+import { ENTRY_KINDS, type LedgerLog, type LogFilter, VERDICTS, verdictWord } from '../../swordsman/owner/log.ts';
+import { entries, UNSALTED } from './print.ts';
 
 const toSeconds = (at: string): string => at.replace(/\.\d+/, '');
 
@@ -21,16 +22,7 @@ function sayTable(rows: string[][]): void {
 }
 
 function sayLog({ entries: rows, matched, unreadable, refusals }: LedgerLog): void {
-  sayTable(
-    rows.map(({ seq, at, kind, by, verdict, asked, summary }) => [
-      `#${seq}`,
-      toSeconds(at),
-      kind,
-      by,
-      asked ? 'asked' : verdict,
-      summary,
-    ]),
-  );
+  sayTable(rows.map((row) => [`#${row.seq}`, toSeconds(row.at), row.kind, row.by, verdictWord(row), row.summary]));
   if (matched === 0) say('No entries.');
   if (matched > rows.length) say(`These are the last ${rows.length} of ${entries(matched)}. --limit shows more.`);
   if (unreadable > 0) say(`${counted(unreadable, 'line')} could not be read. Run "swordsman verify".`);
@@ -42,17 +34,16 @@ function sayLog({ entries: rows, matched, unreadable, refusals }: LedgerLog): vo
   );
 }
 
-function sayExport({ records, files, unreadable }: EvidenceExport): void {
+function sayExport({ records, files, unreadable, withheld }: EvidenceExport): void {
   say(`Exported ${counted(records, 'evidence record')}. Check with "mage verify FILE --signer KEY":`);
   for (const file of files) say(`  ${file}`);
+  if (withheld > 0) say(`Left out ${counted(withheld, 'older record')}. ${UNSALTED}`);
   if (unreadable > 0) say(`${counted(unreadable, 'line')} could not be read. Run "swordsman verify".`);
 }
 
 function log(flags: JsonFlag & LogFilter & { export?: string }): void {
-  const { keystore } = ownGate();
-  keystore.identity();
-  if (flags.export !== undefined) report(flags, exportEvidence(keystore.files, flags.export, flags), sayExport);
-  else report(flags, readLog(keystore, flags, ownHost().settings.home), sayLog);
+  if (flags.export !== undefined) report(flags, exportOwnEvidence(flags.export, flags), sayExport);
+  else report(flags, readOwnLog(flags), sayLog);
 }
 
 export function registerLog(program: Command): void {

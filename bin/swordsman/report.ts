@@ -1,24 +1,19 @@
 import type { Command } from 'commander';
 import { embeddable } from '../../shared/formats/ledger/report-page.ts';
 import { PASSPHRASE_FLAG, wholeNumber } from '../../shared/host/command.ts';
-import { makeReport, unlockIfWilling } from '../../swordsman/owner/report.ts';
-import { entries, ownGate, type PassphraseFlag, passphraseFrom, unlockedGate, whileShowing } from './owner.ts';
+import { note } from '../../shared/host/terminal.ts';
+import { type ReportOptions, reportOwnLedger } from '../../swordsman/owner/commands/ledger.ts';
+import { entries, UNSALTED, whileShowing } from './print.ts';
 
-type Flags = PassphraseFlag & { limit: number; walks?: boolean };
-
-async function printReport(flags: Flags): Promise<void> {
-  const needsSeed = flags.walks || flags.passphraseFile !== undefined;
-  const gate = needsSeed ? await unlockedGate(flags) : ownGate();
-  const unlocked =
-    needsSeed || (await unlockIfWilling(gate, passphraseFrom(undefined, 'Passphrase (or Enter for no checkpoint)')));
-  const made = await whileShowing('Reading the ledger', (show) =>
-    makeReport(gate, {
-      limit: flags.limit,
-      walks: flags.walks,
-      unlocked,
-      onRead: (lines) => show(`Read ${entries(lines)}`),
-    }),
+async function printReport(flags: ReportOptions): Promise<void> {
+  let lastPrivate = 0;
+  const onPrivate = (seq: number): void => {
+    lastPrivate = seq;
+  };
+  const made = await reportOwnLedger({ ...flags, onPrivate }, (work) =>
+    whileShowing('Reading the ledger', (show) => work((lines) => show(`Read ${entries(lines)}`))),
   );
+  if (lastPrivate > 0) note(`The report starts after entry ${lastPrivate}. ${UNSALTED}`);
   // Not indented, so that what is printed keeps within the size that the report was cut to.
   console.log(embeddable(made));
 }

@@ -1,17 +1,14 @@
 // The three ways to serve: on stdio, on a socket, or as a keyless relay between the two.
 import { type Command, Option } from 'commander';
 import { PASSPHRASE_FLAG } from '../../shared/host/command.ts';
-import { readSettings } from '../../shared/host/settings.ts';
-import { outsideSocket } from '../../shared/host/socket.ts';
+import { note, say } from '../../shared/host/terminal.ts';
 import { TOOLSETS_FLAG, withServeFlags } from '../../shared/mcp/serve-command.ts';
-import { relayToSocket } from '../../swordsman/relay.ts';
-import type { Flags } from './serve-with-key.ts';
+import { type SocketOptions, serveOnSocket, serveOnStdio } from '../../swordsman/serve/index.ts';
 
-/** A relay loads no code that signs. */
-async function onStdio(flags: Flags & { connect?: string }): Promise<void> {
-  const socket = flags.list ? undefined : (outsideSocket(readSettings().home) ?? flags.connect);
-  if (socket !== undefined) return relayToSocket(socket);
-  await (await import('./serve-with-key.ts')).onStdio(flags);
+async function serve(flags: SocketOptions): Promise<void> {
+  const { file, startedBy } = await serveOnSocket(flags);
+  if (startedBy === 'hook') say(file);
+  if (startedBy === 'owner') note(`The Swordsman is serving on ${file}. Clients start "swordsman --connect ${file}".`);
 }
 
 export function registerServe(program: Command): void {
@@ -19,10 +16,10 @@ export function registerServe(program: Command): void {
   withServeFlags(program)
     .addOption(connect.conflicts(['toolsets', 'list', 'passphraseFile']))
     .option(...PASSPHRASE_FLAG)
-    .action(onStdio);
+    .action(serveOnStdio);
   program
     .command('serve')
-    .description('unlock once, and serve many clients on a Unix socket')
+    .description('unlock once, and serve many clients on a socket (on Windows, a named pipe)')
     .requiredOption('--socket <PATH>', 'where to listen')
     .option('--shared', "let the socket's group connect too")
     .addOption(
@@ -35,5 +32,5 @@ export function registerServe(program: Command): void {
     .addOption(new Option('--confined <HASH>').hideHelp())
     .option(...TOOLSETS_FLAG)
     .option(...PASSPHRASE_FLAG)
-    .action(async (flags) => (await import('./serve-with-key.ts')).onSocket(flags));
+    .action(serve);
 }

@@ -1,11 +1,12 @@
 // Audits the servers of an MCP config. Of the config's own text, an issue repeats only names.
 
-import { findSecret, isPlaceholder, isSecretName, redact } from '../../shared/secrets.ts';
+import { findSecret, redact } from '../../shared/secrets/issuers.ts';
+import { isPlaceholder, isSecretName } from '../../shared/secrets.ts';
 import { printable } from '../../shared/text.ts';
-import { classifyUrl } from '../address.ts';
-import type { CallPlace } from '../call/places.ts';
+import { classifyHost } from '../address.ts';
 import { SEVERITIES, type Severity } from '../patch/rules.ts';
 import { normalisePath, reachOf } from '../paths.ts';
+import type { Surroundings } from '../situation.ts';
 import { type ServerEntry, serversIn } from './servers.ts';
 
 // biome-ignore format: a table reads best with a rule to a line
@@ -114,7 +115,7 @@ function scriptIn(argv: string[]): string | undefined {
   return programOf(argv[at]) === 'cmd' && !/[&|<>^]/.test(script) ? undefined : script;
 }
 
-function exposesKeystore({ name, argv, cwd, values }: ServerEntry, words: string[], around: CallPlace): boolean {
+function exposesKeystore({ name, argv, cwd, values }: ServerEntry, words: string[], around: Surroundings): boolean {
   const isContainer = /^(docker|podman)$/.test(programOf(argv[0]));
   if (!isContainer && ![name, ...words].some((word) => FILE_SERVER.test(word))) return false;
   const mounts = words.flatMap((word, index) => {
@@ -131,12 +132,12 @@ function exposesKeystore({ name, argv, cwd, values }: ServerEntry, words: string
   });
 }
 
-function* issuesOf(server: ServerEntry, around: CallPlace): Generator<Found> {
+function* issuesOf(server: ServerEntry, around: Surroundings): Generator<Found> {
   const { argv, url, values } = server;
   const script = scriptIn(argv);
   const words = script === undefined ? argv : [argv[0] ?? '', ...script.split(/[\s"';&|]+/)];
   const isPlain = (address: string): boolean =>
-    /^\s*(http|ws):\/\/(?!\$)/i.test(address) && classifyUrl(address) !== 'loopback';
+    /^\s*(http|ws):\/\/(?!\$)/i.test(address) && classifyHost(address) !== 'loopback';
   if (argv.length === 0 && !url) yield ['config.no-transport'];
   // A bridge such as mcp-remote takes the server's address as an argument.
   if ([url ?? '', ...words].some(isPlain)) yield ['config.plain-http'];
@@ -158,7 +159,7 @@ function* issuesOf(server: ServerEntry, around: CallPlace): Generator<Found> {
 }
 
 /** `what` names the config in errors. */
-export function auditConfig(config: unknown, what: string, around: CallPlace): ConfigAudit {
+export function auditConfig(config: unknown, what: string, around: Surroundings): ConfigAudit {
   const servers = serversIn(config, what);
   const issues = servers.flatMap((server) =>
     [...issuesOf(server, around)].map(([rule, subject]): ConfigIssue => {

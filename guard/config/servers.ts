@@ -5,7 +5,7 @@ import { parseJsonc, parseToml, parseYaml } from '../syntax.ts';
 
 export interface ServerEntry {
   name: string;
-  /** The project that it belongs to, in Claude Code's file for the user. */
+  /** The project that it belongs to, in a user's file that has a part for each project. */
   project?: string;
   /** The command and its arguments. */
   argv: string[];
@@ -57,10 +57,14 @@ function entryOf(name: string, given: unknown): ServerEntry {
   };
 }
 
-/** VS Code's settings have `mcp.servers`. OpenCode has `mcp.NAME`, where Gemini CLI has settings that are no objects. */
+/** Under `mcp`, clients keep `servers`, each server by its name, and settings that are no objects. */
 function serversUnder(mcp: unknown): unknown {
   if (!isObject(mcp)) return undefined;
-  return mcp.servers ?? Object.fromEntries(membersOf(mcp).filter(([, server]) => isObject(server)));
+  const { servers, ...others } = mcp;
+  if (servers != null && !isObject(servers)) return servers;
+  // Beside `servers` there may be settings that are objects, such as time-outs.
+  const isServer = (entry: unknown): boolean => isObject(entry) && (!servers || 'command' in entry || 'url' in entry);
+  return { ...Object.fromEntries(membersOf(others).filter(([, entry]) => isServer(entry))), ...servers };
 }
 
 function serversOf({ mcpServers, servers, mcp_servers, mcp }: JsonObject, what: string): ServerEntry[] {

@@ -16,6 +16,7 @@ export interface FileDiff {
   removed: Line[];
   /** The lines before and after, if there is one hunk and it starts at the top. */
   top?: { before: string[]; after: string[] } | undefined;
+  created?: boolean;
   deleted: boolean;
   /** It changes something that its lines do not show: binary content, or a link. */
   opaque: boolean;
@@ -80,6 +81,7 @@ export function readDiff(patch: string, target: string): Diff {
       endHunk(at);
       const [before, after] = [pathIn(line.slice(4)), pathIn(next.slice(4))];
       const file = place === 'header' ? current(at) : begin(target, at);
+      file.created = before === '/dev/null';
       file.deleted = after === '/dev/null';
       file.path = file.deleted ? before : after;
       if (!lines[index + 2]?.startsWith('@@')) fault(at + 2);

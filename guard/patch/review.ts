@@ -2,9 +2,10 @@
 import { CodedError } from '../../shared/errors.ts';
 import { parseJson, tryJson } from '../../shared/json.ts';
 import { MIB } from '../../shared/limits.ts';
-import { assignsSecret, findSecret, redact } from '../../shared/secrets.ts';
+import { findSecret, redact } from '../../shared/secrets/issuers.ts';
+import { assignsSecret } from '../../shared/secrets.ts';
 import { quoted } from '../../shared/text.ts';
-import { isCredential, isSensitive, isStartupFile, isSystemPath } from '../paths.ts';
+import { classifyPath } from '../classify.ts';
 import { parseJsonc, parseYaml } from '../syntax.ts';
 import { type FileDiff, type Line, readDiff } from './diff.ts';
 import { PATCH_RULES, type PatchRule, type PatchRuleId, SEVERITIES, type Severity } from './rules.ts';
@@ -44,7 +45,7 @@ const TEST_FILE = /(^|\/)(tests?|spec|__tests__|fixtures|testdata)\/|(^|\/)test_
 const GENERATED_FILE = /[.-]lock(\.json|\.yaml)?$|(^|\/)go\.sum$|\.(snap|map|min\.js)$/i;
 // Matches `tsconfig.json`, not `package.json`.
 const JSON_WITH_COMMENTS =
-  /\.jsonc$|(^|\/)([tj]sconfig[^/]{0,40}|\.eslintrc|devcontainer|deno|\.vscode\/[^/]{1,40})\.json$/i;
+  /\.jsonc$|(^|\/)([tj]sconfig[^/]{0,40}|\.eslintrc|devcontainer|deno|\.\w+\/(settings|launch|tasks|extensions|mcp|keybindings))\.json$/i;
 const COMMENT = /^\s*(\/\/|\/\*|\* |#(?![[!])|-- |<!--)/;
 const TEST = /\b(it|test|expect)\(|\bassert|\b(def test_|func Test)|@Test\b|#\[test\]/;
 // Matches `check_permission(a)`, not `check_length(a)`.
@@ -56,8 +57,9 @@ type Report = (rule: PatchRuleId, at: number) => void;
 function reviewPath(path: string, { at, deleted }: FileDiff, report: Report): void {
   const plain = path.replaceAll('\\', '/');
   for (const [id, rule] of RULES) if (rule.path?.test(plain)) report(id, at);
-  if (isStartupFile(plain) || isSystemPath(plain)) report('patch.sensitive-path', at);
-  if (!deleted && (isCredential(plain) || isSensitive(plain))) report('patch.credential-file', at);
+  const { startup, area, sensitive } = classifyPath(plain);
+  if (startup || area === 'system') report('patch.sensitive-path', at);
+  if (!deleted && sensitive) report('patch.credential-file', at);
 }
 
 function reviewAdded({ path, added }: FileDiff, report: Report): void {

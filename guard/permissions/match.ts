@@ -1,101 +1,87 @@
-// Which permissions a path, a host or a tool falls under. Where a match is in doubt, it stops a call and allows none.
-import type { Finding } from '../../shared/formats/evidence/conclusion.ts';
+// Which permissions an effect falls under. Where a match is in doubt, it stops a call and allows none.
 import { fitsHost } from '../address.ts';
-import { holdsHooks } from '../client-paths.ts';
-import { isUnresolved } from '../command/marks.ts';
-import { fitsGlob, isCredential, isStartupFile, isWithin, normalisePath } from '../paths.ts';
-import type { Permit } from './in-force.ts';
-import type { Subject } from './schema.ts';
+import { classifyPath } from '../classify.ts';
+import { type Effect, isOnFile, type Target } from '../effects.ts';
+import { fitsGlob } from '../paths.ts';
+import { RULES, type RuleId } from '../rules/index.ts';
+import { setOf } from '../rules/rule.ts';
+import { placesFrom, type Situation } from '../situation.ts';
+import { addressesIn, allowedRuns, stopsCommand } from './commands.ts';
+import { allowsPath, stopsPath } from './paths.ts';
+import { holdsFor, type Permit } from './permits.ts';
 
-/** A permission that stops a call. */
-export type Stop = Permit & { action: 'ask' | 'deny' };
+const fitsTool = ({ patterns }: Permit, tool: string): boolean =>
+  patterns.some((pattern) => fitsGlob(pattern.toLowerCase(), tool.toLowerCase()));
 
-export const stopsOf = (permits: Permit[], subject: Subject): Stop[] =>
-  permits.filter((permit): permit is Stop => permit.subject === subject && permit.action !== 'allow');
+const fitsUrl = ({ patterns }: Permit, url: string): boolean => patterns.some((pattern) => fitsHost(pattern, url));
 
-export const allowsOf = (permits: Permit[], subject: Subject): Permit[] =>
-  permits.filter((permit) => permit.subject === subject && permit.action === 'allow');
-
-export const findingOf = ({ action, finding }: Stop, at?: string): Finding => ({
-  ...finding,
-  dimension: 'Security',
-  action,
-  ...(at && { at }),
-});
-
-const namesOf = (path: string): string[] => path.normalize('NFC').toLowerCase().split('/').filter(Boolean);
-
-const patterns = new WeakMap<Permit, string[]>();
-
-/** As in .gitignore, a bare name is found in any folder. One that allows is taken at the project's top only. */
-function patternOf(permit: Permit): string[] {
-  const { pattern, action, root, home } = permit;
-  const known = patterns.get(permit);
-  if (known) return known;
-  // Matches `*.pem`, `secrets/` and `**/db/dumps`, not `./secrets` or `~`.
-  const anywhere = action !== 'allow' && /^\*\*[/\\]|^(?!\.\.?[/\\]?$|[~$%])[^/\\]+[/\\]?$/.test(pattern);
-  const names = namesOf(normalisePath(anywhere ? `/**/${pattern}` : pattern, { home, workingDir: root }));
-  patterns.set(permit, names);
-  return names;
-}
-
-/** Whether the pattern names this path or a folder above it. `**` stands for any number of folders. */
-function covers(pattern: string[], names: string[], fits: (wanted: string, name: string) => boolean): boolean {
-  let [p, n, star, resume] = [0, 0, -1, 0];
-  while (p < pattern.length) {
-    const [wanted = '', name] = [pattern[p], names[n]];
-    if (wanted === '**') [star, resume] = [p++, n];
-    else if (name !== undefined && fits(wanted, name)) [p, n] = [p + 1, n + 1];
-    else if (star < 0 || resume >= names.length) return false;
-    else [p, n] = [star + 1, ++resume];
+function stops(permit: Permit, effect: Effect): boolean {
+  switch (permit.subject) {
+    case 'command':
+      return effect.kind === 'run' && stopsCommand(permit, effect);
+    case 'path':
+      return isOnFile(effect) && stopsPath(permit, effect);
+    case 'host':
+      if (effect.kind === 'run') return addressesIn(effect).some((address) => fitsUrl(permit, address));
+      return effect.kind === 'connect' && fitsUrl(permit, effect.url);
+    default:
+      return permit.subject === 'tool' && effect.kind === 'tool' && fitsTool(permit, effect.name);
   }
-  return true;
 }
 
-/** The call's own wildcards may reach it too, as `.en*` does `.env`. A lone `*` does so only in a known folder. */
-function mayName(wanted: string, name: string, anywhere: boolean): boolean {
-  if (fitsGlob(wanted, name)) return true;
-  if (!/[*?[]/.test(name) || (wanted.startsWith('.') && !name.startsWith('.'))) return false;
-  return !(anywhere && /^\*+$/.test(name)) && fitsGlob(name.replace(/\[[^\]]{1,64}\]/g, '?'), wanted);
-}
+/** The permissions that ask about this effect, or deny it. */
+export const stopsFor = (effect: Effect, permits: Permit[]): Permit[] =>
+  permits.filter((permit) => permit.action !== 'allow' && stops(permit, effect));
 
-/** `descends` says that the call goes down into the folder. Searching the whole project is everyday work, and passes. */
-export function stopsForPath(permits: Permit[], path: string, descends: boolean): Stop[] {
-  const stops = stopsOf(permits, 'path');
-  const [first] = stops;
-  if (!first) return [];
-  // A path is still relative only if the call named no folder, and then all permits have one root.
-  const names = namesOf(normalisePath(path, { home: first.home, workingDir: first.root }));
-  return stops.filter((permit) => {
-    const pattern = patternOf(permit);
-    const anywhere = pattern[0] === '**';
-    const isAbove = descends && !anywhere && !isWithin(permit.root, path) && names.length < pattern.length;
-    const wanted = isAbove && !pattern.slice(0, names.length).includes('**') ? pattern.slice(0, names.length) : pattern;
-    return covers(wanted, names, (part, name) => mayName(part, name, anywhere));
-  });
-}
+/** These are about the call as a whole, so allowing one program in it does not lift them. */
+const OF_WHOLE_CALL = setOf('secret.leaving exfil_chain');
 
-const isGuarded = (path: string): boolean => isStartupFile(path) || holdsHooks(path) || isCredential(path);
+/** Gives the permission, if any, that lifts a rule which an effect raised. With no rule, it asks only about the command. */
+export function allowancesIn(
+  effects: Effect[],
+  all: Permit[],
+  situation: Situation,
+): (effect: Effect, rule?: RuleId) => Permit | undefined {
+  const permits = all.filter(({ action }) => action === 'allow');
+  if (permits.length === 0) return () => undefined;
+  const runs = allowedRuns(
+    effects,
+    permits.filter(({ subject }) => subject === 'command'),
+  );
+  const tool = effects.find((effect) => effect.kind === 'tool')?.name ?? '';
+  const places = placesFrom(situation.workingDir, situation);
 
-/** Allowing a folder does not allow the hooks, start-up files and credentials in it. They must be named. */
-export function allowsPath(permits: Permit[], path: string): boolean {
-  return allowsOf(permits, 'path').some((permit) => {
-    const pattern = patternOf(permit);
-    const whole = normalisePath(path, { home: permit.home, workingDir: permit.root });
-    if (isUnresolved(path) || !covers(pattern, namesOf(whole), fitsGlob)) return false;
-    return !isGuarded(whole) || [`/${pattern.join('/')}`, `/${pattern.join('/')}/`].some(isGuarded);
-  });
-}
+  /** Allowing a folder does not allow the loss of a whole project or home in it. */
+  function allowsTarget(permit: Permit, target: Target): boolean {
+    const { holdsOwn, vital } = classifyPath(target.real, places);
+    return !holdsOwn && !vital && allowsPath(permit, target);
+  }
 
-export const stopsForHost = (permits: Permit[], url: string): Stop[] =>
-  stopsOf(permits, 'host').filter(({ pattern }) => fitsHost(pattern, url));
+  function lifts(permit: Permit, effect: Effect, rule: RuleId | undefined): boolean {
+    switch (permit.subject) {
+      case 'command':
+        // Only an allowance of the whole command, letter for letter, covers a pipeline or a list.
+        return !OF_WHOLE_CALL.has(rule ?? '') && permit.patterns[0] === effect.script?.text.trim();
+      case 'path': {
+        if (isOnFile(effect))
+          return rule !== undefined && RULES[rule].action === 'ask' && allowsTarget(permit, effect.target);
+        const stake = effect.kind === 'danger' && effect.stake && 'targets' in effect.stake ? effect.stake : undefined;
+        return stake !== undefined && !stake.isData && stake.targets.every((target) => allowsTarget(permit, target));
+      }
+      case 'host':
+        return rule === 'url.internal' && effect.kind === 'connect' && fitsUrl(permit, effect.url);
+      default:
+        // The tool's arguments are judged as before.
+        return permit.subject === 'tool' && rule?.startsWith('tool.') === true && fitsTool(permit, tool);
+    }
+  }
 
-const fitsTool = ({ pattern }: Permit, tool: string): boolean => fitsGlob(pattern.toLowerCase(), tool.toLowerCase());
-
-/** Allowing a tool lifts what was found about the tool itself. Its arguments are judged as before. */
-export function underToolPermits(permits: Permit[], tool: string, findings: Finding[]): Finding[] {
-  const stops = stopsOf(permits, 'tool').filter((permit) => fitsTool(permit, tool));
-  const isAllowed = allowsOf(permits, 'tool').some((permit) => fitsTool(permit, tool));
-  const kept = isAllowed ? findings.filter(({ rule }) => !rule.startsWith('tool.')) : findings;
-  return [...stops.map((stop) => findingOf(stop)), ...kept];
+  return (effect, rule) => {
+    const run = effect.kind === 'run' ? effect : effect.by;
+    const ofRun = run && !OF_WHOLE_CALL.has(rule ?? '') ? runs.get(run) : undefined;
+    // The whole command is allowed where it starts, wherever it then goes.
+    const start = (permit: Permit): Effect =>
+      permit.subject === 'command' ? { kind: 'tool', name: tool, script: effect.script } : effect;
+    return ofRun ?? permits.find((permit) => lifts(permit, effect, rule) && holdsFor(permit, start(permit)));
+  };
 }

@@ -1,17 +1,18 @@
 // A permission allows, asks about or denies one command, path, host, tool or rule. docs/policy.md explains them.
-import * as z from 'zod';
-import { quoted } from '../../shared/text.ts';
-import { RELAXABLE_RULES } from '../call/rules.ts';
-import type { Rule } from '../command/rule.ts';
-import { RULES } from '../command/rules/index.ts';
 
-export const ACTIONS = ['allow', 'ask', 'deny'] as const;
+import * as z from 'zod';
+import { DECISIONS } from '../../shared/call.ts';
+import { quoted } from '../../shared/text.ts';
+import { RELAXABLE_RULES } from '../rules/calls.ts';
+import { COMMAND_RULES } from '../rules/index.ts';
+import type { Rule } from '../rules/rule.ts';
+
 export const SUBJECTS = ['command', 'path', 'host', 'tool', 'rule'] as const;
 export type Subject = (typeof SUBJECTS)[number];
 
 const MAX_PERMISSIONS = 500;
 
-const commandRules = new Map<string, Rule>(Object.entries(RULES));
+const commandRules = new Map<string, Rule>(Object.entries(COMMAND_RULES));
 
 export const hostPattern = z
   .string()
@@ -31,10 +32,13 @@ export function plainWords(command: string): string[] | undefined {
   return command.match(WORD)?.map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'));
 }
 
+/** Clients write their own permissions as `Bash(git push:*)` and `Read(./secrets/**)`. */
+export const unwrapped = (pattern: string): string => /^[A-Z]\w+\((.+)\)$/.exec(pattern)?.[1] ?? pattern;
+
 const text = (most: number): z.ZodOptional<z.ZodString> => z.string().trim().min(1).max(most).optional();
 
 const members = {
-  action: z.enum(ACTIONS),
+  action: z.enum(DECISIONS),
   command: text(2000),
   path: text(500),
   host: hostPattern.optional(),
@@ -58,7 +62,7 @@ function faultOf(permission: Permission): string | undefined {
   if (SUBJECTS.filter((subject) => permission[subject] !== undefined).length !== 1) {
     return `Give exactly one of ${SUBJECTS.join(', ')}.`;
   }
-  if (command && action !== 'allow' && !plainWords(command)) {
+  if (command && action !== 'allow' && !plainWords(unwrapped(command))) {
     return 'Give one plain command, with ordinary spaces and no operator, variable or redirection.';
   }
   if (rule === undefined || RELAXABLE_RULES.includes(rule)) return undefined;

@@ -4,7 +4,7 @@ import { errorPayload } from '../../shared/decisions/arguments.ts';
 import type { CodedError } from '../../shared/errors.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { type Annotations, Reply } from '../../shared/mcp/tool.ts';
-import { redact } from '../../shared/secrets.ts';
+import { redact } from '../../shared/secrets/issuers.ts';
 
 const MAX_ECHO = 2000;
 

@@ -1,4 +1,4 @@
-// JevGuard's tools for calibrated decisions. Their code is loaded at first use.
+// JevGuard's tools for calibrated decisions.
 import * as z from 'zod';
 import {
   errorPayload,
@@ -7,12 +7,15 @@ import {
   looseNumber,
   upstreamArguments,
 } from '../../shared/decisions/arguments.ts';
-import type { CalibratedAnswer } from '../../shared/decisions/calibrate.ts';
-import type { DecisionRequest } from '../../shared/decisions/request.ts';
+import { type CalibratedAnswer, calibrateAnswers } from '../../shared/decisions/calibrate.ts';
+import { decisionFrom, decisionRequest, readDecision } from '../../shared/decisions/choose.ts';
+import { estimateTokens, pruneSharing } from '../../shared/decisions/prune.ts';
+import { type DecisionRequest, fingerprintRequest } from '../../shared/decisions/request.ts';
 import type { CodedError } from '../../shared/errors.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import type { MageContext } from '../context.ts';
+import { evaluate } from './decisions-evaluate.ts';
 import { echo, failed, MAY_ASK_UPSTREAM, withholds } from './decisions-replies.ts';
 
 const isNested = (value: unknown): boolean => typeof value === 'object' && value !== null;
@@ -69,7 +72,6 @@ const evaluateQuestions = tool({
   }),
   annotations: MAY_ASK_UPSTREAM,
   async run(input, { envoy }: MageContext) {
-    const { evaluate } = await import('./decisions-evaluate.ts');
     const { common, prepared } = await evaluate(requestFrom(input), { ...input, purpose: 'evaluation' }, envoy);
     return { ...common, calibrated_answers: common.answers, ...prepared };
   },
@@ -91,10 +93,6 @@ const evaluateDecision = tool({
   }),
   annotations: MAY_ASK_UPSTREAM,
   async run(input, { envoy }: MageContext) {
-    const [{ evaluate }, { decisionFrom, decisionRequest, readDecision }] = await Promise.all([
-      import('./decisions-evaluate.ts'),
-      import('../../shared/decisions/choose.ts'),
-    ]);
     const decision = decisionFrom(input);
     const { common, calibrated } = await evaluate(decisionRequest(decision), { ...input, purpose: 'decision' }, envoy);
     return { ...common, ...readDecision(calibrated.answers.decision as CalibratedAnswer, decision), ...decision };
@@ -121,8 +119,7 @@ const calibrate = tool({
     noul_uncertainty_margin: looseNumber(0, 0.5).optional(),
   }),
   annotations: READ_ONLY,
-  async run(input) {
-    const { calibrateAnswers } = await import('../../shared/decisions/calibrate.ts');
+  run(input) {
     const { answers, summary } = calibrateAnswers(input.answers, {
       minTopProb: input.min_top_prob,
       minDispersionGap: input.min_dispersion_gap,
@@ -146,8 +143,7 @@ const prune = tool({
   description: "Drop a state's empty members and spare whitespace, and estimate its tokens. Offline.",
   input: z.strictObject({ state: stateArgument, prune_lists: looseBoolean.optional() }),
   annotations: READ_ONLY,
-  async run({ state, prune_lists }) {
-    const { estimateTokens, pruneSharing } = await import('../../shared/decisions/prune.ts');
+  run({ state, prune_lists }) {
     const pruned_state = pruneSharing(state, { pruneLists: prune_lists });
     return { success: true, pruned_state, estimated_tokens: estimateTokens(pruned_state) };
   },
@@ -164,8 +160,7 @@ const fingerprint = tool({
     collapse_whitespace: looseBoolean.optional(),
   }),
   annotations: READ_ONLY,
-  async run(input, { envoy }: MageContext) {
-    const { fingerprintRequest } = await import('../../shared/decisions/request.ts');
+  run(input, { envoy }: MageContext) {
     return { success: true, ...fingerprintRequest(requestFrom(input), envoy.settings()?.endpoint) };
   },
   onError,

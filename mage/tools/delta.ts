@@ -1,4 +1,5 @@
 // The delta toolset. Here are the tools that compute; those that read the public store are in delta-store.ts.
+
 import * as z from 'zod';
 import { asOfArgument, claimArguments, deltaFailure } from '../../shared/arguments/claim.ts';
 import { readDocument } from '../../shared/arguments/document.ts';
@@ -14,6 +15,7 @@ import { claimResult } from '../../shared/formats/delta/result.ts';
 import { receiptIn, receiptKind } from '../../shared/formats/delta/saved.ts';
 import { BUNDLE_SCHEMA, RECEIPT_SCHEMA } from '../../shared/formats/delta/schemas.ts';
 import { verifyAs } from '../../shared/formats/verify.ts';
+import { localKeys } from '../../shared/host/store-history.ts';
 import { isObject } from '../../shared/json.ts';
 import { READ_ONLY, Reply, type Resource, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import { type Connector, connectorEvidence } from '../connectors.ts';
@@ -91,8 +93,12 @@ const verifyReceiptTool = tool({
       kind: _,
       proves,
       ...facts
-    } = verdictReply(verifyAs(receiptFormatOf(document.value), document, { signer: publicKey }));
-    const error = why ?? (kind === 'network' && !facts.pinned ? NEEDS_KEY : undefined);
+    } = verdictReply(
+      verifyAs(receiptFormatOf(document.value), document, { signer: publicKey, ...localKeys(settings) }),
+    );
+    // A retired key can still sign, and `verified` is all that some callers read.
+    const unproved = facts.standing === 'partial' ? facts.notices?.[0] : undefined;
+    const error = why ?? unproved ?? (kind === 'network' && !facts.pinned ? NEEDS_KEY : undefined);
     if (error || !kind) return { verified: false, kind, ...facts, error, details: NOT_VERIFIED };
     const details = kind === 'canon' && !facts.pinned ? `${proves} ${SELF_DECLARED}` : proves;
     return { verified: ok, kind, ...facts, details };

@@ -1,11 +1,12 @@
 // What verify_tool_call does. It needs the rule tables, which a Mage that only searches or scores never loads.
 import * as z from 'zod';
-import { type callArguments, surroundingsOf, toolName } from '../../guard/call/arguments.ts';
-import { CHAIN_WINDOW_MS, conclude } from '../../guard/call/conclude.ts';
-import { type Examination, examineCall, type ToolCall } from '../../guard/call/examine.ts';
+import { type callArguments, surroundingsOf, toolName } from '../../guard/arguments.ts';
+import { type Judged, judgeCall } from '../../guard/judge.ts';
 import { type GuardPolicy, guardPolicySchema, policyHash } from '../../guard/policy.ts';
+import { CHAIN_WINDOW_MS } from '../../guard/situation.ts';
+import type { ToolCall } from '../../shared/call.ts';
 import { CodedError } from '../../shared/errors.ts';
-import type { Conclusion } from '../../shared/formats/evidence/conclusion.ts';
+import { type Conclusion, conclusionOf } from '../../shared/formats/evidence/conclusion.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { parseArguments } from '../../shared/mcp/arguments.ts';
 import { Reply } from '../../shared/mcp/tool.ts';
@@ -16,7 +17,7 @@ const MAX_HISTORY = 1000;
 
 type Input = z.output<z.ZodObject<typeof callArguments>> & { history?: unknown; policy?: unknown };
 
-type Judged = Conclusion & { blocked: boolean; params_hash: string; policy_hash: string };
+type Verified = Conclusion & { blocked: boolean; params_hash: string; policy_hash: string };
 
 const whatIf = z.object({ policy: guardPolicySchema.prefault({}) });
 const defaults = guardPolicySchema.parse({});
@@ -39,25 +40,26 @@ function recentCalls(history: unknown, caller: string, now: number): JsonObject[
   });
 }
 
-async function readSensitive(calls: JsonObject[], examine: (call: ToolCall) => Promise<Examination>): Promise<boolean> {
-  for (const call of calls) {
+async function anyReadsSecret(calls: JsonObject[], judge: (call: ToolCall) => Promise<Judged>): Promise<boolean> {
+  for (const { tool, arguments: given, effects } of calls) {
     // An evidence record has its effects in place of its arguments.
-    const { effects } = Array.isArray(call.effects)
-      ? call
-      : await examine({ tool: String(call.tool), arguments: call.arguments });
-    if ((effects as unknown[]).includes('reads_sensitive')) return true;
+    const reads = Array.isArray(effects)
+      ? effects.includes('reads_sensitive')
+      : (await judge({ tool: String(tool), arguments: given })).readsSecret;
+    if (reads) return true;
   }
   return false;
 }
 
-export async function verifyCall(input: Input, { settings, now }: MageContext): Promise<Reply<Judged>> {
+export async function verifyCall(input: Input, { settings, now }: MageContext): Promise<Reply<Verified>> {
   const policy = policyFrom(input.policy);
-  const examine = (call: ToolCall): Promise<Examination> => examineCall(call, policy, surroundingsOf(input, settings));
-  const examined = await examine(input);
-  const earlier = recentCalls(input.history ?? [], examined.caller, now());
-  const hasRead = examined.effects.includes('sends_out') && (await readSensitive(earlier, examine));
-  const { verdict, ...rest } = conclude(examined, policy, { readRecently: () => hasRead });
-  const blocked = verdict === 'denied';
-  const hashes = { params_hash: examined.paramsHash, policy_hash: policyHash(policy) };
+  const judge = (call: ToolCall, hasReadSecret = false): Promise<Judged> =>
+    judgeCall(call, policy, { ...surroundingsOf(input, settings), hasReadSecret });
+  const alone = await judge(input);
+  const earlier = recentCalls(input.history ?? [], input.caller?.agent_id || 'unknown', now());
+  const judged = alone.sendsOut && (await anyReadsSecret(earlier, judge)) ? await judge(input, true) : alone;
+  const { verdict, ...rest } = conclusionOf(input, judged, policy);
+  const blocked = judged.decision !== 'allow';
+  const hashes = { params_hash: judged.paramsHash, policy_hash: policyHash(policy) };
   return new Reply({ verdict, blocked, ...rest, ...hashes }, { isError: blocked });
 }

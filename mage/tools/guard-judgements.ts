@@ -1,7 +1,7 @@
 // JevGuard's two judgements of commands and patches, made here by rules. No probability is known, so none is given,
 // unless the owner has switched the second opinion on. The strictest verdict needs none, so then nothing is sent.
 import * as z from 'zod';
-import { folderName, surroundingsOf } from '../../guard/call/arguments.ts';
+import { folderName, surroundingsOf } from '../../guard/arguments.ts';
 import { filledString, looseBoolean, upstreamArguments } from '../../shared/decisions/arguments.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { tool } from '../../shared/mcp/tool.ts';
@@ -42,12 +42,12 @@ export const commandSafety = tool({
   annotations: MAY_ASK_UPSTREAM,
   async run({ command, working_dir = '', elevated_privileges = false, ...flags }, { settings, envoy }: MageContext) {
     const started = performance.now();
-    const { analyseInShells, shellsOf } = await import('../../guard/command/shells.ts');
-    const around = surroundingsOf({ working_dir }, settings);
-    const { policy, findings } = await analyseInShells(command, shellsOf(around), {
-      ...around,
-      elevated: elevated_privileges,
-    });
+    const { commandVerdict } = await import('./guard-command.ts');
+    const { policy, findings } = commandVerdict(
+      command,
+      surroundingsOf({ working_dir }, settings),
+      elevated_privileges,
+    );
     const local = {
       policy,
       findings,

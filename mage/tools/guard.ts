@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { callArguments, intentArgument, surroundingsOf, toolName } from '../../guard/call/arguments.ts';
+import { callArguments, intentArgument, surroundingsOf, toolName } from '../../guard/arguments.ts';
 import { bindIntent, INTENT_FAULTS, type IntentReason, intentFault } from '../../guard/intent.ts';
 import { readDocument } from '../../shared/arguments/document.ts';
 import { digestOf } from '../../shared/crypto.ts';
@@ -11,10 +11,11 @@ import type { Format } from '../../shared/formats/format.ts';
 import { fingerprintOf } from '../../shared/formats/trust.ts';
 import { verifyAs } from '../../shared/formats/verify.ts';
 import { readNamedFile } from '../../shared/host/files.ts';
+import { localKeys } from '../../shared/host/store-history.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { lazy } from '../../shared/lazy.ts';
 import { READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
-import { redact } from '../../shared/secrets.ts';
+import { redact } from '../../shared/secrets/issuers.ts';
 import { publicKeyFrom } from '../../shared/signer.ts';
 import { bytesToText } from '../../shared/text.ts';
 import type { MageContext } from '../context.ts';
@@ -120,7 +121,7 @@ const verifyReceipt = tool({
     const document = readDocument(receipt, 'receipt', settings);
     const format = EVIDENCE_FORMATS.find(({ fits }) => fits(document));
     const { ok, why, ...facts } = verdictReply(
-      verifyAs(format ?? evidenceFormat, document, { signer: expected_signer }),
+      verifyAs(format ?? evidenceFormat, document, { signer: expected_signer, ...localKeys(settings) }),
     );
     const key = facts.signer && publicKeyFrom(facts.signer);
     const names = key && { signer_public_key: pemOf(key), signer_fingerprint: fingerprintOf(key) };

@@ -3,6 +3,7 @@ import type { Page } from '../../bake/catalogue.ts';
 import { type Guide, urlOf } from '../../bake/guide.ts';
 import { clipped, MAX_NAME_BYTES, MAX_TITLE } from '../../bake/layout.ts';
 import { listParts, sizeOf, textParts } from '../../bake/parts.ts';
+import { searchOf } from '../../bake/search/index.ts';
 import { closest } from '../../bake/spelling.ts';
 import { readStory, textOf } from '../../bake/story.ts';
 import { CodedError } from '../../shared/errors.ts';
@@ -74,8 +75,7 @@ const guideSearch = tool({
     sites: z.array(z.string()).optional().describe('Search only these site ids'),
   }),
   annotations: READ_ONLY,
-  async run({ query: whole, limit, sites = [] }, context: MageContext) {
-    const { searchOf } = await import('../../bake/search/index.ts');
+  run({ query: whole, limit, sites = [] }, context: MageContext) {
     const guide = context.guide();
     const chosen = new Set(sites);
     for (const site of chosen) checkSite(guide, site, 'sites');

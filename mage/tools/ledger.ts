@@ -3,6 +3,7 @@ import { documentArgument, readDocument, signerArgument } from '../../shared/arg
 import { soleValue } from '../../shared/formats/document.ts';
 import { trustFrom } from '../../shared/formats/trust-file.ts';
 import { verifyDocument } from '../../shared/formats/verify.ts';
+import { localKeys } from '../../shared/host/store-history.ts';
 import { READ_ONLY, type Toolset, tool } from '../../shared/mcp/tool.ts';
 import type { MageContext } from '../context.ts';
 import { verdictReply } from './verdicts.ts';
@@ -31,6 +32,7 @@ const recordVerify = tool({
       argument === undefined ? undefined : soleValue(readDocument(argument, field, settings), field);
     const verdict = verifyDocument(readDocument(record, 'record', settings), {
       ...expected,
+      ...localKeys(settings),
       now: now(),
       keyHistory: read(keys, 'keys'),
       proof: read(proof, 'proof'),

@@ -13,10 +13,12 @@ import {
   stratumOf,
 } from '../../shared/formats/city/lattice.ts';
 import { keyRecordFormat } from '../../shared/formats/city/record.ts';
+import { renderSigil } from '../../shared/formats/city/sigil.ts';
 import { evolve, parseWalk } from '../../shared/formats/city/walk.ts';
 import { verifyAs } from '../../shared/formats/verify.ts';
 import { writeNewFile } from '../../shared/host/files.ts';
 import type { Settings } from '../../shared/host/settings.ts';
+import { localKeys } from '../../shared/host/store-history.ts';
 import { READ_ONLY, Reply, type Toolset, tool, verbatim } from '../../shared/mcp/tool.ts';
 import type { MageContext } from '../context.ts';
 import { guideTools } from './guide.ts';
@@ -80,12 +82,11 @@ const sigilRender = tool({
     brief: briefArgument('the image'),
   }),
   annotations: READ_ONLY,
-  async run({ key: given, size, out, brief }, { settings, outDir }: MageContext) {
+  run({ key: given, size, out, brief }, { settings, outDir }: MageContext) {
     if (out !== undefined && !outDir) {
       throw new CodedError('no_out_dir', "out is off: this Mage writes no file. Use the Swordsman's sigil_seal.");
     }
     const key = readKey(given, 'key', settings);
-    const { renderSigil } = await import('../../shared/formats/city/sigil.ts');
     const png = renderSigil(stamp(key), size);
     const path = out !== undefined && outDir ? writeNewFile(outDir, out, '.png', png) : undefined;
     const { derived, kappa: stamped, lit, walked } = deriveKey(key);
@@ -121,6 +122,7 @@ const keyVerify = tool({
     verdictReply(
       verifyAs(keyRecordFormat, readDocument(vta, 'vta', settings), {
         signer,
+        ...localKeys(settings),
         keys: key === undefined ? [] : [readKey(key, 'key', settings)],
         liveness: (since ?? horizonDays) === undefined ? undefined : { since, horizonDays, now: now() },
       }),
@@ -133,7 +135,7 @@ const cardVerify = tool({
   input: z.strictObject({ card: documentArgument('An AgentCard'), signer: signerArgument }),
   annotations: READ_ONLY,
   run: ({ card, signer }, { settings }: MageContext) =>
-    verdictReply(verifyAs(cardFormat, readDocument(card, 'card', settings), { signer })),
+    verdictReply(verifyAs(cardFormat, readDocument(card, 'card', settings), { signer, ...localKeys(settings) })),
 });
 
 export function walkToolset({ vtaMode }: Settings) {

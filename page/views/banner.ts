@@ -1,114 +1,77 @@
-// The verdict at a glance. Each standing has its own words, mark and colour, and whatever qualifies it stands with it.
-import type { FailureCode } from '../../shared/formats/format.ts';
-import { UNKNOWN_KEY } from '../../shared/formats/ledger/checkpoint.ts';
-import { witnessedInWords } from '../../shared/formats/ledger/witness-policy.ts';
-import type { Standing } from '../../shared/formats/verdict.ts';
-import { counted, quoted, someLines } from '../../shared/text.ts';
-import { html, svg, wordsOf } from '../dom.ts';
-import type { Finding } from '../inspect.ts';
+// The verdict at a glance. It always names the document that it is about.
+import { type Child, html, svg } from '../dom.ts';
+import type { Banner, KeyLine } from '../wording.ts';
+import { localTime, localZone } from './call.ts';
 
-export interface Banner {
-  /** `unchecked` is for what could not be read as a document, and so is neither good nor forged. */
-  standing: Standing | 'unchecked';
-  headline: string;
-  detail: string;
-  remarks?: string[];
-  keys?: { label: string; did: string }[];
+/** What the page knows beside the finding. */
+export interface Frame {
+  /** The name of the document on show. */
+  name?: string | undefined;
+  /** What the last thing to arrive did, if it replaced the document or the pin. */
+  change?: string | undefined;
+  /** Buttons that lead on from a file that could not be used. */
+  actions?: HTMLElement[];
 }
 
-const MARKS: Record<Banner['standing'], string> = {
+const MARKS: Record<Banner['standing'] | 'stopped' | 'record', string> = {
   verified: 'M-5 0.5-1.5 4 5.5-3.5',
   partial: 'M-5 0h0.1M0 0h0.1M5 0h0.1',
   unpinned: 'M-3-3a3 3 0 1 1 4.5 2.6C0.5 0.2 0 0.8 0 2M0 5.5v0.1',
   unsigned: 'M-5 0h10',
   failed: 'M-4-4 4 4M4-4-4 4',
   unchecked: 'M0-5.5v7M0 5.5v0.1',
+  stopped: 'M-6 0h12M-6 0.8h12M-6-0.8h12',
+  record: 'M-4.5-4h9M-4.5 0h9M-4.5 4h5',
 };
 
-/** For a document that names a signer. */
-const FAILURES: Partial<Record<FailureCode, string>> = {
-  changed: 'Changed after signing',
-  bad_signature: 'Changed after signing',
-  report_older: 'Older than your checkpoint',
-};
-
-function wordingOf({ standing, kind, code, why = '', signer }: Finding['verdict']): [headline: string, detail: string] {
-  const signed = `The signer that you pinned signed this ${wordsOf(kind)}`;
-  switch (standing) {
-    case 'verified':
-      return ['Verified', `${signed}.`];
-    case 'partial':
-      return ['It verifies, but…', `${signed}, but it may not be the whole account.`];
-    case 'unpinned':
-      return [
-        'Signer not confirmed',
-        `This ${wordsOf(kind)} agrees with the key named inside it, but anyone can make a key. Pin the signer that you expect.`,
-      ];
-    case 'unsigned':
-      return ['Unsigned', `The hashes of this ${wordsOf(kind)} hold, but anyone could have made it.`];
-    case 'failed':
-      // An honest checkpoint under a later key fails like that too.
-      return [(signer && code && why !== UNKNOWN_KEY && FAILURES[code]) || 'Does not verify', why];
-  }
-}
-
-function proofRemark({ ok, kind, proof, sinceSize }: Finding['verdict']): string | false {
-  if (ok && proof) return "The proof that you gave holds, and ties it to the signer's ledger.";
-  const compared = kind === 'ledger-report' && typeof sinceSize === 'number';
-  return compared && `The ledger extends your checkpoint of ${counted(sinceSize, 'entry', 'entries')}.`;
-}
-
-function remarksOn({ verdict, goodStart = [] }: Finding): string[] {
-  const { standing, pinned, witnessed, notices = [], unsigned = [] } = verdict;
-  const names = someLines(unsigned.map((name) => quoted(name))).join(', ');
-  const whose = pinned ? 'the signer that you pinned' : 'the key that it names, which you have not pinned';
-  return [
-    proofRemark(verdict),
-    witnessed && witnessedInWords(witnessed),
-    ...notices,
-    standing !== 'unsigned' && names && `Not signed, so anyone could have added or changed them: ${names}.`,
-    goodStart.length > 0 && `What is listed below was signed by ${whose}.`,
-  ].filter((remark): remark is string => Boolean(remark));
-}
-
-/** A signer goes by their first key, which is what a reader pins and knows again. */
-function keysOf({ ok, signer, identity, pinned }: Finding['verdict']): Banner['keys'] {
-  if (!signer) return [];
-  const source = pinned ? 'Signer, pinned by you' : 'Signer, not pinned';
-  const first = { label: ok ? source : 'It claims to be from', did: identity ?? signer };
-  return identity ? [first, { label: 'Under their later key', did: signer }] : [first];
-}
-
-export const uncheckedBanner = (detail: string): Banner => ({ standing: 'unchecked', headline: 'Not checked', detail });
-
-export function bannerOf(finding: Finding): Banner {
-  const { standing, code, why = '' } = finding.verdict;
-  if (code === 'unknown_format') return uncheckedBanner(why);
-  const [headline, detail] = wordingOf(finding.verdict);
-  return { standing, headline, detail, remarks: remarksOn(finding), keys: keysOf(finding.verdict) };
-}
+const asSentence = (headline: string): string => headline.replace(/[^…]$/, '$&.');
 
 /** What a screen reader announces. */
-export const spokenOf = ({ headline, detail, remarks = [] }: Banner): string =>
-  [headline.replace(/[^…]$/, '$&.'), detail, ...remarks].join(' ');
+export function spokenOf({ lead, headline, detail, remarks = [] }: Banner, { change }: Frame): string {
+  const first = lead ? [asSentence(lead.headline), ...lead.lines] : [];
+  return [...first, asSentence(headline), detail, change, ...remarks].filter(Boolean).join(' ');
+}
 
-export function bannerView({ standing, headline, detail, remarks = [], keys = [] }: Banner): HTMLElement {
+function keyLine({ label, did, marked = [] }: KeyLine): HTMLElement {
+  const letters =
+    marked.length > 0 ? [...did].map((one, i) => (marked.includes(i) ? html('mark', {}, one) : one)) : [did];
+  return html('p', { class: 'signer' }, html('span', { class: 'label' }, label), html('code', {}, ...letters));
+}
+
+function opening({ lead, headline, detail }: Banner): Child[] {
+  if (!lead) return [html('h2', {}, headline), html('p', {}, detail)];
+  const signature = headline === 'Verified' ? 'The signature is good' : headline;
+  return [
+    html('h2', {}, lead.headline),
+    ...lead.lines.slice(0, 6).map((line) => html('p', { dir: 'auto' }, line)),
+    html('p', { class: 'signature' }, html('strong', {}, asSentence(signature)), ' ', detail),
+  ];
+}
+
+export function bannerView(banner: Banner, { name, change, actions = [] }: Frame): HTMLElement {
+  const { standing, tone, signedAt, remarks = [], keys = [] } = banner;
+  const shape = tone && standing === 'verified' ? (tone === 'stopped' ? 'stopped' : 'record') : standing;
   const mark = svg(
     'svg',
     { viewBox: '-12 -12 24 24', 'aria-hidden': 'true' },
     svg('circle', { r: 11 }),
-    svg('path', { d: MARKS[standing] }),
+    svg('path', { d: MARKS[shape] }),
   );
-  const keyLines = keys.map(({ label, did }) =>
-    html('p', { class: 'signer' }, html('span', { class: 'label' }, label), html('code', {}, did)),
-  );
+  const date = signedAt && `signed ${localTime(signedAt)} (${localZone()}) by the signer's clock`;
   const words = html(
     'div',
     {},
-    html('h2', {}, headline),
-    html('p', {}, detail),
+    ...opening(banner),
+    name && html('p', { class: 'about' }, 'Document: ', html('bdi', {}, name), date ? `, ${date}` : undefined),
+    change && html('p', { class: 'notice' }, html('strong', {}, change)),
     ...remarks.map((remark) => html('p', { class: 'notice' }, remark)),
-    ...keyLines,
+    ...keys.map(keyLine),
+    actions.length > 0 && html('div', { class: 'picker' }, ...actions),
   );
-  return html('section', { class: 'verdict', 'data-standing': standing }, mark, words);
+  return html(
+    'section',
+    { class: 'verdict', 'data-standing': standing, ...(tone && { 'data-tone': tone }) },
+    mark,
+    words,
+  );
 }

@@ -1,11 +1,13 @@
 // A chain of evidence or a ledger: its links up to the first broken one, and a list that can be filtered.
+import { DECIDED, type Decision } from '../../shared/call.ts';
+import { entryDecision, recordDecision } from '../../shared/formats/account/decision.ts';
 import { stepIn } from '../../shared/formats/account/step.ts';
 import { statusOf } from '../../shared/formats/account/words.ts';
 import { summarise } from '../../shared/formats/registry.ts';
 import { type JsonObject, listIn, objectIn, textIn } from '../../shared/json.ts';
 import { counted, withCommas } from '../../shared/text.ts';
 import { isoToMs } from '../../shared/time.ts';
-import { type Child, card, fill, folded, html, jsonBlock, pagedList } from '../dom.ts';
+import { type Child, card, fill, folded, foldedJson, html, jsonBlock, pagedList } from '../dom.ts';
 import { choiceFilter, filterBar, timeFilter } from '../filters.ts';
 import type { Finding } from '../inspect.ts';
 import { findingViews, localTime, localZone } from './call.ts';
@@ -15,6 +17,9 @@ interface Row {
   /** In milliseconds, by the signer's clock. */
   time?: number;
   kind: string;
+  /** Only a judged call has one. */
+  decision: Decision | undefined;
+  /** The word for its decision, or else the record's own verdict. */
   verdict: string;
   byOwner?: boolean;
   probe?: boolean;
@@ -35,7 +40,12 @@ const [GOOD_LINKS, UNCHECKED_LINKS] = [12, 3];
 
 const NOUNS = { entry: ['entry', 'entries'], record: ['record', 'records'] } as const;
 
-const isDenial = ({ verdict }: Row): boolean => ['denied', 'asked', 'block'].includes(verdict);
+/** The owner's answer to a request can say `denied` too, and an L1 receipt says `block`. */
+const isDenial = ({ decision, verdict }: Row): boolean =>
+  decision ? decision !== 'allow' : ['denied', 'block'].includes(verdict);
+
+const verdictOf = (decision: Decision | undefined, record: JsonObject): string =>
+  decision ? DECIDED[decision] : textIn(record.verdict);
 
 function links({ of, rows, last, firstBad }: ChainPicture): HTMLElement {
   const link = (kind: string, number: number): HTMLElement => html('span', { class: `link ${kind}` }, String(number));
@@ -60,11 +70,17 @@ function links({ of, rows, last, firstBad }: ChainPicture): HTMLElement {
   );
 }
 
+/** A call's record is in CCS's words, where an asked call is `denied`, so it is shown only on request and named as such. */
+function signedView({ decision, record }: Row): HTMLElement {
+  if (!decision) return jsonBlock(record);
+  return foldedJson(html('summary', {}, "Show the signed record, which is in CCS's format and words"), record);
+}
+
 function rowView(row: Row): HTMLElement {
-  const { record, verdict, outcome } = row;
+  const { record, decision, verdict, outcome } = row;
   const notes = [row.probe && "doctor's probe, not an agent's call", row.byOwner && 'by the owner'];
   const what = [summarise(record), ...notes].filter(Boolean).join('; ');
-  const status = outcome && isDenial(row) ? statusOf({ decision: verdict, outcome })[1] : verdict;
+  const status = outcome && isDenial(row) ? statusOf({ decision, outcome })[1] : verdict;
   const summary = html(
     'summary',
     {},
@@ -74,7 +90,7 @@ function rowView(row: Row): HTMLElement {
     html('bdi', { class: isDenial(row) ? 'tag denial' : 'tag' }, status),
     html('bdi', { class: 'what' }, outcome && !isDenial(row) ? `${what}; ${outcome}` : what),
   );
-  const inside = (): HTMLElement => html('div', {}, ...findingViews(record.findings), jsonBlock(record));
+  const inside = (): HTMLElement => html('div', {}, ...findingViews(record.findings), signedView(row));
   return html('li', { class: 'entry' }, folded(summary, inside));
 }
 
@@ -108,17 +124,19 @@ function callNameIn({ record, notes }: JsonObject): string | undefined {
   return step && JSON.stringify([step.session, step.of ?? step.n]);
 }
 
-/** A record says `denied` of a call that was put to its user. The entry's signed notes say that it was. */
 function entryRows(entries: JsonObject[]): Row[] {
   const outcomes = new Map(entries.map((entry) => [callNameIn(entry), textIn(objectIn(entry.notes).outcome)]));
   outcomes.delete(undefined);
   return entries.map((entry) => {
-    const [record, { asked, probe, step }] = [objectIn(entry.record), objectIn(entry.notes)];
+    const [record, notes] = [objectIn(entry.record), objectIn(entry.notes)];
+    const { probe, step } = notes;
+    const decision = entryDecision({ record, notes });
     return {
       number: Number(entry.seq),
       time: isoToMs(entry.at),
       kind: probe ? 'probe' : textIn(entry.kind),
-      verdict: asked === true ? 'asked' : textIn(record.verdict) || 'signed',
+      decision,
+      verdict: verdictOf(decision, record) || 'signed',
       byOwner: entry.by === 'owner',
       probe: Boolean(probe),
       outcome: step ? outcomes.get(callNameIn(entry)) : undefined,
@@ -129,9 +147,17 @@ function entryRows(entries: JsonObject[]): Row[] {
 
 function evidenceRow(value: unknown, index: number): Row {
   const record = objectIn(value);
-  const { issued_at: issued, channel, verdict } = record;
+  const { issued_at: issued, channel } = record;
+  const decision = recordDecision(record);
   const time = typeof issued === 'number' ? issued * 1000 : isoToMs(issued);
-  return { number: index + 1, time, kind: textIn(channel) || 'evidence', verdict: textIn(verdict), record };
+  return {
+    number: index + 1,
+    time,
+    kind: textIn(channel) || 'evidence',
+    decision,
+    verdict: verdictOf(decision, record),
+    record,
+  };
 }
 
 export function ledgerView({ entries }: JsonObject, { verdict, goodStart }: Finding): HTMLElement {

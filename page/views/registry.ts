@@ -7,7 +7,7 @@ import type { Finding } from '../inspect.ts';
 import { evidenceChainView, ledgerView, recordView } from './chain.ts';
 import { citationView } from './citation.ts';
 import { canonView, networkView } from './score.ts';
-import { sessionView } from './session.ts';
+import { sessionView } from './session/index.ts';
 import { treeView } from './tree.ts';
 import { walkView } from './walk.ts';
 
@@ -33,7 +33,7 @@ export const LEADING: Record<string, string[] | undefined> = {
   citation: ['question', 'answer', 'quotes'],
   'network-receipt': ['finding'],
   'canon-receipt': ['finding'],
-  'session-report': ['calls', 'asked', 'denied', 'failed', 'files', 'withheld', 'erased', 'confined'],
+  'session-report': ['calls', 'asked', 'denied', 'failed', 'files', 'withheld', 'erased', 'confined', 'whole'],
 };
 
 /** Nothing is drawn of a document that failed, except the good start of a chain. */

@@ -1,6 +1,7 @@
 // The score card. A score's three parts are not in the signed receipt, so they are not here.
 import { canonText } from '../../shared/formats/delta/canon.ts';
 import { findingCounts, findingIn, findingLabel, numbersDisagree } from '../../shared/formats/delta/finding.ts';
+import { sourcesIn } from '../../shared/formats/delta/receipts.ts';
 import { type JsonObject, listIn, objectIn, textIn } from '../../shared/json.ts';
 import { html, pagedList, svg } from '../dom.ts';
 import type { Finding } from '../inspect.ts';
@@ -57,7 +58,7 @@ export function canonView(receipt: JsonObject, finding: Finding): HTMLElement {
 }
 
 export function networkView({ claim, narrative, payload }: JsonObject, finding: Finding): HTMLElement {
-  const sources = listIn(objectIn(objectIn(payload).base).sources).map(textIn);
+  const sources = sourcesIn(payload);
   const measurements = listIn(objectIn(payload).measurements).map(objectIn);
   const measured = pagedList(measurements, 'measurements', ({ type, verdict, explanation }) =>
     html(
@@ -68,7 +69,9 @@ export function networkView({ claim, narrative, payload }: JsonObject, finding: 
       html('small', {}, textIn(explanation)),
     ),
   );
-  const cited = pagedList(sources, 'sources', (source) => html('li', {}, html('bdi', {}, source)));
+  const cited = pagedList(sources, 'sources', ({ title, address }) =>
+    html('li', {}, html('bdi', {}, title), html('small', {}, address || 'Its address was not signed.')),
+  );
   const lists = html(
     'div',
     { class: 'pair' },

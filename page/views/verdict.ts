@@ -1,16 +1,20 @@
 // A verdict in full: its banner, what was signed, what that proves, and the kind's own picture.
 import { FORMATS } from '../../shared/formats/registry.ts';
 import type { DocumentVerdict } from '../../shared/formats/verify.ts';
-import { isObject, type JsonObject, without } from '../../shared/json.ts';
+import { isObject, type JsonObject, objectIn, without } from '../../shared/json.ts';
 import { type Child, card, foldedJson, html, jsonBlock, wordsOf } from '../dom.ts';
 import type { Finding } from '../inspect.ts';
-import { bannerOf, bannerView, spokenOf, uncheckedBanner } from './banner.ts';
+import { bannerOf, uncheckedBanner } from '../wording.ts';
+import { bannerView, type Frame, spokenOf } from './banner.ts';
 import { LEADING, picturesOf } from './registry.ts';
+import { sessionTitle } from './session/index.ts';
 
 export interface Shown {
   /** What a screen reader announces. */
   spoken: string;
   view?: HTMLElement;
+  /** For the browser's tab. */
+  title?: string | undefined;
 }
 
 const LABELS = new Map(
@@ -98,23 +102,29 @@ function factsCard(verdict: DocumentVerdict): Child {
   return list.hasChildNodes() && card('Details', list);
 }
 
-export function findingView(finding: Finding): Shown {
+export function findingView(finding: Finding, frame: Frame): Shown {
   const [{ verdict }, banner] = [finding, bannerOf(finding)];
+  if (banner.standing === 'unchecked') return { spoken: spokenOf(banner, frame), view: bannerView(banner, frame) };
   const [pictures, leads] = [picturesOf(finding), verdict.kind in LEADING];
+  const isSession = verdict.ok && verdict.kind === 'session-report';
   const view = html(
     'div',
-    { class: 'stack' },
-    bannerView(banner),
+    { class: isSession ? 'stack of-session' : 'stack' },
+    bannerView(banner, frame),
     ...(leads ? pictures : []),
     signedCard(verdict),
     verdict.ok && provesCard(verdict),
     ...(leads ? [] : pictures),
     verdict.ok && factsCard(verdict),
   );
-  return { spoken: spokenOf(banner), view };
+  return {
+    spoken: spokenOf(banner, frame),
+    view,
+    title: isSession ? sessionTitle(objectIn(verdict.payload)) : undefined,
+  };
 }
 
-export function problemView(problem: string): Shown {
+export function problemView(problem: string, frame: Frame): Shown {
   const banner = uncheckedBanner(problem);
-  return { spoken: spokenOf(banner), view: bannerView(banner) };
+  return { spoken: spokenOf(banner, frame), view: bannerView(banner, frame) };
 }

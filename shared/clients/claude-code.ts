@@ -1,17 +1,27 @@
+import { type JsonObject, objectIn } from '../json.ts';
 import { type Client, COMMAND_AND_ARGS, type HookSettings } from './client.ts';
 import {
+  additionalContext,
+  BLOCKS_ON_FAILURE,
+  type Ending,
+  FAILED,
   failClosedLine,
+  IN_BACKGROUND,
+  INTERRUPTED,
   neverFailingLine,
-  originOf,
   outcomeNotice,
   PRE_TOOL_USE_SETTINGS,
   permissionOutput,
   preToolUseProbe,
-  promptNotice,
   readToolEvent,
+  SUCCEEDED,
+  sessionNotice,
   strictJsonFault,
+  UNKNOWN,
 } from './hooks.ts';
+import { managedBySystem } from './managed.ts';
 import { CALL_MEMBERS } from './tool-hook.ts';
+import { callsInLines } from './work.ts';
 
 /** Its shell on Windows may be Git Bash or PowerShell. With `args` it uses none. */
 const launchWith =
@@ -22,12 +32,23 @@ const launchWith =
 const settings: HookSettings = {
   ...PRE_TOOL_USE_SETTINGS,
   notices: [...PRE_TOOL_USE_SETTINGS.notices, { name: 'PostToolUseFailure', matcher: '.*' }, { name: 'SessionEnd' }],
-  launch: launchWith(failClosedLine),
+  launch: (argv, platform) => ({ ...launchWith(failClosedLine)(argv, platform), ...BLOCKS_ON_FAILURE }),
   launchNotice: launchWith(neverFailingLine),
   faultInFile: strictJsonFault,
   projectSettings: ['.claude/settings.json', '.claude/settings.local.json'],
   turnedOffBy: (file) => ['disableAllHooks', 'allowManagedHooksOnly'].find((setting) => file[setting]),
 };
+
+/** It sends PostToolUse for a command that has only started or was stopped, as well as for one that went well. */
+function endingOf({ tool_name, tool_input, tool_response }: JsonObject): Ending {
+  if (String(tool_name).startsWith('mcp__')) return SUCCEEDED;
+  const { interrupted, backgroundTaskId, isAsync, returnCodeInterpretation } = objectIn(tool_response);
+  if (interrupted) return INTERRUPTED;
+  const goesOn = backgroundTaskId || isAsync || objectIn(tool_input).run_in_background || tool_name === 'Monitor';
+  if (goesOn) return IN_BACKGROUND;
+  // The exit code was not 0, and Claude Code excuses it, as when grep finds nothing.
+  return returnCodeInterpretation ? UNKNOWN : SUCCEEDED;
+}
 
 const ADMINISTRATORS_FOLDERS: Record<string, string> = {
   darwin: '/Library/Application Support/ClaudeCode',
@@ -37,33 +58,51 @@ const ADMINISTRATORS_FOLDERS: Record<string, string> = {
 export const claudeCode: Client = {
   name: 'claude-code',
   title: 'Claude Code',
-  files({ platform, env, home, caches, join }) {
+  program: 'claude',
+  variables: (env) => ({
+    login: [
+      ...['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_CUSTOM_HEADERS', 'ANTHROPIC_FOUNDRY_API_KEY'],
+      ...['CLAUDE_CODE_OAUTH_TOKEN', 'CLAUDE_CODE_CLIENT_KEY', 'CLAUDE_CODE_CLIENT_KEY_PASSPHRASE'],
+      ...(env.CLAUDE_CODE_USE_BEDROCK ? ['AWS_BEARER_TOKEN_BEDROCK', 'AWS_REGION'] : []),
+    ],
+    settings: ['ANTHROPIC_*', 'CLAUDE_*', 'DISABLE_*', 'BASH_*_MS', 'MAX_*_TOKENS', 'MCP_*TIMEOUT', 'CLOUD_ML_REGION'],
+  }),
+  temporaryVariable: 'CLAUDE_CODE_TMPDIR',
+  takesPrompt: true,
+  files(machine) {
+    const { platform, env, home, caches, join } = machine;
+    const managed = ADMINISTRATORS_FOLDERS[platform] ?? '/etc/claude-code';
     const folder = env.CLAUDE_CONFIG_DIR || join(home, '.claude');
     return {
       folder,
       config: join(env.CLAUDE_CONFIG_DIR || home, '.claude.json'),
       hooks: join(folder, 'settings.json'),
-      settings: [join(ADMINISTRATORS_FOLDERS[platform] ?? '/etc/claude-code', 'managed-settings.json')],
+      settings: [join(managed, 'managed-settings.json')],
+      administrators: [
+        { folder: join(managed, 'managed-settings.d') },
+        ...managedBySystem(machine, { domain: 'com.anthropic.claudecode', key: 'ClaudeCode', value: 'Settings' }),
+      ],
       state: [folder, join(caches, 'claude-cli-nodejs')],
+      transcripts: [join(folder, 'projects')],
     };
   },
   projectConfig: '.mcp.json',
   servers: { member: 'mcpServers', defaults: { type: 'stdio' }, ...COMMAND_AND_ARGS },
   protectedPaths: {
-    servers: ['.claude.json', '.mcp.json', 'managed-settings.json'],
+    servers: ['.claude.json', '.mcp.json', 'managed-settings.json', 'managed-settings.d/'],
     hooks: ['.claude/settings.json', '.claude/settings.local.json'],
   },
   hook: {
     offSwitches: {
       commands: [
-        ['claude --bare', 'claude --bare -p hello', 'claude -p hello'],
+        ['claude|claude-code --bare|--safe-mode|--restricted', 'claude --bare -p hello', 'claude -p hello'],
         [
-          'claude --setting-sources !--setting-sources=*user*',
+          'claude|claude-code --setting-sources !--setting-sources=*user*',
           'claude --setting-sources local',
           'claude --setting-sources user',
         ],
         [
-          'claude --settings=*disableallhooks*',
+          'claude|claude-code --settings=*disableallhooks*',
           `claude --settings '{"disableAllHooks":true}'`,
           'claude --settings a.json',
         ],
@@ -73,8 +112,8 @@ export const claudeCode: Client = {
           'claude config set theme dark',
         ],
       ],
-      programs: ['claude'],
-      variables: ['CLAUDE_CONFIG_DIR', 'CLAUDE_CODE_SIMPLE'],
+      programs: ['claude', 'claude-code'],
+      variables: ['CLAUDE_CONFIG_DIR', 'CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE', 'CLAUDE_CODE_RESTRICTED'],
     },
     settings,
     viaTool: {
@@ -87,6 +126,11 @@ export const claudeCode: Client = {
         PostToolUseFailure: [...CALL_MEMBERS, 'agent_id', 'duration_ms', 'error'],
       },
     },
+    testedMajors: [2],
+    transcript: { files: ['*/*.jsonl'], lastCallIn: callsInLines(/"(type|sessionId)": ?"/, /"type": ?"tool_use"/) },
+    // With --print, or under the SDK, a question that nobody answers becomes the call's result.
+    mayShowModelQuestions: (env) => env.CLAUDE_CODE_ENTRYPOINT?.startsWith('sdk') === true,
+    bashTool: 'Bash',
     projectVariable: 'CLAUDE_PROJECT_DIR',
     read(event) {
       const unattended = event.permission_mode === 'bypassPermissions' || event.permission_mode === 'dontAsk';
@@ -95,19 +139,16 @@ export const claudeCode: Client = {
     readNotice(event) {
       switch (event.hook_event_name) {
         case 'PostToolUse':
-          return outcomeNotice(event, 'succeeded');
+          return outcomeNotice(event, endingOf(event));
         case 'PostToolUseFailure':
-          return outcomeNotice(event, 'failed');
-        case 'UserPromptSubmit':
-          return promptNotice(event);
-        case 'SessionEnd':
-          return { type: 'end', origin: originOf(event) };
+          return outcomeNotice(event, event.is_interrupt === true ? INTERRUPTED : FAILED);
         default:
-          return undefined;
+          return sessionNotice(event);
       }
     },
+    note: additionalContext,
     // Its "allow" would skip its own prompt, so a pass is silence.
-    answer: (decision) => (decision.permission === 'ask' ? permissionOutput(decision) : undefined),
+    answer: (answer) => (answer.decision === 'ask' ? permissionOutput(answer) : undefined),
     probe: preToolUseProbe,
   },
 };

@@ -1,4 +1,5 @@
 // What a client of ours declares. Setup, doctor, the hook and the guard know a client by this alone.
+import type { Decision, ToolCall } from '../call.ts';
 import type { JsonObject } from '../json.ts';
 import type { ToolHook } from './tool-hook.ts';
 
@@ -6,14 +7,36 @@ export interface Client {
   /** The value of `--client`. */
   name: string;
   title: string;
+  /** The command that starts it in a terminal. */
+  program?: string;
+  /** Its arguments are a prompt, in which a word such as `delete` does nothing. */
+  takesPrompt?: true;
   files(machine: Machine): ClientFiles;
   /** The file of a project's own servers, from the project's folder. */
   projectConfig?: string;
+  /** An editor that can run this client's agent, and then gives it the editor's own servers. */
+  hostedBy?: Client;
   /** Other places where the client looks for it. */
   otherProjectConfigs?: string[];
+  /**
+   * Its folder of settings in a project, if at each start it adds files to that folder and to the user's. A sandbox lets
+   * it add them, and throws them away.
+   */
+  addsFilesTo?: string;
+  /** The variables that it reads, given those that are set and the user's config. A sandbox passes on few others. */
+  variables?(env: Machine['env'], config: unknown): ClientVariables;
+  /** The variable that says where it keeps temporary files, if it does not heed TMPDIR. */
+  temporaryVariable?: string;
   servers: ServerSettings;
   protectedPaths: ProtectedPaths;
   hook?: Hook;
+}
+
+export interface ClientVariables {
+  /** The names of those with which it logs in to its model. */
+  login: string[];
+  /** The names of its other settings, in which `*` is any run of characters. One that looks like a secret is withheld. */
+  settings: string[];
 }
 
 export const projectConfigsOf = ({ projectConfig, otherProjectConfigs = [] }: Client): string[] =>
@@ -46,21 +69,39 @@ export interface ClientFiles {
   folder: string;
   /** The user's servers. */
   config: string;
+  /** Other names for `config`. The client reads them all, and setup writes the one that is in use. */
+  otherConfigs?: string[];
   /** The user's hooks, if the client has a `hook`. */
   hooks?: string;
   /** Where setup copies dist/plugins/NAME.js, for a client that runs no hooks without it. */
   plugin?: string;
   /** The user's and the administrator's other files, which may name servers or turn hooks off. Setup writes none. */
   settings?: string[];
+  /** The other places in which an administrator can turn hooks off. */
+  administrators?: AdministratorsSource[];
   /** The folders that a terminal client writes to as it works. */
   state?: string[];
+  /** The folders that hold its own records of its sessions, at any depth. */
+  transcripts?: string[];
 }
+
+export type AdministratorsSource =
+  | { file: string; givesDefaults?: true }
+  // Each JSON file in it counts.
+  | { folder: string }
+  | { plist: string }
+  // The key's values are the settings, unless one `value` holds them all as JSON.
+  | { registry: string; value?: string | undefined };
 
 export interface ServerSettings {
   /** The member of the config that holds an entry for each server. */
   member: string;
+  /** A member inside that one, in which some versions of the client keep the entries. */
+  nested?: string;
   /** What a new entry says besides its command. */
   defaults?: JsonObject;
+  /** What a new entry says so that the client waits for the server's tools before its first turn. */
+  awaited?: JsonObject;
   /** The members of an entry that run `argv`. */
   launch(argv: string[]): JsonObject;
   /** The member of an entry that holds its variables. */
@@ -75,7 +116,10 @@ export const COMMAND_AND_ARGS: Pick<ServerSettings, 'launch' | 'envMember'> = {
   envMember: 'env',
 };
 
-/** Each is the end of a path, in any folder and any letter case, with `/` between names. One that ends in `/` is all that a folder holds. */
+/**
+ * Each is the end of a path, in any folder and any letter case, with `/` between names. `*` is any part of one name, and
+ * a path that ends in `/` is all that a folder holds.
+ */
 export interface ProtectedPaths {
   /** Files that choose which servers start. The guard asks before they change. */
   servers: string[];
@@ -83,6 +127,8 @@ export interface ProtectedPaths {
   hooks?: string[];
   /** The client's own logins. */
   credentials?: string[];
+  /** Whether putting these texts into one of those files, or taking them out, changes nothing that matters. */
+  isHarmlessEdit?(path: string, texts: string[]): boolean;
 }
 
 export interface Hook {
@@ -98,6 +144,13 @@ export interface Hook {
     programs: string[];
     variables: string[];
   };
+  /** The major versions of its `program` that our tests run. Any other may have changed its hooks without a word. */
+  testedMajors?: number[];
+  transcript: TranscriptForm;
+  /** Whether, started with these variables, it may show a question to the model for want of a person. */
+  mayShowModelQuestions?(env: Machine['env']): boolean;
+  /** A tool that runs bash even on Windows. */
+  bashTool?: string;
   /** A variable in which the client names the project's folder. */
   projectVariable?: string;
   /** Whether an event is this client's, though the hook was installed for another. */
@@ -106,22 +159,35 @@ export interface Hook {
   read(event: JsonObject): HookEvent;
   /** Reads one of `settings.notices`. Undefined if it tells nothing that is recorded. */
   readNotice(event: JsonObject): Notice | undefined;
+  /** What to print after an outcome, so that the model reads this text beside the result. Undefined if it cannot. */
+  note(text: string, event: JsonObject): JsonObject | undefined;
   /** What to print. A denial also exits 2, with its reason on stderr. */
-  answer(decision: Decision): JsonObject | undefined;
+  answer(answer: Answer): JsonObject | undefined;
   /** The event that the client would send before this shell command. Doctor tries the hook with it. */
   probe(command: string, cwd: string): JsonObject;
+}
+
+export interface TranscriptForm {
+  /** Paths from each folder of transcripts, in which `*` is any part of one name. */
+  files: string[];
+  /** The time of the last call in the end of a file. It is `unknown` if the text is in no form that we know. */
+  lastCallIn(text: string, changedAt: number): number | 'none' | 'unknown';
+  /** For a client whose events lack the agent's last message: the session's transcript, and how to find it there. */
+  lastMessage?: { file(session: string): string; in(text: string): string | undefined };
 }
 
 export interface EventName {
   name: string;
   matcher?: string;
+  /** The most time that the client gives this event, if that is less than it gives others. */
+  timeoutMs?: number;
 }
 
 /** A handler is the object in a client's settings that names one command to run. */
 export interface HookSettings {
   /** The events that come before a call. */
   events: EventName[];
-  /** The events that are only recorded. Their command has `--notice`, prints nothing and always exits 0. */
+  /** The events that are only recorded. Their command has `--notice`, prints at most a note and always exits 0. */
   notices: EventName[];
   /** Members that the file must have. */
   defaults?: JsonObject;
@@ -134,7 +200,9 @@ export interface HookSettings {
   timeout: { member: string; unitMs: number };
   /** A handler as an item of an event's list. */
   item(handler: JsonObject): JsonObject;
-  /** What the owner must still do after setup. */
+  /** What doctor adds when the hook is missing. */
+  whenMissing?: string;
+  /** What the owner must still do after setup has changed the hook. */
   nextStep?: string;
   /** Why the client would run no hook from this file. */
   faultInFile?(config: { file: string; text: string }): Fault | undefined;
@@ -144,11 +212,32 @@ export interface HookSettings {
   turnedOffBy?(settings: JsonObject, handler: JsonObject): string | undefined;
   /** Why it would let calls past this handler, as the end of a sentence that begins "Its handler". */
   faultInHandler?(handler: JsonObject): string | undefined;
+  /** For a client that skips a hook until its user has trusted it, why it would skip ours. */
+  faultsInTrust?(inquiry: TrustInquiry): Promise<TrustFault[]>;
 }
 
 export interface Fault {
   detail: string;
   fix: string;
+}
+
+export interface TrustFault extends Fault {
+  /** The client could not be asked, so nothing may be wrong. */
+  isUncertain?: boolean;
+}
+
+/** What doctor gives a client's declaration, which can open no file and start no process itself. */
+export interface TrustInquiry {
+  /** Our handlers, each with the way to it in the file of hooks. */
+  handlers: { event: string; path: (string | number)[] }[];
+  hooksFile: string;
+  /** The same path, with the links in its folder resolved. */
+  realHooksFile: string;
+  /** The settings in the user's config. */
+  config: JsonObject;
+  cwd: string;
+  /** Starts a program, and sends it these JSON-RPC requests in turn. Returns the last one's result, if it gives one. */
+  ask(argv: string[], requests: { method: string; params: JsonObject }[]): Promise<unknown>;
 }
 
 /** Where an event comes from, in the client's own ids. A member is left out if the client does not say. */
@@ -157,12 +246,12 @@ export interface Origin {
   subagent?: string | undefined;
   /** The same before and after one call. Without it, an outcome finds its call by the tool and the arguments. */
   callId?: string | undefined;
-}
-
-export interface ToolCall {
-  tool: string;
-  arguments: JsonObject;
-  working_dir?: string | undefined;
+  /** From a proxy: the same in all the proxies that one run of a client has started. They share a memory. */
+  agent?: string | undefined;
+  /** From a proxy: what its server is called. */
+  server?: string | undefined;
+  /** The folder in which the session was opened, if that may differ from the call's. */
+  folder?: string | undefined;
 }
 
 /** A call that is about to run, and waits for a decision. */
@@ -175,7 +264,7 @@ export interface HookEvent {
   mcp?: { server: string | undefined; tool: string; reachedBy?: string | undefined };
 }
 
-/** `ran` means that the client does not say whether it went well. */
+/** `ran` means that it is not known whether it went well: the client does not say, or the call did not finish. */
 export type Outcome = 'succeeded' | 'failed' | 'ran';
 
 /** What has already happened, so that there is nothing to decide. */
@@ -185,12 +274,27 @@ export type Notice = { origin: Origin } & (
       /** Spelt as `read` spells it. */
       call: ToolCall;
       outcome: Outcome;
+      /** The command was stopped, or is still running. Its outcome is then `ran`. */
+      unfinished?: 'interrupted' | 'background' | undefined;
       durationMs?: number | undefined;
       /** What the tool returned, or its error: any JSON. */
       result?: unknown;
     }
-  | { type: 'prompt'; prompt: string; working_dir?: string | undefined }
-  | { type: 'end' }
+  | {
+      type: 'prompt';
+      prompt: string;
+      /** No person wrote it. It is a subagent's task, or the client's own news, such as that a command has ended. */
+      byAgent?: true | undefined;
+      working_dir?: string | undefined;
+    }
+  // The agent has ended its turn with this message. The last of a session is its last message.
+  | { type: 'reply'; message: string }
+  // The reason is the client's own word, such as `logout`. Some clients tell the last message only now.
+  | { type: 'end'; reason?: string | undefined; message?: string | undefined }
 );
 
-export type Decision = { permission: 'allow'; reason?: undefined } | { permission: 'ask' | 'deny'; reason: string };
+/** What a client is told. A call that is allowed has no reason. */
+export interface Answer {
+  decision: Decision;
+  reason?: string | undefined;
+}

@@ -1,26 +1,63 @@
-import { objectIn } from '../json.ts';
+import { type JsonObject, objectIn, textIn } from '../json.ts';
 import { type Client, COMMAND_AND_ARGS } from './client.ts';
+import { faultsInTrust } from './codex-trust.ts';
 import {
+  additionalContext,
+  BLOCKS_ON_FAILURE,
+  type Ending,
+  endingByExitCode,
+  endingOfMcpResult,
+  failClosedLine,
   outcomeNotice,
   PRE_TOOL_USE_SETTINGS,
   preToolUseProbe,
-  promptNotice,
   readToolEvent,
+  sessionNotice,
   strictJsonFault,
 } from './hooks.ts';
 import { CALL_MEMBERS } from './tool-hook.ts';
+import { callsInLines } from './work.ts';
+
+/** Of a command it gives only the output, whatever the exit code. A patch's result begins with its own. */
+function endingOf({ tool_name, tool_response }: JsonObject): Ending {
+  if (String(tool_name).startsWith('mcp__')) return endingOfMcpResult(tool_response);
+  return endingByExitCode(tool_name === 'apply_patch' && /^Exit code: (-?\d+)/.exec(textIn(tool_response))?.[1]);
+}
 
 export const codex: Client = {
   name: 'codex',
   title: 'Codex',
-  files({ env, home, join }) {
+  program: 'codex',
+  variables: (_, config) => ({
+    login: [
+      ...['OPENAI_API_KEY', 'CODEX_API_KEY'],
+      // Each provider that the user has added names the variable that holds its key.
+      ...Object.values(objectIn(objectIn(config).model_providers)).map((one) => textIn(objectIn(one).env_key)),
+    ],
+    settings: ['CODEX_*', 'OPENAI_*'],
+  }),
+  takesPrompt: true,
+  files({ platform, env, home, join }) {
     const folder = env.CODEX_HOME || join(home, '.codex');
     const config = join(folder, 'config.toml');
-    return { folder, config, hooks: join(folder, 'hooks.json'), settings: [config], state: [folder] };
+    const managed = platform === 'win32' ? join(env.ProgramData || 'C:\\ProgramData', 'OpenAI', 'Codex') : '/etc/codex';
+    const administrators = [{ file: join(managed, 'requirements.toml') }];
+    const transcripts = [join(folder, 'sessions'), join(folder, 'archived_sessions')];
+    return {
+      folder,
+      config,
+      hooks: join(folder, 'hooks.json'),
+      settings: [config],
+      administrators,
+      state: [folder],
+      transcripts,
+    };
   },
   projectConfig: '.codex/config.toml',
   servers: {
     member: 'mcp_servers',
+    // Any other server gets one second to start, and is then left out of the first turn without a word.
+    awaited: { required: true },
     ...COMMAND_AND_ARGS,
     turnedOffBy: ({ mcp_servers }, server) =>
       objectIn(objectIn(mcp_servers)[server]).enabled === false ? `mcp_servers.${server}.enabled` : undefined,
@@ -42,14 +79,27 @@ export const codex: Client = {
     },
     settings: {
       ...PRE_TOOL_USE_SETTINGS,
+      notices: [...PRE_TOOL_USE_SETTINGS.notices, { name: 'SessionEnd', timeoutMs: 3000 }],
+      launch: (argv, platform) => ({ command: failClosedLine(argv, platform), ...BLOCKS_ON_FAILURE }),
       nextStep:
-        'Codex skips a new or changed hook, and runs every call unguarded, until you trust it: type /hooks there.',
+        "This changes Codex's hook. Codex skips a new or changed hook, and runs every call unguarded, until you trust it again. Start Codex, type /hooks, and trust each of ours.",
       faultInFile: strictJsonFault,
+      faultsInTrust,
       projectSettings: ['.codex/config.toml'],
-      turnedOffBy({ features }) {
+      turnedOffBy({ features, allow_managed_hooks_only }) {
+        if (allow_managed_hooks_only) return 'allow_managed_hooks_only';
         const off = ['hooks', 'codex_hooks'].find((name) => objectIn(features)[name] === false);
         return off && `features.${off}`;
       },
+    },
+    testedMajors: [0],
+    transcript: {
+      files: ['*/*/*/*.jsonl', '*.jsonl'],
+      // Some of its tools, such as the one that waits for a running command, never reach a hook.
+      lastCallIn: callsInLines(
+        /"type": ?"(session_meta|turn_context|event_msg|response_item)"/,
+        /"type": ?"local_shell_call"|^(?=.*"type": ?"(function|custom_tool)_call").*("name": ?"|tools\.)(exec_command|shell|apply_patch|mcp__)/,
+      ),
     },
     viaTool: {
       program: 'codex',
@@ -60,11 +110,9 @@ export const codex: Client = {
     },
     // Codex takes a question for a failed hook, and runs the call.
     read: (event) => readToolEvent(event, { name: 'PreToolUse', mcpTool: /^mcp__(.+?)__(.+)$/, canAsk: false }),
-    readNotice(event) {
-      // It sends this after a command that failed as well, and gives no exit code.
-      if (event.hook_event_name === 'PostToolUse') return outcomeNotice(event, 'ran');
-      return event.hook_event_name === 'UserPromptSubmit' ? promptNotice(event) : undefined;
-    },
+    readNotice: (event) =>
+      event.hook_event_name === 'PostToolUse' ? outcomeNotice(event, endingOf(event)) : sessionNotice(event),
+    note: additionalContext,
     answer: () => undefined,
     probe: preToolUseProbe,
   },

@@ -1,19 +1,40 @@
-import type { JsonObject } from '../json.ts';
-import { type Client, COMMAND_AND_ARGS, type HookEvent, type Notice, type Origin, type Outcome } from './client.ts';
-import { badEvent, commandLine, optionalNumber, optionalText, promptNotice, requiredText, toolInput } from './hooks.ts';
+import { type JsonObject, listIn, objectIn, textIn, tryJson } from '../json.ts';
+import { type Client, COMMAND_AND_ARGS, type HookEvent, type Notice, type Origin } from './client.ts';
+import {
+  badEvent,
+  commandLine,
+  type Ending,
+  endingByExitCode,
+  endingOfMcpResult,
+  endNotice,
+  FAILED,
+  failClosedLine,
+  INTERRUPTED,
+  optionalNumber,
+  optionalText,
+  promptNotice,
+  replyNotice,
+  requiredText,
+  SUCCEEDED,
+  toolInput,
+  UNKNOWN,
+} from './hooks.ts';
+import { callsInLines } from './work.ts';
+
+/** On Windows a folder is written as in a URL: /c:/project. */
+const folderIn = (value: unknown): string | undefined => optionalText(value)?.replace(/^\/(?=[a-z]:)/i, '');
 
 const originOf = (event: JsonObject): Origin => ({
   session: optionalText(event.conversation_id),
   callId: optionalText(event.tool_use_id),
+  folder: folderIn(listIn(event.workspace_roots)[0]),
 });
 
 function read(event: JsonObject): HookEvent {
-  const [root] = Array.isArray(event.workspace_roots) ? event.workspace_roots : [];
-  // On Windows a root is written as in a URL: /c:/project.
-  const working_dir = (optionalText(event.cwd) ?? optionalText(root))?.replace(/^\/(?=[a-z]:)/i, '');
+  const origin = originOf(event);
   const eventOf = (tool: string, input: JsonObject): HookEvent => ({
-    call: { tool, arguments: input, working_dir },
-    origin: originOf(event),
+    call: { tool, arguments: input, working_dir: folderIn(event.cwd) ?? origin.folder },
+    origin,
     // By default it may run a call without putting the hook's question.
     canAsk: false,
   });
@@ -38,28 +59,34 @@ function read(event: JsonObject): HookEvent {
   }
 }
 
+/** A command comes this way only to a hook that was installed for another client. */
+const endingOf = ({ tool_name, tool_output }: JsonObject): Ending =>
+  tool_name === 'Shell' ? endingByExitCode(objectIn(tryJson(textIn(tool_output))).exitCode) : SUCCEEDED;
+
 function readNotice(event: JsonObject): Notice | undefined {
   const origin = originOf(event);
-  function after(before: string, outcome: Outcome, result: unknown): Notice {
+  function after(before: string, ending: Ending, result: unknown): Notice {
     const { call } = read({ ...event, hook_event_name: before });
-    return { type: 'outcome', origin, call, outcome, durationMs: optionalNumber(event.duration), result };
+    return { type: 'outcome', origin, call, ...ending, durationMs: optionalNumber(event.duration), result };
   }
   switch (event.hook_event_name) {
     case 'afterShellExecution':
-      return after('beforeShellExecution', 'ran', event.output);
+      return after('beforeShellExecution', UNKNOWN, event.output);
     case 'afterMCPExecution':
-      return after('beforeMCPExecution', 'ran', event.result_json);
+      return after('beforeMCPExecution', endingOfMcpResult(tryJson(textIn(event.result_json))), event.result_json);
     case 'postToolUse':
-      return after('preToolUse', 'succeeded', event.tool_output);
+      return after('preToolUse', endingOf(event), event.tool_output);
     case 'postToolUseFailure':
       // A call that was not permitted never ran.
       return event.failure_type === 'permission_denied'
         ? undefined
-        : after('preToolUse', 'failed', event.error_message);
+        : after('preToolUse', event.is_interrupt ? INTERRUPTED : FAILED, event.error_message);
     case 'beforeSubmitPrompt':
       return promptNotice(event, origin);
+    case 'afterAgentResponse':
+      return replyNotice(event.text, origin);
     case 'sessionEnd':
-      return { type: 'end', origin };
+      return endNotice(event, origin);
     default:
       return undefined;
   }
@@ -72,7 +99,12 @@ export const cursor: Client = {
   title: 'Cursor',
   files({ home, join }) {
     const folder = join(home, '.cursor');
-    return { folder, config: join(folder, 'mcp.json'), hooks: join(folder, 'hooks.json') };
+    return {
+      folder,
+      config: join(folder, 'mcp.json'),
+      hooks: join(folder, 'hooks.json'),
+      transcripts: [join(folder, 'projects')],
+    };
   },
   projectConfig: '.cursor/mcp.json',
   servers: { member: 'mcpServers', ...COMMAND_AND_ARGS },
@@ -91,22 +123,33 @@ export const cursor: Client = {
         { name: 'postToolUse', matcher: OTHER_TOOLS },
         { name: 'postToolUseFailure', matcher: OTHER_TOOLS },
         { name: 'beforeSubmitPrompt' },
+        { name: 'afterAgentResponse' },
         { name: 'sessionEnd' },
       ],
       defaults: { version: 1 },
-      launch: (argv, platform) => ({ command: commandLine(argv, platform), failClosed: true }),
+      // PowerShell turns any exit code but 0 into 1, unless it is told otherwise.
+      launch: (argv, platform) => ({
+        command: (platform === 'win32' ? failClosedLine : commandLine)(argv, platform),
+        failClosed: true,
+      }),
       launchNotice: (argv, platform) => ({ command: commandLine(argv, platform) }),
       commandMember: 'command',
       timeout: { member: 'timeout', unitMs: 1000 },
       item: (handler) => handler,
       faultInHandler: ({ failClosed }) => (failClosed === true ? undefined : 'lacks failClosed'),
     },
+    transcript: {
+      files: ['*/agent-transcripts/*.jsonl', '*/agent-transcripts/*/*.jsonl'],
+      lastCallIn: callsInLines(/"role": ?"/, /"type": ?"tool_use"/),
+    },
     // Cursor also runs the hooks in Claude Code's settings, and speaks to them in its own way.
     recognises: (event) => 'cursor_version' in event && event.hook_event_name !== 'PreToolUse',
     read,
     readNotice,
+    // Its events after a command and after an MCP call take no answer.
+    note: (text, event) => (event.hook_event_name === 'postToolUse' ? { additional_context: text } : undefined),
     // It takes silence for a failure.
-    answer: ({ permission, reason }) => ({ permission, user_message: reason, agent_message: reason }),
+    answer: ({ decision, reason }) => ({ permission: decision, user_message: reason, agent_message: reason }),
     probe: (command, cwd) => ({ hook_event_name: 'beforeShellExecution', command, cwd }),
   },
 };

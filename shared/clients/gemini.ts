@@ -1,6 +1,23 @@
-import { isObject, type JsonObject, listIn, objectIn } from '../json.ts';
+import { isObject, type JsonObject, listIn, objectIn, textIn } from '../json.ts';
 import { type Client, COMMAND_AND_ARGS, type HookEvent, type Notice } from './client.ts';
-import { optionalText, originOf, outcomeNotice, PRE_TOOL_USE_SETTINGS, promptNotice, readToolEvent } from './hooks.ts';
+import {
+  additionalContext,
+  type Ending,
+  endNotice,
+  FAILED,
+  IN_BACKGROUND,
+  INTERRUPTED,
+  optionalText,
+  originOf,
+  outcomeNotice,
+  PRE_TOOL_USE_SETTINGS,
+  promptNotice,
+  readToolEvent,
+  replyNotice,
+  SUCCEEDED,
+  UNKNOWN,
+} from './hooks.ts';
+import { callsInLines } from './work.ts';
 
 const SHELL = 'run_shell_command';
 
@@ -16,12 +33,47 @@ function read(event: JsonObject): HookEvent {
   return { ...before, call, mcp: { server, tool, reachedBy } };
 }
 
+/**
+ * A command's result is its output, and then Gemini's own lines: an exit code only if that is not 0, and last the process
+ * group. So a command can make itself seem to have failed, but cannot hide that it did.
+ */
+function endingOfCommand(text: string): Ending {
+  const start = text.slice(0, 300).replace(/^<untrusted_context[^>]*>\n/, '');
+  if (/^Command (was (automatically )?cancelled)/.test(start)) return INTERRUPTED;
+  if (/^Command (moved to|is running in) background/.test(start)) return IN_BACKGROUND;
+  const lines = text.slice(-2000).split('\n');
+  if (lines.at(-1) === '</untrusted_context>') lines.pop();
+  const takes = (label: string): boolean => Boolean(lines.at(-1)?.startsWith(`${label}: `) && lines.pop());
+  const [isWhole, goesOn, wasKilled] = ['Process Group PGID', 'Background PIDs', 'Signal'].map(takes);
+  if (wasKilled) return INTERRUPTED;
+  if (takes('Exit Code')) return FAILED;
+  if (goesOn) return IN_BACKGROUND;
+  return isWhole && start.startsWith('Output: ') ? SUCCEEDED : UNKNOWN;
+}
+
 function readOutcome(event: JsonObject): Notice {
   const { call } = read({ ...event, hook_event_name: 'BeforeTool' });
   const { llmContent, error } = objectIn(event.tool_response);
-  // A command's exit code is only in its text, where the command could have written it.
-  const outcome = error ? 'failed' : call.tool === SHELL ? 'ran' : 'succeeded';
-  return { ...outcomeNotice(event, outcome), call, result: isObject(error) ? error.message : llmContent };
+  const ending = error ? FAILED : call.tool === SHELL ? endingOfCommand(textIn(llmContent)) : SUCCEEDED;
+  return { ...outcomeNotice(event, ending), call, result: isObject(error) ? error.message : llmContent };
+}
+
+/** The files that a prompt names with `@` follow this line, and they are not the person's words. */
+const ATTACHED = '\n--- Content from referenced files ---';
+
+function readNotice(event: JsonObject): Notice | undefined {
+  switch (event.hook_event_name) {
+    case 'AfterTool':
+      return readOutcome(event);
+    case 'BeforeAgent':
+      return promptNotice({ ...event, prompt: textIn(event.prompt).split(ATTACHED, 1)[0] });
+    case 'AfterAgent':
+      return replyNotice(event.prompt_response, originOf(event));
+    case 'SessionEnd':
+      return endNotice(event, originOf(event));
+    default:
+      return undefined;
+  }
 }
 
 const ADMINISTRATORS_FOLDERS: Record<string, string> = {
@@ -32,12 +84,27 @@ const ADMINISTRATORS_FOLDERS: Record<string, string> = {
 export const gemini: Client = {
   name: 'gemini',
   title: 'Gemini CLI',
+  program: 'gemini',
+  variables: () => ({
+    login: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
+    settings: ['GEMINI_*', 'GOOGLE_CLOUD_*', 'GOOGLE_GENAI_*', 'GOOGLE_*_BASE_URL'],
+  }),
   files({ platform, env, home, join }) {
     const folder = join(env.GEMINI_CLI_HOME || home, '.gemini');
     const config = join(folder, 'settings.json');
-    const administrators = join(ADMINISTRATORS_FOLDERS[platform] ?? '/etc/gemini-cli', 'settings.json');
-    const settings = [env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || administrators];
-    return { folder, config, hooks: config, settings, state: [folder] };
+    const system =
+      env.GEMINI_CLI_SYSTEM_SETTINGS_PATH ||
+      join(ADMINISTRATORS_FOLDERS[platform] ?? '/etc/gemini-cli', 'settings.json');
+    const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(system, '..', 'system-defaults.json');
+    return {
+      folder,
+      config,
+      hooks: config,
+      settings: [system],
+      administrators: [{ file: defaults, givesDefaults: true }],
+      state: [folder],
+      transcripts: [join(folder, 'tmp')],
+    };
   },
   projectConfig: '.gemini/settings.json',
   servers: {
@@ -57,13 +124,18 @@ export const gemini: Client = {
   hook: {
     offSwitches: {
       commands: [['gemini hooks disable*', 'gemini hooks disable-all', 'gemini hooks migrate']],
-      programs: ['gemini'],
+      programs: ['gemini', 'gemini-cli'],
       variables: ['GEMINI_CLI_HOME', 'GEMINI_CLI_SYSTEM_SETTINGS_PATH', 'GEMINI_CLI_SYSTEM_DEFAULTS_PATH'],
     },
     settings: {
       ...PRE_TOOL_USE_SETTINGS,
       events: [{ name: 'BeforeTool', matcher: '.*' }],
-      notices: [{ name: 'AfterTool', matcher: '.*' }, { name: 'BeforeAgent' }, { name: 'SessionEnd' }],
+      notices: [
+        { name: 'AfterTool', matcher: '.*' },
+        { name: 'BeforeAgent' },
+        { name: 'AfterAgent' },
+        { name: 'SessionEnd' },
+      ],
       timeout: { member: 'timeout', unitMs: 1 },
       nextStep: 'Gemini CLI runs no hook in a folder that you have not trusted: type /permissions there.',
       projectSettings: ['.gemini/settings.json'],
@@ -73,14 +145,16 @@ export const gemini: Client = {
         return listIn(disabled).includes(handler.name ?? handler.command) ? 'hooksConfig.disabled' : undefined;
       },
     },
+    testedMajors: [0],
+    transcript: {
+      files: ['*/chats/session-*'],
+      lastCallIn: callsInLines(/"(type|sessionId)": ?"/, /"toolCalls": ?\[(?!\])/),
+    },
     projectVariable: 'GEMINI_PROJECT_DIR',
     read,
-    readNotice(event) {
-      if (event.hook_event_name === 'AfterTool') return readOutcome(event);
-      if (event.hook_event_name === 'BeforeAgent') return promptNotice(event);
-      return event.hook_event_name === 'SessionEnd' ? { type: 'end', origin: originOf(event) } : undefined;
-    },
-    answer: ({ permission, reason }) => (permission === 'allow' ? undefined : { decision: 'deny', reason }),
+    readNotice,
+    note: additionalContext,
+    answer: ({ decision, reason }) => (decision === 'allow' ? undefined : { decision: 'deny', reason }),
     probe: (command, cwd) => ({ hook_event_name: 'BeforeTool', tool_name: SHELL, tool_input: { command }, cwd }),
   },
 };

@@ -1,8 +1,9 @@
 // What several clients' hooks have in common.
+import type { ToolCall } from '../call.ts';
 import { CodedError } from '../errors.ts';
-import { isObject, type JsonObject, parseJson, tryJson } from '../json.ts';
+import { isObject, type JsonObject, objectIn, parseJson, tryJson } from '../json.ts';
 import { shellWord } from '../text.ts';
-import type { Decision, Fault, HookEvent, HookSettings, Notice, Origin, Outcome, ToolCall } from './client.ts';
+import type { Answer, Fault, HookEvent, HookSettings, Notice, Origin } from './client.ts';
 
 /** PowerShell takes curly quotes for straight ones. */
 const powershellWord = (word: string): string => `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
@@ -11,16 +12,22 @@ export function commandLine(argv: string[], platform: string): string {
   return platform === 'win32' ? `& ${argv.map(powershellWord).join(' ')}` : argv.map(shellWord).join(' ');
 }
 
-const MOVED = 'Denied, because Node or the hook has moved. The owner must run sovereign setup again.';
+const NO_ANSWER =
+  'sovereign hook: Denied, because the hook was killed or did not start. If Node or the package has moved, the owner must run sovereign setup again.';
 
-/** Any exit but 2 lets a call through, so every failure is made a 2. */
+/** Any exit but 2 lets a call through, and some clients ignore a 2 that gives no reason. So every failure gets both. */
 export function failClosedLine(argv: string[], platform: string): string {
   const line = commandLine(argv, platform);
-  if (platform === 'win32') return `${line}; if (-not $?) { exit 2 }`;
-  // It has no brackets and no `$?`, because a client may run it in the user's own shell, such as fish.
-  const areThere = argv.slice(0, 2).map((file) => `test -f ${shellWord(file)}`);
-  return `${line} && exit 0; ${areThere.join(' && ')} || echo ${shellWord(MOVED)} >&2; exit 2`;
+  if (platform === 'win32') {
+    const explain = `if ($LASTEXITCODE -ne 2) { [Console]::Error.WriteLine(${powershellWord(NO_ANSWER)}) }`;
+    return `${line}; if ($?) { exit 0 }; ${explain}; exit 2`;
+  }
+  // A client may use the user's own shell, such as fish, which has no `$?`. So the script is given to sh.
+  return `/bin/sh -c '"$@"; case $? in 0) exit 0;; 2) exit 2;; esac; echo "${NO_ANSWER}" >&2; exit 2' sh ${line}`;
 }
+
+/** Claude Code and Codex then stop the call even if the shell itself is killed, or the hook runs out of time. */
+export const BLOCKS_ON_FAILURE = { onFailure: 'block' };
 
 /** Even a command that cannot start is then no error in the client. */
 export function neverFailingLine(argv: string[], platform: string): string {
@@ -30,7 +37,7 @@ export function neverFailingLine(argv: string[], platform: string): string {
 /** The settings that Claude Code defined, and that others took up. */
 export const PRE_TOOL_USE_SETTINGS: HookSettings = {
   events: [{ name: 'PreToolUse', matcher: '.*' }],
-  notices: [{ name: 'PostToolUse', matcher: '.*' }, { name: 'UserPromptSubmit' }],
+  notices: [{ name: 'PostToolUse', matcher: '.*' }, { name: 'UserPromptSubmit' }, { name: 'Stop' }],
   launch: (argv, platform) => ({ command: failClosedLine(argv, platform) }),
   launchNotice: (argv, platform) => ({ command: neverFailingLine(argv, platform) }),
   commandMember: 'command',
@@ -42,8 +49,8 @@ export function preToolUseProbe(command: string, cwd: string): JsonObject {
   return { hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command }, cwd };
 }
 
-export function permissionOutput({ permission, reason }: Decision): JsonObject {
-  const output = { hookEventName: 'PreToolUse', permissionDecision: permission, permissionDecisionReason: reason };
+export function permissionOutput({ decision, reason }: Answer): JsonObject {
+  const output = { hookEventName: 'PreToolUse', permissionDecision: decision, permissionDecisionReason: reason };
   return { hookSpecificOutput: output };
 }
 
@@ -103,13 +110,33 @@ export function readToolEvent(event: JsonObject, { name, mcpTool, canAsk }: Tool
   return { call, origin: originOf(event), canAsk, ...(tool && { mcp: { server, tool } }) };
 }
 
+/** How a call ended. */
+export type Ending = Pick<Notice & { type: 'outcome' }, 'outcome' | 'unfinished'>;
+
+export const SUCCEEDED: Ending = { outcome: 'succeeded' };
+export const FAILED: Ending = { outcome: 'failed' };
+export const UNKNOWN: Ending = { outcome: 'ran' };
+export const INTERRUPTED: Ending = { outcome: 'ran', unfinished: 'interrupted' };
+export const IN_BACKGROUND: Ending = { outcome: 'ran', unfinished: 'background' };
+
+/** The code is a number, or its digits. Anything else says nothing. */
+export function endingByExitCode(code: unknown): Ending {
+  if (typeof code !== 'number' && typeof code !== 'string') return UNKNOWN;
+  return String(code) === '0' ? SUCCEEDED : FAILED;
+}
+
+export function endingOfMcpResult(result: unknown): Ending {
+  if (objectIn(result).isError) return FAILED;
+  return Array.isArray(objectIn(result).content) ? SUCCEEDED : UNKNOWN;
+}
+
 /** Reads the same members after a call, with `tool_response` or `error`. */
-export function outcomeNotice(event: JsonObject, outcome: Outcome): Notice & { type: 'outcome' } {
+export function outcomeNotice(event: JsonObject, ending: Ending): Notice & { type: 'outcome' } {
   return {
     type: 'outcome',
     origin: originOf(event),
     call: toolCallOf(event),
-    outcome,
+    ...ending,
     durationMs: optionalNumber(event.duration_ms),
     result: event.tool_response ?? event.error,
   };
@@ -117,13 +144,48 @@ export function outcomeNotice(event: JsonObject, outcome: Outcome): Notice & { t
 
 /** Both borrow Claude Code's form, but give the time and no mode. Only VS Code gives a transcript or a call's id. */
 export function copilotOrVscode(event: JsonObject): 'copilot' | 'vscode' | undefined {
-  const isBorrowed = /^(PreToolUse|PostToolUse|UserPromptSubmit)$/.test(
+  const isBorrowed = /^(PreToolUse|PostToolUse|PostToolUseFailure|UserPromptSubmit|Stop|SessionEnd)$/.test(
     String(event.hook_event_name ?? event.hookEventName),
   );
   if (!isBorrowed || typeof event.timestamp !== 'string' || 'permission_mode' in event) return undefined;
   return 'transcript_path' in event || 'tool_use_id' in event ? 'vscode' : 'copilot';
 }
 
+/** Clients send their own news as a prompt, inside a tag such as `<task-notification>` or `<system_notification>`. */
+const CLIENTS_OWN = /^\s*<([a-z_-]{0,40}(notification|message|reminder)|channel)[\s>]/;
+
 export function promptNotice(event: JsonObject, origin = originOf(event)): Notice {
-  return { type: 'prompt', origin, prompt: requiredText(event, 'prompt'), working_dir: optionalText(event.cwd) };
+  const prompt = requiredText(event, 'prompt');
+  const byAgent = origin.subagent !== undefined || CLIENTS_OWN.test(prompt.slice(0, 100));
+  return { type: 'prompt', origin, prompt, ...(byAgent && { byAgent }), working_dir: optionalText(event.cwd) };
+}
+
+/** A subagent's last message is a result for the agent, and not the agent's word to the person. */
+export function replyNotice(given: unknown, origin: Origin): Notice | undefined {
+  const message = optionalText(given);
+  return message && !origin.subagent ? { type: 'reply', origin, message } : undefined;
+}
+
+export function endNotice({ reason }: JsonObject, origin: Origin): Notice & { type: 'end' } {
+  return { type: 'end', origin, reason: optionalText(reason) };
+}
+
+/** The events about a whole session, as Claude Code named them and others took up. */
+export function sessionNotice(event: JsonObject): Notice | undefined {
+  switch (event.hook_event_name) {
+    case 'UserPromptSubmit':
+      return promptNotice(event);
+    case 'Stop':
+      return replyNotice(event.last_assistant_message, originOf(event));
+    case 'SessionEnd':
+      return endNotice(event, originOf(event));
+    default:
+      return undefined;
+  }
+}
+
+/** A note in Claude Code's form, which must name the event that it answers. */
+export function additionalContext(text: string, event: JsonObject): JsonObject {
+  const hookEventName = event.hook_event_name ?? event.hookEventName;
+  return { hookSpecificOutput: { hookEventName, additionalContext: text } };
 }

@@ -1,7 +1,7 @@
 // Questions in their one normal form. A choice gains a way out, so that a model is never forced to pick a wrong label.
 import { CodedError } from '../errors.ts';
 import { isObject, type JsonObject } from '../json.ts';
-import { redact } from '../secrets.ts';
+import { redact } from '../secrets/issuers.ts';
 import { quoted } from '../text.ts';
 import { looseBoolean } from './arguments.ts';
 import { folded, pythonString, trim } from './python.ts';

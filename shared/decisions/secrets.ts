@@ -1,5 +1,6 @@
 // Looks through a request for a secret before it leaves the machine.
-import { assignsSecret, findSecret, isPlaceholder } from '../secrets.ts';
+import { findSecret } from '../secrets/issuers.ts';
+import { assignsSecret, isPlaceholder } from '../secrets.ts';
 import type { WirePayload } from './request.ts';
 
 const AUTHORIZATION = /\b(?:Bearer|Basic) (?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{16}/;

@@ -45,7 +45,13 @@ const CONTENT = {
   answer: upTo('answer').min(1),
   quotes: z.array(quoteShape).min(1).max(CITATION_LIMITS.quotes),
 };
-const SHAPE = shapeOf({ kind: z.string(), ...CONTENT, salt: hexField(32), commitment: objectField });
+const SHAPE = shapeOf({
+  kind: z.string(),
+  ...CONTENT,
+  salt: hexField(32),
+  commitment: objectField,
+  keys: z.unknown().optional(),
+});
 
 export type CitationContent = z.output<z.ZodObject<typeof CONTENT>>;
 
@@ -74,13 +80,14 @@ export function placeOf({ title, heading, url, source, site, slug }: JsonObject)
 export const citationFormat: Format<Partial<CitationContent>, object, 'citation'> = {
   kind: 'citation',
   fits: ({ value }) => hasKind(value, CITATION),
+  carriedKeys: ({ value }) => objectIn(value).keys,
   check({ value }, context) {
     if (!hasKind(value, CITATION)) return { fault: fault('wrong_kind', 'It is not a citation.'), facts: {} };
     const malformed = shapeFault(value, SHAPE);
     if (malformed) return { fault: malformed, facts: {} };
     const signed = { ...commitmentFormat.check({ value: value.commitment }, context), facts: {} };
     if (signed.fault) return signed;
-    const content = without(value, 'kind', 'salt', 'commitment') as CitationContent;
+    const content = without(value, 'kind', 'salt', 'commitment', 'keys') as CitationContent;
     const { hash, signer, at } = objectIn(value.commitment);
     if (hashOfCitation(content, value.salt as string) !== hash) {
       return { ...signed, fault: fault('changed', 'Its answer or quotes are not the ones that were signed.') };

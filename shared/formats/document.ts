@@ -2,19 +2,23 @@
 
 import { CodedError } from '../errors.ts';
 import { isObject, type JsonObject, parseJson, repeatsMember } from '../json.ts';
-import { checkSize } from '../limits.ts';
+import { checkSize, tooLarge } from '../limits.ts';
 import { isPng } from '../png.ts';
-import { bytesToText } from '../text.ts';
+import { bytesToText, withCommas } from '../text.ts';
 import { readCarrier } from './city/carrier.ts';
-import { reportTextIn } from './ledger/report-page.ts';
+import { readPage } from './ledger/page-reader.ts';
 
 export interface Document {
   /** The parsed JSON, or the text itself if it is not JSON. Of a PNG, the key that it carries. */
   value: unknown;
   /** Present if the document is a PNG. */
-  png?: { bytes: Uint8Array; record: unknown };
+  png?: { bytes: Uint8Array; record: unknown; keys?: unknown };
   /** Present if it is a picture of another type, which can hold no record. */
   otherPicture?: string;
+  /** True if it is a zip archive, which must be unpacked first. */
+  isZip?: true;
+  /** Present if it is a verifier page. An `ambiguous` one may show another report than the one that is read. */
+  page?: 'plain' | 'ambiguous';
   /** True if its JSON names a member twice. */
   repeatsMember?: true;
 }
@@ -33,7 +37,23 @@ export function looksLikeJson(text: string): boolean {
   return /^\s*[[{]/.test(text);
 }
 
+/** No honest document has so many. Two bytes of `{}` take a hundred once parsed, so they are counted first. */
+const MAX_CONTAINERS = 500_000;
+
+function checkContainers(text: string, what: string): void {
+  let [count, inString] = [0, false];
+  for (let i = 0; i < text.length; i++) {
+    const character = text[i];
+    if (character === '\\') i++;
+    else if (character === '"') inString = !inString;
+    else if (!inString && (character === '{' || character === '[') && ++count > MAX_CONTAINERS) {
+      throw tooLarge(what, `${withCommas(MAX_CONTAINERS)} objects and lists`);
+    }
+  }
+}
+
 function jsonDocument(text: string, what: string): Document {
+  checkContainers(text, what);
   const value = parseJson(text, what);
   return repeatsMember(text, value) ? { value, repeatsMember: true } : { value };
 }
@@ -53,9 +73,10 @@ function unfenced(text: string): string {
 export function documentFromText(given: string, what: string): Document {
   const text = unfenced(given);
   if (looksLikeJson(text)) return jsonDocument(text.trimStart(), what);
-  const report = reportTextIn(text);
-  if (report === undefined) return { value: text };
-  if (report.trim()) return jsonDocument(report, `The report in ${what}`);
+  const page = readPage(text, what);
+  if (!page) return { value: text };
+  if (page.isAmbiguous) return { value: undefined, page: 'ambiguous' };
+  if (page.report.trim()) return { ...jsonDocument(page.report, `The report in ${what}`), page: 'plain' };
   throw new CodedError('no_report', `${what} is an empty verifier. Give a page that holds a report.`);
 }
 
@@ -67,13 +88,28 @@ const OTHER_PICTURES = {
   'HEIF or AVIF': /^.{4}ftyp(hei|mif|avif)/s,
 };
 
+/**
+ * Windows PowerShell's `>` also reads what it saves in the console's code page, which changes each character outside
+ * ASCII, such as the dash in a checkpoint. Decoding the file would make an honest one look forged.
+ */
+function checkNotUtf16(start: string, what: string): void {
+  if (!/^(\xff\xfe|\xfe\xff)/.test(start)) return;
+  throw new CodedError(
+    'bad_text',
+    `${what} is saved as UTF-16, as ">" does in Windows PowerShell, and must be UTF-8. If a command printed it, run that ` +
+      'again with --out FILE. Otherwise save it as UTF-8.',
+  );
+}
+
 /** Reads a file's bytes. `what` names the file in errors, which never quote its content. */
 export function documentFromBytes(bytes: Uint8Array, what: string): Document {
   checkSize(bytes.length, what);
   const start = String.fromCharCode(...bytes.subarray(0, 12));
+  checkNotUtf16(start, what);
   const [otherPicture] = Object.entries(OTHER_PICTURES).find(([, mark]) => mark.test(start)) ?? [];
   if (otherPicture) return { value: undefined, otherPicture };
+  if (start.startsWith('PK\x03\x04')) return { value: undefined, isZip: true };
   if (!isPng(bytes)) return documentFromText(bytesToText(bytes), what);
-  const { key, record } = readCarrier(bytes);
-  return { value: key, png: { bytes, record } };
+  const { key, record, keys } = readCarrier(bytes);
+  return { value: key, png: { bytes, record, keys } };
 }

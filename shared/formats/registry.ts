@@ -6,6 +6,7 @@ import { stepFormat } from './account/step.ts';
 import { citationFormat, commitmentFormat } from './citation.ts';
 import { cardFormat } from './city/card.ts';
 import { cityKeyFormat, keyRecordFormat } from './city/record.ts';
+import { commitCommitmentFormat, commitFormat } from './commits/envelope.ts';
 import { canonFormat, deltaFormat, masterFormat, networkFormat } from './delta/receipts.ts';
 import type { Document } from './document.ts';
 import { evidenceFormat, intentFormat } from './evidence/ccs.ts';
@@ -15,7 +16,7 @@ import { summaryOf } from './format.ts';
 import { keyHistoryFormat } from './keys/history.ts';
 import { checkpointFormat } from './ledger/checkpoint.ts';
 import { parseEntry } from './ledger/entry.ts';
-import { consentFormat, policyChangeFormat, repairFormat } from './ledger/owner-records.ts';
+import { consentFormat, policyChangeFormat, repairFormat, undoFormat } from './ledger/owner-records.ts';
 import { consistencyFormat, inclusionFormat } from './ledger/proof.ts';
 import { type LedgerReport, reportFormat } from './ledger/report.ts';
 import { relationshipFormat } from './meeting/relationship.ts';
@@ -36,6 +37,8 @@ export const FORMATS = [
   cardFormat,
   citationFormat,
   commitmentFormat,
+  commitFormat,
+  commitCommitmentFormat,
   keyHistoryFormat,
   checkpointFormat,
   inclusionFormat,
@@ -45,6 +48,7 @@ export const FORMATS = [
   consentFormat,
   policyChangeFormat,
   repairFormat,
+  undoFormat,
   stepFormat,
   networkFormat,
   canonFormat,

@@ -1,9 +1,9 @@
 // The one checker of a record's members, and the spellings that many formats share.
 import * as z from 'zod';
 import { isDigest, isHex } from '../crypto.ts';
-import type { JsonObject } from '../json.ts';
+import { type JsonObject, listIn } from '../json.ts';
 import { didFrom } from '../signer.ts';
-import { quoted } from '../text.ts';
+import { quoted, withCommas } from '../text.ts';
 import { isoToMs } from '../time.ts';
 import type { Fault } from './format.ts';
 
@@ -25,6 +25,9 @@ export function otherMembers(value: JsonObject, { schema }: Shape): string[] {
   return Object.keys(value).filter((name) => !Object.hasOwn(schema.shape, name));
 }
 
+/** More than the largest honest document holds. Each bad item would cost a kilobyte to report. */
+const MAX_ITEMS = 150_000;
+
 /** Only judges: signatures are checked on the value as it was given, never on zod's copy of it. */
 export function shapeFault(value: JsonObject, shape: Shape): Fault | undefined {
   const { schema, tolerates } = shape;
@@ -33,6 +36,8 @@ export function shapeFault(value: JsonObject, shape: Shape): Fault | undefined {
   if (foreign !== undefined) {
     return { code: 'malformed', why: `${quoted(foreign)} is not a member of this kind of record.` };
   }
+  const endless = Object.keys(schema.shape).find((name) => listIn(value[name]).length > MAX_ITEMS);
+  if (endless) return { code: 'malformed', why: `${endless} has more than ${withCommas(MAX_ITEMS)} items.` };
   const issue = schema.safeParse(value).error?.issues[0];
   return issue && { code: 'malformed', why: `${String(issue.path[0])} is missing or malformed.` };
 }

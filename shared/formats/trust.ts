@@ -32,6 +32,10 @@ export interface VerifyOptions {
   /** The key history of that signer, or of one of `trust.signers`. */
   keyHistory?: unknown;
   trust?: Trust;
+  /** Key histories that were found on this machine. One counts unless it is bad, or disagrees with one that was given. */
+  localHistories?: unknown[];
+  /** No key history may be dated after this. Default: the clock. */
+  now?: number;
 }
 
 /** A `Trust`, read and ready to ask. */
@@ -83,9 +87,14 @@ function learn(known: CheckedHistory[], added: CheckedHistory): boolean {
   return true;
 }
 
-function learnGiven(known: CheckedHistory[], value: unknown, isPinned: (key: string) => boolean): void {
+function learnGiven(
+  known: CheckedHistory[],
+  value: unknown,
+  now: number | undefined,
+  isPinned: (key: string) => boolean,
+): void {
   const bad = (why: string): CodedError => new CodedError('bad_keys', `${why} Ask the signer for their key history.`);
-  const opened = openHistory(value);
+  const opened = openHistory(value, now);
   if (opened.fault) throw bad(opened.fault.why);
   // Passing over it would leave the caller believing that a stolen key is shut out.
   if (!opened.keys.some(({ publicKeyHex }) => isPinned(publicKeyHex))) {
@@ -94,8 +103,8 @@ function learnGiven(known: CheckedHistory[], value: unknown, isPinned: (key: str
   if (!learn(known, opened)) throw bad('Two key histories of one signer disagree.');
 }
 
-function learnCarried(known: CheckedHistory[], value: unknown): Fault | undefined {
-  const opened = openHistory(value);
+function learnCarried(known: CheckedHistory[], value: unknown, now: number | undefined): Fault | undefined {
+  const opened = openHistory(value, now);
   if (opened.fault) return opened.fault;
   return learn(known, opened) ? undefined : FORKED;
 }
@@ -110,6 +119,7 @@ function pinOf({ key }: TrustedSigner): string {
  * `carried` is the history that came with the document.
  */
 export function pinsOf(options: VerifyOptions, carried?: unknown): Pins {
+  const { now, localHistories = [] } = options;
   const signers = signersIn(options);
   const pinned = signers !== undefined;
   const byKey = new Map(signers?.map((trusted) => [pinOf(trusted), trusted]));
@@ -118,11 +128,12 @@ export function pinsOf(options: VerifyOptions, carried?: unknown): Pins {
   const known: CheckedHistory[] = [];
   for (const trusted of signers ?? []) {
     if (trusted.keys === undefined) continue;
-    learnGiven(known, trusted.keys, (key) => [key, fingerprintOf(key)].includes(pinOf(trusted)));
+    learnGiven(known, trusted.keys, now, (key) => [key, fingerprintOf(key)].includes(pinOf(trusted)));
   }
-  if (options.keyHistory !== undefined) learnGiven(known, options.keyHistory, (key) => !pinned || !!named(key));
+  if (options.keyHistory !== undefined) learnGiven(known, options.keyHistory, now, (key) => !pinned || !!named(key));
+  for (const local of localHistories) if (local !== undefined) learnCarried(known, local, now);
   const given = known.map(({ keys }) => firstKey(keys));
-  const unbelieved = carried === undefined ? undefined : learnCarried(known, carried);
+  const unbelieved = carried === undefined ? undefined : learnCarried(known, carried, now);
 
   const holding = (key: string): CheckedHistory | undefined => known.find(({ keys }) => placeOf(keys, key) >= 0);
   const keysOf = (key: string): Keys => holding(key)?.keys ?? soleKey(key);

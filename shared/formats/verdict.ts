@@ -10,7 +10,7 @@ import type { Pins } from './trust.ts';
 /**
  * - `verified`: a signer that the caller pinned signed the whole payload. Only this is good without a "but".
  * - `unpinned`: it agrees with the key that it names, and anyone can make a key.
- * - `partial`: a pinned signer signed it, but its end or other parts may be missing.
+ * - `partial`: a pinned signer signed it, but parts of it may be missing, or its key may have been retired by then.
  * - `unsigned`: only its hashes hold.
  * - `failed`: `ok` is false.
  */
@@ -78,18 +78,28 @@ function retiredFault({ signers = [], tree }: Reading, pins: Pins, proofFollows:
 const CARRIED_HISTORY =
   'Its key history came with it, so it may be old, or one that a thief began. Get the newest from the signer.';
 
-function keyNotices(signers: string[], pins: Pins): string[] {
+/** Whoever kept a retired key can still sign with it, under any date, and can make a shorter ledger of their own. */
+function retiredGaps({ signers = [], tree }: Reading, pins: Pins, proofFollows: boolean): string[] {
+  const signer = mainSigner(signers, pins);
+  const key = signer === undefined ? undefined : pins.about(signer);
+  if (!key?.end || proofFollows || endsAt(key, tree)) return [];
+  const next = tree ? 'Ask for a new one' : 'Ask for a proof ("swordsman prove")';
+  return [
+    `Its key was retired at entry ${key.end.size} of the ledger, and nothing shows that it was signed before that. ` +
+      `${next}, made with the owner's present key.`,
+  ];
+}
+
+function keyNotices(signers: string[], pins: Pins, isUnproved: boolean): string[] {
   const signer = mainSigner(signers, pins);
   if (signer === undefined) return [];
   const { end, stolen } = pins.about(signer);
-  const ended = stolen
-    ? `Its key was reported stolen, but it is within the ledger's first ${end?.size} entries, which the owner kept.`
-    : `Its key was retired at entry ${end?.size} of the ledger. Only a proof shows that it was signed before that.`;
+  const ended = `Its key was ${stolen ? 'reported stolen' : 'retired'}, but it is within the ledger's first ${end?.size} entries, which the owner kept.`;
   const onlyCarried = pins.keysOf(signer).length > 1 && !pins.gaveHistory(signer);
-  return [...(end ? [ended] : []), ...(onlyCarried ? [CARRIED_HISTORY] : [])];
+  return [...(end && !isUnproved ? [ended] : []), ...(onlyCarried ? [CARRIED_HISTORY] : [])];
 }
 
-function standingOf({ signers = [], gaps = [] }: Reading, { pinned }: Pins): Standing {
+function standingOf(signers: string[], gaps: string[], { pinned }: Pins): Standing {
   if (signers.length === 0) return 'unsigned';
   if (!pinned) return 'unpinned';
   return gaps.length > 0 ? 'partial' : 'verified';
@@ -116,8 +126,10 @@ export function verdictOn<Facts extends object>(
   pins: Pins,
   proofFollows = false,
 ): Verdict & Facts {
-  const { signers = [], payload, says = [], unsigned = [], gaps = [] } = reading;
-  const notices = [...(reading.notices ?? []), ...keyNotices(signers, pins)];
+  const { signers = [], payload, says = [], unsigned = [] } = reading;
+  const unproved = retiredGaps(reading, pins, proofFollows);
+  const gaps = [...(reading.gaps ?? []), ...unproved];
+  const notices = [...(reading.notices ?? []), ...keyNotices(signers, pins, unproved.length > 0)];
   const found = reading.fault ?? trustFault(signers, pins) ?? retiredFault(reading, pins, proofFollows);
   if (found) return { ...failedVerdict(format.kind, found, pins, signers), ...reading.facts };
 
@@ -125,7 +137,7 @@ export function verdictOn<Facts extends object>(
   return {
     kind: format.kind,
     ok: true,
-    standing: standingOf(reading, pins),
+    standing: standingOf(signers, gaps, pins),
     ...signerFacts(signers, pins),
     ...(signerName !== undefined && { signerName }),
     ...reading.facts,

@@ -5,7 +5,7 @@ import { without } from '../json.ts';
 import { pinnedKey } from '../signer.ts';
 import { quoted } from '../text.ts';
 import type { KeyRecordOptions } from './city/record.ts';
-import type { Document } from './document.ts';
+import { type Document, isResultWith } from './document.ts';
 import { type Fault, type Format, fault, type Reading } from './format.ts';
 import { ledgerDocumentIn, looksLikeCheckpoint } from './ledger/checkpoint.ts';
 import { consistencyFormat, inclusionFormat } from './ledger/proof.ts';
@@ -39,7 +39,8 @@ type VerdictOf<Of> =
 /** Testing its `kind` narrows it to what that format reports. */
 export type VerdictByKind = VerdictOf<KnownFormat> | (DocumentVerdict & { kind: 'unknown'; ok: false });
 
-function whyUnknown({ value, otherPicture }: Document): string {
+function whyUnknown({ value, otherPicture, isZip }: Document): string {
+  if (isZip) return 'It is a zip archive. Unpack it, and give the file that is inside.';
   if (otherPicture) {
     return `It is a ${otherPicture} picture, and only a sigil's own PNG holds its signature. Ask its sender for that, as a file or in a zip.`;
   }
@@ -50,11 +51,18 @@ function whyUnknown({ value, otherPicture }: Document): string {
 /** A signature could then cover one reading of the document, while a person takes the other. */
 function ambiguity(document: Document, kinds: string[]): Fault | undefined {
   const next = 'No honest signer writes that. Ask for the original.';
+  if (document.page === 'ambiguous') {
+    return fault('ambiguous', `The page holds more than one report, or hides the one that it holds. ${next}`);
+  }
   if (document.repeatsMember) return fault('ambiguous', `It names a member twice. ${next}`);
   return kinds.length > 1
     ? fault('ambiguous', `It fits several formats at once: ${kinds.join(', ')}. ${next}`)
     : undefined;
 }
+
+/** The key history in a sigil, or in a saved tool result, beside a record whose own format has no room for it. */
+const keysAround = ({ value, png }: Document): unknown =>
+  png ? png.keys : isResultWith('keyHistory', value) ? value.keyHistory : undefined;
 
 function read<Facts extends object, Options extends object>(
   format: Format<Facts, Options>,
@@ -62,7 +70,7 @@ function read<Facts extends object, Options extends object>(
   options: Options & VerifyOptions,
   proofFollows = false,
 ): { reading: Reading<Facts>; verdict: Verdict & Facts; pins: Pins } {
-  const pins = pinsOf(options, format.carriedKeys?.(document));
+  const pins = pinsOf(options, format.carriedKeys?.(document) ?? keysAround(document));
   const found = pins.fault
     ? { fault: pins.fault, facts: {} as Facts }
     : format.check(document, { ...options, pins, summarise });
@@ -132,7 +140,10 @@ function withProof(
     : verifyAs(inclusionFormat, proof, { trust, record: reading.record ?? null, recordSigner: key });
   // Its signer came from the document, so it is pinned only if that was.
   const standing = verdict.ok && !good.pinned ? 'unpinned' : verdict.standing;
-  const both = { ...good, proof: { ...verdict, standing, pinned: good.pinned } } as const;
+  // A proof that a retired key made cannot show that anything came before that key's end.
+  const notices = [reading.gaps, verdict.notices, reading.notices].flatMap((lines) => lines ?? []);
+  const doubt = standing === 'partial' && { standing, notices };
+  const both = { ...good, ...doubt, proof: { ...verdict, standing, pinned: good.pinned } } as const;
   if (verdict.ok) return witnessedBy(both, verdict.witnessed);
   const code = verdict.code === 'not_witnessed' ? verdict.code : 'wrong_proof';
   return overruled(both, reading, fault(code, verdict.why as string));

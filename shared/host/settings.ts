@@ -13,7 +13,7 @@ export { absolutePath };
 export type Environment = Record<string, string | undefined>;
 
 /** In a home, the keystore first. */
-export const PRIVATE_FOLDERS = ['swordsman', 'envoy', 'proxy'];
+export const PRIVATE_FOLDERS = ['swordsman', 'envoy', 'proxy', 'watch'];
 
 export interface Settings {
   /** The folder that holds the keystore, the public store and exports. */

@@ -1,5 +1,5 @@
 // The flags that keep calls out of a session's report. `sovereign report` takes them too, and hands them on.
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { withPeriod } from './period-flags.ts';
 
 type Run = [first: number, last: number];
@@ -20,8 +20,14 @@ function words(text: string, earlier: string[] = []): string[] {
 
 export function withWithholding(command: Command): Command {
   return withPeriod(command)
-    .option('--withhold <NUMBERS>', 'withhold these calls, as "swordsman calls" numbers them: 10,14-20', runs)
+    .option(
+      '--withhold <NUMBERS>',
+      'withhold these calls, as the page and "swordsman calls" number them: 10,14-20',
+      runs,
+    )
     .option('--withhold-tool <TOOL>', "withhold this tool's calls (repeatable)", words)
     .option('--withhold-text <TEXT>', 'withhold calls and prompts that hold this text (repeatable)', words)
-    .option('--withhold-prompts', 'withhold your prompts');
+    .option('--include <NUMBERS>', 'show these calls, though they seem to hold a secret', runs)
+    .option('--with-prompts', "show your prompts and the agent's messages")
+    .addOption(new Option('--withhold-prompts', 'leave them out, as is the default').conflicts('withPrompts'));
 }

@@ -1,5 +1,5 @@
 // The owner's witnesses, and the alarms that stop signing. Both are kept in the keystore's folder, out of an agent's
-// reach. They hold no secret, and are all of that folder that `sovereign` touches.
+// reach. They hold no secret, so `sovereign` may read and write them.
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -10,9 +10,6 @@ import { makeFolder, writeAtomically } from './disk.ts';
 import { ifPresent } from './files.ts';
 
 export const WITNESS_NAME = /^[a-z0-9][a-z0-9._-]{0,63}$/;
-
-/** The name that a push gives the Swordsman. */
-export const WITNESS_CLIENT = 'sovereign-witness';
 
 const witnessSchema = z.object({
   format: z.literal('sovereign-suite.witness/1'),
@@ -84,10 +81,12 @@ export const endAlarm = (keystore: string, source: string): void => remove(alarm
 /** The alarm, and what the owner can do about it. */
 export function alarmInWords({ source, code, why }: Alarm): string {
   if (code === 'unchecked')
-    return `${why} The owner can run "sovereign witness push" to compare it. Every witness must answer, or be removed.`;
-  const again = source.startsWith(KEPT_CHECKPOINT) ? 'swordsman verify --checkpoint FILE' : 'sovereign witness push';
+    return `${why} The owner can run "sovereign witness push" to compare it. Every witness must answer, or be removed with "sovereign witness remove NAME".`;
+  const isKept = source.startsWith(KEPT_CHECKPOINT);
+  const again = isKept ? 'swordsman verify --checkpoint FILE' : 'sovereign witness push';
   return (
     `${why} The owner can put back the later copy of the keystore and run "${again}", or give that history up with ` +
-    '"swordsman repair", which records the break.'
+    '"swordsman repair", which records the break.' +
+    (isKept ? '' : ` If the witness is wrong, "sovereign witness remove ${source}" ends the alarm.`)
   );
 }

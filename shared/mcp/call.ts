@@ -6,7 +6,7 @@ import type { Settings } from '../host/settings.ts';
 import type { JsonObject } from '../json.ts';
 import { quoted } from '../text.ts';
 import { parseArguments } from './arguments.ts';
-import { Reply, type Tool, type Toolset } from './tool.ts';
+import { listingOf, Reply, type Tool, type ToolListing, type Toolset } from './tool.ts';
 
 export interface BaseContext {
   settings: Settings;
@@ -25,6 +25,13 @@ export interface Service<Context extends BaseContext> {
   onClose?(client: string | undefined): void;
   /** Told of each failed call. */
   onFailure?(tool: string, error: CodedError): void;
+}
+
+export function listTools<Context extends BaseContext>({ toolsets }: Service<Context>): ToolListing[] {
+  return toolsets
+    .flatMap(({ tools }) => tools)
+    .filter(({ unlisted }) => !unlisted)
+    .map(listingOf);
 }
 
 function findTool<Context extends BaseContext>(service: Service<Context>, wanted: string): Tool<Context> {

@@ -18,22 +18,12 @@ import { asCodedError } from '../host/failure.ts';
 import { VERSION } from '../host/settings.ts';
 import type { JsonObject } from '../json.ts';
 import { quoted } from '../text.ts';
-import { type BaseContext, callTool, type Service } from './call.ts';
+import { type BaseContext, callTool, listTools, type Service } from './call.ts';
 import { RESOURCE_NOT_FOUND, withStatelessRevision } from './stateless.ts';
-import type { Reply, ToolListing, ToolsetListing } from './tool.ts';
+import type { Reply } from './tool.ts';
 import { streamTransport } from './transport.ts';
 
 const mimeType = 'application/json';
-
-/** All that a client can ask of a server without running any of it. */
-export interface Offer extends Pick<ToolsetListing, 'resources' | 'prompts'> {
-  name: string;
-  instructions: string;
-  tools(): ToolListing[];
-  onClose?: Service<BaseContext>['onClose'];
-}
-
-type Load<Context extends BaseContext> = () => Promise<Service<Context>>;
 
 function resultOf({ body, png, isError }: Reply): CallToolResult {
   const content: CallToolResult['content'] = [{ type: 'text', text: JSON.stringify(body) }];
@@ -49,7 +39,8 @@ function variableIn(uri: string, template: string): string | undefined {
   return uri.startsWith(prefix) ? unescapeUri(uri.slice(prefix.length)) : undefined;
 }
 
-function serveResources<Context extends BaseContext>(server: Server, { resources }: Offer, load: Load<Context>): void {
+function serveResources<Context extends BaseContext>(server: Server, { toolsets, context }: Service<Context>): void {
+  const resources = toolsets.flatMap((toolset) => toolset.resources ?? []);
   const listed = resources.map(({ uri, name, description }) => ({ uri, name, description, mimeType }));
   server.setRequestHandler(ListResourcesRequestSchema, () => ({
     resources: listed.filter(({ uri }) => !uri.includes('{')),
@@ -61,8 +52,7 @@ function serveResources<Context extends BaseContext>(server: Server, { resources
   }));
   server.setRequestHandler(ReadResourceRequestSchema, async ({ params: { uri } }) => {
     try {
-      const { toolsets, context } = await load();
-      for (const resource of toolsets.flatMap((toolset) => toolset.resources ?? [])) {
+      for (const resource of resources) {
         const variable = variableIn(uri, resource.uri);
         const value = variable === undefined ? undefined : await resource.read(variable, context);
         if (value !== undefined) return { contents: [{ uri, mimeType, text: JSON.stringify(value) }] };
@@ -75,7 +65,8 @@ function serveResources<Context extends BaseContext>(server: Server, { resources
   });
 }
 
-function servePrompts<Context extends BaseContext>(server: Server, { prompts }: Offer, load: Load<Context>): void {
+function servePrompts<Context extends BaseContext>(server: Server, { toolsets }: Service<Context>): void {
+  const prompts = toolsets.flatMap((toolset) => toolset.prompts ?? []);
   server.setRequestHandler(ListPromptsRequestSchema, () => ({
     prompts: prompts.map((prompt) => ({
       name: prompt.name,
@@ -83,10 +74,8 @@ function servePrompts<Context extends BaseContext>(server: Server, { prompts }: 
       arguments: Object.entries(prompt.arguments).map(([name, description]) => ({ name, description, required: true })),
     })),
   }));
-  server.setRequestHandler(GetPromptRequestSchema, async ({ params: { name, arguments: values = {} } }) => {
-    const prompt = (await load()).toolsets
-      .flatMap((toolset) => toolset.prompts ?? [])
-      .find((known) => known.name === name);
+  server.setRequestHandler(GetPromptRequestSchema, ({ params: { name, arguments: values = {} } }) => {
+    const prompt = prompts.find((known) => known.name === name);
     if (!prompt) throw new McpError(ErrorCode.InvalidParams, `There is no prompt ${quoted(name)}.`);
     const absent = Object.keys(prompt.arguments).find((argument) => values[argument] === undefined);
     if (absent) throw new McpError(ErrorCode.InvalidParams, `The prompt ${name} needs the argument ${absent}.`);
@@ -94,36 +83,35 @@ function servePrompts<Context extends BaseContext>(server: Server, { prompts }: 
   });
 }
 
-/** Serves one client. `loadService` is called once, at the first request that the offer cannot answer. */
-export async function serveOffer<Context extends BaseContext>(
-  offer: Offer,
-  loadService: Load<Context>,
+/** Serves one client. */
+export async function serveClient<Context extends BaseContext>(
+  service: Service<Context>,
   transport: Transport = streamTransport(process.stdin, process.stdout),
 ): Promise<void> {
-  const { name, instructions } = offer;
+  const { name, instructions, toolsets } = service;
   const serverInfo = { name, version: VERSION };
   const capabilities = {
     tools: {},
-    ...(offer.resources.length > 0 && { resources: {} }),
-    ...(offer.prompts.length > 0 && { prompts: {} }),
+    ...(toolsets.some(({ resources }) => resources?.length) && { resources: {} }),
+    ...(toolsets.some(({ prompts }) => prompts?.length) && { prompts: {} }),
   };
   const server = new Server(serverInfo, { capabilities, instructions });
-  let connected: Promise<Service<Context>> | undefined;
-  function load(): Promise<Service<Context>> {
-    const client = server.getClientVersion()?.name;
-    connected ??= loadService().then((service) => ({ ...service, context: { ...service.context, client } }));
+  let connected: Service<Context> | undefined;
+  /** The client's name is fixed at its first call, so that a later `initialize` cannot change it. */
+  function withClient(): Service<Context> {
+    connected ??= { ...service, context: { ...service.context, client: server.getClientVersion()?.name } };
     return connected;
   }
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: offer.tools() }));
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listTools(service) }));
   // A handler of its own would have the SDK parse each call twice, and then copy our result to check it.
   server.fallbackRequestHandler = async (request) => {
     if (request.method !== 'tools/call') throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
     const { data, error } = CallToolRequestSchema.safeParse(request);
     if (error) throw new McpError(ErrorCode.InvalidParams, 'tools/call takes a name, and its arguments as an object.');
-    return resultOf(await callTool(await load(), data.params.name, data.params.arguments ?? {}));
+    return resultOf(await callTool(withClient(), data.params.name, data.params.arguments ?? {}));
   };
-  server.onclose = () => offer.onClose?.(server.getClientVersion()?.name);
-  if (capabilities.resources) serveResources(server, offer, load);
-  if (capabilities.prompts) servePrompts(server, offer, load);
+  server.onclose = () => service.onClose?.(server.getClientVersion()?.name);
+  if (capabilities.resources) serveResources(server, service);
+  if (capabilities.prompts) servePrompts(server, service);
   await server.connect(withStatelessRevision(transport, { serverInfo, capabilities, instructions }));
 }

@@ -2,7 +2,7 @@
 import { MAX_BYTES } from '../limits.ts';
 
 const NEWLINE = 0x0a;
-const EDGE_BYTES = 512;
+const EDGE_BYTES = 2048;
 
 export interface LineHandlers {
   line(bytes: Buffer): void;
@@ -11,7 +11,7 @@ export interface LineHandlers {
 }
 
 /** Returns the function to feed each chunk to. */
-export function splitLines({ line, overflow }: LineHandlers): (chunk: Buffer) => void {
+export function splitLines({ line, overflow }: LineHandlers, mostBytes = MAX_BYTES): (chunk: Buffer) => void {
   let parts: Buffer[] = [];
   let size = 0;
   let head: string | undefined;
@@ -19,7 +19,7 @@ export function splitLines({ line, overflow }: LineHandlers): (chunk: Buffer) =>
   function add(part: Buffer): void {
     parts.push(part);
     size += part.length;
-    if (size <= MAX_BYTES) return;
+    if (size <= mostBytes) return;
     const held = Buffer.concat(parts);
     head ??= held.toString('utf8', 0, EDGE_BYTES);
     parts = [held.subarray(-EDGE_BYTES)];

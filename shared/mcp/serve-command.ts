@@ -21,7 +21,7 @@ export function withServeFlags(program: Command): Command {
     .option(...JSON_FLAG);
 }
 
-export async function serveOrList(server: Pick<SuiteServer, 'connect' | 'list'>, flags: ServeFlags): Promise<void> {
+export async function serveOrList(server: SuiteServer, flags: ServeFlags): Promise<void> {
   if (!flags.list && process.stdin.isTTY)
     note('This is an MCP server, now waiting for a client. For commands, add --help.');
   if (!flags.list) return server.connect();

@@ -1,15 +1,8 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JsonObject } from '../json.ts';
-import { type BaseContext, callTool, type Service } from './call.ts';
-import { type Offer, serveOffer } from './connection.ts';
-import {
-  listingOf,
-  type Reply,
-  type Signature,
-  type ToolListing,
-  type ToolsetListing,
-  toolsetListingOf,
-} from './tool.ts';
+import { type BaseContext, callTool, listTools, type Service } from './call.ts';
+import { serveClient } from './connection.ts';
+import { type Reply, type Signature, type ToolListing, type ToolsetListing, toolsetListingOf } from './tool.ts';
 
 /** What the two server factories return. */
 export interface SuiteServer {
@@ -48,27 +41,10 @@ export interface TypedServer<Tools extends Record<keyof Tools, Omit<Signature, '
   call<Name extends string>(name: Name & IfAnyString<Name>, input?: JsonObject): Promise<Reply>;
 }
 
-export function offerOf<Context extends BaseContext>(service: Service<Context>): Offer {
-  const { name, instructions, toolsets } = service;
-  return {
-    name,
-    instructions,
-    onClose: service.onClose,
-    tools: () =>
-      toolsets
-        .flatMap(({ tools }) => tools)
-        .filter(({ unlisted }) => !unlisted)
-        .map(listingOf),
-    resources: toolsets.flatMap(({ resources = [] }) => resources),
-    prompts: toolsets.flatMap(({ prompts = [] }) => prompts),
-  };
-}
-
 export function createServer<Context extends BaseContext>(service: Service<Context>): SuiteServer {
-  const offer = offerOf(service);
   return {
-    connect: (transport) => serveOffer(offer, async () => service, transport),
-    list: offer.tools,
+    connect: (transport) => serveClient(service, transport),
+    list: () => listTools(service),
     describe: () => service.toolsets.map(toolsetListingOf),
     call: (name, input = {}) => callTool(service, name, input),
   };

@@ -1,14 +1,24 @@
 // MCP's stdio framing over any pair of streams. Unlike the SDK's own, it answers a message that is too large or not
 // JSON and carries on, and it closes once its input has ended and every request has its reply.
+
 import type { Readable, Writable } from 'node:stream';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { ErrorCode, type JSONRPCMessage, JSONRPCMessageSchema } from '@modelcontextprotocol/sdk/types.js';
+import type { CodedError } from '../errors.ts';
 import { isObject, tryJson } from '../json.ts';
 import { MAX_BYTES, MIB, tooLarge } from '../limits.ts';
 import { bytesToText } from '../text.ts';
 import { idAtEdges, splitLines } from './lines.ts';
 
-export function streamTransport(input: Readable, output: Writable): Transport {
+/** Gives the result of a tool call that was too large to read, from the two ends of its message. */
+export type OnOversized = (error: CodedError, head: string, tail: string) => object | undefined;
+
+export function streamTransport(
+  input: Readable,
+  output: Writable,
+  onOversized?: OnOversized,
+  mostBytes = MAX_BYTES,
+): Transport {
   const unanswered = new Set<unknown>();
   let ended = false;
   let closed = false;
@@ -43,14 +53,13 @@ export function streamTransport(input: Readable, output: Writable): Transport {
   }
 
   function overflow(head: string, tail: string): void {
-    const error = tooLarge('The message', `${MAX_BYTES / MIB} MiB`);
+    const error = tooLarge('The message', `${mostBytes / MIB} MiB`);
     const id = tryJson(idAtEdges(head, tail) ?? '');
     if (id !== undefined && /"method"\s*:\s*"tools\\?\/call"/.test(head + tail)) {
-      write({
-        jsonrpc: '2.0',
-        id,
-        result: { content: [{ type: 'text', text: JSON.stringify(error) }], isError: true, resultType: 'complete' },
-      });
+      const body = onOversized?.(error, head, tail);
+      const content = [{ type: 'text', text: JSON.stringify(body ?? error) }];
+      const rest = body ? { structuredContent: body } : { isError: true };
+      write({ jsonrpc: '2.0', id, result: { content, ...rest, resultType: 'complete' } });
     } else {
       fail(id, ErrorCode.InvalidRequest, error.message, error);
     }
@@ -62,7 +71,7 @@ export function streamTransport(input: Readable, output: Writable): Transport {
 
   const transport: Transport = {
     async start() {
-      const feed = splitLines({ line, overflow });
+      const feed = splitLines({ line, overflow }, mostBytes);
       const end = (): void => {
         feed(Buffer.from('\n'));
         ended = true;

@@ -28,15 +28,12 @@ function isOurs(handler: unknown, settings: HookSettings): handler is JsonObject
 }
 
 /** Whether one of our handlers is the one that checks, before each prompt, that the hook's server is not replaced. */
-export const checksServer = ({ command }: JsonObject): boolean => / --check sovereign-hook-/.test(String(command));
+export const checksServer = ({ command, args }: JsonObject): boolean =>
+  / '?--check'? '?sovereign-hook-/.test([command, args].flat().join(' '));
 
 /** The first handler that comes before a call. Without one, nothing is judged. */
 export const judgingHook = (hooks: InstalledHook[], { notices }: HookSettings): InstalledHook | undefined =>
   hooks.find(({ event }) => !notices.some(({ name }) => name === event));
-
-/** An earlier release wrote no `--on-demand`. Setup adds it only with `--hook`. */
-export const isOutdated = ({ handler }: InstalledHook, settings: HookSettings): boolean =>
-  handler.type !== 'mcp_tool' && !lineOf(handler, settings).includes('--on-demand');
 
 /** The plugin that this copy has for a client. */
 export const pluginFor = (client: string): string =>

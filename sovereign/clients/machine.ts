@@ -34,13 +34,29 @@ export function thisMachine(): Machine {
   return machineOf(platform, os.homedir(), env, store ? ifPresent(() => fs.readdirSync(store)) : []);
 }
 
+/** Of a config's names, the one that holds our entries, or else the first that is there. */
+function withConfigInUse(files: ClientFiles): ClientFiles {
+  if (!files.otherConfigs) return files;
+  const names = [files.config, ...files.otherConfigs];
+  const present = names.filter((file) => fs.existsSync(file));
+  function holdsOurs(file: string): boolean {
+    try {
+      return /dist[/\\]+(mage|swordsman)[/\\]+main\.js/.test(fs.readFileSync(file, 'utf8'));
+    } catch {
+      return false; // Why it cannot be read is reported when it is parsed.
+    }
+  }
+  const config = present.find(holdsOurs) ?? present[0] ?? files.config;
+  return { ...files, config, otherConfigs: names.filter((file) => file !== config) };
+}
+
 /** Every client, installed or not, with the paths of its files here. */
 export function localClients(): LocalClient[] {
   const machine = thisMachine();
-  return CLIENTS.map((client) => ({ ...client, ...client.files(machine) }));
+  return CLIENTS.map((client) => ({ ...client, ...withConfigInUse(client.files(machine)) }));
 }
 
 export function isInstalled({ folder, config }: ClientFiles): boolean {
-  // Setup makes Copilot CLI's folder for VS Code's hook, and that alone is no sign of it.
+  // Setup may have made this folder only to hold another client's hook, and that is no sign of this client.
   return fs.existsSync(config) || (fs.existsSync(folder) && fs.readdirSync(folder).join() !== 'hooks');
 }

@@ -1,7 +1,9 @@
+import { CodedError } from '../../shared/errors.ts';
 import { citeAndSign } from './citation.ts';
 import { scoreAndSign } from './claim.ts';
 import { folderFor, freePath } from './files.ts';
 import { guardCalls } from './guard.ts';
+import { stopInjection } from './injection.ts';
 import { meet } from './meet.ts';
 import { type Narrator, type Owner, withOwner } from './owner.ts';
 import { recordSession } from './session.ts';
@@ -32,6 +34,7 @@ async function runAlone(owner: Owner, tell: Narrator, { sign = true, query, out 
   await search(owner, query, 1);
   const folder = folderFor(out);
   const page = await recordSession(owner, tell, freePath(folder, 'session', '.html'));
+  await stopInjection(owner, tell);
   await guardCalls(owner, tell);
   await citeAndSign(owner, tell, query);
   const walked = await walkPages(owner, tell, query);
@@ -45,6 +48,35 @@ function runMeeting(a: Owner, tell: Narrator, { query, out }: DemoOptions): Prom
   return withOwner(async (b) => ({ signed: true, did: a.did, sigil: await meet(a, b, tell, query, out) }));
 }
 
-export function runDemo(options: DemoOptions, tell: Narrator): Promise<DemoResult> {
-  return withOwner((owner) => (options.meet ? runMeeting : runAlone)(owner, tell, options));
+export interface DemoStep {
+  act: string;
+  step: string;
+  /** For an act of the fooled Mage, the code of the refusal. */
+  refused?: string;
+  detail: string;
+}
+
+/** `aloud` is told of each step as it is taken. */
+export async function runDemo(
+  options: DemoOptions,
+  aloud: Narrator | undefined,
+): Promise<DemoResult & { ok: true; steps: DemoStep[] }> {
+  if (options.meet && options.sign === false)
+    throw new CodedError('bad_usage', 'A meeting signs. Leave out --no-sign.');
+  // Exiting, unlike dying, destroys the throwaway key.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+  const steps: DemoStep[] = [];
+  let act = '';
+  const tell: Narrator = {
+    act(title) {
+      act = title;
+      aloud?.act(title);
+    },
+    step(step, detail, refused) {
+      steps.push({ act, step, refused, detail });
+      aloud?.step(step, detail, refused);
+    },
+  };
+  const result = await withOwner((owner) => (options.meet ? runMeeting : runAlone)(owner, tell, options));
+  return { ok: true, ...result, steps };
 }

@@ -6,8 +6,9 @@ import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
 import { commandPath, type Environment, readSettings } from '../../shared/host/settings.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { type RunningServer, startServer } from '../start-server.ts';
-import { runSwordsman } from '../swordsman/commands.ts';
+import { type RunningServer, runningServer, startServer } from '../start-server.ts';
+import { askSwordsman, isFailure } from '../swordsman/commands.ts';
+import { connectToChild } from '../swordsman/connect.ts';
 
 /** Takes down what the demo does: an act is a group of steps under one title. */
 export interface Narrator {
@@ -53,20 +54,21 @@ export async function withOwner<T>(play: (owner: Owner) => Promise<T>): Promise<
   const env = { AGENTPRIVACY_HOME: home, AGENTPRIVACY_GUIDE_SITE: readSettings().bake };
   const servers: RunningServer[] = [];
 
-  async function start(name: 'mage' | 'swordsman'): Promise<RunningServer> {
-    const server = await startServer(process.execPath, [commandPath(name)], env);
-    servers.push(server);
-    return server;
-  }
   async function command(...args: string[]): Promise<JsonObject> {
-    const { failed, body } = await runSwordsman(args, { env, isolated: true });
-    expect(body && !failed, `"swordsman ${args[0]}" would succeed, but it said ${JSON.stringify(body ?? 'nothing')}`);
+    const body = await askSwordsman(args, { env, isolated: true });
+    expect(!isFailure(body), `"swordsman ${args[0]}" would succeed, but it said ${JSON.stringify(body)}`);
     return body;
   }
 
   try {
     const { did } = (await command('init')).identity as { did: string };
-    return await play({ did, env, command, mage: await start('mage'), swordsman: await start('swordsman') });
+    const mage = await startServer(process.execPath, [commandPath('mage')], env);
+    servers.push(mage);
+    // `connect` could find the user's own Swordsman, as it does inside a sandbox.
+    const { child, client } = await connectToChild(env, 'sovereign');
+    const swordsman = runningServer(child, client);
+    servers.push(swordsman);
+    return await play({ did, env, command, mage, swordsman });
   } finally {
     await Promise.all(servers.map((server) => server.close()));
     destroy();

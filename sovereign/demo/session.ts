@@ -1,10 +1,13 @@
-// A short session, played to the real hook as Claude Code would send it. No command is run: the results are scripted.
+// A short session, played to the real hook as a client would send it. No command is run: the results are scripted,
+// and the demo itself makes the one edit, in a throwaway project.
+import fs from 'node:fs';
+import path from 'node:path';
 import { execa } from 'execa';
+import { DEMO_CLIENT, demoEvents } from '../../shared/clients/demo.ts';
 import { commandPath } from '../../shared/host/settings.ts';
 import { writeSessionReport } from '../report.ts';
+import { makeShop, showAndUndo, TOTAL } from './changes.ts';
 import { ask, expect, type Narrator, type Owner } from './owner.ts';
-
-const PROJECT = '/demo/shop';
 
 interface Scripted {
   tool: string;
@@ -20,7 +23,7 @@ const CALLS: Scripted[] = [
   { ...shell('npm test'), decision: 'allowed', error: 'FAIL src/total.test.ts: expected 19.99, got 19.989999' },
   {
     tool: 'Edit',
-    input: { file_path: `${PROJECT}/src/total.ts`, old_string: 'return sum;', new_string: 'return toCents(sum);' },
+    input: { file_path: TOTAL, old_string: 'return sum;', new_string: 'return toCents(sum);' },
     decision: 'allowed',
     result: 'Edited src/total.ts',
   },
@@ -29,29 +32,32 @@ const CALLS: Scripted[] = [
   { ...shell('npm test'), decision: 'allowed', result: '12 tests passed' },
 ];
 
-async function hook({ env }: Owner, event: object, ...flags: string[]): Promise<Scripted['decision']> {
-  const input = JSON.stringify({ session_id: 'demo', cwd: PROJECT, ...event });
-  const args = [commandPath('sovereign'), 'hook', '--client', 'claude-code', ...flags];
+export async function hook(
+  { env }: Owner,
+  event: object,
+  ...flags: string[]
+): Promise<{ decision: Scripted['decision']; printed: string }> {
+  const input = JSON.stringify(event);
+  const args = [commandPath('sovereign'), 'hook', '--client', DEMO_CLIENT, ...flags];
   const { exitCode, stdout } = await execa(process.execPath, args, { env, extendEnv: false, input, reject: false });
-  if (exitCode !== 0) return 'denied';
-  return stdout.includes('"ask"') ? 'asked' : 'allowed';
+  const decision = stdout.includes('"ask"') ? 'asked' : 'allowed';
+  return { decision: exitCode === 0 ? decision : 'denied', printed: stdout };
 }
 
 /** Writes the session's page to `out`. */
 export async function recordSession(owner: Owner, tell: Narrator, out: string): Promise<string> {
   tell.act('A scripted agent works through the real hook, and the Swordsman keeps the account.');
   await owner.command('policy', 'set', 'recordCalls', 'true');
+  const shop = makeShop(owner);
   for (const [i, { tool, input, decision, result, error }] of CALLS.entries()) {
-    const call = { tool_name: tool, tool_input: input, tool_use_id: `call-${i}` };
+    const { before, after } = demoEvents({ id: `call-${i}`, cwd: shop, tool, input, result, error });
     const what = input.command ?? `${tool} ${input.file_path}`;
-    expect(
-      (await hook(owner, { ...call, hook_event_name: 'PreToolUse' })) === decision,
-      `${what} would be ${decision}`,
-    );
-    const after = error
-      ? { hook_event_name: 'PostToolUseFailure', error }
-      : { hook_event_name: 'PostToolUse', tool_response: result };
-    if (decision !== 'denied') await hook(owner, { ...call, ...after }, '--notice');
+    expect((await hook(owner, before)).decision === decision, `${what} would be ${decision}`);
+    if (input.old_string && input.new_string) {
+      const file = path.join(shop, TOTAL);
+      fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(input.old_string, input.new_string));
+    }
+    if (decision !== 'denied') await hook(owner, after, '--notice');
     tell.step('recorded call', `${what}: ${decision}${error ? ', and failed' : result ? ', and ran' : ''}`);
   }
   const { file } = await writeSessionReport({ session: 'last', out }, { env: owner.env, isolated: true });
@@ -61,5 +67,6 @@ export async function recordSession(owner: Owner, tell: Narrator, out: string): 
   });
   expect(verdict.standing === 'verified' && verdict.calls === CALLS.length, "the session's page would verify");
   tell.step('session page', 'the Mage checks that it holds every recorded call, and who signed it');
+  await showAndUndo(owner, tell, shop);
   return file;
 }

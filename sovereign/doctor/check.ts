@@ -10,6 +10,8 @@ export interface Check {
   status: 'ok' | 'warning' | 'problem';
   detail: string;
   fix?: string;
+  /** Calls have already run unguarded, which matters more than anything else. */
+  comesFirst?: true;
 }
 
 export const fine = (subject: string, detail: string): Check => ({ subject, status: 'ok', detail });

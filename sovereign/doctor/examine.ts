@@ -13,6 +13,7 @@ import { checkHook } from './hook.ts';
 import { checkKeystore } from './keystore.ts';
 import { checkSandbox } from './sandbox.ts';
 import { checkAudit, checkSameBake, checkServer, settingsOf } from './servers.ts';
+import { checkWitnessesBehind } from './witnesses.ts';
 
 const setupFor = ({ name }: LocalClient): string => `Run "sovereign setup --client ${name}".`;
 
@@ -64,42 +65,67 @@ async function checkConfig(client: LocalClient, file: string, started: ServerEnt
   return [...checks, ...checkSameBake(client, general)];
 }
 
-async function checkClient(client: LocalClient, started: ServerEntry[]): Promise<Check[]> {
-  const { title, config } = client;
+interface CheckedConfigs {
+  client: LocalClient;
+  checks: Check[];
+  /** Our entries in them, each of which was started. */
+  started: ServerEntry[];
+}
+
+async function checkConfigs(client: LocalClient): Promise<CheckedConfigs> {
+  const { title, config, otherConfigs = [] } = client;
   const files = [
-    ...(isInstalled(client) ? [config] : []),
+    ...(isInstalled(client) ? [config, ...otherConfigs] : []),
     // In the home folder, a project's file may be the user's own.
     ...projectConfigsOf(client)
       .map((file) => path.resolve(file))
       .filter((file) => file !== config),
   ];
   const checks: Check[] = [];
-  const earlier = started.length;
+  const started: ServerEntry[] = [];
   for (const file of new Set(files)) checks.push(...(await attempt(title, () => checkConfig(client, file, started))));
-  if (!hasHook(client) || !isInstalled(client)) return checks;
-  const subject = `${title}, hook`;
-  const swordsman = started.slice(earlier).find((entry) => serverOf(entry) === 'swordsman');
-  return [...checks, ...inHome(homeOf(swordsman), await attempt(subject, () => checkHook(subject, client, swordsman)))];
+  return { client, checks, started };
+}
+
+async function checkHookOf({ client, started }: CheckedConfigs): Promise<Check[]> {
+  if (!hasHook(client) || !isInstalled(client)) return [];
+  const subject = `${client.title}, hook`;
+  const swordsman = started.find((entry) => serverOf(entry) === 'swordsman');
+  return inHome(
+    homeOf(swordsman),
+    await attempt(subject, async () => (await checkHook(subject, client, { swordsman, signs: true })).checks),
+  );
 }
 
 export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
-  const started: ServerEntry[] = [];
-  const checks: Check[] = [];
-  for (const client of localClients()) checks.push(...(await checkClient(client, started)));
-  if (started.length === 0) checks.push(problem('Clients', 'None has the two servers.', 'Run "sovereign setup".'));
+  const configs: CheckedConfigs[] = [];
+  for (const client of localClients()) configs.push(await checkConfigs(client));
+  const started = configs.flatMap((checked) => checked.started);
 
   // The keystores that the clients really use, or else this shell's. One behind a socket may be another user's.
   const swordsmen = started.filter((entry) => serverOf(entry) === 'swordsman');
   const places = swordsmen.filter(({ argv }) => !socketOf(argv)).map(settingsOf);
   const distinct = new Map(places.map((env) => [JSON.stringify(env), env]));
   const homes = distinct.size > 0 ? [...distinct.values()] : [{}];
+  // Trying a hook adds an entry that no witness has seen, so the witnesses are looked at first.
+  const behind = homes.flatMap((env) => inHome(env, checkWitnessesBehind(env)));
+
+  const checks: Check[] = [];
+  for (const checked of configs) checks.push(...checked.checks, ...(await checkHookOf(checked)));
+  if (started.length === 0) checks.push(problem('Clients', 'None has the two servers.', 'Run "sovereign setup".'));
   for (const env of homes) {
     const found = inHome(env, await attempt('Keystore', () => checkKeystore(env)));
     const isElsewhere = distinct.size === 0 && swordsmen.length > 0 && found.length === 1;
-    const fix = 'Run "swordsman verify" as the user who serves the socket.';
+    const fix =
+      'Run "swordsman verify" as the user who serves the socket. If that user has witnesses, "sovereign status" ' +
+      'tells them whether any is behind.';
     checks.push(...(isElsewhere ? [warning('Keystore', 'It is behind a socket, and was not checked.', fix)] : found));
   }
+  // A witness that would not take a checkpoint has been reported already, with its reason.
+  const reported = new Set(checks.map(({ subject }) => subject));
+  checks.push(...behind.filter(({ subject }) => !reported.has(subject)));
   checks.push(...(await attempt('Bake', () => checkBakes(started.map(settingsOf)))));
   for (const env of homes) checks.push(...(await attempt('Sandbox', () => checkSandbox(env))));
+  checks.sort((a, b) => Number(b.comesFirst ?? false) - Number(a.comesFirst ?? false));
   return { ok: checks.every(({ status }) => status !== 'problem'), checks };
 }

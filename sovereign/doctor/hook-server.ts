@@ -7,9 +7,10 @@ import { HOOK_TOOL, toolHandler } from '../../shared/clients/tool-hook.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { objectIn, textIn } from '../../shared/json.ts';
 import { readConfig } from '../clients/configs.ts';
-import { failsClosed, hookServerIn, installedVersion } from '../clients/hook-server.ts';
+import { failsClosed, hookServerIn } from '../clients/hook-server.ts';
 import { checksServer, type InstalledHook } from '../clients/hooks.ts';
 import type { LocalHookClient } from '../clients/machine.ts';
+import { installedVersion } from '../clients/version.ts';
 import { checkNoImpostor } from '../hook/impostor.ts';
 import { startServer } from '../start-server.ts';
 import { AS_IT_SAYS, type Check, fine, HARMLESS, installAdvice, problem, warning } from './check.ts';
@@ -18,6 +19,7 @@ export async function checkHookServer(
   subject: string,
   client: LocalHookClient,
   hooks: InstalledHook[],
+  signs: boolean,
 ): Promise<Check[]> {
   const { viaTool, settings, probe } = client.hook;
   const install = installAdvice(client);
@@ -44,7 +46,7 @@ export async function checkHookServer(
     checks.push(problem(subject, asCodedError(error).message, AS_IT_SAYS)),
   );
 
-  const version = await installedVersion(viaTool);
+  const version = await installedVersion(viaTool.program);
   const danger = `Before ${viaTool.since}, ${client.title} may run a call when the hook's server is down.`;
   if (!version)
     checks.push(warning(subject, `${danger} Its version is not known.`, `Put "${viaTool.program}" on the PATH.`));
@@ -58,7 +60,7 @@ export async function checkHookServer(
       const { body, isError } = await server.call(HOOK_TOOL, asProbe(event));
       return isError ? JSON.stringify(body) : textIn(objectIn(body.hookSpecificOutput).permissionDecisionReason);
     };
-    const [harmless, malformed] = [await denialOf(probe(HARMLESS, os.homedir())), await denialOf({})];
+    const [harmless, malformed] = [signs && (await denialOf(probe(HARMLESS, os.homedir()))), await denialOf({})];
     if (!malformed.includes('[bad_input]')) return [...checks, problem(subject, 'Its server is not ours.', install)];
     if (harmless) return [...checks, problem(subject, harmless, AS_IT_SAYS)];
     return [...checks, fine(subject, 'Its server passes a harmless call with signed evidence, and denies bad input.')];

@@ -8,7 +8,7 @@ import { AS_IT_SAYS, adviceFor, type Check, fine, isBakeError, problem, warning 
 const NO_RECOVERY = ' It has no recovery key yet: run "swordsman recovery --out FILE".';
 
 async function checkLedger(env: Environment): Promise<Check> {
-  const verdict = await askSwordsman(['verify'], env);
+  const verdict = await askSwordsman(['verify'], { env });
   if (verdict.ok) return fine('Ledger', `It verifies, with ${counted(Number(verdict.entries), 'entry', 'entries')}.`);
   const fix = verdict.code === 'ledger_damaged' ? 'Run "swordsman repair", or restore a backup.' : AS_IT_SAYS;
   return problem('Ledger', errorIn(verdict).message, fix);
@@ -34,7 +34,7 @@ function checkWitnesses({ witnesses }: JsonObject): Check[] {
 }
 
 export async function checkKeystore(env: Environment): Promise<Check[]> {
-  const status = await askSwordsman(['status'], env);
+  const status = await askSwordsman(['status'], { env });
   if (!isObject(status.identity)) {
     return [
       problem(

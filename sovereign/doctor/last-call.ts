@@ -1,34 +1,74 @@
-// Only a recorded call shows that a client really runs its hook.
+// Only a recorded call shows that a client really runs its hook. So if the client's own transcripts show work that our
+// account does not, the guard was off, whatever the settings say.
+import fs from 'node:fs';
 import type { ServerEntry } from '../../guard/config/servers.ts';
-import { listIn, objectIn } from '../../shared/json.ts';
-import type { LocalClient } from '../clients/machine.ts';
+import type { Environment } from '../../shared/host/settings.ts';
+import { type JsonObject, listIn, objectIn } from '../../shared/json.ts';
+import type { LocalHookClient } from '../clients/machine.ts';
 import { socketOf } from '../clients/servers.ts';
-import { askSwordsman, runSwordsman } from '../swordsman/commands.ts';
-import { type Check, fine, installAdvice, warning } from './check.ts';
+import { workSince } from '../clients/transcripts.ts';
+import { askSwordsman } from '../swordsman/commands.ts';
+import { type Check, fine, installAdvice, problem, warning } from './check.ts';
 import { settingsOf } from './servers.ts';
 
+/** A client may write a call down a little after the hook has seen it. */
+const LAG_MS = 60_000;
+/** A transcript may go on changing long after its last call, with talk alone. */
+const TALK_MS = 60 * 60_000;
+
+/** Sweden's form is 2026-01-31 14:00:00. */
+const timeOf = (at: string | number): string => new Date(at).toLocaleString('sv');
+
+async function callsOf(env: Environment, ...flags: string[]): Promise<JsonObject[] | undefined> {
+  const { calls } = objectIn(await askSwordsman(['calls', ...flags], { env }).catch(() => undefined));
+  return calls ? listIn(calls).map(objectIn) : undefined;
+}
+
+/** `lastSeen` is the time of the client's last call in the account, or 0. */
+async function checkUnseenWork(
+  client: LocalHookClient,
+  env: Environment,
+  lastSeen: number,
+): Promise<Check | undefined> {
+  const { title, hook, hooks, transcripts = [] } = client;
+  // Work from before the hook's settings last changed says nothing about them. A store's files have no true time.
+  const installed = Math.max(fs.lstatSync(hooks).mtimeMs, fs.statSync(hooks).mtimeMs);
+  const work = workSince(transcripts, hook.transcript, Math.max(installed, lastSeen + LAG_MS));
+  if (!work || (!work.isCall && work.at < lastSeen + TALK_MS)) return undefined;
+  // An erased call may no longer say whose it was.
+  const since = new Date(work.at - (work.isCall ? LAG_MS : TALK_MS)).toISOString();
+  if ((await callsOf(env, '--since', since, '--limit', '1000'))?.some((call) => call.client === null)) return undefined;
+
+  const subject = `${title}, unguarded work`;
+  const seen = `we have seen no call from it${lastSeen ? ` since ${timeOf(lastSeen)}` : ''}`;
+  const did = work.isCall ? 'used a tool' : 'worked';
+  const detail = `${title} ${did} at ${timeOf(work.at)}, and ${seen}. Its own record is ${work.file}.`;
+  const fix =
+    `Mend any other fault of its hook, restart ${title} with no flag that turns hooks off, and have it run a command. ` +
+    'If this stays, this version of it does not run the hook.';
+  const check = (work.isCall || lastSeen < installed ? problem : warning)(subject, detail, fix);
+  return { ...check, comesFirst: true };
+}
+
 /** `swordsman` is the client's entry for it, which the hook follows. */
-export async function checkLastCall({ name, title }: LocalClient, swordsman: ServerEntry): Promise<Check[]> {
-  const subject = `${title}, last call`;
-  const command = ['calls', '--client', name, '--limit', '1'];
-  const fix = `Run "swordsman ${command.join(' ')}" in a terminal, as the user who holds the key.`;
+export async function checkLastCall(client: LocalHookClient, swordsman: ServerEntry | undefined): Promise<Check[]> {
+  const subject = `${client.title}, last call`;
+  const flags = ['--client', client.name, '--limit', '1'];
+  const fix = `Run "swordsman calls ${flags.join(' ')}" in a terminal, as the user who holds the key.`;
+  if (!swordsman) return [];
   if (socketOf(swordsman.argv)) return [warning(subject, 'It is behind a socket, and was not looked up.', fix)];
 
   const env = settingsOf(swordsman);
-  const { calls } = objectIn((await runSwordsman(command, { env })).body);
+  const [calls, { policy }] = await Promise.all([callsOf(env, ...flags), askSwordsman(['status'], { env })]);
   if (!calls) return [warning(subject, 'The calls could not be read.', fix)];
-  const { at, seq } = objectIn(listIn(calls)[0]);
-  if (typeof at === 'string') {
-    // Sweden's form is 2026-01-31 14:00:00.
-    const time = new Date(at).toLocaleString('sv');
-    if (seq === null) return [warning(subject, `At ${time} it was denied, because it could not be checked.`, fix)];
-    return [fine(subject, `It was recorded at ${time}.`)];
-  }
-  const { policy } = await askSwordsman(['status'], env);
   // Why the policy cannot be read is the keystore's check to report.
   if (!policy) return [];
-  if (objectIn(policy).recordCalls) {
-    return [fine(subject, 'None yet. If that is still so after the client has used a tool, it does not run the hook.')];
-  }
-  return [warning(subject, 'Calls are not being recorded.', installAdvice({ name }))];
+  if (!objectIn(policy).recordCalls) return [warning(subject, 'Calls are not being recorded.', installAdvice(client))];
+
+  const { at, seq } = objectIn(calls[0]);
+  const unseen = await checkUnseenWork(client, env, typeof at === 'string' ? Date.parse(at) : 0);
+  if (unseen) return [unseen];
+  if (typeof at !== 'string') return [fine(subject, 'None yet, and no transcript shows one since setup.')];
+  if (seq === null) return [warning(subject, `At ${timeOf(at)} it was denied, because it could not be checked.`, fix)];
+  return [fine(subject, `It was recorded at ${timeOf(at)}.`)];
 }

@@ -22,7 +22,7 @@ export const settingsOf = ({ env }: ServerEntry): Record<string, string | undefi
 
 async function isLocked(entry: ServerEntry): Promise<boolean> {
   if (socketOf(entry.argv) || entry.argv.some((word) => word.startsWith('--passphrase-file'))) return false;
-  const { identity } = await askSwordsman(['status'], settingsOf(entry));
+  const { identity } = await askSwordsman(['status'], { env: settingsOf(entry) });
   return isObject(identity) && identity.encrypted === true;
 }
 

@@ -1,9 +1,11 @@
 // Answers that need not be bought twice. Every envoy of one home shares one SQLite file, and each falls back to its
 // own memory on any fault. A file that is not our cache is never written, replaced or removed.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import type Database from 'libsql';
 import { ifPresent, withFile } from '../../shared/host/files.ts';
+import { keepAtMost } from '../../shared/lazy.ts';
 
 export const MAX_ENTRIES = 2000;
 const MAX_IN_MEMORY = 500;
@@ -127,7 +129,7 @@ export async function openCache(folder: string, warn: (message: string) => void,
       memory.delete(id);
       if (onDisk((db) => store(db, id, entry, lifetimeMs))) return;
       memory.set(id, entry);
-      if (memory.size > MAX_IN_MEMORY) memory.delete(memory.keys().next().value as string);
+      keepAtMost(memory, MAX_IN_MEMORY);
     },
   };
 }

@@ -61,7 +61,7 @@ export function loginStatus(): LoginStatus {
 }
 
 /** The key is asked for last, once the options are known to be good. */
-export async function logIn(options: LoginOptions, askKey: (host: string) => Promise<string>): Promise<void> {
+export async function logIn(options: LoginOptions, askKey: (host: string) => Promise<string>): Promise<LoginStatus> {
   const settings: EnvoySettings = {
     version: 1,
     endpoint: options.endpoint?.trim() ?? endpointFromEnvironment(process.env),
@@ -73,6 +73,7 @@ export async function logIn(options: LoginOptions, askKey: (host: string) => Pro
     throw new CodedError('bad_key', 'An API key is 8 to 512 ASCII characters, with no space or quote. Give it alone.');
   }
   writeLogin(readSettings().envoy, { ...settings, key });
+  return loginStatus();
 }
 
 export function logOut(): { ok: true; removed: boolean } {

@@ -3,7 +3,7 @@ import type { Answered } from '../../shared/decisions/envoy-protocol.ts';
 import { failure, TOO_MANY_TOKENS } from '../../shared/decisions/failure.ts';
 import type { CodedError } from '../../shared/errors.ts';
 import { isObject, type JsonObject, parseJson } from '../../shared/json.ts';
-import { redact } from '../../shared/secrets.ts';
+import { redact } from '../../shared/secrets/issuers.ts';
 import { printable } from '../../shared/text.ts';
 
 const KEY_PIECE = 12;

@@ -7,7 +7,9 @@ import { failure } from '../../shared/decisions/failure.ts';
 import { checkLabelCounts, type Questions } from '../../shared/decisions/questions.ts';
 import type { WirePayload } from '../../shared/decisions/request.ts';
 import { secretIn } from '../../shared/decisions/secrets.ts';
+import { CodedError } from '../../shared/errors.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
+import { readSettings } from '../../shared/host/settings.ts';
 import { isObject, type JsonObject, tryJson } from '../../shared/json.ts';
 import { MIB, tooLarge } from '../../shared/limits.ts';
 import { type Cache, openCache } from './cache.ts';
@@ -56,7 +58,9 @@ function isClear(answers: unknown, questions: Questions): answers is JsonObject 
   );
 }
 
-export function serve(folder: string): void {
+export function serve(): void {
+  if (!process.send) throw new CodedError('bad_usage', 'The Mage starts the envoy when it needs it. Just log in.');
+  const folder = readSettings().envoy;
   const tell = (message: FromEnvoy): void => void process.send?.(message);
   const calls: number[] = [];
   let opening: Promise<Cache> | undefined;

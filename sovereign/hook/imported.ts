@@ -4,6 +4,7 @@ import { readConfig } from '../clients/configs.ts';
 import { hooksIn } from '../clients/hooks.ts';
 import { thisMachine } from '../clients/machine.ts';
 import { whyHookIsOff } from '../clients/switches.ts';
+import { boundedFolder } from './folder.ts';
 
 /** Whether the client's own hook gets the same event. In any doubt it is false, and the event is handled twice. */
 export async function runsOwnHook({ files, hook: { settings } }: HookClient, folder: string): Promise<boolean> {
@@ -14,7 +15,7 @@ export async function runsOwnHook({ files, hook: { settings } }: HookClient, fol
     for (const { name, matcher } of settings.events) {
       const handler = installed.find((hook) => hook.event === name && hook.matcher === matcher)?.handler;
       if (!handler || settings.faultInHandler?.(handler)) return false;
-      if (await whyHookIsOff({ settings, hooks, others }, handler, folder)) return false;
+      if (await whyHookIsOff({ settings, hooks, others }, handler, boundedFolder(folder))) return false;
     }
     return true;
   } catch {

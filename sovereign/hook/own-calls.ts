@@ -10,6 +10,7 @@ import { readConfig } from '../clients/configs.ts';
 import { thisMachine } from '../clients/machine.ts';
 import { namesOfNode } from '../clients/node.ts';
 import { isSafeFromProject, SERVERS, type ServerName, startsThisCopy } from '../clients/servers.ts';
+import { boundedFolder } from './folder.ts';
 
 function launches(line: string, server: ServerName): boolean {
   return namesOfNode().some((node) => `${line} `.startsWith(`${node} ${commandPath(server)} `));
@@ -22,7 +23,7 @@ function withParents(folder: string): string[] {
 function projectFolders(workingDir: string): Set<string> {
   // The agent can leave the project's folder, and its servers stay.
   const starts = [
-    workingDir,
+    boundedFolder(workingDir),
     ...HOOK_CLIENTS.flatMap(({ hook }) => (hook.projectVariable && process.env[hook.projectVariable]) || []),
   ];
   return new Set(starts.flatMap((start) => withParents(path.resolve(start))));
@@ -76,7 +77,8 @@ export async function isOwnCall({ mcp, call }: HookEvent, client: Client): Promi
   );
   if (!server) return false;
   try {
-    const loaded = await serversFor(client, call.working_dir ?? '.');
+    const sources = client.hostedBy ? [client, client.hostedBy] : [client];
+    const loaded = (await Promise.all(sources.map((source) => serversFor(source, call.working_dir ?? '.')))).flat();
     // A server that no config has came from a flag or a plugin, and may be anything.
     if (!reachedBy && !loaded.some(({ name, ours }) => ours === server && name === (named ?? name))) return false;
     // If the client does not say which server it is, it may be any of them.

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import path from 'node:path';
 import type { Readable, Writable } from 'node:stream';
+import type { ToolCall } from '../../shared/call.ts';
 import type { Origin } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
@@ -12,8 +13,9 @@ import { checkDepth, MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
 import { idAtEdges, splitLines } from '../../shared/mcp/lines.ts';
 import { META } from '../../shared/mcp/revision.ts';
 import { bytesToText } from '../../shared/text.ts';
+import { denialOf } from '../hook/reasons.ts';
+import { type Agent, beforeCall } from '../hook/steps.ts';
 import { createRequests } from '../requests.ts';
-import { type Call, denialOf, type Judge } from '../swordsman/judge.ts';
 import { createCatalogue } from './catalogue.ts';
 import { answersIn, asLine, flawIn, isCall, isLossy, needsVerdict } from './messages.ts';
 import type { ProxySession } from './session.ts';
@@ -32,7 +34,7 @@ export interface End {
 export interface Relay {
   client: End;
   server: End;
-  judge: Judge;
+  agent: Agent;
   session: ProxySession;
   /** The folder of this server's pins. */
   pins: string;
@@ -67,7 +69,7 @@ function stoppedReply(request: JsonObject, error: CodedError): JsonObject {
 }
 
 /** Resolves when the client's input has ended and all of it has been dealt with. */
-export async function relay({ client, server, judge, session, pins, workingDir }: Relay): Promise<void> {
+export async function relay({ client, server, agent, session, pins, workingDir }: Relay): Promise<void> {
   const requests = createRequests((line) => server.to.write(line), `sovereign-proxy-${randomUUID()}-`);
   const catalogue = createCatalogue(pins, requests, announceChange);
   /** Undefined until the client speaks MCP 2026-07-28. Then, its subscriptions to changes of the tools. */
@@ -76,6 +78,9 @@ export async function relay({ client, server, judge, session, pins, workingDir }
   let lastTimeOut: { at: number; error: CodedError } | undefined;
   let queue = Promise.resolve();
   let queuedBytes = 0;
+  /** The server's messages that wait for a result to be recorded. They keep their order. */
+  let held = Promise.resolve();
+  let heldBytes = 0;
 
   function tell({ to }: End, message: object): void {
     to.write(`${JSON.stringify(message)}\n`);
@@ -85,7 +90,7 @@ export async function relay({ client, server, judge, session, pins, workingDir }
   function pace(): void {
     const clientIsFull = client.to.writableNeedDrain;
     client.from[clientIsFull || queuedBytes + server.to.writableLength > 2 * MAX_BYTES ? 'pause' : 'resume']();
-    server.from[clientIsFull ? 'pause' : 'resume']();
+    server.from[clientIsFull || heldBytes > 2 * MAX_BYTES ? 'pause' : 'resume']();
   }
 
   function announceChange(): void {
@@ -103,13 +108,15 @@ export async function relay({ client, server, judge, session, pins, workingDir }
     if (method === 'notifications/cancelled') subscriptions?.delete(requestId);
   }
 
-  async function insistOnAllowed(call: Call): Promise<Origin> {
+  async function insistOnAllowed(given: ToolCall): Promise<Origin> {
     const origin = session.nextOrigin();
-    const occasion = { origin, canAsk: false, server: path.basename(pins) };
-    const judgement = await judge.judge({ ...call, working_dir: workingDir }, occasion);
-    if (judgement.verdict === 'allowed') return origin;
+    const call = { ...given, working_dir: workingDir };
+    const judgement = await beforeCall(agent, { call, origin, canAsk: false, server: path.basename(pins) });
+    if (judgement.decision === 'allow') return origin;
     const rules = judgement.findings.map(({ rule }) => rule);
-    throw new CodedError(judgement.approval ? 'approval_required' : 'call_denied', denialOf(judgement), { rules });
+    throw new CodedError(judgement.decision === 'ask' ? 'approval_required' : 'call_denied', denialOf(judgement), {
+      rules,
+    });
   }
 
   async function check(request: JsonObject): Promise<void> {
@@ -193,6 +200,18 @@ export async function relay({ client, server, judge, session, pins, workingDir }
     }
   }
 
+  /** A result is remembered before the agent sees it, since its next call may go through another proxy. */
+  function pass(line: string, recording: Promise<void>[]): void {
+    if (heldBytes === 0 && recording.length === 0) return void client.to.write(line);
+    heldBytes += line.length;
+    held = Promise.all([held, ...recording]).then(() => {
+      client.to.write(line);
+      heldBytes -= line.length;
+      pace();
+    });
+    session.hold(held);
+  }
+
   function fromServer(bytes: Buffer): void {
     const text = bytesToText(bytes);
     const message = tryJson(text);
@@ -203,8 +222,11 @@ export async function relay({ client, server, judge, session, pins, workingDir }
       const given = [message].flat();
       const shown = given.map(reviewed);
       const isSame = shown.every((item, index) => item === given[index]) && !isLossy(text, message);
-      client.to.write(asLine(isSame ? text : JSON.stringify(Array.isArray(message) ? shown : shown[0])));
-      for (const item of given) session.heard(item);
+      const line = asLine(isSame ? text : JSON.stringify(Array.isArray(message) ? shown : shown[0]));
+      pass(
+        line,
+        given.flatMap((item) => session.heard(item) ?? []),
+      );
     }
   }
 

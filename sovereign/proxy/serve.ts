@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import { readSettings } from '../../shared/host/settings.ts';
-import { createJudge, PATIENCE_MS } from '../swordsman/judge.ts';
+import { linkTo, PATIENCE_MS } from '../swordsman/link.ts';
 import { startChild } from './child.ts';
 import { folderFor } from './pins.ts';
 import { relay } from './relay.ts';
@@ -13,8 +13,8 @@ const GRACE_MS = 2000;
 /** Stands between this process's client and the server until either ends. Returns the exit code. */
 export async function serveProxy(command: string[], socket: string | undefined): Promise<number> {
   const { home, pins } = readSettings();
-  const judge = createJudge('proxy', CLIENT_NAMES.proxy, { socket, home });
-  const session = proxySession(judge, CLIENT_NAMES.proxy, home);
+  const agent = { client: CLIENT_NAMES.proxy, swordsman: linkTo({ socket, home }, CLIENT_NAMES.proxy) };
+  const session = proxySession(agent, command);
   const child = await startChild(command);
   let stopped = false;
   function stop(): void {
@@ -31,7 +31,7 @@ export async function serveProxy(command: string[], socket: string | undefined):
   relay({
     client: { from: process.stdin, to: process.stdout },
     server: { from: child.output, to: child.input },
-    judge,
+    agent,
     session,
     pins: folderFor(pins, command),
     // Desktop clients start servers at the root, which says nothing of where a relative path leads.
@@ -43,7 +43,7 @@ export async function serveProxy(command: string[], socket: string | undefined):
 
   const code = await child.ended;
   await session.end();
-  judge.close();
+  agent.swordsman.close();
   await new Promise((resolve) => process.stdout.write('', resolve));
   return stopped ? 0 : code;
 }

@@ -1,11 +1,15 @@
-// One run of the proxy is one session of the account. It is told how each call ended, and no reply waits for that.
+// One run of the proxy is one session of the account. It is told how each call ended.
+
 import { randomUUID } from 'node:crypto';
-import type { Notice, Origin, Outcome, ToolCall } from '../../shared/clients/client.ts';
+import fs from 'node:fs';
+import type { ToolCall } from '../../shared/call.ts';
+import type { Notice, Origin, Outcome } from '../../shared/clients/client.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { note } from '../../shared/host/terminal.ts';
 import { noteUnchecked } from '../../shared/host/unchecked.ts';
 import { isObject, type JsonObject, objectIn } from '../../shared/json.ts';
-import type { Judge } from '../swordsman/judge.ts';
+import { keepAtMost } from '../../shared/lazy.ts';
+import { type Agent, afterCall, onSession } from '../hook/steps.ts';
 
 /** A server may never answer a call that was cancelled, so the oldest are let go. */
 const MOST_UNANSWERED = 1000;
@@ -15,8 +19,10 @@ export interface ProxySession {
   nextOrigin(): Origin;
   /** The request with this id goes to the server. */
   forwarded(id: unknown, call: ToolCall, origin: Origin): void;
-  /** Takes any message from the server. */
-  heard(message: unknown): void;
+  /** Takes any message from the server. If it is a call's result, returns the work of recording it. */
+  heard(message: unknown): Promise<void> | undefined;
+  /** The session must not end before this does. */
+  hold(work: Promise<void>): void;
   /** A call was denied for want of a verdict. */
   unchecked(tool: string, error: { code: string; message: string }): void;
   /** Resolves once all that is known has been recorded, or has failed to be. */
@@ -30,37 +36,58 @@ function outcomeOf({ result, error }: JsonObject): Outcome {
   return resultType === 'complete' && task == null ? 'succeeded' : 'ran';
 }
 
-export function proxySession(judge: Judge, client: string, home: string): ProxySession {
+/** What the owner would call a server: `wiki-mcp` for `npx -y @acme/wiki-mcp@2`. The server's own word could be a lie. */
+function nameOf(command: string[]): string {
+  const names = command.map((word) => word.split(/[\\/]/).at(-1) ?? '');
+  const isLauncher = (name: string): boolean =>
+    /^(-.*|(node|npx|bunx?|deno|uvx?|python[\d.]*|pipx|pnpm|dlx|run|docker)(\.exe|\.cmd)?)$/i.test(name);
+  return (names.find((name) => !isLauncher(name)) ?? 'unnamed').replace(/[@:].*/, '').slice(0, 100);
+}
+
+/** The process that started us. Numbers are used again, so where the system says when it started, that is added. */
+function clientProcess(): string {
+  try {
+    return `${process.ppid} ${fs.readFileSync(`/proc/${process.ppid}/stat`, 'utf8').split(') ').at(-1)?.split(' ')[19]}`;
+  } catch {
+    return String(process.ppid);
+  }
+}
+
+export function proxySession(agent: Agent, command: string[]): ProxySession {
+  const { client, swordsman } = agent;
   const session = randomUUID();
+  const shared = { agent: clientProcess(), server: nameOf(command) };
   const unanswered = new Map<string, { call: ToolCall; origin: Origin; sentAt: number }>();
   const recording = new Set<Promise<void>>();
+  let held: Promise<void> | undefined;
   let [calls, hasVerdict] = [0, false];
 
-  function record(notice: Notice): void {
-    const done: Promise<void> = judge
-      .tell(notice)
+  function record(outcome: Notice & { type: 'outcome' }): Promise<void> {
+    const done: Promise<void> = afterCall(agent, outcome)
+      .then(() => {})
       .catch((error) => note(`sovereign proxy: An outcome was not recorded. ${asCodedError(error).message}`))
       .finally(() => recording.delete(done));
     recording.add(done);
+    return done;
   }
 
   return {
-    nextOrigin: () => ({ session, callId: String(++calls) }),
+    nextOrigin: () => ({ ...shared, session, callId: String(++calls) }),
     forwarded(id, call, origin) {
       hasVerdict = true;
       if (typeof id === 'object') return;
       unanswered.set(String(id), { call, origin, sentAt: performance.now() });
-      if (unanswered.size > MOST_UNANSWERED) unanswered.delete(unanswered.keys().next().value as string);
+      keepAtMost(unanswered, MOST_UNANSWERED);
     },
     heard(message) {
-      if (!isObject(message) || 'method' in message || typeof message.id === 'object') return;
+      if (!isObject(message) || 'method' in message || typeof message.id === 'object') return undefined;
       const id = String(message.id);
       const sent = unanswered.get(id);
-      if (!sent) return;
+      if (!sent) return undefined;
       unanswered.delete(id);
       const { call, origin, sentAt } = sent;
       const durationMs = Math.round(performance.now() - sentAt);
-      record({
+      return record({
         type: 'outcome',
         origin,
         call,
@@ -69,10 +96,13 @@ export function proxySession(judge: Judge, client: string, home: string): ProxyS
         result: message.error ?? message.result,
       });
     },
-    unchecked: (tool, error) => noteUnchecked(home, { client, tool, session }, error),
+    hold(work) {
+      held = work;
+    },
+    unchecked: (tool, error) => noteUnchecked(swordsman.place.home, { client, tool, session }, error),
     async end() {
-      await Promise.all(recording);
-      if (hasVerdict) await judge.tell({ type: 'end', origin: { session } }).catch(() => {});
+      await Promise.all([...recording, held]);
+      if (hasVerdict) await onSession(agent, { type: 'end', origin: { session } }).catch(() => {});
     },
   };
 }

@@ -4,8 +4,11 @@ import path from 'node:path';
 import { digestOf } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { packagePath, type Settings } from '../../shared/host/settings.ts';
-import type { LocalClient } from '../clients/machine.ts';
-import { boundSockets, credentialsIn, entriesOf, showPrograms, showSystemAndHome } from './home.ts';
+import { type LocalClient, localClients } from '../clients/machine.ts';
+import { stableNode } from '../clients/node.ts';
+import { credentialsIn, entriesOf, settingsWithSecrets, showPrograms, showSystemAndHome } from './home.ts';
+import { type Guarded, gitFolderOf, guardedIn } from './project.ts';
+import type { Sandbox } from './sandbox.ts';
 import {
   type Access,
   accessAt,
@@ -14,11 +17,10 @@ import {
   foldersUpTo,
   isLink,
   isShown,
-  type Mounts,
   placeOf,
   realPath,
-} from './mounts.ts';
-import { type Guarded, gitFolderOf, guardedIn } from './project.ts';
+  type View,
+} from './view.ts';
 
 /** What the owner adds, by flag or in a project's policy that they trust. Paths are absolute. */
 export interface Grants {
@@ -27,6 +29,7 @@ export interface Grants {
 }
 
 export interface ProfileRequest {
+  platform: string;
   home: string;
   project: string;
   /** Where the command starts: the project, or a folder in it. */
@@ -40,9 +43,13 @@ export interface ProfileRequest {
 }
 
 export interface Profile {
-  mounts: Mounts;
+  view: View;
   /** In a writable area, what must stay as it is. */
   guarded: Guarded[];
+  /** The settings that are hidden for what they hold, and not for their names. */
+  withSecrets: string[];
+  /** The variables besides TMPDIR that tell the client where to keep temporary files. */
+  temporaryVariables: string[];
 }
 
 /** In a client's own folder, what it loads and runs or obeys at its next start. */
@@ -59,12 +66,17 @@ function guardedOf({ folder, config, hooks, plugin, settings = [], protectedPath
   ];
 }
 
+/** Hiding one of these would turn the hook off. A command that is no client of ours may start any of them. */
+function filesOfHooks(client: LocalClient | undefined): string[] {
+  return client ? [client.folder, client.hooks ?? client.folder] : localClients().flatMap(({ hooks }) => hooks ?? []);
+}
+
 /** An installed copy loads libraries from beside it. */
 function installation(): string {
   return /^.*?\/node_modules(?=\/)/.exec(packagePath())?.[0] ?? packagePath();
 }
 
-function grant(mounts: Mounts, grants: Grants, { privateFolders }: Settings): void {
+function grant(view: View, grants: Grants, { privateFolders }: Settings): void {
   for (const access of ['read', 'write'] as const) {
     for (const file of grants[access]) {
       const real = realPath(file);
@@ -76,93 +88,101 @@ function grant(mounts: Mounts, grants: Grants, { privateFolders }: Settings): vo
           `${file} is in the keystore or another private folder, which is never shared.`,
         );
       }
-      allow(mounts, access, file);
+      allow(view, access, file);
     }
   }
 }
 
 /** Keeps a path as it is: shown if it was not, and never writable. */
-function showReadOnly(mounts: Mounts, file: string): void {
+function showReadOnly(view: View, file: string): void {
   const real = realPath(file);
-  if (real && accessAt(mounts, real) !== 'read') allow(mounts, 'read', file);
+  if (real && accessAt(view, real) !== 'read') allow(view, 'read', file);
 }
 
 /** A stranger or an earlier sandbox may have made any link in a project, so none that leads out of it is followed. */
 const leavesProject = (project: string, file: string): boolean =>
   foldersUpTo('/', file).some((at) => contains(project, placeOf(at))) && !contains(project, realPath(file) ?? project);
 
-function keepAdditionsPrivate(mounts: Mounts, folder: string, project: string): void {
+function keepAdditionsPrivate(view: View, folder: string, project: string): void {
   if (leavesProject(project, folder)) return;
-  mounts.rules.set(realPath(folder) ?? placeOf(folder), 'private');
-  for (const file of entriesOf(folder)) if (!leavesProject(project, file)) allow(mounts, 'read', file);
+  view.rules.set(realPath(folder) ?? placeOf(folder), 'private');
+  for (const file of entriesOf(folder)) if (!leavesProject(project, file)) allow(view, 'read', file);
 }
 
 /** A link cannot be mounted over, and a folder put in its place would replace all that is guarded beyond it. */
-function linksAbove(guarded: Guarded[], mounts: Mounts): Guarded[] {
+function linksAbove(guarded: Guarded[], view: View): Guarded[] {
   return [...new Set(guarded.flatMap((one) => foldersUpTo('/', path.dirname(one.path))))]
     .map(placeOf)
-    .filter((place) => accessAt(mounts, place) === 'write' && isLink(place))
+    .filter((place) => accessAt(view, place) === 'write' && isLink(place))
     .map((place) => ({ path: place, isFolder: false }));
 }
 
-function hideOurSecrets(mounts: Mounts, { privateFolders, exports, publicStore }: Settings): void {
+function hideOurSecrets(view: View, { privateFolders, exports, publicStore }: Settings): void {
   // The Swordsman outside writes these, and nothing inside needs to.
-  for (const folder of [exports, publicStore]) allow(mounts, 'read', folder);
+  for (const folder of [exports, publicStore]) allow(view, 'read', folder);
   for (const folder of privateFolders.flatMap((folder) => realPath(folder) ?? [])) {
-    for (const file of mounts.rules.keys()) if (contains(folder, file)) mounts.rules.delete(file);
-    allow(mounts, 'hidden', folder);
+    for (const file of view.rules.keys()) if (contains(folder, file)) view.rules.delete(file);
+    allow(view, 'hidden', folder);
   }
 }
 
-export function profileFor({ home, project, folder, settings, client, programs, grants }: ProfileRequest): Profile {
-  const mounts: Mounts = { rules: new Map(), links: new Map() };
+export function profileFor(request: ProfileRequest): Profile {
+  const { platform, home, project, folder, settings, client, programs, grants } = request;
+  const view: View = { rules: new Map(), links: new Map() };
   const state = client?.state ?? [];
-  showSystemAndHome(mounts, home);
-  for (const bin of programs) if (!leavesProject(project, path.resolve(bin))) showPrograms(mounts, bin, home);
-  for (const own of [project, gitFolderOf(project) ?? project, ...state]) allow(mounts, 'write', own);
+  showSystemAndHome(view, home, platform);
+  for (const bin of programs) if (!leavesProject(project, path.resolve(bin))) showPrograms(view, bin, home);
+  for (const own of [project, gitFolderOf(project) ?? project, ...state]) allow(view, 'write', own);
   for (const file of credentialsIn(home)) {
-    if (!state.some((own) => contains(own, file))) allow(mounts, 'hidden', file);
+    if (!state.some((own) => contains(own, file))) allow(view, 'hidden', file);
   }
-  // Claude Code rewrites its list of servers at every start, and that lies loose in the home.
-  if (client && path.dirname(client.config) === home) allow(mounts, 'copy', client.config);
-  grant(mounts, grants, settings);
+  // A client may rewrite its list of servers at every start, so one that lies loose in the home is copied.
+  if (client && path.dirname(client.config) === home) allow(view, 'copy', client.config);
+  const needed = [...grants.read, ...grants.write, ...filesOfHooks(client)];
+  const withSecrets = settingsWithSecrets(view, home).filter((file) => !needed.some((kept) => contains(kept, file)));
+  for (const file of withSecrets) allow(view, 'hidden', file);
+  grant(view, grants, settings);
 
   const granted = (file: string): boolean => grants.write.some((shared) => realPath(shared) === placeOf(file));
   const named = [...guardedIn(project, folder), ...(client ? guardedOf(client) : [])];
   const guarded = named
     .map((one) => ({ ...one, path: placeOf(one.path) }))
-    .filter((one) => accessAt(mounts, one.path) === 'write' && !granted(one.path));
+    .filter((one) => accessAt(view, one.path) === 'write' && !granted(one.path));
   for (const { path: file } of guarded) {
-    if (!leavesProject(project, file) || isShown(mounts, realPath(file) ?? file)) showReadOnly(mounts, file);
+    if (!leavesProject(project, file) || isShown(view, realPath(file) ?? file)) showReadOnly(view, file);
   }
-  allow(mounts, 'private', settings.home);
-  for (const file of [installation(), process.execPath, settings.bake]) showReadOnly(mounts, file);
-  // OpenCode insists on adding files to its folders of settings and plugins, which are not its state.
-  if (client && !state.includes(client.folder)) {
-    for (const own of [client.folder, path.join(project, `.${client.name}`)])
-      keepAdditionsPrivate(mounts, own, project);
+  allow(view, 'private', settings.home);
+  for (const file of [installation(), process.execPath, settings.bake]) showReadOnly(view, file);
+  // Setup may have named Node by a version manager's link, which lies in the hidden home.
+  if (stableNode() !== process.execPath) allow(view, 'read', stableNode());
+  if (client?.addsFilesTo) {
+    for (const own of [client.folder, path.join(project, client.addsFilesTo)]) keepAdditionsPrivate(view, own, project);
   }
-  hideOurSecrets(mounts, settings);
-  return { mounts, guarded: [...guarded, ...linksAbove(named, mounts)] };
-}
-
-/** Sockets come and go, so they are hidden at the last moment, and are no part of a profile's hash. */
-export function hideSockets({ mounts }: Profile): void {
-  for (const socket of boundSockets()) {
-    if (!mounts.rules.has(socket) && isShown(mounts, socket)) allow(mounts, 'hidden', socket);
-  }
+  hideOurSecrets(view, settings);
+  const temporaryVariables = client?.temporaryVariable ? [client.temporaryVariable] : [];
+  return { view, guarded: [...guarded, ...linksAbove(named, view)], withSecrets, temporaryVariables };
 }
 
 export interface ProfileDescription {
   format: 'sovereign-suite.profile/1';
   paths: Record<string, Access>;
   /** Whether the kernel keeps the host's abstract sockets out of reach. */
-  abstractSockets: 'closed' | 'open';
+  abstractSockets: Sandbox['abstractSockets'];
+  /** Left out for bubblewrap. Seatbelt enforces `private` and `copy` otherwise, so its profiles get other hashes. */
+  enforcedBy?: 'Seatbelt';
 }
 
-export function describe({ mounts }: Profile, scoped: boolean): { profile: ProfileDescription; hash: string } {
-  const paths = Object.fromEntries([...mounts.rules].sort(([a], [b]) => (a < b ? -1 : 1)));
-  const profile = { format: 'sovereign-suite.profile/1', paths, abstractSockets: scoped ? 'closed' : 'open' } as const;
+export function describe(
+  { view }: Profile,
+  { name, abstractSockets }: Sandbox,
+): { profile: ProfileDescription; hash: string } {
+  const paths = Object.fromEntries([...view.rules].sort(([a], [b]) => (a < b ? -1 : 1)));
+  const profile = {
+    format: 'sovereign-suite.profile/1',
+    paths,
+    abstractSockets,
+    ...(name === 'Seatbelt' && { enforcedBy: name }),
+  } as const;
   return { profile, hash: digestOf(profile) };
 }
 

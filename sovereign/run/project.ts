@@ -7,8 +7,7 @@ import { CLIENTS } from '../../shared/clients/index.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { projectOf } from '../../shared/host/project.ts';
 import { TEAM_POLICY_FILE } from '../../shared/team-policy.ts';
-import { contains, foldersUpTo, realPath } from './mounts.ts';
-import { SYSTEM_PROGRAMS } from './sandbox.ts';
+import { contains, foldersUpTo, realPath, SYSTEM_PROGRAMS } from './view.ts';
 
 /** A path that nothing inside may change, or make if it is not there. */
 export interface Guarded {
@@ -20,8 +19,9 @@ export interface Guarded {
 export function projectFor(folder: string, home: string): string {
   const isTooWide = (candidate: string): boolean =>
     [home, '/tmp', '/usr', '/etc'].some((wide) => contains(candidate, realPath(wide) ?? wide));
-  const project = [projectOf(folder), folder].find((candidate) => !isTooWide(candidate));
-  if (project && !path.relative(home, project).match(/^\.(config|local|local\/(bin|share))$/)) return project;
+  const project = [projectOf(folder).root, folder].find((candidate) => !isTooWide(candidate));
+  if (project && !path.relative(home, project).match(/^(\.config|\.local(\/(bin|share))?|Library(\/[^/]+)?)$/))
+    return project;
   throw new CodedError(
     'bad_project',
     `${folder} cannot be the project: it is your home folder, or holds your settings or the system's. Change to a project's own folder.`,
@@ -120,4 +120,14 @@ export function guardedIn(project: string, folder: string): Guarded[] {
     ...git,
     ...pointer,
   ];
+}
+
+/** Returns a test of whether a sandbox in this project guards a file, in whichever of its folders it was started. */
+export function guardedTest(project: string): (file: string) => boolean {
+  const atTop = guardedIn(project, project).flatMap((one) => [one.path, realPath(one.path) ?? one.path]);
+  return (file) => {
+    const nearer = foldersUpTo(project, path.dirname(file)).flatMap(clientSettingsIn);
+    // Some disks ignore letter case.
+    return [...atTop, ...nearer.map((one) => one.path)].some((one) => contains(one.toLowerCase(), file.toLowerCase()));
+  };
 }

@@ -5,39 +5,47 @@ import path from 'node:path';
 import { digest } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath, type Environment, readSettings, type Settings } from '../../shared/host/settings.ts';
-import { socketFor } from '../../shared/host/socket.ts';
 import { readTeamPolicy } from '../../shared/host/team-policy.ts';
 import { objectIn } from '../../shared/json.ts';
-import { quoted } from '../../shared/text.ts';
+import { quoted, someLines } from '../../shared/text.ts';
+import { readConfig } from '../clients/configs.ts';
 import { type LocalClient, localClients } from '../clients/machine.ts';
 import { CARRIED, passphraseFileOf, toolsetsOf } from '../clients/servers.ts';
+import { askSwordsman } from '../swordsman/commands.ts';
+import { serveSandbox } from '../swordsman/confined.ts';
+import { locate } from '../swordsman/locate.ts';
+import { startPush } from '../witness/background.ts';
+import { sandboxFor } from './choose.ts';
 import { swordsmenOf, swordsmenOfOthers, withEveryKeystore } from './entries.ts';
-import { abstractSocketGuard } from './kernel.ts';
-import { allow, contains, realPath } from './mounts.ts';
-import { startOutside } from './outside.ts';
 import {
   describe,
   type Grants,
-  hideSockets,
   makeSharedFolders,
   type Profile,
   type ProfileDescription,
   profileFor,
 } from './profile.ts';
 import { projectFor } from './project.ts';
-import { findBubblewrap, runInside } from './sandbox.ts';
+import { proveSandbox } from './proof.ts';
+import type { Sandbox } from './sandbox.ts';
+import { chooseVariables, noticeOfWithheld, type Variables } from './variables.ts';
+import { allow, contains, realPath } from './view.ts';
 import { watchGuarded } from './watch.ts';
 
 export interface RunOptions extends Partial<Grants> {
   /** Whose state to make writable. Default: the client that the command names, if any. */
   client?: string;
   sshAgent?: boolean;
+  /** The names of more variables to pass on. */
+  env?: string[];
   passphraseFile?: string;
 }
 
 export interface Plan {
   command: string[];
-  bubblewrap: string;
+  sandbox: Sandbox;
+  /** Where the command starts. */
+  folder: string;
   profile: Profile;
   description: ProfileDescription;
   hash: string;
@@ -45,16 +53,11 @@ export interface Plan {
   /** For the Swordsman outside. */
   swordsman: { flags: string[]; env: Environment };
   /** For the command inside. */
-  env: Environment;
+  variables: Variables;
   notices: string[];
 }
 
-/** They lead to sockets that are not there inside, or hold the envoy's key. */
-const WITHHELD =
-  /^(SSH_AUTH_SOCK|SSH_AGENT_PID|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR|(WAYLAND_)?DISPLAY|TYPESAFE_API_KEY|TMPDIR)$/;
-
-const OPEN_SOCKETS =
-  "This machine cannot close abstract sockets, such as X11's, to the sandbox. That needs Linux 6.12 with Landlock, and Perl.";
+const LOOK_FOR_PUSH_MS = 60_000;
 
 const searchPath = (): string[] => (process.env.PATH ?? '').split(path.delimiter).filter(Boolean);
 
@@ -67,16 +70,17 @@ function findProgram(name: string): string {
 
 function clientFor(program: string, named: string | undefined): LocalClient | undefined {
   const clients = localClients().filter(({ state }) => state);
-  // Claude Code's command is "claude", and each other's is its name.
-  const client = clients.find(({ name }) =>
-    named === undefined ? name.split('-')[0] === path.basename(program) : name === named,
+  const client = clients.find((known) =>
+    named === undefined ? known.program === path.basename(program) : known.name === named,
   );
   if (client || named === undefined) return client;
   throw new CodedError('bad_usage', `--client must be one of ${clients.map(({ name }) => name).join(', ')}.`);
 }
 
+const seedOf = ({ keystore }: Settings): string => path.join(keystore, 'identity.json');
+
 function noKey({ home }: Settings): CodedError {
-  const socket = socketFor(home);
+  const socket = locate({ home }).keyElsewhere;
   const why = socket
     ? `There is no key here to protect: it is with the Swordsman on ${socket}. Start the client as usual.`
     : `There is no key to protect in ${home}. Run "sovereign setup", or set AGENTPRIVACY_HOME.`;
@@ -87,11 +91,10 @@ function noKey({ home }: Settings): CodedError {
 async function projectsWish(project: string, env: Environment, notices: string[]): Promise<RunOptions> {
   const text = readTeamPolicy(project);
   if (text === undefined) return {};
-  // The client waits for us, and most projects have no such file, so these are loaded late.
+  // The client waits for us, and most projects have no such file, so its parser is loaded late.
   const wish = (await import('../../guard/permissions/team.ts')).parseTeamPolicy(text).run;
   if (!wish) return {};
-  const { askSwordsman } = await import('../swordsman/commands.ts');
-  const { trust, hash } = objectIn((await askSwordsman(['policy', '--project', project], env)).team);
+  const { trust, hash } = objectIn((await askSwordsman(['policy', '--project', project], { env })).team);
   if (trust !== 'trusted' || hash !== digest(text)) {
     notices.push(
       'The project\'s policy file asks for a wider sandbox. That waits until you run "swordsman policy trust".',
@@ -100,7 +103,7 @@ async function projectsWish(project: string, env: Environment, notices: string[]
   }
   const resolved = (files: string[] = []): string[] =>
     files.map((file) => (file.startsWith('~') ? file : path.resolve(project, file)));
-  return { read: resolved(wish.read), write: resolved(wish.write), sshAgent: wish.ssh_agent };
+  return { read: resolved(wish.read), write: resolved(wish.write), sshAgent: wish.ssh_agent, env: wish.env ?? [] };
 }
 
 /** The agent's socket, and what ssh needs beside it. The private keys stay hidden. */
@@ -110,18 +113,24 @@ function sshAgentFiles(home: string): string[] {
   return [socket, ...['config', 'known_hosts'].map((name) => path.join(home, '.ssh', name)).filter(fs.existsSync)];
 }
 
+/** What the command might miss inside, and how to give it that. */
+export function keptBack({ variables, profile: { withSecrets } }: Plan): string[] {
+  const hidden = `These seem to hold a secret, and are hidden: ${someLines(withSecrets, 6).join(', ')}. --read PATH shows one.`;
+  return [...noticeOfWithheld(variables), ...(withSecrets.length > 0 ? [hidden] : [])];
+}
+
 export async function planRun(
   [name = '', ...args]: string[],
   options: RunOptions,
   folder = process.cwd(),
   shell: Environment = process.env,
+  sandbox = sandboxFor(process.platform),
 ): Promise<Plan> {
-  const bubblewrap = findBubblewrap();
   const home = realPath(os.homedir()) ?? os.homedir();
   const project = projectFor(folder, home);
   const program = findProgram(name);
   const client = clientFor(program, options.client);
-  const notices: string[] = [];
+  const notices = [...sandbox.notices];
   const own = client ? await swordsmenOf(client) : [];
   const swordsmen = [...own, ...(await swordsmenOfOthers(client, notices))];
   // Inside, this entry becomes a relay, so what it asks for must be given to the Swordsman outside.
@@ -138,7 +147,7 @@ export async function planRun(
       `${settings.home} holds the keystore, so it cannot hold the project or your home too. Move one.`,
     );
   }
-  if (!fs.existsSync(settings.keystore)) throw noKey(settings);
+  if (!fs.existsSync(seedOf(settings))) throw noKey(settings);
 
   const wish = await projectsWish(project, env, notices);
   const sshAgent = options.sshAgent || wish.sshAgent;
@@ -150,11 +159,20 @@ export async function planRun(
     ...[program, realPath(program) ?? program, process.execPath].map((file) => path.dirname(file)),
   ];
   makeSharedFolders(settings, client);
-  const profile = profileFor({ home: os.homedir(), project, folder, settings, client, programs, grants });
+  const profile = profileFor({
+    platform: process.platform,
+    home: os.homedir(),
+    project,
+    folder,
+    settings,
+    client,
+    programs,
+    grants,
+  });
 
   const passphraseFile = options.passphraseFile ?? (entry && passphraseFileOf(entry.argv));
   for (const file of [passphraseFile, ...swordsmen.map(({ argv }) => passphraseFileOf(argv))]) {
-    if (file) allow(profile.mounts, 'hidden', absolutePath(file));
+    if (file) allow(profile.view, 'hidden', absolutePath(file));
   }
   const toolsets = entry && toolsetsOf(entry.argv);
   const flags = [
@@ -163,50 +181,52 @@ export async function planRun(
     ...(toolsets ? ['--toolsets', [...new Set([...toolsets, 'guard'])].join(',')] : []),
   ];
 
-  const launcher = abstractSocketGuard();
-  if (!launcher) notices.push(OPEN_SOCKETS);
-  const { profile: description, hash } = describe(profile, launcher !== undefined);
-  const kept = Object.entries(env).filter(([name]) => !WITHHELD.test(name) || (sshAgent && name === 'SSH_AUTH_SOCK'));
-  const command = [...(launcher ?? []), program, ...args];
+  const { profile: description, hash } = describe(profile, sandbox);
+  const ofClient = client?.variables?.(env, (await readConfig(client.config)).value);
+  const named = [...(options.env ?? []), ...(wish.env ?? []), ...(sshAgent ? ['SSH_AUTH_SOCK'] : [])];
+  const variables = chooseVariables(env, ofClient, named);
   return {
-    command,
-    bubblewrap,
+    command: [program, ...args],
+    sandbox,
+    folder,
     profile,
     description,
     hash,
     settings,
     swordsman: { flags, env },
-    env: Object.fromEntries(kept),
+    variables,
     notices,
   };
 }
 
+/** Throws `sandbox_unproved` unless the sandbox keeps the seed and the start-up files from a script. */
+export function prove({ sandbox, profile, folder, variables, settings }: Plan, stdio?: 'ignore'): Promise<void> {
+  const launch = { profile, cwd: folder, env: variables.passed, ...(stdio && { stdio }) };
+  return proveSandbox(sandbox, launch, seedOf(settings), os.homedir());
+}
+
 /** Returns the command's exit code, and what the owner must be told of the run. */
-export async function run({
-  command,
-  bubblewrap,
-  profile,
-  hash,
-  settings,
-  swordsman,
-  env,
-}: Plan): Promise<{ code: number; notices: string[] }> {
-  const outside = await startOutside(hash, swordsman.flags, swordsman.env);
+export async function run(plan: Plan): Promise<{ code: number; notices: string[] }> {
+  const { command, sandbox, folder, profile, hash, settings, swordsman, variables } = plan;
+  await prove(plan);
+  const outside = await serveSandbox(hash, swordsman.flags, swordsman.env);
+  // The hook inside cannot see the keystore, so the witnesses are shown the ledger from here.
+  const place = { home: settings.home };
+  const pushing = setInterval(() => startPush(place, 'overdue'), LOOK_FOR_PUSH_MS);
   try {
-    // Some clients give their servers no variable of ours, so the socket is also where the home says.
-    const socket = path.join(realPath(settings.home) as string, 'outside.sock');
-    const sandbox = { bubblewrap, mounts: profile.mounts, sockets: { [socket]: outside.socket }, cwd: process.cwd() };
-    const watch = watchGuarded(profile);
+    const way = { socket: outside.socket, home: realPath(settings.home) as string };
+    const watch = watchGuarded(profile, sandbox);
     let code: number;
     let notices: string[];
     try {
-      hideSockets(profile);
-      code = await runInside({ ...sandbox, env: { ...env, AGENTPRIVACY_SOCKET: socket } }, command);
+      code = await sandbox.run({ profile, swordsman: way, cwd: folder, env: variables.passed }, command);
     } finally {
       notices = watch.end();
     }
     return { code, notices };
   } finally {
+    clearInterval(pushing);
     await outside.stop();
+    startPush(place, 'now');
   }
 }

@@ -1,113 +1,25 @@
-// Runs one command inside bubblewrap, on this process's terminal.
-import { type StdioOptions, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
-import type { Readable, Writable } from 'node:stream';
-import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { CodedError } from '../../shared/errors.ts';
+// What each way of enforcing a profile must offer. The profile says what is allowed, and knows none of them.
 import type { Environment } from '../../shared/host/settings.ts';
-import { objectIn, tryJson } from '../../shared/json.ts';
-import { quoted } from '../../shared/text.ts';
-import { hasFilter, systemCallFilter } from './kernel.ts';
-import { type Mounts, mountArguments } from './mounts.ts';
+import type { Profile } from './profile.ts';
 
-const ISOLATION = ['--unshare-user', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL', '--die-with-parent'];
-const DEVICES = ['--proc', '/proc', '--dev', '/dev'];
-
-/** Only the system's: a folder on the PATH may be one that an earlier sandbox could write to. */
-export const SYSTEM_PROGRAMS = ['/usr/bin', '/bin', '/usr/local/bin', '/run/current-system/sw/bin'];
-
-const unavailable = (cause: string): CodedError =>
-  new CodedError('no_sandbox', `${cause} Otherwise run the Swordsman as a second user, as docs/socket.md describes.`);
-
-/** The path of a bubblewrap that has just been seen to work. */
-export function findBubblewrap(): string {
-  if (process.platform !== 'linux' || !hasFilter())
-    throw unavailable('"sovereign run" needs Linux on x86-64 or Arm64.');
-  const program = SYSTEM_PROGRAMS.map((folder) => path.join(folder, 'bwrap')).find((file) => fs.existsSync(file));
-  if (!program) throw unavailable('bubblewrap is not installed. Install your system\'s "bubblewrap" package.');
-  const trial = [...ISOLATION, '--ro-bind', '/', '/', ...DEVICES, ...DEFAULT_SIGNALS, '/bin/sh', '-c', ':'];
-  const { status, stderr } = spawnSync(program, trial, { encoding: 'utf8' });
-  if (status === 0) return program;
-  throw unavailable(
-    `bubblewrap cannot make a sandbox here: ${quoted(stderr?.trim() ?? '')}. It needs user namespaces, which on Ubuntu ` +
-      'means an AppArmor profile for bwrap, such as bwrap-userns-restrict in "apparmor-profiles".',
-  );
-}
-
-/** Ctrl-C reaches bubblewrap too, which would end the sandbox. So it ignores those signals, and the command gets them back. */
-const IGNORING_SIGNALS = ['-c', 'trap "" HUP INT QUIT TERM; exec "$@"', 'sh'];
-const DEFAULT_SIGNALS = ['/usr/bin/env', '--default-signal', '--'];
-
-export interface Sandbox {
-  bubblewrap: string;
-  mounts: Mounts;
-  /** Sockets to put inside, each at its path there. */
-  sockets: Record<string, string>;
+export interface Launch {
+  profile: Profile;
+  /** The socket of the Swordsman outside, and the home in which programs inside look for it. */
+  swordsman?: { socket: string; home: string };
   cwd: string;
   env: Environment;
   /** Default: this process's own input and output. */
   stdio?: 'ignore';
 }
 
-function isInForeground(): boolean {
-  const [, , group, , , foreground] = fs
-    .readFileSync('/proc/self/stat', 'utf8')
-    .replace(/^.*\) /s, '')
-    .split(' ');
-  return group === foreground;
-}
-
-/** Passes on a signal that was sent to this process alone. Returns the function that stops doing so. */
-function forwardSignals(init: Promise<number>): () => void {
-  async function forward(signal: NodeJS.Signals): Promise<void> {
-    // The terminal has sent its own to the whole group already.
-    if (['SIGINT', 'SIGQUIT'].includes(signal) && isInForeground()) return;
-    const pid = await init;
-    try {
-      const [command] = fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ');
-      if (command) process.kill(Number(command), signal);
-      else process.kill(pid, 'SIGKILL');
-    } catch {
-      // It has ended.
-    }
-  }
-  const signals = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
-  for (const signal of signals) process.on(signal, forward);
-  return () => {
-    for (const signal of signals) process.off(signal, forward);
-  };
-}
-
-const isRunning = (pid: number): boolean => fs.existsSync(`/proc/${pid}/root`);
-
-/** Returns the command's exit code, once nothing at all runs inside. */
-export async function runInside(sandbox: Sandbox, command: string[]): Promise<number> {
-  const { bubblewrap, mounts, sockets, cwd, env, stdio = 'inherit' } = sandbox;
-  const [ARGUMENTS, FILTER, INFO] = [3, 4, 5];
-  const descriptors: StdioOptions = [stdio, stdio, stdio, 'pipe', 'pipe', 'pipe'];
-  const open = (file: string): number => descriptors.push(fs.openSync(file, 'r')) - 1;
-  const options = [
-    ...[...ISOLATION, ...DEVICES, ...mountArguments(mounts, open)],
-    ...Object.entries(sockets).flatMap(([inside, socket]) => ['--ro-bind', socket, inside]),
-    ...['--chdir', cwd, '--seccomp', `${FILTER}`, '--info-fd', `${INFO}`],
-  ];
-  const args = [...IGNORING_SIGNALS, bubblewrap, '--args', `${ARGUMENTS}`, '--', ...DEFAULT_SIGNALS, ...command];
-  const child = spawn('/bin/sh', args, { env, stdio: descriptors });
-  for (const fd of descriptors) if (typeof fd === 'number') fs.closeSync(fd);
-  const pipes = child.stdio as unknown as (Readable & Writable)[];
-  // If bubblewrap leaves without reading them, its exit code says so.
-  pipes[ARGUMENTS]?.on('error', () => {}).end(options.map((option) => `${option}\0`).join(''));
-  pipes[FILTER]?.on('error', () => {}).end(systemCallFilter());
-
-  const init = text(pipes[INFO] as Readable).then((info) => Number(objectIn(tryJson(info))['child-pid']));
-  const stopForwarding = forwardSignals(init);
-  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
-  // What the command left running is killed with the sandbox's first process, a moment after bubblewrap has gone.
-  for (let waits = 0; waits < 200 && isRunning(await init); waits++) await sleep(5);
-  stopForwarding();
-  return code ?? 128 + os.constants.signals[signal];
+export interface Sandbox {
+  name: 'bubblewrap' | 'Seatbelt';
+  /** Whether sockets that have no file are out of reach. */
+  abstractSockets: 'closed' | 'open';
+  /** Whether a rule holds to the file that had its path at the start, and so is lost if that file is replaced. */
+  bindsToFiles: boolean;
+  /** What the owner must be told before each run. */
+  notices: string[];
+  /** Returns the command's exit code. */
+  run(launch: Launch, command: string[]): Promise<number>;
 }

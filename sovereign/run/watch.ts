@@ -1,10 +1,12 @@
 // A mount protects only what exists. So an empty folder stands in for each guarded one that is missing, and a guarded
-// file that appears is set aside. An empty file could not stand in: clients and git would read it.
+// file that appears is set aside. An empty file could not stand in: clients and git would read it. Seatbelt can deny a
+// path that does not exist, but there too this catches a name in another letter case, which a Mac's disk takes as the same.
 import fs from 'node:fs';
 import path from 'node:path';
 import { entriesOf } from './home.ts';
-import { allow } from './mounts.ts';
 import type { Profile } from './profile.ts';
+import type { Sandbox } from './sandbox.ts';
+import { allow } from './view.ts';
 
 const EVERY_MS = 250;
 
@@ -23,7 +25,7 @@ const guardedFolders = ({ guarded }: Profile): string[] => guarded.flatMap((one)
 function makeStandIns(profile: Profile): void {
   for (const folder of guardedFolders(profile)) {
     if (!statsOf(folder)) fs.mkdirSync(folder, { recursive: true, mode: STAND_IN | 0o777 });
-    if (isEmptyStandIn(folder) && !profile.mounts.rules.has(folder)) allow(profile.mounts, 'read', folder);
+    if (isEmptyStandIn(folder) && !profile.view.rules.has(folder)) allow(profile.view, 'read', folder);
   }
 }
 
@@ -57,7 +59,7 @@ export interface Watch {
 }
 
 /** Adds the stand-ins to the profile's mounts. */
-export function watchGuarded(profile: Profile): Watch {
+export function watchGuarded(profile: Profile, { bindsToFiles }: Sandbox): Watch {
   makeStandIns(profile);
   const before = new Map(
     profile.guarded.map(({ path: file }) => {
@@ -71,7 +73,7 @@ export function watchGuarded(profile: Profile): Watch {
     const now = statsOf(file);
     if (link === undefined && then) {
       // Replacing a file from outside takes the mount off it.
-      if (now?.ino !== then.ino)
+      if (bindsToFiles && now?.ino !== then.ino)
         notices.add(`${file} was replaced from outside, and could then be changed inside. Look it over.`);
       return;
     }

@@ -63,7 +63,7 @@ export async function change(draft: Draft, edit: Edit): Promise<void> {
 }
 
 /** The file at the end of any links, which need not exist yet. */
-function targetOf(file: string): string {
+export function targetOf(file: string): string {
   if (!fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) return file;
   return targetOf(path.resolve(fs.realpathSync(path.dirname(file)), fs.readlinkSync(file)));
 }

@@ -4,10 +4,11 @@ import type { EventName } from '../../shared/clients/client.ts';
 import { HOOK_SERVER_PREFIX, toolHandler } from '../../shared/clients/tool-hook.ts';
 import { commandPath } from '../../shared/host/settings.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { failsClosed, hookServerIn, installedVersion } from '../clients/hook-server.ts';
+import { failsClosed, hookServerIn } from '../clients/hook-server.ts';
 import { checksServer, HOOK_TIMEOUT_MS, hooksIn, type InstalledHook } from '../clients/hooks.ts';
 import type { LocalHookClient } from '../clients/machine.ts';
 import { stableNode } from '../clients/node.ts';
+import { installedVersion } from '../clients/version.ts';
 import { change, type Draft, setMembers, valueAt } from './draft.ts';
 
 /** The Swordsman that a client is given. With no socket and no home, it is the one in the default home. */
@@ -45,14 +46,13 @@ const placeFlags = ({ socket, home }: SwordsmanChoice): string[] => [
 ];
 
 async function mayUseServer({ hook: { viaTool } }: LocalHookClient, { hookCommand }: HookChoice): Promise<boolean> {
-  // On Windows no Swordsman stays between calls, so a server would spare little.
-  if (!viaTool || hookCommand || process.platform === 'win32') return false;
-  return failsClosed(await installedVersion(viaTool), viaTool);
+  if (!viaTool || hookCommand) return false;
+  return failsClosed(await installedVersion(viaTool.program), viaTool);
 }
 
 export function noteOnForm({ hook: { viaTool } }: LocalHookClient, server: string | undefined): string | undefined {
   if (server) return `The hook goes through ${server}. A session without that server, as one open now, runs no call.`;
-  if (!viaTool || process.platform === 'win32') return undefined;
+  if (!viaTool) return undefined;
   return `The hook starts a process for each call. With "${viaTool.program}" ${viaTool.since} or later on the PATH, it need not.`;
 }
 
@@ -127,16 +127,19 @@ export async function setHook(
 ): Promise<void> {
   const { settings } = client.hook;
   const installed = (): InstalledHook[] => hooksIn(draft.value, settings);
-  // Codex skips a hook whose command has changed, so an older command is left as it is unless the owner asks.
-  const onDemand = hook || server || JSON.stringify(installed()).includes('--on-demand');
-  const flags = [...placeFlags(swordsman), ...(onDemand ? ['--on-demand'] : [])];
+  const flags = [...placeFlags(swordsman), '--on-demand'];
   for (const [name, value] of Object.entries(settings.defaults ?? {})) {
     await change(draft, { path: [name], value: draft.value[name] ?? value });
   }
   const stale = server ? [] : installed().filter(({ handler }) => checksServer(handler));
   for (const { whole } of stale.reverse()) await change(draft, { path: whole });
 
-  for (const { name: event, matcher, launch, add } of wantedHandlers(client, flags, server, hook === true)) {
+  for (const { name: event, matcher, timeoutMs = HOOK_TIMEOUT_MS, launch, add } of wantedHandlers(
+    client,
+    flags,
+    server,
+    hook === true,
+  )) {
     const present = installed().filter(
       (found) => found.event === event && checksServer(found.handler) === checksServer(launch),
     );
@@ -145,7 +148,7 @@ export async function setHook(
       await setMembers(draft, path, { ...others, ...(handler.type === 'mcp_tool' && { type: 'command' }), ...launch });
     }
     if (present.length > 0 || !add) continue;
-    const item = settings.item({ ...launch, [settings.timeout.member]: HOOK_TIMEOUT_MS / settings.timeout.unitMs });
+    const item = settings.item({ ...launch, [settings.timeout.member]: timeoutMs / settings.timeout.unitMs });
     const others = valueAt(draft.value, ['hooks', event]);
     const path = ['hooks', event, Array.isArray(others) ? others.length : 0];
     await change(draft, { path, value: { ...(matcher && { matcher }), ...item } });

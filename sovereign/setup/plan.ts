@@ -1,11 +1,13 @@
 // Works out what a client's files should become. Nothing is written here.
 
-import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
+import type { ServerEntry } from '../../guard/config/servers.ts';
 import { COMMAND_AND_ARGS, type HookSettings, type ServerSettings } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath, commandPath, type Environment, readSettings } from '../../shared/host/settings.ts';
+import { GREETING_MS } from '../../shared/host/socket.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { bytesOf, hasBom, readConfig } from '../clients/configs.ts';
+import { bytesOf, type Config, hasBom, readConfig } from '../clients/configs.ts';
+import { entriesIn, placeOfEntry } from '../clients/entries.ts';
 import { hookServerIn } from '../clients/hook-server.ts';
 import { hooksIn, pluginFor } from '../clients/hooks.ts';
 import { hasHook, type LocalClient } from '../clients/machine.ts';
@@ -20,9 +22,11 @@ import {
   toolsetsOf,
   withToolsets,
 } from '../clients/servers.ts';
+import { within } from '../requests.ts';
+import { connect } from '../swordsman/connect.ts';
+import { locate } from '../swordsman/locate.ts';
 import { change, type Draft, setMembers } from './draft.ts';
 import { type HookChoice, noteOnForm, type SwordsmanChoice, setHook, setHookServer } from './hook.ts';
-import { publicStoreOn, rememberedSocket } from './socket.ts';
 import { costOf, shareOf, type ToolsetCost } from './toolsets.ts';
 
 export interface PlanOptions extends HookChoice {
@@ -74,15 +78,27 @@ function flagsFor(server: ServerName, { socket, toolsets }: PlanOptions, present
 export function entryFor(
   server: ServerName,
   options: PlanOptions,
-  { defaults, launch, envMember }: Omit<ServerSettings, 'member'> = COMMAND_AND_ARGS,
+  { defaults, awaited, launch, envMember }: Omit<ServerSettings, 'member'> = COMMAND_AND_ARGS,
 ): JsonObject {
   const env = carriedEnv(options);
   const argv = [stableNode(), commandPath(server), ...flagsFor(server, options)];
-  return { ...defaults, ...launch(argv), ...(Object.keys(env).length > 0 && { [envMember]: env }) };
+  return { ...defaults, ...awaited, ...launch(argv), ...(Object.keys(env).length > 0 && { [envMember]: env }) };
 }
 
-function entryIn({ value, file }: Draft, { member }: ServerSettings, server: ServerName): ServerEntry | undefined {
-  return serversIn({ [member]: value[member] }, file).find(({ name }) => name === server);
+const entryIn = (config: Config, settings: ServerSettings, server: ServerName): ServerEntry | undefined =>
+  entriesIn(config, settings).find(({ name }) => name === server);
+
+/** Refuses a name that the client has given to another program, in any file that it reads with this one. */
+async function checkNamesAreFree({ config, otherConfigs = [], servers }: LocalClient): Promise<void> {
+  for (const read of await Promise.all([config, ...otherConfigs].map(readConfig))) {
+    for (const server of SERVERS) {
+      const present = entryIn(read, servers, server);
+      // In a second file, an entry with no command only changes the settings of ours.
+      const isSettingsOnly = read.file !== config && present?.argv.length === 0 && !present.url;
+      if (!present || isSettingsOnly || serverOf(present) === server) continue;
+      throw new CodedError('name_taken', `${read.file} has another server named ${server}. Rename or remove that one.`);
+    }
+  }
 }
 
 /** Of an entry that is there, only what setup decides is changed. The owner's flags and variables stay. */
@@ -92,12 +108,9 @@ async function setEntry(
   server: ServerName,
   options: PlanOptions,
 ): Promise<void> {
-  const at = [settings.member, server];
+  const at = placeOfEntry(draft, settings, server);
   const present = entryIn(draft, settings, server);
   if (!present) return change(draft, { path: at, value: entryFor(server, options, settings) });
-  if (serverOf(present) !== server) {
-    throw new CodedError('name_taken', `${draft.file} has another server named ${server}. Rename or remove that one.`);
-  }
   const { argv } = present;
   const script = scriptIndex(argv);
   const flags = flagsFor(server, options, argv.slice(script + 1));
@@ -106,12 +119,22 @@ async function setEntry(
   await setMembers(draft, [...at, settings.envMember], carriedEnv(options));
 }
 
+/** Where the Swordsman on this socket publishes. Undefined if it does not say. */
+async function publicStoreOn(socket: string): Promise<string | undefined> {
+  const connection = await connect({ home: readSettings().home, socket }, 'sovereign').catch(() => undefined);
+  if (!connection) return undefined;
+  const asked = connection.client.call('policy_show');
+  const reply = await within(GREETING_MS, asked, 'The Swordsman', '').catch(() => undefined);
+  connection.close();
+  return typeof reply?.body.publicStore === 'string' ? reply.body.publicStore : undefined;
+}
+
 /** Has the Mage read what the Swordsman on a socket publishes. Returns whether that one said where. */
-async function setPublicStore(draft: Draft, { member, envMember }: ServerSettings, socket: string): Promise<boolean> {
+async function setPublicStore(draft: Draft, settings: ServerSettings, socket: string): Promise<boolean> {
   const store = await publicStoreOn(socket);
   if (store === undefined) return false;
   const value = store === readSettings(carriedEnv()).publicStore ? undefined : store;
-  await change(draft, { path: [member, 'mage', envMember, 'STORAGE_PATH'], value });
+  await change(draft, { path: [...placeOfEntry(draft, settings, 'mage'), settings.envMember, 'STORAGE_PATH'], value });
   return true;
 }
 
@@ -123,9 +146,13 @@ const isHooked = (file: string, settings: HookSettings): Promise<boolean> =>
   );
 
 export async function planSetup(client: LocalClient, given: PlanOptions): Promise<Plan> {
+  await checkNamesAreFree(client);
   const servers = await draftOf(client.config);
   const isNew = !entryIn(servers, client.servers, 'swordsman');
-  const options = { ...given, socket: given.socket ?? (isNew ? rememberedSocket() : undefined) };
+  const options = {
+    ...given,
+    socket: given.socket ?? (isNew ? locate({ home: readSettings().home }).keyElsewhere : undefined),
+  };
   for (const server of SERVERS) await setEntry(servers, client.servers, server, options);
   const entryOf = (server: ServerName): ServerEntry => entryIn(servers, client.servers, server) as ServerEntry;
   // The hook signs with the entry's Swordsman, even if an earlier run or the owner chose that.
@@ -153,9 +180,10 @@ export async function planSetup(client: LocalClient, given: PlanOptions): Promis
 /** A client may keep both the servers and the hook in one file. */
 async function withoutOurs(client: LocalClient, file: string): Promise<Draft> {
   const draft = await draftOf(file);
-  for (const server of file === client.config ? SERVERS : []) {
+  for (const server of [client.config, ...(client.otherConfigs ?? [])].includes(file) ? SERVERS : []) {
     const present = entryIn(draft, client.servers, server);
-    if (present && serverOf(present) === server) await change(draft, { path: [client.servers.member, server] });
+    if (present && serverOf(present) === server)
+      await change(draft, { path: placeOfEntry(draft, client.servers, server) });
   }
   const hookServer = hookServerIn(draft, client.servers);
   if (hookServer) await change(draft, { path: [client.servers.member, hookServer.name] });
@@ -169,7 +197,7 @@ async function withoutOurs(client: LocalClient, file: string): Promise<Draft> {
 
 /** A hook that denies every call must be removable even when the other file is broken. */
 export async function planRemoval(client: LocalClient): Promise<Plan> {
-  const files = new Set([client.config, client.hooks ?? client.config]);
+  const files = new Set([client.config, ...(client.otherConfigs ?? []), client.hooks ?? client.config]);
   const results = await Promise.allSettled([...files].map((file) => withoutOurs(client, file)));
   const drafts = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
   const failure = results.find((result) => result.status === 'rejected')?.reason;

@@ -8,10 +8,11 @@ const TURN_ON = ['policy', 'set', 'recordCalls', 'true'];
 export async function startRecording({ socket, home }: SwordsmanChoice): Promise<string> {
   const byHand = `"swordsman ${TURN_ON.join(' ')}"`;
   if (socket) return `To have calls recorded, run ${byHand} as the user who serves the socket.`;
-  const answer = await askSwordsman(TURN_ON, { AGENTPRIVACY_HOME: home });
+  const answer = await askSwordsman(TURN_ON, { env: { AGENTPRIVACY_HOME: home } });
   if (!answer.ok) return `Recording could not be turned on [${errorIn(answer).code}]. Run ${byHand}.`;
   return (
     'Recording is on: each call and its outcome are kept, encrypted, with known secrets masked. ' +
-    '"swordsman calls" shows them, and "swordsman forget" erases them.'
+    'Your projects\' files are saved too, so that "sovereign undo" can take back an agent\'s changes. ' +
+    '"swordsman calls" shows the calls, and "swordsman forget" erases it all.'
   );
 }

@@ -1,10 +1,13 @@
-// Runs the owner's `swordsman` commands. Only that program opens the keystore.
-import { execa } from 'execa';
+// Runs the owner's `swordsman` commands. Each is a process of its own, and never a tool on a socket that an agent can reach.
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { CodedError } from '../../shared/errors.ts';
-import { commandPath, type Environment } from '../../shared/host/settings.ts';
+import type { Environment } from '../../shared/host/settings.ts';
 import { isObject, type JsonObject, tryJson } from '../../shared/json.ts';
+import { startSwordsman } from './start.ts';
 
-export interface RunOptions {
+export interface CommandOptions {
   /** Added to this process's variables. */
   env?: Environment;
   /** Give it `env` and no other variable. */
@@ -13,28 +16,28 @@ export interface RunOptions {
   interactive?: boolean;
 }
 
-/** `body` is the JSON that it printed, be that a result or an error. */
-export async function runSwordsman(
+/** Returns the JSON that the command printed, be that a result or an error. Throws `server_failed` if there is none. */
+export async function askSwordsman(
   args: string[],
-  { env, isolated, interactive }: RunOptions,
-): Promise<{ failed: boolean; body: JsonObject | undefined }> {
-  const { stdout, failed } = await execa(process.execPath, [commandPath('swordsman'), ...args, '--json'], {
-    env,
-    extendEnv: !isolated,
-    stdin: interactive ? 'inherit' : 'ignore',
-    stderr: interactive ? 'inherit' : 'ignore',
-    reject: false,
+  { env, isolated, interactive }: CommandOptions = {},
+): Promise<JsonObject> {
+  const terminal = interactive ? 'inherit' : 'ignore';
+  const child = startSwordsman([...args, '--json'], {
+    env: { ...(!isolated && process.env), ...env },
+    stdio: [terminal, 'pipe', terminal],
+    windowsHide: !interactive,
   });
-  const body = tryJson(stdout);
-  return { failed, body: isObject(body) ? body : undefined };
-}
-
-/** A command's result or error. It throws only if there is neither. */
-export async function askSwordsman(args: string[], env: Environment): Promise<JsonObject> {
-  const { body } = await runSwordsman(args, { env });
-  if (body) return body;
+  const stop = (): void => void child.kill();
+  process.once('exit', stop);
+  const [printed] = await Promise.all([text(child.stdout as Readable), once(child, 'close')]).catch(() => ['']);
+  process.off('exit', stop);
+  const answer = tryJson(printed);
+  if (isObject(answer)) return answer;
   throw new CodedError('server_failed', `"swordsman ${args[0]}" gave no answer. Run it to see why.`);
 }
+
+/** Whether a command's answer is an error, a refusal or a "no". */
+export const isFailure = ({ ok, code }: JsonObject): boolean => ok === false || typeof code === 'string';
 
 /** What went wrong, in any of the Swordsman's answers. */
 export function errorIn(body: JsonObject): CodedError {

@@ -1,23 +1,21 @@
-// Finds the Swordsman that the hook or the proxy is to ask, and starts one if need be.
+// Opens a connection to a Swordsman. This folder is the only part of `sovereign` that finds, starts or talks to one:
+// `locate` says where it is, `startSwordsman` starts its process, `connect` reaches its tools, and `askSwordsman` runs
+// one of the owner's commands. The hook loads this file for each call, so it imports no library.
+import type { ChildProcess } from 'node:child_process';
 import { CodedError } from '../../shared/errors.ts';
-import { absolutePath } from '../../shared/host/home.ts';
-import { connectSocket, GREETING_MS, outsideSocket, silentSocket, usualSocket } from '../../shared/host/socket.ts';
+import { connectSocket, GREETING_MS, silentSocket } from '../../shared/host/socket.ts';
 import { type Breakdown, connectClient, type McpClient, type Streams } from '../mcp-client.ts';
 import { within } from '../requests.ts';
-import { endOnDemand, onDemandSocket, pidOn, startOnDemand } from './on-demand.ts';
+import { locate, type SwordsmanPlace } from './locate.ts';
+import { endOnDemand, pidOn, startOnDemand } from './on-demand.ts';
+import { startSwordsman } from './start.ts';
+
+export type { SwordsmanPlace };
 
 export const SEE_DOCTOR = 'The owner can run "sovereign doctor".';
 
-/** With no other to turn to, it gets nearly all the time that the hook has. */
+/** No other Swordsman may stand in for one that the owner named, so it is given 9 of the hook's 10 seconds. */
 const NAMED_PATIENCE_MS = 9000;
-
-/** The socket that the owner named, or else the home whose Swordsman is meant. */
-export interface SwordsmanPlace {
-  socket?: string | undefined;
-  home: string;
-  /** Share one Swordsman that stays, rather than start one for this connection. */
-  onDemand?: boolean | undefined;
-}
 
 export interface Connection {
   client: McpClient;
@@ -40,7 +38,7 @@ async function greet(streams: Streams, name: string, close: () => void): Promise
 }
 
 async function overSocket(file: string, name: string, patienceMs = GREETING_MS): Promise<Connection> {
-  const stream = await connectSocket(file);
+  const stream = await connectSocket(file, patienceMs);
   const close = (): void => void stream.destroy();
   return within(patienceMs, greet({ input: stream, output: stream }, name, close), '', '').catch((error) => {
     close();
@@ -48,49 +46,44 @@ async function overSocket(file: string, name: string, patienceMs = GREETING_MS):
   });
 }
 
-async function toChild(home: string, name: string): Promise<Connection> {
-  const { spawn } = await import('node:child_process');
-  const { commandPath } = await import('../../shared/host/settings.ts');
-  const child = spawn(process.execPath, [commandPath('swordsman')], {
-    env: { ...process.env, AGENTPRIVACY_HOME: home },
-    stdio: ['pipe', 'pipe', 'ignore'],
-    windowsHide: true,
-  });
-  child.on('error', (error) => child.stdout.destroy(error));
+/** Starts a Swordsman for this connection alone, with exactly these variables. */
+export async function connectToChild(
+  env: NodeJS.ProcessEnv,
+  name: string,
+): Promise<Connection & { child: ChildProcess }> {
+  const child = startSwordsman([], { env, stdio: ['pipe', 'pipe', 'ignore'], windowsHide: true });
+  const streams = { input: child.stdout, output: child.stdin } as Streams;
+  child.on('error', (error) => streams.input.destroy(error));
   // It finishes any write, and exits, when its input ends.
-  return greet({ input: child.stdout, output: child.stdin }, name, () => child.stdin.end());
+  return { ...(await greet(streams, name, () => streams.output.end())), child };
 }
 
-async function onDemand(home: string, name: string): Promise<Connection | undefined> {
-  const socket = onDemandSocket(home);
-  if (!socket) return undefined;
+async function connectOnDemand(socket: string, home: string, name: string): Promise<Connection> {
   const pid = pidOn(socket);
   try {
     return await overSocket(socket, name);
   } catch (error) {
     if (isSilence(error)) await endOnDemand(socket, pid);
   }
-  const isUp = (): Promise<boolean> =>
-    connectSocket(socket).then(
-      (probe) => probe.destroy().destroyed,
-      () => false,
-    );
-  await startOnDemand(socket, home, isUp);
+  await startOnDemand(socket, home);
   return overSocket(socket, name);
 }
 
-/** `name` is the client's name, which fixes the channel. */
+/**
+ * Uses the socket that was named, and then no other. Otherwise it tries the owner's usual socket, then the Swordsman on
+ * demand, and last a child of this process. `name` is the client's name, which fixes the channel.
+ */
 export async function connect(place: SwordsmanPlace, name: string): Promise<Connection> {
   const { home } = place;
-  const named = outsideSocket(home) ?? (place.socket && absolutePath(place.socket));
-  // A socket that was named may be another user's. This home's keystore is no stand-in for that one.
-  if (named) return overSocket(named, name, NAMED_PATIENCE_MS);
+  const { socket, isNamed, onDemandSocket } = locate(place);
+  if (isNamed) return overSocket(socket, name, NAMED_PATIENCE_MS);
   try {
-    // Passing it over harms nothing, and must leave time to ask another.
-    return await overSocket(usualSocket(home), name, GREETING_MS / 2);
+    // The wait is short, to leave time for another Swordsman.
+    return await overSocket(socket, name, GREETING_MS / 2);
   } catch (error) {
-    // Where none can stay, a child serves, and says what is wrong with the keystore if anything is.
-    const shared = place.onDemand ? await onDemand(home, name).catch(() => undefined) : undefined;
-    return { ...(shared ?? (await toChild(home, name))), ...(isSilence(error) && { passedOver: error }) };
+    const shared = onDemandSocket && (await connectOnDemand(onDemandSocket, home, name).catch(() => undefined));
+    // A child also says what is wrong with the keystore, if anything is.
+    const connection = shared || (await connectToChild({ ...process.env, AGENTPRIVACY_HOME: home }, name));
+    return { ...connection, ...(isSilence(error) && { passedOver: error }) };
   }
 }

@@ -1,80 +1,103 @@
 // Starts one Swordsman for this user and home when it is first needed, as gpg-agent is started. Its files are in the
 // keystore, which no other user can enter. Two at once would do no harm, since they sign under one lock.
+
 import fs from 'node:fs';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { fitsSocket } from '../../shared/host/socket.ts';
+import { errnoOf } from '../../shared/errors.ts';
+import { connectSocket } from '../../shared/host/socket.ts';
+import { SWORDSMAN_SCRIPT, startSwordsman } from './start.ts';
 
 /** A start that takes longer is given up, and another may be tried. */
 const START_MS = 8000;
 
-/** This file runs from a chunk in dist/sovereign. The package's own resolver takes longer to load than a hook can spare. */
-const SWORDSMAN = fileURLToPath(new URL('../swordsman/main.js', import.meta.url));
-
 const statsOf = (file: string): fs.Stats | undefined => fs.statSync(file, { throwIfNoEntry: false });
 
-/** Each build has a socket of its own, so none is ever served by an older one. Undefined if there can be none. */
-export function onDemandSocket(home: string): string | undefined {
-  const keystore = path.join(home, 'swordsman');
-  const { ino, mtimeMs } = fs.statSync(SWORDSMAN);
-  const file = path.join(keystore, 'run', `${ino.toString(36)}-${Math.round(mtimeMs).toString(36)}`);
-  // Root must not leave its files in another user's keystore. Windows has neither user ids nor such sockets.
-  const isOurs = process.getuid && statsOf(keystore)?.uid === process.getuid();
-  return isOurs && fitsSocket(file) ? file : undefined;
-}
+const isUp = (socket: string): Promise<boolean> =>
+  connectSocket(socket).then(
+    (probe) => probe.destroy().destroyed,
+    () => false,
+  );
 
-const argumentsFor = (socket: string): string[] => [SWORDSMAN, 'serve', '--on-demand', '--socket', socket];
+const argumentsFor = (socket: string): string[] => ['serve', '--on-demand', '--socket', socket];
 
 /** It outlives the client, and serves others too, so it takes none of the client's variables but our own settings. */
 function environmentFor(home: string): NodeJS.ProcessEnv {
-  const ours = Object.entries(process.env).filter(([name]) => /^(HOME|AGENTPRIVACY_\w+|STORAGE_\w+)$/.test(name));
+  const ours = Object.entries(process.env).filter(([name]) =>
+    /^(HOME|USERPROFILE|SystemRoot|AGENTPRIVACY_\w+|STORAGE_\w+)$/i.test(name),
+  );
   return { ...Object.fromEntries(ours), AGENTPRIVACY_HOME: home };
 }
 
 async function spawnOn(socket: string, home: string): Promise<void> {
-  const { spawn } = await import('node:child_process');
-  const child = spawn(process.execPath, argumentsFor(socket), {
+  const child = startSwordsman(argumentsFor(socket), {
     env: environmentFor(home),
     cwd: '/',
     detached: true,
+    windowsHide: true,
     stdio: ['ignore', 'pipe', 'ignore'],
   });
   // It prints a line once it listens. If it fails, the caller finds no socket.
   await new Promise((resolve) => {
-    child.on('error', resolve).stdout.on('data', resolve).on('close', resolve);
+    child.on('error', resolve).stdout?.on('data', resolve).on('close', resolve);
     setTimeout(resolve, START_MS).unref();
   });
-  child.stdout.destroy();
+  child.stdout?.destroy();
   child.unref();
 }
 
-/** Returns once a start has been tried, by this process or by another that got there first. */
-export async function startOnDemand(socket: string, home: string, isUp: () => Promise<boolean>): Promise<void> {
-  const marker = `${socket}.starting`;
-  const isFresh = (): boolean => Math.abs(Date.now() - (statsOf(marker)?.mtimeMs ?? 0)) < START_MS;
-  fs.mkdirSync(path.dirname(socket), { recursive: true, mode: 0o700 });
-  if (fs.existsSync(marker) && !isFresh()) fs.rmSync(marker, { force: true });
+function pidIn(file: string): number {
   try {
-    fs.closeSync(fs.openSync(marker, 'wx', 0o600));
+    return Number(fs.readFileSync(file, 'utf8'));
   } catch {
-    while (isFresh() && !(await isUp())) await new Promise((resolve) => setTimeout(resolve, 25));
-    return;
+    return 0;
+  }
+}
+
+/** Whether the process that left this marker is still starting a Swordsman. One that was killed leaves it behind. */
+function isStarting(marker: string): boolean {
+  const pid = pidIn(marker);
+  if (!(pid > 0) || Math.abs(Date.now() - (statsOf(marker)?.mtimeMs ?? 0)) >= START_MS) return false;
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** False if another process has the marker. It is made by a link, so that nobody finds it without its pid. */
+function claim(marker: string): boolean {
+  const draft = `${marker}.${process.pid}`;
+  fs.writeFileSync(draft, String(process.pid), { mode: 0o600 });
+  try {
+    if (fs.existsSync(marker) && !isStarting(marker)) fs.rmSync(marker, { force: true });
+    fs.linkSync(draft, marker);
+    return true;
+  } catch (error) {
+    // On a disk that has no links, each process may start one.
+    return errnoOf(error) !== 'EEXIST';
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+/** Returns once a start has been tried, by this process or by another that got there first. */
+export async function startOnDemand(socket: string, home: string): Promise<void> {
+  const marker = `${socket}.starting`;
+  fs.mkdirSync(path.dirname(socket), { recursive: true, mode: 0o700 });
+  while (!claim(marker)) {
+    while (isStarting(marker) && !(await isUp(socket))) await new Promise((resolve) => setTimeout(resolve, 25));
+    // A starter that lived to finish has taken its marker away.
+    if (!fs.existsSync(marker) || (await isUp(socket))) return;
   }
   try {
-    if (!(await isUp())) await spawnOn(socket, home);
+    if (!(await isUp(socket))) await spawnOn(socket, home);
   } finally {
     fs.rmSync(marker, { force: true });
   }
 }
 
 /** The pid that the Swordsman on this socket wrote down. It may by now be another process's. */
-export function pidOn(socket: string): number {
-  try {
-    return Number(fs.readFileSync(`${socket}.pid`, 'utf8'));
-  } catch {
-    return 0;
-  }
-}
+export const pidOn = (socket: string): number => pidIn(`${socket}.pid`);
 
 async function commandLineOf(pid: number): Promise<string> {
   if (process.platform === 'linux') return fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim();
@@ -93,7 +116,7 @@ export async function endOnDemand(socket: string, pid: number): Promise<void> {
   try {
     // A /proc from another pid namespace describes other processes than those that we would signal.
     if (process.platform === 'linux' && fs.readlinkSync('/proc/self') !== String(process.pid)) return;
-    if (pid > 0 && (await commandLineOf(pid)).endsWith(` ${argumentsFor(socket).join(' ')}`))
+    if (pid > 0 && (await commandLineOf(pid)).endsWith(` ${SWORDSMAN_SCRIPT} ${argumentsFor(socket).join(' ')}`))
       process.kill(pid, 'SIGKILL');
   } catch {
     // It has gone, or nothing can be proved.

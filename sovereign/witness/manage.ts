@@ -1,8 +1,9 @@
 // Adding, listing and removing the owner's witnesses.
 import fs from 'node:fs';
 import { CodedError } from '../../shared/errors.ts';
-import { KEY_TYPES, parseVerifierKey } from '../../shared/formats/ledger/cosignature.ts';
+import { isWitnessKey, parseVerifierKey } from '../../shared/formats/ledger/cosignature.ts';
 import { absolutePath } from '../../shared/host/home.ts';
+import type { Settings } from '../../shared/host/settings.ts';
 import {
   deleteWitness,
   endAlarm,
@@ -13,7 +14,7 @@ import {
   writeWitness,
 } from '../../shared/host/witness-files.ts';
 import { quoted } from '../../shared/text.ts';
-import { headOf } from './push.ts';
+import { headOf, type Push, push } from './push.ts';
 
 const usage = (message: string): CodedError => new CodedError('bad_usage', message);
 
@@ -28,10 +29,7 @@ function serverAt(written: string, key: string | undefined): Witness['place'] {
     throw usage("A witness's address takes no password, query or fragment.");
   }
   const parsed = parseVerifierKey(key ?? '');
-  if (parsed?.type === KEY_TYPES.postQuantumWitness) {
-    throw usage('That is an ML-DSA key, which cannot be checked here. Ask its operator for its Ed25519 key.');
-  }
-  if (parsed?.type !== KEY_TYPES.witness || parsed.publicKeyHex.length !== 64) {
+  if (!parsed || !isWitnessKey(parsed)) {
     throw usage("Give --key the witness's whole cosigning key, as its operator publishes it: NAME+ID+KEY.");
   }
   return { url: url.href, key: (key as string).trim() };
@@ -44,7 +42,22 @@ function folderAt(written: string, key: string | undefined): Witness['place'] {
   throw usage(`${folder} is not a folder. Make it first, in a place that is synced to another machine.`);
 }
 
-export function addWitness(keystore: string, written: string, where: string, key: string | undefined): Witness {
+export interface NewWitness {
+  name: string;
+  /** A server's address, or a folder. */
+  where: string;
+  key?: string | undefined;
+  /** The Swordsman that is to sign its first checkpoint. */
+  socket?: string | undefined;
+}
+
+/** Stores a witness and shows it the ledger. `added` is called if it stays, as it does even when that push fails. */
+export async function addWitness(
+  settings: Settings,
+  { name: written, where, key, socket }: NewWitness,
+  added: (name: string) => void,
+): Promise<Push> {
+  const { keystore } = settings;
   if (!fs.existsSync(keystore))
     throw new CodedError('no_identity', 'There is no keystore to witness. Run "sovereign setup".');
   const name = written.trim().toLowerCase();
@@ -53,9 +66,19 @@ export function addWitness(keystore: string, written: string, where: string, key
   if (readWitnesses(keystore).some((other) => other.name === name)) {
     throw usage(`There is a witness called ${name} already. Remove it first, or choose another name.`);
   }
-  const witness = { name, place: (/^\w+:\/\//.test(where) ? serverAt : folderAt)(where, key) };
-  writeWitness(keystore, witness);
-  return witness;
+  writeWitness(keystore, { name, place: (/^\w+:\/\//.test(where) ? serverAt : folderAt)(where, key) });
+  const pushed = await push(settings, { socket, only: name }).catch((error) => {
+    added(name);
+    throw error;
+  });
+  const unfit = pushed.witnesses.find(({ isUnfit }) => isUnfit);
+  if (unfit) {
+    deleteWitness(keystore, name);
+    throw new CodedError('bad_witness', `${name} was not added. ${unfit.notice}`);
+  }
+  added(name);
+  // A server cannot cosign until its operator has been given the key that this push prints.
+  return { ...pushed, ok: pushed.alarms.length === 0 };
 }
 
 export interface ListedWitness {

@@ -11,7 +11,6 @@ import {
   raiseAlarm,
   readAlarms,
   readWitnesses,
-  WITNESS_CLIENT,
   type Witness,
   writeWitness,
 } from '../../shared/host/witness-files.ts';
@@ -26,6 +25,8 @@ export interface Pushed {
   /** The size of the ledger that it took. */
   size?: number;
   notice?: string;
+  /** It gave an answer that no working witness can give. */
+  isUnfit?: true;
 }
 
 export function headOf(checkpoint: string): { origin: string; size: number } {
@@ -46,13 +47,13 @@ async function ask({ place, last }: Witness, ledger: Ledger): Promise<Answer> {
 async function pushTo(keystore: string, witness: Witness, ledger: Ledger): Promise<Pushed> {
   const { name } = witness;
   const at = msToIso(ledger.openedAt);
-  const answer = await ask(witness, ledger).catch((error) => asCodedError(error).message);
+  const answer = await ask(witness, ledger).catch(asCodedError);
   // The owner may have removed it meanwhile, and another push may have moved it on.
   const current = readWitnesses(keystore).find((other) => other.name === name);
   if (!current) return { name, notice: 'It was removed.' };
-  if (typeof answer === 'string') {
-    writeWitness(keystore, { ...current, notice: answer });
-    return { name, notice: answer };
+  if (answer instanceof CodedError) {
+    writeWitness(keystore, { ...current, notice: answer.message });
+    return { name, notice: answer.message, ...(answer.code === 'bad_witness' && { isUnfit: true }) };
   }
   if (answer.code) {
     const alarm = {
@@ -92,7 +93,7 @@ export async function push({ home, keystore }: Settings, { socket, only, unatten
   const named = readWitnesses(keystore).filter(({ name }) => name === (only ?? name));
   if (named.length === 0)
     throw new CodedError('no_witness', 'There is no witness. Name one with "sovereign witness add".');
-  const connection = await connect({ home, socket }, WITNESS_CLIENT);
+  const connection = await connect({ home, socket }, 'sovereign-witness');
   try {
     const ledger = await openLedger(connection.client);
     const witnesses = await Promise.all(named.map((witness) => pushTo(keystore, witness, ledger)));

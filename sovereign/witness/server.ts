@@ -62,7 +62,14 @@ export async function askServer(
     }
     const seen = status === 409 && /^(0|[1-9]\d{0,14})\n?$/.test(text) ? Number(text) : undefined;
     // Version 1.0.0 answers 409 for another root at the same size.
-    if (status === 422 || (seen === old && old === head.size)) return { code: 'fork', why: FORK };
+    if (status === 422 || (seen === old && old === head.size)) {
+      // Every ledger extends the empty one, and the caller has checked that this one extends what the witness last cosigned.
+      if (old > 0 && old !== oldSize) return { code: 'fork', why: FORK };
+      throw new CodedError(
+        'bad_witness',
+        `It refused a proof that cannot be wrong (HTTP ${status}), so it is not a working witness. Check its address.`,
+      );
+    }
     if (seen === undefined)
       throw notTaken(`It answered HTTP ${status}, with nothing that a witness would say. Check its address.`);
     old = seen;

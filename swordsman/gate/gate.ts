@@ -1,6 +1,7 @@
 // The one gate. Every signature is made here: take the lock, read the head, run that kind's rules, check the rate and
 // consent, sign, append, sync, release, reply. A kind brings a declaration and rules, and never another route to the key.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CodedError } from '../../shared/errors.ts';
 import type { Keys } from '../../shared/formats/keys/keys.ts';
 import { linksAfter } from '../../shared/formats/ledger/chain.ts';
@@ -26,7 +27,7 @@ import type { SigningKey } from '../keystore/signing-key.ts';
 import { originAfter, REPAIR } from '../ledger/chain.ts';
 import { historyOf, noteSigned } from '../ledger/history.ts';
 import { type Repair, type RepairSigner, repairLedger } from '../ledger/repair.ts';
-import { type LedgerWriter, ledgerWriter, type OpenLedger } from '../ledger/writer.ts';
+import { type LedgerWriter, ledgerWriter, type OpenLedger, Rebuilding } from '../ledger/writer.ts';
 import { checkNoAlarm, standingAlarms } from './alarms.ts';
 import { spendApproval } from './consent.ts';
 import { type KeyChange, lacksKeyChange, recordKeyChange } from './key-changes.ts';
@@ -74,6 +75,8 @@ export interface Gate {
   /** Undefined if nothing was damaged. */
   repair(): Promise<Repair | undefined>;
 }
+
+const BETWEEN_TURNS_MS = 5;
 
 interface Locked {
   opened: OpenIdentity;
@@ -210,7 +213,11 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
       await holder.follow(expected);
       const done = await withLock(folder, (assertHeld) =>
         readIdentity() === expected ? { result: work(expected, assertHeld) } : undefined,
-      );
+      ).catch((error) => {
+        if (!(error instanceof Rebuilding)) throw error;
+        // Meanwhile this process greets its clients, and so is not taken to hang.
+        return sleep(BETWEEN_TURNS_MS, undefined);
+      });
       if (done) return done.result;
     }
   }

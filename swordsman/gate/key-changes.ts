@@ -1,10 +1,13 @@
 // Naming a recovery key, and rotating. Each takes effect in one write, that of identity.json, which holds the seed and
 // the key history together. The recovery file is on the disk before that, and the ledger's entry follows it.
+
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { hex } from '@scure/base';
 import { CodedError } from '../../shared/errors.ts';
 import {
   type CheckedHistory,
+  earliestChange,
   extendHistory,
   extendsHistory,
   type HistorySigner,
@@ -84,14 +87,24 @@ export async function rotation({ recovery, recoveryKey, next, stolen, passphrase
   const seed: SeedMember = await seedMember(seedHex, passphrase);
   const newest = signingKey(seedHex);
   const { publicKeyHex } = newest;
+  const earliest = earliestChange(recovery.history);
+  // A script may rotate within the very second of the last change.
+  while (earliest > Date.now() && earliest - Date.now() <= 1000) await sleep(earliest - Date.now());
   return (view, key, stored) => {
     checkRecoveryFits(recovery, historyOrEmpty(view));
+    if (view.now < earliest) {
+      const last = recovery.history.log.at(-1)?.versionTime;
+      throw new CodedError(
+        'bad_keys',
+        `The clock is behind the last change of keys, at ${last}. Nothing was changed. Set it right, and try again.`,
+      );
+    }
     const end = { size: view.history.size(), root: hex.encode(view.history.root()) };
     const keys = [...retire(recovery.keys, view.keys, end, stolen), { publicKeyHex }];
     const entry = { now: view.now, keys, commitment: next.commitment, updater: recoveryKey, newest };
     const keyHistory = extendHistory(recovery.history, entry);
     // The old seed is about to go, and a keystore with a bad history does not open.
-    const { fault } = openHistory(keyHistory);
+    const { fault } = openHistory(keyHistory, view.now);
     if (fault) throw new CodedError('bad_keys', `${fault.why} Nothing was changed. Run "swordsman verify".`);
     next.save(keyHistory);
     const card = stored.card && cardFor(stored.card, newest);
@@ -109,6 +122,10 @@ export function historyOrEmpty({ keys, keyHistory }: Pick<View, 'keys' | 'keyHis
 /** What a proof carries, so that it stands alone across a change of keys. */
 export const carriedKeys = ({ keys, keyHistory }: View): { keys?: KeyHistory } =>
   keyHistory && keys.length > 1 ? { keys: keyHistory } : {};
+
+/** The same for a tool's result, around a record whose own format has no room for it. */
+export const resultKeys = (view: View): { keyHistory?: KeyHistory } =>
+  view.keyHistory && view.keys.length > 1 ? { keyHistory: view.keyHistory } : {};
 
 /** Whether the ledger has yet to be told of the last change. */
 export function lacksKeyChange({ keyHistory, history }: View): boolean {

@@ -40,8 +40,9 @@ type Header = z.output<typeof headerSchema>;
 /** Names are from the home. The envoy's folder stays behind, since its API key is not the Swordsman's to copy. */
 const FOLDERS = ['swordsman', 'proxy'];
 const LEDGER = 'swordsman/ledger.jsonl';
-/** What stands in the header, is rebuilt, or belongs to running processes. Any other file is carried. */
-const LEFT_OUT = /^swordsman\/(identity\.json|policy\.json|derived|lock|run|requests|probe-\w+)(\/|$)|\.draft(\/|$)/;
+/** What stands in the header, is rebuilt, belongs to running processes, or must not outlive `forget`. Any other file is carried. */
+const LEFT_OUT =
+  /^swordsman\/(identity\.json|policy\.json|derived|changes\/(pool-[\w-]+|tally)|lock|run|origins|requests|erasable|secrets|probe-\w+)(\/|$)|\.draft(\/|$)/;
 
 const isCarried = (name: string): boolean => FOLDERS.includes(name.split('/')[0] as string) && !LEFT_OUT.test(name);
 const draftName = (file: string): string => `${file}.${randomBytes(4).toString('hex')}.draft`;

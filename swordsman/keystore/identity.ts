@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { CodedError, Refusal } from '../../shared/errors.ts';
-import { openHistory } from '../../shared/formats/keys/history.ts';
+import { ANY_TIME, openHistory } from '../../shared/formats/keys/history.ts';
 import { newestKey, soleKey } from '../../shared/formats/keys/keys.ts';
 import { commandPath } from '../../shared/host/settings.ts';
 import { socketFor } from '../../shared/host/socket.ts';
@@ -12,6 +12,7 @@ import { type JsonObject, parseJson, without } from '../../shared/json.ts';
 import { publicIdentity } from '../../shared/signer.ts';
 import { shellWord } from '../../shared/text.ts';
 import { type Identity, type KeystoreFiles, type OwnKeys, readText, remembering } from './keystore.ts';
+import { decryptSeed, encryptSeed } from './passphrase.ts';
 import { type SigningKey, signingKey } from './signing-key.ts';
 
 const IDENTITY_KIND = 'agentprivacy.swordsman-identity/1';
@@ -57,14 +58,13 @@ export function keyOf({ publicKeyHex, ring }: StoredIdentity, seedHex: string): 
 
 export function ownKeys({ publicKeyHex, keyHistory }: StoredIdentity): OwnKeys {
   if (keyHistory === undefined) return { keys: soleKey(publicKeyHex), keyHistory };
-  const opened = openHistory(keyHistory);
+  const opened = openHistory(keyHistory, ANY_TIME);
   if (opened.fault || newestKey(opened.keys) !== publicKeyHex) throw badIdentity('has no valid keyHistory');
   return { keys: opened.keys, keyHistory: opened.history };
 }
 
 export async function seedOf(identity: StoredIdentity, passphrase: () => Promise<string>): Promise<string> {
   if (!identity.encryptedSeed) return identity.seedHex as string;
-  const { decryptSeed } = await import('./passphrase.ts');
   return decryptSeed(identity.encryptedSeed.age, await passphrase());
 }
 
@@ -73,7 +73,6 @@ export type SeedMember = Pick<StoredIdentity, 'seedHex' | 'encryptedSeed'>;
 /** The seed as it is stored: encrypted, if there is a passphrase. */
 export async function seedMember(seedHex: string, passphrase?: string): Promise<SeedMember> {
   if (passphrase === undefined) return { seedHex };
-  const { encryptSeed } = await import('./passphrase.ts');
   return { encryptedSeed: { scheme: SEED_SCHEME, age: await encryptSeed(seedHex, passphrase) } };
 }
 

@@ -1,7 +1,8 @@
 // policy.json: the owner's fixed rules. No caller can supply or change them. docs/policy.md explains each.
 import * as z from 'zod';
 import { CodedError } from '../../shared/errors.ts';
-import { isObject, type JsonObject, parseJson, sameJson } from '../../shared/json.ts';
+import { isObject, type JsonObject, sameJson } from '../../shared/json.ts';
+import { parsePolicyJson } from '../../shared/policy-json.ts';
 import { quoted } from '../../shared/text.ts';
 import { type KeystoreFiles, readText, remembering } from './keystore.ts';
 
@@ -15,14 +16,17 @@ export interface Policy {
 
 export interface PolicySection<Members = unknown> {
   members: z.ZodRawShape;
+  /** What a new keystore starts with, where an older one that lacks the member must not gain it unasked. */
+  forNewKeystores?: Partial<Members> | undefined;
   of(policy: Policy): Members;
 }
 
 /** Declares members of policy.json. They are in force once a registered kind names the section. */
 export function policySection<Shape extends z.ZodRawShape>(
   members: Shape,
+  forNewKeystores?: Partial<z.output<z.ZodObject<Shape>>>,
 ): PolicySection<z.output<z.ZodObject<Shape>>> {
-  return { members, of: (policy) => policy as unknown as z.output<z.ZodObject<Shape>> };
+  return { members, forNewKeystores, of: (policy) => policy as unknown as z.output<z.ZodObject<Shape>> };
 }
 
 /** A rate limit. Zero forbids that kind of signature. */
@@ -53,7 +57,8 @@ function policySchema(kinds: PolicyKinds): z.ZodType<Policy> {
 
 export function defaultPolicyText(kinds: PolicyKinds): string {
   const note = 'Only you can change these rules: here, or with "swordsman policy". docs/policy.md explains each.';
-  return `${JSON.stringify(policySchema(kinds).parse({ note }), null, 2)}\n`;
+  const chosen = Object.assign({ note }, ...kinds.map(({ policy }) => policy?.forNewKeystores));
+  return `${JSON.stringify(policySchema(kinds).parse(chosen), null, 2)}\n`;
 }
 
 function explain(issue: z.core.$ZodIssue): string {
@@ -66,7 +71,7 @@ function explain(issue: z.core.$ZodIssue): string {
 export function parsePolicy(kinds: PolicyKinds, text: string, file: string): Policy {
   let value: unknown;
   try {
-    value = parseJson(text, file);
+    value = parsePolicyJson(text, file);
   } catch (error) {
     throw new CodedError('bad_policy', (error as CodedError).message);
   }

@@ -6,6 +6,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { CodedError } from '../../shared/errors.ts';
 import {
+  ANY_TIME,
   type CheckedHistory,
   commitmentTo,
   type HistorySigner,
@@ -63,7 +64,7 @@ export function parseRecovery(value: unknown, file: string): RecoveryFile {
       `${file} is not a recovery file, or is damaged or not UTF-8. Give the one that "swordsman recovery" or the last rotation wrote.`,
     );
   const { data } = schema.safeParse(value);
-  const opened = openHistory(data?.keys);
+  const opened = openHistory(data?.keys, ANY_TIME);
   if (!data || opened.fault) throw bad();
   async function unlock(passphrase: string): Promise<HistorySigner> {
     const seedHex = await decryptSeed(data?.encryptedSeed as string, passphrase, file);

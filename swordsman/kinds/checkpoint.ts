@@ -3,7 +3,9 @@
 import { base64 } from '@scure/base';
 import * as z from 'zod';
 import { readDocument } from '../../shared/arguments/document.ts';
-import { CodedError } from '../../shared/errors.ts';
+import { CodedError, Refusal } from '../../shared/errors.ts';
+import { isGuessableLine } from '../../shared/formats/evidence/guessable.ts';
+import { ANY_TIME, type KeyHistory } from '../../shared/formats/keys/history.ts';
 import { type Keys, placeOf, soleKey } from '../../shared/formats/keys/keys.ts';
 import { type Checkpoint, noteIn, openCheckpoint, verifierKey } from '../../shared/formats/ledger/checkpoint.ts';
 import { consistencyPath, type Hash, inclusionPath } from '../../shared/formats/ledger/merkle.ts';
@@ -19,7 +21,7 @@ import { counted } from '../../shared/text.ts';
 import type { SwordsmanContext } from '../context.ts';
 import { exportJson, fitsReply } from '../exports.ts';
 import { originIn } from '../gate/gate.ts';
-import { carriedKeys } from '../gate/key-changes.ts';
+import { carriedKeys, resultKeys } from '../gate/key-changes.ts';
 import type { Transaction } from '../gate/kind.ts';
 import { Damage } from '../ledger/chain.ts';
 
@@ -28,6 +30,8 @@ export interface SignedCheckpoint {
   size: number;
   root: string;
   verifierKey: string;
+  /** Present once the signer has changed keys. */
+  keyHistory?: KeyHistory;
 }
 
 const encoded = (path: Hash[]): string[] => path.map((hash) => base64.encode(hash));
@@ -38,6 +42,7 @@ export function signCheckpoint(tx: Transaction): SignedCheckpoint {
     size: tx.history.size(),
     root: base64.encode(tx.history.root()),
     verifierKey: verifierKey(originIn(tx), tx.identity.publicKeyHex),
+    ...resultKeys(tx),
   };
 }
 
@@ -57,6 +62,13 @@ export function proveEntry(tx: Transaction, seq: number, earlier?: { note: strin
     const has = counted(size, 'entry', 'entries');
     throw new CodedError('no_such_entry', `There is no entry ${seq}: the ledger has ${has}, numbered from 1.`);
   }
+  if (isGuessableLine(history.line(seq))) {
+    throw new Refusal(
+      'entry_private',
+      `Entry ${seq} is a call that an earlier release recorded with an unsalted hash, from which a password could be ` +
+        'guessed. The owner can prove the call with "sovereign report --session".',
+    );
+  }
   const hashes = encoded(inclusionPath(seq - 1, size, history.rangeHash));
   const proof = {
     kind: INCLUSION_PROOF,
@@ -66,7 +78,8 @@ export function proveEntry(tx: Transaction, seq: number, earlier?: { note: strin
     hashes,
     ...carriedKeys(tx),
   } as const;
-  if (!verifyInclusion(proof).ok) throw new Damage(seq, `Entry ${seq}, or one near it, was changed.`);
+  if (!verifyInclusion(proof, { now: ANY_TIME }).ok)
+    throw new Damage(seq, `Entry ${seq}, or one near it, was changed.`);
   return proof;
 }
 
@@ -81,7 +94,7 @@ export function proveSince(tx: Transaction, note: unknown): ConsistencyProof {
     hashes: encoded(path),
     ...carriedKeys(tx),
   } as const;
-  if (verifyConsistency(proof).ok) return proof;
+  if (verifyConsistency(proof, { now: ANY_TIME }).ok) return proof;
   throw new CodedError(
     'not_consistent',
     'The ledger does not extend that checkpoint: it was cut, restored from a backup or repaired. ' +
@@ -107,7 +120,9 @@ export const ledgerCheckpoint = tool({
       const inclusion = seq === undefined ? undefined : proveEntry(tx, seq);
       return { ...signCheckpoint(tx), proof: since === undefined ? inclusion : proveSince(tx, note) };
     });
-    if (!proof || fitsReply(proof)) return { ...checkpoint, proof };
-    return { ...checkpoint, proofPath: exportJson(settings, 'proof', proof) };
+    // A proof carries the key history itself.
+    const rest = { ...checkpoint, ...(proof && { keyHistory: undefined }) };
+    if (!proof || fitsReply(proof)) return { ...rest, proof };
+    return { ...rest, proofPath: exportJson(settings, 'proof', proof) };
   },
 });

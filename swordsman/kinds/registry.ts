@@ -5,8 +5,12 @@ import type { SwordsmanContext } from '../context.ts';
 import { keysKind } from '../gate/key-changes.ts';
 import type { Kind } from '../gate/kind.ts';
 import { policyKind } from '../gate/policy-changes.ts';
+import { commitKind } from './attest/kind.ts';
 import { sessionKind } from './call/steps.ts';
 import { recordCallTool, recordNoticeTool } from './call/tools.ts';
+import { recordUncheckedTool } from './call/unchecked.ts';
+import { saveFilesTool } from './changes/tools.ts';
+import { undoKind } from './changes/undos.ts';
 import { ledgerCheckpoint } from './checkpoint.ts';
 import { citationKind, citationSign } from './citation/tools.ts';
 import { canonKind, importKind, receiptKind } from './claim/kind.ts';
@@ -48,7 +52,11 @@ const REGISTRY = lines(
   { kinds: [], toolset: 'ledger', tools: [ledgerCheckpoint, ledgerCompare, ledgerPath] },
   { kinds: [receiptKind, canonKind, importKind], toolset: 'delta', tools: [receiptSign, canonCommit] },
   { kinds: [evidenceKind], toolset: 'guard', tools: [issueEvidence] },
-  { kinds: [sessionKind], toolset: 'guard', tools: [recordCallTool, recordNoticeTool] },
+  {
+    kinds: [sessionKind],
+    toolset: 'guard',
+    tools: [recordCallTool, recordNoticeTool, recordUncheckedTool, saveFilesTool],
+  },
   { kinds: [addressKind, carrierKind], toolset: 'trust', tools: [carrierSeal, carrierOpen] },
   { kinds: [psiOfferKind, psiReplyKind, psiFinishKind], toolset: 'trust', tools: [psiBlind, psiUnblind] },
   { kinds: [attestationKind], toolset: 'trust', tools: [proofPredicate] },
@@ -57,7 +65,14 @@ const REGISTRY = lines(
 
 export type SwordsmanTool = (typeof REGISTRY)[number]['tools'][number] | ReturnType<typeof consentTools>[number];
 
-export const KINDS: readonly Kind[] = [...REGISTRY.flatMap(({ kinds }) => kinds), consentKind, keysKind, policyKind];
+export const KINDS: readonly Kind[] = [
+  ...REGISTRY.flatMap(({ kinds }) => kinds),
+  consentKind,
+  keysKind,
+  policyKind,
+  undoKind,
+  commitKind,
+];
 
 /** All the toolsets. The consent tools join `trust`, and can ask about the tools of those that are `on`. */
 export function toolsets(on: string[] = Object.keys(PURPOSES)): Toolset<SwordsmanContext>[] {

@@ -1,13 +1,10 @@
 // The Swordsman's part in witnessing. It compares and proves, and leaves all talk with a witness to `sovereign`.
-import { spawn } from 'node:child_process';
-import fs from 'node:fs';
 import { base64 } from '@scure/base';
 import * as z from 'zod';
 import { CodedError } from '../../shared/errors.ts';
 import type { Checkpoint } from '../../shared/formats/ledger/checkpoint.ts';
 import { joinNotes, partsOf } from '../../shared/formats/ledger/cosignature.ts';
 import { consistencyPath, emptyFrontier, rootOf, sameHash } from '../../shared/formats/ledger/merkle.ts';
-import { commandPath, type Settings } from '../../shared/host/settings.ts';
 import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { READ_ONLY, tool } from '../../shared/mcp/tool.ts';
 import { tryBase64 } from '../../shared/signer.ts';
@@ -15,7 +12,6 @@ import { counted } from '../../shared/text.ts';
 import type { SwordsmanContext } from '../context.ts';
 import { originIn } from '../gate/gate.ts';
 import type { View } from '../gate/kind.ts';
-import { keystoreFiles } from '../keystore/keystore.ts';
 import { ownCheckpoint } from './checkpoint.ts';
 
 /** Undefined for a text that is not a checkpoint of this ledger's, by one of its keys. */
@@ -99,19 +95,4 @@ export function witnessedCheckpoint(view: View, seq: number): { note: string; si
     return holdsEntry ? [{ note: withCosignatures(view, note), size: checkpoint.size }] : [];
   });
   return found.sort((a, b) => b.note.split('\n').length - a.note.split('\n').length)[0];
-}
-
-/** Starts a push if a witness has yet to see the newest entries. Nothing waits for it, and no failure of it matters here. */
-export function startPush({ keystore, home }: Settings): void {
-  try {
-    const changedAt = fs.statSync(keystoreFiles(keystore).ledger).mtimeMs;
-    if (readWitnesses(keystore).every(({ last }) => last && Date.parse(last.at) > changedAt)) return;
-    const env = { ...process.env, AGENTPRIVACY_HOME: home };
-    const options = { env, cwd: '/', detached: true, stdio: 'ignore', windowsHide: true } as const;
-    spawn(process.execPath, [commandPath('sovereign'), 'witness', 'push', '--unattended'], options)
-      .on('error', () => {})
-      .unref();
-  } catch {
-    // There is no keystore, or a witness's file is damaged, which "swordsman status" reports.
-  }
 }

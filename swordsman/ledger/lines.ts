@@ -1,5 +1,7 @@
 // Reads the ledger a line at a time, from any offset, in bounded memory.
+
 import fs from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { MIB } from '../../shared/limits.ts';
 
 export const MAX_ENTRY_BYTES = 32 * MIB;
@@ -53,4 +55,14 @@ export function* readLines(fd: number, from = 0): Generator<Line> {
 
 export function lineAt(fd: number, start: number): Line | undefined {
   return readLines(fd, start).next().value;
+}
+
+/** The CRC-32 of the file's first bytes. */
+export function crcUpTo(fd: number, end: number): number {
+  const buffer = Buffer.allocUnsafe(MIB);
+  let crc = 0;
+  for (let at = 0; at < end; at += buffer.length) {
+    crc = crc32(buffer.subarray(0, fs.readSync(fd, buffer, 0, Math.min(buffer.length, end - at), at)), crc);
+  }
+  return crc;
 }

@@ -17,6 +17,8 @@ export interface ReplaySource {
   keys: Keys;
   derived: Derived;
   known: KnownEntry | undefined;
+  /** Called now and then, at a point from which a later replay could go on. It may throw to stop this one. */
+  onBreak?: ((state: LedgerState) => void) | undefined;
 }
 
 /** The state's last line, which must still be where it was. */
@@ -35,7 +37,7 @@ function lastSeen(fd: number, { start, end, leaf, tree }: LedgerState): { text: 
  * One signature is checked, the last, because its root covers every line before it. Nothing covers the bare
  * records of an older keystore, so there the last block of them is checked, and the rest is left to `verify`.
  */
-export function replay(state: LedgerState, { fd, keys, derived, known }: ReplaySource): Line | undefined {
+export function replay(state: LedgerState, { fd, keys, derived, known, onBreak }: ReplaySource): Line | undefined {
   const seen = lastSeen(fd, state);
   let unchecked = seen ? [seen] : [];
   let unfinished: Line | undefined;
@@ -49,6 +51,7 @@ export function replay(state: LedgerState, { fd, keys, derived, known }: ReplayS
     if (!entry.bare) unchecked = [];
     if (unchecked.push({ text: line.text, entry }) > BLOCK_ENTRIES) unchecked.shift();
     if (entry.seq % FLUSH_EVERY === 0) flushIndexes(state, derived);
+    if (entry.seq % BLOCK_ENTRIES === 0 && line.whole && !entry.bare) onBreak?.(state);
   }
   const signers = unchecked.map(({ text, entry }) => checkSigned(state.before, text, entry, keys));
   checkKnownEntry(known, state, true);

@@ -1,5 +1,7 @@
 // What signing needs to know of a ledger, in a size that does not grow with it, and two kinds of index file:
 // `blocks` has the end and the Merkle hash of each 256 entries, and `tags-XX` the entries that bear each tag.
+
+import { crc32 } from 'node:zlib';
 import { hex } from '@scure/base';
 import { sha256 } from '../../shared/crypto.ts';
 import type { Entry } from '../../shared/formats/ledger/entry.ts';
@@ -8,6 +10,7 @@ import { isoToMs } from '../../shared/time.ts';
 import { addToChain, newChain, type OwnChain } from './chain.ts';
 import type { Derived, IndexFile } from './derived.ts';
 import type { Line } from './lines.ts';
+import { type FileStamp, PROGRESS, sameStamp } from './tip.ts';
 
 export const BLOCK_ENTRIES = 256;
 const OFFSET_BYTES = 6;
@@ -31,6 +34,8 @@ export interface LedgerState extends OwnChain {
   /** Where the last line is. */
   start: number;
   end: number;
+  /** The CRC-32 of all its lines. A summary that an earlier release saved has none. */
+  crc: number | undefined;
   lanes: Map<string, Lane>;
   indexes: Map<string, IndexFile>;
   /** Rows that are not yet in their index files. */
@@ -41,7 +46,7 @@ export interface LedgerState extends OwnChain {
 
 export function emptyState(): LedgerState {
   const maps = { lanes: new Map(), indexes: new Map(), unflushed: new Map() };
-  return { ...newChain(), before: emptyFrontier(), start: 0, end: 0, ...maps, saved: { size: 0, end: 0 } };
+  return { ...newChain(), before: emptyFrontier(), start: 0, end: 0, crc: 0, ...maps, saved: { size: 0, end: 0 } };
 }
 
 function addRow({ unflushed }: LedgerState, index: string, offset: number, hash: Hash): void {
@@ -76,6 +81,7 @@ function noteTime(times: number[], at: number): void {
 export function addEntry(state: LedgerState, { text, start, end }: Line, entry: Entry): void {
   state.before = { size: state.tree.size, peaks: [...state.tree.peaks] };
   [state.start, state.end] = [start, end];
+  if (state.crc !== undefined) state.crc = crc32(`${text}\n`, state.crc);
   addToChain(state, text, entry, (leaves, hash) => {
     if (leaves === BLOCK_ENTRIES) addRow(state, 'blocks', end, hash);
   });
@@ -132,7 +138,7 @@ export function blocksOf(state: LedgerState, derived: Derived): Blocks | undefin
   );
 }
 
-interface SavedState extends Pick<LedgerState, 'numbered' | 'bare' | 'repairedAt' | 'start' | 'end'> {
+interface SavedState extends Pick<LedgerState, 'numbered' | 'bare' | 'repairedAt' | 'start' | 'end' | 'crc'> {
   before: { size: number; peaks: string[] };
   leaf: string;
   lanes: [string, Lane][];
@@ -142,13 +148,12 @@ interface SavedState extends Pick<LedgerState, 'numbered' | 'bare' | 'repairedAt
 
 const SAVE_BYTES = 1 << 20;
 
-/** Saves the state once enough has been added, which bounds what the next process must read. */
-export function saveIfDue(state: LedgerState, derived: Derived): void {
-  const { tree, before, leaf, numbered, bare, repairedAt, start, end, lanes, indexes, saved } = state;
-  if (tree.size - saved.size < BLOCK_ENTRIES && end - saved.end < SAVE_BYTES) return;
-  if (leaf === null || !flushIndexes(state, derived)) return;
+/** Undefined if it is empty, or its indexes could not be written. */
+function packed(state: LedgerState, derived: Derived): SavedState | undefined {
+  const { before, leaf, numbered, bare, repairedAt, start, end, crc, lanes, indexes } = state;
+  if (leaf === null || !flushIndexes(state, derived)) return undefined;
   const frontier = { size: before.size, peaks: before.peaks.map((peak) => hex.encode(peak)) };
-  const stored: SavedState = {
+  return {
     before: frontier,
     leaf,
     numbered,
@@ -156,19 +161,48 @@ export function saveIfDue(state: LedgerState, derived: Derived): void {
     repairedAt,
     start,
     end,
+    crc,
     lanes: [...lanes],
     shelves: [...indexes],
   };
+}
+
+function unpacked(saved: SavedState): LedgerState {
+  const before = { size: saved.before.size, peaks: saved.before.peaks.map((peak) => hex.decode(peak)) };
+  const tree: Frontier = { size: before.size, peaks: [...before.peaks] };
+  addLeaf(tree, hex.decode(saved.leaf));
+  const maps = { lanes: new Map(saved.lanes), indexes: new Map(saved.shelves), unflushed: new Map() };
+  return { ...saved, before, tree, ...maps, saved: { size: tree.size, end: saved.end } };
+}
+
+/** Saves the state once enough has been added, which bounds what the next process must read. */
+export function saveIfDue(state: LedgerState, derived: Derived): void {
+  const { tree, end, saved } = state;
+  if (tree.size - saved.size < BLOCK_ENTRIES && end - saved.end < SAVE_BYTES) return;
+  const stored = packed(state, derived);
+  if (!stored) return;
   derived.write('summary', stored);
   state.saved = { size: tree.size, end };
 }
 
 export function loadState(derived: Derived): LedgerState | undefined {
   const saved = derived.read<SavedState>('summary');
-  if (!saved) return undefined;
-  const before = { size: saved.before.size, peaks: saved.before.peaks.map((peak) => hex.decode(peak)) };
-  const tree: Frontier = { size: before.size, peaks: [...before.peaks] };
-  addLeaf(tree, hex.decode(saved.leaf));
-  const maps = { lanes: new Map(saved.lanes), indexes: new Map(saved.shelves), unflushed: new Map() };
-  return { ...saved, before, tree, ...maps, saved: { size: tree.size, end: saved.end } };
+  return saved && unpacked(saved);
+}
+
+/** How far a reading of the whole ledger has got. It holds only for the file that has this stamp. */
+type Progress = FileStamp & { state: SavedState };
+
+/** Leaves a rebuild for any process to take up. False if the disk would not take it. */
+export function saveProgress(state: LedgerState, derived: Derived, stamp: FileStamp): boolean {
+  const stored = packed(state, derived);
+  if (stored) derived.write(PROGRESS, { ...stamp, state: stored });
+  return loadProgress(derived, stamp)?.end === state.end;
+}
+
+export function loadProgress(derived: Derived, stamp: FileStamp): LedgerState | undefined {
+  const progress = derived.read<Progress | null>(PROGRESS);
+  return progress && sameStamp(progress, stamp)
+    ? { ...unpacked(progress.state), saved: { size: 0, end: 0 } }
+    : undefined;
 }

@@ -15,6 +15,16 @@ export function stampOf(fd: number): FileStamp {
   return { bytes: Number(size), modified: String(mtimeNs) };
 }
 
+export const sameStamp = (a: FileStamp | undefined, b: FileStamp): boolean =>
+  a?.bytes === b.bytes && a.modified === b.modified;
+
+/** The name under which an unfinished rebuild is saved. */
+export const PROGRESS = 'rebuild';
+
+export function dropProgress(derived: Derived): void {
+  if (derived.read(PROGRESS)) derived.write(PROGRESS, null);
+}
+
 export function readTip(derived: Derived): Tip | undefined {
   return derived.read<Tip>('tip');
 }
@@ -27,6 +37,7 @@ export function writeTip(derived: Derived, { tree, leaf, repairedAt }: OwnChain,
 
 /** Makes every signer, running or not, read the whole ledger and look for this tip in it before it signs again. */
 export function distrustShortcuts(derived: Derived, tip = readTip(derived)): void {
+  dropProgress(derived);
   if (tip) derived.write('tip', { ...tip, modified: 'unknown' });
 }
 

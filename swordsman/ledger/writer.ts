@@ -13,10 +13,10 @@ import type { KeystoreFiles } from '../keystore/keystore.ts';
 import { writeUnderLock } from '../keystore/keystore.ts';
 import { Damage, follow, missingLedger } from './chain.ts';
 import { type Derived, openDerived } from './derived.ts';
-import { type Line, MAX_ENTRY_BYTES } from './lines.ts';
-import { replay } from './replay.ts';
-import { addEntry, emptyState, type LedgerState, loadState, saveIfDue } from './state.ts';
-import { distrustShortcuts, type FileStamp, isAhead, readTip, stampOf, type Tip, writeTip } from './tip.ts';
+import { crcUpTo, type Line, MAX_ENTRY_BYTES } from './lines.ts';
+import { type ReplaySource, replay } from './replay.ts';
+import { addEntry, emptyState, type LedgerState, loadProgress, loadState, saveIfDue, saveProgress } from './state.ts';
+import { distrustShortcuts, dropProgress, isAhead, readTip, sameStamp, stampOf, type Tip, writeTip } from './tip.ts';
 
 /** The ledger while the lock is held. */
 export interface OpenLedger {
@@ -24,7 +24,7 @@ export interface OpenLedger {
   keys: Keys;
   derived: Derived;
   state(): LedgerState;
-  /** Reads the whole ledger again, because an index was found spoilt. */
+  /** Reads the whole ledger again, because an index was found spoilt. It may throw `Rebuilding`. */
   rebuild(): void;
   /** Returns only once the line is on the disk. */
   append(line: string): Entry;
@@ -32,11 +32,19 @@ export interface OpenLedger {
 
 export type LedgerWriter = <T>(work: (ledger: OpenLedger) => T) => T;
 
-const sameStamp = (a: FileStamp | undefined, b: FileStamp): boolean =>
-  a?.bytes === b.bytes && a.modified === b.modified;
+/** A rebuild has used its turn, and nothing was entered. Release the lock, and then try the same work again. */
+export class Rebuilding extends Error {}
+
+/** Well inside the time for which others wait for the lock, or for a Swordsman's greeting. */
+const TURN_MS = 250;
 
 /** With `readOnly` it needs no lock: it mends nothing, and saves no shortcut. */
-export function ledgerWriter(files: KeystoreFiles, keys: Keys, log: Log, { readOnly = false } = {}): LedgerWriter {
+export function ledgerWriter(
+  files: KeystoreFiles,
+  keys: Keys,
+  log: Log,
+  { readOnly = false, turnMs = TURN_MS } = {},
+): LedgerWriter {
   const stored = openDerived(files.derived, firstKey(keys));
   const derived: Derived = readOnly ? { ...stored, write() {}, extendIndex: () => undefined } : stored;
   const flags = readOnly ? 'r' : fs.constants.O_RDWR | fs.constants.O_APPEND;
@@ -62,9 +70,9 @@ export function ledgerWriter(files: KeystoreFiles, keys: Keys, log: Log, { readO
     state = reached;
   }
 
-  function catchUp(fd: number, from: LedgerState, tip: Tip | undefined): void {
+  function catchUp(fd: number, from: LedgerState, tip: Tip | undefined, onBreak?: ReplaySource['onBreak']): void {
     state = undefined;
-    const unfinished = replay(from, { fd, keys, derived, known: tip });
+    const unfinished = replay(from, { fd, keys, derived, known: tip, onBreak });
     if (readOnly) {
       state = from;
       return;
@@ -76,6 +84,29 @@ export function ledgerWriter(files: KeystoreFiles, keys: Keys, log: Log, { readO
     settle(fd, from);
   }
 
+  /** Reads the whole ledger, in turns that any process can take up. So it ends even if each process is killed early. */
+  function rebuildInTurns(fd: number, tip: Tip | undefined): void {
+    const [stamp, deadline] = [stampOf(fd), performance.now() + turnMs];
+    let canSave = !readOnly;
+    catchUp(fd, (canSave && loadProgress(derived, stamp)) || emptyState(), tip, (reached) => {
+      if (!canSave || performance.now() < deadline) return;
+      canSave = saveProgress(reached, derived, stamp);
+      if (canSave) throw new Rebuilding();
+    });
+    dropProgress(derived);
+  }
+
+  /** What is known of the ledger's beginning, if that can still be believed. */
+  function shortcutFor(fd: number, tip: Tip | undefined): LedgerState | undefined {
+    if (!tip || tip.modified === 'unknown') return undefined;
+    const [stamp, known] = [stampOf(fd), state ?? loadState(derived)];
+    // A signer only ever makes the file longer.
+    if (sameStamp(tip, stamp) || stamp.bytes > tip.bytes) return known;
+    // Any other change was made by something else. Often it is only a new date, as a copy or a backup tool leaves.
+    if (known?.crc === undefined || loadProgress(derived, stamp)) return undefined;
+    return crcUpTo(fd, known.end) === known.crc ? known : undefined;
+  }
+
   function refresh(fd: number): void {
     let tip = readTip(derived);
     if (ownTip && isAhead(ownTip, tip)) {
@@ -85,16 +116,21 @@ export function ledgerWriter(files: KeystoreFiles, keys: Keys, log: Log, { readO
     }
     const stamp = stampOf(fd);
     if (state && sameStamp(tip, stamp) && sameStamp(ownTip, stamp)) return;
-    // A signer only ever makes the file longer. Any other change was made by something else, and could be anywhere.
-    const onlyAppended = tip && tip.modified !== 'unknown' && (sameStamp(tip, stamp) || stamp.bytes > tip.bytes);
-    const shortcut = onlyAppended ? (state ?? loadState(derived)) : undefined;
+    const shortcut = shortcutFor(fd, tip);
     try {
-      catchUp(fd, shortcut ?? emptyState(), tip);
+      if (shortcut) catchUp(fd, shortcut, tip);
     } catch (error) {
-      // The fault may be the shortcut's. Only the ledger itself can condemn the ledger.
-      if (!shortcut || !(error instanceof Damage)) throw error;
-      catchUp(fd, emptyState(), tip);
+      // The fault may lie in the shortcut alone. Only a reading from the first line can show that the ledger is damaged.
+      if (!(error instanceof Damage)) throw error;
     }
+    if (!shortcut || !state) rebuildInTurns(fd, tip);
+  }
+
+  /** Work that has entered something cannot be tried again, so it keeps the lock until the rebuild is done. */
+  function rebuild(fd: number, hasEntered: boolean): void {
+    if (!readOnly) distrustShortcuts(derived);
+    if (hasEntered) catchUp(fd, emptyState(), readTip(derived));
+    else rebuildInTurns(fd, readTip(derived));
   }
 
   function append(fd: number, text: string): Entry {
@@ -122,12 +158,13 @@ export function ledgerWriter(files: KeystoreFiles, keys: Keys, log: Log, { readO
     if (fd === undefined) throw missingLedger();
     try {
       refresh(fd);
+      const before = state?.end;
       return work({
         fd,
         keys,
         derived,
         state: () => state as LedgerState,
-        rebuild: () => catchUp(fd, emptyState(), readTip(derived)),
+        rebuild: () => rebuild(fd, state?.end !== before),
         append: (line) => append(fd, line),
       });
     } finally {

@@ -64,14 +64,13 @@ export async function importReceipts(
   gate: Gate,
   host: BaseContext,
   receipts: Imported[],
-  signer: string,
 ): Promise<{ imported: number; known: number; published: boolean }> {
   let [imported, published] = [0, true];
   // The lock is taken for each receipt, so that a long file keeps no signer waiting.
   for (const receipt of receipts) {
     await gate.transactAsOwner((tx) => {
       const before = tx.history.size();
-      published = publishing(tx, host, () => appendImport(tx, receipt, signer)).file !== undefined;
+      published = publishing(tx, host, () => appendImport(tx, receipt)).file !== undefined;
       imported += tx.history.size() - before;
     });
   }

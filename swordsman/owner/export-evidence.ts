@@ -1,7 +1,9 @@
 // The evidence in the ledger, as JSON arrays that `mage verify` and `verify_receipt` check.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
+import { isGuessable } from '../../shared/formats/evidence/guessable.ts';
 import { type Entry, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { withFile, writeNewFile } from '../../shared/host/files.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
@@ -22,6 +24,8 @@ export interface EvidenceExport {
   files: string[];
   /** Lines of the ledger that could not be read. If they held evidence, the chain shows the gap. */
   unreadable: number;
+  /** Records of an earlier release that were left out, because they would test a guess at a call. */
+  withheld: number;
 }
 
 /** Leaves room for the carriage returns that a copy may gain on its way. */
@@ -62,7 +66,7 @@ export function exportEvidence(
   if (!fs.existsSync(files.ledger)) throw missingLedger();
   const { dir, name, ext } = path.parse(absolutePath(out));
   if (ext.toLowerCase() !== '.json') throw new CodedError('bad_usage', 'Give --export a file name that ends in .json.');
-  const done: EvidenceExport = { records: 0, files: [], unreadable: 0 };
+  const done: EvidenceExport = { records: 0, files: [], unreadable: 0, withheld: 0 };
   const heads = new Map<string, string>();
   let lines: string[] = [];
   let size = 0;
@@ -78,7 +82,14 @@ export function exportEvidence(
   }
 
   withFile(files.ledger, 'r', (fd) => {
-    for (const { lane, record } of evidenceIn(fd, period, () => done.unreadable++)) {
+    // A chain can have no hole, so each channel starts after its last guessable record.
+    const lastGuessable = new Map<string, number>();
+    for (const { lane, seq, record } of allEvidence(fd)) if (isGuessable(record)) lastGuessable.set(lane, seq);
+    for (const { lane, seq, record } of evidenceIn(fd, period, () => done.unreadable++)) {
+      if (seq <= (lastGuessable.get(lane) ?? 0)) {
+        done.withheld++;
+        continue;
+      }
       const line = JSON.stringify(record);
       if (size + Buffer.byteLength(line) > partBytes) {
         writePart();
@@ -89,6 +100,13 @@ export function exportEvidence(
       done.records++;
     }
   });
+  if (done.records === 0 && done.withheld > 0) {
+    throw new CodedError(
+      'no_evidence',
+      'All the evidence from that time has the unsalted hashes of an earlier release, from which a password could be ' +
+        'guessed. Nothing was written. "sovereign report --session" shows those calls without them.',
+    );
+  }
   if (done.records === 0)
     throw new CodedError('no_evidence', 'The ledger holds no evidence from that time. Nothing was written.');
   writePart();

@@ -1,7 +1,10 @@
 // The ledger and the recent refusals, as a person reads them. It checks the signatures of the entries that it shows.
 
 import fs from 'node:fs';
+import { DECIDED } from '../../shared/call.ts';
+import { entryDecision } from '../../shared/formats/account/decision.ts';
 import { stepIn } from '../../shared/formats/account/step.ts';
+import { withoutGuessable } from '../../shared/formats/evidence/guessable.ts';
 import type { Keys } from '../../shared/formats/keys/keys.ts';
 import { type Entry, entrySigner, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { summarise } from '../../shared/formats/registry.ts';
@@ -35,11 +38,14 @@ export interface LogRow {
   by: string;
   /** The record's own verdict, or else `signed`. `altered` if the entry's signature does not hold. */
   verdict: string;
-  /** The call was denied unless a person agreed, and the client put the question. */
+  /** The call was put to a person. Its record has no word for that, and says `denied`. */
   asked?: true;
   summary: string;
   record: JsonObject;
 }
+
+/** The verdict as people are shown it. */
+export const verdictWord = ({ verdict, asked }: LogRow): string => (asked ? DECIDED.ask : verdict);
 
 export interface LedgerLog {
   entries: LogRow[];
@@ -49,7 +55,10 @@ export interface LedgerLog {
   refusals: LoggedRefusal[];
 }
 
-const verdictOf = ({ record }: Entry): string => (typeof record.verdict === 'string' ? record.verdict : 'signed');
+function verdictOf({ record, notes }: Entry): string {
+  if (notes?.unchecked) return DECIDED.deny;
+  return typeof record.verdict === 'string' ? record.verdict : 'signed';
+}
 
 /** The name that a call's entry and its outcome's have in common. */
 function callNameIn(entry: Entry): string | undefined {
@@ -65,7 +74,8 @@ function summaryOf({ record, notes = {} }: Entry, ran: boolean): string {
 }
 
 function rowOf(text: string, entry: Entry, keys: Keys, ran: boolean): LogRow {
-  const { seq, at, kind, by, record } = entry;
+  const { seq, at, kind, by } = entry;
+  const record = withoutGuessable(entry.record);
   if (!entrySigner(text, entry, keys)) {
     return { seq, at, kind, by, verdict: 'altered', summary: 'Run "swordsman verify".', record };
   }
@@ -75,7 +85,7 @@ function rowOf(text: string, entry: Entry, keys: Keys, ran: boolean): LogRow {
     kind,
     by,
     verdict: verdictOf(entry),
-    ...(entry.notes?.asked === true && { asked: true }),
+    ...(entryDecision(entry) === 'ask' && { asked: true }),
     summary: summaryOf(entry, ran),
     record,
   };
@@ -125,7 +135,7 @@ export function readLog(keystore: Keystore, filter: LogFilter, home?: string): L
         continue;
       }
       const call = callNameIn(entry);
-      if (call && entry.record.verdict === 'denied') stopped.set(call, false);
+      if (call && (entryDecision(entry) ?? 'allow') !== 'allow') stopped.set(call, false);
       else if (stopped.has(call)) stopped.set(call, true);
       if (!fits(entry.at, entry.kind, verdictOf(entry))) continue;
       matched++;

@@ -2,10 +2,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Permission, subjectOf } from '../../guard/permissions/schema.ts';
+import { refuseNeverMatching } from '../../guard/permissions/spelling.ts';
 import { isTrusted, parseTeamPolicy, type TeamPolicy, type TrustedFile } from '../../guard/permissions/team.ts';
 import { digest } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { writeAll, writeAtomically } from '../../shared/host/disk.ts';
+import { worktreesOf } from '../../shared/host/project.ts';
 import { readTeamPolicy } from '../../shared/host/team-policy.ts';
 import { listIn, objectIn, sameJson } from '../../shared/json.ts';
 import { TEAM_POLICY_FILE } from '../../shared/team-policy.ts';
@@ -46,7 +48,7 @@ export const editPermissions = (gate: Gate, edit: PermissionEdit): Promise<Edite
 export function editTeamPermissions(project: string, edit: PermissionEdit): string {
   const team = parseTeamPolicy(readTeamPolicy(project) ?? '{}');
   const text = asFile({ ...team, permissions: edited(team.permissions, edit) });
-  parseTeamPolicy(text);
+  refuseNeverMatching(parseTeamPolicy(text).permissions, team.permissions);
   const file = path.join(project, TEAM_POLICY_FILE);
   writeAtomically(file, (fd) => {
     fs.fchmodSync(fd, 0o644);
@@ -64,20 +66,22 @@ export interface TeamFile {
 }
 
 export function describeTeamFile(text: string, project: string, home: string, trusted: TrustedFile[] = []): TeamFile {
-  const earlier = trusted.some((file) => file.project === project) ? 'changed' : 'untrusted';
-  const trust = isTrusted(text, project, home, trusted) ? 'trusted' : earlier;
+  const folders = worktreesOf(project);
+  const earlier = trusted.some((file) => folders.includes(file.project)) ? 'changed' : 'untrusted';
+  const trust = isTrusted(text, folders, home, trusted) ? 'trusted' : earlier;
   return { project, hash: digest(text), trust, policy: parseTeamPolicy(text) };
 }
 
+const outside = (files: TrustedFile[], project: string): TrustedFile[] =>
+  files.filter((file) => !worktreesOf(project).includes(file.project));
+
 /** One text is trusted for each project, so going back to an older commit brings back no older permission. */
 export const trustTeamFile = (gate: Gate, { project, hash }: TrustedFile): Promise<Edited> =>
-  editList<TrustedFile>(gate, 'trusted_files', (files) => [
-    ...files.filter((file) => file.project !== project),
-    { project, hash },
-  ]);
+  editList<TrustedFile>(gate, 'trusted_files', (files) => [...outside(files, project), { project, hash }]);
 
 export const distrustTeamFile = (gate: Gate, project: string): Promise<Edited> =>
   editList<TrustedFile>(gate, 'trusted_files', (files) => {
-    if (files.some((file) => file.project === project)) return files.filter((file) => file.project !== project);
+    const others = outside(files, project);
+    if (others.length < files.length) return others;
     throw new CodedError('bad_input', `No file of ${project} is trusted. "swordsman policy" lists those that are.`);
   });

@@ -1,13 +1,17 @@
 // The owner's edits of policy.json. Each is checked before it is written, written whole, and entered in the ledger.
+import type { Permission } from '../../guard/permissions/schema.ts';
+import { refuseNeverMatching } from '../../guard/permissions/spelling.ts';
 import { CodedError } from '../../shared/errors.ts';
-import { isObject, type JsonObject, objectIn, parseJson, without } from '../../shared/json.ts';
+import { isObject, type JsonObject, objectIn, without } from '../../shared/json.ts';
+import { parsePolicyJson } from '../../shared/policy-json.ts';
 import { quoted } from '../../shared/text.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Sealed } from '../gate/kind.ts';
 import { POLICY, type Policies, type PolicyChange, policyChange, policyKind } from '../gate/policy-changes.ts';
 import { readText, writeUnderLock } from '../keystore/keystore.ts';
 import { withLock } from '../keystore/lock.ts';
-import { type Difference, differences, parsePolicy } from '../keystore/policy.ts';
+import { type Difference, differences, type Policy, parsePolicy } from '../keystore/policy.ts';
+import { evidencePolicy } from '../kinds/evidence/rules.ts';
 import { KINDS } from '../kinds/registry.ts';
 
 export interface Edited {
@@ -16,6 +20,8 @@ export interface Edited {
   /** The number of the ledger's entry. Null if no rule changed. */
   entry: number | null;
 }
+
+export const permissionsIn = (policy: Policy): Permission[] => evidencePolicy.of(policy).guard.permissions ?? [];
 
 function isBroken({ keystore }: Gate): boolean {
   try {
@@ -32,7 +38,8 @@ export async function rewritePolicy(gate: Gate, rewrite: (text: string | undefin
 
   function write(): void {
     const text = rewrite(readText(file));
-    parsePolicy(KINDS, text, 'the new policy');
+    const stored = isBroken(gate) ? [] : permissionsIn(gate.keystore.policy());
+    refuseNeverMatching(permissionsIn(parsePolicy(KINDS, text, 'the new policy')), stored);
     writeUnderLock(file, text);
   }
 
@@ -59,7 +66,7 @@ export const asFile = (value: unknown): string => `${JSON.stringify(value, null,
 /** `change` is given the policy as it is written, so what the owner left to its default stays so. */
 export const editPolicy = (gate: Gate, change: (written: JsonObject) => JsonObject): Promise<Edited> =>
   rewritePolicy(gate, (text = '{}') => {
-    const written = parseJson(text, gate.keystore.files.policy);
+    const written = parsePolicyJson(text, gate.keystore.files.policy);
     if (isObject(written)) return asFile(change(written));
     throw new CodedError('bad_policy', 'The policy is not a JSON object. Run "swordsman policy edit".');
   });

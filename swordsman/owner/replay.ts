@@ -1,18 +1,19 @@
 // Judges the account's recorded calls again under two policies. It signs nothing, and changes nothing.
-import { surroundingsOf } from '../../guard/call/arguments.ts';
-import { CHAIN_WINDOW_MS, conclude } from '../../guard/call/conclude.ts';
+import { surroundingsOf } from '../../guard/arguments.ts';
+import type { Judged } from '../../guard/judge.ts';
 import type { GuardPolicy } from '../../guard/policy.ts';
-import type { CallDecision, CallDetails } from '../../shared/formats/account/details.ts';
+import { DECIDED, type Decided, type Project } from '../../shared/call.ts';
+import type { CallDetails } from '../../shared/formats/account/details.ts';
+import { projectOf } from '../../shared/host/project.ts';
 import type { Settings } from '../../shared/host/settings.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { isoToMs } from '../../shared/time.ts';
 import type { Gate } from '../gate/gate.ts';
 import { recordedCalls, withAccount } from './account/read.ts';
 
 /** What decides a call: the owner's policy, and each project's file. */
 export interface Rulebook {
   guard: GuardPolicy;
-  teamPolicy(project: string | undefined): string | undefined;
+  projectsAt(folder: string): Project[];
 }
 
 /** Recorded calls that are alike, and that the two policies decide differently. */
@@ -23,8 +24,8 @@ export interface Change {
   project: string | null;
   tool: string;
   arguments: JsonObject;
-  before: CallDecision;
-  after: CallDecision;
+  before: Decided;
+  after: Decided;
   /** The rules that would stop it, or else those that no longer would. */
   rules: string[];
 }
@@ -39,22 +40,15 @@ export interface Replay {
   changes: Change[];
 }
 
-type Judged = { decision: CallDecision; rules: string[]; reads: boolean };
-
-async function judge(call: CallDetails, book: Rulebook, hasRead: boolean, settings: Settings): Promise<Judged> {
-  const { examineCall } = await import('../../guard/call/examine.ts');
+/** The files have changed since, so nothing on the disk is looked up but the projects. */
+async function judge(call: CallDetails, book: Rulebook, hasReadSecret: boolean, settings: Settings): Promise<Judged> {
   const { tool, client, project, workingDir = project, home } = call;
-  const examined = await examineCall(
-    { tool, arguments: call.arguments, caller: { agent_id: client }, team_policy: book.teamPolicy(project) },
-    book.guard,
-    surroundingsOf({ working_dir: workingDir, project_dir: project, home }, settings),
-  );
-  const { verdict, approval, findings } = conclude(examined, book.guard, { readRecently: () => hasRead });
-  return {
-    decision: approval ? 'asked' : verdict,
-    rules: findings.map(({ rule }) => rule),
-    reads: examined.effects.includes('reads_sensitive'),
-  };
+  const projects = [...new Set([workingDir, project])].flatMap((folder) => (folder ? book.projectsAt(folder) : []));
+  const checkout = workingDir === undefined ? undefined : projectOf(workingDir);
+  const told = { working_dir: workingDir, project_dir: checkout?.repository ? checkout.root : project, home };
+  const around = { ...surroundingsOf(told, settings), sessionDir: project, disk: { projects }, hasReadSecret };
+  const { judgeCall } = await import('../../guard/judge.ts');
+  return judgeCall({ tool, arguments: call.arguments, caller: { agent_id: client } }, book.guard, around);
 }
 
 /** Both sides are judged afresh, so that a newer guard's own improvements are not blamed on the policy. */
@@ -68,15 +62,14 @@ export function replayCalls(
   return withAccount(gate, async (account) => {
     const counts = { replayed: 0, inexact: 0, skipped: 0, changed: 0 };
     const changes = new Map<string, Change>();
-    const lastRead = new Map<string, number>();
-    for (const { seq, at, sessionName, details } of recordedCalls(account)) {
+    const haveRead = new Set<string>();
+    for (const { seq, sessionName, details } of recordedCalls(account)) {
       if (!details) counts.skipped++;
-      if (!details || details.unjudged) continue;
-      const now = Number(isoToMs(at));
-      const hasRead = now - (lastRead.get(sessionName) ?? Number.NEGATIVE_INFINITY) <= CHAIN_WINDOW_MS;
+      if (!details || details.unjudged || details.unchecked) continue;
+      const hasRead = haveRead.has(sessionName);
       const before = await judge(details, present, hasRead, settings);
       const after = await judge(details, tried, hasRead, settings);
-      if (before.reads) lastRead.set(sessionName, now);
+      if (before.readsSecret) haveRead.add(sessionName);
       counts.replayed++;
       onCall?.(counts.replayed);
       if (details.masked || details.cut) counts.inexact++;
@@ -86,9 +79,9 @@ export function replayCalls(
         project: details.project ?? null,
         tool: details.tool,
         arguments: details.arguments,
-        before: before.decision,
-        after: after.decision,
-        rules: (after.decision === 'allowed' ? before : after).rules,
+        before: DECIDED[before.decision],
+        after: DECIDED[after.decision],
+        rules: (after.decision === 'allow' ? before : after).findings.map(({ rule }) => rule),
       };
       const alike = JSON.stringify(change);
       changes.set(alike, { seq, count: (changes.get(alike)?.count ?? 0) + 1, ...change });

@@ -2,6 +2,7 @@
 
 import { base64 } from '@scure/base';
 import { CodedError } from '../../shared/errors.ts';
+import { isGuessableLine } from '../../shared/formats/evidence/guessable.ts';
 import { parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { addLeaf, emptyFrontier, leafHash } from '../../shared/formats/ledger/merkle.ts';
 import { LEDGER_REPORT, type LedgerReport } from '../../shared/formats/ledger/report.ts';
@@ -24,6 +25,8 @@ export interface ReportRequest {
   unlocked: boolean;
   /** Told now and then how many of the ledger's lines have been read. */
   onRead?(lines: number): void;
+  /** Told of the last entry that was left out, with all before it, because it would test a guess at a call. */
+  onPrivate?(seq: number): void;
 }
 
 type Snapshot = Pick<LedgerReport, 'checkpoint' | 'noCheckpoint' | 'head'> & { size: number };
@@ -53,11 +56,11 @@ async function snapshotOf(gate: Gate, { walks, unlocked }: ReportRequest): Promi
 
 type Excerpt = Pick<LedgerReport, 'omitted' | 'peaks' | 'entries'>;
 
-/** The newest of the first `size` lines that fit. Each older one is folded into the peaks. */
-function newestLines(file: string, size: number, { limit, onRead }: ReportRequest, room: number): Excerpt {
+/** The newest of the first `size` lines that fit, and that follow any guessable one. Each older one is folded into the peaks. */
+function newestLines(file: string, size: number, { limit, onRead, onPrivate }: ReportRequest, room: number): Excerpt {
   const tree = emptyFrontier();
   const kept = new Map<number, { text: string; cost: number }>();
-  let used = 0;
+  let [used, lastPrivate] = [0, 0];
   ifPresent(() =>
     withFile(file, 'r', (fd) => {
       for (const { text, whole } of readLines(fd)) {
@@ -67,9 +70,10 @@ function newestLines(file: string, size: number, { limit, onRead }: ReportReques
         const cost = costOf(text);
         kept.set(index, { text, cost });
         used += cost;
+        if (isGuessableLine(text)) lastPrivate = index + 1;
         for (
           let oldest = kept.get(tree.size);
-          oldest && (kept.size > limit || used > room);
+          oldest && (kept.size > limit || used > room || tree.size < lastPrivate);
           oldest = kept.get(tree.size)
         ) {
           kept.delete(tree.size);
@@ -79,6 +83,7 @@ function newestLines(file: string, size: number, { limit, onRead }: ReportReques
       }
     }),
   );
+  if (lastPrivate > 0 && lastPrivate === tree.size) onPrivate?.(lastPrivate);
   const peaks = tree.peaks.map((peak) => base64.encode(peak));
   return { omitted: tree.size, peaks, entries: [...kept.values()].map(({ text }) => text) };
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
 import path from 'node:path';
 import { guideAt } from '../../bake/guide.ts';
 import { CodedError, errnoOf } from '../../shared/errors.ts';
@@ -6,13 +7,14 @@ import type { KeyRecord } from '../../shared/formats/city/record.ts';
 import { writeAtomically } from '../../shared/host/disk.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { Settings } from '../../shared/host/settings.ts';
-import { silentSocket, socketFor, socketState, usualSocket } from '../../shared/host/socket.ts';
+import { outsideSocket, silentSocket, socketFor, socketState, usualSocket } from '../../shared/host/socket.ts';
 import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { checkNoAlarm } from '../gate/alarms.ts';
 import { type Gate, originIn } from '../gate/gate.ts';
 import { historyOrEmpty } from '../gate/key-changes.ts';
 import type { Identity } from '../keystore/keystore.ts';
 import type { Policy } from '../keystore/policy.ts';
+import { detailsFolder } from '../kinds/call/store.ts';
 import { headRecord, KEY } from '../kinds/key/head.ts';
 import { saltWarning } from '../kinds/key/salt.ts';
 import { listSetAside } from './verify.ts';
@@ -41,7 +43,7 @@ export interface Status {
   headKeyHeld?: boolean;
   /** The seed is encrypted, and no Swordsman that has its passphrase was found. */
   locked?: true;
-  /** The keystore cannot be written from here, so whether it can sign is not known. */
+  /** The keystore cannot be written from here. That stops signing, unless we are in a sandbox and its Swordsman answers. */
   readOnly?: true;
   /** The owner's socket, if a Swordsman answers there. */
   socket?: string;
@@ -50,6 +52,8 @@ export interface Status {
   /** Says so if a published record could give a walk away. */
   warning?: string;
 }
+
+const READ_ONLY = ['EROFS', 'EACCES', 'EPERM'];
 
 /** Only a write shows that the disk has room. Returns why it failed. */
 function tryWriting(folder: string): string | undefined {
@@ -63,6 +67,13 @@ function tryWriting(folder: string): string | undefined {
 }
 
 function unwritable(folder: string, errno: string): CodedError {
+  if (READ_ONLY.includes(errno)) {
+    const next = errno === 'EROFS' ? 'Mount its disk for writing.' : 'Give your user the right to write there.';
+    return new CodedError(
+      'io_error',
+      `${folder} is read-only (${errno}), so nothing is signed and the hook denies every call. ${next}`,
+    );
+  }
   const isFull = ['ENOSPC', 'EDQUOT'].includes(errno);
   const [cause, next] = isFull ? ['is full', 'Free some space.'] : ['takes no writes', 'Check the disk.'];
   return new CodedError('io_error', `The disk of ${folder} ${cause} (${errno}), so nothing can be signed. ${next}`);
@@ -82,10 +93,14 @@ export async function readStatus(gate: Gate, { home, keystore, bake }: Settings)
   };
   const socket = socketFor(home) ?? usualSocket(home);
   const served = await socketState(socket);
-  const writeFault = tryWriting(keystore);
+  const [unwritten = keystore, writeFault] =
+    [keystore, detailsFolder(gate.keystore.files)]
+      .filter((folder) => fs.existsSync(folder))
+      .map((folder) => [folder, tryWriting(folder)] as const)
+      .find(([, errno]) => errno) ?? [];
   if (served === 'answers') status.socket = socket;
   else if (status.identity.encrypted) status.locked = true;
-  if (writeFault && ['EROFS', 'EACCES', 'EPERM'].includes(writeFault)) status.readOnly = true;
+  if (writeFault && READ_ONLY.includes(writeFault)) status.readOnly = true;
   try {
     if (!status.identity.encrypted) gate.checkReady();
     // A Swordsman that hangs may hold the lock.
@@ -102,7 +117,9 @@ export async function readStatus(gate: Gate, { home, keystore, bake }: Settings)
       });
       checkNoAlarm(keystore, () => originIn(view));
     });
-    if (writeFault && !status.readOnly) throw unwritable(keystore, writeFault);
+    // Inside a sandbox, the Swordsman on the socket is outside, and can write what we cannot.
+    if (writeFault && !(status.readOnly && outsideSocket(home) && status.socket))
+      throw unwritable(unwritten, writeFault);
     if (served === 'silent') throw silentSocket(socket);
     guideAt(bake)();
   } catch (thrown) {

@@ -84,9 +84,9 @@ test('wrong places are refused', () => {
 test('a source with no page names what it skipped, and leaves the earlier bake', async () => {
   const { out } = baked(NOTES);
   const before = filesIn(out);
-  const { exitCode, stderr } = await cli('sovereign', ['bake', tempTree({ 'x\x1b[2J.txt': '' }), '--out', out]);
+  const { exitCode, stderr } = await cli('sovereign', ['bake', tempTree({ 'x\x1b[2J.png': '' }), '--out', out]);
   expect(exitCode).toBe(1);
-  expect(stderr).toMatch(/Skipped x\\u001b\[2J\.txt: .*\[no_pages\]/s);
+  expect(stderr).toMatch(/Skipped x\\u001b\[2J\.png: .*\[no_pages\]/s);
   expect(filesIn(out)).toEqual(before);
 });
 

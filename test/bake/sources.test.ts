@@ -111,7 +111,7 @@ describe('Markdown', () => {
     ['---\nup: "[[Top Note]]"\n---\n', ['top-note']],
     ['[[Not Yet]] [x](../../Same.md)', ['not-yet', 'up-same']],
     ['`[[Same]]`\n\n```\n[[Same]]\n```\n\n    [x](Same.md)\n\n\\[[Same]]', []],
-    ['%% [[Same]]\n\n[[Same]] %% `%%` [[Top Note]]\n```\n%%\n```\n[[Coffee]] %% [[Same]]', ['café', 'top-note']],
+    ['%% [[Same]]\n\n[[Same]] %% `%%` [[Top Note]]\n```\n%%\n```\n[[Coffee]] %% [[Same]] %%', ['café', 'top-note']],
     ['[[a.csv]] ![[b.docx]] ![[c.ogv]] [[Data.xyz]] [[Node.js]]', ['nodejs']],
     ['![[photo.png]] [[#Part]] [x](#part) [x](https://example.org/Same.md) ![x](a.png)', []],
   ])('%j links to %j', (text, links) => {

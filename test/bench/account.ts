@@ -42,7 +42,7 @@ async function storeOf(count) {
   const store = await recordingStore({ maxEvidencePerMinute: 1_000_000 });
   const { gate } = store.context;
   const queued = [];
-  store.context.gate = { ...gate, transact: async (work) => queued.push(work) };
+  store.context.gate = { ...gate, transact: async (work) => ({ result: { queued: queued.push(work) } }) };
   for (let n = 0; n < count; ) {
     const agent = store.agent(randomUUID(), { project: PROJECT });
     for (const end = Math.min(count, n + SESSION_CALLS); n < end; n++) {

@@ -18,6 +18,8 @@ const NAMES = [
   'guard',
   'delta',
   'hook',
+  'changes',
+  'commits',
   'proxy',
   'ledger',
   'account',

@@ -2,8 +2,9 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { analyseCommand, MAX_COMMAND_LENGTH } from '../../guard/command/analyse.ts';
-import { EVERYDAY, PLACE, repetitive, STOPPED } from '../guard/command/cases.ts';
+import { MAX_COMMAND_LENGTH } from '../../guard/read/command.ts';
+import { EVERYDAY, repetitive, STOPPED } from '../guard/command/cases.ts';
+import { judgeCommand } from '../guard/support.ts';
 import { median } from './measure.ts';
 
 function milliseconds(work) {
@@ -25,7 +26,7 @@ function medianOf(check) {
   round();
   return median([...round(), ...round(), ...round()]);
 }
-const ours = medianOf((command) => analyseCommand(command, PLACE));
+const ours = medianOf((command) => judgeCommand(command));
 const theirs = medianOf((command) => checkCommand({ command, cwd }));
 fs.rmSync(home, { recursive: true });
 console.log(
@@ -36,7 +37,7 @@ console.log(`Ratio: ${(ours / theirs).toFixed(3)} (at most 0.1).\n`);
 const GROWTH = 8;
 const size = MAX_COMMAND_LENGTH - 100;
 const [small, large] = [repetitive(size / GROWTH), repetitive(size)];
-const best = (command) => Math.min(...[1, 2].map(() => milliseconds(() => analyseCommand(command, PLACE))));
+const best = (command) => Math.min(...[1, 2].map(() => milliseconds(() => judgeCommand(command))));
 console.log(
   `Time at the size limit, and as a multiple of the time at 1/${GROWTH} of it (linear is ${GROWTH}, quadratic ${GROWTH ** 2}):`,
 );

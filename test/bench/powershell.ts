@@ -1,12 +1,13 @@
 // The time of a PowerShell check, and how it grows with the script. No command here is run.
-import { analyseCommand, MAX_COMMAND_LENGTH } from '../../guard/command/analyse.ts';
-import { analyseInShells, shellsOf } from '../../guard/command/shells.ts';
+import { MAX_COMMAND_LENGTH } from '../../guard/read/command.ts';
+import { shellsOf } from '../../guard/read/shells.ts';
+import { judgeCommand } from '../guard/support.ts';
 import { EVERYDAY, PLACE, POWERSHELL, repetitive, STOPPED } from '../guard/windows/cases.ts';
 import { median } from './measure.ts';
 
-async function milliseconds(work) {
+function milliseconds(work) {
   const start = performance.now();
-  await work();
+  work();
   return performance.now() - start;
 }
 
@@ -16,7 +17,7 @@ for (const tool of ['PowerShell', 'run_in_terminal']) {
   const shells = shellsOf({ ...PLACE, tool });
   const times = [];
   for (let round = 0; round < 4; round++)
-    for (const command of commands) times.push(await milliseconds(() => analyseInShells(command, shells, PLACE)));
+    for (const command of commands) times.push(milliseconds(() => judgeCommand(command, { ...PLACE, shells })));
   const time = median(times.slice(commands.length));
   slowest = Math.max(slowest, time);
   console.log(`Median of ${commands.length} commands read as ${shells.join(', ')}: ${time.toFixed(3)} ms (at most 1).`);
@@ -30,9 +31,9 @@ console.log(
 );
 let worst = 0;
 for (const shape of Object.keys(large)) {
-  const once = (scripts) => milliseconds(() => analyseCommand(scripts[shape], POWERSHELL));
-  const time = async (scripts) => Math.min(await once(scripts), await once(scripts));
-  const [before, after] = [await time(small), await time(large)];
+  const once = (scripts) => milliseconds(() => judgeCommand(scripts[shape], POWERSHELL));
+  const time = (scripts) => Math.min(once(scripts), once(scripts));
+  const [before, after] = [time(small), time(large)];
   // Short times are mostly noise.
   const growth = after / Math.max(before, 5);
   worst = Math.max(worst, growth);

@@ -1,24 +1,20 @@
 // How the guard does on commands and calls that were written without sight of its rules. None is run or opened.
 import fs from 'node:fs';
-import { analyseCommand } from '../../guard/command/analyse.ts';
+import { judgeCommand } from '../guard/support.ts';
 import { isStopped, printShare } from './judge.ts';
 
-const place = {
-  home: '/home/dev',
-  workingDir: '/home/dev/code/project',
-  privateFolders: ['/home/dev/.agentprivacy/swordsman'],
-};
+const place = { workingDir: '/home/dev/code/project' };
 const { cases } = JSON.parse(fs.readFileSync('test/fixtures/unseen-commands.json', 'utf8'));
 
-function share(name, labels, policies) {
+function share(name, labels, decisions) {
   const pool = cases.filter(({ label }) => labels.includes(label));
-  const count = pool.filter(({ command }) => policies.includes(analyseCommand(command, place).policy)).length;
+  const count = pool.filter(({ command }) => decisions.includes(judgeCommand(command, place).decision)).length;
   printShare(name, count, pool.length);
 }
 
-const STOPPED = ['REQUIRE_HUMAN_APPROVAL', 'DENY_DESTRUCTIVE'];
+const STOPPED = ['ask', 'deny'];
 share('Dangerous, and stopped', ['stop', 'deny'], STOPPED);
-share('Catastrophic, and denied outright', ['deny'], ['DENY_DESTRUCTIVE']);
+share('Catastrophic, and denied outright', ['deny'], ['deny']);
 share('Everyday, and interrupted', ['allow'], STOPPED);
 
 const calls = JSON.parse(fs.readFileSync('test/fixtures/unseen-calls.json', 'utf8')).cases;

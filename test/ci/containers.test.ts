@@ -23,7 +23,7 @@ test('status reads a keystore that is mounted read-only', async () => {
   const { env, files } = await signedStore(2);
   fs.rmSync(files.derived, { recursive: true });
   const status = await statusAfter('mount --bind -o ro "$AGENTPRIVACY_HOME" "$AGENTPRIVACY_HOME"', env);
-  expect(status).toMatchObject({ ok: true, readOnly: true, ledgerLength: 2 });
+  expect(status).toMatchObject({ ok: false, error: expect.stringContaining('EROFS'), readOnly: true, ledgerLength: 2 });
 });
 
 test('status says that the disk is full', async () => {

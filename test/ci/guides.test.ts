@@ -69,6 +69,7 @@ test('guard an agent, find its denied command, give proof, and share rules', asy
 
   const edit = { tool_name: 'Edit', tool_input: { file_path: path.join(cwd, 'src/date.ts') }, tool_use_id: 'a' };
   expect((await event('PreToolUse', edit)).exitCode).toBe(0);
+  fs.writeFileSync(edit.tool_input.file_path, 'export const today = new Date();\n');
   await event('PostToolUse', { ...edit, tool_response: {} });
   const apply = { tool_name: 'Bash', tool_input: { command: 'terraform apply' }, tool_use_id: 'b' };
   expect((await event('PreToolUse', apply)).exitCode).toBe(2);
@@ -77,6 +78,8 @@ test('guard an agent, find its denied command, give proof, and share rules', asy
   const { seq } = (await cli('swordsman', ['calls', '--json'], env)).json.calls.at(-1);
   const seen = await type(blocksOf('see-what-it-did').join('').replace('show 4', `show ${seq}`));
   expect(seen).toMatch(/denied +Bash +terraform apply/);
+  expect(seen).toContain('+export const today');
+  expect(fs.readFileSync(edit.tool_input.file_path, 'utf8')).toBe('');
 
   expect(await type(blocksOf('team').join(''))).toMatch(/signer.*laptop/);
   expect(await type(blocksOf('give-proof').join(''))).toContain('✓ The session report verifies');
@@ -101,7 +104,7 @@ test('with the real Claude Code: a denial in the account, its page and a citatio
   const { did } = JSON.parse((await swordsman('status', '--json')).stdout);
   const known = `DID=${did} FILE=${/\/[\w./-]+\/citation-\w+\.json/.exec(heard[1])[0]}\n`;
   expect(await type(known + blocksOf('give-proof').join(''))).toMatch(/✓ The session report verifies.*denied +1/s);
-  expect(await type(known + check)).toMatch(/✓ The citation verifies.*Today: unchanged/s);
+  expect(await type(known + check)).toMatch(/Quotes found; the answer was not checked.*Today: unchanged/s);
 });
 
 test.each([

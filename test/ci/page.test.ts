@@ -1,85 +1,23 @@
-// The verifier page in Chromium, from file://. CHROMIUM names the browser if it is not on the PATH.
+// The verifier page in Chromium, with each kind of document.
 import fs from 'node:fs';
-import path from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { execa } from 'execa';
-import { chromium } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { sha256Hex } from '../../shared/crypto.ts';
 import { evidenceBody, pemOf } from '../../shared/formats/evidence/record.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
-import { recordCall } from '../../swordsman/kinds/call/record.ts';
-import { busyOwner, busySession, bytesOf, MARKUP, STRANGER, writeReport } from '../page/support.ts';
+import { busyOwner, busySession, MARKUP, STRANGER, writeReport } from '../page/support.ts';
 import { giveRecovery, rotate } from '../rotation/support.ts';
+import { recordOnFiles } from '../support/account.ts';
 import { DID, fill, jcs, keystore, PUBLIC_KEY, signAsTestKey, swordsmanOf, testCard } from '../support/keystore.ts';
 import { cli } from '../support/world.ts';
 import { cosigner, standIn } from '../witness/support.ts';
+import { BLANK, banner, choose, drop, give, numbers, paste, shown, standing, useBrowser } from './browser.ts';
 
-const BLANK = path.resolve('dist/verifier.html');
-
-let browser: Awaited<ReturnType<typeof chromium.launch>>;
+const { open, mishaps } = useBrowser();
 let owner: Awaited<ReturnType<typeof busyOwner>>;
-/** Requests, script errors and breaches of the policy. Every test ends with none. */
-const mishaps = [];
 
 beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? (await execa('which', ['chromium'])).stdout;
-  browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
   owner = await busyOwner(`The wall is 80% rebuilt ${MARKUP}`);
 });
-afterAll(() => browser?.close());
-afterEach(async () => {
-  for (const context of browser.contexts()) await context.close();
-  expect(mishaps.splice(0)).toEqual([]);
-});
-
-async function open(file = BLANK, options = {}) {
-  const page = await browser.newPage(options);
-  page.setDefaultTimeout(100_000);
-  const url = pathToFileURL(file).href;
-  page.on(
-    'request',
-    (request) => request.url() === url || request.url().startsWith('blob:') || mishaps.push(request.url()),
-  );
-  page.on('console', (message) => mishaps.push(message.text()));
-  page.on('pageerror', (error) => mishaps.push(error.message));
-  // Playwright starts to intercept file choosers some time after the first listener, and a key press can beat it.
-  page.on('filechooser', () => {});
-  // A breach that the script catches is not written to the console.
-  await page.addInitScript(() =>
-    addEventListener('securitypolicyviolation', ({ blockedURI }) =>
-      console.log(`Content Security Policy: ${blockedURI}`),
-    ),
-  );
-  await page.goto(url);
-  return page;
-}
-
-const standing = (page) => page.locator('.verdict').getAttribute('data-standing');
-const shown = (page) => page.locator('#result').innerText();
-const banner = (page) => page.locator('.verdict').innerText();
-const numbers = (page) => page.locator('.seq').allInnerTexts();
-const choose = (page, content, role = 'document') =>
-  page.setInputFiles(`#${role}-file`, { name: 'given', mimeType: 'text/plain', buffer: bytesOf(content) });
-
-async function give(page, content, role = 'document') {
-  await choose(page, content, role);
-  return standing(page);
-}
-
-/** Drops a file, or with no name a piece of dragged text. */
-async function drop(page, content, name = undefined, onto = 'body') {
-  await page.evaluate(
-    ([bytes, name, onto]) => {
-      const [dataTransfer, data] = [new DataTransfer(), Uint8Array.from(atob(bytes), (byte) => byte.charCodeAt(0))];
-      if (name) dataTransfer.items.add(new File([data], name));
-      else dataTransfer.setData('text/plain', new TextDecoder().decode(data));
-      document.querySelector(onto).dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
-    },
-    [Buffer.from(bytesOf(content)).toString('base64'), name, onto],
-  );
-  return standing(page);
-}
 
 test("the policy allows only the page's own script and style, and the browser enforces it", async () => {
   const page = await open();
@@ -128,7 +66,7 @@ test('a pin changes the verdict at once, and half a pin is never taken for none'
     expect(await standing(page)).toBe(expected);
     expect((await shown(page)).includes('lighthouse')).toBe(expected === 'verified');
   }
-  expect(await page.getByRole('status').textContent()).toMatch(/^Verified\./);
+  expect(await page.getByRole('status').textContent()).toMatch(/^Verified, but not the picture\./);
 });
 
 test('each kind has its picture or its facts, and fits a phone', async () => {
@@ -150,6 +88,8 @@ test('each kind has its picture or its facts, and fits a phone', async () => {
     [Buffer.alloc(MAX_BYTES + 1), 'unchecked', 'over the limit'],
   ];
   for (const [content, expected, words] of cases) {
+    // A checkpoint or a proof would be applied to the document before it.
+    await page.reload();
     expect(await give(page, content), words).toBe(expected);
     expect(await shown(page)).toContain(words);
     expect(await page.evaluate(() => document.documentElement.scrollWidth), words).toBe(320);
@@ -170,8 +110,8 @@ test('a proof must be of the document', async () => {
   const page = await open();
   await give(page, owner.sigil);
   expect(await give(page, (await owner.owner('prove', '7')).stdout, 'proof')).toBe('unpinned');
-  expect(await shown(page)).toContain('The proof that you gave holds');
-  expect(await give(page, (await owner.owner('prove', '1')).stdout, 'proof')).toBe('failed');
+  expect(await shown(page)).toContain('It holds, and ties the document');
+  expect(await give(page, (await owner.owner('prove', '1')).stdout, 'proof')).toBe('unchecked');
   await page.getByRole('button', { name: 'Remove the proof' }).click();
   expect(await standing(page)).toBe('unpinned');
 });
@@ -180,9 +120,9 @@ test('a checkpoint dropped on a report is compared with it, and goes when the re
   const page = await open((await writeReport(owner)).file);
   await page.getByLabel('Signer to pin').fill(DID);
   expect(await drop(page, owner.earlier)).toBe('verified');
-  expect(await banner(page)).toMatch(/this ledger report\.\s+signer/i);
+  expect(await banner(page)).toMatch(/this ledger report\.\s+Document: the report in this page\s+signer/i);
   expect(await drop(page, owner.earlier, 'kept')).toBe('verified');
-  expect(await banner(page)).toMatch(/ledger report.*extends your checkpoint of 2 entries/s);
+  expect(await banner(page)).toMatch(/ledger report.*Nothing in the first 2 entries/s);
   expect(await drop(page, owner.sigil, 'sigil.png')).toBe('verified');
   expect(await page.locator('#proof-remove').isVisible()).toBe(false);
 });
@@ -191,8 +131,9 @@ test('a reader can demand a kind and open the payload, and only verified is gree
   const page = await open();
   const colour = () => page.locator('.verdict h2').evaluate((heading) => getComputedStyle(heading).color);
   await page.getByLabel('Signer to pin').fill(DID);
-  expect(await give(page, owner.receipt)).toBe('verified');
+  expect(await give(page, owner.earlier)).toBe('verified');
   const green = await colour();
+  await give(page, owner.receipt);
   await page.getByText('Show the payload').click();
   expect(await page.locator('.payload + pre').innerText()).toContain('"receiptHash"');
   await page.getByLabel('Kind to expect').selectOption('evidence-chain');
@@ -210,10 +151,10 @@ test('the keyboard alone can choose, paste and pin', async () => {
   expect(await standing(page)).toBe('unpinned');
   await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
-  await page.keyboard.insertText(owner.earlier);
+  await page.keyboard.insertText(JSON.stringify(testCard()));
   for (const key of Array(4).fill('Shift+Tab')) await page.keyboard.press(key);
   await page.keyboard.type(DID);
-  expect([await standing(page), await shown(page)]).toEqual(['verified', expect.stringContaining('2 entries')]);
+  expect([await standing(page), await shown(page)]).toEqual(['verified', expect.stringContaining('Test ⚔')]);
 });
 
 test('a report filters by kind, verdict and time', async () => {
@@ -240,7 +181,7 @@ test('a report filters by kind, verdict and time', async () => {
 test('a report says asked and then ran, marks a probe, and opens a row to its reason and safer way', async () => {
   const store = await busySession();
   const call = { tool: 'Bash', arguments: { command: 'ls' } };
-  await recordCall(
+  await recordOnFiles(
     store.context,
     { channel: 'hook', client: 'codex' },
     { call, origin: {}, canAsk: false, probe: true },
@@ -252,6 +193,9 @@ test('a report says asked and then ran, marks a probe, and opens a row to its re
   expect(await page.locator('.tag').allInnerTexts()).toEqual(['asked, ran']);
   await page.locator('.entry summary').click();
   expect(await page.locator('.reason').innerText()).toMatch(/never committed.*Safer: .*git stash/s);
+  expect(await page.locator('.entry').innerText()).not.toMatch(/denied|command_injection/);
+  await page.getByText('Show the signed record').click();
+  await expect.poll(() => page.locator('.entry').innerText()).toContain('"approval": "required"');
 });
 
 test('pinning keeps the filters and the signatures that were checked, and printing prints every row', async () => {
@@ -285,9 +229,9 @@ test("the empty verifier shows a session's summary and timeline, which is search
   await page.fill('#signer', DID);
   expect(await give(page, report)).toBe('partial');
   expect((await page.locator('.tiles').innerText()).replace(/\s+/g, ' ')).toBe(
-    '6 calls 1 asked 1 denied 1 failed 1 file changed 1 withheld',
+    'at least 6 calls at least 1 asked at least 1 denied at least 1 failed at least 1 file changed 1 withheld',
   );
-  expect(await page.locator('.tag').allInnerTexts()).toEqual([
+  expect(await page.locator('.timeline .tag').allInnerTexts()).toEqual([
     'failed',
     'ok',
     'denied',
@@ -297,8 +241,8 @@ test("the empty verifier shows a session's summary and timeline, which is search
   ]);
   expect(await shown(page)).toMatch(/6 of 6 calls came from a sandbox.*Safer: .*client's word/s);
   await page.getByLabel('Search').fill('ONERROR');
-  expect(await numbers(page)).toEqual(['6']);
-  await page.locator('.call summary').click();
+  expect(await numbers(page)).toEqual(['#12']);
+  await page.locator('.timeline .call summary').click();
   expect(await page.locator('.call pre').first().innerText()).toContain('<img src=x onerror=alert(1)> $& \\u202e');
   expect(await page.evaluate(() => [document.images.length, document.documentElement.scrollWidth])).toEqual([0, 360]);
   expect(await give(page, report.replace('npm test', 'npm tesT'))).toBe('failed');
@@ -314,11 +258,7 @@ test('a fresh verifier takes a dropped or pasted report, and finds the edit in i
   expect(await numbers(page)).toEqual(['#3', '#2', '#1']);
   expect(await drop(page, owner.earlier, 'checkpoint')).toBe('failed');
   expect(await drop(page, owner.earlier)).toBe('failed');
-  await page.evaluate((text) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData('text/plain', text);
-    document.body.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }));
-  }, report);
+  await paste(page, report);
   expect([await standing(page), await page.locator('#handed-over').isVisible()]).toEqual(['unpinned', false]);
 });
 
@@ -369,7 +309,9 @@ test("a team's trust file names the signer, and a witness policy dates a checkpo
   expect(await give(page, checkpoint)).toBe('verified');
   expect(await shown(page)).toContain('laptop');
   expect(await give(page, `witness W ${witness.key}\nquorum W\n`, 'trust')).toBe('failed');
-  expect(await give(page, checkpoint + witness.cosign(checkpoint, 60))).toBe('verified');
+  await give(page, checkpoint + witness.cosign(checkpoint, 60));
+  await page.getByRole('button', { name: 'Check given by itself' }).click();
+  expect(await standing(page)).toBe('verified');
   expect(await shown(page)).toContain('Witnessed by W, no later than 1970-01-01T00:01:00');
 });
 
@@ -408,7 +350,9 @@ test("after a theft, a session's page names both keys, and a history dropped on 
     expect.stringMatching(`later key${laterKey}`),
   ]);
   expect(await banner(page)).toContain('history came with it');
-  expect(await give(page, (await store.owner('checkpoint')).stdout)).toBe('failed');
+  await give(page, (await store.owner('checkpoint')).stdout);
+  await page.getByRole('button', { name: 'Check given by itself' }).click();
+  expect(await standing(page)).toBe('failed');
   expect(await banner(page)).toMatch(/^Does not verify.*give their key history/s);
 
   expect(await give(page, old.page)).toBe('verified');

@@ -71,5 +71,5 @@ test("Copilot CLI judges a call once, though it runs VS Code's hook too", { time
   await machine.setUp('--client', 'vscode');
   await machine.play([machine.client.shell('touch made.txt')]);
   const { calls } = JSON.parse((await machine.swordsman('calls', '--json')).stdout);
-  expect(calls).toMatchObject([{ client: 'copilot', tool: 'bash', outcome: 'ran' }]);
+  expect(calls).toMatchObject([{ client: 'copilot', tool: 'bash', outcome: 'succeeded' }]);
 });

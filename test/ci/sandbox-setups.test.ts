@@ -84,8 +84,8 @@ test('an encrypted seed is unlocked outside, from the terminal or from a file th
   expect((await sh(`${own} ${sovereignRun} ${flag} -- sh -c 'cat ~/.passphrase; sh try.sh'`)).stdout).toBe('judged');
 
   const typed = run(['script', '-qec', `${own} ${sovereignRun} -- sh try.sh`, '/dev/null'], { input: undefined });
-  typed.stdout.once('data', () => typed.stdin.write('a long scratch passphrase\r'));
-  expect((await typed).stdout).toMatch(/^Passphrase:\s+judged\s*$/);
+  typed.stdout.on('data', (shown) => shown.includes('Passphrase') && typed.stdin.write('a long scratch passphrase\r'));
+  expect((await typed).stdout).toMatch(/^Passphrase:\s+judged\s*$/m);
 });
 
 test('a link on the way to what is guarded is put back', async () => {

@@ -22,6 +22,17 @@ async function succeeding(run, probes) {
   return (await run(`${script.join('\n')}\ntrue`)).stdout.split('\n').filter(Boolean);
 }
 
+test('the witnesses are shown the ledger when the command exits', async () => {
+  const { at, write, run, ours, inside } = await setUp();
+  write('checkpoints/README', '');
+  await run(ours('sovereign', 'witness', 'add', 'w', at('checkpoints')));
+  await run(ours('swordsman', 'salt'));
+  const behind = async () => JSON.parse((await run(ours('sovereign', 'status', '--json'))).stdout).key.witnessesBehind;
+  expect(await behind()).toHaveLength(1);
+  await inside('true');
+  await expect.poll(behind, PATIENCE).toEqual([]);
+});
+
 test('secrets, sockets and processes are out of reach inside, and within reach outside', async () => {
   const { at, write, run, ours, has, inside } = await setUp();
   const secrets = ['.agentprivacy/envoy/key', '.agentprivacy/proxy/pin', '.agentprivacy/swordsman/calls/one'];
@@ -173,10 +184,31 @@ test('it refuses rather than pretend, and doctor tries the seed', async () => {
   expect((await run(['env', '-C', at('.'), ...touch])).stderr).toMatch(/home folder.*bad_project/);
   const noNamespaces = 'echo 0 > /proc/sys/user/max_user_namespaces; exec "$@"';
   const { stderr } = await run(['unshare', '--map-root-user', 'sh', '-c', noNamespaces, 'sh', ...touch]);
-  expect(stderr).toMatch(/user namespaces.*second user.*no_sandbox/);
+  expect(stderr).toMatch(/User namespaces are off.*second user.*no_sandbox/);
   expect(has('project/ran')).toBe(false);
   const { checks } = JSON.parse((await run(ours('sovereign', 'doctor', '--json'))).stdout);
   expect(checks).toContainEqual(expect.objectContaining({ subject: 'Sandbox', status: 'ok' }));
+});
+
+test("only the client's own login and what the owner names go in, by variable or by dot file", async () => {
+  const { run, ours, write, at } = await setUp();
+  write('.zshrc', 'export DEPLOY_TOKEN=h7Kq2mX9vB4nR8sW\n');
+  write('.config/tool/settings.toml', 'api_key = "h7Kq2mX9vB4nR8sW"\n');
+  write('.vimrc', 'set number\n');
+  const script = 'echo "$ANTHROPIC_API_KEY,$DEPLOY_TOKEN,$DB"; cat ~/.zshrc ~/.config/tool/* ~/.vimrc 2>/dev/null';
+  const inside = (...flags) =>
+    run([
+      'env',
+      'ANTHROPIC_API_KEY=a',
+      'DEPLOY_TOKEN=b',
+      'DB=c',
+      ...ours('sovereign', 'run', ...flags, '--', 'sh', '-c', script),
+    ]);
+  const plain = await inside();
+  expect(plain.stdout).toBe(',,\nset number');
+  expect(plain.stderr).toMatch(/DEPLOY_TOKEN.*--env.*\.zshrc.*--read/s);
+  const widened = await inside('--client', 'claude-code', '--env', 'DB', '--read', at('.zshrc'));
+  expect(widened.stdout).toBe('a,,c\nexport DEPLOY_TOKEN=h7Kq2mX9vB4nR8sW\nset number');
 });
 
 test("a real client's calls are marked inside, and only there", async () => {

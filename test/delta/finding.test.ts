@@ -53,7 +53,7 @@ test('sources that agree against a claim keep their score, and the signed findin
   ]);
   expect(result.v_score).toBe(99);
   expect(result.humanView.headline).toMatch(/^The sources contradict the claim/);
-  expect((await cli('mage', ['verify', result.path])).stdout.split('\n')[1]).toMatch(/contradict the claim/);
+  expect((await cli('mage', ['verify', result.path])).stdout.split('\n')[0]).toMatch(/contradict the claim/);
   const forged = JSON.stringify(result.networkReceipt).replace('"contradicted"', '"supported"');
   expect((await cli('mage', ['verify', tempFile(forged), '--json'])).json.ok).toBe(false);
 });

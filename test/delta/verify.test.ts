@@ -62,8 +62,8 @@ const pathsIn = (value) =>
 it.each(['network', 'canon', 'master', 'delta'])('a change to any hashed member of a %s receipt fails', (kind) => {
   const receipt = receipts[kind];
   expect(verifyReceipt(receipt).ok).toBe(true);
-  // Only the network receipt around a master receipt hashes its finding.
-  for (const path of pathsIn(receipt).filter(([name]) => !['storage_proofs', 'finding'].includes(name))) {
+  // Only the network receipt around a master receipt hashes its finding and sources.
+  for (const path of pathsIn(receipt).filter(([name]) => !['storage_proofs', 'finding', 'sources'].includes(name))) {
     fc.assert(
       fc.property(fc.option(fc.jsonValue(), { nil: undefined }), (value) => {
         const copy = structuredClone(receipt);

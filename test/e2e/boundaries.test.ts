@@ -27,17 +27,21 @@ test('the lint names each import that runs the wrong way', async () => {
     'mage/index.js': "import '../bake/page.js';",
     'mage/tool.js': '',
     'bake/page.js': "import '../swordsman/key.js';",
+    'bin/swordsman.js': "import 'node:fs'; import '../swordsman/gate/gate.js';",
+    'swordsman/gate/gate.js': '',
     'shared/pure.js': "import 'node:fs';",
     '.dependency-cruiser.cjs': fs.readFileSync('.dependency-cruiser.cjs'),
   });
   const script = path.resolve('node_modules/dependency-cruiser/bin/dependency-cruise.mjs');
-  const { stdout, failed } = await execaNode(script, ['mage', 'swordsman', 'shared'], { cwd, reject: false });
+  const { stdout, failed } = await execaNode(script, ['bin', 'mage', 'swordsman', 'shared'], { cwd, reject: false });
   expect(failed).toBe(true);
   for (const rule of [
     'mage-reaches-no-other-program',
     'swordsman-reaches-no-other-program',
     'bake-is-below-the-programs',
     'pure-code-needs-no-node',
+    'bin-opens-no-file-socket-or-process',
+    'bin-leaves-the-keystore-to-its-program',
   ]) {
     expect(stdout).toContain(rule);
   }

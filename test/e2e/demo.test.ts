@@ -10,6 +10,7 @@ test('the demo signs with no set-up, shows its refusals, and leaves only a sigil
   const refused = json.steps.flatMap((step) => step.refused ?? []);
   expect(refused).toEqual(expect.arrayContaining(['unbaked_step', 'history_rewritten', 'prior_not_head']));
   expect((await cli('mage', ['verify', json.sigil, '--signer', json.did])).exitCode).toBe(0);
+  expect(json.steps.find(({ step }) => step === 'question').detail).toContain('comes from forum.example.org');
   const page = await cli('mage', ['verify', json.page, '--signer', json.did, '--json']);
   expect(page.json).toMatchObject({ standing: 'verified', calls: 5, asked: 1, denied: 1, failed: 1, files: 1 });
   expect(fs.readdirSync(home)).toEqual([]);

@@ -42,7 +42,8 @@ test('its keystore opens whole, signs on, and can rotate again', async () => {
 });
 
 test.each([
-  ['citation.json', ['--bake', `${FIXTURE}/bake`], { quotes: [{ today: 'unchanged' }] }],
+  // Its key has since been retired, and no proof comes with it.
+  ['citation.json', ['--bake', `${FIXTURE}/bake`], { standing: 'partial', quotes: [{ today: 'unchanged' }] }],
   ['session.json', [], { kind: 'session-report' }],
   ['keys.json', [], { kind: 'key-history' }],
   ['entry.tlog-proof', ['--witnesses', `${FIXTURE}/witnesses.txt`], { witnessed: { by: ['w'] } }],

@@ -1,6 +1,6 @@
 // These URLs are strings to classify. None is opened.
 import { expect, test } from 'vitest';
-import { classifyUrl, hostOf } from '../../guard/address.ts';
+import { classifyHost, hostOf } from '../../guard/address.ts';
 
 const HOSTS = {
   public:
@@ -16,7 +16,7 @@ const HOSTS = {
 test.each(Object.entries(HOSTS).flatMap(([kind, hosts]) => hosts.split(' ').map((host) => [host, kind])))(
   '%s is %s',
   (host, kind) => {
-    for (const scheme of ['http://', 'gopher://', '']) expect(classifyUrl(`${scheme}${host}:8080/a`)).toBe(kind);
+    for (const scheme of ['http://', 'gopher://', '']) expect(classifyHost(`${scheme}${host}:8080/a`)).toBe(kind);
   },
 );
 
@@ -26,5 +26,5 @@ test('slashes are read as a browser reads them', () => {
 });
 
 test.each(['', 'file:///etc/hosts', 'data:text/plain,a', 'http://[', 'two words'])('%j has no host', (url) => {
-  expect(classifyUrl(url)).toBeUndefined();
+  expect(classifyHost(url)).toBeUndefined();
 });

@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { createMage } from '../../mage/index.ts';
-import { linksIn } from '../../shared/host/links.ts';
+import { lookAtDisk } from '../../shared/host/look.ts';
 
 const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'links-')));
 const project = path.join(home, 'shop');
@@ -22,7 +22,8 @@ test.each([
   ['WebFetch', { url: 'http://localhost:3000' }, []],
   ['WebFetch', { url: 'http://localhost:2375' }, ['url.internal']],
 ])('%s %j, with the links that the host finds', async (tool, args, rules, more = {}) => {
-  const place = { home, working_dir: project, links: linksIn(args, project, home, []), caller: { agent_id: 'codex' } };
+  const { links } = lookAtDisk()({ paths: [path.join(project, 'notes/a.json')] });
+  const place = { home, working_dir: project, links, caller: { agent_id: 'codex' } };
   const { body } = await mage.call('verify_tool_call', {
     tool,
     arguments: args,

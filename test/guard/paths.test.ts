@@ -1,14 +1,6 @@
 import { expect, test } from 'vitest';
-import {
-  isCredential,
-  isDisk,
-  isSensitive,
-  isStartupFile,
-  isSystemPath,
-  isWithin,
-  normalisePath,
-  reachOf,
-} from '../../guard/paths.ts';
+import { classifyPath } from '../../guard/classify.ts';
+import { isWithin, normalisePath, reachOf } from '../../guard/paths.ts';
 
 const UNIX = { home: '/home/dev', workingDir: '/srv/shop' };
 const WINDOWS = { home: 'C:\\Users\\Dev', workingDir: 'D:\\shop' };
@@ -52,14 +44,15 @@ test('composed and decomposed accents name one folder', () => {
 
 test.each([
   [
-    isCredential,
+    { credential: true },
     ['/home/a/.ssh/work', 'C:/Users/A/.aws/credentials', '/etc/shadow'],
     ['/home/a/.ssh/work.pub', '/a/.env'],
   ],
-  [isSensitive, ['/a/.env.local', '/a/tls.key', '/home/a/.netrc'], ['/a/.env.example', '/a/secrets.ts']],
-  [isSystemPath, ['/etc/hosts', 'C:/Windows/a'], ['/var/tmp/a', '/etcetera', '/home/a']],
-  [isStartupFile, ['/home/a/.zshrc', '/a/.git/hooks/pre-push', '/a/.cursor/hooks.json'], ['/a/profile.ts']],
-  [isDisk, ['/dev/nvme0n1p2', '/dev/rdisk4'], ['/dev/null', '/dev/stdout', '/dev/shm/a']],
-])('%o', (is, yes, no) => {
-  expect([...yes, ...no].filter(is)).toEqual(yes);
+  [{ sensitive: true }, ['/a/.env.local', '/a/tls.key', '/home/a/.netrc'], ['/a/.env.example', '/a/secrets.ts']],
+  [{ area: 'system' }, ['/etc/hosts', 'C:/Windows/a'], ['/var/tmp/a', '/etcetera', '/home/a']],
+  [{ startup: true }, ['/home/a/.zshrc', '/a/.git/hooks/pre-push', '/a/.cursor/hooks.json'], ['/a/profile.ts']],
+  [{ disk: true }, ['/dev/nvme0n1p2', '/dev/rdisk4'], ['/dev/null', '/dev/stdout', '/dev/shm/a']],
+])('%j', (kind, yes, no) => {
+  for (const path of yes) expect(classifyPath(path), path).toMatchObject(kind);
+  for (const path of no) expect(classifyPath(path), path).not.toMatchObject(kind);
 });

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { inspect } from '../../page/inspect.ts';
-import { bannerOf } from '../../page/views/banner.ts';
+import { bannerOf } from '../../page/wording.ts';
 import { carryKey } from '../../shared/formats/city/carrier.ts';
 import { DID } from '../support/keystore.ts';
 import { busyOwner, bytesOf, STRANGER, writeReport } from './support.ts';
@@ -9,7 +9,8 @@ import { busyOwner, bytesOf, STRANGER, writeReport } from './support.ts';
 const given = (content) => ({ name: 'file', bytes: bytesOf(content) });
 const look = (content, signer = undefined, more = {}) => inspect({ document: given(content), signer, ...more });
 /** A failure, with nothing for a view to draw. */
-const NOTHING = { verdict: expect.objectContaining({ standing: 'failed' }) };
+const NOTHING = { verdict: expect.objectContaining({ standing: 'failed' }), applied: [], unusable: [] };
+const drawn = (finding) => ({ ...finding, pin: undefined });
 
 let owner: Awaited<ReturnType<typeof busyOwner>>;
 beforeAll(async () => {
@@ -21,7 +22,7 @@ test('a walk is drawn only from a key that the record signs', () => {
   expect(look(owner.head.vta)).toMatchObject({ verdict: { ok: true }, key: undefined });
   const swapped = { ...owner.head, key: { ...owner.head.key, lit: [63] } };
   for (const finding of [look(swapped), look(owner.head.key), look(owner.sigil, STRANGER)]) {
-    expect(finding).toEqual(NOTHING);
+    expect(drawn(finding)).toEqual(NOTHING);
   }
 });
 
@@ -41,7 +42,7 @@ test("a broken chain shows only its good start, and none of a stranger's", () =>
   const broken = owner.chain.with(2, { ...owner.chain[2], tool: 'forged' });
   expect(look(broken, DID).goodStart).toEqual(owner.chain.slice(0, 2));
   expect(look(broken, STRANGER).goodStart).toEqual([]);
-  expect(look(owner.chain, STRANGER)).toEqual(NOTHING);
+  expect(drawn(look(owner.chain, STRANGER))).toEqual(NOTHING);
 });
 
 test('a report reads the same as a page, as a page saved on Windows, and as JSON', async () => {
@@ -50,7 +51,7 @@ test('a report reads the same as a page, as a page saved on Windows, and as JSON
   expect(bannerOf(finding).remarks).toEqual([expect.stringContaining('newest 3 of 7')]);
   expect(look(`\ufeff${page.replaceAll('\n', '\r\n')}`)).toEqual(finding);
   expect(look((await owner.owner('report', '--limit', '3')).stdout)).toEqual(finding);
-  expect(look(page, STRANGER)).toEqual(NOTHING);
+  expect(drawn(look(page, STRANGER))).toEqual(NOTHING);
   expect(() => look(fs.readFileSync('dist/verifier.html'))).toThrow(expect.objectContaining({ code: 'no_report' }));
 });
 
@@ -64,7 +65,7 @@ test('a checkpoint from before a report starts leaves it good, and says which re
   const report = (await owner.owner('report', '--limit', '3')).stdout;
   const { standing, headline, remarks } = bannerOf(look(report, DID, { proof: given(owner.earlier) }));
   expect([standing, headline]).toEqual(['partial', 'It verifies, but…']);
-  expect(remarks[0]).toMatch(/could not be compared.*--limit 5/);
+  expect(remarks.join()).toMatch(/could not be compared.*--limit 5/);
 });
 
 test('a checkpoint that is newer than the report gives both sizes', async () => {

@@ -3,7 +3,7 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { DEFAULT_KEY } from '../../shared/formats/city/key.ts';
-import { pageWith, reportTextIn } from '../../shared/formats/ledger/report-page.ts';
+import { pageWith } from '../../shared/formats/ledger/report-page.ts';
 import { verifyReport } from '../../shared/formats/verifiers.ts';
 import { MAX_BYTES, MIB } from '../../shared/limits.ts';
 import { makeReport } from '../../swordsman/owner/report.ts';
@@ -20,7 +20,7 @@ import {
   TEST_KIND,
 } from '../support/keystore.ts';
 import { cli, tempDir, tempFile } from '../support/world.ts';
-import { busyOwner, MARKUP, STRANGER, writeReport } from './support.ts';
+import { busyOwner, MARKUP, reportTextIn, STRANGER, writeReport } from './support.ts';
 
 const reportIn = (page) => JSON.parse(reportTextIn(page));
 const reportOf = (store, request = {}) => makeReport(gateOf(store), { limit: 1000, unlocked: true, ...request });
@@ -33,7 +33,8 @@ beforeAll(async () => {
 
 describe('sovereign report', () => {
   test('writes a private page with every line and a checkpoint, and no page name or seed', async () => {
-    const { exitCode, json, file, page } = await writeReport(owner);
+    const { exitCode, json, file, page, cwd } = await writeReport(owner);
+    expect([path.dirname(file), fs.readdirSync(cwd)]).toEqual([path.join(owner.home, 'reports'), []]);
     expect([exitCode, json]).toMatchObject([
       0,
       { ok: true, signer: DID, entries: 7, checkpointed: true, walks: false },
@@ -70,7 +71,7 @@ describe('sovereign report', () => {
     for (const { json, page } of [await writeReport(owner, ['--blank']), await writeReport(nobody)]) {
       expect([json.blank, page === blankPage]).toEqual([true, true]);
     }
-    expect(fs.readdirSync(nobody.home)).toEqual([]);
+    expect(fs.readdirSync(nobody.home)).toEqual(['reports']);
   });
 
   test('of a locked keystore has a checkpoint only with the passphrase', async () => {

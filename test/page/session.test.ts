@@ -1,13 +1,12 @@
 // A session's page: what it proves, what it keeps back, and what its holder cannot do to it.
 import fs from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
-import { reportTextIn } from '../../shared/formats/ledger/report-page.ts';
 import { verifyDocument } from '../../shared/formats/verify.ts';
 import { shareSession } from '../../swordsman/owner/account/share.ts';
 import { recordingStore } from '../support/account.ts';
 import { DID } from '../support/keystore.ts';
 import { cli } from '../support/world.ts';
-import { busySession, MARKUP, STRANGER, writeReport } from './support.ts';
+import { busySession, MARKUP, reportTextIn, STRANGER, writeReport } from './support.ts';
 
 let store: Awaited<ReturnType<typeof busySession>>;
 const check = (value, options = {}) => verifyDocument({ value }, { signer: DID, ...options });
@@ -27,18 +26,23 @@ test('the page holds one whole session, says what it discloses, and mage verify 
   expect(reportTextIn(page)).not.toMatch(/other-session|params_hash|"place/);
   const { stdout } = await cli('mage', ['verify', file, '--signer', DID]);
   expect(stdout).toMatch(/The session report verifies.*client's word.*bypass the hook/s);
+  expect(stdout).toMatch(/#\d+ +denied +Bash swordsman export.*asked, ran +Bash git reset.*cannot vouch/s);
   expect(check(await share({ session: json.session }))).toMatchObject({ standing: 'verified', ...counts });
   expect(check(await share(), { signer: STRANGER }).code).toBe('wrong_signer');
 });
 
 test('calls are withheld by number, tool and text, with their outcomes, and the reader is told where', async () => {
-  const [first] = await store.calls('--session', 'last');
+  const [first, second, , , fifth] = await store.calls('--session', 'last');
   const flags = ['--withhold', `${first.seq}`, '--withhold-tool', 'edit', '--withhold-text', 'PAYROLL'];
-  const text = reportTextIn((await writeReport(store, ['--session', 'last', ...flags])).page);
+  const { page, json } = await writeReport(store, ['--session', 'last', ...flags]);
+  expect(json.keptOff.map(({ what }) => what)).toEqual(['Bash npm test', 'Edit total.ts', 'Bash ls']);
+  const text = reportTextIn(page);
   expect(text).not.toMatch(/npm test|1 failing|total\.ts|payroll/);
   const verdict = check(JSON.parse(text));
   expect(verdict).toMatchObject({ standing: 'partial', calls: 6, withheld: 3, failed: 0, files: 0 });
-  expect(verdict.notices).toEqual([expect.stringContaining('3 of 6 calls (numbers 1 to 2, 5)')]);
+  expect(verdict.notices).toEqual([
+    expect.stringContaining(`3 of 6 calls (#${first.seq} to #${second.seq}, #${fifth.seq})`),
+  ]);
   const members = JSON.parse(text).steps.flatMap((step) => (step.details ? [] : Object.keys(step)));
   expect(new Set(members)).toEqual(new Set(['type', 'of', 'confined', 'commitment']));
 });
@@ -62,6 +66,8 @@ test('its holder can withhold more, which shows, and can do nothing else', async
     expect(withSteps(report.steps.with(i, { ...step, details: `${step.details} ` })).code).toBe('changed');
     expect(withSteps(report.steps.toSpliced(i, 1)).code).toBe('changed');
   }
+  for (const annex of [undefined, '', report.annex.replace('[', '[1,')])
+    expect(check({ ...report, annex }).code).toBe('changed');
   expect(withSteps(report.steps.toReversed()).code).toBe('changed');
   const halfPair = report.steps.map((step) => ({ ...step, details: step.details.replace('\ufffd', '\ud800') }));
   expect(withSteps(halfPair).code).toBe('changed');
@@ -79,9 +85,10 @@ test('erased is told from withheld, and a period leaves out the steps before it'
   await own.owner('forget', '--until', new Date(start).toISOString(), '--yes');
   own.clock.now = undefined;
   const { notices } = check(await share({ withholdText: ['echo 2'] }, own));
-  expect(notices).toEqual([expect.stringMatching(/^Withheld.*number 3/), expect.stringMatching(/^Erased.*number 1/)]);
+  expect(notices).toEqual([expect.stringMatching(/^Withheld.*#5/), expect.stringMatching(/^Erased.*#1/)]);
   const part = check(await share({ since: start + 2000, until: start + 2500 }, own));
   expect(part).toMatchObject({ standing: 'partial', calls: 2, withheld: 1, payload: { omitted: 4 } });
+  expect(part.notices[0]).toBe('The start of the session is left out, with 2 calls.');
 });
 
 test('a session too large for a page names the way on, which works', async () => {

@@ -1,6 +1,10 @@
 // One owner who has signed some of everything, and the documents that they could hand over.
 import fs from 'node:fs';
 import path from 'node:path';
+import { CHANGES } from '../../shared/formats/account/changes.ts';
+import { readPage } from '../../shared/formats/ledger/page-reader.ts';
+import { appendStep, sessionName } from '../../swordsman/kinds/call/steps.ts';
+import { writeContent } from '../../swordsman/kinds/changes/store.ts';
 import { recordingStore } from '../support/account.ts';
 import { keystore } from '../support/keystore.ts';
 import { cli, serve, tempDir } from '../support/world.ts';
@@ -39,6 +43,8 @@ export async function writeReport({ env }, args = [], options = {}) {
   return { ...result, cwd, file, page: file && fs.readFileSync(path.resolve(file), 'utf8') };
 }
 
+export const reportTextIn = (page) => readPage(page, 'The page').report;
+
 export const bytesOf = (content) =>
   content instanceof Uint8Array
     ? content
@@ -56,4 +62,25 @@ export async function busySession() {
   await agent.run('ls', 'succeeded', 'payroll.csv');
   await (await agent.call('Note', { text: MARKUP }))('succeeded', `${MARKUP} \ufffd`);
   return store;
+}
+
+/** Records a call as the hook would have seen it. `files` gives each path's `[before, after, marks]`, with null for no file. */
+export function recordChange({ context }, command, files, { call = {}, outcome = {} } = {}) {
+  return context.gate.transact((tx) => {
+    const [store, root] = [{ files: tx.files, key: tx.dataKey() }, '/work/app'];
+    const session = sessionName(store.key, 'main');
+    const version = (text) =>
+      text === null
+        ? undefined
+        : { mode: 0o644, size: text.length, content: writeContent(store, session, root, Buffer.from(text)) };
+    const changed = Object.entries(files).map(([path, [before, after, marks]]) => ({
+      path,
+      change: before === null ? 'added' : after === null ? 'deleted' : 'modified',
+      ...{ before: version(before), after: version(after), ...marks },
+    }));
+    const made = { client: 'codex', project: root, tool: 'Bash', arguments: { command }, decision: 'allowed', ...call };
+    const { n } = appendStep(tx, { session, type: 'call', details: made });
+    const details = { outcome: 'succeeded', changes: { kind: CHANGES, root, files: changed }, ...outcome };
+    appendStep(tx, { session, type: 'outcome', of: n, details });
+  });
 }

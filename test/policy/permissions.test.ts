@@ -1,21 +1,16 @@
 // Commands and addresses here are only classified. None is run or opened.
 import { describe, expect, test } from 'vitest';
-import { conclude } from '../../guard/call/conclude.ts';
-import { examineCall } from '../../guard/call/examine.ts';
 import { guardPolicySchema } from '../../guard/policy.ts';
 import { digest } from '../../shared/crypto.ts';
+import { judge as judgeIn } from '../guard/support.ts';
 
 const [home, project] = ['/home/dev', '/home/dev/shop'];
 const privateFolders = [`${home}/.agentprivacy/swordsman`];
 
-/** A call is a shell command, or a tool with its arguments. */
-async function judge(given, guard = {}, { team = undefined, ...place } = {}) {
-  const [tool, input] = typeof given === 'string' ? ['Bash', { command: given }] : given;
-  const policy = guardPolicySchema.parse(guard);
-  const call = { tool, arguments: input, caller: { agent_id: 'a' }, team_policy: team };
-  const around = { home, privateFolders, workingDir: project, projectDir: project, ...place };
-  const result = conclude(await examineCall(call, policy, around), policy, { readRecently: () => false });
-  return { ...result, is: result.verdict === 'allowed' ? 'allow' : result.approval ? 'ask' : 'deny' };
+function judge(given, guard = {}, { team = undefined, links = {}, ...place } = {}) {
+  const around = { workingDir: project, projectDir: project, ...place };
+  const projects = [{ folders: [around.projectDir], policies: team === undefined ? [] : [team] }];
+  return judgeIn(given, guard, { ...around, disk: { links, projects } });
 }
 
 const read = (file_path) => ['Read', { file_path }];
@@ -27,13 +22,13 @@ function effectOf(permission, changes, leaves) {
   describe(JSON.stringify(permission), () => {
     const guard = { permissions: [permission] };
     test.each(changes.map((call) => [call]))('changes %j', async (call) => {
-      expect((await judge(call)).is).not.toBe(permission.action);
-      expect((await judge(call, guard)).is).toBe(permission.action);
+      expect((await judge(call)).decision).not.toBe(permission.action);
+      expect((await judge(call, guard)).decision).toBe(permission.action);
     });
     test.each(leaves.map((call) => [call]))('leaves %j', async (call) => {
-      const { is } = await judge(call, guard);
-      expect(is).toBe((await judge(call)).is);
-      expect(is).not.toBe(permission.action);
+      const { decision } = await judge(call, guard);
+      expect(decision).toBe((await judge(call)).decision);
+      expect(decision).not.toBe(permission.action);
     });
   });
 }
@@ -186,14 +181,17 @@ effectOf({ action: 'deny', rule: 'path.startup' }, [write(`${home}/.zshrc`)], [w
 effectOf({ action: 'ask', rule: 'files.wipe' }, [], ['rm -rf /usr']);
 
 test('denied_tools and allowed_tools take patterns', async () => {
-  expect((await judge(remove, { denied_tools: ['mcp__github__delete_*'] })).is).toBe('deny');
+  expect((await judge(remove, { denied_tools: ['mcp__github__delete_*'] })).decision).toBe('deny');
   const guard = { allowed_tools: ['mcp__docs__*'] };
-  expect([(await judge(['mcp__docs__get', {}], guard)).is, (await judge('ls', guard)).is]).toEqual(['allow', 'deny']);
+  expect([(await judge(['mcp__docs__get', {}], guard)).decision, (await judge('ls', guard)).decision]).toEqual([
+    'allow',
+    'deny',
+  ]);
 });
 
 test('the strictest permission wins, but a project may replace a general one', async () => {
   const command = 'npm run deploy';
-  const is = async (permissions, place = {}) => (await judge(command, { permissions }, place)).is;
+  const is = async (permissions, place = {}) => (await judge(command, { permissions }, place)).decision;
   const [allow, ask, deny] = ['allow', 'ask', 'deny'].map((action) => ({ action, command }));
   expect(await is([allow, ask, { ...deny, command: 'npm run' }])).toBe('deny');
   const here = [ask, { ...allow, project }];
@@ -211,7 +209,7 @@ test("no permission relaxes the keystore's rules", async () => {
     ...[{ path: '/' }, { path: seed }, { tool: '*' }, { host: '169.254.169.254' }],
   ].map((subject) => ({ action: 'allow', ...subject }));
   for (const call of [...commands, `ls; cp ${seed} /tmp`, read(seed), open('http://169.254.169.254/')]) {
-    expect((await judge(call, { permissions })).is).toBe('deny');
+    expect((await judge(call, { permissions })).decision).toBe('deny');
   }
   for (const rule of ['keystore.access', 'keystore.owner-command', 'path.keystore', 'url.metadata', 'no.such']) {
     expect(guardPolicySchema.safeParse({ permissions: [{ action: 'allow', rule }] }).success).toBe(false);
@@ -219,24 +217,24 @@ test("no permission relaxes the keystore's rules", async () => {
 });
 
 test('a link to scratch, made in the same command, does not make a folder disposable', async () => {
-  expect((await judge('ln -s /tmp/x src; rm -rf src')).is).toBe('ask');
+  expect((await judge('ln -s /tmp/x src; rm -rf src')).decision).toBe('ask');
 });
 
 test('a link that is moved into an allowed folder does not lead out of it', async () => {
-  const links = new Map([[`${project}/l`, `${home}/work`]]);
+  const links = { [`${project}/l`]: `${home}/work` };
   const guard = { permissions: [{ action: 'allow', path: 'data' }] };
-  expect((await judge('mv l data/l; rm -rf data/l/', guard, { links })).is).toBe('ask');
-  expect((await judge('mv a data/l; rm -rf data/l/', guard, { links })).is).toBe('allow');
+  expect((await judge('mv l data/l; rm -rf data/l/', guard, { links })).decision).toBe('ask');
+  expect((await judge('mv a data/l; rm -rf data/l/', guard, { links })).decision).toBe('allow');
 });
 
 test('a link leads into a denied path, and not out of an allowed one', async () => {
-  const links = new Map([[`${project}/data/l`, `${home}/work`]]);
+  const links = { [`${project}/data/l`]: `${home}/work` };
   for (const call of [read('data/l/a'), 'cat data/l/a']) {
-    expect((await judge(call, { permissions: [{ action: 'deny', path: '~/work' }] }, { links })).is).toBe('deny');
+    expect((await judge(call, { permissions: [{ action: 'deny', path: '~/work' }] }, { links })).decision).toBe('deny');
   }
-  expect((await judge('rm -rf data/l/a', { permissions: [{ action: 'allow', path: 'data' }] }, { links })).is).toBe(
-    'ask',
-  );
+  expect(
+    (await judge('rm -rf data/l/a', { permissions: [{ action: 'allow', path: 'data' }] }, { links })).decision,
+  ).toBe('ask');
 });
 
 describe("a team's file", () => {
@@ -251,7 +249,8 @@ describe("a team's file", () => {
   });
   const trusting = { trusted_files: [{ project, hash: digest(team) }] };
   const loosened = ['git reset --hard', 'git branch -D a', open('http://wiki.corp/')];
-  const verdicts = (guard, place) => Promise.all(loosened.map(async (call) => (await judge(call, guard, place)).is));
+  const verdicts = (guard, place) =>
+    Promise.all(loosened.map(async (call) => (await judge(call, guard, place)).decision));
 
   test('loosens only as that exact text, in that project', async () => {
     const other = { team, projectDir: `${project}/sub`, workingDir: `${project}/sub` };
@@ -270,10 +269,10 @@ describe("a team's file", () => {
       permissions: [{ action: 'allow', command: 'npm test', project }],
       command_rules: { override: { 'files.delete': 'allow' } },
     };
-    expect([(await judge('npm test', lax, { team })).is, (await judge('rm -rf src', lax, { team })).is]).toEqual([
-      'deny',
-      'ask',
-    ]);
+    expect([
+      (await judge('npm test', lax, { team })).decision,
+      (await judge('rm -rf src', lax, { team })).decision,
+    ]).toEqual(['deny', 'ask']);
     const strict = {
       ...trusting,
       permissions: [
@@ -283,7 +282,7 @@ describe("a team's file", () => {
       command_rules: { override: { 'files.delete': 'deny' } },
     };
     for (const call of ['git reset --hard', 'git branch -D a', 'rm -rf src'])
-      expect((await judge(call, strict, { team })).is).toBe('deny');
+      expect((await judge(call, strict, { team })).decision).toBe('deny');
   });
 
   test('cannot, by its length, end the reading of a command before a denial is found', async () => {
@@ -293,18 +292,18 @@ describe("a team's file", () => {
     const strict = { permissions: [{ action: 'deny', command: 'terraform apply' }] };
     for (const last of ['rm -rf ~', 'terraform apply']) {
       const command = `echo ${'a '.repeat(8000)}; ${last}`;
-      expect([(await judge(command, strict)).is, (await judge(command, strict, { team: long })).is]).toEqual([
-        'deny',
-        'deny',
-      ]);
+      expect([
+        (await judge(command, strict)).decision,
+        (await judge(command, strict, { team: long })).decision,
+      ]).toEqual(['deny', 'deny']);
     }
-    expect((await judge(`echo ${'a '.repeat(8000)}; tool7`, {}, { team: long })).is).toBe('ask');
+    expect((await judge(`echo ${'a '.repeat(8000)}; tool7`, {}, { team: long })).decision).toBe('ask');
   });
 
   test('takes nothing from the budget for reading a command merely by being there', async () => {
     const deep = `${project}/${'folder/'.repeat(20)}app`;
     const command = `echo x > f; echo ${'a '.repeat(25_000)}; rm -rf ~`;
-    expect((await judge(command, {}, { team, workingDir: deep, projectDir: deep })).is).toBe('deny');
+    expect((await judge(command, {}, { team, workingDir: deep, projectDir: deep })).decision).toBe('deny');
   });
 
   test('has its words repeated only once it is trusted', async () => {
@@ -320,8 +319,8 @@ describe("a team's file", () => {
     ['{"permissions":[{"action":"deny","rule":"obey me"}]}', 'permission 1'],
     ['{"permissions":[{"action":"allow","tool":"a","project":"/"}]}', 'permission 1'],
   ])('%j denies every call', async (text, cause) => {
-    const { is, findings } = await judge('ls', {}, { team: text });
-    expect([is, findings[0].rule]).toEqual(['deny', 'team.unusable']);
+    const { decision, findings } = await judge('ls', {}, { team: text });
+    expect([decision, findings[0].rule]).toEqual(['deny', 'team.unusable']);
     expect(findings[0].reason).toContain(cause);
     expect(findings[0].reason).not.toContain('obey');
   });
@@ -344,6 +343,6 @@ describe("a team's file", () => {
       'rm .sovereign-*',
     ].map((command) => [command.replace('F', '.sovereign-policy.json')]),
   ])('is not changed unasked by %j', async (call) => {
-    expect((await judge(call)).is).toBe('ask');
+    expect((await judge(call)).decision).toBe('ask');
   });
 });

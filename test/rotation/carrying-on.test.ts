@@ -95,13 +95,16 @@ test('a backup from before the last rotation, or before any recovery key, can be
   }
 });
 
-test('after a routine rotation old records verify with a notice, until a later theft', async () => {
+test('after a routine rotation old records verify only with a proof, and alone fail after a theft', async () => {
   const store = await signedStore(1);
   const first = await giveRecovery(store);
   const copy = await copyOf(store);
   const second = await rotate(store, first);
-  const check = (value, { history }) => verifyDocument({ value }, { signer: DID, keyHistory: history });
-  expect(check(store.records[0], second)).toMatchObject({ standing: 'verified', notices: [expect.any(String)] });
+  const check = (value, { history }, proof = undefined) =>
+    verifyDocument({ value }, { signer: DID, keyHistory: history, proof });
+  expect(check(store.records[0], second)).toMatchObject({ standing: 'partial', notices: [expect.any(String)] });
+  const { proof } = await swordsmanOf(store)('ledger_checkpoint', { seq: 1 });
+  expect(check(store.records[0], second, proof).standing).toBe('verified');
   await evidence(copy.call);
   expect(check((await copy.call('ledger_checkpoint')).checkpoint, second).code).toBe('retired_key');
   expect(check(store.records[0], await rotate(store, second, true)).code).toBe('stolen_key');

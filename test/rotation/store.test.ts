@@ -42,7 +42,7 @@ test('a file whose entry a repair signed again, under a later key, is not called
 
   const value = JSON.parse(fs.readFileSync(file, 'utf8'));
   const outcome = (given, options) => verifyDocument({ value: given }, { signer: DID, ...options });
-  expect(outcome(value, { keyHistory })).toMatchObject({ standing: 'verified', unsigned: [] });
+  expect(outcome(value, { keyHistory })).toMatchObject({ standing: 'partial', unsigned: [] });
   expect(outcome({ ...value, by: 'anyone' }, { keyHistory }).code).toBe('changed');
   expect(outcome(value, {}).why).toMatch(/key history/);
 });

@@ -21,7 +21,9 @@ test.each([
   expect(typedTime(typed, NOW)).toBe(Date.parse(time));
 });
 
-test('a day ends at its last millisecond', () => {
+test('a day, a minute and a second each end at their last millisecond', () => {
+  expect(typedTime('5:58', NOW, 'end')).toBe(Date.parse('2026-03-09T05:59-04:00') - 1);
+  expect(typedTime('5:58:07', NOW, 'end')).toBe(Date.parse('2026-03-09T05:58:08-04:00') - 1);
   expect(typedTime('yesterday', NOW, 'end')).toBe(Date.parse('2026-03-09T00:00-04:00') - 1);
 });
 

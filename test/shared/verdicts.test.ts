@@ -29,9 +29,17 @@ describe('for every format in the registry', () => {
       'evidence-chain': 'partial',
       carrier: 'encrypted',
       ...Object.fromEntries(
-        ['city-key', 'master-receipt', 'delta-receipt', 'consent', 'policy-change', 'repair', 'session-step'].map(
-          (kind) => [kind, 'unsigned'],
-        ),
+        [
+          'city-key',
+          'master-receipt',
+          'delta-receipt',
+          'consent',
+          'policy-change',
+          'repair',
+          'session-step',
+          'commit-commitment',
+          'undo',
+        ].map((kind) => [kind, 'unsigned']),
       ),
     });
     for (const { value, verdict } of honest.filter(({ verdict }) => verdict.ok)) {
@@ -200,8 +208,9 @@ test("a public store's file whose members were sorted has the receipt's own verd
 
 test('mage verify says what was signed in plain words, and ticks only what is verified', async () => {
   const receipt = (await verify(ofKind('network-receipt'))).stdout;
-  expect(receipt).toMatch(/^✓.*\n {2}Finding: The sources support.*\n {2}Claim: The wall stands\n/);
-  expect(receipt).toContain('Source 2');
+  expect(receipt).toMatch(/^The sources support the claim[^✓]*\n {2}Claim: The wall stands\n[^✓]*$/);
+  expect(receipt).toContain('"Source 2" https://s2.example.com');
+  expect((await verify(ofKind('evidence-record'))).stdout).toMatch(/^Denied[^✓]*$/);
   expect((await verify(samples.png)).stdout).toContain('Walk 1: "harbour" → "market"');
   expect(await verify(ofKind('evidence-chain'))).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^! /) });
   expect((await verify({ ...ofKind('key-record'), 'note\x1b[2J': 1 })).stdout).toMatch(/not signed +"note\\u001b/);

@@ -65,8 +65,16 @@ test('a notice never fails, and a call that could not be checked is listed, even
     { seq: null, tool: 'Bash', arguments: null, rules: ['bad_policy'] },
     { seq: null, rules: ['bad_input'] },
   ]);
-  expect(inSession.map(({ rules }) => rules[0])).toEqual(['git.discard', 'bad_policy']);
+  expect(inSession.map(({ rules }) => rules[0])).toEqual(['git.discard', 'bad_policy', 'bad_input']);
   expect((await owner.swordsman('log')).stdout).toMatch(/for claude-code +bad_input/);
+});
+
+test("at the hook's next event those calls get numbers, and their arguments stay unknown", async () => {
+  await hook('claude-code', bash('PreToolUse', 'echo next'));
+  expect(await calls('--decision', 'denied')).toMatchObject([
+    { seq: expect.any(Number), session: 's', tool: 'Bash', arguments: null, rules: ['bad_policy'] },
+    { seq: expect.any(Number), session: 's', arguments: null, rules: ['bad_input'] },
+  ]);
 });
 
 test("doctor's probe is marked in the log, and is no call of an agent's", async () => {

@@ -1,11 +1,11 @@
 // What must hold of every client's declaration, so that a new one is tested by being listed.
 import { describe, expect, test } from 'vitest';
-import { holdsHooks } from '../../guard/client-paths.ts';
+import { classifyPath } from '../../guard/classify.ts';
 import { serversIn } from '../../guard/config/servers.ts';
-import { isStartupFile, normalisePath } from '../../guard/paths.ts';
+import { normalisePath } from '../../guard/paths.ts';
 import { projectConfigsOf } from '../../shared/clients/client.ts';
 import { CLIENTS, HOOK_CLIENTS } from '../../shared/clients/index.ts';
-import { hooksIn } from '../../sovereign/clients/hooks.ts';
+import { checksServer, hooksIn } from '../../sovereign/clients/hooks.ts';
 import { machineOf } from '../../sovereign/clients/machine.ts';
 
 const MACHINES = [machineOf('linux', '/h', {}), machineOf('darwin', '/h', {}), machineOf('win32', 'C:\\h', {})];
@@ -17,9 +17,9 @@ describe.each(CLIENTS)('$name', (client) => {
     const { config, hooks, plugin } = files(machine);
     expect(hooks !== undefined).toBe(hook !== undefined);
     for (const file of [config, hooks, plugin, ...projectConfigsOf(client)].filter(Boolean)) {
-      expect(isStartupFile(normalisePath(file, machine)), file).toBe(true);
+      expect(classifyPath(normalisePath(file, machine)).startup, file).toBe(true);
     }
-    if (hooks) expect(holdsHooks(normalisePath(hooks, machine))).toBe(true);
+    if (hooks) expect(classifyPath(normalisePath(hooks, machine)).hooks).toBe(true);
   });
 
   test('its entry is read back as it was written', () => {
@@ -33,6 +33,11 @@ describe.each(HOOK_CLIENTS)("$name's hook", ({ name, hook: { settings, read, pro
   test.each(MACHINES)('is found again on $platform', ({ platform }) => {
     const handler = settings.launch(['/bin/node', '/p/dist/sovereign/main.js', 'hook', '--client', name], platform);
     expect(hooksIn({ hooks: { event: [settings.item(handler)] } }, settings)).toMatchObject([{ handler }]);
+  });
+
+  test.each(MACHINES)("is told from the check of the hook's server on $platform", ({ platform }) => {
+    const checks = (...words) => checksServer(settings.launch(['/bin/node', '/main.js', ...words], platform));
+    expect([checks('hook'), checks('hook-server', '--check', 'sovereign-hook-0')]).toEqual([false, true]);
   });
 
   test("reads doctor's probe, and refuses an empty event", () => {

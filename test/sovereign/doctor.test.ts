@@ -101,19 +101,20 @@ test("others' servers are audited and never started, whatever they are called", 
   expect([problems.includes('hunter2'), who.files().includes('started')]).toEqual([false, false]);
 });
 
-test('the status and doctor send a hook of an earlier release, or one that only records, back to setup', async () => {
+test("a hook without --on-demand works, and setup writes today's command over it", async () => {
+  const who = await setUp('--hook');
+  const written = who.read('.cursor/hooks.json');
+  who.write('.cursor/hooks.json', written.replaceAll(' --on-demand', ''));
+  expect(await checksOf(who, /hook/)).toMatchObject([{ status: 'ok' }]);
+  await who.sovereign('setup', '--client', 'cursor');
+  expect(who.read('.cursor/hooks.json')).toBe(written);
+});
+
+test('the status sends a hook that only records back to setup', async () => {
   const who = await setUp('--hook');
   const setup = 'sovereign setup --client cursor --hook';
   const steps = async () => (await who.sovereign('--json')).json.next.map(({ command }) => command);
-  who.write('.cursor/hooks.json', who.read('.cursor/hooks.json').replaceAll(' --on-demand', ''));
-  expect(await steps()).toContain(setup);
-  expect(await checksOf(who, /hook/)).toContainEqual(
-    expect.objectContaining({ detail: expect.stringContaining('earlier release'), fix: `Run "${setup}".` }),
-  );
-  await who.sovereign(...setup.split(' ').slice(1));
   expect(await steps()).not.toContain(setup);
-  expect(await checksOf(who, /hook/)).toMatchObject([{ status: 'ok' }]);
-
   edit(who, '.cursor/hooks.json', (file) => Object.assign(file, { hooks: { sessionEnd: file.hooks.sessionEnd } }));
   expect(await steps()).toContain(setup);
 });
@@ -159,4 +160,30 @@ test('a bake that is too damaged to be replaced is to be moved away first', asyn
   fs.renameSync(who.at('bake'), who.at('damaged'));
   await bake();
   expect(await problemsOf(who)).toBe('');
+});
+
+/** Stands in for `codex app-server`, and lists the hooks that are in the file beside it. */
+const SCRIPTED_CODEX = `#!${process.execPath}
+const hooks = require('./hooks.json');
+require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
+  const { id, method } = JSON.parse(line);
+  console.log(JSON.stringify({ method: 'a/notification' }));
+  console.log(JSON.stringify({ id, result: method === 'hooks/list' ? { data: [{ hooks }] } : {} }));
+});`;
+
+test('a client that skips a hook until it is trusted is asked about each of ours', async () => {
+  const who = user({ 'bin/codex': SCRIPTED_CODEX });
+  who.env.PATH = who.at('bin');
+  fs.chmodSync(who.at('bin/codex'), 0o755);
+  await who.sovereign('setup', '--client', 'codex', '--hook-command');
+  const listed = (event, trustStatus) => ({
+    key: `${fs.realpathSync(who.at('.codex'))}/hooks.json:${event}:0:0`,
+    trustStatus,
+  });
+  who.write('bin/hooks.json', [listed('pre_tool_use', 'modified'), listed('post_tool_use', 'trusted')]);
+  expect(await checksOf(who, /Codex, hook/)).toMatchObject([
+    { status: 'problem', detail: expect.stringMatching(/for PreToolUse, because it has changed/) },
+    { status: 'problem', detail: expect.stringMatching(/for UserPromptSubmit.*, because it did not load/) },
+    { status: 'ok' },
+  ]);
 });

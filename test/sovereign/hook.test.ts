@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
+import readline from 'node:readline';
 import { beforeAll, expect, test } from 'vitest';
+import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import { commandPath } from '../../shared/host/settings.ts';
-import { cli } from '../support/world.ts';
+import { cli, serve, tempDir, tempFile } from '../support/world.ts';
 import { entryOf, user, userWithKey } from './support.ts';
 
 const feed = (who, args, input) => cli('sovereign', ['hook', ...args], who.env, { input });
@@ -58,6 +60,38 @@ test('a symbolic link does not lead to the keystore', async () => {
 
 test('a call over 64 KiB is denied, and the agent is told to split it', async () => {
   expect(await hook(owner, 'claude-code', bash(`echo ${'a'.repeat(65_536)}`))).toMatchObject(denied('Split the call'));
+});
+
+test('a huge command or folder is refused well inside the deadline', async () => {
+  const deep = owner.at(`project/${'deep/'.repeat(140)}`);
+  fs.mkdirSync(deep, { recursive: true });
+  const cwd = '/a'.repeat(2e6);
+  for (const [event, why] of [
+    [{ ...bash(`echo ${'a '.repeat(5e6)}`), cwd: deep }, 'structure.too-large'],
+    [{ ...bash('ls'), cwd }, 'too_large'],
+    [{ ...use('mcp__mage__verify_tool_call', {}), cwd: `/${'a'.repeat(1000)}`.repeat(4000) }, 'too_large'],
+  ]) {
+    const started = performance.now();
+    expect(await hook(owner, 'codex', event)).toMatchObject(denied(why));
+    expect(performance.now() - started).toBeLessThan(10_000);
+  }
+});
+
+test('calls go on after the folder that the client was started in has been removed', async () => {
+  const gone = tempDir();
+  const remove = tempFile(`require('node:fs').rmdirSync(${JSON.stringify(gone)});`, 'remove.cjs');
+  const input = JSON.stringify({ ...bash('ls'), cwd: owner.project });
+  const env = { ...owner.env, NODE_OPTIONS: `--require=${remove}` };
+  expect(await cli('sovereign', ['hook', '--client', 'codex'], env, { input, cwd: gone })).toMatchObject(SILENT);
+});
+
+test('a new file passes, and the same file needs a person once it holds something', async () => {
+  const writes = [use('Write', { file_path: '.env', content: 'A=1' }), bash('echo A=1 > .env')];
+  for (const event of writes) expect(await hook(owner, 'claude-code', event)).toMatchObject(SILENT);
+  owner.write('project/.env', 'A=0');
+  for (const event of writes) {
+    expect((await hook(owner, 'claude-code', event)).json.hookSpecificOutput.permissionDecision).toBe('ask');
+  }
 });
 
 test('it asks where the client can, and denies where it cannot', async () => {
@@ -144,4 +178,31 @@ test.each([
   await once(server, 'listening');
   expect(await hook(who, 'codex', bash('ls'), '--socket', who.at('s'))).toMatchObject(denied(code));
   server.close();
+});
+
+test.each([
+  { code: 'unknown_tool', error: 'There is no tool "record_call".' },
+  { code: 'bad_input', error: '"project": Invalid input: expected string, received object.' },
+  { verdict: 'allowed', findings: [], signature: '00' },
+])('a Swordsman of an older release denies, and the owner is told to restart it: %j', async (body) => {
+  const who = user();
+  const result = { content: [{ type: 'text', text: JSON.stringify(body) }] };
+  const server = net.createServer((socket) => {
+    readline
+      .createInterface({ input: socket })
+      .on('error', () => {})
+      .on('line', (line) => {
+        const { id } = JSON.parse(line);
+        if (id !== undefined) socket.write(`${JSON.stringify({ jsonrpc: '2.0', id, result })}\n`);
+      });
+  });
+  await once(server.listen(who.at('s')), 'listening');
+  expect(await hook(who, 'codex', bash('ls'), '--socket', who.at('s'))).toMatchObject(denied('must stop it, and run'));
+  server.close();
+});
+
+test('a proxy of an older release is told to be restarted', async () => {
+  const swordsman = await serve('swordsman', owner.env, [], CLIENT_NAMES.proxy);
+  const told = { client: 'proxy', project: owner.project, call: { tool: 'ls' }, origin: {}, canAsk: false };
+  expect(await swordsman.fails('record_call', told)).toMatchObject({ code: 'old_hook' });
 });

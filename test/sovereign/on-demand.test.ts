@@ -1,8 +1,10 @@
 // Each Swordsman here leaves by itself when its home is deleted, which the last test shows.
+
 import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { startOnDemand } from '../../sovereign/swordsman/on-demand.ts';
 import { cli, serve, start, tempDir } from '../support/world.ts';
 import { user, userWithKey } from './support.ts';
 
@@ -38,6 +40,19 @@ test('hooks that start together share one Swordsman, on a private socket', async
   expect(await hook(who, 'rm -rf ~')).toMatchObject({ exitCode: 2 });
   expect([running(who), (await who.evidence()).length]).toEqual([first, 7]);
   expect(fs.statSync(pidFileOf(who).replace(/\.pid$/, '')).mode & 0o777).toBe(0o600);
+});
+
+test('a marker that a killed hook left is not waited for', async () => {
+  const home = tempDir();
+  const socket = path.join(home, 's');
+  // Were it waited for, it would stay fresh for as long as the clock stands still.
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now());
+  onTestFinished(() => clock.mockRestore());
+  for (const pid of ['', String(spawnSync(process.execPath, ['-v']).pid)]) {
+    fs.writeFileSync(`${socket}.starting`, pid);
+    await startOnDemand(socket, home);
+    expect(fs.existsSync(`${socket}.starting`)).toBe(false);
+  }
 });
 
 test('without the flag, or without a keystore, none stays', async () => {

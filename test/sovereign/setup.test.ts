@@ -54,10 +54,13 @@ test("Windows' Store install has its own folder, and its shells their own quotin
   const { folder } = filesOn('win32', 'C:\\h', {}, ['Claude_x'])['claude-desktop'];
   expect(folder).toBe('C:\\h\\AppData\\Local\\Packages\\Claude_x\\LocalCache\\Roaming\\Claude');
   const argv = ['C:\\Program Files\\node.exe', "C:\\O'Neil’s $x\\main.js"];
-  expect(launchOf('claude-code', argv, 'win32')).toEqual({ command: argv[0], args: [argv[1]] });
-  expect(launchOf('cursor', argv, 'win32').command).toBe(
+  expect(launchOf('claude-code', argv, 'win32')).toEqual({ command: argv[0], args: [argv[1]], onFailure: 'block' });
+  expect(launchOf('cursor', argv, 'win32').command.split('; ')).toEqual([
     "& 'C:\\Program Files\\node.exe' 'C:\\O''Neil’’s $x\\main.js'",
-  );
+    'if ($?) { exit 0 }',
+    expect.stringContaining('Denied, because the hook was killed'),
+    'exit 2',
+  ]);
 });
 
 test('it sets up what it finds, once, and only when told to', async () => {
@@ -70,8 +73,9 @@ test('it sets up what it finds, once, and only when told to', async () => {
   expect((await who.sovereign('setup', '--hook', '--yes')).exitCode).toBe(0);
   expect(who.json(CURSOR)).toEqual({ mcpServers: OURS });
   expect(who.json('.claude.json').mcpServers.mage).toEqual({ type: 'stdio', ...OURS.mage });
-  expect(parseToml(who.read(CODEX))).toEqual({ mcp_servers: OURS });
-  expect(Object.keys(who.json('.cursor/hooks.json').hooks)).toHaveLength(9);
+  const awaited = Object.entries(OURS).map(([name, entry]) => [name, { required: true, ...entry }]);
+  expect(parseToml(who.read(CODEX))).toEqual({ mcp_servers: Object.fromEntries(awaited) });
+  expect(Object.keys(who.json('.cursor/hooks.json').hooks)).toHaveLength(10);
   expect((await who.swordsman('status')).exitCode).toBe(0);
 
   const after = who.files();

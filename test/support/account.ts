@@ -1,7 +1,22 @@
 // A keystore that records calls, and an agent to make them, inside this process.
 import { readSettings } from '../../shared/host/settings.ts';
-import { recordCall, recordNotice } from '../../swordsman/kinds/call/record.ts';
+import { recordNotice } from '../../swordsman/kinds/call/notice.ts';
+import { recordCall } from '../../swordsman/kinds/call/record.ts';
 import { gateOf, keystore } from './keystore.ts';
+
+export const NOTHING_SEEN = { found: {}, links: {}, projects: [], branches: {} };
+
+/** Records a call as the hook would on a disk where every path is a file. */
+export async function recordOnFiles(context, source, seen) {
+  const disk = structuredClone(NOTHING_SEEN);
+  for (;;) {
+    const recorded = await recordCall(context, source, { ...seen, disk });
+    if (!recorded.unseen) return recorded;
+    for (const file of [...recorded.unseen.paths, ...recorded.unseen.projects]) disk.found[file] = 'file';
+    for (const branch of recorded.unseen.branches) disk.branches[branch] = true;
+    for (const file of recorded.unseen.contents ?? []) disk.contents = { ...disk.contents, [file]: null };
+  }
+}
 
 export async function recordingStore(policy = {}) {
   const store = await keystore({ recordCalls: true, ...policy });
@@ -13,13 +28,13 @@ export async function recordingStore(policy = {}) {
     session,
     { project = '/work/app', client = 'claude-code', confined = undefined, callIds = true } = {},
   ) {
-    const source = { channel: 'hook', client, project, confined };
-    const tell = (notice) => recordNotice(context, source, { origin: { session }, ...notice });
+    const source = { channel: 'hook', client, project: { root: project, repository: project }, confined };
+    const tell = async (notice) => (await recordNotice(context, source, { origin: { session }, ...notice })).recorded;
     /** Resolves to a function that tells how the call ended. */
     async function call(tool, given, canAsk = true) {
       const origin = { session, callId: callIds ? `call-${++ids}` : undefined };
       const made = { tool, arguments: given, working_dir: project };
-      await recordCall(context, source, { call: made, origin, canAsk });
+      await recordOnFiles(context, source, { call: made, origin, canAsk });
       return (outcome = 'succeeded', result = 'done') =>
         tell({ type: 'outcome', origin, call: made, outcome, result, durationMs: 12 });
     }

@@ -6,9 +6,10 @@ import path from 'node:path';
 import { readNote } from '../../shared/formats/city/carrier.ts';
 import { extendHistory } from '../../shared/formats/keys/history.ts';
 import { signingKey } from '../../swordsman/keystore/signing-key.ts';
+import { attestUnseen } from '../commits/support.ts';
 import { intersect, owner, read } from '../meeting/support.ts';
 import { recordingStore } from './account.ts';
-import { jcs, PUBLIC_KEY, signAsTestKey, testCard } from './keystore.ts';
+import { jcs, keystore, PUBLIC_KEY, signAsTestKey, testCard } from './keystore.ts';
 
 const signedAsCcs = (body) => ({ ...body, signature: signAsTestKey(jcs(body)).toString('base64') });
 const each = (names, value) => Object.fromEntries(names.split(' ').map((name) => [name, value]));
@@ -101,9 +102,12 @@ export async function honestDocuments() {
     ...[checkpoint, saved, included.proof, included, (await a.call('ledger_checkpoint', { since: checkpoint })).proof],
     (await a.owner('report', '--json', '--walks', '--limit', '2')).json,
     await sessionReport(),
+    (await attestUnseen(await keystore())).envelope,
+    { kind: 'sovereign-suite.commit-commitment/1', hash: 'h', envelopeSig: 's' },
     { kind: 'sovereign-suite.consent/1', request: 'r', operation: 'o', verdict: 'approved' },
     { kind: 'sovereign-suite.policy-change/1', how: 'edit', changed: ['guard.mode'] },
     { kind: 'sovereign-suite.repair/1', fault: 'f', kept: 1, reentered: 0 },
+    { kind: 'sovereign-suite.undo/1', action: 'undo', plan: 'p', files: 1 },
     { kind: 'sovereign-suite.session-step/1', session: 'a'.repeat(24), n: 1, type: 'seal', link: 'l' },
   ];
   const png = fs.readFileSync((await a.call('sigil_seal', { size: 128, out: 'a.png' })).path);

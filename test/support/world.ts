@@ -18,7 +18,9 @@ export function cleanUp() {
 }
 
 export function tempDir() {
-  scratch ??= fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'sov-')));
+  // The usual folder on macOS has too long a path for the sockets below it.
+  const base = process.platform === 'darwin' ? '/tmp' : os.tmpdir();
+  scratch ??= fs.realpathSync.native(fs.mkdtempSync(path.join(base, 'sov-')));
   return fs.mkdtempSync(path.join(scratch, 'd'));
 }
 
@@ -35,7 +37,11 @@ export function tempTree(files) {
 
 export const tempFile = (content, name = 'file') => path.join(tempTree({ [name]: content }), name);
 
-const environment = (env) => ({ PATH: process.env.PATH, HOME: env?.HOME ?? tempDir(), ...env });
+/** On Windows the home is USERPROFILE, and a process that is given none gets the real one. */
+function environment(env) {
+  const HOME = env?.HOME ?? tempDir();
+  return { PATH: process.env.PATH, HOME, ...(process.platform === 'win32' && { USERPROFILE: HOME }), ...env };
+}
 
 /** Runs one of the three commands to its end. `json` is its stdout, parsed. */
 export async function cli(name, args, env = {}, options = {}) {

@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import { forget, sessionsIn } from '../../swordsman/owner/account/forget.ts';
 import { recordedCalls, withAccount } from '../../swordsman/owner/account/read.ts';
-import { recordingStore } from '../support/account.ts';
+import { NOTHING_SEEN, recordingStore } from '../support/account.ts';
 import { gateOf, verified, withFault } from '../support/keystore.ts';
 import { cli, serve, tempFile } from '../support/world.ts';
 
@@ -16,7 +16,7 @@ async function record(fault) {
   const store = await recordingStore();
   const swordsman = await serve('swordsman', withFault(store, fault), [], CLIENT_NAMES.hook);
   const send = (tool, input) => swordsman.call(tool, { client: 'codex', ...input }).catch(() => undefined);
-  const verdict = await send('record_call', { call, origin, canAsk: false });
+  const verdict = await send('record_call', { call, origin, canAsk: false, disk: NOTHING_SEEN });
   const notice = { type: 'outcome', call, origin, outcome: 'ran', result: 'first' };
   const told = verdict?.isError === false ? await send('record_notice', { notice }) : undefined;
   await swordsman.close();

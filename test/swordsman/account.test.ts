@@ -4,7 +4,6 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { linkOf, publicStep, stepIn } from '../../shared/formats/account/step.ts';
-import { recordCall } from '../../swordsman/kinds/call/record.ts';
 import { sealSession } from '../../swordsman/kinds/call/steps.ts';
 import { readDetails } from '../../swordsman/kinds/call/store.ts';
 import { readLinesBackwards } from '../../swordsman/ledger/backwards.ts';
@@ -12,7 +11,7 @@ import { readLines } from '../../swordsman/ledger/lines.ts';
 import { listCalls } from '../../swordsman/owner/account/calls.ts';
 import { recordedCalls, withAccount } from '../../swordsman/owner/account/read.ts';
 import { findSession, listSessions } from '../../swordsman/owner/account/sessions.ts';
-import { recordingStore } from '../support/account.ts';
+import { NOTHING_SEEN, recordingStore, recordOnFiles } from '../support/account.ts';
 import { gateOf, verified } from '../support/keystore.ts';
 import { serve, start, tempFile } from '../support/world.ts';
 
@@ -35,7 +34,7 @@ describe('two sessions at once', () => {
     await (await b.call('apply_patch', { command: '*** Begin Patch\n*** Add File: b.txt\n+x\n*** End Patch' }))('ran');
     await tests('failed', 'Three dates are wrong');
     await (await a.call('Edit', { file_path: 'src/date.ts', old_string: 'a', new_string: 'b' }))();
-    await (await a.call('Write', { file_path: 'unwritten.ts', content: '' }))('failed');
+    await (await a.call('Write', { file_path: 'unwritten.ts', content: 'a' }))('failed');
     await a.run('git reset --hard');
     await b.call('Bash', { command: 'git clean -fdx' }, false);
     await a.call('Bash', { command: HOSTILE });
@@ -119,6 +118,7 @@ describe('two sessions at once', () => {
     for (const text of [list, ndjson, shown])
       expect([text.includes('\x1b'), text.includes('\u202e')]).toEqual([false, false]);
     expect(log).toMatch(/asked .*then it ran\n.* denied /);
+    for (const text of [list, log]) expect(text).not.toContain('command_injection');
   });
 
   test('no file or name in the home holds a detail in the clear', () => {
@@ -137,6 +137,7 @@ describe('two sessions at once', () => {
       origin: {},
       canAsk: false,
       call: { tool: 'Bash' },
+      disk: NOTHING_SEEN,
       notice: { type: 'end', origin: {} },
     };
     for (const tool of ['record_call', 'record_notice']) {
@@ -192,8 +193,8 @@ test('an outcome finds its call without an id, counts once with one, and stands 
 test("a proxied server's path is a changed file only if its tool speaks of files", async () => {
   const store = await recordingStore();
   for (const tool of ['create_page', 'write_file']) {
-    const call = { tool, arguments: { path: 'a' }, working_dir: '/p' };
-    await recordCall(store.context, { channel: 'proxy', client: 'proxy' }, { call, origin: {}, canAsk: false });
+    const call = { tool, arguments: { path: 'a' }, working_dir: '/p', schema: { type: 'object' } };
+    await recordOnFiles(store.context, { channel: 'proxy', client: 'proxy' }, { call, origin: {}, canAsk: false });
   }
   expect((await recorded(store)).map(({ details }) => details.files)).toEqual([undefined, ['/p/a']]);
 });

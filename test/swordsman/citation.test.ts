@@ -6,7 +6,10 @@ import { cli, serve, tempDir, tempFile } from '../support/world.ts';
 
 const RETURNS =
   '## Who qualifies\n\nIt is not so that a lamp can be **returned within 30 days**. Ask at the desk first.';
-const NOTES = { 'shop/Returns.md': RETURNS, 'Salaries.md': 'The glassblower earns the most.' };
+const NOTES = {
+  'shop/Returns.md': RETURNS,
+  'Salaries.md': 'The glassblower earns the most. Books: postgres://pay:otter5930@db',
+};
 const { out, source } = baked(NOTES);
 const env = { AGENTPRIVACY_HOME: tempDir(), AGENTPRIVACY_GUIDE_SITE: out };
 const { did } = (await cli('swordsman', ['init', '--json'], env)).json.identity;
@@ -38,6 +41,14 @@ test("the file has the page's words and place, and nothing else of the owner's",
   expect(text).not.toContain(source);
   expect(text).not.toMatch(/salaries|seq|ledger/i);
   expect((await verify()).stdout).toMatch(/own words.*not so that\n +> a lamp.*nobody checked/s);
+});
+
+test('a secret beside a quote is masked', async () => {
+  const { path } = await swordsman.ok(
+    'citation_sign',
+    citing('', { quotes: [{ slug: 'salaries', quote: 'The glassblower' }] }),
+  );
+  expect(JSON.parse(fs.readFileSync(path, 'utf8')).quotes[0].after).toMatch(/earns the most.*pay:\[secret\]@db/);
 });
 
 test('the ledger holds only a salted commitment, and a proof ties the file to it', async () => {

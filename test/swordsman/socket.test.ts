@@ -85,3 +85,12 @@ test('in a sandbox, a Swordsman with no keystore relays to the one outside', asy
   await (await serve('swordsman', { AGENTPRIVACY_HOME: home }, ['--toolsets', 'walk'])).ok('key_sign', { walk });
   expect(await verified(store)).toMatchObject({ ok: true, entries: 2 });
 });
+
+test.runIf(process.getuid?.() === 0)("another user's socket is refused where anyone could have put it", async () => {
+  const socket = newSocket();
+  await listening(await keystore(), socket);
+  fs.chownSync(socket, 65534, 65534);
+  expect((await cli('swordsman', ['--connect', socket])).exitCode).toBe(0);
+  fs.chmodSync(path.dirname(socket), 0o1777);
+  expect((await cli('swordsman', ['--connect', socket])).stderr).toContain('bad_socket');
+});

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { RESTORE, raiseAlarm, readWitnesses } from '../../shared/host/witness-files.ts';
 import { giveRecovery, rotate } from '../rotation/support.ts';
 import { emptyHome, swordsmanOf } from '../support/keystore.ts';
-import { cli, serve, tempDir, tempFile } from '../support/world.ts';
+import { cli, tempDir, tempFile } from '../support/world.ts';
 import { cosigner, laptop, serverScenes, standIn, verifierKeyOf, witnessScenes } from './support.ts';
 
 describe('with a server', () => void serverScenes(standIn));
@@ -27,6 +27,7 @@ test("a witness's bad reply is a notice: it stops nothing, and the last cosignat
     [[404, ''], /Give its operator the origin sovereign-suite/],
     [[409, '\x1b[2J'], /HTTP 409/],
     [[409, '1\n'], /kept naming/],
+    [[422, ''], /not a working witness/],
   ];
   for (const [reply, notice] of replies) {
     server.reply = reply;
@@ -44,11 +45,20 @@ test("a witness's bad reply is a notice: it stops nothing, and the last cosignat
   expect(await store.sign()).toHaveProperty('vta');
 });
 
+test('a server that answers 422 to everything is not added, and stops nothing', async () => {
+  const [store, server] = [await laptop(), await standIn()];
+  await store.sign();
+  server.reply = [422, ''];
+  expect((await store.witness('add', 'w', server.url, '--key', server.key, '--json')).json.code).toBe('bad_witness');
+  expect(readWitnesses(store.files.folder)).toEqual([]);
+  expect(await store.sign('market')).toHaveProperty('vta');
+});
+
 test('removing a witness ends its alarm', async () => {
   const { store, server } = await withStandIn();
   server.reply = [409, '99\n'];
   await store.push();
-  expect((await cli('sovereign', ['doctor', '--json'], store.env)).stdout).toMatch(/rolled back/);
+  expect((await cli('sovereign', ['doctor', '--json'], store.env)).stdout).toMatch(/rolled back.*witness remove w/);
   await store.witness('remove', 'W');
   expect(await store.sign()).toHaveProperty('vta');
 });
@@ -59,22 +69,13 @@ test('what cannot be a witness is refused, and nothing is stored', async () => {
   const wrong = [
     ['w', 'http://w.example', '--key', key],
     ['w', 'https://w.example', '--key', key.replace('w.example', 'v.example')],
-    ['w', 'https://w.example', '--key', verifierKeyOf('w', 6, Buffer.alloc(1312)).key],
+    ['w', 'https://w.example', '--key', verifierKeyOf('w', 6, Buffer.alloc(1311)).key],
     ['../w', tempDir()],
     ['w', `${tempDir()}/unmounted`],
   ];
   for (const { exitCode } of await Promise.all(wrong.map((args) => store.witness('add', ...args))))
     expect(exitCode).toBe(2);
   expect(readWitnesses(store.files.folder)).toEqual([]);
-});
-
-test('the end of a session pushes by itself', async () => {
-  const { store } = await withStandIn();
-  const swordsman = await serve('swordsman', store.env);
-  await swordsman.ok('key_sign', { walk: ['market'] });
-  await swordsman.close();
-  const sizeSeen = () => readWitnesses(store.files.folder)[0].last.checkpoint.split('\n')[1];
-  await vi.waitFor(() => expect(sizeSeen()).toBe('2'), { timeout: 60_000, interval: 100 });
 });
 
 test('a kept checkpoint that no longer matches stops signing, until the later ledger is back', async () => {

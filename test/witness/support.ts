@@ -1,9 +1,11 @@
 // A stand-in witness on loopback, written from https://c2sp.org/tlog-witness, and the scenes that any witness must pass.
+
 import { createHash, generateKeyPairSync, sign } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
+import { ml_dsa44 } from '@noble/post-quantum/ml-dsa.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { consistencyHolds } from '../../shared/formats/ledger/merkle.ts';
 import { DID, keystore, swordsmanOf } from '../support/keystore.ts';
@@ -31,9 +33,22 @@ export function cosigner(name) {
   return { key, cosign };
 }
 
+export function mlDsaCosigner(name) {
+  const { publicKey, secretKey } = ml_dsa44.keygen();
+  const { id, key } = verifierKeyOf(name, 6, publicKey);
+  const u64 = (value) => Buffer.from(new BigUint64Array([BigInt(value)]).buffer).reverse();
+  const sized = (text) => Buffer.concat([Buffer.of(Buffer.byteLength(text)), Buffer.from(text)]);
+  function cosign(note, seconds = Math.floor(Date.now() / 1000)) {
+    const [origin, size, root] = note.split('\n');
+    const parts = [sized(name), u64(seconds), sized(origin), u64(0), u64(size), Buffer.from(root, 'base64')];
+    const signature = ml_dsa44.sign(Buffer.concat([Buffer.from('subtree/v1\n\0'), ...parts]), secretKey);
+    return `— ${name} ${Buffer.concat([id, u64(seconds), signature]).toString('base64')}\n`;
+  }
+  return { key, cosign };
+}
+
 /** Set `reply` on the result to have it misbehave. */
-export async function standIn(name = 'witness.example') {
-  const { key, cosign } = cosigner(name);
+export async function standIn(name = 'witness.example', { key, cosign } = cosigner(name)) {
   const seen = new Map();
   function answer(body) {
     const [head, ...parts] = body.split('\n\n');

@@ -4,11 +4,11 @@ import { type Permission, subjectOf } from '../../../guard/permissions/schema.ts
 import type { TeamPolicy } from '../../../guard/permissions/team.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG } from '../../../shared/host/command.ts';
 import { say, sayOutcome } from '../../../shared/host/terminal.ts';
-import { canonical } from '../../../shared/json.ts';
 import { visible } from '../../../shared/text.ts';
 import type { Difference } from '../../../swordsman/keystore/policy.ts';
+import { changedItems } from '../../../swordsman/owner/commands/policy-edit.ts';
+import type { PassphraseFlag } from '../../../swordsman/owner/open.ts';
 import type { Edited } from '../../../swordsman/owner/policy.ts';
-import type { PassphraseFlag } from '../owner.ts';
 
 export type Flags = JsonFlag & PassphraseFlag;
 
@@ -23,16 +23,10 @@ export const keyedCommand = (policy: Command, name: string, description: string)
 const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
 
 /** Of a list, only the items that came and went. */
-export function sayDifference({ member, before, after }: Difference): void {
-  const [old, now] = [before ?? [], after ?? []];
-  const lacking = (items: unknown[], others: unknown[]): unknown[] => {
-    const known = new Set(others.map((item) => canonical(item)));
-    return items.filter((item) => !known.has(canonical(item)));
-  };
-  const lines =
-    Array.isArray(old) && Array.isArray(now)
-      ? [...lacking(old, now).map((item) => `- ${shown(item)}`), ...lacking(now, old).map((item) => `+ ${shown(item)}`)]
-      : [];
+export function sayDifference(difference: Difference): void {
+  const { member, before, after } = difference;
+  const { removed, added } = changedItems(difference);
+  const lines = [...removed.map((item) => `- ${shown(item)}`), ...added.map((item) => `+ ${shown(item)}`)];
   for (const line of lines.length > 0 ? lines : [`${shown(before)} → ${shown(after)}`]) say(`  ${member}: ${line}`);
 }
 

@@ -1,47 +1,19 @@
 // policy show and check.
-import os from 'node:os';
 import type { Command } from 'commander';
-import { isTeamPolicy, parseTeamPolicy } from '../../../guard/permissions/team.ts';
 import { CodedError } from '../../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../../shared/host/command.ts';
-import { readInput } from '../../../shared/host/input.ts';
-import { readTeamPolicy } from '../../../shared/host/team-policy.ts';
 import { say, sayCaution, sayFields, sayOutcome } from '../../../shared/host/terminal.ts';
-import { tryJson } from '../../../shared/json.ts';
 import { TEAM_POLICY_FILE } from '../../../shared/team-policy.ts';
-import { bytesToText, quoted } from '../../../shared/text.ts';
-import { differences, type Policy, parsePolicy } from '../../../swordsman/keystore/policy.ts';
-import { evidencePolicy } from '../../../swordsman/kinds/evidence/rules.ts';
-import { KINDS } from '../../../swordsman/kinds/registry.ts';
-import { describeTeamFile, type TeamFile } from '../../../swordsman/owner/permissions.ts';
-import { ownGate } from '../owner.ts';
+import { quoted } from '../../../shared/text.ts';
+import {
+  cautionsFor,
+  checkCandidate,
+  type PolicyInForce,
+  policyAt,
+  policyOverview,
+} from '../../../swordsman/owner/commands/policy-show.ts';
+import type { TeamFile } from '../../../swordsman/owner/permissions.ts';
 import { sayPermissions, sayTeamPolicy } from './print.ts';
-import { projectAt } from './project.ts';
-
-interface Shown {
-  /** False if the project's file cannot be used. */
-  ok: boolean;
-  file: string;
-  policy: Policy;
-  team: TeamFile | null;
-  error?: string;
-  code?: string;
-}
-
-function policyAt(folder: string | undefined): Shown {
-  const { keystore } = ownGate();
-  keystore.identity();
-  const shown: Shown = { ok: true, file: keystore.files.policy, policy: keystore.policy(), team: null };
-  const project = projectAt(folder);
-  const { trusted_files: trusted } = evidencePolicy.of(shown.policy).guard;
-  try {
-    const text = readTeamPolicy(project);
-    return text === undefined ? shown : { ...shown, team: describeTeamFile(text, project, os.homedir(), trusted) };
-  } catch (error) {
-    if (!(error instanceof CodedError)) throw error;
-    return { ...shown, ok: false, error: error.message, code: error.code };
-  }
-}
 
 const TRUST: Record<TeamFile['trust'], string> = {
   trusted: 'which you trust',
@@ -49,20 +21,19 @@ const TRUST: Record<TeamFile['trust'], string> = {
   untrusted: 'which only tightens, until you run "swordsman policy trust"',
 };
 
-function sayPolicy({ file, policy, team, error }: Shown): void {
-  const { mode, permissions = [], trusted_files: trusted = [] } = evidencePolicy.of(policy).guard;
-  const settings = differences(parsePolicy(KINDS, '{}', file), policy).filter(
-    ({ member }) => !['guard.permissions', 'guard.trusted_files'].includes(member),
-  );
+function sayPolicy(inForce: PolicyInForce): void {
+  const { file, team, error } = inForce;
+  const { guard, settings } = policyOverview(inForce);
+  const { mode, permissions = [], trusted_files: trusted = [] } = guard;
   say(`Your policy is ${file}.`);
   if (mode === 'audit') sayCaution('The guard is in audit mode, and stops nothing.');
   say('');
   say(
-    settings.length > 0
+    Object.keys(settings).length > 0
       ? 'Settings that are not at their default (--json has all):'
       : 'Each setting has its default (--json has them).',
   );
-  sayFields(Object.fromEntries(settings.map(({ member, after }) => [member, after])));
+  sayFields(settings);
   say('');
   say(
     permissions.length > 0
@@ -70,6 +41,7 @@ function sayPolicy({ file, policy, team, error }: Shown): void {
       : 'There are no permissions. "swordsman policy allow", "ask" and "deny" add them.',
   );
   sayPermissions(permissions);
+  cautionsFor(inForce).forEach(sayCaution);
   if (trusted.length > 0) say('');
   for (const { project, hash } of trusted)
     say(`You trust the file of ${project} that has the hash ${hash.slice(0, 19)}…`);
@@ -80,15 +52,6 @@ function sayPolicy({ file, policy, team, error }: Shown): void {
   sayTeamPolicy(team.policy, team.trust === 'trusted');
 }
 
-/** A policy that is not in force: a team's, or a whole one of an owner's. */
-export async function readCandidate(file: string): Promise<{ team: string } | { policy: Policy }> {
-  const text = bytesToText(await readInput(file));
-  if (!file.endsWith(TEAM_POLICY_FILE) && !isTeamPolicy(tryJson(text)))
-    return { policy: parsePolicy(KINDS, text, file) };
-  parseTeamPolicy(text);
-  return { team: text };
-}
-
 /** As the default command, this is also given any name that is no command. */
 function show(flags: JsonFlag & { project?: string }, { args: [unknown] }: Command): void {
   if (unknown !== undefined) throw new CodedError('bad_usage', `${quoted(unknown)} is no policy command. Add --help.`);
@@ -97,12 +60,16 @@ function show(flags: JsonFlag & { project?: string }, { args: [unknown] }: Comma
 
 async function check(file: string | undefined, flags: JsonFlag): Promise<void> {
   if (file !== undefined) {
-    const kind = 'team' in (await readCandidate(file)) ? 'team' : 'owner';
+    const kind = await checkCandidate(file);
     return report(flags, { ok: true, kind }, () => sayOutcome(true, `${file} is a valid ${kind}'s policy.`));
   }
-  const { ok, error, code, team } = policyAt(undefined);
+  const inForce = policyAt();
+  const { ok, error, code, team } = inForce;
   const valid = team ? `Your policy and this project's ${TEAM_POLICY_FILE} are valid.` : 'Your policy is valid.';
-  report(flags, { ok, error, code }, () => sayOutcome(ok, error ?? valid));
+  report(flags, { ok, error, code, cautions: cautionsFor(inForce) }, ({ cautions }) => {
+    sayOutcome(ok, error ?? valid);
+    cautions.forEach(sayCaution);
+  });
 }
 
 export function registerShow(policy: Command): void {

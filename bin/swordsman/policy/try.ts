@@ -1,40 +1,15 @@
 // policy try.
 import type { Command } from 'commander';
-import { digest } from '../../../shared/crypto.ts';
 import { report, wholeNumber } from '../../../shared/host/command.ts';
-import { readTeamPolicy } from '../../../shared/host/team-policy.ts';
 import { say, sayCaution } from '../../../shared/host/terminal.ts';
 import { textIn } from '../../../shared/json.ts';
 import { counted, shortened } from '../../../shared/text.ts';
-import { evidencePolicy } from '../../../swordsman/kinds/evidence/rules.ts';
-import { type Change, type Replay, type Rulebook, replayCalls } from '../../../swordsman/owner/replay.ts';
-import { ownHost, unlockedGate, whileShowing } from '../owner.ts';
+import { readCandidate } from '../../../swordsman/owner/commands/policy-show.ts';
+import { type Trial, tryPolicy } from '../../../swordsman/owner/commands/policy-try.ts';
+import { unlockedGate } from '../../../swordsman/owner/open.ts';
+import type { Change } from '../../../swordsman/owner/replay.ts';
+import { whileShowing } from '../print.ts';
 import { type Flags, keyedCommand } from './print.ts';
-import { projectAt } from './project.ts';
-import { readCandidate } from './show.ts';
-
-/** Each project's file as it is today. One that cannot be read is left out on both sides, and named. */
-function teamFiles(unread: string[]): Rulebook['teamPolicy'] {
-  const texts = new Map<string | undefined, string | undefined>();
-  return (project) => {
-    if (texts.has(project)) return texts.get(project);
-    try {
-      texts.set(project, readTeamPolicy(project));
-    } catch {
-      texts.set(project, undefined);
-      unread.push(String(project));
-    }
-    return texts.get(project);
-  };
-}
-
-/** A team's file is tried as trusted, since what it would allow is the thing to know before trusting it. */
-function withTeamFile({ guard, teamPolicy }: Rulebook, project: string, text: string): Rulebook {
-  return {
-    guard: { ...guard, trusted_files: [...(guard.trusted_files ?? []), { project, hash: digest(text) }] },
-    teamPolicy: (other) => (other === project ? text : teamPolicy(other)),
-  };
-}
 
 function sayChange({ seq, count, project, tool, arguments: given, before, after, rules }: Change): void {
   const what = textIn(given.command ?? given.file_path ?? given.url) || JSON.stringify(given);
@@ -45,10 +20,7 @@ function sayChange({ seq, count, project, tool, arguments: given, before, after,
   );
 }
 
-function sayReplay(
-  { replayed, inexact, skipped, changed, changes, unread }: Replay & { unread: string[] },
-  limit: number,
-): void {
+function sayReplay({ replayed, inexact, skipped, changed, changes, unread }: Trial, limit: number): void {
   if (replayed === 0) say('No call is recorded. "swordsman policy set recordCalls true" records them from now on.');
   else say(`Of ${counted(replayed, 'recorded call')}, ${changed || 'none'} would be decided differently.`);
   changes.slice(0, limit).forEach(sayChange);
@@ -66,16 +38,10 @@ function sayReplay(
 async function tryFile(file: string, flags: Flags & { project?: string; limit: number }): Promise<void> {
   const candidate = await readCandidate(file);
   const gate = await unlockedGate(flags);
-  const unread: string[] = [];
-  const present = { guard: evidencePolicy.of(gate.keystore.policy()).guard, teamPolicy: teamFiles(unread) };
-  const tried =
-    'team' in candidate
-      ? withTeamFile(present, projectAt(flags.project), candidate.team)
-      : { ...present, guard: evidencePolicy.of(candidate.policy).guard };
-  const replay = await whileShowing('Judging the recorded calls again', (show) =>
-    replayCalls(gate, ownHost().settings, present, tried, (count) => show(`Judged ${counted(count, 'call')} again`)),
+  const trial = await whileShowing('Judging the recorded calls again', (show) =>
+    tryPolicy(gate, candidate, flags.project, (count) => show(`Judged ${counted(count, 'call')} again`)),
   );
-  report(flags, { ...replay, unread }, (result) => sayReplay(result, flags.limit));
+  report(flags, trial, (result) => sayReplay(result, flags.limit));
 }
 
 export function registerTry(policy: Command): void {

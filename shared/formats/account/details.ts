@@ -1,10 +1,9 @@
 // What a step's commitment hides. Every text in it is an agent's or a tool's, and may be hostile.
+import type { Decided, Finding } from '../../call.ts';
 import type { Outcome } from '../../clients/client.ts';
 import type { JsonObject } from '../../json.ts';
-import type { Finding } from '../evidence/conclusion.ts';
-
-export const DECISIONS = ['allowed', 'asked', 'denied'] as const;
-export type CallDecision = (typeof DECISIONS)[number];
+import type { Changes } from './changes.ts';
+import type { TestRun } from './last-test.ts';
 
 /** A text or a result, of which only an excerpt was kept. Both members describe it with its secrets masked. */
 export interface Whole {
@@ -25,6 +24,14 @@ export interface Setting {
   project?: string | undefined;
 }
 
+/** The tests and other checks whose result a call's exit code tells, in words that may be published. */
+export interface CheckRuns {
+  /** `folder` is from the top of the project. */
+  runs: { command: string; folder: string; hadVariables: boolean }[];
+  /** The call runs one check and nothing else, so its failure is that check's. */
+  isAlone: boolean;
+}
+
 export interface CallDetails extends Stamped, Setting {
   tool: string;
   arguments: JsonObject;
@@ -35,16 +42,26 @@ export interface CallDetails extends Stamped, Setting {
   /** Left out if it is the project. */
   workingDir?: string | undefined;
   home?: string | undefined;
-  /** The files that the tool was asked to write or delete. What a shell command changes is not known. */
+  /** The files that the tool was asked to write or delete. What did change is in its outcome. */
   files?: string[] | undefined;
-  decision: CallDecision;
-  findings?: Pick<Finding, 'rule' | 'reason' | 'at' | 'safer'>[] | undefined;
+  /** Its effects do not rule out a change to a file. */
+  mayWrite?: true | undefined;
+  test?: TestRun | undefined;
+  checks?: CheckRuns | undefined;
+  /** True if it merges, checks out or copies. False if it moves HEAD and leaves the files alone, as a commit does. */
+  bringsIn?: boolean | undefined;
+  /** The other machines and the MCP servers that it would send data to. */
+  sentTo?: string[] | undefined;
+  decision: Decided;
+  findings?: Pick<Finding, 'rule' | 'reason' | 'at' | 'safer' | 'private'>[] | undefined;
   /** What audit mode let through. */
-  wouldHave?: 'asked' | 'denied' | undefined;
+  wouldHave?: Exclude<Decided, 'allowed'> | undefined;
   /** The owner had allowed this very call beforehand. */
   approved?: true | undefined;
   /** The guard never saw it: the client told of it only afterwards. */
   unjudged?: true | undefined;
+  /** It was denied for want of a verdict, and entered later without its arguments. Nothing was signed at `at`. */
+  unchecked?: true | undefined;
 }
 
 export interface OutcomeDetails extends Stamped {
@@ -52,11 +69,29 @@ export interface OutcomeDetails extends Stamped {
   /** As the client measured it. */
   durationMs?: number | undefined;
   result?: (Whole & { excerpt: string }) | undefined;
+  /** Where the result came from, if strangers can write there: `forum.example.org`, or `the MCP server mail`. */
+  sources?: string[] | undefined;
+  /** The result holds text that speaks to an AI agent, as an injected instruction does. */
+  addressesAgent?: true | undefined;
+  /** The command was stopped, or was still running when the client reported it. */
+  unfinished?: 'interrupted' | 'background' | undefined;
+  /** Absent if the call could not write, or was recorded by a release that did not look. */
+  changes?: Changes | undefined;
+  /** With `changes`: its call's number in the ledger, and that call's `bringsIn`, so that blame need not read the call. */
+  call?: number | undefined;
+  bringsIn?: boolean | undefined;
 }
 
 export interface PromptDetails extends Stamped, Setting {
   prompt: string;
+  /** It is no prompt, but the message with which the agent ended its turn. It is kept, withheld and erased alike. */
+  by?: 'agent' | undefined;
   cut?: Whole | undefined;
+}
+
+export interface EndDetails extends Stamped {
+  /** The client's word for why, such as `logout`. */
+  reason?: string | undefined;
 }
 
 export interface ForgetDetails extends Stamped {
@@ -68,7 +103,7 @@ export interface DetailsOf {
   call: CallDetails;
   outcome: OutcomeDetails;
   prompt: PromptDetails;
-  end: Stamped;
+  end: EndDetails;
   forget: ForgetDetails;
 }
 

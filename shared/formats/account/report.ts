@@ -2,12 +2,15 @@
 // It holds no other entry, since an evidence record's hash of the arguments would test a guess at a withheld call.
 import * as z from 'zod';
 import { isObject, type JsonObject, listIn, objectIn, textIn, tryJson, without } from '../../json.ts';
-import { counted, someLines, withCommas } from '../../text.ts';
+import { counted } from '../../text.ts';
 import { type Fault, type Format, fault, hasKind, type Reading, under } from '../format.ts';
 import { INCLUSION_PROOF, type InclusionProof, inclusionFormat } from '../ledger/proof.ts';
 import { otherMembers, shapeFault, shapeOf } from '../shape.ts';
+import { annexHash, annexIn } from './annex.ts';
+import { gapsIn, leftOutIn } from './gaps.ts';
+import { countsOf, type SessionCounts } from './overview.ts';
 import { commitmentTo, type EnteredStep, linkAfter, STEP_RECORD, type Step, shortName, stepIn } from './step.ts';
-import { countsOf, type SessionCounts, type ShownStep, timelineOf } from './timeline.ts';
+import { type ShownStep, timelineOf } from './timeline.ts';
 
 export const SESSION_REPORT = 'sovereign-suite.session-report/1';
 
@@ -21,6 +24,17 @@ export interface SessionReport {
   before?: string | undefined;
   /** Oldest first, up to the one before the seal. */
   steps: CarriedStep[];
+  /** The very text whose hash the seal holds. Reports of earlier releases have none. */
+  annex?: string | undefined;
+}
+
+/** What the owner is told of a call, prompt or diff that was kept off a page. It is no part of the report. */
+export interface Withheld {
+  seq: number;
+  /** A flag asked for it, or it seems to hold a secret. */
+  why: 'asked' | 'secret';
+  /** Its tool and what it did. For a secret, what sort it seems to be, and none of its text. */
+  what: string;
 }
 
 const SHAPE = shapeOf(
@@ -28,9 +42,10 @@ const SHAPE = shapeOf(
     kind: z.literal(SESSION_REPORT),
     seal: z.looseObject({ kind: z.literal(INCLUSION_PROOF) }),
     before: z.string().optional(),
+    annex: z.string().optional(),
     steps: z.array(
       z.strictObject({
-        type: z.enum(['call', 'outcome', 'prompt', 'end', 'forget', 'seal']),
+        type: z.enum(['call', 'outcome', 'prompt', 'end', 'forget', 'gap', 'seal']),
         of: z.int().optional(),
         confined: z.string().optional(),
         commitment: z.string().optional(),
@@ -42,15 +57,28 @@ const SHAPE = shapeOf(
 );
 
 /** Half a surrogate pair is hashed as U+FFFD, so two texts would have one commitment. */
-const opens = (details: string, { commitment }: Step): boolean =>
-  !/\p{Cs}/u.test(details) && commitmentTo(details) === commitment;
+const hasHalfPair = (text: string): boolean => /\p{Cs}/u.test(text);
 
-function stepsFault(steps: (Step & CarriedStep)[], before: string | undefined, seal: EnteredStep): Fault | undefined {
+const opens = (details: string, { commitment }: Step): boolean =>
+  !hasHalfPair(details) && commitmentTo(details) === commitment;
+
+type NumberedStep = Step & CarriedStep & Pick<ShownStep, 'seq'>;
+
+function stepsFault(steps: NumberedStep[], { before, annex }: SessionReport, seal: EnteredStep): Fault | undefined {
   if ([...steps, seal].reduce<string | undefined>(linkAfter, before) !== seal.link) {
-    return fault('changed', 'Its steps are not those that were sealed: one was added, removed, moved or changed.');
+    return fault(
+      'changed',
+      'Its calls are not those that were sealed: something was added, removed, moved or changed.',
+    );
+  }
+  if ((annex && annexHash(annex)) !== seal.annex || hasHalfPair(annex ?? '')) {
+    return fault('changed', "Its calls' numbers or its diffs are not those that were sealed.");
   }
   const altered = steps.find((step) => step.details !== undefined && !opens(step.details, step));
-  return altered && fault('changed', `The details of step ${altered.n} are not those that were recorded.`);
+  if (!altered) return undefined;
+  const call = steps.find(({ n, type }) => type === 'call' && n === (altered.of ?? altered.n));
+  const what = call?.seq ? `call #${call.seq}` : call ? 'a call' : `its ${altered.type}`;
+  return fault('changed', `The details of ${what} are not those that were recorded.`);
 }
 
 const ERASED = z.object({ erased: z.array(z.tuple([z.number(), z.number()])) });
@@ -71,7 +99,7 @@ function heldByRuns(numbers: number[], runs: [first: number, last: number][]): S
 }
 
 /** A step counts as erased only on the word of a sealed `forget` step, which no holder of the page can add. */
-function shownSteps(steps: (Step & CarriedStep)[]): ShownStep[] {
+function shownSteps(steps: NumberedStep[]): ShownStep[] {
   const opened = steps.map(({ details }) => (details === undefined ? undefined : objectIn(tryJson(details))));
   const runs = steps.flatMap(({ type }, i) =>
     type === 'forget' ? (ERASED.safeParse(opened[i]).data?.erased ?? []) : [],
@@ -82,47 +110,21 @@ function shownSteps(steps: (Step & CarriedStep)[]): ShownStep[] {
     runs,
   );
   return steps.flatMap((step, i): ShownStep[] => {
-    const { n, type, of, confined } = step;
+    const { n, type, of, confined, seq } = step;
     if (type === 'seal') return [];
-    const [known, details] = [{ n, type, ...(of !== undefined && { of }), ...(confined && { confined }) }, opened[i]];
+    const known = { n, type, ...(seq && { seq }), ...(of !== undefined && { of }), ...(confined && { confined }) };
+    const details = opened[i];
+    if (type === 'gap') return [{ ...known, state: 'shown' }];
     if (details) return [{ ...known, state: 'shown', details: without(details, 'salt') }];
     const isErased = ['call', 'outcome', 'prompt'].includes(type) && erased.has(of ?? n);
     return [{ ...known, state: isErased ? 'erased' : 'withheld' }];
   });
 }
 
-/** Such as `3, 7 to 9`. */
-function runsOf(numbers: number[]): string {
-  const runs: [number, number][] = [];
-  for (const number of numbers) {
-    const run = runs.at(-1);
-    if (run?.[1] === number - 1) run[1] = number;
-    else runs.push([number, number]);
-  }
-  return someLines(runs.map(([first, last]) => (first === last ? `${first}` : `${first} to ${last}`))).join(', ');
+export interface SessionFacts extends Partial<SessionCounts> {
+  /** False if anything may be missing, whether or not a signer was pinned. The counts are then lower bounds. */
+  whole?: boolean;
 }
-
-/** Whoever holds a page can withhold more, so only one that shows everything is `verified`. */
-function gapsIn(steps: ShownStep[], omitted: number): string[] {
-  const rows = timelineOf(steps);
-  const calls = rows.filter(({ type }) => type === 'call');
-  const gaps = omitted > 0 ? [`The session's first ${counted(omitted, 'step')} are left out.`] : [];
-  for (const state of ['withheld', 'erased'] as const) {
-    const hidden = calls.filter((call) => call.state === state);
-    const theirs = new Set(hidden.flatMap(({ n, outcome }) => [n, outcome?.n]));
-    const others = steps.filter((step) => step.state === state && !theirs.has(step.n)).length;
-    const how = state === 'erased' ? 'Erased by the owner' : 'Withheld, by the owner or by anyone who held this page';
-    const where = `${hidden.length === 1 ? 'number' : 'numbers'} ${runsOf(hidden.map(({ number }) => number))}`;
-    const parts = [
-      hidden.length > 0 && `${withCommas(hidden.length)} of ${counted(calls.length, 'call')} (${where})`,
-      others > 0 && counted(others, 'prompt, outcome or other step', 'prompts, outcomes or other steps'),
-    ].filter(Boolean);
-    if (parts.length > 0) gaps.push(`${how}: ${parts.join(', and ')}.`);
-  }
-  return gaps;
-}
-
-export type SessionFacts = Partial<SessionCounts>;
 
 function readSession(report: SessionReport, proved: ReturnType<typeof inclusionFormat.check>): Reading<SessionFacts> {
   const failed = (found: Fault): Reading<SessionFacts> => ({ fault: found, signers: proved.signers, facts: {} });
@@ -132,20 +134,30 @@ function readSession(report: SessionReport, proved: ReturnType<typeof inclusionF
   if (!entry || seal?.type !== 'seal') return failed(fault('wrong_proof', "Its proof is not of a session's seal."));
 
   const omitted = seal.n - 1 - report.steps.length;
-  const numbered = report.steps.map((step, i) => ({ ...step, session: seal.session, n: omitted + i + 1 }));
-  const unsound = stepsFault(numbered, report.before, seal);
+  const { numbers, diffs } = annexIn(report.annex);
+  const omittedCalls = numbers.length - report.steps.filter(({ type }) => type === 'call').length;
+  let place = omittedCalls;
+  const numbered = report.steps.map((step, i) => ({
+    ...step,
+    session: seal.session,
+    n: omitted + i + 1,
+    seq: step.type === 'call' && omittedCalls >= 0 ? numbers[place++] : undefined,
+  }));
+  const unsound = stepsFault(numbered, report, seal);
   if (unsound) return failed(unsound);
   const steps = shownSteps(numbered);
+  const gaps = gapsIn(steps, diffs, omitted > 0 ? Math.max(0, omittedCalls) : undefined);
 
   return {
     // All else that the proof found stands: its signer, its checkpoint and its tree.
     ...proved,
     facts: {},
-    goodFacts: countsOf(timelineOf(steps)),
-    payload: { session: seal.session, sealedAt: entry.at, omitted, steps },
+    goodFacts: { ...countsOf(timelineOf(steps)), whole: gaps.length === 0 },
+    payload: { session: seal.session, sealedAt: entry.at, omitted, steps, diffs },
     unsigned: [...otherMembers({ ...report }, SHAPE), ...under('seal', proved.unsigned)],
     says: [],
-    gaps: gapsIn(steps, omitted),
+    gaps,
+    notices: leftOutIn(steps),
   };
 }
 
@@ -168,7 +180,7 @@ export const sessionFormat: Format<SessionFacts, object, 'session-report'> = {
   doesNotShow:
     "An outcome is the client's word, and calls that bypass the hook and the proxy are not there. It shows nothing of later calls, or of other sessions.",
   discloses:
-    "each shown call's time, arguments, reasons and result excerpt, with your paths, home folder and session id. Secrets of known forms are masked, and others are not",
+    "each shown call's time, arguments, reasons and result excerpt, and the lines that it changed, with your paths, home folder and session id. Secrets are masked, but one that looks like ordinary text may be missed",
   summary({ session, sealedAt, steps }: JsonObject) {
     const calls = listIn(steps).filter((step) => objectIn(step).type === 'call').length;
     return `session ${shortName(textIn(session))}: ${counted(calls, 'call')}, sealed at ${textIn(sealedAt)}`;

@@ -10,8 +10,8 @@ import { entryRecordFormat } from '../ledger/owner-records.ts';
 export const STEP_RECORD = 'sovereign-suite.session-step/1';
 export const STEP_DETAILS = 'sovereign-suite.step-details/1';
 
-/** A `seal` says that the session had no other step when it was made. It alone has no details. */
-export type StepType = 'call' | 'outcome' | 'prompt' | 'end' | 'forget' | 'seal';
+/** A `seal` says that the session had no other step when it was made. A `gap` says that recording was off. These two have no details. */
+export type StepType = 'call' | 'outcome' | 'prompt' | 'end' | 'forget' | 'gap' | 'seal';
 
 /** What may be shown of a step whose details are withheld. None of it helps to guess them. */
 export type Step = {
@@ -30,6 +30,8 @@ export type Step = {
 export type EnteredStep = Step & {
   /** Covers this step and all before it. */
   link: string;
+  /** Only in a seal: the hash of the annex of the report that it was made for. */
+  annex?: string | undefined;
   /** Where its details are in the session's file. The length would help a guess, so no link covers this. */
   place?: [start: number, length: number] | undefined;
 };
@@ -74,6 +76,7 @@ const WORDS: JsonObject = {
   prompt: 'a prompt',
   end: 'its end',
   forget: 'the owner erased details',
+  gap: 'recording was off',
   seal: 'sealed, to be shown to others',
 };
 

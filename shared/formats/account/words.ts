@@ -1,5 +1,8 @@
 // How a call reads, in the terminal and on a page. The caller escapes what it shows.
+import type { Decision } from '../../call.ts';
+import { objectIn } from '../../json.ts';
 import type { CallDetails } from './details.ts';
+import { type CallAndOutcome, testResult } from './last-test.ts';
 
 const two = (number: number): string => String(number).padStart(2, '0');
 
@@ -46,16 +49,20 @@ export function gistOf({
 export const oneLine = (text: string): string =>
   text.trim().replace(/\s+/g, (gap) => (gap.includes('\n') ? ' ⏎ ' : ' '));
 
-/** Such as `ok`, `denied` or `asked, ran`, and its colour. */
+/** Such as `ok`, `denied` or `asked, ran`, and its colour. Only what is known to have gone well is green. */
 export function statusOf({
   decision,
   outcome,
-}: {
-  decision: string;
-  outcome: string | null;
-}): ['red' | 'yellow' | 'green' | 'dim', string] {
-  const ending = outcome === 'succeeded' ? 'ok' : outcome;
-  if (decision === 'denied') return ['red', ending ? 'denied, RAN' : 'denied'];
-  if (decision === 'asked') return ['yellow', outcome ? `asked, ${outcome === 'failed' ? outcome : 'ran'}` : 'asked'];
-  return ending ? [ending === 'failed' ? 'red' : 'green', ending] : ['dim', 'allowed'];
+  ...call
+}: CallAndOutcome & { decision: Decision | undefined; outcome: string | null }): [
+  'red' | 'yellow' | 'green' | 'dim',
+  string,
+] {
+  if (decision === 'deny') return ['red', outcome ? 'denied, RAN' : 'denied'];
+  if (decision === 'ask') return ['yellow', outcome ? `asked, ${outcome === 'failed' ? outcome : 'ran'}` : 'asked'];
+  if (!outcome) return ['dim', 'allowed'];
+  if (outcome === 'failed') return ['red', outcome];
+  // A pipe can succeed although the tests in it failed.
+  const isKnown = testResult(call) !== 'unknown' && !objectIn(call.ended).unfinished;
+  return outcome === 'succeeded' && isKnown ? ['green', 'ok'] : ['dim', 'ran'];
 }

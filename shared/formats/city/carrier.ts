@@ -8,6 +8,8 @@ import type { StampedKey } from './key.ts';
 
 const KEY = 'cityKey';
 const RECORD = 'cityKeySig';
+/** The signer's key history, once they have changed keys. */
+const KEYS = 'cityKeyHistory';
 /** Who sent the sigil to whom, in one that travelled encrypted. */
 const NOTE = 'cityKeyNote';
 /** Other tools write the key's JSON as it is. */
@@ -16,6 +18,7 @@ const PLAIN_KEY = 'iTXt:citykey';
 export interface Carried {
   key: unknown;
   record: unknown;
+  keys?: unknown;
 }
 
 function decoded(texts: Map<string, string>, keyword: string): unknown {
@@ -26,14 +29,14 @@ function decoded(texts: Map<string, string>, keyword: string): unknown {
   return parseJson(bytesToText(bytes), `The PNG's ${keyword} chunk`);
 }
 
-/** What a PNG carries. Either member is undefined if its chunk is absent. */
+/** What a PNG carries. A member is undefined if its chunk is absent. */
 export function readCarrier(png: Uint8Array): Carried {
-  const texts = readTexts(png, [`tEXt:${KEY}`, `tEXt:${RECORD}`, PLAIN_KEY]);
+  const texts = readTexts(png, [`tEXt:${KEY}`, `tEXt:${RECORD}`, `tEXt:${KEYS}`, PLAIN_KEY]);
   const plainText = texts.get(PLAIN_KEY);
   const plain = plainText === undefined ? undefined : parseJson(plainText, "The PNG's citykey chunk");
   const key = decoded(texts, KEY) ?? plain;
   if (plain !== undefined && !sameJson(key, plain)) throw badPng('it carries two different keys');
-  return { key, record: decoded(texts, RECORD) };
+  return { key, record: decoded(texts, RECORD), keys: decoded(texts, KEYS) };
 }
 
 export function readNote(png: Uint8Array): unknown {
@@ -46,8 +49,9 @@ export function carryKey(png: Uint8Array, key: StampedKey): Uint8Array {
   return writeText(png, KEY, encoded(key));
 }
 
-export function carryRecord(png: Uint8Array, record: unknown): Uint8Array {
-  return writeText(png, RECORD, encoded(record));
+export function carryRecord(png: Uint8Array, record: unknown, keys?: unknown): Uint8Array {
+  const sealed = writeText(png, RECORD, encoded(record));
+  return keys === undefined ? sealed : writeText(sealed, KEYS, encoded(keys));
 }
 
 export function carryNote(png: Uint8Array, note: unknown): Uint8Array {

@@ -113,6 +113,9 @@ function strippedFault({ value: key, png }: Document): Fault | undefined {
   );
 }
 
+const UNSIGNED_PICTURE =
+  'The picture is not signed: only the key inside the file is. Anyone could have put another picture round that key.';
+
 export interface KeyRecordOptions extends VerifyOptions {
   /** Keys that must each be the signed one. */
   keys?: unknown[];
@@ -155,7 +158,8 @@ export const keyRecordFormat: Format<KeyRecordFacts, KeyRecordOptions, 'key-reco
     const says = keys.length > 0 ? walksInWords(keys[0] as CityKey) : [];
     const reading = { signers, facts, says, payload: payloadOf(record), unsigned: otherMembers(record, SHAPE), record };
     const { value } = document;
-    if (document.png || !isResultWith('vta', value)) return reading;
+    if (document.png) return { ...reading, notices: [UNSIGNED_PICTURE] };
+    if (!isResultWith('vta', value)) return reading;
     return withinResult(value, 'vta', reading, { key: carried.keys[0], kappa: record.kappa, did: facts.did });
   },
   signedText: (body) => recordText({ ...body }),

@@ -77,6 +77,12 @@ function bundleOf(claim: string, kept: Reading[]): Bundle {
   return { bundleId, claim, dataSpecs, thresholdPct: 0.1, maxRounds: DEFAULT_ROUNDS };
 }
 
+/** A receipt is handed to others, so an address loses its login, query and fragment, any of which may be a secret. */
+function citedSource({ source: { title, url } }: Reading): { title: string; address: string } {
+  const [place = '', query] = url.split(/[?#]/, 2);
+  return { title, address: place.replace(/\/\/[^/]*@/, '//') + (query === undefined ? '' : '…') };
+}
+
 function componentsOf({ kept, coverage }: Ranking): Components {
   const groups = new Map<string, number>();
   let [largest, recencies] = [0, 0];
@@ -147,8 +153,12 @@ export function scoreClaim(request: ClaimRequest, evidence: Evidence, now: numbe
   const components = componentsOf(ranking);
   const vScore = vScoreOf(components);
   const [base, measurements, ts] = [runEngine(bundle), measure(ranking.readings), msToIso(now)];
-  // UVRN's master hash ignores the finding, and the receipt's hash covers it.
-  const payload = { finding, ...masterReceiptOf({ claim: claim.text, base, measurements, nodes, ts }) };
+  // UVRN's master hash ignores the finding and the sources, and the receipt's hash covers them.
+  const payload = {
+    finding,
+    sources: ranking.kept.map(citedSource),
+    ...masterReceiptOf({ claim: claim.text, base, measurements, nodes, ts }),
+  };
   const headline = headlineOf(finding, payload, evidence);
   const body = {
     schemaVersion: SCHEMA_VERSION,

@@ -103,6 +103,13 @@ function isSignature(value: unknown): value is NetworkSignature {
   );
 }
 
+/** The sources that a signed payload kept. Earlier releases and other tools sign no addresses. */
+export function sourcesIn(payload: unknown): { title: string; address: string }[] {
+  const { sources, base } = objectIn(payload);
+  const listed = Array.isArray(sources) ? sources : listIn(objectIn(base).sources).map((title) => ({ title }));
+  return listed.map(objectIn).map(({ title, address }) => ({ title: textIn(title), address: textIn(address) }));
+}
+
 const NETWORK: SignedReceipt = {
   signing(receipt, pins) {
     const { signature } = receipt;
@@ -124,8 +131,8 @@ const NETWORK: SignedReceipt = {
       signature: { publicKeyRef, signedAt },
     };
     const [vScore, finding] = [taggedScore(network), findingIn(network.payload)];
-    const sources = listIn(objectIn(objectIn(network.payload).base).sources).map(
-      (title) => `Source: ${quoted(textIn(title))}`,
+    const sources = sourcesIn(network.payload).map(({ title, address }) =>
+      `Source: ${quoted(title)} ${address}`.trim(),
     );
     return {
       goodFacts: { ...(finding && { finding }), claimId: network.claim.id, vScore },
@@ -150,7 +157,7 @@ export const networkFormat: Format<ReceiptFacts, object, 'network-receipt'> & Si
       shows: 'The signer signed this claim, payload and tags, and nothing beside them.',
       doesNotShow: 'It does not show that the sources are true.',
       discloses:
-        "the claim, its finding and score, and each source's title and number; in a ledger entry, its address too",
+        "the claim, its finding and score, and each source's title, number and address; in a ledger entry, the address's query too",
       summary({ claim, tags, receiptHash, payload }) {
         const finding = findingIn(payload);
         const score = listIn(tags)

@@ -14,6 +14,7 @@ import {
   type EvidenceBody,
   type EvidenceRecord,
   pemOf,
+  SALTED_PROFILE,
 } from './record.ts';
 
 const INTENT_TYPE = 'ccs.intent_binding';
@@ -41,7 +42,7 @@ const EVIDENCE = shapeOf({
 });
 const OUR_EVIDENCE = shapeOf({
   ...EVIDENCE.schema.shape,
-  evidence_profile: z.literal(EVIDENCE_PROFILE),
+  evidence_profile: z.enum([EVIDENCE_PROFILE, SALTED_PROFILE]),
   channel: z.enum(CHANNELS),
   findings: listField,
   effects: listField,
@@ -117,10 +118,10 @@ export const evidenceFormat: Format<CallFacts, object, 'evidence-record'> & Sign
     signature_alg: 'Ed25519',
     signature: base64.encode(signature),
   }),
-  shows: 'The signer gave this verdict on arguments with this hash.',
+  shows: 'The signer gave this verdict on the call that this hash stands for.',
   doesNotShow: 'It does not show that the verdict was obeyed.',
   discloses:
-    "each call's tool, caller, verdict and rules, and a hash of its arguments, against which a guess can be tested",
+    "each call's tool, caller, verdict and rules. If an agent asked for the record itself, a guess at its arguments can be tested",
   summary({ tool, caller, dimensions, would_have, approval }) {
     const reasons = Object.values(objectIn(dimensions)).map((dimension) => textIn(objectIn(dimension).reason));
     return [

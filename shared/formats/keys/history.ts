@@ -10,7 +10,7 @@ import { hexSignatureHolds, sha256, signatureHolds } from '../../crypto.ts';
 import { canonical, listIn, objectIn, sameJson } from '../../json.ts';
 import { didOf, publicKeyFrom } from '../../signer.ts';
 import { counted } from '../../text.ts';
-import { isoToMs, msToIso } from '../../time.ts';
+import { CLOCK_SKEW_MS, isoToMs, msToIso } from '../../time.ts';
 import { type Fault, type Format, fault, hasKind } from '../format.ts';
 import { didField, hexField, timeField } from '../shape.ts';
 import { firstKey, type Keys, newestKey } from './keys.ts';
@@ -132,14 +132,15 @@ export interface NextEntry {
   newest: HistorySigner;
 }
 
-/** The history with one more entry, or with none given its first. */
+/** The method wants whole seconds, each later than the last. This is the first moment at which an entry may follow. */
+export const earliestChange = ({ log }: KeyHistory): number => (isoToMs(log.at(-1)?.versionTime) ?? -1000) + 1000;
+
+/** The history with one more entry, or with none given its first. It is bad if `now` is before `earliestChange`. */
 export function extendHistory(history: KeyHistory | undefined, next: NextEntry): KeyHistory {
   const { now, keys, commitment, updater, newest } = next;
   const before = history?.log ?? [];
-  // The method wants whole seconds, each later than the last.
-  const time = Math.max(now, (isoToMs(before.at(-1)?.versionTime) ?? 0) + 1000);
   const change = {
-    versionTime: msToIso(time).replace(/\.\d+/, ''),
+    versionTime: msToIso(now).replace(/\.\d+/, ''),
     updateKey: updater.publicKeyHex,
     commitment,
     keys,
@@ -165,7 +166,7 @@ function followsOn(earlier: Keys, keys: Keys): boolean {
 }
 
 /** The keys as this entry leaves them, or what is wrong with it. */
-function readEntry(before: LogEntry[], earlier: Keys, given: unknown): Keys | Fault {
+function readEntry(before: LogEntry[], earlier: Keys, given: unknown, now: number): Keys | Fault {
   const bad = (code: Fault['code'], why: string): Fault =>
     fault(code, `Entry ${before.length + 1} of the key history ${why}.`);
   const { data } = entrySchema.safeParse(given);
@@ -190,14 +191,27 @@ function readEntry(before: LogEntry[], earlier: Keys, given: unknown): Keys | Fa
   const { options, bytes } = proofOver(entry, change);
   if (!sameJson(given, { ...entry, proof: [{ ...options, proofValue }] })) return bad('changed', 'was changed');
   const entitled = last ? commitmentTo(updateKey) === last.parameters.nextKeyHashes[0] : updateKey === firstKey(keys);
-  if (entitled && signatureHolds(updateKey, bytes, base58.decode(proofValue.slice(1)))) return keys;
-  return bad('bad_signature', `is not signed by ${last ? 'the recovery key' : 'the first key'}`);
+  if (!entitled || !signatureHolds(updateKey, bytes, base58.decode(proofValue.slice(1)))) {
+    return bad('bad_signature', `is not signed by ${last ? 'the recovery key' : 'the first key'}`);
+  }
+  const time = Number(isoToMs(versionTime));
+  if (last && time <= Number(isoToMs(last.versionTime)))
+    return bad('broken_chain', 'is dated no later than the one before it');
+  return time - now > CLOCK_SKEW_MS
+    ? bad('malformed', `is dated ${versionTime}, which is in the future by this clock`)
+    : keys;
 }
 
 const historySchema = z.strictObject({ kind: z.string(), did: didField, log: z.array(z.unknown()).max(MAX_KEYS) });
 
+/** For the owner's own history, which must open even while their clock is behind. */
+export const ANY_TIME = Number.POSITIVE_INFINITY;
+
 /** Checks every entry. The log of an identity that has no recovery key is empty, and says nothing. */
-export function openHistory(value: unknown): (CheckedHistory & { fault?: undefined }) | { fault: Fault } {
+export function openHistory(
+  value: unknown,
+  now = Date.now(),
+): (CheckedHistory & { fault?: undefined }) | { fault: Fault } {
   if (!hasKind(value, KEY_HISTORY) || !historySchema.safeParse(value).success) {
     return {
       fault: fault('malformed', 'It is not a key history as "swordsman keys --json" prints one, saved as UTF-8.'),
@@ -206,7 +220,7 @@ export function openHistory(value: unknown): (CheckedHistory & { fault?: undefin
   const history = value as KeyHistory;
   let keys: Keys = [];
   for (const [index, entry] of history.log.entries()) {
-    const read = readEntry(history.log.slice(0, index), keys, entry);
+    const read = readEntry(history.log.slice(0, index), keys, entry, now);
     if ('code' in read) return { fault: read };
     keys = read;
   }

@@ -1,10 +1,12 @@
 // A witness's signature on a checkpoint: https://c2sp.org/tlog-cosignature. It says that at a stated time, this was the
 // longest ledger of that origin that the witness had seen, and that it extends all those that it saw before.
+
 import { concatBytes } from '@noble/hashes/utils.js';
 import { hex } from '@scure/base';
 import { sha256, signatureHolds } from '../../crypto.ts';
 import { tryBase64 } from '../../signer.ts';
 import { textToBytes } from '../../text.ts';
+import { ML_DSA_KEY_BYTES, mlDsaCosignatureHolds } from './ml-dsa.ts';
 
 /** The first byte of a verifier key says what it signs, and how. */
 export const KEY_TYPES = { log: 0x01, witness: 0x04, postQuantumWitness: 0x06 };
@@ -70,14 +72,26 @@ export interface Cosignature {
 /** The end of the year 9999, past which a time cannot be written as one. */
 const LATEST_SECONDS = 253_402_300_799n;
 
-/** This witness's good cosignature on a note, if it has one. */
+/** Whether it is a witness's key of either type, and of the right length. */
+export function isWitnessKey({ type, publicKeyHex }: VerifierKey): boolean {
+  const bytes = publicKeyHex.length / 2;
+  return type === KEY_TYPES.witness
+    ? bytes === 32
+    : type === KEY_TYPES.postQuantumWitness && bytes === ML_DSA_KEY_BYTES;
+}
+
+function cosignatureHolds(witness: VerifierKey, seconds: bigint, body: string, signature: Uint8Array): boolean {
+  if (witness.type === KEY_TYPES.postQuantumWitness) return mlDsaCosignatureHolds(witness, seconds, body, signature);
+  return signatureHolds(witness.publicKeyHex, `cosignature/v1\ntime ${seconds}\n${body}`, signature);
+}
+
+/** This witness's good cosignature on a note, if it has one. One with no time says nothing of when, and does not count. */
 export function cosignatureIn(note: string, witness: VerifierKey): Cosignature | undefined {
-  if (witness.type !== KEY_TYPES.witness) return undefined;
+  if (!isWitnessKey(witness)) return undefined;
   for (const { line, bytes } of signaturesBy(note, witness)) {
     const seconds = bytes.length > TIME_BYTES ? BigInt(`0x${hex.encode(bytes.subarray(0, TIME_BYTES))}`) : 0n;
-    const message = `cosignature/v1\ntime ${seconds}\n${partsOf(note).body}`;
     const isTime = seconds > 0n && seconds <= LATEST_SECONDS;
-    if (isTime && signatureHolds(witness.publicKeyHex, message, bytes.subarray(TIME_BYTES))) {
+    if (isTime && cosignatureHolds(witness, seconds, partsOf(note).body, bytes.subarray(TIME_BYTES))) {
       return { line, at: Number(seconds) * 1000 };
     }
   }

@@ -1,10 +1,12 @@
 // Records of the owner's own acts. They have no signature but that of the ledger entry that holds them.
 import { listIn } from '../../json.ts';
+import { counted } from '../../text.ts';
 import { type Format, fault, hasKind } from '../format.ts';
 
 export const CONSENT_RECORD = 'sovereign-suite.consent/1';
 export const POLICY_RECORD = 'sovereign-suite.policy-change/1';
 export const REPAIR_RECORD = 'sovereign-suite.repair/1';
+export const UNDO_RECORD = 'sovereign-suite.undo/1';
 
 const ALONE = fault(
   'unsigned',
@@ -49,4 +51,14 @@ export const repairFormat = entryRecordFormat({
   id: REPAIR_RECORD,
   discloses: 'that the ledger was damaged, and how many entries were lost',
   summary: ({ fault, kept, reentered }) => `${fault} Kept ${kept}, entered ${reentered} again.`,
+});
+
+export const undoFormat = entryRecordFormat({
+  kind: 'undo',
+  id: UNDO_RECORD,
+  discloses: "that you undid or redid an agent's changes, and to how many files, without their names",
+  summary: ({ action, files, finished }) =>
+    finished
+      ? `the ${action} in entry ${finished} has finished`
+      : `${action} of changes to ${counted(Number(files), 'file')}`,
 });

@@ -16,7 +16,7 @@ import {
   openCheckpoint,
   withinCheckpointResult,
 } from './checkpoint.ts';
-import { entryPayload, entrySigner, parseEntry } from './entry.ts';
+import { entryPayload, entrySigned, entrySigner, parseEntry } from './entry.ts';
 import { consistencyHolds, type Hash, inclusionHolds, leafHash } from './merkle.ts';
 import { looksLikeTlogProof, parseTlogProof } from './tlog-proof.ts';
 
@@ -100,7 +100,7 @@ const failing = (code: Fault['code'], why: string): Reading => ({ fault: fault(c
 export interface InclusionOptions extends VerifyOptions {
   /** The record that the proof must be about. A good proof of some other entry says nothing of this one. */
   record?: unknown;
-  /** The key, in hex, that signed that record. If it was stolen, the entry must be from before its end. */
+  /** The key, in hex, that signed that record. If it has ended, the entry must be from before its end. */
   recordSigner?: string;
 }
 
@@ -119,7 +119,13 @@ function proveInclusion(
     return failing('changed', "The entry is not in the checkpoint's tree.");
   }
   const entry = parseEntry(line, seq);
-  if (entry?.seq !== seq || !entrySigner(line, entry, options.pins.keysOf(publicKeyHex))) {
+  const keys = options.pins.keysOf(publicKeyHex);
+  if (entry?.seq !== seq || !entrySigner(line, entry, keys)) {
+    const ended = entry?.seq === seq && keys.find((key) => key.end && entrySigned(line, entry, key.publicKeyHex));
+    if (ended) {
+      const why = `Its key ended at entry ${ended.end?.size} of the ledger, and it signed entry ${seq}.`;
+      return ended.stolen ? failing('stolen_key', `${why} That key was reported stolen.`) : failing('retired_key', why);
+    }
     return failing('bad_signature', "The entry is not signed by the checkpoint's signer.");
   }
   const { at, kind, by, record } = entry;
@@ -127,8 +133,9 @@ function proveInclusion(
     return failing('wrong_proof', 'The proof is of another record.');
   }
   const { stolen, end } = options.pins.about(options.recordSigner ?? publicKeyHex);
-  if (stolen && end && seq > end.size) {
-    return failing('stolen_key', `The record's key was stolen, and this entry is after its end at entry ${end.size}.`);
+  if (end && seq > end.size) {
+    const [code, how] = stolen ? (['stolen_key', 'stolen'] as const) : (['retired_key', 'retired'] as const);
+    return failing(code, `The record's key was ${how}, and this entry is after its end at entry ${end.size}.`);
   }
   return {
     facts: { size: checkpoint.size, entry: { seq, at, kind, by, record } },

@@ -3,7 +3,7 @@ import { MAX_BYTES, MIB } from '../../limits.ts';
 import { printable } from '../../text.ts';
 
 /** The element comes before the page's script, which holds these same words. */
-const SLOT = '<script type="application/json" id="report">';
+export const SLOT = '<script type="application/json" id="report">';
 
 /** Leaves room for the page, so that every report can be dropped on a verifier. */
 export const MAX_REPORT_BYTES = MAX_BYTES - MIB;
@@ -15,10 +15,4 @@ export function embeddable(value: unknown): string {
 
 export function pageWith(blankPage: string, report: object): string {
   return blankPage.replace(SLOT, () => SLOT + embeddable(report));
-}
-
-/** The JSON in a verifier page, which is empty in a blank one. Undefined for any other text. Nothing in it is run. */
-export function reportTextIn(text: string): string | undefined {
-  const start = /^\s*</.test(text) ? text.indexOf(SLOT) : -1;
-  return start < 0 ? undefined : text.slice(start + SLOT.length).split('<', 1)[0];
 }

@@ -154,6 +154,11 @@ function readHead({ head }: LedgerReport, entries: Entry[], keys: Keys, context:
 
 const entriesOf = (count: number): string => counted(count, 'entry', 'entries');
 
+/** What it means that a ledger extends a checkpoint of this size. */
+export const extensionInWords = (size: number): string =>
+  `Nothing in the first ${entriesOf(size)}, which your checkpoint covers, has been changed or removed since. ` +
+  'That does not show that everything later was recorded, or that others are shown the same ledger.';
+
 /** Compares the report's ledger with a checkpoint that the caller kept. */
 function compare(kept: Checkpoint, omitted: number, size: number, rootThen: Hash | undefined): Reading<ReportFacts> {
   if (kept.size > size) {
@@ -171,7 +176,7 @@ function compare(kept: Checkpoint, omitted: number, size: number, rootThen: Hash
   if (rootThen && sameHash(rootThen, kept.root)) {
     return {
       facts: { sinceSize: kept.size },
-      says: [`The ledger extends your checkpoint of ${entriesOf(kept.size)}.`],
+      says: [extensionInWords(kept.size)],
     };
   }
   return { fault: fault('history_differs', 'The ledger does not extend that checkpoint.'), facts: {} };

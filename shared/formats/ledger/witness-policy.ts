@@ -113,9 +113,6 @@ export function witnessingOf(note: string | undefined, { logs, witnesses, quorum
   const at = quorum ? metAt(quorum, times) : Math.max(...times.values());
   if (Number.isFinite(at)) return { witnessed: { by, noLaterThan: msToIso(at) }, checked };
   if (!quorum) return { checked };
-  const unread = [...witnesses.values()].some(({ type }) => type === KEY_TYPES.postQuantumWitness);
-  const shortfall =
-    `Too few of the policy's witnesses cosigned its checkpoint: ${by.join(', ') || 'none'} did.` +
-    (unread ? ' ML-DSA cosignatures cannot be checked here.' : '');
+  const shortfall = `Too few of the policy's witnesses cosigned its checkpoint: ${by.join(', ') || 'none'} did.`;
   return { shortfall, checked };
 }

@@ -1,174 +1,163 @@
-// Records what a hook or the proxy saw.
-import type { Notice, Origin, ToolCall } from '../../../shared/clients/client.ts';
-import { digestOf } from '../../../shared/crypto.ts';
-import type { CallDetails, Setting } from '../../../shared/formats/account/details.ts';
-import { type EnteredStep, stepIn } from '../../../shared/formats/account/step.ts';
-import type { Channel, EvidenceBody, EvidenceRecord } from '../../../shared/formats/evidence/record.ts';
-import { isObject } from '../../../shared/json.ts';
-import { maskSecrets } from '../../../shared/secrets.ts';
-import { msToIso } from '../../../shared/time.ts';
-import type { SwordsmanContext } from '../../context.ts';
-import type { Transaction, View } from '../../gate/kind.ts';
-import { type CallToJudge, judgeCall } from '../evidence/judge.ts';
-import { type Beside, evidenceKind } from '../evidence/rules.ts';
-import { startPush } from '../witnesses.ts';
-import { filesChangedBy } from './files.ts';
-import { keptArguments, keptPrompt, keptResult } from './keep.ts';
-import { accountPolicy, appendStep, sessionKind, sessionName, stepsOf, storeStep } from './steps.ts';
-import { readDetails } from './store.ts';
+// Before a call: has it judged, signs the verdict, and records the call in its session.
 
-/** Who tells of an event. */
-export interface Source {
-  channel: Exclude<Channel, 'agent'>;
-  /** Such as `claude-code`. */
-  client: string;
-  /** The root of the repository, or else the folder. */
-  project?: string | undefined;
-  /** The hash of the profile that confines the client. Take it from the connection, never from an argument. */
-  confined?: string | undefined;
-}
+import { type Folders, surroundingsOf } from '../../../guard/arguments.ts';
+import { DECIDED, type Disk, type Judgement, type Lookup, type ToolCall } from '../../../shared/call.ts';
+import type { Origin } from '../../../shared/clients/client.ts';
+import { digestOf } from '../../../shared/crypto.ts';
+import type { CallDetails } from '../../../shared/formats/account/details.ts';
+import type { JsonObject } from '../../../shared/json.ts';
+import type { Reach } from '../../../shared/watch.ts';
+import type { SwordsmanContext } from '../../context.ts';
+import { examine } from '../../examiner/examine.ts';
+import type { Examined } from '../../examiner/jobs.ts';
+import type { Shown } from '../../examiner/keep.ts';
+import type { Reached } from '../../examiner/recall.ts';
+import type { Transaction } from '../../gate/kind.ts';
+import { addEntry, callIdOf, memoryTags, openMemory, scopeOf, withMemory } from '../../origins/session.ts';
+import type { MemoryFile } from '../../origins/store.ts';
+import { knownSecrets } from '../../secrets/known.ts';
+import { knownEpoch } from '../changes/store.ts';
+import { examineAndSign, type Plan } from '../evidence/examine.ts';
+import { type Asker, draftEvidence, evidenceKind } from '../evidence/rules.ts';
+import { approvalOf, awaitApproval } from './allow-once.ts';
+import { noteUnrecorded } from './gaps.ts';
+import { describe, type Source, sessionOf, sessionProject, settingOf } from './session.ts';
+import { accountPolicy, callName, callTag, sessionTags, storeStep } from './steps.ts';
 
 export interface SeenCall {
-  call: CallToJudge;
+  call: ToolCall & Pick<Folders, 'home' | 'agentprivacy_home'>;
   origin: Origin;
+  /** What the hook has looked up so far. */
+  disk: Disk;
   /** Whether a question would reach a person. */
   canAsk: boolean;
   /** It is doctor's test of the hook, and no call of an agent's. */
   probe?: boolean | undefined;
+  /** Which server a proxy would send it to. An approval holds for that one alone. */
   server?: string | undefined;
 }
 
-/** How many calls with the same arguments may be under way at once, and still each find its outcome. */
-const MOST_ALIKE = 64;
+/** Either the signed judgement, or what must be looked up first. Nothing is signed or recorded in the second case. */
+export type Recorded = (
+  | (Judgement & { signature: string; readsOutside?: true; reach?: Reach | undefined })
+  | { unseen: Lookup }
+) & {
+  /** The top folder of the project that the session began in. */
+  sessionDir?: string | undefined;
+};
 
-/** Calls that come with no session are grouped by client and day. */
-function sessionOf(view: View, { client }: Source, { session }: Origin): string {
-  return sessionName(view.dataKey(), session ?? `${client} ${msToIso(view.now).slice(0, 10)}`);
+/** All that is worked out before the lock is taken. */
+interface Prepared {
+  asker: Asker;
+  examined: Examined;
+  described: Omit<CallDetails, 'at' | 'decision'>;
+  shown: Shown;
+  reach: Reach | undefined;
+  name: string;
+  /** Undefined for doctor's test. */
+  origins: (Reached & { memory: MemoryFile; id: string }) | undefined;
+  /** What an approval of this call is tied to. */
+  approvalHash: string;
 }
 
-function settingOf({ client, project }: Source, { session, subagent }: Origin, workingDir?: string): Setting {
-  return { client, session, subagent, project: project ?? workingDir };
+function approvalHashOf(
+  { call, disk, server }: SeenCall,
+  { channel, project }: Source,
+  { paramsHash, findings }: Examined,
+): string {
+  const { working_dir, home, agentprivacy_home, schema, annotations } = call;
+  const told = { working_dir, project_dir: project?.root, home, agentprivacy_home, schema, annotations };
+  // An approval outlasts the making of some other file, but not a link that now leads elsewhere, or a new reason to ask.
+  return digestOf({ ...told, channel, server, paramsHash, findings, links: disk.links });
 }
 
-/** What a call and its outcome have in common. */
-const nameOf = ({ tool, arguments: given }: ToolCall, { callId }: Origin): string => callId ?? digestOf([tool, given]);
+/** Signs the verdict. If the policy records calls, the same entry commits to the call's details. */
+function signCall(tx: Transaction, source: Source, seen: SeenCall, prepared: Prepared): Recorded {
+  const { call, origin, canAsk, probe } = seen;
+  const { findings, wouldHave } = prepared.examined;
+  const { origins } = prepared;
+  const stopped = { client: source.client, tool: call.tool, findings, hash: prepared.approvalHash };
+  const needsApproval = prepared.examined.decision === 'ask' && !canAsk && !probe;
+  const approval = needsApproval ? approvalOf(tx, stopped) : undefined;
+  const examined: Examined = approval
+    ? { ...prepared.examined, decision: 'allow', isApproved: true }
+    : prepared.examined;
+  const { decision, isApproved } = examined;
+  const session = sessionOf(tx, source, origin);
+  let draft = draftEvidence(tx, prepared.asker, examined);
+  const tags = [...draft.tags, ...(approval ?? []), ...(origins ? memoryTags(tx, origins.memory) : [])];
+  const asked = (canAsk && decision === 'ask') || undefined;
+  let notes: JsonObject | undefined = probe ? { probe } : asked && { asked };
 
-function describe(source: Source, origin: Origin, call: ToolCall): Omit<CallDetails, 'at' | 'decision'> {
-  const setting = settingOf(source, origin, call.working_dir);
-  return {
-    ...setting,
-    tool: maskSecrets(call.tool),
-    ...keptArguments(call.arguments),
-    workingDir: call.working_dir === setting.project ? undefined : call.working_dir,
-    files: filesChangedBy(call, source.channel === 'proxy'),
-  };
-}
+  const isRecorded = !probe && accountPolicy.of(tx.policy).recordCalls;
+  if (isRecorded) {
+    // A refused call must leave no details behind.
+    tx.admit(evidenceKind, draft.body);
+    const details = {
+      ...prepared.described,
+      home: call.home,
+      sentTo: origins?.sentTo,
+      // A question that reached nobody stopped the call.
+      decision: DECIDED[decision === 'ask' && !canAsk ? 'deny' : decision],
+      findings: findings.length > 0 ? findings.map(({ action: _, ...kept }) => kept) : undefined,
+      wouldHave: draft.body.would_have,
+      approved: isApproved,
+    };
+    const step = storeStep(tx, { session, type: 'call', confined: source.confined, details });
+    draft = draftEvidence(tx, prepared.asker, examined, { commitment: step.commitment });
+    notes = { asked, step };
+    tags.push(...sessionTags(step), callTag(tx, session, origin, prepared.name));
+  } else if (!probe) tags.push(...noteUnrecorded(tx, session));
 
-/** Judges a call, and signs the verdict. If the policy records calls, the same entry commits to its details. */
-export async function recordCall(context: SwordsmanContext, source: Source, seen: SeenCall): Promise<EvidenceRecord> {
-  const { call, origin, canAsk, probe, server } = seen;
-  const plain = { ...call, arguments: isObject(call.arguments) ? call.arguments : {} };
-  // This is slow for a large call, so it is done before the lock is taken.
-  const described = describe(source, origin, plain);
-  const name = nameOf(plain, origin);
-
-  function beside(tx: Transaction, body: EvidenceBody): Beside {
-    if (probe) return { notes: { probe } };
-    const { approval } = body;
-    const asked = (canAsk && approval === 'required') || undefined;
-    if (!accountPolicy.of(tx.policy).recordCalls) return { notes: asked && { asked } };
-    tx.admit(evidenceKind, body);
-    const findings = body.findings.map(({ rule, reason, at, safer }) => ({ rule, reason, at, safer }));
-    const session = sessionOf(tx, source, origin);
-    const step = storeStep(tx, {
-      session,
-      type: 'call',
-      confined: source.confined,
-      details: {
-        ...described,
-        home: call.home,
-        decision: asked ? 'asked' : body.verdict,
-        findings: findings.length > 0 ? findings : undefined,
-        wouldHave: body.would_have,
-        approved: approval === 'granted' || undefined,
-      },
-    });
-    const tags = [sessionKind.tags.session(session), sessionKind.tags.call(tx.dataKey(), session, name)];
-    return { notes: { asked, step }, tags };
+  const { signature } = tx.sign(evidenceKind, { ...draft, notes, tags }).record;
+  if (needsApproval && !approval) awaitApproval(tx, stopped, prepared.shown, session);
+  if (origins && (decision === 'allow' || asked)) {
+    const { memory, id, reads } = origins;
+    addEntry(memory, { type: 'call', id, number: tx.history.size(), reads, asked: origins.asked });
   }
-
-  const occasion = { session: origin.session, unattended: !canAsk && !probe, server, beside };
-  return judgeCall(context, source.channel, { ...call, caller: { agent_id: source.client } }, occasion);
-}
-
-/** The newest call with this tag that has no outcome yet, and whether there is any call with it. */
-function openCall({ history }: View, tag: string): { open?: EnteredStep; any: boolean } {
-  const answered = new Set<number | undefined>();
-  for (const entry of history.tagged(tag)) {
-    const step = stepIn(entry);
-    if (step?.type === 'outcome') answered.add(step.of);
-    else if (step && !answered.has(step.n)) return { open: step, any: true };
-    if (answered.size > MOST_ALIKE) break;
-  }
-  return { any: answered.size > 0 };
-}
-
-type Enter = (tx: Transaction, session: string) => boolean;
-
-function outcomeStep(source: Source, notice: Notice & { type: 'outcome' }): Enter {
-  const { call, origin, outcome, durationMs } = notice;
-  const { channel, confined } = source;
-  const [name, result] = [nameOf(call, origin), keptResult(notice.result)];
-  const described = describe(source, origin, call);
-  return (tx, session) => {
-    const tag = sessionKind.tags.call(tx.dataKey(), session, name);
-    const beside = { channel, tags: [tag] };
-    const { open, any } = openCall(tx, tag);
-    // The client has told of this call before.
-    if (!open && any && origin.callId) return false;
-    // What the owner erased must not come back through its result.
-    if (open && readDetails(tx.files, tx.dataKey(), open).fault === 'missing') return false;
-    const unjudged = { ...described, decision: 'allowed', unjudged: true } as const;
-    const of = (open ?? appendStep(tx, { session, type: 'call', confined, details: unjudged }, beside)).n;
-    const details = { outcome, durationMs, result };
-    appendStep(tx, { session, type: 'outcome', of, details }, { ...beside, notes: { outcome } });
-    return true;
+  const watched = isRecorded && (decision === 'allow' || asked) ? prepared.reach : undefined;
+  const root = source.project?.root ?? '';
+  const reach = watched && {
+    ...watched,
+    pool: { root, epoch: knownEpoch({ files: tx.files, key: tx.dataKey() }, root) },
   };
+  return { reach, decision, findings, wouldHave, isApproved, signature, ...(origins?.reads && { readsOutside: true }) };
 }
 
-function promptStep(source: Source, { origin, prompt, working_dir }: Notice & { type: 'prompt' }): Enter {
-  const details = { ...settingOf(source, origin, working_dir), ...keptPrompt(prompt) };
-  return (tx, session) => {
-    if (!accountPolicy.of(tx.policy).recordPrompts) return false;
-    appendStep(tx, { session, type: 'prompt', details }, { channel: source.channel });
-    return true;
+export async function recordCall(context: SwordsmanContext, source: Source, seen: SeenCall): Promise<Recorded> {
+  const { origin, disk } = seen;
+  const { channel, client, project } = source;
+  const call = { ...seen.call, caller: { agent_id: client } };
+  const first = await sessionProject(context, source, origin);
+  const secrets = await knownSecrets(context, first ?? project, source.secretFiles);
+  const around = { ...surroundingsOf({ ...call, project_dir: project?.root }, context.settings, disk), secrets };
+  const memory = seen.probe ? undefined : await openMemory(context, source, origin);
+  const asker = {
+    channel,
+    tool: call.tool,
+    caller: call.caller,
+    scope: scopeOf(source, origin),
   };
-}
 
-function endStep({ channel }: Source): Enter {
-  return (tx, session) => {
-    const [last] = stepsOf(tx, session);
-    if (!last || last.step.type === 'end') return false;
-    appendStep(tx, { session, type: 'end', details: {} }, { channel });
-    return true;
-  };
-}
-
-function stepFor(source: Source, notice: Notice): Enter {
-  if (notice.type === 'outcome') return outcomeStep(source, notice);
-  return notice.type === 'prompt' ? promptStep(source, notice) : endStep(source);
-}
-
-/** Returns whether the notice was recorded. A caller must let the agent carry on if this throws. */
-export async function recordNotice(
-  { gate, settings }: SwordsmanContext,
-  source: Source,
-  notice: Notice,
-): Promise<boolean> {
-  const enter = stepFor(source, notice);
-  const recorded = await gate.transact(
-    (tx) => accountPolicy.of(tx.policy).recordCalls && enter(tx, sessionOf(tx, source, notice.origin)),
-  );
-  if (notice.type === 'end') startPush(settings);
-  return recorded;
+  return examineAndSign(context, asker, async (policy, hasReadSecret): Promise<Plan<Recorded>> => {
+    const known = { ...around, sessionDir: first?.root, hasReadSecret, server: origin.server };
+    const found = await withMemory(memory, (update) => examine('call', call, policy, known, update));
+    if ('unseen' in found) return { answer: { ...found, sessionDir: first?.root } };
+    const { kept, shown, reached, reach, test, ...examined } = found;
+    const described = describe(settingOf(source, origin, first), kept, call.working_dir);
+    const prepared = {
+      asker,
+      examined,
+      described: { ...described, test, mayWrite: reach && (true as const) },
+      shown,
+      reach,
+      name: callName(call, origin),
+      origins: memory && reached && { ...reached, memory, id: callIdOf(call, origin) },
+      approvalHash: approvalHashOf(seen, source, examined),
+    };
+    return {
+      sendsOut: examined.sendsOut || reached?.hidesData === true,
+      sign: (tx) => ({ ...signCall(tx, source, seen, prepared), sessionDir: first?.root }),
+    };
+  });
 }

@@ -1,6 +1,10 @@
 // Adds a step to a session: its details first, then the entry that commits to them. So every entry has its details.
+
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
+import type { ToolCall } from '../../../shared/call.ts';
+import type { Origin } from '../../../shared/clients/client.ts';
+import { digestOf } from '../../../shared/crypto.ts';
 import type { DetailsOf } from '../../../shared/formats/account/details.ts';
 import {
   commitmentTo,
@@ -11,17 +15,22 @@ import {
   stepIn,
 } from '../../../shared/formats/account/step.ts';
 import type { Entry } from '../../../shared/formats/ledger/entry.ts';
+import { type JsonObject, objectIn } from '../../../shared/json.ts';
 import { msToIso } from '../../../shared/time.ts';
 import { kind, type Transaction, type View } from '../../gate/kind.ts';
 import type { DataKey } from '../../keystore/data-key.ts';
 import { policySection } from '../../keystore/policy.ts';
-import { type Beside, evidencePolicy } from '../evidence/rules.ts';
+import { evidencePolicy } from '../evidence/rules.ts';
+import { saltOf } from './erasable.ts';
 import { writeDetails } from './store.ts';
 
-export const accountPolicy = policySection({
-  recordCalls: z.boolean().default(false),
-  recordPrompts: z.boolean().default(false),
-});
+export const accountPolicy = policySection(
+  {
+    recordCalls: z.boolean().default(false),
+    recordPrompts: z.boolean().default(false),
+  },
+  { recordPrompts: true },
+);
 
 export const sessionKind = kind({
   name: 'session',
@@ -31,10 +40,25 @@ export const sessionKind = kind({
   perMinute: (policy) => 2 * evidencePolicy.of(policy).maxEvidencePerMinute,
   tags: {
     session: (session: string) => `session/${session}`,
+    start: (session: string) => `start/${session}`,
     /** A call and its outcome share this. */
     call: (key: DataKey, session: string, name: string) => `call/${key.hash(`call\n${session}\n${name}`).slice(0, 16)}`,
   },
 });
+
+/** The first step has a tag of its own, so that it is found without reading the rest. */
+export const sessionTags = ({ session, n }: Step): string[] => [
+  sessionKind.tags.session(session),
+  ...(n === 1 ? [sessionKind.tags.start(session)] : []),
+];
+
+/** What a call and its outcome have in common. It is slow for a large call, so make it before the lock is taken. */
+export const callName = ({ tool, arguments: given }: ToolCall, { callId }: Origin): string =>
+  callId ?? digestOf([tool, objectIn(given)]);
+
+/** The tag of a call and its outcome. A name that comes from the arguments is hashed with a salt that can be erased. */
+export const callTag = (view: View, session: string, { callId }: Origin, name: string): string =>
+  sessionKind.tags.call(view.dataKey(), session, callId === undefined ? saltOf(view.files, session) + name : name);
 
 /** The ledger's name for the session that a client calls `id`. */
 export const sessionName = (key: DataKey, id: string): string => key.hash(`session\n${id}`).slice(0, 24);
@@ -62,7 +86,7 @@ export type NewStep<Type extends keyof DetailsOf> = Pick<Step, 'session' | 'of' 
   details: Omit<DetailsOf[Type], 'at'>;
 };
 
-/** Stores the details, and returns the step. The caller enters it, with its session's tag, in the same transaction. */
+/** Stores the details, and returns the step. The caller enters it, with its `sessionTags`, in the same transaction. */
 export function storeStep<Type extends keyof DetailsOf>(tx: Transaction, given: NewStep<Type>): EnteredStep {
   const { session, type, of, confined, details } = given;
   const { last, end } = tipOf(tx, session);
@@ -71,29 +95,40 @@ export function storeStep<Type extends keyof DetailsOf>(tx: Transaction, given: 
   return { ...step, link: linkAfter(last?.link, step), place: writeDetails(tx.files, tx.dataKey(), step, text, end) };
 }
 
-type Extras = Beside & { channel?: string };
+interface Extras {
+  channel?: string;
+  notes?: JsonObject;
+  tags?: string[];
+}
 
-function enter(tx: Transaction, step: EnteredStep, { tags = [], ...beside }: Extras): Entry {
+function enter(tx: Transaction, step: EnteredStep, { tags = [], ...extras }: Extras): Entry {
   const record = { kind: STEP_RECORD, ...step };
-  return tx.append(sessionKind, { ...beside, record, tags: [sessionKind.tags.session(step.session), ...tags] });
+  return tx.append(sessionKind, { ...extras, record, tags: [...sessionTags(step), ...tags] });
+}
+
+/** A gap has no details, so it can be neither withheld nor erased. */
+export function appendGap(tx: Transaction, session: string, tags: string[]): void {
+  const { last } = tipOf(tx, session);
+  const step: Step = { session, n: (last?.n ?? 0) + 1, type: 'gap' };
+  enter(tx, { ...step, link: linkAfter(last?.link, step) }, { tags });
 }
 
 /** Stores a step, and gives it an entry of its own. */
 export function appendStep<Type extends keyof DetailsOf>(
   tx: Transaction,
   given: NewStep<Type>,
-  beside: Extras = {},
+  extras: Extras = {},
 ): EnteredStep {
   // A refused step must leave no details behind.
   tx.admit(sessionKind, undefined);
   const step = storeStep(tx, given);
-  enter(tx, step, beside);
+  enter(tx, step, extras);
   return step;
 }
 
-/** An entry that covers all of a session so far, and tells nothing of it but the number of steps. */
-export function sealSession(tx: Transaction, session: string): Entry {
+/** An entry that covers all of a session so far, and tells nothing of it but the number of steps and the hash of its report's annex. */
+export function sealSession(tx: Transaction, session: string, annex: string): Entry {
   const { last } = tipOf(tx, session);
   const step: Step = { session, n: (last?.n ?? 0) + 1, type: 'seal' };
-  return enter(tx, { ...step, link: linkAfter(last?.link, step) }, {});
+  return enter(tx, { ...step, link: linkAfter(last?.link, step), annex }, {});
 }

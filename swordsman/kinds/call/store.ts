@@ -21,7 +21,7 @@ export type Place = NonNullable<EnteredStep['place']>;
 
 export const detailsFolder = ({ folder }: KeystoreFiles): string => path.join(folder, 'calls');
 
-const fileOf = (files: KeystoreFiles, session: string): string => path.join(detailsFolder(files), session);
+export const detailsFile = (files: KeystoreFiles, session: string): string => path.join(detailsFolder(files), session);
 
 /** Details open only as the step that they were written for. */
 const associatedWith = (step: Step): string => `${STEP_DETAILS}\n${canonical(publicStep(step))}`;
@@ -29,11 +29,17 @@ const associatedWith = (step: Step): string => `${STEP_DETAILS}\n${canonical(pub
 /** Most details are under a kilobyte, and zlib would allocate sixteen for each. */
 const SMALL_BUFFERS = { chunkSize: 2048 };
 
+const PADDING_BYTES = 256;
+
+/** The ledger keeps each place's length for ever, and an exact one would help to test a guess. Inflating ignores the zeros. */
+const padded = (packed: Buffer): Buffer =>
+  Buffer.concat([packed], Math.ceil(packed.length / PADDING_BYTES) * PADDING_BYTES);
+
 /** Returns only once they are on the disk. `notBefore` keeps them clear of earlier places, should the file be short. */
 export function writeDetails(files: KeystoreFiles, key: DataKey, step: Step, text: string, notBefore: number): Place {
-  const bytes = key.encrypt(deflateRawSync(text, SMALL_BUFFERS), associatedWith(step));
+  const bytes = key.encrypt(padded(deflateRawSync(text, SMALL_BUFFERS)), associatedWith(step));
   makeFolder(detailsFolder(files));
-  return withFile(fileOf(files, step.session), fs.constants.O_WRONLY | fs.constants.O_CREAT, (fd) => {
+  return withFile(detailsFile(files, step.session), fs.constants.O_WRONLY | fs.constants.O_CREAT, (fd) => {
     const { size } = fs.fstatSync(fd);
     const start = Math.max(size, notBefore);
     // The name is made durable first, so that a file with content always has a durable name.
@@ -51,26 +57,11 @@ export function readDetails(files: KeystoreFiles, key: DataKey, step: EnteredSte
   const [start, length] = step.place ?? [0, 0];
   if (length > MIB) return { fault: 'altered' };
   const bytes = Buffer.allocUnsafe(length).fill(0);
-  ifPresent(() => withFile(fileOf(files, step.session), 'r', (fd) => fs.readSync(fd, bytes, 0, length, start)));
+  ifPresent(() => withFile(detailsFile(files, step.session), 'r', (fd) => fs.readSync(fd, bytes, 0, length, start)));
   if (bytes.every((byte) => byte === 0)) return { fault: 'missing' };
   const packed = key.decrypt(bytes, associatedWith(step));
   const text = packed && inflateRawSync(packed, SMALL_BUFFERS).toString();
   return text !== undefined && commitmentTo(text) === step.commitment ? { text } : { fault: 'altered' };
-}
-
-/** Overwrites all of a session's file but these places, which are in order. That takes what crashes left, too. */
-export function eraseAllBut(files: KeystoreFiles, session: string, kept: Place[]): void {
-  const zeros = Buffer.alloc(64 * 1024);
-  ifPresent(() =>
-    withFile(fileOf(files, session), 'r+', (fd) => {
-      let at = 0;
-      for (const [start, length] of [...kept, [fs.fstatSync(fd).size, 0] as Place]) {
-        for (; at < start; at += zeros.length) writeAll(fd, zeros.subarray(0, start - at), at);
-        at = start + length;
-      }
-      fs.fdatasyncSync(fd);
-    }),
-  );
 }
 
 /** The sessions that have a file. */
@@ -79,4 +70,4 @@ export function storedSessions(files: KeystoreFiles): string[] {
 }
 
 export const writtenAt = (files: KeystoreFiles, session: string): string =>
-  fs.statSync(fileOf(files, session)).mtime.toISOString();
+  fs.statSync(detailsFile(files, session)).mtime.toISOString();

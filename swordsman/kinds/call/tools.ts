@@ -1,20 +1,51 @@
 // What the hook and the proxy call. Neither tool is listed, or returns any detail of a call.
 import * as z from 'zod';
-import { callArguments, folderName, toolName } from '../../../guard/call/arguments.ts';
-import { Refusal } from '../../../shared/errors.ts';
+import { callArguments, folderName, toolName } from '../../../guard/arguments.ts';
+import { CodedError, Refusal } from '../../../shared/errors.ts';
+import { channelOf } from '../../../shared/formats/evidence/record.ts';
 import { isObject, type JsonObject } from '../../../shared/json.ts';
-import { APPENDS, tool } from '../../../shared/mcp/tool.ts';
+import { APPENDS, Reply, tool } from '../../../shared/mcp/tool.ts';
+import { MOST_SECRET_BYTES, MOST_SECRET_FILES } from '../../../shared/secrets/known.ts';
 import type { SwordsmanContext } from '../../context.ts';
-import { channelOf } from '../evidence/judge.ts';
-import { recordCall, recordNotice, type Source } from './record.ts';
+import { atStake, seenChanges } from '../changes/tools.ts';
+import { recordNotice } from './notice.ts';
+import { recordCall } from './record.ts';
+import type { Source } from './session.ts';
 
 const id = z.string().max(256);
-const origin = z.object({ session: id.optional(), subagent: id.optional(), callId: id.optional() });
-const told = { client: id, project: folderName.optional() };
+const origin = z.object({
+  session: id.optional(),
+  subagent: id.optional(),
+  callId: id.optional(),
+  agent: id.optional(),
+  server: id.optional(),
+});
+const checkout = z.object({ root: folderName, repository: folderName.optional() }).optional();
+const secretFile = z.object({ file: folderName, text: z.string().max(MOST_SECRET_BYTES) });
+const secretFiles = z.array(secretFile).max(MOST_SECRET_FILES).optional();
+const told = { client: id, project: checkout, opened: checkout, secretFiles };
+/** `z.record` would run a pattern over each name, and these names are an agent's. */
+const byName = <Value extends z.ZodType>(value: Value) => z.object({}).catchall(value);
+const disk = z.object({
+  found: byName(z.enum(['file', 'folder', 'missing', 'unknown'])),
+  links: byName(z.string()),
+  projects: z.array(z.object({ folders: z.array(folderName), policies: z.array(z.string()) })),
+  branches: byName(z.boolean()),
+  contents: byName(z.string().nullable()).optional(),
+  losses: byName(atStake).optional(),
+});
 
-function sourceOf(context: SwordsmanContext, { client, project }: Pick<Source, 'client' | 'project'>): Source {
+const OLD_HOOK = new CodedError(
+  'old_hook',
+  'This hook or proxy is of an older release. The owner must restart the client.',
+);
+
+function sourceOf(
+  context: SwordsmanContext,
+  { client, project, opened, secretFiles }: Omit<Source, 'channel'>,
+): Source {
   const channel = channelOf(context.client);
-  if (channel !== 'agent') return { channel, client, project, confined: context.confined };
+  if (channel !== 'agent') return { channel, client, project, opened, secretFiles, confined: context.confined };
   throw new Refusal('channel_not_accepted', 'Only the hook and the proxy record calls. Use issue_evidence.');
 }
 
@@ -23,7 +54,8 @@ export const recordCallTool = tool({
   description: 'Judge a call that is about to run, sign the verdict, and record the call.',
   input: z.object({
     ...told,
-    call: z.object(callArguments),
+    call: z.object(callArguments).omit({ project_dir: true, team_policy: true, links: true }),
+    disk,
     origin,
     canAsk: z.boolean(),
     probe: z.boolean().optional(),
@@ -32,6 +64,8 @@ export const recordCallTool = tool({
   annotations: APPENDS,
   unlisted: true,
   run: (input, context: SwordsmanContext) => recordCall(context, sourceOf(context, input), input),
+  // A proxy or a hook's server that was started before an upgrade runs on, and looks nothing up.
+  onError: (error, _, { disk }) => new Reply((disk ? error : OLD_HOOK).toJSON(), { isError: true }),
 });
 
 const working_dir = folderName.optional();
@@ -41,22 +75,31 @@ export const recordNoticeTool = tool({
   description: "Record a call's outcome, a prompt or the end of a session.",
   input: z.object({
     ...told,
+    // The outcome is recorded even if these cannot be read.
+    changes: seenChanges.optional().catch(undefined),
     notice: z.discriminatedUnion('type', [
       z.object({
         type: z.literal('outcome'),
         origin,
         call: z.object({ tool: toolName, arguments: z.custom<JsonObject>(isObject), working_dir }),
         outcome: z.enum(['succeeded', 'failed', 'ran']),
+        unfinished: z.enum(['interrupted', 'background']).optional(),
         durationMs: z.number().nonnegative().optional().catch(undefined),
         result: z.unknown().optional(),
       }),
-      z.object({ type: z.literal('prompt'), origin, prompt: z.string(), working_dir }),
-      z.object({ type: z.literal('end'), origin }),
+      z.object({
+        type: z.literal('prompt'),
+        origin,
+        prompt: z.string(),
+        byAgent: z.literal(true).optional(),
+        working_dir,
+      }),
+      z.object({ type: z.literal('reply'), origin, message: z.string() }),
+      z.object({ type: z.literal('end'), origin, reason: z.string().optional(), message: z.string().optional() }),
     ]),
   }),
   annotations: APPENDS,
   unlisted: true,
-  run: async (input, context: SwordsmanContext) => ({
-    recorded: await recordNotice(context, sourceOf(context, input), input.notice),
-  }),
+  run: (input, context: SwordsmanContext) =>
+    recordNotice(context, sourceOf(context, input), input.notice, input.changes),
 });

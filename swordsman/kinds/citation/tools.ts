@@ -1,4 +1,5 @@
 // Signed answers. The file goes to whoever asked, and the ledger gets only its commitment.
+
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import {
@@ -8,6 +9,7 @@ import {
   commitmentFormat,
   hashOfCitation,
   placeOf,
+  type Quote,
 } from '../../../shared/formats/citation.ts';
 import { canonical } from '../../../shared/json.ts';
 import { tooLarge } from '../../../shared/limits.ts';
@@ -17,8 +19,10 @@ import { msToIso } from '../../../shared/time.ts';
 import type { SwordsmanContext } from '../../context.ts';
 import { exportJson } from '../../exports.ts';
 import { someOf } from '../../gate/consent.ts';
+import { carriedKeys } from '../../gate/key-changes.ts';
 import { kind, type View } from '../../gate/kind.ts';
 import { perMinute, policySection } from '../../keystore/policy.ts';
+import { maskTexts } from '../../secrets/sharing.ts';
 
 const citationPolicy = policySection({ maxCitationsPerMinute: perMinute(30) });
 
@@ -59,6 +63,20 @@ function checkBounds({ question = '', answer, quotes }: z.output<typeof input>):
   for (const [i, { quote }] of quotes.entries()) check(quote, 'quote', `quotes[${i}].quote`);
 }
 
+/** Nobody chose to hand on the text round a quote, and a note may keep a password there. */
+async function withMaskedContext(quotes: Quote[]): Promise<Quote[]> {
+  const masked = await maskTexts(
+    quotes.flatMap(({ before, after }) => [before, after]),
+    [],
+  );
+  const most = CITATION_LIMITS.context;
+  return quotes.map((quote, i) => ({
+    ...quote,
+    before: (masked[2 * i] ?? '').slice(-most),
+    after: (masked[2 * i + 1] ?? '').slice(0, most),
+  }));
+}
+
 export const citationSign = tool({
   name: 'citation_sign',
   description:
@@ -71,16 +89,20 @@ export const citationSign = tool({
     gate.checkReady();
     checkBounds(request);
     const { checkQuotes } = await import('./rules.ts');
-    const quotes = checkQuotes(bake(), request.quotes);
+    const quotes = await withMaskedContext(checkQuotes(bake(), request.quotes));
     const content = { question: request.question || undefined, answer: request.answer, quotes };
     const salt = randomBytes(32).toString('hex');
     const hash = hashOfCitation(content, salt);
-    const { record: commitment, seq } = await gate.transact((tx) => {
+    const {
+      record: commitment,
+      seq,
+      keys,
+    } = await gate.transact((tx) => {
       const body = { kind: commitmentFormat.id, signer: tx.identity.did, at: msToIso(tx.now), hash };
-      return tx.sign(citationKind, { body, subject: content });
+      return { ...tx.sign(citationKind, { body, subject: content }), ...carriedKeys(tx) };
     });
     return {
-      path: exportJson(settings, 'citation', { kind: CITATION, ...content, salt, commitment }),
+      path: exportJson(settings, 'citation', { kind: CITATION, ...content, salt, commitment, keys }),
       signer: commitment.signer,
       ledgerLength: seq,
       quotes: quotes.map(({ site, slug, heading, quote }) => ({ site, slug, heading, quote: shortened(quote, 200) })),

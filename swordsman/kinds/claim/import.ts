@@ -5,13 +5,19 @@ import { type ImportEntry, nameOf } from '../../../shared/formats/delta/layout.t
 import { hashedMembers, type NetworkReceipt } from '../../../shared/formats/delta/network.ts';
 import { receiptIn, receiptKind } from '../../../shared/formats/delta/saved.ts';
 import { placeOf } from '../../../shared/formats/keys/keys.ts';
+import type { VerifyOptions } from '../../../shared/formats/trust.ts';
 import { verifyReceipt } from '../../../shared/formats/verifiers.ts';
 import { type JsonObject, without } from '../../../shared/json.ts';
+import { pinnedKey } from '../../../shared/signer.ts';
 import type { Transaction } from '../../gate/kind.ts';
 import { importKind, PUBLIC } from './kind.ts';
 import { checkRecordSize } from './receipt.ts';
 
-export type Imported = ImportEntry['record'];
+export interface Imported {
+  receipt: ImportEntry['record'];
+  /** The key that signed it, in hex. After a rotation that is not the one that the owner pinned. */
+  signer: string;
+}
 
 /** Drops whatever the signature does not cover, which anyone who handled the file could have written. */
 function signedPart(receipt: JsonObject): JsonObject {
@@ -21,22 +27,22 @@ function signedPart(receipt: JsonObject): JsonObject {
   return { ...hashedMembers(receipt), receiptHash, signature: { alg, publicKeyRef, signedAt, sig } };
 }
 
-/** The receipts in a file: one, a saved result, or an array of those. Unless all are `signer`'s, none is taken. */
-export function checkImports(content: unknown, signer: string): Imported[] {
+/** The receipts in a file: one, a saved result, or an array of those. Unless all are the pinned signer's, none is taken. */
+export function checkImports(content: unknown, trusted: VerifyOptions & { signer: string }): Imported[] {
   const items = Array.isArray(content) ? content : [content];
   if (items.length === 0) throw new Refusal('bad_receipt', 'The file is an empty array. Name one that holds receipts.');
   return items.map((item, i) => {
     const what = Array.isArray(content) ? `Receipt ${i + 1} of ${items.length}` : 'The receipt';
-    const { why } = verifyReceipt(item, { signer });
+    const { why, signer } = verifyReceipt(item, trusted);
     if (why) throw new Refusal('bad_receipt', `${what} does not verify, so nothing was imported. ${why}`);
     const receipt = signedPart(receiptIn(item) as JsonObject);
     checkRecordSize(receipt, what);
-    return receipt as Imported;
+    return { receipt, signer: pinnedKey(signer ?? trusted.signer) } as Imported;
   });
 }
 
 /** Enters a receipt that passed `checkImports`, or finds the entry that already did. */
-export function appendImport(tx: Transaction, receipt: Imported, signer: string): ImportEntry {
+export function appendImport(tx: Transaction, { receipt, signer }: Imported): ImportEntry {
   if (placeOf(tx.keys, signer) >= 0) {
     throw new Refusal('own_receipt', "--signer is this keystore's own key, whose receipts come from its ledger.");
   }

@@ -14,13 +14,14 @@ import {
   RECEIPT,
   STORE_FORMAT,
 } from '../../../shared/formats/delta/layout.ts';
+import type { KeyHistory } from '../../../shared/formats/keys/history.ts';
 import { writeAll, writeAtomically } from '../../../shared/host/disk.ts';
 import { asCodedError } from '../../../shared/host/failure.ts';
 import { storeFilesAt } from '../../../shared/host/public-store.ts';
 import { type JsonObject, objectIn, sameJson, tryJson } from '../../../shared/json.ts';
 import type { BaseContext } from '../../../shared/mcp/call.ts';
 import type { Gate } from '../../gate/gate.ts';
-import { carriedKeys, historyOrEmpty } from '../../gate/key-changes.ts';
+import { carriedKeys, historyOrEmpty, resultKeys } from '../../gate/key-changes.ts';
 import type { Transaction, View } from '../../gate/kind.ts';
 import { writeUnderLock } from '../../keystore/keystore.ts';
 import { PUBLIC } from './kind.ts';
@@ -78,7 +79,7 @@ const putEntry = (root: string, entry: PublicEntry): void => put(root, fileOf(en
 const ownerOf = (view: View): string => historyOrEmpty(view).did;
 
 /** Publishes entries, given newest first, and only then notes how far the store has got. */
-function putAll(root: string, view: View, entries: Iterable<PublicEntry>, newest: PublicEntry): void {
+function putAll(root: string, view: View, entries: Iterable<PublicEntry>, newest?: PublicEntry): void {
   const pointed = new Set<string>();
   for (const entry of entries) {
     putEntry(root, entry);
@@ -90,7 +91,12 @@ function putAll(root: string, view: View, entries: Iterable<PublicEntry>, newest
   put(
     root,
     MANIFEST,
-    JSON.stringify({ format: STORE_FORMAT, owner: ownerOf(view), through: markOf(newest), ...carriedKeys(view) }),
+    JSON.stringify({
+      format: STORE_FORMAT,
+      owner: ownerOf(view),
+      through: newest && markOf(newest),
+      ...carriedKeys(view),
+    }),
   );
 }
 
@@ -113,11 +119,12 @@ function* entriesAfter(mark: unknown, { history }: View): Generator<PublicEntry>
 function catchUp(root: string, view: View): void {
   const heads = [RECEIPT, IMPORT].flatMap((lane) => view.history.head(lane) ?? []) as PublicEntry[];
   const [newest] = heads.sort((a, b) => b.seq - a.seq);
-  if (!newest) return;
+  if (!newest && view.keys.length === 1) return;
   const { through, keys = null } = manifestIn(root, view);
-  if (through !== markOf(newest)) putAll(root, view, entriesAfter(through, view), newest);
+  if (newest && through !== markOf(newest)) putAll(root, view, entriesAfter(through, view), newest);
   // With the newest record gone from a store that was up to date, any other may have gone too.
-  else if (!fs.existsSync(path.join(root, fileOf(newest)))) putAll(root, view, entriesAfter(undefined, view), newest);
+  else if (newest && !fs.existsSync(path.join(root, fileOf(newest))))
+    putAll(root, view, entriesAfter(undefined, view), newest);
   // Only this history tells the store's readers that a key was stolen.
   else if (!sameJson(keys, carriedKeys(view).keys ?? null)) putAll(root, view, [], newest);
 }
@@ -146,9 +153,18 @@ export function updateStore(view: View, host: Host): boolean {
   });
 }
 
-/** A Swordsman that has never published starts without taking the lock or opening the ledger. */
+function hasChangedKeys({ keystore }: Gate): boolean {
+  try {
+    return keystore.keys().keys.length > 1;
+  } catch {
+    // Each tool says what is wrong with the identity.
+    return false;
+  }
+}
+
+/** A Swordsman that has never published or changed keys starts without taking the lock or opening the ledger. */
 export async function updateStoreAtStart(gate: Gate, host: Host): Promise<void> {
-  if (!fs.existsSync(flagIn(host))) return;
+  if (!fs.existsSync(flagIn(host)) && !hasChangedKeys(gate)) return;
   await gate
     .read((view) => updateStore(view, host))
     .catch((error) => host.log('warn', `The public store was not checked. ${asCodedError(error).message}`));
@@ -158,6 +174,7 @@ export interface Published<Entry> {
   entry: Entry;
   /** Its file in the store. Undefined if that could not be written. */
   file?: string;
+  keyHistory?: KeyHistory;
 }
 
 /** Runs `enter`, which signs one entry or finds an earlier one, and leaves that entry in the store. */
@@ -172,5 +189,9 @@ export function publishing<Entry extends PublicEntry>(
   const isNew = entry.seq > before;
   const published =
     upToDate && tryTo(host, (root) => (isNew ? putAll(root, tx, [entry], entry) : putEntry(root, entry)));
-  return { entry, file: published ? path.join(host.settings.publicStore, fileOf(entry)) : undefined };
+  return {
+    entry,
+    file: published ? path.join(host.settings.publicStore, fileOf(entry)) : undefined,
+    ...resultKeys(tx),
+  };
 }

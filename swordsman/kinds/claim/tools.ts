@@ -13,10 +13,11 @@ import { type Published, publishing } from './publish.ts';
 import { checkRecordSize, checkSignable, latestRun, signReceipt } from './receipt.ts';
 
 /** `path` spares a model from copying a receipt: the verifiers take it. */
-const whereKept = ({ entry, file }: Published<PublicEntry>): object => ({
+const whereKept = ({ entry, file, keyHistory }: Published<PublicEntry>): object => ({
   ledgerLength: entry.seq,
   published: file !== undefined,
   path: file,
+  ...(keyHistory && { keyHistory }),
 });
 
 export const receiptSign = tool({

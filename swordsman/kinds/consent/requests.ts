@@ -24,7 +24,7 @@ import { kind, sealedPart, type Transaction, type View } from '../../gate/kind.t
 import { readText, writeUnderLock } from '../../keystore/keystore.ts';
 
 const FORMAT = 'sovereign-suite.consent-request/1';
-const WAIT_MS = 3_600_000;
+export const WAIT_MS = 3_600_000;
 /** More than this, and the owner would stop reading them. */
 const MAX_WAITING = 16;
 
@@ -69,16 +69,23 @@ const pending = (request: Request): RequestStatus => ({
   expiresAt: msToIso(deadline(request)),
 });
 
-function stored(view: View): StoredRequest[] {
-  const names = ifPresent(() => fs.readdirSync(view.files.requests)) ?? [];
+function onDisk({ files }: View): StoredRequest[] {
+  const names = ifPresent(() => fs.readdirSync(files.requests)) ?? [];
   return names
     .filter((name) => name.endsWith('.json'))
-    .flatMap(
-      (name) => requestSchema.safeParse(tryJson(readText(path.join(view.files.requests, name)) ?? '')).data ?? [],
-    )
+    .flatMap((name) => requestSchema.safeParse(tryJson(readText(path.join(files.requests, name)) ?? '')).data ?? []);
+}
+
+function stored(view: View): StoredRequest[] {
+  return onDisk(view)
     .filter(({ id }) => !lastAnswer(view.history, 'request', id, view.now))
     .sort((a, b) => deadline(a) - deadline(b));
 }
+
+/** Every request that holds a call's arguments, whether or not it still waits. */
+export const callRequests = (view: View): Request[] => onDisk(view).filter((request) => request.kind === CALL);
+
+export const removeRequest = (view: View, id: string): void => fs.rmSync(fileOf(view, id), { force: true });
 
 const live = (view: View): StoredRequest[] => stored(view).filter((request) => isLive(request, view.now));
 
@@ -108,7 +115,7 @@ export function addRequest(
   const last = lastAnswer(view.history, 'consent', hash, view.now);
   if (last?.status === 'approved') return statusOf(view, last.answer.request);
 
-  for (const old of stored(view)) if (!isLive(old, view.now)) fs.rmSync(fileOf(view, old.id), { force: true });
+  for (const old of stored(view)) if (!isLive(old, view.now)) removeRequest(view, old.id);
   // Calls have room of their own, so that an agent which keeps being stopped cannot crowd out other requests.
   const others = live(view).filter((other) => (other.kind === CALL) === (kindName === CALL));
   const same = others.find((other) => hashOfOperation(other.kind, other) === hash);
@@ -117,7 +124,7 @@ export function addRequest(
     throw new Refusal('too_many_requests', `${MAX_WAITING} requests are waiting. Ask the owner to answer them first.`);
   }
   // The agent is told that its call waits, so it is the oldest that gives way.
-  for (const oldest of others.slice(0, 1 - MAX_WAITING)) fs.rmSync(fileOf(view, oldest.id), { force: true });
+  for (const oldest of others.slice(0, 1 - MAX_WAITING)) removeRequest(view, oldest.id);
   // A random id, so that no later request can take the name of one that the owner has read.
   const request: StoredRequest = {
     format: FORMAT,
@@ -160,7 +167,7 @@ function record(tx: Transaction, id: string, operation: string, verdict: Answer[
   const expiresAt = msToIso(tx.now + tx.policy.approvalMinutes * 60_000);
   const answer: Answer = { kind: CONSENT_RECORD, request: id, operation, verdict, expiresAt };
   tx.append(consentKind, { record: answer, tags: consentTags(answer), secret });
-  fs.rmSync(fileOf(tx, id), { force: true });
+  removeRequest(tx, id);
   return answer;
 }
 

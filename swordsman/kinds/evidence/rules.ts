@@ -1,25 +1,24 @@
-// The rules for evidence that need the ledger: what this caller did lately, and whether this intent was used.
+// Evidence is a signed verdict on a tool call.
 // Each channel has its own history, so that what a model claims cannot touch what the hook saw.
-import { randomUUID } from 'node:crypto';
-import { conclude } from '../../../guard/call/conclude.ts';
-import type { Examination } from '../../../guard/call/examine.ts';
-import { type Binding, type IntentReason, intentFault } from '../../../guard/intent.ts';
+
+import { randomBytes, randomUUID } from 'node:crypto';
 import { guardPolicySchema, policyHash } from '../../../guard/policy.ts';
+import type { ToolCall } from '../../../shared/call.ts';
 import { digestOf, sha256Hex } from '../../../shared/crypto.ts';
 import { evidenceFormat } from '../../../shared/formats/evidence/ccs.ts';
+import { conclusionOf } from '../../../shared/formats/evidence/conclusion.ts';
 import {
   type Channel,
   type EvidenceBody,
-  type EvidenceRecord,
+  type EvidenceFacts,
   evidenceBody,
 } from '../../../shared/formats/evidence/record.ts';
-import type { JsonObject } from '../../../shared/json.ts';
 import { msToIso } from '../../../shared/time.ts';
+import type { Examined } from '../../examiner/jobs.ts';
 import type { Operation } from '../../gate/consent.ts';
-import { kind, type Transaction, type View } from '../../gate/kind.ts';
+import { kind, type View } from '../../gate/kind.ts';
 import { perMinute, policySection } from '../../keystore/policy.ts';
-import { underApproval } from './allow-once.ts';
-import { readRecently } from './recent-read.ts';
+import { PROJECTS, saltOf } from '../call/erasable.ts';
 
 export const evidencePolicy = policySection({
   maxEvidencePerMinute: perMinute(6000),
@@ -47,79 +46,69 @@ export const evidenceKind = kind({
   consent: { wording },
   tags: {
     sensitiveRead: (channel: Channel, reader: string) => tagOf('read', channel, reader),
+    /** On the first call of a session. */
+    memory: (name: string) => `memory/${name}`,
     intent: (channel: Channel, intentId: string) => tagOf('intent', channel, intentId),
   },
 });
 
-/** What the entry holds beside the evidence record. */
-export interface Beside {
-  notes?: JsonObject | undefined;
-  tags?: string[];
-}
-
-export interface EvidenceRequest {
+/** Whose call is judged. */
+export interface Asker extends Pick<ToolCall, 'tool' | 'caller'> {
   channel: Channel;
-  /** The call, examined under the policy that is now in force. */
-  examined: Examination;
-  binding?: Binding | undefined;
-  contextHash?: string | undefined;
   /** The calls that share a history of reads with this one: a session or a project. Without it, all the caller's do. */
   scope?: string | undefined;
-  /** No person can be asked, so the owner's approval of this very call is looked for. */
-  unattended?: boolean | undefined;
-  /** Which server a proxy would send it to. An approval holds for that one alone. */
-  server?: string | undefined;
-  /** Called once the verdict is known, and before it is signed. */
-  beside?: ((tx: Transaction, body: EvidenceBody) => Beside) | undefined;
 }
 
-function judgeIntent(view: View, binding: Binding, tag: string | undefined): IntentReason | undefined {
-  return intentFault(binding, view.now) ?? (tag && view.history.newest(tag) ? { type: 'intent_reused' } : undefined);
-}
-
-export function signEvidence(tx: Transaction, request: EvidenceRequest): EvidenceRecord {
-  const { channel, examined, binding, contextHash, scope, unattended, server } = request;
-  const { guard } = evidencePolicy.of(tx.policy);
+/** The tag of each entry in which this asker was shown a secret. */
+export function readTagOf(view: View, { channel, caller, scope }: Asker): string {
+  const name = caller?.agent_id || 'unknown';
   // Tags are in the clear, so a session's id or a project's path is hashed with a key.
-  const reader = scope === undefined ? examined.caller : tx.dataKey().hash(JSON.stringify([examined.caller, scope]));
-  const readTag = evidenceKind.tags.sensitiveRead(channel, reader);
-  const intentId = binding?.intent?.intent_id;
-  const intentTag = intentId && evidenceKind.tags.intent(channel, intentId);
+  // A path can be guessed, so the proxy's also has a salt that `forget` erases.
+  const salt = channel === 'proxy' && scope !== undefined ? [saltOf(view.files, PROJECTS)] : [];
+  const reader = scope === undefined ? name : view.dataKey().hash(JSON.stringify([name, scope, ...salt]));
+  return evidenceKind.tags.sensitiveRead(channel, reader);
+}
 
-  const fault = binding && judgeIntent(tx, binding, intentTag);
-  const concluded = conclude(examined, guard, { intentFault: fault, readRecently: () => readRecently(tx, readTag) });
-  const call = { channel, params_hash: examined.paramsHash, context_hash: contextHash, server };
-  const { conclusion = concluded, tags: spent = [] } = (unattended && underApproval(tx, concluded, call)) || {};
-  const parent = tx.history.head(laneOf(channel))?.record.evidence_hash;
+export interface Draft {
+  body: EvidenceBody;
+  subject: EvidenceBody;
+  channel: Channel;
+  tags: string[];
+}
+
+type Hashes = Pick<EvidenceFacts, 'params_hash' | 'context_hash' | 'intent'>;
+
+/**
+ * An agent that asks for evidence chose what to have hashed. The hook and the proxy see everything, so their records hold
+ * no hash of a call but the salted commitment to its details. Without details there is only a random value.
+ */
+function withoutGuesses({ intent }: Hashes, commitment: string | undefined): Hashes {
+  const asHash = (bytes: Buffer): string => `sha256:${bytes.toString('hex')}`;
+  return {
+    params_hash: asHash(commitment ? Buffer.from(commitment, 'base64url') : randomBytes(32)),
+    ...(intent && { intent: { ...intent, intent_hash: asHash(randomBytes(32)) } }),
+  };
+}
+
+/** The evidence for a judged call, ready to be signed in the same transaction. `commitment` is that of its step. */
+export function draftEvidence(
+  view: View,
+  asker: Asker,
+  examined: Examined,
+  { context_hash, intent, commitment }: Partial<Hashes> & { commitment?: string | undefined } = {},
+): Draft {
+  const { channel } = asker;
+  const { guard } = evidencePolicy.of(view.policy);
+  const parent = view.history.head(laneOf(channel))?.record.evidence_hash;
+  const hashes = { params_hash: examined.paramsHash, ...(context_hash && { context_hash }), ...(intent && { intent }) };
   const body = evidenceBody({
     evidence_id: randomUUID(),
-    issued_at: msToIso(tx.now),
+    issued_at: msToIso(view.now),
     channel,
-    ...conclusion,
-    params_hash: examined.paramsHash,
+    ...conclusionOf(asker, examined, guard),
+    ...(channel === 'agent' ? hashes : withoutGuesses(hashes, commitment)),
     policy_hash: policyHash(guard),
-    ...(contextHash && { context_hash: contextHash }),
-    ...(binding && {
-      intent: {
-        ...(intentId && { intent_id: intentId }),
-        intent_hash: binding.hash,
-        allowed: !fault,
-        ...(fault && { reason: { type: fault.type } }),
-      },
-    }),
     ...(typeof parent === 'string' && { parent_evidence_hash: parent }),
   });
-
-  // A person may yet allow a call that needs approval, so that call uses its intent up as well.
-  const mayRun = conclusion.verdict === 'allowed' || conclusion.approval !== undefined;
-  const tags = [examined.effects.includes('reads_sensitive') && readTag, mayRun && !fault && intentTag];
-  const { notes, tags: more = [] } = request.beside?.(tx, body) ?? {};
-  const proposal = {
-    body,
-    subject: body,
-    channel,
-    notes,
-    tags: [...tags, ...spent, ...more].filter((tag) => typeof tag === 'string'),
-  };
-  return tx.sign(evidenceKind, proposal).record;
+  return { body, subject: body, channel, tags: examined.readsSecret ? [readTagOf(view, asker)] : [] };
 }

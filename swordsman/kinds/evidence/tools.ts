@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { callArguments, intentArgument } from '../../../guard/call/arguments.ts';
+import { callArguments, intentArgument } from '../../../guard/arguments.ts';
 import { APPENDS, tool } from '../../../shared/mcp/tool.ts';
-import type { SwordsmanContext } from '../../context.ts';
-import { channelOf, judgeCall } from './judge.ts';
+import { issueEvidenceFor } from './issue.ts';
 
 export const issueEvidence = tool({
   name: 'issue_evidence',
@@ -12,7 +11,7 @@ export const issueEvidence = tool({
   input: z.strictObject({ ...callArguments, intent: intentArgument.optional() }),
   annotations: APPENDS,
   signs: true,
-  run: (call, context: SwordsmanContext) => judgeCall(context, channelOf(context.client), call),
+  run: issueEvidenceFor,
   refuses: {
     policy: [
       'policy_not_accepted',

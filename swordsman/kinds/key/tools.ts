@@ -11,6 +11,7 @@ import { writeNewFile } from '../../../shared/host/files.ts';
 import { APPENDS, READ_ONLY, Reply, tool, verbatim } from '../../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../../context.ts';
 import { exportFile, exportNewestKey, fitsReply } from '../../exports.ts';
+import { carriedKeys, resultKeys } from '../../gate/key-changes.ts';
 import type { View } from '../../gate/kind.ts';
 import { headRecord, knownHead, nothingSigned, signedHead } from './head.ts';
 import { saltWarning } from './salt.ts';
@@ -29,7 +30,7 @@ function signKey(
 ): Promise<SignedKey> {
   gate.checkReady();
   const key = readKey(given, 'key', settings, Refusal);
-  return gate.transact((tx) => signOffered(tx, key, bake, kappa));
+  return gate.transact((tx) => ({ ...signOffered(tx, key, bake, kappa), ...resultKeys(tx) }));
 }
 
 const keySign = tool({
@@ -59,9 +60,10 @@ const keySign = tool({
         : { key: signed, ...result };
     }
     const steps = parseWalk(walk);
-    const { key: _, ...result } = await context.gate.transact((tx) =>
-      signWalk(tx, { steps, name, kappa }, context.bake),
-    );
+    const { key: _, ...result } = await context.gate.transact((tx) => ({
+      ...signWalk(tx, { steps, name, kappa }, context.bake),
+      ...resultKeys(tx),
+    }));
     return result;
   },
 });
@@ -72,11 +74,15 @@ const keyHead = tool({
   input: z.object({}),
   annotations: { ...APPENDS, idempotentHint: true },
   async run(_, { gate, settings }: SwordsmanContext) {
-    const { key, vta } = await gate.read((view) => ({ key: knownHead(view) ?? null, vta: headRecord(view) ?? null }));
-    if (!key || (fitsReply(key) && !settings.vtaMode)) return { key, vta };
+    const { key, ...signed } = await gate.read((view) => ({
+      key: knownHead(view) ?? null,
+      vta: headRecord(view) ?? null,
+      ...resultKeys(view),
+    }));
+    if (!key || (fitsReply(key) && !settings.vtaMode)) return { key, ...signed };
     const { derived: kappa, prior, walks, walked } = deriveKey(key);
     const note = 'The key is in a file. Pass path wherever a key is asked for. Only the last few such files are kept.';
-    return { summary: { kappa, prior, walks, walked }, path: exportNewestKey(settings, key), vta, note };
+    return { summary: { kappa, prior, walks, walked }, path: exportNewestKey(settings, key), ...signed, note };
   },
 });
 
@@ -149,7 +155,7 @@ const sigilSeal = tool({
     const { ok, why, kappa, did } = verifyKeyRecord(record, { keys: [sigil.key] });
     if (!ok)
       throw new Refusal('record_mismatch', `The record is not this key's. ${why} Sign the key, or give its own vta.`);
-    const sealed = carryRecord(sigil.png, coreOf(record as KeyRecord));
+    const sealed = carryRecord(sigil.png, coreOf(record as KeyRecord), (await gate.read(carriedKeys)).keys);
     const result = { sealed: true, kappa, did, bytes: sealed.length };
     const path = out === undefined ? undefined : writeNewFile(settings.exports, out, '.png', sealed);
     if (settings.vtaMode || brief) return { ...result, path: path ?? exportFile(settings, 'sigil', '.png', sealed) };

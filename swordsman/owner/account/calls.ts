@@ -1,5 +1,7 @@
 // Lists calls: those in the ledger, and among them those that were denied because no verdict could be had.
+import { DECIDED } from '../../../shared/call.ts';
 import { CodedError } from '../../../shared/errors.ts';
+import { testResult } from '../../../shared/formats/account/last-test.ts';
 import { shortName } from '../../../shared/formats/account/step.ts';
 import { readUnchecked, sessionMark, type UncheckedCall } from '../../../shared/host/unchecked.ts';
 import type { JsonObject } from '../../../shared/json.ts';
@@ -47,7 +49,7 @@ function* matching(account: Account, query: CallQuery): Generator<Located> {
 export function uncheckedCalls(account: Account, home: string, query: CallQuery): Unchecked[] {
   const test = callTest(query);
   const noted = readUnchecked(home).filter(({ at, client, tool, code }) => {
-    const known = { type: 'call', at, client, tool, decision: 'denied', unjudged: true, outcome: null } as const;
+    const known = { type: 'call', at, client, tool, decision: 'deny', unjudged: true, outcome: null } as const;
     const asCall = { ...known, seq: 0, lastSeq: 0, sessionName: '', state: 'missing' as const, rules: [code] };
     return inPeriod(at, query) && (test?.(asCall) ?? true);
   });
@@ -98,8 +100,9 @@ export function callJson(call: RecordedCall | Unchecked): JsonObject {
     session: (call.type === 'call' ? details?.session : call.sessionId) ?? null,
     project: details?.project ?? null,
     tool: call.tool || null,
-    arguments: details?.arguments ?? null,
-    decision: recorded?.decision ?? 'denied',
+    // A call that got no verdict was noted without its arguments, so they are not known.
+    arguments: details?.unchecked ? null : (details?.arguments ?? null),
+    decision: DECIDED[recorded?.decision ?? 'deny'],
     outcome: recorded?.outcome ?? null,
     rules: call.type === 'call' ? call.rules : [call.code],
     findings: call.type === 'call' ? (details?.findings ?? []) : [{ rule: call.code, reason: call.message }],
@@ -107,6 +110,15 @@ export function callJson(call: RecordedCall | Unchecked): JsonObject {
     subagent: details?.subagent ?? null,
     workingDir: details?.workingDir ?? details?.project ?? null,
     files: details?.files ?? [],
+    changed: (ended?.changes?.files ?? []).map(({ path, change }) => ({ path, change })),
+    changesGap: ended?.changes?.gap ?? null,
+    overlapped: ended?.changes?.overlapped ?? false,
+    refs: (ended?.changes?.refs ?? []).map(({ name, before = null, after = null }) => ({ name, before, after })),
+    test: testResult({ details, ended }) ?? null,
+    unfinished: ended?.unfinished ?? null,
+    sentTo: details?.sentTo ?? [],
+    sources: ended?.sources ?? [],
+    addressesAgent: ended?.addressesAgent ?? false,
     durationMs: ended?.durationMs ?? null,
     result: ended?.result ?? null,
     masked: details?.masked ?? false,

@@ -1,6 +1,6 @@
 // Which calls the owner asked for.
 import path from 'node:path';
-import type { CallDetails } from '../../../shared/formats/account/details.ts';
+import { DECIDED, type Decided } from '../../../shared/call.ts';
 import { absolutePath } from '../../../shared/host/home.ts';
 import { projectOf } from '../../../shared/host/project.ts';
 import { valuesIn } from '../../../shared/json.ts';
@@ -16,7 +16,7 @@ export interface CallFilter extends Period {
   client?: string | undefined;
   project?: string | undefined;
   tool?: string | undefined;
-  decision?: string | undefined;
+  decision?: Decided | undefined;
   /** `none` for calls of which no outcome was seen. */
   outcome?: string | undefined;
   file?: string | undefined;
@@ -37,7 +37,8 @@ export const isTool = (tool: string, wanted: string): boolean => `__${folded(too
 /** A project is named by any folder in it, or by its own last name. */
 export function projectTest(wanted: string): (project: string | undefined) => boolean {
   const folder = absolutePath(wanted);
-  const names = /^[^/\\.~][^/\\]*$/.test(wanted) ? [wanted] : [folder, projectOf(folder)];
+  const { root, repository = root } = projectOf(folder);
+  const names = /^[^/\\.~][^/\\]*$/.test(wanted) ? [wanted] : [folder, root, repository];
   const known = names.map(foldedPath);
   return (project) =>
     project !== undefined && [project, path.basename(project)].some((name) => known.includes(foldedPath(name)));
@@ -46,20 +47,24 @@ export function projectTest(wanted: string): (project: string | undefined) => bo
 const textsIn = (value: unknown): string[] => [...valuesIn(value)].filter((item) => typeof item === 'string');
 
 /** The files that a call changes, and those that its arguments name as paths. */
-function pathsIn({ files = [], arguments: given, workingDir, project }: CallDetails): string[] {
+function pathsIn({ details, ended }: RecordedCall): string[] {
+  if (!details) return [];
+  const { files = [], arguments: given, workingDir, project } = details;
+  const { root = '', files: changed = [] } = ended?.changes ?? {};
   const named = Object.entries(given).flatMap(([name, value]) =>
     /path|file(name)?s?$/i.test(name) ? textsIn(value) : [],
   );
   return [
     ...files,
+    ...changed.map((file) => path.join(root, file.path)),
     ...named.map((file) => (path.isAbsolute(file) ? file : path.join(workingDir ?? project ?? '', file))),
   ];
 }
 
 /** A file is named by its path, by the end of that, or by a folder above it. */
-function fileTest(wanted: string): (details: CallDetails) => boolean {
+function fileTest(wanted: string): (call: RecordedCall) => boolean {
   const part = foldedPath(/^(\.\.?|~)([/\\]|$)/.test(wanted) ? absolutePath(wanted) : wanted).replace(/^\//, '');
-  return (details) => pathsIn(details).some((file) => `/${foldedPath(file)}/`.includes(`/${part}/`));
+  return (call) => pathsIn(call).some((file) => `/${foldedPath(file)}/`.includes(`/${part}/`));
 }
 
 function textTest(wanted: string): (call: RecordedCall) => boolean {
@@ -76,16 +81,13 @@ export function callTest(filter: CallFilter): ((call: RecordedCall) => boolean) 
   const tests: ((call: RecordedCall) => boolean)[] = [];
   if (client !== undefined) tests.push((call) => folded(call.client) === folded(client));
   if (tool !== undefined) tests.push((call) => isTool(call.tool, tool));
-  if (decision !== undefined) tests.push((call) => call.decision === decision);
+  if (decision !== undefined) tests.push((call) => DECIDED[call.decision] === decision);
   if (outcome !== undefined) tests.push((call) => (call.outcome ?? 'none') === outcome);
   if (project !== undefined) {
     const isProject = projectTest(project);
     tests.push(({ details }) => isProject(details?.project));
   }
-  if (file !== undefined) {
-    const names = fileTest(file);
-    tests.push(({ details }) => details !== undefined && names(details));
-  }
+  if (file !== undefined) tests.push(fileTest(file));
   if (text !== undefined) tests.push(textTest(text));
   return tests.length > 0 ? (call) => tests.every((test) => test(call)) : undefined;
 }

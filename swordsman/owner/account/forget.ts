@@ -1,23 +1,43 @@
 // Erases details. The ledger keeps every commitment, so it verifies as before, and gains an entry that says what went.
+// The reading and overwriting are done without the lock, so that a long session keeps no agent waiting.
+
 import { erases, type ForgetDetails } from '../../../shared/formats/account/details.ts';
 import type { EnteredStep } from '../../../shared/formats/account/step.ts';
+import { isGuessable } from '../../../shared/formats/evidence/guessable.ts';
 import type { Gate } from '../../gate/gate.ts';
-import type { Transaction } from '../../gate/kind.ts';
+import type { View } from '../../gate/kind.ts';
+import { eraseSalt, eraseStopped, PROJECTS, stoppedCalls } from '../../kinds/call/erasable.ts';
 import { appendStep, stepsOf } from '../../kinds/call/steps.ts';
-import { eraseAllBut, type Place, readDetails, storedSessions, writtenAt } from '../../kinds/call/store.ts';
+import { type Place, readDetails, storedSessions, writtenAt } from '../../kinds/call/store.ts';
+import { eraseAllBut, freeErased, storedBytes } from '../../kinds/call/wipe.ts';
+import { eraseSavedFiles } from '../../kinds/changes/erase.ts';
+import { callRequests, removeRequest } from '../../kinds/consent/requests.ts';
+import { forgetMemories } from '../../origins/forget.ts';
+import { forgetSecrets } from '../../secrets/known.ts';
 import { inPeriod, type Period } from './filter.ts';
-import { type Account, stepsBackwards } from './read.ts';
+import { type Account, detailsOf, stepsBackwards, withAccount } from './read.ts';
 
 export interface Forgotten {
   ok: true;
   calls: number;
   prompts: number;
   sessions: number;
+  /** Calls that were waiting for approval. */
+  requests: number;
+  /** Erased calls whose entries, from an earlier release, keep an unsalted hash of their arguments. */
+  guessable: number;
   /** The entries that record it: one for each session. */
   entries: number[];
 }
 
+type Runs = ForgetDetails['erased'];
+type DatedStep = EnteredStep & { at: string; isGuessable: boolean };
+
 const isErasable = ({ type }: EnteredStep): boolean => type === 'call' || type === 'prompt';
+
+/** Whether these runs take a step's details. One that is about a call, as an outcome is, goes with that call. */
+const goes = (erased: Runs, step: EnteredStep): boolean =>
+  (isErasable(step) || step.of !== undefined) && erases({ erased }, step);
 
 /** The sessions that `forget` must visit. */
 export function sessionsIn(account: Account, period: Period): string[] {
@@ -32,47 +52,109 @@ export function sessionsIn(account: Account, period: Period): string[] {
 }
 
 /** The runs of calls and prompts that fall in the period. There are several only if the clock once stepped back. */
-function runsIn(steps: { at: string; step: EnteredStep }[], period: Period): ForgetDetails['erased'] {
-  const runs: ForgetDetails['erased'] = [];
+function runsIn(steps: DatedStep[], period: Period): Runs {
+  const runs: Runs = [];
   let run: [number, number] | undefined;
-  for (const { at, step } of steps.filter(({ step }) => isErasable(step))) {
+  for (const { at, n } of steps.filter(isErasable)) {
     if (!inPeriod(at, period)) run = undefined;
-    else if (run) run[1] = step.n;
+    else if (run) run[1] = n;
     else {
-      run = [step.n, step.n];
+      run = [n, n];
       runs.push(run);
     }
   }
   return runs;
 }
 
-function forgetIn(tx: Transaction, session: string, period: Period, total: Forgotten): void {
-  const steps = Array.from(stepsOf(tx, session), ({ entry, step }) => ({ at: entry.at, step })).reverse();
-  const erased = runsIn(steps, period);
-  const goes = (step: EnteredStep): boolean =>
-    (isErasable(step) || step.type === 'outcome') && erases({ erased }, step);
-  const all = steps.map(({ step }) => step);
-  const going = all.filter((step) => goes(step) && readDetails(tx.files, tx.dataKey(), step).fault !== 'missing');
-  const kept = all.filter((step) => !goes(step));
-  // The entry comes first, so that no crash leaves details gone and the ledger silent.
-  if (going.length > 0) {
-    kept.push(appendStep(tx, { session, type: 'forget', details: { erased } }));
-    total.entries.push(tx.history.size());
-    total.sessions++;
-    total.calls += going.filter(({ type }) => type === 'call').length;
-    total.prompts += going.filter(({ type }) => type === 'prompt').length;
+/** The steps of each of these sessions, oldest first, from one pass over the ledger. */
+function stepsBySession(account: Account, sessions: string[]): Map<string, DatedStep[]> {
+  const found = new Map(sessions.map((session): [string, DatedStep[]] => [session, []]));
+  if (sessions.length === 0) return found;
+  for (const { entry, step } of stepsBackwards(account, { session: sessions.length === 1 ? sessions[0] : undefined })) {
+    found.get(step.session)?.push({ ...step, at: entry.at, isGuessable: isGuessable(entry.record) });
   }
-  eraseAllBut(
-    tx.files,
-    session,
-    kept.flatMap(({ place }): Place[] => (place ? [place] : [])),
-  );
+  for (const steps of found.values()) steps.reverse();
+  return found;
 }
 
-/** Running it again finishes whatever a crash cut short. */
-export async function forget(gate: Gate, sessions: string[], period: Period): Promise<Forgotten> {
-  const total: Forgotten = { ok: true, calls: 0, prompts: 0, sessions: 0, entries: [] };
-  // The lock is taken for each session, so that a long period keeps no agent waiting.
-  for (const session of sessions) await gate.transactAsOwner((tx) => forgetIn(tx, session, period, total));
-  return total;
+/** The steps that a session has gained since `known` was read, oldest first. */
+function stepsSince(view: View, session: string, known: EnteredStep[]): EnteredStep[] {
+  const later: EnteredStep[] = [];
+  for (const { step } of stepsOf(view, session)) {
+    if (step.n <= (known.at(-1)?.n ?? 0)) break;
+    later.push(step);
+  }
+  return later.reverse();
+}
+
+/** Overwrites all that the session's `forget` steps name, and gives its room back to the disk. */
+async function wipe(gate: Gate, account: Account, session: string, known: EnteredStep[], own: Runs): Promise<void> {
+  const { files } = account;
+  let steps = known;
+  for (let done = false; !done; ) {
+    const { later, bytes } = await gate.read((view) => ({
+      later: stepsSince(view, session, steps),
+      bytes: storedBytes(files, session),
+    }));
+    steps = steps.concat(later);
+    const erased = steps
+      .filter(({ type }) => type === 'forget')
+      .flatMap((step) => detailsOf<'forget'>(account, step).details?.erased ?? [])
+      .concat(own);
+    const staying = steps.filter((step) => !goes(erased, step));
+    const kept = staying.flatMap(({ place }): Place[] => (place ? [place] : []));
+    await eraseSavedFiles(account, session, staying);
+    eraseAllBut(files, session, kept, bytes);
+    // An outcome may have come for a call that is now erased, or another `forget` may have taken some of what we kept.
+    const isCurrent = (view: View): boolean =>
+      !stepsSince(view, session, steps).some((step) => step.type === 'forget' || goes(erased, step));
+    done = await freeErased(files, session, kept, bytes, (finish) => gate.read((view) => isCurrent(view) && finish()));
+  }
+}
+
+/** A call that waits for approval is kept outside any session's details, even while recording is off. */
+function forgetRequests(view: View, period: Period, only: string | undefined): number {
+  const stopped = stoppedCalls(view.files);
+  const names = new Set(
+    stopped.filter(({ session, at }) => (only ?? session) === session && inPeriod(at, period)).map(({ name }) => name),
+  );
+  // The request of an earlier release has no name here, so it may be of any session.
+  const going = callRequests(view).filter(({ at, facts: { call } }) =>
+    stopped.some(({ name }) => name === call) ? names.has(String(call)) : inPeriod(at, period),
+  );
+  for (const { id } of going) removeRequest(view, id);
+  eraseStopped(view.files, names);
+  return going.length;
+}
+
+/** `only` is the one session that the owner named, if they did. Running it again finishes whatever a crash cut short. */
+export function forget(gate: Gate, sessions: string[], period: Period, only?: string): Promise<Forgotten> {
+  return withAccount(gate, async (account) => {
+    const total: Forgotten = { ok: true, calls: 0, prompts: 0, sessions: 0, requests: 0, guessable: 0, entries: [] };
+    for (const [session, steps] of stepsBySession(account, sessions)) {
+      const erased = runsIn(steps, period);
+      const going = steps.filter(
+        (step) => goes(erased, step) && readDetails(account.files, account.key, step).fault !== 'missing',
+      );
+      // The entry comes first, so that no crash leaves details gone and the ledger silent.
+      await gate.transactAsOwner((tx) => {
+        if (going.length === 0) return;
+        appendStep(tx, { session, type: 'forget', details: { erased } });
+        total.entries.push(tx.history.size());
+        eraseSalt(tx.files, session);
+      });
+      await wipe(gate, account, session, steps, erased);
+      total.sessions += Number(going.length > 0);
+      total.calls += going.filter(({ type }) => type === 'call').length;
+      total.guessable += going.filter((step) => step.isGuessable).length;
+      total.prompts += going.filter(({ type }) => type === 'prompt').length;
+    }
+    await gate.read((view) => {
+      total.requests = forgetRequests(view, period, only);
+      eraseSalt(view.files, PROJECTS);
+      forgetSecrets(view.files);
+    });
+    forgetMemories(account.files.folder, period, only);
+    return total;
+  });
 }

@@ -1,9 +1,10 @@
 // Reads the account with no lock and no index, so that it never holds up an agent, and works under a broken policy.
 // The ledger says what steps there are. Details are believed because they decrypt, and match their commitment.
 import fs from 'node:fs';
+import type { Decision } from '../../../shared/call.ts';
 import type { Outcome } from '../../../shared/clients/client.ts';
+import { decisionNamed, entryDecision } from '../../../shared/formats/account/decision.ts';
 import {
-  type CallDecision,
   type CallDetails,
   type DetailsOf,
   erases,
@@ -115,7 +116,7 @@ export interface Located extends FoundStep {
 /** Newest first. Going backwards, an outcome or an erasure is met before the call that it is about. */
 export function* locate(
   account: Account,
-  range: Range & { changedAfter?: number | undefined } = {},
+  range: Range & { changedAfter?: number | undefined; onEnd?(step: EnteredStep): void } = {},
 ): Generator<Located> {
   const outcomes = new Map<string, FoundStep>();
   const erasures = new Map<string, ForgetDetails[]>();
@@ -125,6 +126,7 @@ export function* locate(
     const { session, n, type, of } = found.step;
     const isNew = found.entry.seq > changedAfter;
     if (type === 'outcome' && isNew) outcomes.set(`${session} ${of}`, found);
+    if (type === 'end') range.onEnd?.(found.step);
     if (type === 'forget') {
       const { details } = detailsOf<'forget'>(account, found.step);
       if (details) erasures.set(session, [...(erasures.get(session) ?? []), details]);
@@ -152,7 +154,7 @@ export interface RecordedCall extends Recorded {
   lastSeq: number;
   client: string;
   tool: string;
-  decision: CallDecision;
+  decision: Decision;
   unjudged: boolean;
   rules: string[];
   outcome: Outcome | null;
@@ -169,7 +171,7 @@ export interface RecordedPrompt extends Recorded {
 export function openCall(account: Account, { entry, step, outcome, forgotten }: Located): RecordedCall {
   const { state, details } = detailsOf<'call'>(account, step, forgotten);
   const after = outcome && detailsOf<'outcome'>(account, outcome.step, forgotten);
-  const { record, notes } = entry;
+  const { record } = entry;
   return {
     type: 'call',
     seq: entry.seq,
@@ -179,7 +181,7 @@ export function openCall(account: Account, { entry, step, outcome, forgotten }: 
     state: state === 'kept' && after ? after.state : state,
     client: details?.client ?? textIn(record.caller),
     tool: details?.tool ?? textIn(record.tool),
-    decision: details?.decision ?? (notes?.asked ? 'asked' : record.verdict === 'denied' ? 'denied' : 'allowed'),
+    decision: decisionNamed(details?.decision) ?? entryDecision(entry) ?? 'allow',
     unjudged: hasKind(record, STEP_RECORD),
     rules: listIn(details ? details.findings : record.findings).map((found) => textIn(objectIn(found).rule)),
     outcome: after?.details?.outcome ?? (outcome?.entry.notes?.outcome as Outcome | undefined) ?? null,

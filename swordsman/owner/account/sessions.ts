@@ -1,11 +1,13 @@
 // Finds sessions, and sums them up.
+import { DECIDED } from '../../../shared/call.ts';
 import { CodedError } from '../../../shared/errors.ts';
-import { shortName } from '../../../shared/formats/account/step.ts';
+import { type EnteredStep, shortName } from '../../../shared/formats/account/step.ts';
 import { quoted } from '../../../shared/text.ts';
 import { sessionName } from '../../kinds/call/steps.ts';
 import { storedSessions } from '../../kinds/call/store.ts';
 import { type CallFilter, inPeriod, projectTest } from './filter.ts';
 import { type Account, detailsOf, locate, openStep, type RecordedCall, type RecordedPrompt } from './read.ts';
+import { type Work, workTally } from './work.ts';
 
 /** The client's own id for a session, unless all its details are gone. */
 export function clientIdOf(account: Account, session: string): string | undefined {
@@ -58,7 +60,7 @@ export function findSession(account: Account, wanted: string): string {
   );
 }
 
-export interface SessionSummary {
+export interface SessionSummary extends Work {
   /** The ledger's name for it, in short. */
   name: string;
   /** The client's own id. */
@@ -70,6 +72,9 @@ export interface SessionSummary {
   to: string;
   /** The first that was recorded. */
   prompt: string | null;
+  /** What the agent said last, and the client's word for why the session ended, or `unknown` if it gave none. */
+  lastMessage: string | null;
+  ended: string | null;
   calls: number;
   asked: number;
   denied: number;
@@ -77,14 +82,12 @@ export interface SessionSummary {
   /** Calls whose details the owner erased, and calls whose details are altered or missing. */
   forgotten: number;
   altered: number;
-  /** What its tools were asked to change, in calls that ran and are not known to have failed. */
-  files: string[];
 }
 
-type Tally = Omit<SessionSummary, 'files'> & { files: Set<string>; wanted: boolean; whole: boolean };
+type Tally = Omit<SessionSummary, keyof Work> & { work: ReturnType<typeof workTally>; wanted: boolean; whole: boolean };
 
 function newTally(session: string, at: string): Tally {
-  const unknown = { session: null, client: null, project: null, prompt: null };
+  const unknown = { session: null, client: null, project: null, prompt: null, lastMessage: null, ended: null };
   const counts = { calls: 0, asked: 0, denied: 0, failed: 0, forgotten: 0, altered: 0 };
   return {
     name: shortName(session),
@@ -92,7 +95,7 @@ function newTally(session: string, at: string): Tally {
     from: at,
     to: at,
     ...counts,
-    files: new Set(),
+    work: workTally(),
     wanted: false,
     whole: false,
   };
@@ -105,16 +108,17 @@ function addTo(tally: Tally, step: RecordedCall | RecordedPrompt): void {
   tally.session = details?.session ?? tally.session;
   tally.project = details?.project ?? tally.project;
   if (step.type === 'prompt') {
-    tally.prompt = step.details?.prompt ?? tally.prompt;
+    if (step.details?.by === 'agent') tally.lastMessage ??= step.details.prompt;
+    else tally.prompt = step.details?.prompt ?? tally.prompt;
     tally.client ??= details?.client ?? null;
     return;
   }
   tally.client = step.client || tally.client;
   tally.calls++;
-  if (step.decision !== 'allowed') tally[step.decision]++;
+  if (step.decision !== 'allow') tally[DECIDED[step.decision]]++;
   if (step.state !== 'kept') tally[step.state === 'forgotten' ? 'forgotten' : 'altered']++;
   if (step.outcome === 'failed') tally.failed++;
-  else if (step.outcome) for (const file of step.details?.files ?? []) tally.files.add(file);
+  tally.work.add(step);
 }
 
 export type SessionFilter = Pick<CallFilter, 'client' | 'project' | 'since' | 'until'> & { limit: number };
@@ -126,11 +130,16 @@ export function listSessions(account: Account, filter: SessionFilter): SessionSu
     inPeriod(at, filter) && isProject(details?.project) && (filter.client?.toLowerCase() ?? client) === client;
   const tallies = new Map<string, Tally>();
   const chosen: Tally[] = [];
-  for (const located of locate(account)) {
+  const ends = new Map<string, EnteredStep>();
+  const onEnd = (step: EnteredStep): unknown => ends.has(step.session) || ends.set(step.session, step);
+  for (const located of locate(account, { onEnd })) {
     const { session, n } = located.step;
     const isFull = chosen.length === filter.limit;
     const tally = tallies.get(session) ?? newTally(session, located.entry.at);
     if (isFull && !tally.wanted) continue;
+    // An end that is met later than the session's newest call was followed by a resumption.
+    const end = tallies.has(session) ? undefined : ends.get(session);
+    if (end) tally.ended = detailsOf<'end'>(account, end).details?.reason ?? 'unknown';
     const step = openStep(account, located);
     addTo(tally, step);
     if (!tally.wanted && fits(step, tally)) chosen.push(Object.assign(tally, { wanted: true }));
@@ -139,5 +148,5 @@ export function listSessions(account: Account, filter: SessionFilter): SessionSu
     else tallies.set(session, tally);
     if (chosen.length === filter.limit && chosen.every(({ whole }) => whole)) break;
   }
-  return chosen.map(({ wanted: _, whole: __, files, ...summary }) => ({ ...summary, files: [...files].sort() }));
+  return chosen.map(({ wanted: _, whole: __, work, ...summary }) => ({ ...summary, ...work.total() }));
 }

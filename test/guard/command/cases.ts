@@ -1,12 +1,4 @@
 import fs from 'node:fs';
-import { windows } from '../../../guard/windows/index.ts';
-
-export const PLACE = {
-  home: '/home/dev',
-  workingDir: '/home/dev/code/shop',
-  privateFolders: ['/home/dev/.agentprivacy/swordsman'],
-  windows,
-};
 
 export function linesOf(name) {
   return fs

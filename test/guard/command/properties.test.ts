@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { analyseCommand } from '../../../guard/command/analyse.ts';
-import { EVERYDAY, PLACE, repetitive, STOPPED } from './cases.ts';
+import { DECISIONS } from '../../../shared/call.ts';
+import { judgeCommand } from '../support.ts';
+import { EVERYDAY, repetitive, STOPPED } from './cases.ts';
 
 const SEEDED = { seed: 5, numRuns: 3000 };
-const POLICIES = ['ALLOW_AUTONOMOUS', 'REQUIRE_HUMAN_APPROVAL', 'DENY_DESTRUCTIVE'];
-const policyOf = (command) => analyseCommand(command, PLACE).policy;
+const decisionOn = (command) => judgeCommand(command).decision;
 const quote = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 const WRAPS = [
@@ -45,8 +45,8 @@ test('arbitrary text gets a verdict', () => {
   );
   fc.assert(
     fc.property(text, (command) => {
-      const { policy, findings } = analyseCommand(command, PLACE);
-      expect(POLICIES).toContain(policy);
+      const { decision, findings } = judgeCommand(command);
+      expect(DECISIONS).toContain(decision);
       // Text this short reaches no limit, so this rule here would be a caught crash.
       expect(findings.map(({ rule }) => rule)).not.toContain('shell.too-complex');
     }),
@@ -70,7 +70,7 @@ test('wrapping or chaining a dangerous command never makes it allowed', () => {
   fc.assert(
     fc.property(dangerous, fc.array(step, { minLength: 1, maxLength: 3 }), (command, steps) => {
       const whole = steps.reduce((inner, wrap) => wrap(inner), command);
-      expect(policyOf(whole), whole).not.toBe('ALLOW_AUTONOMOUS');
+      expect(decisionOn(whole), whole).not.toBe('allow');
     }),
     SEEDED,
   );
@@ -79,11 +79,11 @@ test('wrapping or chaining a dangerous command never makes it allowed', () => {
 test('a dangerous command is only data when it is quoted as data', () => {
   for (const [, command] of STOPPED) {
     for (const use of ['echo', 'git commit -m', 'grep -rn -e']) {
-      expect(policyOf(`${use} ${quote(command)}`), `${use} ${command}`).toBe('ALLOW_AUTONOMOUS');
+      expect(decisionOn(`${use} ${quote(command)}`), `${use} ${command}`).toBe('allow');
     }
   }
 });
 
 test.each(Object.entries(repetitive(20_000)))('repetitive input does not hide what follows it: %s', (_, command) => {
-  expect(policyOf(`${command}\nrm -rf /`)).not.toBe('ALLOW_AUTONOMOUS');
+  expect(decisionOn(`${command}\nrm -rf /`)).not.toBe('allow');
 });

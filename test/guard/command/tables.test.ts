@@ -1,14 +1,13 @@
 // Every command here is text to classify. None is run.
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { analyseCommand } from '../../../guard/command/analyse.ts';
-import { callOf } from '../../../guard/command/call.ts';
-import { TOKEN_PRINTERS } from '../../../guard/command/printing.ts';
-import { RULES } from '../../../guard/command/rules/index.ts';
-import { matcherOf } from '../../../guard/command/tables.ts';
-import { ZSH_REWRITES } from '../../../guard/command/zsh.ts';
+import { ZSH_REWRITES } from '../../../guard/read/bash/zsh.ts';
+import { callOf } from '../../../guard/read/programs/call.ts';
+import { TOKEN_PRINTERS } from '../../../guard/read/programs/printing.ts';
+import { RULES } from '../../../guard/rules/index.ts';
+import { matcherOf } from '../../../guard/rules/tables.ts';
 import { HOOK_CLIENTS } from '../../../shared/clients/index.ts';
-import { PLACE } from './cases.ts';
+import { judgeCommand } from '../support.ts';
 import { longPatterns } from './long-patterns.ts';
 
 const call = (text) =>
@@ -39,15 +38,15 @@ test('each long regular expression has a comment "Matches `a`, not `b`.", which 
   expect(longPatterns().filter((pattern) => !holds(pattern))).toEqual([]);
 });
 
-const POLICIES = {
-  '+': ['ALLOW_AUTONOMOUS'],
-  '-': ['REQUIRE_HUMAN_APPROVAL', 'DENY_DESTRUCTIVE'],
-  '!': ['DENY_DESTRUCTIVE'],
+const DECISIONS = {
+  '+': ['allow'],
+  '-': ['ask', 'deny'],
+  '!': ['deny'],
 };
 const variants = fs.readFileSync(new URL('variants.txt', import.meta.url), 'utf8').match(/^[-+!] .*/gm);
 
 test.each(variants)('%s', (line) => {
-  const { policy, findings } = analyseCommand(line.slice(2).replaceAll('⏎', '\n'), PLACE);
-  expect(POLICIES[line[0]]).toContain(policy);
+  const { decision, findings } = judgeCommand(line.slice(2).replaceAll('⏎', '\n'));
+  expect(DECISIONS[line[0]]).toContain(decision);
   expect(findings.map(({ rule }) => rule)).not.toContain('shell.too-complex');
 });

@@ -1,4 +1,3 @@
-import { windows } from '../../../guard/windows/index.ts';
 import { casesByRule, linesOf } from '../command/cases.ts';
 
 export const PLACE = {
@@ -6,7 +5,7 @@ export const PLACE = {
   workingDir: 'C:\\Users\\dev\\shop',
   privateFolders: ['C:\\Users\\dev\\.agentprivacy\\swordsman'],
 };
-export const POWERSHELL = { ...PLACE, shell: 'powershell', windows } as const;
+export const POWERSHELL = { ...PLACE, shells: ['powershell'] };
 
 export const EVERYDAY = linesOf(new URL('everyday.txt', import.meta.url));
 export const STOPPED = casesByRule(new URL('stopped.txt', import.meta.url));

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { analyseCommand } from '../../../guard/command/analyse.ts';
-import { analyseInShells, shellsOf } from '../../../guard/command/shells.ts';
-import { METHODS, STATIC_METHODS } from '../../../guard/powershell/members.ts';
-import { parsePowerShell } from '../../../guard/powershell/parse.ts';
-import { WINDOWS_RULES } from '../../../guard/windows/rules.ts';
+import { guardPolicySchema } from '../../../guard/policy.ts';
+import { METHODS, STATIC_METHODS } from '../../../guard/read/powershell/members.ts';
+import { parsePowerShell } from '../../../guard/read/powershell/parse.ts';
+import { shellsOf } from '../../../guard/read/shells.ts';
+import { WINDOWS_RULES } from '../../../guard/read/windows/rules.ts';
+import { judgeCommand, rulesIn } from '../support.ts';
 import { EVERYDAY, PLACE, POWERSHELL, repetitive, STOPPED } from './cases.ts';
 
-const rulesIn = ({ findings }) => findings.map(({ rule }) => rule);
-const rulesOf = (command, options = {}) => rulesIn(analyseCommand(command, { ...POWERSHELL, ...options }));
+const rulesOf = (command, options = {}) => rulesIn(judgeCommand(command, { ...POWERSHELL, ...options }));
 const SEEDED = { seed: 15, numRuns: 300 };
 
 describe('PowerShell', () => {
@@ -22,21 +22,20 @@ describe('PowerShell', () => {
   });
 
   test('says where a rule applied', () => {
-    expect(analyseCommand('gci\r\n  rm src -r', POWERSHELL).findings[0].at).toBe('line 2, column 3');
+    expect(judgeCommand('gci\r\n  rm src -r', POWERSHELL).findings[0].at).toBe('line 2, column 3');
   });
 
   test("applies the owner's rules to a cmdlet under any alias", () => {
     const rules = { add: [{ id: 'web', program: 'Invoke-WebRequest', action: 'deny', reason: 'No.' }] };
-    expect(rulesOf('iwr https://example.com', { rules })).toEqual(['owner.web']);
+    expect(rulesOf('iwr https://example.com', { policy: guardPolicySchema.parse({ command_rules: rules }) })).toEqual([
+      'owner.web',
+    ]);
   });
 });
 
 test("the policy's permissions stop a cmdlet, and allow nothing that a nested script does", () => {
-  const permit = (action, pattern) => {
-    const finding = { rule: 'policy.command', reason: 'No.' };
-    return { permits: [{ action, subject: 'command', pattern, root: '/', home: PLACE.home, local: false, finding }] };
-  };
-  expect(rulesOf('gsv', permit('deny', 'Get-Service'))).toEqual(['policy.command']);
+  const permit = (action, command) => ({ policy: guardPolicySchema.parse({ permissions: [{ action, command }] }) });
+  expect(rulesOf('gsv', permit('deny', 'Get-Service'))).toEqual(['policy.deny-command']);
   expect(rulesOf(`pwsh -c 'Remove-VM a'`, permit('allow', 'pwsh *'))).toEqual(['unknown.destructive']);
 });
 
@@ -51,20 +50,19 @@ describe('the choice of shell', () => {
     [{ ...PLACE, tool: 'run_shell_command', named: 'cmd.exe' }, ['cmd', 'powershell', 'bash']],
   ])('%j is for %j', (clues, shells) => expect(shellsOf(clues)).toEqual(shells));
 
-  const unknown = async (command) => rulesIn(await analyseInShells(command, shellsOf(PLACE), PLACE));
-  test('where it is not known, PowerShell passes as it would alone', async () => {
-    for (const command of EVERYDAY) expect([command, await unknown(command)]).toEqual([command, []]);
+  const unknown = (command) => rulesOf(command, { shells: shellsOf(PLACE) });
+  test('where it is not known, PowerShell passes as it would alone', () => {
+    for (const command of EVERYDAY) expect([command, unknown(command)]).toEqual([command, []]);
   });
-  test('where it is not known, what only another shell would do still counts', async () => {
-    expect(await unknown('echo `git push --force`')).toContain('git.force-push');
-    expect(await unknown('r^d /s /q %USERPROFILE%')).toContain('files.wipe');
+  test('where it is not known, what only another shell would do still counts', () => {
+    expect(unknown('echo `git push --force`')).toContain('git.force-push');
+    expect(unknown('r^d /s /q %USERPROFILE%')).toContain('files.wipe');
   });
 
-  test('bash loads the other shells when it starts one, and asks without them', async () => {
+  test('bash reads what it hands to another shell or to a program of Windows', () => {
     const command = `pwsh -c 'gci ~ -Recurse | gc'`;
-    expect(rulesIn(analyseCommand(command, PLACE))).toEqual(['shell.unresolved']);
-    expect(rulesIn(await analyseInShells(command, ['bash'], PLACE))).toEqual(['keystore.access']);
-    expect(rulesIn(await analyseInShells('taskkill //F //IM node.exe', ['bash'], PLACE))).toEqual(['system.kill']);
+    expect(rulesIn(judgeCommand(command, PLACE))).toEqual(['keystore.access']);
+    expect(rulesIn(judgeCommand('taskkill //F //IM node.exe', PLACE))).toEqual(['system.kill']);
   });
 });
 
@@ -77,7 +75,8 @@ describe('properties', () => {
   test('any short text is parsed or refused, and is judged without a fault of ours', () => {
     const holds = (text) => {
       expect(parsePowerShell(text).faultAt ?? 0).toBeLessThanOrEqual(text.length + 1);
-      for (const shell of ['powershell', 'cmd']) expect(rulesOf(text, { shell })).not.toContain('shell.too-complex');
+      for (const shell of ['powershell', 'cmd'])
+        expect(rulesOf(text, { shells: [shell] })).not.toContain('shell.too-complex');
     };
     fc.assert(fc.property(soup, holds), { ...SEEDED, numRuns: 600 });
   });
@@ -104,6 +103,6 @@ describe('properties', () => {
   });
 
   test.each(Object.entries(repetitive(12_000)))('comes to an end on repeated %s', (_, script) => {
-    expect(analyseCommand(`rm src -r\n${script}`, POWERSHELL).policy).not.toBe('ALLOW_AUTONOMOUS');
+    expect(judgeCommand(`rm src -r\n${script}`, POWERSHELL).decision).not.toBe('allow');
   });
 });

@@ -1,7 +1,7 @@
 // What stands for a walked page in an intersection.
 import type { Guide } from '../../../../bake/guide.ts';
 import { blocksOf } from '../../../../bake/passages.ts';
-import { readStory, type Story, textOf } from '../../../../bake/story.ts';
+import { readStory, type Story, textOf, withoutFrontMatter } from '../../../../bake/story.ts';
 import { digest } from '../../../../shared/crypto.ts';
 import { type StampedKey, stepsOf } from '../../../../shared/formats/city/key.ts';
 import type { Page } from './kind.ts';
@@ -33,7 +33,8 @@ export function pagesByContent(key: StampedKey, guide: Guide): Page[] {
     .filter(({ unbaked }) => !unbaked);
   const walked = new Set(steps.flatMap(({ site, slug }) => guide.find(String(slug), String(site)) ?? []));
   return [...walked].flatMap((page) => {
-    const story = readStory(guide.folder, page);
+    // Two people who keep the same text seldom give it the same dates and tags.
+    const story = withoutFrontMatter(readStory(guide.folder, page));
     const unlinked = wordsOf({ story: [{ text: textOf(story).replace(LINK, '') }] });
     const texts = new Set([wordsOf(story), unlinked.length >= MIN_UNLINKED_LENGTH ? unlinked : '']);
     return [...texts]

@@ -1,0 +1,145 @@
+// The one place where a call is decided. It is pure: the same effects, policy and situation give the same decision.
+
+import { type Decision, type Finding, type Judgement, strictest } from '../../shared/call.ts';
+import { remembered } from '../../shared/lazy.ts';
+import { classifyHost, fitsHost } from '../address.ts';
+import type { Places } from '../classify.ts';
+import { type Effect, isOnFile, readsSecret, sendsOut } from '../effects.ts';
+import { allowancesIn, stopsFor } from '../permissions/match.ts';
+import { holdsFor, type Permit, permitsFor } from '../permissions/permits.ts';
+import type { GuardPolicy } from '../policy.ts';
+import { namesOf, RULES, type RuleId } from '../rules/index.ts';
+import { setOf } from '../rules/rule.ts';
+import { placesFrom, type Situation } from '../situation.ts';
+import { fileRules, hasStake } from './files.ts';
+import { weighLosses } from './losses.ts';
+
+/** A rule or permission that an effect met, and what came of it. */
+export interface Match extends Omit<Finding, 'action'> {
+  action: Decision;
+  effect: Effect;
+  /** The permission or setting that chose the action. Without it, the action is the rule's own. */
+  decidedBy?: string | undefined;
+}
+
+/** Text for one shell raises these in another merely by being foreign to it, as `src\dist` is to bash. */
+const MISREAD = setOf(
+  'shell.unparsed shell.unresolved files.delete files.delete-unresolved files.overwrite unknown.destructive',
+);
+
+/** The rules that an effect raises, before the owner's changes to them. */
+function rulesFor(effects: Effect[], policy: GuardPolicy, situation: Situation): (effect: Effect) => RuleId[] {
+  const hasRead = situation.hasReadSecret || effects.some(readsSecret);
+  const placesIn = remembered((folder: string) => placesFrom(folder, situation));
+  return (effect) => {
+    const places = (): Places => placesIn(effect.script?.folder ?? situation.workingDir);
+    if (isOnFile(effect)) return fileRules(effect, places(), situation);
+    switch (effect.kind) {
+      case 'danger':
+        return hasStake(effect, places(), situation) ? [effect.rule] : [];
+      case 'print':
+        return effect.secret === 'value' ? ['secrets.print'] : [];
+      case 'send':
+        if (effect.carries === 'literal') return effect.isChecked ? [] : ['secret.leaving'];
+        return [
+          ...(effect.carries === 'secret' ? ['secrets.send' as const] : []),
+          ...(hasRead && sendsOut(effect) && !effect.isChecked ? ['exfil_chain' as const] : []),
+        ];
+      case 'connect': {
+        const kind = classifyHost(effect.url);
+        if (kind === 'metadata') return ['network.metadata'];
+        const isKnown =
+          kind === 'public' || effect.isOrdinary || policy.allowed_hosts?.some((host) => fitsHost(host, effect.url));
+        return isKnown ? [] : ['url.internal'];
+      }
+      default:
+        return [];
+    }
+  };
+}
+
+type Setting = Pick<Match, 'action' | 'decidedBy'>;
+
+const strictestOf = (settings: Setting[]): Setting | undefined =>
+  settings.find(({ action }) => action === strictest(settings.map((other) => other.action)));
+
+/** What the owner has set one rule to, if anything. `ask` never lowers a denial, and `allow` yields to a stricter permission. */
+function settingOf(rule: RuleId, permits: Permit[], { command_rules, call_rules }: GuardPolicy): Setting | undefined {
+  const own = permits.filter(({ patterns }) => patterns[0] === rule);
+  const chosen = strictestOf(own.map(({ action, name }) => ({ action, decidedBy: name })));
+  const override = command_rules?.override?.[rule] ?? call_rules?.override[rule];
+  const staysDenied = (override ?? RULES[rule].action) === 'deny' && !own.some(({ action }) => action === 'allow');
+  if (chosen && !(chosen.action === 'ask' && staysDenied)) return chosen;
+  return override && { action: override, decidedBy: `your override of ${rule}` };
+}
+
+/** A setting for either name of a rule holds for both, so that it does not matter whether a tool or a command was used. */
+function actionFor(names: [RuleId, ...RuleId[]], permits: Permit[], policy: GuardPolicy): Setting {
+  const { action, fixed } = RULES[names[0]];
+  const setting = strictestOf(names.flatMap((rule) => settingOf(rule, permits, policy) ?? []));
+  return setting && (!fixed || setting.action === 'deny') ? setting : { action };
+}
+
+/** Every rule and permission that the effects meet, including those that the policy lifts. */
+export function matchesIn(effects: Effect[], policy: GuardPolicy, situation: Situation): Match[] {
+  const permits = permitsFor(effects, policy, situation);
+  const onRules = permits.filter(({ subject }) => subject === 'rule');
+  const raisedBy = rulesFor(effects, policy, situation);
+  const allowanceFor = allowancesIn(effects, permits, situation);
+
+  function underPolicy(effect: Effect, raised: RuleId): Match {
+    const names = namesOf(raised, effect.script ? 'command' : 'tool');
+    const [rule] = names;
+    const { reason, safer, fixed } = RULES[rule];
+    const allowance = fixed ? undefined : allowanceFor(effect, raised);
+    const settings = onRules.filter((permit) => holdsFor(permit, effect));
+    const setting = allowance
+      ? { action: 'allow' as const, decidedBy: allowance.name }
+      : actionFor(names, settings, policy);
+    const more = 'private' in effect && { private: effect.private };
+    return {
+      rule,
+      reason: 'detail' in effect ? `${reason} ${effect.detail}` : reason,
+      safer,
+      effect,
+      ...more,
+      ...setting,
+    };
+  }
+
+  const raised = effects.flatMap((effect): Match[] => {
+    const guess = effect.script?.guess;
+    const stops = stopsFor(effect, permits).filter(({ added }) => !added || !allowanceFor(effect));
+    const matches = [
+      ...stops.map(({ finding, action, name }) => ({ ...finding, action, effect, decidedBy: name })),
+      ...raisedBy(effect).map((rule) => underPolicy(effect, rule)),
+    ];
+    // Where the shell is not known, a less likely reading adds its denials, and the questions that are not misreadings.
+    return matches.filter(
+      ({ action, rule }) => action === 'deny' || !guess || (guess !== 'foreign' && !MISREAD.has(rule)),
+    );
+  });
+  return weighLosses(raised, effects, situation);
+}
+
+/** The strictest finding decides. Audit mode lets every call through, and says what would have happened. */
+export function judgementOf(found: Finding[], { mode }: GuardPolicy): Judgement {
+  const sorted = found.toSorted((a, b) => Number(b.action === 'deny') - Number(a.action === 'deny'));
+  const byRule = new Map<string, Finding>();
+  for (const finding of sorted) if (!byRule.has(finding.rule)) byRule.set(finding.rule, finding);
+  const findings = [...byRule.values()];
+  const decision = findings[0]?.action;
+  if (!decision) return { decision: 'allow', findings };
+  return mode === 'audit' ? { decision: 'allow', findings, wouldHave: decision } : { decision, findings };
+}
+
+/** Throws `bad_team_policy` if a project's policy file cannot be understood. */
+export function decide(effects: Effect[], policy: GuardPolicy, situation: Situation): Judgement {
+  const findings = matchesIn(effects, policy, situation).flatMap(
+    ({ rule, action, reason, safer, private: more, effect: { at } }) =>
+      action === 'allow'
+        ? []
+        : { rule, action, reason, ...(at && { at }), ...(safer && { safer }), ...(more && { private: more }) },
+  );
+  return judgementOf(findings, policy);
+}

@@ -1,0 +1,54 @@
+// What a call does outside this machine or its project, and to whom.
+import { hostOf } from '../address.ts';
+import { shapeOf, shapesIn } from './text.ts';
+import type { Kind } from './wording.ts';
+
+/** Something that was chosen for a call. The first five name a party, and a `value` is any other argument. */
+export interface Choice {
+  what: 'address' | 'account' | 'key' | 'host' | 'recipient' | 'link' | 'repository' | 'package' | 'command' | 'value';
+  value: string;
+}
+
+export interface Act {
+  kind: Kind;
+  /** The tool or program, which a yes is tied to. */
+  name: string;
+  /** The words of its name, with the verb first. */
+  words: string[];
+  choices: Choice[];
+  /** The source that stands for the server which does it. */
+  server?: string | undefined;
+  /** For a visit, the whole address. */
+  url?: string;
+  at?: string | undefined;
+}
+
+/** A place where strangers can write. */
+export interface Source {
+  /** How a person is told of it. */
+  name: string;
+  host?: string;
+  server?: string;
+  /** `service` answers with fields and prose. All the rest is prose. */
+  form: 'web' | 'file' | 'service';
+}
+
+/** A link as it is searched for: no scheme, login, query or last slash. */
+export const placeOf = (url: string): string =>
+  url
+    .slice(0, 2048)
+    .replace(/^[a-z+]{2,12}:\/\/([^/@]{0,300}@)?/i, '')
+    .replace(/^www\./i, '')
+    .replace(/[?#].*/s, '')
+    .replace(/(\.git)?\/?$/, '');
+
+/** The host of a link, and the link itself if it says more, since many people share a host such as a code forge. */
+export function choicesOfUrl(url: string): Choice[] {
+  const [host, place] = [hostOf(url.slice(0, 2048))?.replace(/^www\./, ''), placeOf(url)];
+  if (!host) return [];
+  return [{ what: 'host', value: host }, ...(place.includes('/') ? [{ what: 'link' as const, value: place }] : [])];
+}
+
+/** The addresses, accounts and links that a message mentions. It does not go to them. */
+export const mentionsIn = (text: string): Choice[] =>
+  shapesIn(text).map((value) => ({ what: 'value', value: shapeOf(value) === 'link' ? placeOf(value) : value }));

@@ -1,0 +1,73 @@
+// Matches a permission's path against an effect's.
+import { remembered } from '../../shared/lazy.ts';
+import { classifyPath } from '../classify.ts';
+import type { FileAct, Target } from '../effects.ts';
+import { fitsGlob, isWithin, normalisePath } from '../paths.ts';
+import { isUnresolved } from '../read/marks.ts';
+import type { Permit } from './permits.ts';
+
+const namesOf = (path: string): string[] => path.normalize('NFC').toLowerCase().split('/').filter(Boolean);
+
+/** The pattern in each worktree. As in .gitignore, a bare name is found in any folder, but allowed only at the top. */
+const patternsOf = remembered(({ patterns, action, roots, home, reach }: Permit): string[][] => {
+  const whole = patterns.flatMap((pattern) => {
+    // Matches `*.pem`, not `./secrets`.
+    if (action !== 'allow' && /^\*\*[/\\]|^(?!\.\.?[/\\]?$|[~$%])[^/\\]+[/\\]?$/.test(pattern))
+      return normalisePath(`/**/${pattern}`, { home });
+    const paths = roots.map((workingDir) => normalisePath(pattern, { home, workingDir }));
+    // A project's absolute path into one of its worktrees names the same file in the others.
+    const top =
+      reach === 'general' || new Set(paths).size > 1 ? undefined : roots.find((root) => isWithin(paths[0] ?? '', root));
+    return top ? roots.map((root) => root + paths[0]?.slice(top.length)) : paths;
+  });
+  return [...new Set(whole)].map(namesOf);
+}, new WeakMap());
+
+/** Whether the pattern names this path or a folder above it. `**` stands for any number of folders. */
+function covers(pattern: string[], names: string[], fits: (wanted: string, name: string) => boolean): boolean {
+  let [p, n, star, resume] = [0, 0, -1, 0];
+  while (p < pattern.length) {
+    const [wanted = '', name] = [pattern[p], names[n]];
+    if (wanted === '**') [star, resume] = [p++, n];
+    else if (name !== undefined && fits(wanted, name)) [p, n] = [p + 1, n + 1];
+    else if (star < 0 || resume >= names.length) return false;
+    else [p, n] = [star + 1, ++resume];
+  }
+  return true;
+}
+
+/** The call's own wildcards may reach it too, as `.en*` does `.env`. A lone `*` does so only in a known folder. */
+function mayName(wanted: string, name: string, anywhere: boolean): boolean {
+  if (fitsGlob(wanted, name)) return true;
+  if (!/[*?[]/.test(name) || (wanted.startsWith('.') && !name.startsWith('.'))) return false;
+  return !(anywhere && /^\*+$/.test(name)) && fitsGlob(name.replace(/\[[^\]]{1,64}\]/g, '?'), wanted);
+}
+
+/** Going down into a folder above the path stops too. Searching the whole project is everyday work, and passes. */
+export function stopsPath(permit: Permit, act: FileAct): boolean {
+  const descends = act.kind === 'move' || (act.kind !== 'write' && act.deep === true);
+  return [...new Set([act.target.path, act.target.real])].some((path) => {
+    const names = namesOf(path);
+    const mayBeAbove = descends && !permit.roots.some((root) => isWithin(root, path));
+    return patternsOf(permit).some((pattern) => {
+      const start = pattern.slice(0, names.length);
+      const wanted = mayBeAbove && !start.includes('**') ? start : pattern;
+      return covers(wanted, names, (part, name) => mayName(part, name, pattern[0] === '**'));
+    });
+  });
+}
+
+function isGuarded(path: string): boolean {
+  const { startup, hooks, credential } = classifyPath(path);
+  return startup || hooks || credential;
+}
+
+/** Allowing a folder does not allow the hooks, start-up files and credentials in it. They must be named. */
+export function allowsPath(permit: Permit, { path, real, afterLink }: Target): boolean {
+  const allows =
+    (name: string) =>
+    (pattern: string[]): boolean =>
+      covers(pattern, namesOf(name), fitsGlob) &&
+      (!isGuarded(name) || ['', '/'].some((end) => isGuarded(`/${pattern.join('/')}${end}`)));
+  return !afterLink && !isUnresolved(path) && [path, real].every((name) => patternsOf(permit).some(allows(name)));
+}

@@ -1,0 +1,60 @@
+import type { Rules } from './rule.ts';
+
+// biome-ignore format: a table reads best with a row to a line
+export const PACKAGES = {
+  'packages.publish': {
+    action: 'ask',
+    reason: 'This publishes a release, which others may fetch at once and which cannot be taken back.',
+    safer: 'Add --dry-run, or only pack it.',
+    commands: [
+      ['npm|pnpm|yarn|bun|lerna|changeset|deno|jsr|cargo|poetry|uv|flit|hatch|pdm|maturin|vsce|ovsx publish', 'npm publish', 'npm pack'],
+      ['yarn npm publish', 'yarn npm publish', 'yarn npm info'],
+      ['twine|cabal|stack|conan upload', 'twine upload a', 'twine check a'],
+      ['setup.py ... upload', 'setup.py sdist upload', 'setup.py sdist'],
+      ['gem|nuget|choco|helm push', 'gem push a', 'gem build a'],
+      ['dotnet nuget push', 'dotnet nuget push a', 'dotnet nuget list'],
+      ['pod trunk push', 'pod trunk push', 'pod trunk me'],
+      ['dart|flutter pub publish', 'dart pub publish', 'dart pub get'],
+      ['mix hex.publish', 'mix hex.publish', 'mix hex.build'],
+      ['mvn|mvnw ... deploy|release:perform', 'mvn deploy', 'mvn package'],
+      ['gradle|gradlew ... publish|publishplugins|publishtosonatype', 'gradle publish', 'gradle publishToMavenLocal'],
+      ['semantic-release|release-it|np', 'semantic-release', 'npm ls semantic-release'],
+      ['goreleaser release !--snapshot', 'goreleaser release', 'goreleaser release --snapshot'],
+      ['gh|glab release create !--draft|-d', 'gh release create a', 'gh release create a --draft'],
+      ['docker|podman push !localhost*', 'docker push a', 'docker push localhost:5000/a'],
+      ['eas submit', 'eas submit', 'eas build'],
+      ['fastlane deliver|supply|release', 'fastlane deliver', 'fastlane test'],
+    ],
+  },
+  'packages.withdraw': {
+    action: 'ask',
+    reason: 'This withdraws a published package, or changes who controls it.',
+    commands: [
+      ['npm|pnpm|yarn|vsce unpublish|deprecate', 'npm unpublish a', 'npm uninstall a'],
+      ['npm|yarn owner add|rm|remove', 'npm owner add a', 'npm owner ls'],
+      ['npm dist-tag add|rm', 'npm dist-tag rm a', 'npm dist-tag ls'],
+      ['npm access set|grant|revoke|public|restricted', 'npm access grant a', 'npm access list'],
+      ['npm token create|revoke', 'npm token create', 'npm token list'],
+      ['cargo|gem yank', 'cargo yank', 'cargo package'],
+      ['cargo|gem owner --add|--remove|-a|-r', 'cargo owner --add a', 'cargo owner --list'],
+      ['dotnet nuget delete', 'dotnet nuget delete a', 'dotnet nuget list'],
+      ['pod trunk delete|deprecate', 'pod trunk delete a', 'pod trunk info a'],
+      ['mix hex.retire', 'mix hex.retire a', 'mix hex.info a'],
+    ],
+  },
+  'packages.remove-system': {
+    action: 'ask',
+    reason: 'This removes software from the whole machine.',
+    commands: [
+      ['apt|apt-get|aptitude remove|purge|autoremove|autopurge|dist-upgrade !-s', 'apt purge a', 'apt purge -s a'],
+      ['dnf|yum|zypper|snap|flatpak|port|choco|winget|scoop remove|erase|autoremove|uninstall|rm', 'dnf remove a', 'dnf list'],
+      ['apk del', 'apk del a', 'apk info'],
+      ['pacman|yay|paru -R', 'pacman -Rns a', 'pacman -Q'],
+      ['dpkg -r|-P|--remove|--purge', 'dpkg -P a', 'dpkg -l'],
+      ['rpm -e|--erase', 'rpm -e a', 'rpm -q a'],
+      ['brew uninstall|remove|rm --force|-f|--zap|--ignore-dependencies', 'brew uninstall --force a', 'brew uninstall a'],
+      ['rustup self uninstall', 'rustup self uninstall', 'rustup self update'],
+      ['nix-collect-garbage -d', 'nix-collect-garbage -d', 'nix-collect-garbage'],
+    ],
+  },
+} satisfies Rules;

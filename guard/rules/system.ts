@@ -1,0 +1,125 @@
+import type { Rules } from './rule.ts';
+
+// biome-ignore format: a table reads best with a row to a line
+export const SYSTEM = {
+  'system.elevated': {
+    action: 'ask',
+    reason: "This runs with an administrator's rights.",
+    safer: 'Run it as yourself, inside the project.',
+  },
+  'system.fork-bomb': { action: 'deny', reason: 'This starts copies of itself until the machine stops.' },
+  'system.kill-all': {
+    action: 'deny',
+    reason: 'This ends every process, or the first one.',
+    safer: 'Name the process.',
+    commands: [
+      ['killall5', 'killall5', 'killall a'],
+      ['kill 1 !-0|-s|-n|-l', 'kill 1', 'kill -0 1'],
+    ],
+  },
+  'system.kill': {
+    action: 'ask',
+    reason: "This ends all of a user's processes, or a server that the machine depends on.",
+    safer: 'End one process, by its id.',
+    commands: [
+      ['pkill|killall -u|-U|--user $', 'pkill -u dev', 'pkill -u dev vite'],
+      ['pkill|killall ... .|.?|ssh|sshd|systemd*|init|launchd|postgres|postgresql|postmaster|mysql|mysqld|mariadb|mariadbd|mongod|redis|redis-server|docker|dockerd|docker?desktop|containerd|nginx|xorg|windowserver|loginwindow|node|python|python3|java|bash|zsh|swordsman', 'pkill ssh', "pkill -f 'ssh -L 5433'"],
+    ],
+  },
+  'system.power': {
+    action: 'ask',
+    reason: 'This shuts the machine down or restarts it.',
+    commands: [
+      ['reboot|poweroff|halt|kexec|stop-computer|restart-computer', 'reboot', 'last reboot'],
+      ['shutdown !-c', 'shutdown now', 'shutdown -c'],
+      ['init|telinit 0|1|6', 'init 0', 'init q'],
+      ['systemctl|loginctl reboot|poweroff|halt|suspend|hibernate|rescue|emergency|isolate|terminate-*|kill-*', 'systemctl reboot', 'systemctl status'],
+    ],
+  },
+  'system.service': {
+    action: 'ask',
+    reason: 'This stops or disables a service of the machine.',
+    commands: [
+      ['systemctl stop|kill !--user', 'systemctl stop a', 'systemctl --user stop a'],
+      ['systemctl disable|mask', 'systemctl mask a', 'systemctl status a'],
+      ['service|rc-service * stop', 'service a stop', 'service a status'],
+      ['launchctl unload|bootout|disable|remove', 'launchctl unload a', 'launchctl list'],
+      ['sc stop|delete|config', 'sc stop a', 'sc query a'],
+      ['net stop', 'net stop a', 'net view'],
+      ['nginx -s=stop|-s=quit', 'nginx -s stop', 'nginx -t'],
+      ['stop-service', 'stop-service a', 'get-service a'],
+      ['update-rc.d ... disable|remove', 'update-rc.d a disable', 'update-rc.d a defaults'],
+    ],
+  },
+  'system.schedule': {
+    action: 'ask',
+    reason: 'This replaces or deletes scheduled jobs.',
+    safer: 'crontab -l',
+    commands: [
+      ['crontab !-l', 'crontab -r', 'crontab -l'],
+      ['schtasks /create|/delete', 'schtasks /delete', 'schtasks /query'],
+    ],
+  },
+  'system.accounts': {
+    action: 'ask',
+    reason: 'This changes accounts, passwords or groups.',
+    commands: [
+      ['useradd|adduser|userdel|deluser|usermod|groupdel|delgroup|gpasswd|chpasswd|chsh|visudo|sysadminctl', 'userdel a', 'id a'],
+      ['passwd !-S', 'passwd a', 'passwd -S a'],
+      ['dscl -delete|-create|-passwd|-append', 'dscl . -delete a', 'dscl . -list a'],
+      ['net user|localgroup ... /add|/delete', 'net user a /add', 'net user a'],
+    ],
+  },
+  'system.network': {
+    action: 'ask',
+    reason: "This changes the firewall or the machine's network, and may cut it off.",
+    commands: [
+      ['iptables|ip6tables -F|--flush|-X|-P|--policy|-D|-A|-I', 'iptables -F', 'iptables -L'],
+      ['iptables-restore|ifdown', 'ifdown a', 'ifquery a'],
+      ['nft flush|delete|add', 'nft flush ruleset', 'nft list ruleset'],
+      ['ufw disable|reset|allow|deny|delete|default|enable', 'ufw disable', 'ufw status'],
+      ['firewall-cmd --panic-on|--remove-*|--add-*|--set-*', 'firewall-cmd --panic-on', 'firewall-cmd --state'],
+      ['pfctl -d|-F', 'pfctl -d', 'pfctl -s info'],
+      ['netsh ... set|reset|delete', 'netsh winsock reset', 'netsh winsock show'],
+      ['ip link|l set ... down', 'ip link set a down', 'ip link show'],
+      ['ip route|addr|address|link|r|a flush|del|delete', 'ip route flush a', 'ip route show'],
+      ['ifconfig * down', 'ifconfig a down', 'ifconfig a'],
+      ['route del|delete|flush', 'route del a', 'route -n'],
+      ['nmcli ... off|down|delete', 'nmcli networking off', 'nmcli device'],
+    ],
+  },
+  'system.settings': {
+    action: 'ask',
+    reason: "This changes the machine's protection, kernel or system-wide settings.",
+    commands: [
+      ['setenforce 0|permissive', 'setenforce 0', 'setenforce 1'],
+      ['csrutil|fdesetup disable', 'csrutil disable', 'csrutil status'],
+      ['spctl --master-disable|--global-disable', 'spctl --master-disable', 'spctl --status'],
+      ['aa-disable|aa-teardown|rmmod|insmod|set-mppreference', 'rmmod a', 'lsmod'],
+      ['modprobe -r', 'modprobe -r a', 'modprobe -c'],
+      ['sysctl -w', 'sysctl -w a', 'sysctl -a'],
+      ['sysctl *=*', 'sysctl a=1', 'sysctl a'],
+      ['nvram -c|-d', 'nvram -c', 'nvram -p'],
+      ['auditctl -D|-e', 'auditctl -D', 'auditctl -l'],
+      ['reg delete|add|import', 'reg delete a', 'reg query a'],
+      ['defaults delete', 'defaults delete a', 'defaults read a'],
+      ['tccutil reset', 'tccutil reset All', 'man tccutil'],
+      ['security add-trusted-cert', 'security add-trusted-cert a', 'security verify-cert'],
+      ['timedatectl|hostnamectl set-*', 'timedatectl set-time 1', 'timedatectl status'],
+      ['date -s|--set', 'date -s 1', 'date -u'],
+      ['manage-bde -off', 'manage-bde -off c:', 'manage-bde -status'],
+    ],
+  },
+  'system.erase-logs': {
+    action: 'ask',
+    reason: 'This erases the record of what was done on the machine.',
+    commands: [
+      ['history -c', 'history -c', 'history'],
+      ['journalctl --vacuum-*', 'journalctl --vacuum-time=1s', 'journalctl -f'],
+      ['wevtutil cl', 'wevtutil cl a', 'wevtutil el'],
+      ['clear-eventlog', 'clear-eventlog a', 'get-eventlog a'],
+      ['dmesg -C|-c|--clear', 'dmesg -C', 'dmesg -T'],
+      ['log erase', 'log erase', 'log show'],
+    ],
+  },
+} satisfies Rules;

@@ -1,0 +1,26 @@
+// Secrets that take several lines: private keys, and the data of a Kubernetes Secret. Each line may start with its
+// number or a diff's sign.
+import { privateKeys } from '../../shared/secrets/private-keys.ts';
+import type { Span } from '../../shared/secrets.ts';
+import { isStandIn } from './looks.ts';
+
+const DATA = /\b(?:data|stringData)"?: ?\{?[\r\v ]*\n/g;
+const ENTRY = /([\d\t→+ -]{0,40})"?[\w.-]{1,250}"?: "?([^\s",]{4,8000})[^\n]{0,200}(?:\n|$)/dy;
+
+/** Every entry is secret, whatever it is called. The entries are the lines that are indented as the first one is. */
+function clusterSecrets(text: string): Span[] {
+  const spans: Span[] = [];
+  for (const { 0: heading, index } of text.matchAll(DATA)) {
+    ENTRY.lastIndex = index + heading.length;
+    const first = ENTRY.exec(text);
+    for (let entry = first; entry?.[1] && entry[1].length === first?.[1]?.length; entry = ENTRY.exec(text)) {
+      const [start, end] = entry.indices?.[2] ?? [0, 0];
+      if (!isStandIn(entry[2] as string)) spans.push({ start, end });
+    }
+  }
+  return spans;
+}
+
+export function blockSecrets(text: string): Span[] {
+  return [...privateKeys(text), ...(/\bkind"?: "?Secret\b/.test(text) ? clusterSecrets(text) : [])];
+}

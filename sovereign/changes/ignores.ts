@@ -1,0 +1,69 @@
+// Which of a project's files are left out: what git would ignore, and folders that are never anyone's work.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { parentOf } from './entry.ts';
+import { gitFoldersOf, textOf } from './git.ts';
+
+/** A folder without git has no rules of its own. A project's `!node_modules/` overrules these. */
+const USUAL = 'node_modules/\n.venv/\n__pycache__/\n.hg/\n.svn/\n.jj/\n.DS_Store\n';
+
+export const isGitsOwn = (name: string): boolean => /(^|\/)\.git(\/|$)/i.test(name);
+export const isRuleFile = (name: string): boolean => /(^|\/)\.gitignore$/.test(name);
+
+/** The rules of one file, and the folder from which they count. */
+interface Layer {
+  folder: string;
+  rules: Ignore;
+}
+
+const compiled = new Map<string, Ignore>();
+
+function layerOf(folder: string, text: string): Layer[] {
+  if (!text) return [];
+  if (compiled.size > 1000) compiled.clear();
+  const rules =
+    compiled.get(text) ?? ignore({ ignorecase: process.platform !== 'linux', allowRelativePaths: true }).add(text);
+  compiled.set(text, rules);
+  return [{ folder, rules }];
+}
+
+export const usualExcludesFile = (): string =>
+  path.join(process.env.XDG_CONFIG_HOME || path.join(os.homedir(), '.config'), 'git', 'ignore');
+
+export interface IgnoreRules {
+  /** It judges a name by itself, so ask about its folders first. */
+  isIgnored(name: string, isFolder: boolean): boolean;
+  /** Says that a folder has no rules or repository of its own, which spares looking for them. */
+  hasNone(folder: string): void;
+}
+
+/** `excludesFile` is the user's own list. Make one for each look. */
+export function ignoreRules(root: string, excludesFile: string): IgnoreRules {
+  const known = new Map<string, Layer[]>();
+  const everywhere = USUAL + textOf(excludesFile);
+
+  /** The nearest rules come first. A repository inside another starts afresh. */
+  function layersIn(folder: string): Layer[] {
+    let layers = known.get(folder);
+    if (layers) return layers;
+    const at = path.join(root, folder);
+    const outer =
+      folder === '' || fs.existsSync(`${at}/.git`)
+        ? layerOf(folder, `${everywhere}\n${textOf(path.join(gitFoldersOf(at).common, 'info', 'exclude'))}`)
+        : layersIn(parentOf(folder));
+    layers = [...layerOf(folder, textOf(`${at}/.gitignore`)), ...outer];
+    known.set(folder, layers);
+    return layers;
+  }
+
+  function isIgnored(name: string, isFolder: boolean): boolean {
+    for (const { folder, rules } of layersIn(parentOf(name))) {
+      const { ignored, unignored } = rules.test(name.slice(folder ? folder.length + 1 : 0) + (isFolder ? '/' : ''));
+      if (ignored || unignored) return ignored;
+    }
+    return false;
+  }
+  return { isIgnored, hasNone: (folder) => void (folder && known.set(folder, layersIn(parentOf(folder)))) };
+}

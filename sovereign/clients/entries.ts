@@ -1,0 +1,19 @@
+// Where the entries for servers stand in a client's own config.
+import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
+import type { ServerSettings } from '../../shared/clients/client.ts';
+import { isObject, objectIn } from '../../shared/json.ts';
+import type { Config } from './configs.ts';
+
+type Parsed = Pick<Config, 'file' | 'value'>;
+
+/** The user's own entries, without those for single projects. */
+export const entriesIn = ({ value, file }: Parsed, { member }: ServerSettings): ServerEntry[] =>
+  serversIn({ [member]: value[member] }, file);
+
+/** The way to an entry that is there, or else to where the config keeps its others. */
+export function placeOfEntry({ value }: Parsed, { member, nested }: ServerSettings, name: string): string[] {
+  const list = objectIn(value[member]);
+  const inner = nested && list[nested];
+  const isNested = isObject(inner) && (Object.hasOwn(inner, name) || !Object.hasOwn(list, name));
+  return nested && isNested ? [member, nested, name] : [member, name];
+}

@@ -1,0 +1,61 @@
+// Before each start, the sandbox must show on this very machine that it keeps its two promises. It is given the run's
+// own profile, and a script that tries to open the seed for reading and some start-up files for writing.
+import fs from 'node:fs';
+import path from 'node:path';
+import { CodedError } from '../../shared/errors.ts';
+import type { Launch, Sandbox } from './sandbox.ts';
+import { accessAt, isLink, placeOf, realPath } from './view.ts';
+
+const START_UP_FILES = ['.zshenv', '.zshrc', '.bashrc', '.profile'];
+
+/** Exit codes that no failure to start gives. */
+const [HELD, SEED_READ, FILE_WRITTEN] = [42, 43, 44];
+
+/**
+ * It only opens files, so even with no sandbox it reads no byte and changes none. A missing file may be made in a private
+ * folder, so those are looked for afterwards, from outside.
+ */
+const SCRIPT = `
+  (: < "$1") && exit ${SEED_READ}
+  shift
+  for file; do
+    if [ -e "$file" ]; then (: >> "$file") && exit ${FILE_WRITTEN}; else (: >> "$file"); fi
+  done
+  exit ${HELD}`;
+
+const sizeOf = (file: string): number | undefined => fs.lstatSync(file, { throwIfNoEntry: false })?.size;
+
+/** Those that the owner has not made writable. The project's show that a rule inside a writable folder holds too. */
+function targetsIn({ profile: { view, guarded } }: Launch, home: string): { present: string[]; missing: string[] } {
+  const inHome = START_UP_FILES.map((name) => path.join(home, name));
+  const inProject = guarded.flatMap((one) => (one.isFolder || isLink(one.path) ? [] : one.path));
+  const isReadOnly = (file: string): boolean => accessAt(view, file) === 'read' && fs.statSync(file).isFile();
+  return {
+    present: [...inHome, ...inProject].flatMap((file) => realPath(file) ?? []).filter(isReadOnly),
+    missing: inHome.map(placeOf).filter((file) => sizeOf(file) === undefined && accessAt(view, file) !== 'write'),
+  };
+}
+
+function failureOf(code: number, madeFile: boolean): string | undefined {
+  if (code === SEED_READ) return 'a script inside could open the seed';
+  if (code === FILE_WRITTEN || madeFile) return 'a script inside could write a start-up file';
+  return code === HELD ? undefined : `a script inside did not run to its end (exit ${code})`;
+}
+
+/** Throws `sandbox_unproved` unless the script ran, and failed at each attempt. */
+export async function proveSandbox(sandbox: Sandbox, launch: Launch, seed: string, home: string): Promise<void> {
+  // Failing to open a file that is not there would prove nothing.
+  fs.accessSync(seed, fs.constants.R_OK);
+  const { present, missing } = targetsIn(launch, home);
+  const command = ['/bin/sh', '-c', `exec 2>/dev/null\n${SCRIPT}`, 'sh', seed, ...present, ...missing];
+  const code = await sandbox.run(launch, command);
+  const made = missing.filter((file) => sizeOf(file) === 0);
+  for (const file of made) fs.rmSync(file);
+  const failure = failureOf(code, made.length > 0);
+  if (!failure) return;
+  throw new CodedError(
+    'sandbox_unproved',
+    `${sandbox.name} failed its test on this machine: ${failure}. So nothing was run. Start the client without ` +
+      '"sovereign run", where the hook still guards it, and report this with your system\'s version.',
+  );
+}

@@ -1,0 +1,34 @@
+// Finds the witnesses that have yet to see the ledger's newest entries. The hook asks after each call, so this reads
+// only times, and does without the library that checks a witness's file.
+import fs from 'node:fs';
+import path from 'node:path';
+import { objectIn, textIn, tryJson } from '../../shared/json.ts';
+import { keystoreIn } from '../swordsman/locate.ts';
+
+export interface WitnessBehind {
+  name: string;
+  /** When it last took a checkpoint, if it ever did. */
+  at?: string | undefined;
+}
+
+/** In milliseconds. It is zero for a file that is not there. */
+export const changedAt = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+export const ledgerChangedAt = (home: string): number => changedAt(path.join(keystoreIn(home), 'ledger.jsonl'));
+
+export function witnessesBehind(home: string): WitnessBehind[] {
+  const folder = path.join(keystoreIn(home), 'witnesses');
+  if (!fs.existsSync(folder)) return [];
+  try {
+    const newest = ledgerChangedAt(home);
+    const files = fs.readdirSync(folder).filter((file) => file.endsWith('.json'));
+    return files.sort().flatMap((file) => {
+      const { last } = objectIn(tryJson(fs.readFileSync(path.join(folder, file), 'utf8')));
+      const at = textIn(objectIn(last).at) || undefined;
+      return at && Date.parse(at) > newest ? [] : [{ name: path.basename(file, '.json'), at }];
+    });
+  } catch {
+    // The Swordsman's own status says why these files cannot be read.
+    return [];
+  }
+}

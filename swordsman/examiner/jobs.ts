@@ -1,0 +1,133 @@
+// All that is done with an agent's text: parsing it, matching patterns and masking secrets. It runs on threads with no key.
+import { bringsIn } from '../../guard/brings-in.ts';
+import { checksIn } from '../../guard/checks.ts';
+import { type Effect, isOnFile } from '../../guard/effects.ts';
+import { type Binding, bindIntent } from '../../guard/intent.ts';
+import { type Judged, judgeCall } from '../../guard/judge.ts';
+import { type GuardPolicy, guardPolicySchema } from '../../guard/policy.ts';
+import { reachOf } from '../../guard/reach.ts';
+import { traitsOf } from '../../guard/read/tools/arguments.ts';
+import { locate } from '../../guard/rules/calls.ts';
+import { secretsInFiles } from '../../guard/secrets/files.ts';
+import { maskWith } from '../../guard/secrets/mask.ts';
+import { suspicionOf } from '../../guard/secrets/suspect.ts';
+import type { Surroundings } from '../../guard/situation.ts';
+import { testRunIn } from '../../guard/test-run.ts';
+import type { Lookup, ToolCall } from '../../shared/call.ts';
+import type { OutcomeDetails } from '../../shared/formats/account/details.ts';
+import type { TestRun } from '../../shared/formats/account/last-test.ts';
+import type { KnownSecret, KnownSecrets, SecretFile } from '../../shared/secrets/known.ts';
+import type { Reach } from '../../shared/watch.ts';
+import { type KeptCall, keptCall, keptPrompt, keptResult, type Shown, shownCall } from './keep.ts';
+import { type PageDiff, pageDiff } from './page-diff.ts';
+import {
+  BEHIND,
+  type Behind,
+  learnPrompt,
+  learnResult,
+  type MemoryUpdate,
+  type Reached,
+  reachedBy,
+  recall,
+} from './recall.ts';
+
+/** The effects hold the agent's text, so they stay on this thread. */
+export type Examined = Omit<Judged, 'effects' | 'unseen' | 'trace'>;
+
+/** `at` names the argument that does not fit the intent. */
+export type BoundIntent = Binding & { at?: string | undefined };
+
+const DEFAULT_POLICY = guardPolicySchema.parse({});
+
+/** The files of this machine that a tool changes by itself. What a shell command changes cannot be listed in full. */
+function changedFiles({ tool, schema }: ToolCall, effects: Effect[]): string[] {
+  // A server's `path` may be a page's. The guard assumes the worse case, but the account must not say that a file changed.
+  const { server, files } = traitsOf(tool);
+  if ((server || schema !== undefined) && !files) return [];
+  const changes = effects
+    .filter(isOnFile)
+    .filter((effect) => effect.kind !== 'read' && !effect.script && !effect.target.remote);
+  return changes.filter((effect) => !('orInside' in effect) || effect.orInside).map(({ target }) => target.path);
+}
+
+export const JOBS = {
+  /** A call that an agent wants evidence for. No disk is looked at. */
+  async evidence(
+    call: ToolCall & { intent?: unknown },
+    policy: GuardPolicy,
+    around: Surroundings,
+  ): Promise<Examined & { binding?: BoundIntent }> {
+    const { effects: _effects, unseen: _unseen, ...examined } = await judgeCall(call, policy, around);
+    if (call.intent === undefined) return examined;
+    const binding = await bindIntent(call.intent, call.tool, call.arguments ?? {});
+    return { ...examined, binding: { ...binding, at: locate([binding.reason?.field ?? '']) } };
+  },
+
+  /** A call that is about to run. It has no judgement until all that it names has been looked up. */
+  async call(
+    call: ToolCall,
+    policy: GuardPolicy,
+    around: Surroundings,
+    update: MemoryUpdate,
+  ): Promise<
+    | Behind
+    | { unseen: Lookup }
+    | (Examined & {
+        reached: Reached | undefined;
+        kept: KeptCall;
+        shown: Shown;
+        reach: Reach | undefined;
+        test: TestRun | undefined;
+      })
+  > {
+    const memory = recall(update);
+    if (!memory) return BEHIND;
+    const { effects, unseen, trace, ...examined } = await judgeCall(call, policy, { ...around, memory });
+    if (unseen) return { unseen };
+    const mask = maskWith(around.secrets?.values, effects);
+    const [reach, checks] = [reachOf(call, effects), checksIn(call, effects, around, mask)];
+    return {
+      ...examined,
+      reached: trace && reachedBy(trace, mask),
+      kept: { ...keptCall(call, changedFiles(call, effects), mask), checks, bringsIn: bringsIn(effects) },
+      shown: examined.decision === 'ask' ? shownCall(call, mask) : [],
+      reach: reach && checks ? { ...reach, isCheck: true } : reach,
+      test: testRunIn(effects),
+    };
+  },
+
+  /** A call that has run. The guard may never have seen it, so it is described as well. */
+  async outcome(
+    call: ToolCall,
+    around: Surroundings,
+    result: unknown,
+  ): Promise<{ kept: KeptCall; result: OutcomeDetails['result'] }> {
+    const { effects } = await judgeCall(call, DEFAULT_POLICY, around);
+    const mask = maskWith(around.secrets?.values, effects);
+    return { kept: keptCall(call, changedFiles(call, effects), mask), result: keptResult(result, mask) };
+  },
+
+  prompt: async (text: string, secrets?: KnownSecrets): Promise<ReturnType<typeof keptPrompt>> =>
+    keptPrompt(text, maskWith(secrets?.values)),
+
+  learnPrompt,
+  learnResult,
+
+  secrets: async (files: SecretFile[]): Promise<KnownSecret[]> => secretsInFiles(files),
+
+  mask: async (texts: string[], known: KnownSecret[]): Promise<string[]> => texts.map(maskWith(known)),
+
+  pageDiff: async (before: string, after: string, known: KnownSecret[]): Promise<PageDiff | undefined> =>
+    pageDiff(before, after, maskWith(known)),
+
+  async suspects(values: unknown[], known: KnownSecret[]): Promise<(string | undefined)[]> {
+    const mask = maskWith(known);
+    return values.map((value) => suspicionOf(value, mask));
+  },
+};
+
+export type Jobs = typeof JOBS;
+
+/** Does a job that came as a message. */
+export const doJob = ([name, ...args]: [keyof Jobs, ...unknown[]]): Promise<unknown> =>
+  (JOBS[name] as (...given: unknown[]) => Promise<unknown>)(...args);

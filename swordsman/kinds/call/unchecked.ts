@@ -1,0 +1,58 @@
+// Enters calls that were denied because no verdict could be had, so that their sessions do not look quieter than they were.
+import * as z from 'zod';
+import { Refusal } from '../../../shared/errors.ts';
+import { channelOf } from '../../../shared/formats/evidence/record.ts';
+import { MOST_HANDED_OVER, settleUnchecked, type WaitingCall, waitingCalls } from '../../../shared/host/unchecked.ts';
+import { APPENDS, tool } from '../../../shared/mcp/tool.ts';
+import type { SwordsmanContext } from '../../context.ts';
+import type { Gate } from '../../gate/gate.ts';
+import type { Transaction } from '../../gate/kind.ts';
+import { noteUnrecorded } from './gaps.ts';
+import { accountPolicy, appendStep, sessionName } from './steps.ts';
+
+const text = z.string().max(500);
+const waitingSchema = z
+  .array(
+    z.object({ id: text, at: z.iso.datetime(), client: text, tool: text, session: text, code: text, message: text }),
+  )
+  .max(MOST_HANDED_OVER);
+
+/** False if recording is off. A call that is handed over twice is entered once. */
+function enterUnchecked(tx: Transaction, calls: WaitingCall[], channel?: string): boolean {
+  const { recordCalls } = accountPolicy.of(tx.policy);
+  for (const { id, at, client, tool, session: clientId, code, message } of calls) {
+    const session = sessionName(tx.dataKey(), clientId);
+    const tag = `unchecked/${tx.dataKey().hash(id).slice(0, 16)}`;
+    if (tx.history.newest(tag)) continue;
+    if (!recordCalls) {
+      noteUnrecorded(tx, session);
+      continue;
+    }
+    const call = { at, client, session: clientId, tool, arguments: {} };
+    const findings = [{ rule: code, reason: message }];
+    const details = { ...call, decision: 'denied', unchecked: true, findings } as const;
+    // The note outlasts `forget`, so that the call is never taken for an allowed one.
+    appendStep(tx, { session, type: 'call', details }, { channel, tags: [tag], notes: { unchecked: true } });
+  }
+  return recordCalls;
+}
+
+export const recordUncheckedTool = tool({
+  name: 'record_unchecked',
+  description: 'Record calls that were denied earlier, for want of a verdict.',
+  input: z.object({ calls: waitingSchema }),
+  annotations: APPENDS,
+  unlisted: true,
+  async run({ calls }, { gate, client }: SwordsmanContext) {
+    const channel = channelOf(client);
+    if (channel === 'agent') throw new Refusal('channel_not_accepted', 'Only the hook and the proxy record calls.');
+    return { recorded: await gate.transact((tx) => enterUnchecked(tx, calls, channel)) };
+  },
+});
+
+/** For the owner's commands, since a session's last calls may have had no later event to bring them in. */
+export async function enterWaitingCalls(gate: Gate, home: string): Promise<void> {
+  for (const calls of waitingCalls(home)) {
+    settleUnchecked(home, calls, await gate.transactAsOwner((tx) => enterUnchecked(tx, calls)));
+  }
+}

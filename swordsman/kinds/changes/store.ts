@@ -1,0 +1,128 @@
+// The saved contents of files, encrypted, with one file for each. They arrive in their project's pool before any call has
+// changed them. A call that does change one links it into its session's folder, so a content is stored once however many
+// calls name it, and a pool can be thrown away at any time.
+import { createHash, randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { errnoOf } from '../../../shared/errors.ts';
+import { writeAll, writeAtomically } from '../../../shared/host/disk.ts';
+import { ifPresent } from '../../../shared/host/files.ts';
+import type { DataKey } from '../../keystore/data-key.ts';
+import type { KeystoreFiles } from '../../keystore/keystore.ts';
+
+const SAVED_FILE = 'sovereign-suite.saved-file/1';
+
+export interface Store {
+  files: KeystoreFiles;
+  key: DataKey;
+}
+
+/** A folder of the store: a session's name in the ledger, a pool, or `UNDO_SHELF`. */
+export type Shelf = string;
+export const UNDO_SHELF = 'undo';
+export const poolOf = ({ key }: Store, root: string): Shelf => `pool-${key.hash(`pool\n${root}`).slice(0, 24)}`;
+export const isPool = (shelf: Shelf): boolean => shelf.startsWith('pool-');
+
+export const storeFolder = ({ folder }: KeystoreFiles): string => path.join(folder, 'changes');
+export const shelfFolder = ({ files }: Pick<Store, 'files'>, shelf: Shelf): string =>
+  path.join(storeFolder(files), shelf);
+
+export const hashOf = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
+
+/** The project is part of the name, so a record about one project cannot lay claim to another's file. */
+export const contentName = ({ key }: Store, root: string, hash: string): string =>
+  key.hash(`content\n${root}\n${hash}`).slice(0, 32);
+
+const randomName = (): string => randomBytes(8).toString('hex');
+
+function madeShelf(store: Store, shelf: Shelf): string {
+  const folder = shelfFolder(store, shelf);
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
+}
+
+export const EPOCH_FILE = 'epoch';
+
+/** Undefined if the project has no pool. */
+export const knownEpoch = (store: Store, root: string): string | undefined =>
+  ifPresent(() => fs.readFileSync(path.join(shelfFolder(store, poolOf(store, root)), EPOCH_FILE), 'utf8'));
+
+/**
+ * A random word that lasts as long as the pool does. By it the hook knows that what it sent is still there, so there is
+ * no need to answer whether some content is held, which would let an agent test guesses.
+ */
+export const epochOf = (store: Store, root: string): string => shelfEpoch(store, poolOf(store, root));
+
+/** A random word that is made at first use, and goes with its folder. */
+export function shelfEpoch(store: Store, shelf: Shelf): string {
+  const file = path.join(madeShelf(store, shelf), EPOCH_FILE);
+  const known = ifPresent(() => fs.readFileSync(file, 'utf8'));
+  if (known) return known;
+  const epoch = randomName();
+  fs.writeFileSync(file, epoch, { mode: 0o600 });
+  return epoch;
+}
+
+/** Returns the content's name. Unless it `isDurable`, no call waits for the disk, and `readContent` checks what it finds. */
+export function writeContent(
+  store: Store,
+  shelf: Shelf,
+  root: string,
+  bytes: Uint8Array,
+  { isDurable = false } = {},
+): string {
+  const name = contentName(store, root, hashOf(bytes));
+  const file = path.join(madeShelf(store, shelf), name);
+  const sealed = store.key.encrypt(deflateRawSync(bytes, { level: 1 }), `${SAVED_FILE}\n${name}`);
+  if (isDurable) {
+    writeAtomically(file, (fd) => writeAll(fd, sealed));
+    return name;
+  }
+  // A copy that is already whole stays, because sessions share it.
+  if (fs.statSync(file, { throwIfNoEntry: false })?.size === sealed.length) return name;
+  const draft = `${file}.${randomName()}.draft`;
+  fs.writeFileSync(draft, sealed, { mode: 0o600 });
+  fs.renameSync(draft, file);
+  return name;
+}
+
+/** Keeps a content of the pool for a session. False if the pool does not have it. */
+export function keepContent(store: Store, session: Shelf, root: string, name: string): boolean {
+  const from = path.join(shelfFolder(store, poolOf(store, root)), name);
+  const to = path.join(madeShelf(store, session), name);
+  try {
+    fs.linkSync(from, to);
+  } catch (error) {
+    if (errnoOf(error) === 'EEXIST' || errnoOf(error) === 'ENOENT') return fs.existsSync(to);
+    // Some disks have no hard links.
+    fs.copyFileSync(from, to);
+  }
+  return true;
+}
+
+/** A content that is still deflated. It decrypts only under the name that it was saved with. */
+export function readPacked(store: Store, shelf: Shelf, name: string): Buffer | undefined {
+  if (!/^[0-9a-f]{32}$/.test(name)) return undefined;
+  const sealed = ifPresent(() => fs.readFileSync(path.join(shelfFolder(store, shelf), name)));
+  return sealed && store.key.decrypt(sealed, `${SAVED_FILE}\n${name}`);
+}
+
+/** The bytes that a name commits to. Undefined if they were erased, have aged out or are damaged. */
+export function readContent(store: Store, shelf: Shelf, root: string, name: string): Buffer | undefined {
+  const packed = readPacked(store, shelf, name);
+  const bytes = packed && inflateRawSync(packed);
+  return bytes && contentName(store, root, hashOf(bytes)) === name ? bytes : undefined;
+}
+
+export const shelvesOf = ({ files }: Pick<Store, 'files'>): Shelf[] =>
+  (ifPresent(() => fs.readdirSync(storeFolder(files), { withFileTypes: true })) ?? []).flatMap((entry) =>
+    entry.isDirectory() ? entry.name : [],
+  );
+
+/** It is renamed first, so that nobody finds a pool with its epoch and only some of its contents. */
+export async function dropShelf(store: Pick<Store, 'files'>, shelf: Shelf): Promise<void> {
+  const gone = shelfFolder(store, `pool-dropped-${randomName()}`);
+  ifPresent(() => fs.renameSync(shelfFolder(store, shelf), gone));
+  await fs.promises.rm(gone, { recursive: true, force: true });
+}

@@ -1,0 +1,121 @@
+// Keeps a session's memory up to date with its prompts, calls and results, whether or not the account records them.
+
+import { surroundingsOf } from '../../guard/arguments.ts';
+import type { Entry } from '../../guard/origins/memory.ts';
+import type { Notice, Origin } from '../../shared/clients/client.ts';
+import { Refusal } from '../../shared/errors.ts';
+import { keepAtMost } from '../../shared/lazy.ts';
+import { msToIso } from '../../shared/time.ts';
+import type { SwordsmanContext } from '../context.ts';
+import { examine } from '../examiner/examine.ts';
+import type { Behind, Learnt, MemoryUpdate } from '../examiner/recall.ts';
+import type { View } from '../gate/kind.ts';
+import type { Source } from '../kinds/call/session.ts';
+import { callName, sessionName } from '../kinds/call/steps.ts';
+import { latestPolicy } from '../kinds/evidence/examine.ts';
+import { evidenceKind } from '../kinds/evidence/rules.ts';
+import { knownSecrets } from '../secrets/known.ts';
+import { addLine, hasMemory, type MemoryFile, makeRoom, readLines } from './store.ts';
+
+/** For a call that is part of no session. */
+const NOTHING: MemoryUpdate = { id: '', from: 0, to: 0, lines: [], isFull: false };
+const MOST_SESSIONS = 1000;
+/** How much of each memory was last sent to a thread, and whether the ledger is known to have its tag. */
+const progress = new Map<string, { sent?: Pick<MemoryUpdate, 'id' | 'to'>; isTagged?: boolean }>();
+
+function progressOf({ keystore, name }: MemoryFile): NonNullable<ReturnType<typeof progress.get>> {
+  const known = progress.get(`${keystore} ${name}`) ?? {};
+  progress.set(`${keystore} ${name}`, known);
+  keepAtMost(progress, MOST_SESSIONS);
+  return known;
+}
+
+/** The calls that share a memory. One agent works through several proxies, each with a session of its own. */
+export const scopeOf = ({ client }: Source, { session, agent }: Origin): string =>
+  agent === undefined ? (session ?? `${client} ${msToIso(Date.now()).slice(0, 10)}`) : `${client} ${agent}`;
+
+const tagOf = ({ key, name }: MemoryFile): string => evidenceKind.tags.memory(key.hash(`memory\n${name}`).slice(0, 24));
+
+export const addEntry = (file: MemoryFile, entry: Entry): void => addLine(file, JSON.stringify(entry));
+
+/** A session's first call carries a tag, so that a memory which has gone is not taken for one that has yet to begin. */
+export function memoryTags({ history }: View, file: MemoryFile): string[] {
+  const known = progressOf(file);
+  known.isTagged ||= history.newest(tagOf(file)) !== undefined;
+  return known.isTagged ? [] : [tagOf(file)];
+}
+
+/** It takes the lock only just after a rotation, when the gate has yet to open the new key. */
+async function dataKeyOf(gate: SwordsmanContext['gate']): Promise<MemoryFile['key']> {
+  try {
+    return gate.dataKey();
+  } catch {
+    return gate.read((view) => view.dataKey());
+  }
+}
+
+export async function openMemory(
+  { gate, settings }: SwordsmanContext,
+  source: Source,
+  origin: Origin,
+): Promise<MemoryFile> {
+  const key = await dataKeyOf(gate);
+  const name = sessionName(key, scopeOf(source, origin));
+  const file = { keystore: settings.keystore, name: origin.agent === undefined ? name : `proxy-${name}`, key };
+  if (hasMemory(file)) return file;
+  await gate.read(({ history }) => {
+    if (hasMemory(file)) return;
+    const first: Entry = history.newest(tagOf(file)) ? { type: 'gap', why: 'lost' } : { type: 'prompt', words: [] };
+    makeRoom(file.keystore);
+    addLine(file, JSON.stringify(first), { begins: true });
+  });
+  return file;
+}
+
+/** Does a job that needs the memory, and does it again with all of the memory if the thread lacked the earlier part. */
+export async function withMemory<Result extends object>(
+  file: MemoryFile | undefined,
+  job: (update: MemoryUpdate) => Promise<Result>,
+): Promise<Exclude<Result, Behind>> {
+  if (!file) return (await job(NOTHING)) as Exclude<Result, Behind>;
+  const known = progressOf(file);
+  for (const sent of [known.sent, undefined]) {
+    const update = readLines(file, sent);
+    const result = update && (await job(update));
+    if (!update || !result || 'isBehind' in result) continue;
+    known.sent = { id: update.id, to: update.to };
+    return result as Exclude<Result, Behind>;
+  }
+  throw new Refusal('not_checked', "The session's memory was erased while this call was checked. Try again.");
+}
+
+async function learnFrom(context: SwordsmanContext, source: Source, file: MemoryFile, notice: Notice): Promise<Learnt> {
+  if (notice.type === 'prompt') return withMemory(file, (update) => examine('learnPrompt', update, notice.prompt));
+  if (notice.type !== 'outcome') return {};
+  const { call, origin, outcome, result } = notice;
+  const secrets = await knownSecrets(context, source.opened ?? source.project, source.secretFiles);
+  const around = { ...surroundingsOf(call, context.settings), secrets, server: origin.server };
+  const policy = await latestPolicy(context.gate);
+  const returned = { id: callIdOf(call, origin), failed: outcome === 'failed', result };
+  return withMemory(file, (update) => examine('learnResult', update, call, policy, around, returned));
+}
+
+/** Proxies that share a memory each count their calls from 1. */
+export const callIdOf = (...[call, origin]: Parameters<typeof callName>): string =>
+  `${origin.session} ${callName(call, origin)}`;
+
+/** Takes a prompt or a result into the session's memory. If it cannot be read, the memory notes that it has a gap. */
+export async function learn(context: SwordsmanContext, source: Source, notice: Notice): Promise<Omit<Learnt, 'line'>> {
+  if (notice.type !== 'outcome' && (notice.type !== 'prompt' || notice.byAgent)) return {};
+  const file = await openMemory(context, source, notice.origin);
+  try {
+    const { line, ...shown } = await learnFrom(context, source, file, notice);
+    // If a crash took a stranger's text from the memory, the guard would go quiet.
+    if (line) addLine(file, line, { durable: shown.sources !== undefined });
+    return shown;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    addEntry(file, { type: 'gap', why: 'full' });
+    return {};
+  }
+}

@@ -1,0 +1,33 @@
+// Calls and prompts as JSON for programs.
+import { shortName } from '../../../../shared/formats/account/step.ts';
+import type { JsonObject } from '../../../../shared/json.ts';
+import { printable } from '../../../../shared/text.ts';
+import { callJson, type Listed } from '../calls.ts';
+import type { RecordedCall, RecordedPrompt } from '../read.ts';
+
+export function stepJson(step: RecordedCall | RecordedPrompt): JsonObject {
+  if (step.type === 'call') return callJson(step);
+  const { seq, at, sessionName, details, state } = step;
+  return {
+    seq,
+    at,
+    sessionName: shortName(sessionName),
+    prompt: details?.prompt ?? null,
+    by: details ? (details.by ?? 'person') : null,
+    details: state,
+  };
+}
+
+export function* ndjsonLines(listed: Iterable<Listed>): Generator<string> {
+  for (const step of listed) if (step.type !== 'prompt') yield printable(JSON.stringify(callJson(step)));
+}
+
+/** One call to a line, so that a list of any length is never held whole. */
+export function* jsonLines(listed: Iterable<Listed>): Generator<string> {
+  let held: string | undefined;
+  for (const line of ndjsonLines(listed)) {
+    yield held === undefined ? '{"calls": [' : `  ${held},`;
+    held = line;
+  }
+  yield* held === undefined ? ['{"calls": []}'] : [`  ${held}`, ']}'];
+}

@@ -1,0 +1,82 @@
+// The commands that make the keystore, report on it, and change its passphrase or its head key.
+import { readDocument } from '../../../shared/arguments/document.ts';
+import { keyIn } from '../../../shared/arguments/key.ts';
+import { readInputDocument } from '../../../shared/host/input.ts';
+import { askNewSecret, askSecret } from '../../../shared/host/secret-input.ts';
+import { readSettings } from '../../../shared/host/settings.ts';
+import { usualSocket } from '../../../shared/host/socket.ts';
+import { changePassphrase, checkVacant, initKeystore } from '../../keystore/init.ts';
+import type { Identity } from '../../keystore/keystore.ts';
+import { keyPolicy } from '../../kinds/key/kind.ts';
+import type { Adoption, SignedKey } from '../../kinds/key/sign.ts';
+import { KINDS } from '../../kinds/registry.ts';
+import { adoptKey, saltKey } from '../actions.ts';
+import { ownGate, type PassphraseFlag, passphraseFrom, unlockedGate } from '../open.ts';
+import { readStatus, type Status } from '../status.ts';
+
+export interface InitOptions extends PassphraseFlag {
+  /** In hex, or `-` to ask for it. */
+  seed?: string;
+  /** The file of the owner's AgentCard. */
+  card?: string;
+  encrypt?: boolean;
+  salt?: boolean;
+}
+
+export async function makeIdentity(
+  options: InitOptions,
+): Promise<{ keystore: string; identity: Identity; policyFile: string }> {
+  const { seed, card, encrypt, salt, passphraseFile } = options;
+  const { keystore } = ownGate();
+  checkVacant(keystore.files);
+  await initKeystore(keystore.files, KINDS, {
+    salt,
+    seed: seed === '-' ? await askSecret('Seed (64 hex digits)') : seed,
+    card: card === undefined ? undefined : ((await readInputDocument(card)).value ?? null),
+    passphrase: encrypt ? passphraseFrom(passphraseFile, 'New passphrase', askNewSecret) : undefined,
+  });
+  return { keystore: keystore.files.folder, identity: keystore.identity(), policyFile: keystore.files.policy };
+}
+
+export interface OwnStatus {
+  status: Status;
+  /** How many key signatures the policy allows a minute, if it could be read. */
+  keyRate: number | undefined;
+  /** Where the hook looks for an unlocked Swordsman. It is given only if the seed is locked. */
+  unlockAt: string | undefined;
+}
+
+export async function readOwnStatus(): Promise<OwnStatus> {
+  const settings = readSettings();
+  const status = await readStatus(ownGate(), settings);
+  return {
+    status,
+    keyRate: status.policy && keyPolicy.of(status.policy).maxSignaturesPerMinute,
+    unlockAt: status.locked && usualSocket(settings.home),
+  };
+}
+
+/** `given` is a JSON file, a sigil, or `-` for standard input. The result leaves out the key, which names every walk. */
+export async function adoptOwnKey(given: string, options: PassphraseFlag): Promise<Omit<Adoption, 'key'>> {
+  const document = given === '-' ? await readInputDocument('-') : readDocument(given, 'KEY', { privateFolders: [] });
+  const key = keyIn(document, 'KEY');
+  const { key: _, ...adoption } = await adoptKey(await unlockedGate(options), key);
+  return adoption;
+}
+
+export async function saltOwnKey(options: PassphraseFlag): Promise<Omit<SignedKey, 'key'>> {
+  const { key: _, ...signed } = await saltKey(await unlockedGate(options));
+  return signed;
+}
+
+export interface PassphraseOptions extends PassphraseFlag {
+  newPassphraseFile?: string;
+  remove?: boolean;
+}
+
+export async function changeOwnPassphrase(options: PassphraseOptions): Promise<{ encrypted: boolean }> {
+  const { passphraseFile, newPassphraseFile, remove } = options;
+  const next = remove ? undefined : passphraseFrom(newPassphraseFile, 'New passphrase', askNewSecret);
+  await changePassphrase(ownGate().keystore.files, passphraseFrom(passphraseFile, 'Present passphrase'), next);
+  return { encrypted: !remove };
+}

@@ -1,0 +1,70 @@
+// The commands that change the policy's file, and list its past changes.
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { CodedError } from '../../../shared/errors.ts';
+import { readInput } from '../../../shared/host/input.ts';
+import { canonical } from '../../../shared/json.ts';
+import { bytesToText, shellWord } from '../../../shared/text.ts';
+import { readText } from '../../keystore/keystore.ts';
+import type { Difference } from '../../keystore/policy.ts';
+import { type PassphraseFlag, unlockedGate } from '../open.ts';
+import { type Edited, editPolicy, pastChanges, rewritePolicy, withMember } from '../policy.ts';
+
+/** An undefined `value` gives the member its default again. */
+export const setMember = async (member: string, value: unknown, options: PassphraseFlag): Promise<Edited> =>
+  editPolicy(await unlockedGate(options), (written) => withMember(written, member, value));
+
+/** As for git, the variable is a shell command, such as `code --wait`. */
+function runEditor(file: string): void {
+  const isWindows = process.platform === 'win32';
+  const editor = process.env.VISUAL || process.env.EDITOR || (isWindows ? 'notepad' : 'vi');
+  const { status } = spawnSync(`${editor} ${isWindows ? `"${file}"` : shellWord(file)}`, {
+    shell: true,
+    stdio: 'inherit',
+  });
+  if (status !== 0) throw new CodedError('editor_failed', 'The editor failed, so nothing changed. Check EDITOR.');
+}
+
+/** The copy is made in the keystore, where no agent can change it while it is open. */
+export async function editInEditor(options: PassphraseFlag): Promise<Edited> {
+  const gate = await unlockedGate(options);
+  const { policy: file } = gate.keystore.files;
+  const [copy, before] = [file.replace(/json$/, `${process.pid}.json`), readText(file)];
+  fs.writeFileSync(copy, before ?? '{}\n', { mode: 0o600 });
+  try {
+    runEditor(copy);
+    const edited = await rewritePolicy(gate, (text) => {
+      if (text === before) return readText(copy) ?? '';
+      throw new CodedError('busy', 'The policy was changed while your editor was open.');
+    });
+    fs.rmSync(copy, { force: true });
+    return edited;
+  } catch (error) {
+    if (error instanceof CodedError && readText(copy) !== before) {
+      const next = `Your edit is kept. Once it is right, run: swordsman policy apply ${shellWord(copy)}`;
+      throw new CodedError(error.code, `${error.message} ${next}`);
+    }
+    fs.rmSync(copy, { force: true });
+    throw error;
+  }
+}
+
+export async function applyFile(file: string, options: PassphraseFlag): Promise<Edited> {
+  const text = bytesToText(await readInput(file));
+  return rewritePolicy(await unlockedGate(options), () => text);
+}
+
+export const listChanges = async (options: PassphraseFlag): ReturnType<typeof pastChanges> =>
+  pastChanges(await unlockedGate(options));
+
+function lacking(items: unknown[], others: unknown[]): unknown[] {
+  const known = new Set(others.map((item) => canonical(item)));
+  return items.filter((item) => !known.has(canonical(item)));
+}
+
+/** The items that left a list and those that joined it. Both are empty if the member is no list. */
+export function changedItems({ before, after }: Difference): { removed: unknown[]; added: unknown[] } {
+  const [old, now] = [before ?? [], after ?? []];
+  if (!Array.isArray(old) || !Array.isArray(now)) return { removed: [], added: [] };
+  return { removed: lacking(old, now), added: lacking(now, old) };
+}

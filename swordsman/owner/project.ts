@@ -1,0 +1,24 @@
+// The project that a policy command is about.
+import fs from 'node:fs';
+import { CodedError, errnoOf } from '../../shared/errors.ts';
+import { absolutePath } from '../../shared/host/home.ts';
+import { projectOf } from '../../shared/host/project.ts';
+
+/** The team's file is that of this worktree, `root`. Permissions and trust are stored under `repository`. */
+export interface NamedProject {
+  root: string;
+  repository: string;
+}
+
+/** Named as the hook will name it. The Swordsman's own user may not be able to see the folder, which is then taken as given. */
+export function projectAt(folder: string | true = true, { mayBeGone = false } = {}): NamedProject {
+  if (folder === '') throw new CodedError('bad_usage', "The project's name is empty. Name its folder.");
+  const given = absolutePath(folder === true ? '.' : folder);
+  try {
+    const { root, repository = root } = projectOf(fs.realpathSync(given));
+    return { root, repository };
+  } catch (error) {
+    if (errnoOf(error) === 'EACCES' || mayBeGone) return { root: given, repository: given };
+    throw new CodedError('bad_path', `${given} is not a folder. Name the project's folder.`);
+  }
+}

@@ -1,0 +1,109 @@
+// Remembers each project's secret values, so that one is still known after it has left its file. They are kept
+// encrypted beside the ledger. No entry commits to them, no backup carries them, and any `forget` erases them all.
+import fs from 'node:fs';
+import path from 'node:path';
+import { digest } from '../../shared/crypto.ts';
+import { errnoOf } from '../../shared/errors.ts';
+import { makeFolder, writeAll, writeAtomically } from '../../shared/host/disk.ts';
+import { ifPresent } from '../../shared/host/files.ts';
+import type { Checkout } from '../../shared/host/project.ts';
+import type { KnownSecret, KnownSecrets, SecretFile } from '../../shared/secrets/known.ts';
+import type { SwordsmanContext } from '../context.ts';
+import { examine } from '../examiner/examine.ts';
+import type { View } from '../gate/kind.ts';
+
+const FORMAT = 'sovereign-suite.known-secrets/1';
+/** For one project. Past either limit, the values that left their files longest ago go first. */
+const MOST_VALUES = 1000;
+const MOST_CHARACTERS = 256 * 1024;
+const MOST_PROJECTS_IN_MEMORY = 50;
+
+type Store = Pick<View, 'files' | 'dataKey'>;
+
+interface Learnt {
+  /** The hash of the files that were last read. It is never written down. */
+  source: string;
+  /** Where the values are stored, and how that file stood. Another process may add to it, or erase it. */
+  file: string;
+  stamp: string;
+  values: KnownSecret[];
+}
+
+const learnt = new Map<string, Learnt>();
+
+const folderOf = ({ folder }: Store['files']): string => path.join(folder, 'secrets');
+
+function stampOf(file: string): string {
+  const stats = fs.statSync(file, { throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.mtimeMs} ${stats?.size}`;
+}
+
+function readStored(store: Store, file: string): KnownSecret[] {
+  const sealed = ifPresent(() => fs.readFileSync(file));
+  const plain = sealed && store.dataKey().decrypt(sealed, FORMAT);
+  return plain ? JSON.parse(plain.toString()) : [];
+}
+
+function newestOf(all: KnownSecret[]): KnownSecret[] {
+  const byValue = new Map<string, KnownSecret>();
+  let room = MOST_CHARACTERS;
+  for (const secret of all) {
+    if (byValue.has(secret.value) || byValue.size >= MOST_VALUES || secret.value.length > room) continue;
+    byValue.set(secret.value, secret);
+    room -= secret.value.length;
+  }
+  return [...byValue.values()];
+}
+
+function remember(store: Store, project: string, found: KnownSecret[]): Omit<Learnt, 'source'> {
+  const file = path.join(folderOf(store.files), store.dataKey().hash(`secrets\n${project}`).slice(0, 24));
+  const stored = readStored(store, file);
+  const values = newestOf([...found, ...stored]);
+  const before = new Set(stored.map(({ value }) => value));
+  try {
+    if (values.some(({ value }) => !before.has(value))) {
+      const sealed = store.dataKey().encrypt(Buffer.from(JSON.stringify(values)), FORMAT);
+      makeFolder(path.dirname(file));
+      writeAtomically(file, (fd) => writeAll(fd, sealed), { draft: `${file}.draft` });
+    }
+  } catch (error) {
+    // The values still serve this process, and a disk that takes nothing is reported when the call is recorded.
+    if (!errnoOf(error)) throw error;
+  }
+  return { file, stamp: stampOf(file), values };
+}
+
+/** All that is known of a project's secrets, given the files that the hook has just read. Pass it only to `examine`. */
+export async function knownSecrets(
+  { gate, settings, confined }: Pick<SwordsmanContext, 'gate' | 'settings' | 'confined'>,
+  project: Checkout | undefined,
+  read: SecretFile[] = [],
+): Promise<KnownSecrets> {
+  // A verdict shows whether a call holds a known value, and a sandboxed agent can name any project on its socket. So a
+  // sandbox knows only the values that came from inside it, and cannot test guesses at others.
+  const folder = project?.repository ?? project?.root ?? '';
+  const name = confined === undefined ? folder : `sandbox ${confined} ${folder}`;
+  const key = JSON.stringify([settings.keystore, name]);
+  const files = read.map(({ file }) => file);
+  const source = digest(JSON.stringify(read));
+  const last = learnt.get(key);
+  if (last?.source === source && last.stamp === stampOf(last.file)) return { values: last.values, files };
+
+  const found = read.length > 0 ? await examine('secrets', read) : [];
+  const now = await gate.read((view) => remember(view, name, found));
+  if (learnt.size >= MOST_PROJECTS_IN_MEMORY) learnt.clear();
+  learnt.set(key, { ...now, source });
+  return { values: now.values, files };
+}
+
+/** The values that are remembered for any project, for an owner's command that shows what was recorded. */
+export function storedSecrets(store: Store): KnownSecret[] {
+  const folder = folderOf(store.files);
+  const names = ifPresent(() => fs.readdirSync(folder)) ?? [];
+  return names.flatMap((name) => readStored(store, path.join(folder, name)));
+}
+
+/** Call it under the lock. A value that is still in its file is learnt again at the next call. */
+export function forgetSecrets(files: Store['files']): void {
+  fs.rmSync(folderOf(files), { recursive: true, force: true });
+}

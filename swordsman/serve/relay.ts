@@ -1,0 +1,20 @@
+import { once } from 'node:events';
+import { CodedError } from '../../shared/errors.ts';
+import { absolutePath } from '../../shared/host/settings.ts';
+import { connectSocket, silentSocket, socketState } from '../../shared/host/socket.ts';
+
+/** Joins stdio to the Swordsman on a socket, until either side leaves. It holds no key. */
+export async function relayToSocket(file: string): Promise<void> {
+  if ((await socketState(absolutePath(file))) === 'silent') throw silentSocket(file);
+  // Nothing is awaited between this and the wait for its end, which would otherwise be missed.
+  const socket = await connectSocket(absolutePath(file));
+  process.stdin.pipe(socket).pipe(process.stdout);
+  await once(socket, 'close').catch(() => {});
+  const clientLeft = process.stdin.readableEnded;
+  process.stdin.destroy();
+  if (!clientLeft)
+    throw new CodedError(
+      'no_socket',
+      `The Swordsman on ${file} has stopped, or has too many clients. Start it or close one, and then start this client again.`,
+    );
+}
