@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { ownerCommandIn, passOn } from '../sovereign/swordsman/pass-on.ts';
 
 const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
   status: () => import('./sovereign/status.ts'),
@@ -32,8 +33,11 @@ const GROUPS = {
 };
 
 const given = process.argv.slice(2);
+// Root can act for any person who has a system install, as in `sudo sovereign --user alice calls`.
+if (given[0] === '--user' && given.length > 1) process.env.SOVEREIGN_USER = given.splice(0, 2)[1];
 const args = given.every((word) => word === '--json') ? ['status', ...given] : given;
 const [first, ...rest] = args;
+const ownerCommand = ownerCommandIn(args);
 
 if (first === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
   // The hook runs before each of an agent's calls, so it does without commander. Any exit but 2 lets the call through.
@@ -42,6 +46,8 @@ if (first === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
     process.exit(2);
   });
   await (await import('../sovereign/hook/run-hook.ts')).runHook(rest);
+} else if (ownerCommand) {
+  await passOn(...ownerCommand);
 } else {
   const { createProgram, groupCommands, runProgram } = await import('../shared/host/command.ts');
   const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the signing key.");

@@ -1,4 +1,5 @@
 import { createProgram, groupCommands, runProgram } from '../shared/host/command.ts';
+import { enterServiceAsRoot } from '../shared/host/sudo.ts';
 import { registerAccount } from './swordsman/account.ts';
 import { registerBackup } from './swordsman/backup.ts';
 import { registerChanges } from './swordsman/changes.ts';
@@ -12,12 +13,15 @@ import { registerLog } from './swordsman/log.ts';
 import { registerPolicy } from './swordsman/policy/index.ts';
 import { registerReport } from './swordsman/report.ts';
 import { registerServe } from './swordsman/serve.ts';
+import { registerService } from './swordsman/service.ts';
+import { nameAsTyped } from './swordsman/typed-as.ts';
 
 const program = createProgram(
   'swordsman',
   'Holds the key, and signs what it has re-derived. With no command, it serves MCP on stdio.',
 );
 registerServe(program);
+registerService(program);
 registerIdentity(program);
 registerKeys(program);
 registerPolicy(program);
@@ -40,4 +44,8 @@ groupCommands(program, {
 });
 program.addHelpText('after', '\nTo set up a client, or to see how things stand, run "sovereign".');
 
-await runProgram(program);
+const [typed, args] = nameAsTyped(program, process.argv.slice(2));
+// The service gives up root in its own way, and for good.
+typed.hook('preAction', (_, command) => void (command.name() === 'service' || enterServiceAsRoot()));
+
+await runProgram(typed, args);

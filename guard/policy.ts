@@ -1,4 +1,4 @@
-// The `guard` member of the owner's policy. docs/policy.md explains each setting.
+// The `guard` member of the owner's policy. docs/reference/policy.md explains each setting.
 
 import * as z from 'zod';
 import { DECISIONS } from '../shared/call.ts';

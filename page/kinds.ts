@@ -1,4 +1,4 @@
-// The kinds of document that people hand one another, by the names that they know. `mage verify --kind` takes the rest too.
+// The kinds of document that people hand one another, by the names that they know. `sovereign verify --kind` takes the rest too.
 import type { KnownFormat } from '../shared/formats/registry.ts';
 
 export const KIND_NAMES: Partial<Record<KnownFormat['kind'], string>> = {

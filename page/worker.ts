@@ -5,7 +5,7 @@ import { type Finding, inspect, type Job } from './inspect.ts';
 
 export type News = { shareDone: number } | { finding: Finding } | { error: string };
 
-const BROKEN = 'The check stopped before it reached a verdict. Try "mage verify", or a newer browser.';
+const BROKEN = 'The check stopped before it reached a verdict. Try "sovereign verify", or a newer browser.';
 
 export const messageOf = (error: unknown): string => (error instanceof CodedError ? error.message : BROKEN);
 

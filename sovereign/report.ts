@@ -159,7 +159,7 @@ export async function writeSessionReport(
   if (isFailure(body)) throw errorIn(body);
   const report = objectIn(body.report);
   const verdict = verifyAs(sessionFormat, { value: report }, {});
-  if (!verdict.ok) throw new CodedError('ledger_damaged', `${verdict.why} Run "swordsman verify".`);
+  if (!verdict.ok) throw new CodedError('ledger_damaged', `${verdict.why} Run "sovereign verify".`);
   const {
     signer,
     notices = [],
@@ -203,7 +203,7 @@ async function redrawPage(from: string, out: string | undefined): Promise<Redraw
   const { ok, kind, code = 'wrong_kind', why, signer, notices } = verifyDocument(document);
   // Writing an ambiguous report out again would settle what it means, and hide that it was ever in doubt.
   if (!kind.endsWith('-report')) {
-    const cause = kind === 'unknown' ? why : 'It is another kind of document, which "mage verify" checks.';
+    const cause = kind === 'unknown' ? why : 'It is another kind of document, which "sovereign verify" checks.';
     throw new CodedError(code, `${from} holds no report that can be drawn. ${cause}`);
   }
   if (Buffer.byteLength(embeddable(document.value)) > MAX_REPORT_BYTES) {

@@ -102,8 +102,8 @@ function nextSteps(key: KeyStatus | null, clients: ClientStatus[]): Step[] {
   const isAmiss =
     key?.error || clients.some(({ error, hookFault, unguarded }) => error || hookFault || unguarded) || lacksKey;
   add(isAmiss, 'sovereign doctor', 'find what is wrong, and how to mend it');
-  add(key?.locked, 'swordsman status', 'see how to unlock your key');
-  add(key?.waiting, 'swordsman approve', 'answer what your agent has asked');
+  add(key?.locked, 'sovereign key status', 'see how to unlock your key');
+  add(key?.waiting, 'sovereign approve', 'answer what your agent has asked');
   add(key?.witnessesBehind.length, 'sovereign witness push', 'show your witnesses the newest entries');
   add(!key && !isSetUp, 'sovereign demo', 'see it work, with a throwaway key');
   add(!isSetUp, 'sovereign setup --hook', key ? 'guard your agent' : 'make your key, and guard your agent');
@@ -111,8 +111,8 @@ function nextSteps(key: KeyStatus | null, clients: ClientStatus[]): Step[] {
     const command = `sovereign setup --client ${name} --hook`;
     add(servers && hook === false && !hookFault, command, `have ${title}'s calls judged first`);
   }
-  add(key && !key.error && !key.recovery, 'swordsman recovery --out FILE', 'be able to replace a stolen key');
-  add(key?.recording, 'swordsman sessions', 'see what your agents did');
+  add(key && !key.error && !key.recovery, 'sovereign key recovery --out FILE', 'be able to replace a stolen key');
+  add(key?.recording, 'sovereign sessions', 'see what your agents did');
   add(isSetUp && !isAmiss, 'sovereign doctor', 'check that it all runs');
   return steps;
 }

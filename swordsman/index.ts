@@ -64,7 +64,7 @@ export function createSwordsman(options: SwordsmanOptions = {}): Swordsman {
 
 export interface KeystoreOptions extends InitRequest, Pick<SwordsmanOptions, 'env'> {}
 
-/** Does what `swordsman init` does. An identity that is already there is never replaced: that is `identity_exists`. */
+/** Does what `sovereign key init` does. An identity that is already there is never replaced: that is `identity_exists`. */
 export async function createKeystore({
   env,
   ...request

@@ -1,4 +1,4 @@
-// A report's part in `mage verify`: what its signed data says, which its sender's page may not draw.
+// A report's part in `sovereign verify`: what its signed data says, which its sender's page may not draw.
 import { isPartialSession } from '../../mage/commands/verify.ts';
 import { DECIDED } from '../../shared/call.ts';
 import { entryDecision } from '../../shared/formats/account/decision.ts';

@@ -102,7 +102,7 @@ export function registerVerify(program: Command): void {
     )
     .argument('<FILE>', 'or - for standard input')
     .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
-    .option('--keys <FILE>', 'the signer\'s newest key history, from "swordsman keys --json"')
+    .option('--keys <FILE>', 'the signer\'s newest key history, from "sovereign key history --json"')
     .option('--trust <FILE>', "insist instead on one of the signers in a team's trust file")
     .option('--witnesses <FILE>', 'insist on the cosignatures that a C2SP witness policy names')
     .option('--kind <KIND>', 'insist on this kind of document, such as evidence-record')

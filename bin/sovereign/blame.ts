@@ -17,7 +17,7 @@ function sayBlame({ lines, texts, prompts }: Blame): void {
   });
   console.log(rows.join(''));
   const written = lines.filter(({ by }) => by === 'agent').length;
-  const next = written > 0 ? ' "swordsman show NUMBER" shows a call.' : '';
+  const next = written > 0 ? ' "sovereign show NUMBER" shows a call.' : '';
   say(`An agent is known to have written ${withCommas(written)} of ${counted(lines.length, 'line')}.${next}`);
   for (const prompt of new Set(Object.values(prompts))) {
     const calls = Object.keys(prompts).filter((call) => prompts[Number(call)] === prompt);

@@ -114,7 +114,7 @@ async function reverse(action: Action, flags: Flags & { yes?: boolean; dryRun?: 
 
 function callNumbers(text: string, earlier: number[] = []): number[] {
   if (/^#?\d{1,15}$/.test(text)) return [...earlier, Number(text.replace('#', ''))];
-  throw new InvalidArgumentError('Give a number from "swordsman calls".');
+  throw new InvalidArgumentError('Give a number from "sovereign calls".');
 }
 
 const withChoices = (command: Command): Command =>
@@ -125,7 +125,7 @@ const withChoices = (command: Command): Command =>
         '--session <ID>',
         `"last", a session's name or the client's id (default: the last to change this project)`,
       )
-      .option('--call <N>', 'only this call, by its number in "swordsman calls"; can be repeated', callNumbers),
+      .option('--call <N>', 'only this call, by its number in "sovereign calls"; can be repeated', callNumbers),
   ).option('--except <PATH>', 'leave out this file or folder; can be repeated', (path, earlier: string[] = []) => [
     ...earlier,
     path,

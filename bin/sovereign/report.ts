@@ -39,7 +39,7 @@ function sayDisclosures(discloses: Record<string, string>): void {
 
 function sayVerifier({ file }: WrittenVerifier, flags: Flags): void {
   sayOutcome(true, `Wrote the empty verifier to ${file}`);
-  if (!flags.blank) say('There is no keystore, so there is no ledger to put in it. "swordsman init" makes one.');
+  if (!flags.blank) say('There is no keystore, so there is no ledger to put in it. "sovereign key init" makes one.');
 }
 
 function sayWithheld(keptOff: Withheld[]): void {
@@ -57,7 +57,7 @@ function sayWithheld(keptOff: Withheld[]): void {
   sayCaution('Withheld, so that no secret is handed over:');
   list(secret);
   const numbers = [...new Set(secret.map(({ seq }) => seq))];
-  say(`  Read a call with "swordsman show ${numbers[0]}", and its diff with "sovereign diff --call ${numbers[0]}".`);
+  say(`  Read a call with "sovereign show ${numbers[0]}", and its diff with "sovereign diff --call ${numbers[0]}".`);
   say(`  If none of them holds a secret, add --include ${numbers.slice(0, 20).join(',')}`);
 }
 
@@ -79,7 +79,7 @@ function saySession(page: WrittenSession): void {
   });
   sayWithheld(page.keptOff);
   for (const notice of notices) sayCaution(notice);
-  if (!whole) say('  The page is partial, so "mage verify" exits 1 unless its reader adds --accept-partial.');
+  if (!whole) say('  The page is partial, so "sovereign verify" exits 1 unless its reader adds --accept-partial.');
   const numbers = someLines(unreadable.map((seq) => `#${seq}`)).join(', ');
   if (numbers) sayCaution(`The details of ${numbers} are altered or missing, so the page has them as withheld.`);
   sayDisclosures(discloses);
@@ -115,7 +115,7 @@ export function register(program: Command): void {
       ]),
     )
     .addOption(
-      new Option('--session <ID>', 'the calls of one session: last, or one that "swordsman sessions" shows').conflicts([
+      new Option('--session <ID>', 'the calls of one session: last, or one that "sovereign sessions" shows').conflicts([
         'limit',
         'walks',
         'blank',

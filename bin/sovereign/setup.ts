@@ -59,7 +59,8 @@ const inTerminal = (flags: SetupOptions): SetupDialogue => ({
   canAsk,
   planned: (client, plan) => sayPlan(client, plan, flags),
   confirmPlan: () => confirm('  Make this change?'),
-  madeKey: (did, keystore) => note(`Made your key, ${did}, in ${keystore}. Back it up with "swordsman export FILE".`),
+  madeKey: (did, keystore) =>
+    note(`Made your key, ${did}, in ${keystore}. Back it up with "sovereign key export FILE".`),
   foundEncryptedSeed: () =>
     note('Your seed is encrypted. Start "swordsman serve --socket PATH", and run setup again with --socket PATH.'),
   wrote: (file, backup) => sayOutcome(true, `Wrote ${file}${backup ? `. The old one is ${backup}` : ''}`),
@@ -82,7 +83,7 @@ const inTerminal = (flags: SetupOptions): SetupDialogue => ({
   },
   noRecovery(error) {
     if (error) note(error.message);
-    note('A recovery key lets you replace a stolen key. Make one with "swordsman recovery --out FILE".');
+    note('A recovery key lets you replace a stolen key. Make one with "sovereign key recovery --out FILE".');
   },
 });
 

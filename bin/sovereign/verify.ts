@@ -37,7 +37,7 @@ function verify(flags: Flags): Promise<void> {
   if (flags.commits !== undefined) return verifyRange(flags.commits, flags);
   throw new CodedError(
     'bad_usage',
-    'Say what to verify, as in --commits origin/main..HEAD. For a file, use "mage verify".',
+    'Say what to verify, as in --commits origin/main..HEAD. For a file, use "sovereign verify".',
   );
 }
 
@@ -47,7 +47,7 @@ export function register(program: Command): void {
     .description('check that each commit of a range has a good attestation')
     .option('--commits <RANGE>', 'a commit, or a range such as origin/main..HEAD')
     .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
-    .option('--keys <FILE>', 'the signer\'s newest key history, from "swordsman keys --json"')
+    .option('--keys <FILE>', 'the signer\'s newest key history, from "sovereign key history --json"')
     .option('--trust <FILE>', "insist instead on one of the signers in a team's trust file")
     .option(
       '--passed <COMMAND>',

@@ -36,7 +36,7 @@ function sayNothingFound(what: string): void {
 }
 
 function warnOfGaps(gaps: Set<string>): void {
-  for (const session of gaps) note(`The ledger lacks a step of session ${shortName(session)}. Run "swordsman verify".`);
+  for (const session of gaps) note(`The ledger lacks a step of session ${shortName(session)}. Run "sovereign verify".`);
 }
 
 async function sessions(flags: Flags & SessionFilter): Promise<void> {
@@ -127,7 +127,7 @@ export function registerAccount(program: Command): void {
     .addOption(new Option('--follow', 'go on printing calls as they are made').conflicts('json'))
     .action(calls);
   command('show', 'show one call in full')
-    .argument('<N>', 'its number, from "swordsman calls"', entryNumber)
+    .argument('<N>', 'its number, from "sovereign calls"', entryNumber)
     .action(show);
   withPeriod(command('forget', 'erase the details of a session or a period').option(...SESSION_FLAG))
     .addOption(new Option('--all', 'erase all details').conflicts(['session', 'since', 'until']))
@@ -135,7 +135,7 @@ export function registerAccount(program: Command): void {
     .action(erase);
   withWithholding(program.command('share'))
     .description('seal a session and print its report, as "sovereign report --session" puts it in a page')
-    .requiredOption('--session <ID>', 'last, or a session that "swordsman sessions" shows')
+    .requiredOption('--session <ID>', 'last, or a session that "sovereign sessions" shows')
     .option(...PASSPHRASE_FLAG)
     .option('--json', 'print JSON, as it always does')
     .action(share);

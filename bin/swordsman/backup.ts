@@ -11,9 +11,9 @@ type Flags = JsonFlag & PassphraseFlag;
 const OWN_PASSPHRASE = 'The seed inside is still encrypted, under its own passphrase.';
 
 const FRESHNESS: Record<Exclude<Restored['freshness'], 'checked'>, string> = {
-  behind: 'Restore a later backup into an empty home, or give that history up with "swordsman repair".',
+  behind: 'Restore a later backup into an empty home, or give that history up with "sovereign ledger repair".',
   'awaits-witnesses': 'It signs once "sovereign witness push" has compared it with your witnesses.',
-  unknown: 'Nothing shows whether this copy is the latest. "swordsman verify --checkpoint FILE" would.',
+  unknown: 'Nothing shows whether this copy is the latest. "sovereign verify --checkpoint FILE" would.',
 };
 
 async function exportTo(out: string, flags: Flags): Promise<void> {

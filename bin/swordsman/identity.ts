@@ -30,7 +30,7 @@ async function init(flags: JsonFlag & InitOptions): Promise<void> {
   report(flags, { ok: true, ...result }, (made) => {
     sayOutcome(true, 'The Swordsman has an identity.');
     sayFields({ did: made.identity.did, keystore: made.keystore, policy: policyFile });
-    say('Give the did to those who will verify you. Back up the key and its history with "swordsman export FILE".');
+    say('Give the did to those who will verify you. Back up the key and its history with "sovereign key export FILE".');
   });
 }
 
@@ -54,7 +54,7 @@ function sayStatus(own: OwnStatus): void {
     keystore,
     seed: identity.encrypted
       ? 'encrypted (clients reach it through "swordsman serve --socket PATH")'
-      : 'not encrypted ("swordsman passphrase" encrypts it)',
+      : 'not encrypted ("sovereign key passphrase" encrypts it)',
     socket: status.socket,
     ledger: ledgerLength === undefined ? null : entries(ledgerLength),
     'head key': head && `${head.kappa}, ${counted(head.walks ?? 0, 'walk')}, signed ${head.at}`,
@@ -66,7 +66,7 @@ function sayStatus(own: OwnStatus): void {
     bake: `${bake} (unless a client's entry names another)`,
     'set aside': setAside.join(', ') || null,
   });
-  if (headKeyHeld === false) say('The keystore has no copy of the head key. "swordsman adopt KEY" supplies it.');
+  if (headKeyHeld === false) say('The keystore has no copy of the head key. "sovereign city adopt KEY" supplies it.');
   if (warning) say(warning);
   if (!status.recovery) say(NO_RECOVERY);
   for (const { name, notice } of status.witnesses ?? []) if (notice) say(`The witness ${name} is behind. ${notice}`);

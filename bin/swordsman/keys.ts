@@ -28,7 +28,7 @@ async function recovery(flags: JsonFlag & RecoveryOptions): Promise<void> {
     sayFields({ did, 'recovery file': file });
     say(KEEP);
     say(
-      'Keep a backup too ("swordsman export FILE"), and give the file from "swordsman keys --out FILE" to those who verify you.',
+      'Keep a backup too ("sovereign key export FILE"), and give the file from "sovereign key history --out FILE" to those who verify you.',
     );
   });
 }
@@ -46,13 +46,13 @@ async function rotate(flags: JsonFlag & RotateOptions): Promise<void> {
       'for witnesses': verifierKey,
     });
     say(KEEP);
-    say(`Destroy ${flags.recovery}, which is used up, and make a new backup with "swordsman export FILE".`);
+    say(`Destroy ${flags.recovery}, which is used up, and make a new backup with "sovereign key export FILE".`);
     say(
-      'Give the file from "swordsman keys --out FILE" to all who verify you: one who lacks it still accepts the old key.',
+      'Give the file from "sovereign key history --out FILE" to all who verify you: one who lacks it still accepts the old key.',
     );
     say('Each witness, and each counterpart whose policy names you, needs the new key in place of the old.');
     if (stolen && encrypted)
-      say('If the thief may know the seed\'s passphrase, change it with "swordsman passphrase".');
+      say('If the thief may know the seed\'s passphrase, change it with "sovereign key passphrase".');
   });
 }
 

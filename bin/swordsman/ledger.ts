@@ -29,12 +29,12 @@ function sayVerdict(verdict: LedgerVerdict): void {
     'set aside': setAside.join(', ') || null,
   });
   if (code === 'ledger_damaged')
-    say('Put back a good copy of ledger.jsonl, or run "swordsman repair". It deletes nothing.');
+    say('Put back a good copy of ledger.jsonl, or run "sovereign ledger repair". It deletes nothing.');
   if (code === 'not_consistent')
     say(
       verdict.signingStopped
         ? 'Find the later copy of the keystore. Signing from this one would fork your history, so it is stopped.'
-        : 'Signing goes on. "swordsman log --kind repair" shows the repair. Take a new checkpoint.',
+        : 'Signing goes on. "sovereign ledger log --kind repair" shows the repair. Take a new checkpoint.',
     );
 }
 
@@ -60,7 +60,7 @@ async function writeProof(seq: number | undefined, out: string, flags: Flags): P
 
 async function prove(seq: number | undefined, flags: Flags & { since?: string; out?: string }): Promise<void> {
   if ((seq === undefined) === (flags.since === undefined)) {
-    throw new CodedError('bad_usage', 'Give an entry\'s number ("swordsman log" shows them), or --since FILE.');
+    throw new CodedError('bad_usage', 'Give an entry\'s number ("sovereign ledger log" shows them), or --since FILE.');
   }
   if (flags.out !== undefined && /\.tlog-proof$/i.test(flags.out)) return writeProof(seq, flags.out, flags);
   const proof = await proveOwnLedger(seq, flags);
@@ -81,7 +81,7 @@ async function repair(flags: Flags): Promise<void> {
       'as it was': oldLedger,
       'head key': ledgerHead ?? 'none',
     });
-    say('If you hold a signed key later than that head, run "swordsman adopt KEY". Then take a new checkpoint.');
+    say('If you hold a signed key later than that head, run "sovereign city adopt KEY". Then take a new checkpoint.');
   });
 }
 

@@ -25,7 +25,7 @@ function sayLog({ entries: rows, matched, unreadable, refusals }: LedgerLog): vo
   sayTable(rows.map((row) => [`#${row.seq}`, toSeconds(row.at), row.kind, row.by, verdictWord(row), row.summary]));
   if (matched === 0) say('No entries.');
   if (matched > rows.length) say(`These are the last ${rows.length} of ${entries(matched)}. --limit shows more.`);
-  if (unreadable > 0) say(`${counted(unreadable, 'line')} could not be read. Run "swordsman verify".`);
+  if (unreadable > 0) say(`${counted(unreadable, 'line')} could not be read. Run "sovereign verify".`);
   if (refusals.length === 0) return;
   say('');
   say('Recent refusals, which are not in the ledger:');
@@ -35,10 +35,10 @@ function sayLog({ entries: rows, matched, unreadable, refusals }: LedgerLog): vo
 }
 
 function sayExport({ records, files, unreadable, withheld }: EvidenceExport): void {
-  say(`Exported ${counted(records, 'evidence record')}. Check with "mage verify FILE --signer KEY":`);
+  say(`Exported ${counted(records, 'evidence record')}. Check with "sovereign verify FILE --signer KEY":`);
   for (const file of files) say(`  ${file}`);
   if (withheld > 0) say(`Left out ${counted(withheld, 'older record')}. ${UNSALTED}`);
-  if (unreadable > 0) say(`${counted(unreadable, 'line')} could not be read. Run "swordsman verify".`);
+  if (unreadable > 0) say(`${counted(unreadable, 'line')} could not be read. Run "sovereign verify".`);
 }
 
 function log(flags: JsonFlag & LogFilter & { export?: string }): void {

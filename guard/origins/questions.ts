@@ -1,4 +1,4 @@
-// Finds the choices in a call that a stranger made. docs/origins.md gives the rules in words.
+// Finds the choices in a call that a stranger made. docs/reference/origins.md gives the rules in words.
 import { shortened } from '../../shared/text.ts';
 import { carriesData } from '../read/data-in-address.ts';
 import { isUnresolved } from '../read/marks.ts';

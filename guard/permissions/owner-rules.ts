@@ -35,7 +35,8 @@ export const ownerRulesSchema = z
       context.addIssue({ code: 'custom', message, path });
     for (const [id, action] of Object.entries(override)) {
       const rule = builtIn.get(id);
-      if (!rule) complain(`No rule has the id ${quoted(id)}. The ids are in docs/command-rules.md.`, 'override', id);
+      if (!rule)
+        complain(`No rule has the id ${quoted(id)}. The ids are in docs/reference/command-rules.md.`, 'override', id);
       else if (rule.fixed && action !== 'deny' && action !== rule.action) {
         complain(`The rule ${id} cannot be relaxed. Remove this entry.`, 'override', id);
       }

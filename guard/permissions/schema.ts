@@ -1,4 +1,4 @@
-// A permission allows, asks about or denies one command, path, host, tool or rule. docs/policy.md explains them.
+// A permission allows, asks about or denies one command, path, host, tool or rule. docs/reference/policy.md explains them.
 
 import * as z from 'zod';
 import { DECISIONS } from '../../shared/call.ts';
@@ -67,7 +67,8 @@ function faultOf(permission: Permission): string | undefined {
   }
   if (rule === undefined || RELAXABLE_RULES.includes(rule)) return undefined;
   const known = commandRules.get(rule);
-  if (!known) return `${quoted(rule)} is no rule that can be set. See docs/guard-rules.md and docs/command-rules.md.`;
+  if (!known)
+    return `${quoted(rule)} is no rule that can be set. See docs/reference/guard-rules.md and docs/reference/command-rules.md.`;
   return known.fixed && action === 'allow' ? `The rule ${rule} cannot be relaxed.` : undefined;
 }
 

@@ -12,7 +12,7 @@ const ROWS = {
   'structure.too-large': ['deny', 'The arguments are over max_argument_bytes, and were not read.', 'Split the call, or write the data to a file first.'],
   'structure.too-deep': ['ask', 'The arguments nest deeper than max_nesting_depth.'],
   'structure.too-many-paths': ['ask', 'This names over 20,000 paths, so not all of them were looked up.', 'Split the call.'],
-  'team.unusable': ['deny', "A project that this call is made in, or touches, has a faulty policy file. A person must mend it.", 'Ask the user to run "swordsman policy check" there.'],
+  'team.unusable': ['deny', "A project that this call is made in, or touches, has a faulty policy file. A person must mend it.", 'Ask the user to run "sovereign policy check" there.'],
   'schema.mismatch': ['deny', "The arguments do not fit the tool's schema."],
   'schema.long-string': ['deny', 'A string is longer than max_string_length.'],
   'schema.unusable': ['ask', "The tool's schema is faulty, refers to another document, or costs too much to check."],

@@ -5,13 +5,13 @@ export const GUARD = {
     action: 'deny',
     fixed: true,
     reason: "This reaches the Swordsman's keystore or another private folder, directly or through a folder above it.",
-    safer: 'Name a narrower folder. For the state of the keystore, run swordsman status.',
+    safer: 'Name a narrower folder. For the state of the keystore, run sovereign key status.',
   },
   'keystore.owner-command': {
     action: 'deny',
     fixed: true,
     reason: 'Only the owner may run this command, in their own terminal.',
-    safer: 'swordsman status, log, verify, checkpoint and prove are open to an agent.',
+    safer: 'An agent may run sovereign verify, sovereign key status and sovereign ledger log.',
   },
   'client.hook-off': {
     action: 'ask',

@@ -1,4 +1,4 @@
-// `mage verify`: reads a document and the files that say whom to trust, and gives the verdict.
+// `sovereign verify`: reads a document and the files that say whom to trust, and gives the verdict.
 
 import { guideAt } from '../../bake/guide.ts';
 import { quoteToday, type Today } from '../../bake/today.ts';

@@ -19,7 +19,7 @@ export function verdictReply<Given extends Verdict>(verdict: Given): Given {
   if (fits(verdict)) return verdict;
   if (!verdict.ok) return withShortFacts(verdict);
   const notice =
-    'The payload is too long for a reply, and lists are cut short. "mage verify FILE --json" prints it all.';
+    'The payload is too long for a reply, and lists are cut short. "sovereign verify FILE --json" prints it all.';
   return {
     ...withShortFacts(verdict),
     summary: verdict.summary && shortened(verdict.summary, MAX_LINE),

@@ -6,7 +6,7 @@ import type { Document } from './document.ts';
 import type { TreeHead } from './ledger/merkle.ts';
 import type { Pins } from './trust.ts';
 
-/** Why a document does not verify. docs/verify.md explains each. */
+/** Why a document does not verify. docs/reference/verify.md explains each. */
 export type FailureCode =
   | 'unknown_format'
   | 'ambiguous'

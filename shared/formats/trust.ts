@@ -15,7 +15,7 @@ export interface TrustedSigner {
   key: string;
   /** What the verdict calls this signer. */
   name?: string;
-  /** The signer's key history, as `swordsman keys --json` prints it. `key` may be any key in it. */
+  /** The signer's key history, as `sovereign key history --json` prints it. `key` may be any key in it. */
   keys?: unknown;
 }
 

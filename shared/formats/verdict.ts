@@ -68,7 +68,7 @@ function retiredFault({ signers = [], tree }: Reading, pins: Pins, proofFollows:
   if (key.stolen && !proofFollows) {
     const next = tree
       ? 'Ask the owner for a new one, made with their present key.'
-      : 'Ask the owner for a proof that it came before that ("swordsman prove"), and give it as the proof.';
+      : 'Ask the owner for a proof that it came before that ("sovereign ledger prove"), and give it as the proof.';
     return fault('stolen_key', `Its key ended at entry ${size} of the ledger, and was reported stolen. ${next}`);
   }
   if (!tree || tree.size < size) return undefined;
@@ -83,7 +83,7 @@ function retiredGaps({ signers = [], tree }: Reading, pins: Pins, proofFollows: 
   const signer = mainSigner(signers, pins);
   const key = signer === undefined ? undefined : pins.about(signer);
   if (!key?.end || proofFollows || endsAt(key, tree)) return [];
-  const next = tree ? 'Ask for a new one' : 'Ask for a proof ("swordsman prove")';
+  const next = tree ? 'Ask for a new one' : 'Ask for a proof ("sovereign ledger prove")';
   return [
     `Its key was retired at entry ${key.end.size} of the ledger, and nothing shows that it was signed before that. ` +
       `${next}, made with the owner's present key.`,

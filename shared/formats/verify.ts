@@ -1,4 +1,4 @@
-// Verifies a document. `mage verify`, the Mage's tools, the library and the page all come here.
+// Verifies a document. `sovereign verify`, the Mage's tools, the library and the page all come here.
 
 import { CodedError } from '../errors.ts';
 import { without } from '../json.ts';

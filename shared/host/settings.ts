@@ -7,6 +7,7 @@ import { MAX_BYTES } from '../limits.ts';
 import { publicKeyFrom } from '../signer.ts';
 import { absolutePath, homeFrom } from './home.ts';
 import { LOG_LEVELS, type LogLevel } from './log.ts';
+import { ownService } from './system.ts';
 
 export { absolutePath };
 
@@ -73,16 +74,20 @@ const isOn = (written = ''): boolean => ['1', 'true'].includes(written.trim().to
 export function readSettings(env: Environment = process.env): Settings {
   const defaultHome = homeFrom();
   const home = homeFrom(env.AGENTPRIVACY_HOME);
+  // Under a system install, the service writes what the person's Mage reads.
+  const service = ownService(home);
+  const servedHome = service?.home ?? home;
+  const usualBake = service && fs.existsSync(service.bake) ? service.bake : packagePath('dist', 'manual');
   return {
     home,
     keystore: path.join(home, 'swordsman'),
     envoy: path.join(home, 'envoy'),
-    exports: path.join(home, 'exports'),
-    publicStore: absolutePath(env.STORAGE_PATH || path.join(home, 'public')),
+    exports: path.join(servedHome, 'exports'),
+    publicStore: absolutePath(env.STORAGE_PATH || path.join(servedHome, 'public')),
     pins: path.join(home, 'proxy'),
     storeOwner: env.STORAGE_OWNER ? storeOwnerFrom(env.STORAGE_OWNER) : undefined,
     maxBundleSize: env.MAX_BUNDLE_SIZE ? bundleSizeFrom(env.MAX_BUNDLE_SIZE) : MAX_BYTES,
-    bake: absolutePath(env.AGENTPRIVACY_GUIDE_SITE || packagePath('dist', 'manual')),
+    bake: absolutePath(env.AGENTPRIVACY_GUIDE_SITE || usualBake),
     privateFolders: [...new Set([home, defaultHome])].flatMap((folder) =>
       PRIVATE_FOLDERS.map((name) => path.join(folder, name)),
     ),

@@ -7,6 +7,7 @@ import { CodedError, errnoOf } from '../errors.ts';
 import { shellWord } from '../text.ts';
 import { absolutePath } from './home.ts';
 import { greetServer, isInProfile, isServed, nameOfPipe, pipeFileText, readPipeFile, usesPipes } from './pipe.ts';
+import { ownService, SYSTEM_STATE } from './system.ts';
 
 /** `sun_path` holds 104 bytes on macOS and 108 on Linux, and Node cuts a longer path short without a word. */
 const MAX_PATH_BYTES = process.platform === 'linux' ? 107 : 103;
@@ -37,6 +38,9 @@ export function outsideSocket(home: string): string | undefined {
   return own && fs.readlinkSync(path.join(links, own));
 }
 
+/** The socket that comes before any flag: a sandbox's way out, or else a system install's service. */
+export const fixedSocket = (home: string): string | undefined => outsideSocket(home) ?? ownService(home)?.toolSocket;
+
 function linkAt(file: string): string | undefined {
   if (fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) return fs.readlinkSync(file);
   const found = usesPipes() ? readPipeFile(file) : undefined;
@@ -44,7 +48,7 @@ function linkAt(file: string): string | undefined {
 }
 
 /** The socket that a home has been pointed to, whether or not anything answers there now. */
-export const socketFor = (home: string): string | undefined => outsideSocket(home) ?? linkAt(usualSocket(home));
+export const socketFor = (home: string): string | undefined => fixedSocket(home) ?? linkAt(usualSocket(home));
 
 /** Whether a file is a socket, or stands in for one. A link is followed. */
 export function isSocket(file: string): boolean {
@@ -82,7 +86,11 @@ function checkNotPlanted(file: string): void {
 
 const serveCommand = (file: string): string => `"swordsman serve --socket ${shellWord(file)}"`;
 
+const isSystems = (file: string): boolean => file.startsWith(`${SYSTEM_STATE}/`);
+const START_SERVICE = 'An administrator can start it with "sudo sovereign system start".';
+
 export function silentSocket(file: string): CodedError {
+  if (isSystems(file)) return new CodedError('timed_out', `The system's Swordsman does not answer. ${START_SERVICE}`);
   return new CodedError(
     'timed_out',
     `The Swordsman on ${file} does not answer. If it was suspended, as by Ctrl-Z, resume it. Otherwise its owner can ` +
@@ -91,6 +99,8 @@ export function silentSocket(file: string): CodedError {
 }
 
 function noSocket(file: string, cause: string | undefined): CodedError {
+  if (isSystems(file))
+    return new CodedError('no_socket', `The system's Swordsman cannot be reached (${cause}). ${START_SERVICE}`);
   const next =
     cause === 'EACCES' && !usesPipes()
       ? 'This user must be in the group of a socket that is served with --shared.'

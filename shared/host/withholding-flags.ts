@@ -8,7 +8,7 @@ function runs(text: string, earlier: Run[] = []): Run[] {
   const given = text.split(',').map((part): Run => {
     const [, first, last = first] = /^\s*#?(\d+)(?:-#?(\d+))?\s*$/.exec(part) ?? [];
     if (Number(first) <= Number(last)) return [Number(first), Number(last)];
-    throw new InvalidArgumentError('Give numbers that "swordsman calls" shows, such as 10,14-20.');
+    throw new InvalidArgumentError('Give numbers that "sovereign calls" shows, such as 10,14-20.');
   });
   return [...earlier, ...given];
 }
@@ -22,7 +22,7 @@ export function withWithholding(command: Command): Command {
   return withPeriod(command)
     .option(
       '--withhold <NUMBERS>',
-      'withhold these calls, as the page and "swordsman calls" number them: 10,14-20',
+      'withhold these calls, as the page and "sovereign calls" number them: 10,14-20',
       runs,
     )
     .option('--withhold-tool <TOOL>', "withhold this tool's calls (repeatable)", words)

@@ -83,10 +83,10 @@ export function alarmInWords({ source, code, why }: Alarm): string {
   if (code === 'unchecked')
     return `${why} The owner can run "sovereign witness push" to compare it. Every witness must answer, or be removed with "sovereign witness remove NAME".`;
   const isKept = source.startsWith(KEPT_CHECKPOINT);
-  const again = isKept ? 'swordsman verify --checkpoint FILE' : 'sovereign witness push';
+  const again = isKept ? 'sovereign verify --checkpoint FILE' : 'sovereign witness push';
   return (
     `${why} The owner can put back the later copy of the keystore and run "${again}", or give that history up with ` +
-    '"swordsman repair", which records the break.' +
+    '"sovereign ledger repair", which records the break.' +
     (isKept ? '' : ` If the witness is wrong, "sovereign witness remove ${source}" ends the alarm.`)
   );
 }

@@ -117,7 +117,7 @@ export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
     const found = inHome(env, await attempt('Keystore', () => checkKeystore(env)));
     const isElsewhere = distinct.size === 0 && swordsmen.length > 0 && found.length === 1;
     const fix =
-      'Run "swordsman verify" as the user who serves the socket. If that user has witnesses, "sovereign status" ' +
+      'Run "sovereign verify" as the user who serves the socket. If that user has witnesses, "sovereign status" ' +
       'tells them whether any is behind.';
     checks.push(...(isElsewhere ? [warning('Keystore', 'It is behind a socket, and was not checked.', fix)] : found));
   }

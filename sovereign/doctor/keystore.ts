@@ -5,12 +5,12 @@ import { counted } from '../../shared/text.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { AS_IT_SAYS, adviceFor, type Check, fine, isBakeError, problem, warning } from './check.ts';
 
-const NO_RECOVERY = ' It has no recovery key yet: run "swordsman recovery --out FILE".';
+const NO_RECOVERY = ' It has no recovery key yet: run "sovereign key recovery --out FILE".';
 
 async function checkLedger(env: Environment): Promise<Check> {
   const verdict = await askSwordsman(['verify'], { env });
   if (verdict.ok) return fine('Ledger', `It verifies, with ${counted(Number(verdict.entries), 'entry', 'entries')}.`);
-  const fix = verdict.code === 'ledger_damaged' ? 'Run "swordsman repair", or restore a backup.' : AS_IT_SAYS;
+  const fix = verdict.code === 'ledger_damaged' ? 'Run "sovereign ledger repair", or restore a backup.' : AS_IT_SAYS;
   return problem('Ledger', errorIn(verdict).message, fix);
 }
 
@@ -20,7 +20,7 @@ function checkPolicy({ policy }: JsonObject): Check[] {
     warning(
       'Policy',
       'The guard is in audit mode, and blocks nothing.',
-      'Run "swordsman policy set guard.mode block".',
+      'Run "sovereign policy set guard.mode block".',
     ),
   ];
 }

@@ -54,7 +54,7 @@ async function checkUnseenWork(
 export async function checkLastCall(client: LocalHookClient, swordsman: ServerEntry | undefined): Promise<Check[]> {
   const subject = `${client.title}, last call`;
   const flags = ['--client', client.name, '--limit', '1'];
-  const fix = `Run "swordsman calls ${flags.join(' ')}" in a terminal, as the user who holds the key.`;
+  const fix = `Run "sovereign calls ${flags.join(' ')}" in a terminal, as the user who holds the key.`;
   if (!swordsman) return [];
   if (socketOf(swordsman.argv)) return [warning(subject, 'It is behind a socket, and was not looked up.', fix)];
 

@@ -9,7 +9,7 @@ const GRACE_MS = 60 * 60_000;
 
 const PUSH =
   'Run "sovereign witness push". If no hook pushes for you, schedule "sovereign witness push --unattended", as ' +
-  'docs/witnesses.md describes.';
+  'docs/reference/witnesses.md describes.';
 
 export function checkWitnessesBehind(env: Environment): Check[] {
   return witnessesBehind(homeFrom({ ...process.env, ...env }.AGENTPRIVACY_HOME)).map(({ name, at }) => {

@@ -97,7 +97,7 @@ async function projectsWish(project: string, env: Environment, notices: string[]
   const { trust, hash } = objectIn((await askSwordsman(['policy', '--project', project], { env })).team);
   if (trust !== 'trusted' || hash !== digest(text)) {
     notices.push(
-      'The project\'s policy file asks for a wider sandbox. That waits until you run "swordsman policy trust".',
+      'The project\'s policy file asks for a wider sandbox. That waits until you run "sovereign policy trust".',
     );
     return {};
   }

@@ -13,6 +13,6 @@ export async function startRecording({ socket, home }: SwordsmanChoice): Promise
   return (
     'Recording is on: each call and its outcome are kept, encrypted, with known secrets masked. ' +
     'Your projects\' files are saved too, so that "sovereign undo" can take back an agent\'s changes. ' +
-    '"swordsman calls" shows the calls, and "swordsman forget" erases it all.'
+    '"sovereign calls" shows the calls, and "sovereign forget" erases it all.'
   );
 }

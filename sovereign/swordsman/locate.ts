@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { absolutePath } from '../../shared/host/home.ts';
 import { usesPipes } from '../../shared/host/pipe.ts';
-import { fitsSocket, linkUsualSocket, outsideSocket, socketFor, usualSocket } from '../../shared/host/socket.ts';
+import { fitsSocket, fixedSocket, linkUsualSocket, socketFor, usualSocket } from '../../shared/host/socket.ts';
 import { SWORDSMAN_SCRIPT } from './start.ts';
 
 /** The socket that the owner named, or else the home whose Swordsman is meant. */
@@ -43,7 +43,7 @@ function onDemandSocketIn(keystore: string): string | undefined {
 
 export function locate({ home, socket, onDemand }: SwordsmanPlace): Location {
   const keystore = keystoreIn(home);
-  const named = outsideSocket(home) ?? (socket ? absolutePath(socket) : undefined);
+  const named = fixedSocket(home) ?? (socket ? absolutePath(socket) : undefined);
   return {
     socket: named ?? usualSocket(home),
     isNamed: named !== undefined,

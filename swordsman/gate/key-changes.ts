@@ -36,7 +36,7 @@ export function checkNoRecovery(history: KeyHistory | undefined): void {
   if (!history) return;
   throw new CodedError(
     'recovery_exists',
-    'This identity has a recovery key, and only that key can name another. Use "swordsman rotate --recovery FILE".',
+    'This identity has a recovery key, and only that key can name another. Use "sovereign key rotate --recovery FILE".',
   );
 }
 
@@ -105,7 +105,7 @@ export async function rotation({ recovery, recoveryKey, next, stolen, passphrase
     const keyHistory = extendHistory(recovery.history, entry);
     // The old seed is about to go, and a keystore with a bad history does not open.
     const { fault } = openHistory(keyHistory, view.now);
-    if (fault) throw new CodedError('bad_keys', `${fault.why} Nothing was changed. Run "swordsman verify".`);
+    if (fault) throw new CodedError('bad_keys', `${fault.why} Nothing was changed. Run "sovereign verify".`);
     next.save(keyHistory);
     const card = stored.card && cardFor(stored.card, newest);
     return identityFile(

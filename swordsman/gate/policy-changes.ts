@@ -20,7 +20,7 @@ export const policyKind = kind({ name: POLICY, lane: POLICY, sealed: sealedPart<
 
 export interface PolicyChange {
   kind: typeof POLICY_RECORD;
-  /** By `swordsman policy`, or by an edit of the file, whose author and time are not known. */
+  /** By `sovereign policy`, or by an edit of the file, whose author and time are not known. */
   how: 'command' | 'edit';
   /** The names of the members that differ. */
   changed: string[];

@@ -120,7 +120,7 @@ function noIdentity({ folder }: KeystoreFiles): Refusal {
   const socket = socketFor(path.dirname(folder));
   const next = socket
     ? `The key is with the Swordsman on ${socket}. Run this command where that one runs, and as its user.`
-    : `The owner makes one with "swordsman init" (node ${shellWord(commandPath('swordsman'))} init).`;
+    : `The owner makes one with "sovereign key init" (node ${shellWord(commandPath('swordsman'))} init).`;
   return new Refusal('no_identity', `There is no identity in ${folder}. ${next}`);
 }
 

@@ -1,4 +1,4 @@
-// policy.json: the owner's fixed rules. No caller can supply or change them. docs/policy.md explains each.
+// policy.json: the owner's fixed rules. No caller can supply or change them. docs/reference/policy.md explains each.
 import * as z from 'zod';
 import { CodedError } from '../../shared/errors.ts';
 import { isObject, type JsonObject, sameJson } from '../../shared/json.ts';
@@ -56,7 +56,8 @@ function policySchema(kinds: PolicyKinds): z.ZodType<Policy> {
 }
 
 export function defaultPolicyText(kinds: PolicyKinds): string {
-  const note = 'Only you can change these rules: here, or with "swordsman policy". docs/policy.md explains each.';
+  const note =
+    'Only you can change these rules: here, or with "sovereign policy". docs/reference/policy.md explains each.';
   const chosen = Object.assign({ note }, ...kinds.map(({ policy }) => policy?.forNewKeystores));
   return `${JSON.stringify(policySchema(kinds).parse(chosen), null, 2)}\n`;
 }

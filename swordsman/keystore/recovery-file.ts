@@ -61,7 +61,7 @@ export function parseRecovery(value: unknown, file: string): RecoveryFile {
   const bad = (): CodedError =>
     new CodedError(
       'bad_recovery',
-      `${file} is not a recovery file, or is damaged or not UTF-8. Give the one that "swordsman recovery" or the last rotation wrote.`,
+      `${file} is not a recovery file, or is damaged or not UTF-8. Give the one that "sovereign key recovery" or the last rotation wrote.`,
     );
   const { data } = schema.safeParse(value);
   const opened = openHistory(data?.keys, ANY_TIME);

@@ -98,7 +98,7 @@ export function proveSince(tx: Transaction, note: unknown): ConsistencyProof {
   throw new CodedError(
     'not_consistent',
     'The ledger does not extend that checkpoint: it was cut, restored from a backup or repaired. ' +
-      'The owner should run "swordsman verify --checkpoint FILE".',
+      'The owner should run "sovereign verify --checkpoint FILE".',
   );
 }
 

@@ -36,7 +36,7 @@ function mismatchWith({ history }: View, { size, root }: Checkpoint): { code: st
 
 const UNKNOWN_SIGNER =
   'It holds a checkpoint of another history, under a key that this keystore does not know. If a later copy was rotated, ' +
-  'put that back, or run "swordsman rotate" with the newest recovery file.';
+  'put that back, or run "sovereign key rotate" with the newest recovery file.';
 
 /** Whether a text, whoever signed it, names this ledger and a history that is not this one. */
 function claimsOtherHistory(view: View, note: string): boolean {

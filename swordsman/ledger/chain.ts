@@ -14,7 +14,7 @@ export class Damage extends Refusal {
   readonly fault: string;
 
   constructor(seq: number, fault: string) {
-    const next = 'The owner can look with "swordsman verify", and carry on with "swordsman repair".';
+    const next = 'The owner can look with "sovereign verify", and carry on with "sovereign ledger repair".';
     super('ledger_damaged', `The ledger is damaged, so nothing is signed. ${fault} ${next}`);
     this.seq = seq;
     this.fault = fault;

@@ -1,4 +1,4 @@
-// The evidence in the ledger, as JSON arrays that `mage verify` and `verify_receipt` check.
+// The evidence in the ledger, as JSON arrays that `sovereign verify` and `verify_receipt` check.
 
 import fs from 'node:fs';
 import path from 'node:path';

@@ -77,7 +77,7 @@ function rowOf(text: string, entry: Entry, keys: Keys, ran: boolean): LogRow {
   const { seq, at, kind, by } = entry;
   const record = withoutGuessable(entry.record);
   if (!entrySigner(text, entry, keys)) {
-    return { seq, at, kind, by, verdict: 'altered', summary: 'Run "swordsman verify".', record };
+    return { seq, at, kind, by, verdict: 'altered', summary: 'Run "sovereign verify".', record };
   }
   return {
     seq,

@@ -4,6 +4,7 @@ import { CodedError } from '../../shared/errors.ts';
 import { createLog } from '../../shared/host/log.ts';
 import { askSecret } from '../../shared/host/secret-input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
+import { needsSudo, ownService } from '../../shared/host/system.ts';
 import type { BaseContext } from '../../shared/mcp/call.ts';
 import { bytesToText } from '../../shared/text.ts';
 import { type Gate, type Keystore, openGate } from '../gate/gate.ts';
@@ -29,8 +30,10 @@ export function ownHost(): BaseContext {
   return { settings, log: createLog('swordsman', settings.logLevel) };
 }
 
+/** Under a system install a person reaches the keystore only through an `operation`, so any other command stops here. */
 export function ownGate(): Gate {
   const { settings, log } = ownHost();
+  if (ownService(settings.home)) throw needsSudo('Only root may erase records, export the key or change it.');
   return openGate(settings.keystore, KINDS, log);
 }
 
@@ -41,8 +44,7 @@ export function existingKeystore(): Keystore {
   return keystore;
 }
 
-export async function unlockedGate({ passphraseFile }: PassphraseFlag): Promise<Gate> {
-  const gate = ownGate();
+export async function unlockedGate({ passphraseFile }: PassphraseFlag, gate = ownGate()): Promise<Gate> {
   await gate.unlock(passphraseFrom(passphraseFile));
   return gate;
 }

@@ -33,7 +33,7 @@ function withPermission(permissions: Permission[], added: Permission): Permissio
 
 function withoutPermission(permissions: Permission[], number: number): Permission[] {
   if (number <= permissions.length) return permissions.toSpliced(number - 1, 1);
-  throw new CodedError('bad_input', `There is no permission ${number}. "swordsman policy" lists them by number.`);
+  throw new CodedError('bad_input', `There is no permission ${number}. "sovereign policy" lists them by number.`);
 }
 
 export type PermissionEdit = { add: Permission } | { remove: number };
@@ -83,5 +83,5 @@ export const distrustTeamFile = (gate: Gate, project: string): Promise<Edited> =
   editList<TrustedFile>(gate, 'trusted_files', (files) => {
     const others = outside(files, project);
     if (others.length < files.length) return others;
-    throw new CodedError('bad_input', `No file of ${project} is trusted. "swordsman policy" lists those that are.`);
+    throw new CodedError('bad_input', `No file of ${project} is trusted. "sovereign policy" lists those that are.`);
   });

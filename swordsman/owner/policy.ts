@@ -68,7 +68,7 @@ export const editPolicy = (gate: Gate, change: (written: JsonObject) => JsonObje
   rewritePolicy(gate, (text = '{}') => {
     const written = parsePolicyJson(text, gate.keystore.files.policy);
     if (isObject(written)) return asFile(change(written));
-    throw new CodedError('bad_policy', 'The policy is not a JSON object. Run "swordsman policy edit".');
+    throw new CodedError('bad_policy', 'The policy is not a JSON object. Run "sovereign policy edit".');
   });
 
 /** The names of rules and tools have dots of their own. */
@@ -83,7 +83,7 @@ export function withMember(written: JsonObject, member: string, value: unknown):
     if (value === undefined && !Object.hasOwn(object, name)) {
       throw new CodedError(
         'bad_input',
-        `The file does not set ${quoted(member)}. "swordsman policy" shows what it sets.`,
+        `The file does not set ${quoted(member)}. "sovereign policy" shows what it sets.`,
       );
     }
     if (rest.length > 0) return { ...object, [name]: put(objectIn(object[name]), rest) };

@@ -20,7 +20,7 @@ import { saltWarning } from '../kinds/key/salt.ts';
 import { listSetAside } from './verify.ts';
 
 export const NO_RECOVERY =
-  'There is no recovery key, so a stolen seed would end this identity. Make one with "swordsman recovery --out FILE".';
+  'There is no recovery key, so a stolen seed would end this identity. Make one with "sovereign key recovery --out FILE".';
 
 export interface Status {
   ok: boolean;

@@ -2,7 +2,7 @@
 import { isDigest } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath, commandPath, readSettings } from '../../shared/host/settings.ts';
-import { linkUsualSocket, outsideSocket } from '../../shared/host/socket.ts';
+import { fixedSocket, linkUsualSocket } from '../../shared/host/socket.ts';
 import { type ServeFlags, serveOrList } from '../../shared/mcp/serve-command.ts';
 import { createSwordsman } from '../index.ts';
 import { ownGate, type PassphraseFlag, passphraseFrom } from '../owner/open.ts';
@@ -16,7 +16,7 @@ export interface StdioOptions extends ServeFlags, PassphraseFlag {
 }
 
 export async function serveOnStdio(options: StdioOptions): Promise<void> {
-  const socket = options.list ? undefined : (outsideSocket(readSettings().home) ?? options.connect);
+  const socket = options.list ? undefined : (fixedSocket(readSettings().home) ?? options.connect);
   if (socket !== undefined) return relayToSocket(socket);
   if (options.passphraseFile === '-') throw new CodedError('bad_usage', "Standard input is the client's. Name a file.");
   const swordsman = createSwordsman(options);

@@ -1,4 +1,4 @@
-// Runs the benchmarks one after another, each in its own process. docs/benchmarks.md has the figures and methods.
+// Runs the benchmarks one after another, each in its own process. docs/reference/benchmarks.md has the figures and methods.
 // Usage: npm run bench -- [WIKI] [--only NAME,NAME] [--commands FILE]
 import path from 'node:path';
 import { parseArgs } from 'node:util';

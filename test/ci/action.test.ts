@@ -15,7 +15,7 @@ test.skipIf(!ACTIONLINT)("actionlint accepts the action, its steps and the manua
     on: { workflow_call: { inputs: declared } },
     jobs: { steps: { 'runs-on': 'ubuntu-latest', steps: runs.steps } },
   };
-  const [, manual] = /```yaml\n(.*?)```/s.exec(fs.readFileSync('docs/commits.md', 'utf8'));
+  const [, manual] = /```yaml\n(.*?)```/s.exec(fs.readFileSync('docs/reference/commits.md', 'utf8'));
   const cwd = tempTree({
     '.git/HEAD': '',
     'action.yml': action,

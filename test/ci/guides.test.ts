@@ -93,7 +93,7 @@ test('with the real Claude Code: a denial in the account, its page and a citatio
   write('notes/Returns.md', 'A lamp can be returned within 30 days.');
   await type(blocksOf('guard-my-agent')[0] + prepare);
 
-  const denied = /ask your agent to run `(.+?)`/.exec(fs.readFileSync('docs/guard-my-agent.md', 'utf8'))[1];
+  const denied = /ask your agent to run `(.+?)`/.exec(fs.readFileSync('docs/guides/guard-my-agent.md', 'utf8'))[1];
   const cite = new Function('citation_sign', `return ${blocksOf('cite-my-notes', 'js')[0]}`);
   const { heard } = await play([
     client.shell(denied),

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { tempDir, tempTree } from '../support/world.ts';
 
 /** The manual's examples. Each ends with a comment that gives its output. */
-const EXAMPLES = [...fs.readFileSync('docs/library.md', 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(
+const EXAMPLES = [...fs.readFileSync('docs/reference/library.md', 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(
   ([, code]) => code,
 );
 const PROGRAMS = [fs.readFileSync('test/ci/consumer.ts', 'utf8'), ...EXAMPLES];

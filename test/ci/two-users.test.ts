@@ -1,4 +1,4 @@
-// The set-up of docs/socket.md, with real users. It needs root, and makes no account: any two spare ids will do.
+// The set-up of docs/reference/servers.md, with real users. It needs root, and makes no account: any two spare ids will do.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';

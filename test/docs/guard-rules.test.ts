@@ -29,5 +29,5 @@ test('the list of guard rules is current (npm run docs)', async () => {
     list('Patches', PATCH_RULES, ({ severity, reason }) => [severity, reason]),
     list('Configs', CONFIG_RULES, ([severity, issue]) => [severity, issue]),
   ];
-  await expect(page.join('\n')).toMatchFileSnapshot('../../docs/guard-rules.md');
+  await expect(page.join('\n')).toMatchFileSnapshot('../../docs/reference/guard-rules.md');
 });

@@ -5,7 +5,7 @@ import { guideAt } from '../../bake/guide.ts';
 import { cli, serve, tempDir } from '../support/world.ts';
 
 const pages = fs
-  .readdirSync('docs')
+  .readdirSync('docs', { recursive: true })
   .filter((name) => name.endsWith('.md'))
   .map((name) => `docs/${name}`);
 const read = (file) => fs.readFileSync(file, 'utf8');

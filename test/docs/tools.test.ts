@@ -57,7 +57,7 @@ test('the tool reference is current (npm run docs)', async () => {
     table(['Variable', 'Meaning', 'Default'], settings),
     ...pluginManifest().servers.flatMap(serverSections),
   ];
-  await expect(`${page.join('\n\n')}\n`).toMatchFileSnapshot('../../docs/tools.md');
+  await expect(`${page.join('\n\n')}\n`).toMatchFileSnapshot('../../docs/reference/tools.md');
 });
 
 test('every setting that is read is listed', () => {

@@ -41,7 +41,7 @@ describe('allowing a call once', () => {
     const command = `T=${token} ${RESET} walrus\necho \x1b[2J\u200b`;
     expect(await who.hook(command)).toMatchObject({
       exitCode: 2,
-      stderr: expect.stringContaining('swordsman approve'),
+      stderr: expect.stringContaining('sovereign approve'),
     });
     const { stdout } = await who.swordsman('approve');
     expect(stdout).toMatch(

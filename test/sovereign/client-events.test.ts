@@ -50,9 +50,9 @@ test('each client is answered in its own form, and asks only if it can', async (
 
   for (const passed of await answers('ls')) expect(passed).toMatchObject({ exitCode: 0, stdout: '' });
   expect(await answers('git reset --hard')).toMatchObject([
-    { exitCode: 2, json: { decision: 'deny', reason: why('swordsman approve') } },
+    { exitCode: 2, json: { decision: 'deny', reason: why('sovereign approve') } },
     { exitCode: 0, json: { permissionDecision: 'ask' } },
-    { exitCode: 2, stderr: why('swordsman approve') },
+    { exitCode: 2, stderr: why('sovereign approve') },
     { exitCode: 0, json: { hookSpecificOutput: { permissionDecision: 'ask' } } },
   ]);
   expect(await answers('rm -rf ~')).toMatchObject([

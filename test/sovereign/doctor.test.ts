@@ -69,7 +69,7 @@ test('it finds a loose mode, a damaged ledger and a missing bake', async () => {
   who.write('.agentprivacy/swordsman/ledger.jsonl', '{"a":1}\n{"b":2}\n');
   edit(who, CONFIG, ({ mcpServers }) => Object.assign(mcpServers.mage, { env: { AGENTPRIVACY_GUIDE_SITE: '~/none' } }));
   const problems = await problemsOf(who);
-  for (const found of [/Ledger: .*swordsman repair/, /Cursor, "mage"/, /different bakes/])
+  for (const found of [/Ledger: .*sovereign ledger repair/, /Cursor, "mage"/, /different bakes/])
     expect(problems).toMatch(found);
 });
 

@@ -162,7 +162,7 @@ test('bad flags and bad input deny', async () => {
 });
 
 test('a Swordsman that cannot sign denies, with the remedy', async () => {
-  expect(await hook(user(), 'codex', bash('ls'))).toMatchObject(denied('swordsman init'));
+  expect(await hook(user(), 'codex', bash('ls'))).toMatchObject(denied('sovereign key init'));
   expect(await hook(owner, 'codex', bash('ls'), '--socket', owner.at('down'))).toMatchObject(denied('no_socket'));
   const limited = await userWithKey({}, { mode: 'typo' });
   expect(await hook(limited, 'codex', bash('ls'))).toMatchObject(denied('bad_policy'));

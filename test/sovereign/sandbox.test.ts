@@ -202,7 +202,7 @@ test("bubblewrap's failure is given in its own words, with the steps for that ca
   const ubuntu = (name) => ({ 'kernel.apparmor_restrict_unprivileged_userns': '1' })[name];
   const denied = 'bwrap: setting up uid map: Permission denied';
   expect(explainFailure(denied, ubuntu)).toMatch(/uid map: Permission denied.*apparmor_parser -r/);
-  expect(fs.readFileSync('docs/sandbox.md', 'utf8')).toContain(APPARMOR_STEPS.join('\n'));
+  expect(fs.readFileSync('docs/reference/sandbox.md', 'utf8')).toContain(APPARMOR_STEPS.join('\n'));
   expect(explainFailure(denied, () => undefined)).not.toMatch(/apparmor/i);
   for (const said of ["bwrap: Can't mount proc on /newroot/proc: Operation not permitted", 'bwrap: Out of memory']) {
     expect(explainFailure(said, ubuntu)).toContain(said);

@@ -161,7 +161,7 @@ test('with no keystore it says how to make one, and notices when there is one', 
   for (const tool of ['key_sign', 'key_head', 'policy_show', 'vta_publish', 'sigil_seal', 'ledger_checkpoint']) {
     expect(await swordsman.fails(tool)).toMatchObject({
       code: 'no_identity',
-      refused: expect.stringContaining('swordsman init'),
+      refused: expect.stringContaining('sovereign key init'),
     });
   }
   expect(fs.readdirSync(store.home)).toEqual([]);

@@ -151,7 +151,7 @@ describe('a keystore of bare records', () => {
 
   test('names adopt when it cannot rebuild the head', async () => {
     const { store, head, call } = await older();
-    const namesAdopt = expect.stringContaining('swordsman adopt KEY');
+    const namesAdopt = expect.stringContaining('sovereign city adopt KEY');
     const edited = stamped({ ...(await evolve(store, head, 'harbour')), name: 'edited' });
     expect(await call('key_sign', { key: edited })).toMatchObject({ code: 'history_rewritten', refused: namesAdopt });
     expect(await call('key_sign', { walk: ['harbour'] })).toMatchObject({ code: 'head_unknown', refused: namesAdopt });

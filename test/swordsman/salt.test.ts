@@ -40,11 +40,11 @@ test('the salted key that the owner approves is the one that is signed', async (
 test('an unsalted head is warned of, until the command that is named has run', async () => {
   const store = await signedStore(1);
   const call = swordsmanOf(store);
-  expect((await call('vta_publish')).warning).toContain('"swordsman salt"');
-  expect((await store.owner('status')).stdout).toContain('"swordsman salt"');
+  expect((await call('vta_publish')).warning).toContain('"sovereign city salt"');
+  expect((await store.owner('status')).stdout).toContain('"sovereign city salt"');
   await store.owner('salt');
   const { vta, warning } = await call('vta_publish');
   expect([vta.prior, vta.walks, warning]).toEqual([store.records[0].kappa, 1, undefined]);
-  expect((await store.owner('status')).stdout).not.toContain('swordsman salt');
+  expect((await store.owner('status')).stdout).not.toContain('sovereign city salt');
   expect((await call('key_sign', { walk })).vta.walks).toBe(2);
 });

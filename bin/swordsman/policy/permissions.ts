@@ -46,7 +46,7 @@ async function change(edit: PermissionEdit, flags: EditFlags): Promise<void> {
   if (flags.team) {
     return report(flags, { ok: true, file: changeTeamPermissions(edit, flags) }, ({ file }) => {
       sayOutcome(true, `${file} is changed. Commit it.`);
-      say('What it allows holds only for those who then run "swordsman policy trust".');
+      say('What it allows holds only for those who then run "sovereign policy trust".');
     });
   }
   report(flags, await changeOwnPermissions(edit, flags), (edited) => {
@@ -84,7 +84,7 @@ export function registerPermissions(policy: Command): void {
       .action((flags) => change({ add: permissionFrom(action, flags) }, flags));
   }
   keyedCommand(policy, 'remove', 'take a permission out')
-    .argument('<NUMBER>', 'as "swordsman policy" lists it', wholeNumber)
+    .argument('<NUMBER>', 'as "sovereign policy" lists it', wholeNumber)
     .option(...team)
     .action((remove: number, flags: EditFlags) => change({ remove }, flags));
   keyedCommand(policy, 'trust', `let a project's ${TEAM_POLICY_FILE}, as it is now, loosen your policy there`)

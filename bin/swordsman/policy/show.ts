@@ -18,7 +18,7 @@ import { sayPermissions, sayTeamPolicy } from './print.ts';
 const TRUST: Record<TeamFile['trust'], string> = {
   trusted: 'which you trust',
   changed: 'which has changed since you trusted it, and so only tightens',
-  untrusted: 'which only tightens, until you run "swordsman policy trust"',
+  untrusted: 'which only tightens, until you run "sovereign policy trust"',
 };
 
 function sayPolicy(inForce: PolicyInForce): void {
@@ -38,7 +38,7 @@ function sayPolicy(inForce: PolicyInForce): void {
   say(
     permissions.length > 0
       ? 'Permissions:'
-      : 'There are no permissions. "swordsman policy allow", "ask" and "deny" add them.',
+      : 'There are no permissions. "sovereign policy allow", "ask" and "deny" add them.',
   );
   sayPermissions(permissions);
   cautionsFor(inForce).forEach(sayCaution);

@@ -21,7 +21,7 @@ function sayChange({ seq, count, project, tool, arguments: given, before, after,
 }
 
 function sayReplay({ replayed, inexact, skipped, changed, changes, unread }: Trial, limit: number): void {
-  if (replayed === 0) say('No call is recorded. "swordsman policy set recordCalls true" records them from now on.');
+  if (replayed === 0) say('No call is recorded. "sovereign policy set recordCalls true" records them from now on.');
   else say(`Of ${counted(replayed, 'recorded call')}, ${changed || 'none'} would be decided differently.`);
   changes.slice(0, limit).forEach(sayChange);
   if (changes.length > 0) say('');

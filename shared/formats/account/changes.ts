@@ -1,4 +1,4 @@
-// What a call changed in its project, as its outcome's details hold it. docs/changes.md explains how that is found.
+// What a call changed in its project, as its outcome's details hold it. docs/reference/changes.md explains how that is found.
 
 export const CHANGES = 'sovereign-suite.changes/1';
 

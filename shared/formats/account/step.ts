@@ -1,5 +1,5 @@
 // A session is a chain of steps. The ledger holds each step's salted commitment, and never its details, so that one
-// session can be shown without the others, and any step can be withheld or erased. docs/formats.md gives the format.
+// session can be shown without the others, and any step can be withheld or erased. docs/reference/formats.md gives the format.
 import { base64urlnopad } from '@scure/base';
 import { sha256 } from '../../crypto.ts';
 import { canonical, isObject, type JsonObject } from '../../json.ts';

@@ -1,4 +1,4 @@
-// The public store's layout, which its writer and its reader share. docs/formats.md describes it.
+// The public store's layout, which its writer and its reader share. docs/reference/formats.md describes it.
 //
 // A record there is the owner's own signed ledger entry. So one signature says that the owner signed or imported this
 // receipt, and binds to it the bundle and the streak, which the receipt's own format has no room for.

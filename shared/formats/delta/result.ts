@@ -28,7 +28,7 @@ const WHEN_ON: Record<EvidenceMode, string> = {
 };
 
 function howToVerify({ receipt, mode }: ScoredClaim): string {
-  if (receipt.signature) return "Give networkReceipt and the signer's key to delta_verify_receipt or mage verify.";
+  if (receipt.signature) return "Give networkReceipt and the signer's key to delta_verify_receipt or sovereign verify.";
   if (mode === 'mock') return 'Mock evidence is never signed. Call again with 2 or more sources.';
   const what = mode === 'connector' ? "the claim and this result's sources" : 'the same arguments and asOf';
   return `Unsigned. To have it signed, give ${what} to the Swordsman's receipt_sign.`;

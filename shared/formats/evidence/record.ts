@@ -1,4 +1,4 @@
-// The evidence record: CCS's format, with members of our own inside the signature. docs/formats.md describes it.
+// The evidence record: CCS's format, with members of our own inside the signature. docs/reference/formats.md describes it.
 import { base64, hex } from '@scure/base';
 import { digestOf } from '../../crypto.ts';
 import type { JsonObject } from '../../json.ts';

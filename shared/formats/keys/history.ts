@@ -1,5 +1,5 @@
 // A key history: a did:webvh 1.0 log (https://identity.foundation/didwebvh/v1.0/) whose document lists an identity's
-// signing keys. docs/formats.md gives the format.
+// signing keys. docs/reference/formats.md gives the format.
 //
 // The first key signs the first entry. Every later entry is signed by a recovery key, which is the log's update key and
 // never signs anything else. If it became the signing key, whoever stole that could sign the same entry differently.
@@ -214,7 +214,10 @@ export function openHistory(
 ): (CheckedHistory & { fault?: undefined }) | { fault: Fault } {
   if (!hasKind(value, KEY_HISTORY) || !historySchema.safeParse(value).success) {
     return {
-      fault: fault('malformed', 'It is not a key history as "swordsman keys --json" prints one, saved as UTF-8.'),
+      fault: fault(
+        'malformed',
+        'It is not a key history as "sovereign key history --json" prints one, saved as UTF-8.',
+      ),
     };
   }
   const history = value as KeyHistory;

@@ -1,4 +1,4 @@
-// What makes a line the next entry of a ledger. Signing, `swordsman verify`, a repair and a report's reader all judge by
+// What makes a line the next entry of a ledger. Signing, `sovereign verify`, a repair and a report's reader all judge by
 // this. Each check returns a sentence that says what is wrong, or undefined.
 
 import { hex } from '@scure/base';

@@ -92,7 +92,7 @@ export function openCheckpoint(note: unknown, keysOf: (first: string) => Keys = 
   const [, origin = '', did = '', size, rootText, signatures = ''] = NOTE.exec(text) ?? [];
   const [first, root] = [publicKeyFrom(did), tryBase64(rootText)];
   if (!first || didOf(first) !== did || root?.length !== 32) {
-    return { code: 'malformed', fault: 'It is not a checkpoint as "swordsman checkpoint" prints one.' };
+    return { code: 'malformed', fault: 'It is not a checkpoint as "sovereign ledger checkpoint" prints one.' };
   }
   const checkpoint = { origin, size: Number(size), root };
   const lines = signatures.split('\n', MAX_SIGNATURES + 1).map((line) => /^— ([^\s+]+) (\S+)$/.exec(line));

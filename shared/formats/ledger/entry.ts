@@ -1,4 +1,4 @@
-// One line of the ledger. docs/formats.md gives the format.
+// One line of the ledger. docs/reference/formats.md gives the format.
 
 import { hexSignatureHolds, isHex } from '../../crypto.ts';
 import { isObject, type JsonObject, sameJson, tryJson, without } from '../../json.ts';

@@ -1,4 +1,4 @@
-// A ledger report: the newest lines of a ledger, with what ties them to the rest. docs/formats.md gives the format.
+// A ledger report: the newest lines of a ledger, with what ties them to the rest. docs/reference/formats.md gives the format.
 
 import * as z from 'zod';
 import { isObject, type JsonObject, listIn, objectIn, sameJson, textIn } from '../../json.ts';
@@ -110,7 +110,7 @@ function endFault(
   keysOf: Pins['keysOf'],
 ): ReportFault | undefined {
   if (report.noCheckpoint === 'ledger_damaged') {
-    const why = 'The Swordsman found the ledger damaged or cut short. Its owner should run "swordsman verify".';
+    const why = 'The Swordsman found the ledger damaged or cut short. Its owner should run "sovereign verify".';
     return fault('ledger_damaged', why);
   }
   if (report.checkpoint === undefined) {
@@ -170,7 +170,7 @@ function compare(kept: Checkpoint, omitted: number, size: number, rootThen: Hash
   if (kept.size < omitted) {
     const gap =
       `Your checkpoint could not be compared: it has ${entriesOf(kept.size)}, and the report starts at entry ${omitted + 1}. ` +
-      `Ask for a report made with --limit ${size - kept.size} or more, or for "swordsman prove --since" of your checkpoint.`;
+      `Ask for a report made with --limit ${size - kept.size} or more, or for "sovereign ledger prove --since" of your checkpoint.`;
     return { gaps: [gap], facts: {} };
   }
   if (rootThen && sameHash(rootThen, kept.root)) {

@@ -1,4 +1,4 @@
-// What one Swordsman says to another. docs/formats.md has each format.
+// What one Swordsman says to another. docs/reference/formats.md has each format.
 import * as z from 'zod';
 import { type JsonObject, objectIn, without } from '../../json.ts';
 import { quoted } from '../../text.ts';

@@ -89,7 +89,10 @@ const OPEN_SOCKETS =
   "This machine cannot close abstract sockets, such as X11's, to the sandbox. That needs Linux 6.12 with Landlock, and Perl.";
 
 const unavailable = (cause: string): CodedError =>
-  new CodedError('no_sandbox', `${cause} Otherwise run the Swordsman as a second user, as docs/socket.md describes.`);
+  new CodedError(
+    'no_sandbox',
+    `${cause} Otherwise run the Swordsman as a second user, as docs/reference/servers.md describes.`,
+  );
 
 /** A bubblewrap that has just been seen to start. */
 export function findBubblewrap(): Sandbox {

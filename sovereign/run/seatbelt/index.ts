@@ -13,7 +13,7 @@ import { isShown, type View } from '../view.ts';
 import { seatbeltProfile } from './rules.ts';
 
 const NOT_RUN_BY_US =
-  'The sandbox for macOS is new, and its makers have not run it on a Mac. It tests itself first. docs/sandbox.md has its limits.';
+  'The sandbox for macOS is new, and its makers have not run it on a Mac. It tests itself first. docs/reference/sandbox.md has its limits.';
 
 function ownTerminal(): string | undefined {
   const { status, stdout } = spawnSync('/usr/bin/tty', { stdio: ['inherit', 'pipe', 'ignore'], encoding: 'utf8' });

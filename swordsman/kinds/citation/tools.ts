@@ -106,7 +106,7 @@ export const citationSign = tool({
       signer: commitment.signer,
       ledgerLength: seq,
       quotes: quotes.map(({ site, slug, heading, quote }) => ({ site, slug, heading, quote: shortened(quote, 200) })),
-      next: 'Hand on the file. Anyone can check it with "mage verify FILE --signer DID", or in the verifier page.',
+      next: 'Hand on the file. Anyone can check it with "sovereign verify FILE --signer DID", or in the verifier page.',
     };
   },
 });

@@ -1,4 +1,4 @@
-// What the Swordsman asks of a scored claim before it signs. docs/claims.md lists each refusal.
+// What the Swordsman asks of a scored claim before it signs. docs/reference/claims.md lists each refusal.
 import { Refusal } from '../../../shared/errors.ts';
 import { streakAfter } from '../../../shared/formats/delta/canon.ts';
 import type { ClaimArguments, ClaimRequest, ScoredClaim } from '../../../shared/formats/delta/claim.ts';

@@ -54,7 +54,7 @@ async function rehearse(
 }
 
 const NEXT = {
-  pending: 'Ask the owner to run "swordsman approve" in a terminal. You cannot approve it. Then make the call itself.',
+  pending: 'Ask the owner to run "sovereign approve" in a terminal. You cannot approve it. Then make the call itself.',
   approved: 'Make the call now, with the same arguments. It is allowed once.',
   denied: 'The owner said no. Do not ask again unless they tell you to.',
   used: 'The call was made. Another needs a new request.',

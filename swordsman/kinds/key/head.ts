@@ -104,7 +104,7 @@ export function headWithin(offered: CityKey, record: KeyRecord): StampedKey | un
     .find((key) => key.kappa === record.kappa);
 }
 
-export const ASK_FOR_ADOPT = 'The owner can supply it with "swordsman adopt KEY".';
+export const ASK_FOR_ADOPT = 'The owner can supply it with "sovereign city adopt KEY".';
 
 /** The head key, for a request that cannot do without it. Undefined only if nothing was signed yet. */
 export function knownHead(view: View): StampedKey | undefined {

@@ -99,7 +99,7 @@ function checkOwnerPart({ key, identity, policy }: KeyOffer, base: CityKey | und
     (name) => !sameJson(member(was, name), member(is, name)),
   );
   if (changed === undefined) return;
-  const message = `The key changes ${quoted(changed)}. Only walks may be added; the owner edits with "swordsman adopt KEY".`;
+  const message = `The key changes ${quoted(changed)}. Only walks may be added; the owner edits with "sovereign city adopt KEY".`;
   throw new Refusal('owner_change', message);
 }
 
@@ -141,7 +141,7 @@ function checkWalkSizes(added: unknown[]): void {
 
 export function checkKeySize(key: CityKey): void {
   if (Buffer.byteLength(JSON.stringify(key)) <= MAX_KEY_BYTES) return;
-  const message = `The key is over ${MAX_KEY_BYTES / MIB} MiB. The owner can start a smaller one with "swordsman adopt KEY".`;
+  const message = `The key is over ${MAX_KEY_BYTES / MIB} MiB. The owner can start a smaller one with "sovereign city adopt KEY".`;
   throw new Refusal('too_large', message);
 }
 

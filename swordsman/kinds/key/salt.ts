@@ -36,7 +36,7 @@ export function saltWarning(view: View, key = readableHead(view)): string | unde
   if (!headRecord(view) || (key && isSalted(key))) return undefined;
   return (
     `${key ? 'The head key has no salt' : 'The head key could not be read, and may have no salt'}, so whoever has its ` +
-    'record and the bake can guess a short walk. The owner can run "swordsman salt". That protects later records: ' +
+    'record and the bake can guess a short walk. The owner can run "sovereign city salt". That protects later records: ' +
     'those already signed stay guessable.'
   );
 }

@@ -85,7 +85,7 @@ export function stepNumbered(account: Account, seq: number): RecordedCall | Reco
   }
   throw new CodedError(
     'no_call',
-    `Entry ${seq} is no recorded call. "swordsman calls" lists those, and "swordsman log" all entries.`,
+    `Entry ${seq} is no recorded call. "sovereign calls" lists those, and "sovereign ledger log" all entries.`,
   );
 }
 

@@ -25,14 +25,14 @@ function lastSessionIn(account: Account, project: string): string {
   }
   throw new CodedError(
     'no_session',
-    `No recorded call has changed a file in ${project}. "swordsman sessions" lists where agents have worked.`,
+    `No recorded call has changed a file in ${project}. "sovereign sessions" lists where agents have worked.`,
   );
 }
 
 function callNumbered(account: Account, seq: number): RecordedCall {
   const step = stepNumbered(account, seq);
   if (step.type === 'call') return step;
-  throw new CodedError('no_call', `Entry ${seq} is a prompt or a message, and no call. "swordsman calls" lists those.`);
+  throw new CodedError('no_call', `Entry ${seq} is a prompt or a message, and no call. "sovereign calls" lists those.`);
 }
 
 /** In the order in which they ended, which is the order in which their changes were found. */

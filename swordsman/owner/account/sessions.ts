@@ -51,7 +51,7 @@ export function findSession(account: Account, wanted: string): string {
   const [session, ...others] = candidates(account, wanted.trim());
   if (session && others.length === 0) return session;
   if (!session) {
-    throw new CodedError('no_session', `No session is known as ${quoted(wanted)}. "swordsman sessions" lists them.`);
+    throw new CodedError('no_session', `No session is known as ${quoted(wanted)}. "sovereign sessions" lists them.`);
   }
   const some = [session, ...others].slice(0, 5).map(shortName).join(', ');
   throw new CodedError(

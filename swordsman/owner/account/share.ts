@@ -73,7 +73,7 @@ async function build(
     hasGrown ||= entry.seq > draft.lastSeq && step.type !== 'seal';
   }
   if (linkOf(all.reverse()) !== stepIn(JSON.parse(seal.entry))?.link) {
-    const next = 'Run "swordsman verify". "swordsman calls" still shows what is left.';
+    const next = 'Run "sovereign verify". "sovereign calls" still shows what is left.';
     throw new CodedError('ledger_damaged', `The ledger lacks a step of this session, so it cannot be proved. ${next}`);
   }
   // Calls that came in while the diffs were made are shown too, though without diffs.

@@ -41,7 +41,7 @@ export async function editInEditor(options: PassphraseFlag): Promise<Edited> {
     return edited;
   } catch (error) {
     if (error instanceof CodedError && readText(copy) !== before) {
-      const next = `Your edit is kept. Once it is right, run: swordsman policy apply ${shellWord(copy)}`;
+      const next = `Your edit is kept. Once it is right, run: sovereign policy apply ${shellWord(copy)}`;
       throw new CodedError(error.code, `${error.message} ${next}`);
     }
     fs.rmSync(copy, { force: true });

@@ -22,7 +22,7 @@ type Run = [first: number, last: number];
 
 export interface ShareRequest extends Period {
   session: string;
-  /** Runs of the numbers that the page and `swordsman calls` show. */
+  /** Runs of the numbers that the page and `sovereign calls` show. */
   withhold?: Run[];
   withholdTool?: string[];
   withholdText?: string[];
@@ -204,7 +204,7 @@ export async function choose(account: Account, scope: Scope, request: ShareReque
 
   // A slip of the finger must not hand over what the owner meant to keep.
   const [missed] = idle;
-  const list = `"swordsman calls --session ${shortName(scope.session)}" lists them`;
+  const list = `"sovereign calls --session ${shortName(scope.session)}" lists them`;
   if (missed) throw new CodedError('no_match', `${missed.flag} fits no call of this session. ${list}.`);
   if (first === 0) throw new CodedError('no_match', `The session has no call in that period. ${list}.`);
 

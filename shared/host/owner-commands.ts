@@ -1,0 +1,32 @@
+// The owner's commands that need the keystore. `swordsman` declares and runs them. `sovereign` never holds the key, so
+// it offers each by starting `swordsman`.
+
+/** Each as it is typed after `sovereign`, with its name in `swordsman`. */
+export const OWNER_COMMANDS = {
+  sessions: 'sessions',
+  calls: 'calls',
+  show: 'show',
+  forget: 'forget',
+  approve: 'approve',
+  deny: 'deny',
+  policy: 'policy',
+  events: 'events',
+  'key init': 'init',
+  'key status': 'status',
+  'key passphrase': 'passphrase',
+  'key export': 'export',
+  'key restore': 'restore',
+  'key recovery': 'recovery',
+  'key rotate': 'rotate',
+  'key history': 'keys',
+  'ledger log': 'log',
+  'ledger checkpoint': 'checkpoint',
+  'ledger prove': 'prove',
+  'ledger import': 'import',
+  'ledger repair': 'repair',
+  'city adopt': 'adopt',
+  'city salt': 'salt',
+} as const;
+
+/** This variable tells `swordsman` what the person typed, such as `key export`. It changes only help and messages. */
+export const TYPED_AS = 'SOVEREIGN_TYPED_AS';

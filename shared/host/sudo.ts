@@ -1,0 +1,38 @@
+// How a command that root runs reaches a system install's keystore. It takes on the key holder's id, so that it leaves
+// no file there that the service cannot open. For the files that the person names, it takes on the person's.
+import { isRoot, ownService, type Service, type User } from './system.ts';
+
+let entered: Service | undefined;
+
+/** Only the effective ids change. The real id stays root's, which is what lets them change again. */
+function become({ uid, gid }: Pick<User, 'uid' | 'gid'>): void {
+  process.seteuid?.(0);
+  process.setgroups?.([gid]);
+  process.setegid?.(gid);
+  process.seteuid?.(uid);
+}
+
+/** From here on, settings and files are the key holder's. It does nothing unless root acts for a person with a service. */
+export function enterServiceAsRoot(): void {
+  const service = isRoot() && !entered ? ownService() : undefined;
+  if (!service) return;
+  Object.assign(process.env, { HOME: service.person.home, AGENTPRIVACY_HOME: service.home });
+  become(service.keyHolder);
+  entered = service;
+}
+
+/**
+ * Runs synchronous `work` on files that were named on the command line. Under `sudo` it has the rights of whoever typed
+ * the command, so a link that an agent planted in their project leads nowhere that they could not go themselves.
+ */
+export function asCaller<T>(work: () => T): T {
+  if (!entered) return work();
+  const { SUDO_UID = '0', SUDO_GID = '0' } = process.env;
+  const before = { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0 };
+  become({ uid: Number(SUDO_UID), gid: Number(SUDO_GID) });
+  try {
+    return work();
+  } finally {
+    become(before);
+  }
+}

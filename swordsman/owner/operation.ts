@@ -1,0 +1,59 @@
+// An operation is the part of an owner's command that needs the keystore. Under a system install the keystore is another
+// user's, so the operation is sent to the service, and the rest of the command goes on running as the person.
+//
+// A script can send the service anything that its person could. So an operation's input is checked like any stranger's,
+// and never names a file for the service to open. What is not in `service/operations.ts` needs sudo.
+import type * as z from 'zod';
+import { CodedError } from '../../shared/errors.ts';
+import { ownService } from '../../shared/host/system.ts';
+import type { Gate } from '../gate/gate.ts';
+import { askService } from './ask-service.ts';
+import { ownGate, type PassphraseFlag, unlockedGate } from './open.ts';
+
+/** What an operation is given. `Message` and `Reply` must survive JSON, as its input and its result must. */
+export interface Access<Message = never, Reply = void> {
+  /** For what needs no key. */
+  gate: Gate;
+  /** The same gate, after asking for the passphrase if the seed has one. */
+  unlocked(): Promise<Gate>;
+  /** Whether the caller is a person without sudo under a system install, who may not loosen or erase anything. */
+  isLimited: boolean;
+  /** Gives the command something while the operation runs, such as a batch of rows, and waits for its reply. */
+  tell(message: Message): Promise<Reply>;
+}
+
+export interface Caller<Message = never, Reply = void> extends PassphraseFlag {
+  onMessage?: ((message: Message) => Reply | Promise<Reply>) | undefined;
+}
+
+export interface Operation<Input, Output, Message = never, Reply = void> {
+  (input: Input, caller?: Caller<Message, Reply>): Promise<Output>;
+  id: string;
+  /** Checks the input, and runs the operation in this process. */
+  run(input: unknown, access: Access<Message, Reply>): Promise<Output>;
+}
+
+export function operation<Schema extends z.ZodType, Output, Message = never, Reply = void>(
+  id: string,
+  schema: Schema,
+  work: (input: z.output<Schema>, access: Access<Message, Reply>) => Output | Promise<Output>,
+): Operation<z.input<Schema>, Output, Message, Reply> {
+  function checked(input: unknown): z.output<Schema> {
+    const { data, error } = schema.safeParse(input);
+    if (!error) return data;
+    const { path, message } = error.issues[0] as z.core.$ZodIssue;
+    throw new CodedError('bad_input', `In "${path.join('.') || id}": ${message}. Correct it.`);
+  }
+
+  const run = async (input: unknown, access: Access<Message, Reply>): Promise<Output> => work(checked(input), access);
+
+  async function call(input: z.input<Schema>, caller: Caller<Message, Reply> = {}): Promise<Output> {
+    const tell = async (message: Message): Promise<Reply> => caller.onMessage?.(message) as Reply;
+    const service = ownService();
+    // Checking here too drops the flags that are not the operation's, such as the path of a passphrase.
+    if (service) return askService(service, { operation: id, input: checked(input) }, tell);
+    const gate = ownGate();
+    return run(input, { gate, unlocked: () => unlockedGate(caller, gate), isLimited: false, tell });
+  }
+  return Object.assign(call, { id, run });
+}
