@@ -1,64 +1,10 @@
 // The guides' commands, as written, typed into a terminal in a new home. Only the USB stick's path is changed.
 import fs from 'node:fs';
 import path from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
-import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { commandPath } from '../../shared/host/settings.ts';
-import { cli, serve, tempDir, tempFile, tempTree } from '../support/world.ts';
+import { cli, tempDir } from '../support/world.ts';
+import { blocksOf, newUser } from './guide-support.ts';
 import { machineWith } from './real/machine.ts';
-
-const bin = tempDir();
-for (const name of ['mage', 'swordsman', 'sovereign']) fs.symlinkSync(commandPath(name), path.join(bin, name));
-fs.symlinkSync(process.execPath, path.join(bin, 'node'));
-
-const ANSWERS = [
-  [/(\[y\/N\]|Type yes.*:) $/, 'yes'],
-  [/(Passphrase.*|Again): $/i, 'a long enough passphrase'],
-];
-
-const blocksOf = (guide, language = 'sh') =>
-  [...fs.readFileSync(`docs/${guide}.md`, 'utf8').matchAll(/^```(\w*)\n(.*?)^```$/gms)]
-    .filter((block) => block[1] === language)
-    .map((block) => block[2]);
-
-async function newUser(files = {}) {
-  const home = tempTree({ 'repo/src/date.ts': '', ...files });
-  const cwd = path.join(home, 'repo');
-  const env = { HOME: home, PATH: `${bin}:/usr/bin:/bin`, NO_COLOR: '1', DID: '', FILE: '' };
-  await execa('git', ['init', '--quiet'], { cwd });
-
-  /** Runs commands, gives a passphrase or a yes when asked, and resolves to all that was shown. */
-  async function type(commands) {
-    const terminal = execa('script', ['-qec', `bash -e ${tempFile(commands)}`, '/dev/null'], {
-      cwd,
-      env,
-      extendEnv: false,
-    });
-    let unanswered = '';
-    terminal.stdout.on('data', (chunk) => {
-      unanswered += chunk;
-      const answer = ANSWERS.find(([prompt]) => prompt.test(stripVTControlCharacters(unanswered)))?.[1];
-      if (!answer) return;
-      unanswered = '';
-      terminal.stdin.write(`${answer}\r`);
-    });
-    return (await terminal).stdout;
-  }
-
-  /** Plays the client: gives one event to the hook that setup installed. */
-  async function event(name, call) {
-    const { hooks } = JSON.parse(fs.readFileSync(path.join(home, '.claude/settings.json'), 'utf8'));
-    const input = JSON.stringify({ hook_event_name: name, session_id: 'one', cwd, ...call });
-    return execa('sh', ['-c', hooks[name][0].hooks[0].command], { cwd, env, extendEnv: false, input, reject: false });
-  }
-
-  async function setUp() {
-    await type('sovereign setup --client claude-code --hook');
-    env.DID = (await cli('swordsman', ['status', '--json'], env)).json.did;
-  }
-  return { home, cwd, env, type, event, setUp };
-}
 
 test('guard an agent, find its denied command, give proof, and share rules', async () => {
   const { cwd, env, type, event, setUp } = await newUser();
@@ -124,19 +70,4 @@ test.each([
   expect(status.ok).toBe(true);
   expect(fs.readFileSync(path.join(replacement.cwd, 'keys.json'), 'utf8')).toContain(laptop.env.DID);
   expect(fs.existsSync(path.join(stick, 'second.recovery'))).toBe(true);
-});
-
-test('meet another agent', async () => {
-  const [me, them] = [await newUser(), await newUser()];
-  await Promise.all([me.setUp(), them.setUp()]);
-  const [demo, approve] = blocksOf('meet-an-agent');
-  expect(await me.type(demo)).toContain('✓ intersect');
-
-  const swordsman = await serve('swordsman', me.env);
-  await swordsman.ok('key_sign', { walk: ['ledger'] });
-  const offer = { counterpart: them.env.DID };
-  expect((await swordsman.fails('psi_blind', offer)).code).toBe('consent_required');
-  await swordsman.ok('consent_request', { tool: 'psi_blind', arguments: offer });
-  await me.type(approve);
-  expect(fs.existsSync((await swordsman.ok('psi_blind', offer)).path)).toBe(true);
 });
