@@ -1,119 +1,15 @@
 import type { Command } from 'commander';
-import { isCitation, isPartialSession, type VerifyOptions, verifyFile } from '../../mage/commands/verify.ts';
-import { leadOf, signedAt } from '../../shared/formats/lead.ts';
-import { whyOtherSigner } from '../../shared/formats/pin.ts';
-import type { Standing } from '../../shared/formats/verdict.ts';
-import type { DocumentVerdict } from '../../shared/formats/verify.ts';
-import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
-import { say, sayCaution, sayFields, sayOutcome, styled } from '../../shared/host/terminal.ts';
-import { without } from '../../shared/json.ts';
-import { didFrom } from '../../shared/signer.ts';
-import { quoted, someLines } from '../../shared/text.ts';
-import { msToIso } from '../../shared/time.ts';
-import { sayCitation } from './citation.ts';
-import { sayStopped, sessionFields } from './report.ts';
-
-type Flags = JsonFlag & VerifyOptions & { acceptPartial?: boolean };
-
-const CAUTIONS: Record<Exclude<Standing, 'verified' | 'failed'>, (kind: string) => string> = {
-  unpinned: (kind) => `The ${kind} verifies under the key that it names, but anyone can make a key.`,
-  partial: (kind) => `The ${kind} verifies, but only in part.`,
-  unsigned: (kind) => `The hashes of the ${kind} hold, but it is unsigned.`,
-};
-
-const NOT_AS_FIELDS = [
-  'payload',
-  'did',
-  'identity',
-  'signed',
-  'witnessed',
-  'proof',
-  'finding',
-  'question',
-  'answer',
-  'quotes',
-  'at',
-  'whole',
-];
-
-function sayFailure({ why, code, signer }: DocumentVerdict, pin: string | undefined): void {
-  sayOutcome(false, `It does not verify. ${why} [${code}]`);
-  const isOther = code === 'wrong_signer' && pin !== undefined && signer !== null;
-  sayFields({ 'you pinned': isOther ? pin : undefined, 'claimed signer': signer });
-  if (isOther) say(whyOtherSigner(pin, signer, 'give it with --keys'));
-}
-
-/** A record leads with what happened, and then gets no tick, which would look like approval of that. */
-function sayHeading(verdict: DocumentVerdict, standing: Exclude<Standing, 'failed'>): void {
-  const [lead, name] = [leadOf(verdict), verdict.kind.replaceAll('-', ' ')];
-  if (lead) console.log(styled(lead.tone === 'stopped' ? 'red' : 'bold', `${lead.headline}.`));
-  for (const line of lead?.lines ?? []) say(`  ${line}`);
-  if (standing !== 'verified') sayCaution(CAUTIONS[standing](name));
-  else if (lead) say(`The signer that you pinned signed this ${name}.`);
-  else sayOutcome(true, `The ${name} verifies.`);
-}
-
-function sayVerdict(verdict: DocumentVerdict, flags: Flags): void {
-  const { ok, standing, why, code, kind, signer, pinned, summary, says, notices, proves, unsigned, ...facts } = verdict;
-  if (standing === 'failed') {
-    sayFailure(verdict, flags.signer);
-    return;
-  }
-  sayHeading(verdict, standing);
-  for (const line of says ?? []) say(`  ${line}`);
-  if (isCitation(verdict)) sayCitation(verdict);
-  const source = flags.signer
-    ? 'pinned by you'
-    : pinned
-      ? 'trusted by you'
-      : 'read from the record; pin it with --signer';
-  // A signer goes by their first key, unless the reader pinned the later one.
-  const byFirstKey = didFrom(flags.signer ?? '') !== signer;
-  const time = signedAt(verdict);
-  sayFields({
-    signed: summary,
-    'signed at': time && `${msToIso(time)}, by the signer's clock`,
-    signer: signer && `${(byFirstKey && verdict.identity) || signer} (${source})`,
-    [byFirstKey ? 'later key' : 'first key']: verdict.identity && (byFirstKey ? signer : verdict.identity),
-    ...without(facts, ...NOT_AS_FIELDS),
-    ...sessionFields(verdict),
-    proof: verdict.proof?.summary,
-    'not signed': unsigned?.length ? someLines(unsigned.map(quoted)).join(', ') : undefined,
-    proves,
-  });
-  sayStopped(verdict);
-  for (const notice of notices ?? []) sayCaution(notice);
-  if (isPartialSession(verdict) && !flags.acceptPartial) {
-    sayOutcome(false, 'This is not the whole session. If part of it is enough for you, add --accept-partial.');
-  }
-}
-
-async function verify(file: string, flags: Flags): Promise<void> {
-  const verdict = await verifyFile(file, flags);
-  report(flags, verdict, () => sayVerdict(verdict, flags));
-  if (isPartialSession(verdict) && !flags.acceptPartial) process.exitCode = 1;
-}
+import { JSON_FLAG } from '../../shared/host/command.ts';
+import { verifyDocumentFile, withDocumentFlags, withSignerFlags } from '../verify/document.ts';
 
 export function registerVerify(program: Command): void {
-  program
+  const command = program
     .command('verify')
     .description(
       'check a sealed sigil, citation, record, receipt, card, checkpoint, proof or report, and say what was signed',
     )
-    .argument('<FILE>', 'or - for standard input')
-    .option('--signer <KEY>', 'insist on this signer: a did:key or public key')
-    .option('--keys <FILE>', 'the signer\'s newest key history, from "sovereign key history --json"')
-    .option('--trust <FILE>', "insist instead on one of the signers in a team's trust file")
-    .option('--witnesses <FILE>', 'insist on the cosignatures that a C2SP witness policy names')
-    .option('--kind <KIND>', 'insist on this kind of document, such as evidence-record')
-    .option('--audience <TEXT>', 'insist that an attestation was made for this audience')
-    .option('--nonce <TEXT>', 'insist that it answers this challenge')
-    .option(
-      '--proof <FILE>',
-      'a ledger proof of this very record or checkpoint; for a report, a checkpoint that you kept',
-    )
-    .option('--bake <DIR>', "say whether a citation's quotes are still in this bake")
-    .option('--accept-partial', "exit 0 for a session's page that leaves calls out")
+    .argument('<FILE>', 'or - for standard input');
+  withDocumentFlags(withSignerFlags(command))
     .option(...JSON_FLAG)
-    .action(verify);
+    .action(verifyDocumentFile);
 }

@@ -13,6 +13,10 @@ export const JSON_FLAG = ['--json', 'print JSON'] as const;
 
 export const PASSPHRASE_FLAG = ['--passphrase-file <FILE>', 'read the passphrase from its first line'] as const;
 export const SOCKET_FLAG = ['--socket <PATH>', 'use the Swordsman on this socket, and no other'] as const;
+export const CHECKPOINT_FLAG = [
+  '--checkpoint <FILE>',
+  'also check that the ledger extends this earlier checkpoint',
+] as const;
 export const HOME_FLAG = ['--home <DIR>', 'in place of AGENTPRIVACY_HOME'] as const;
 
 export function wholeNumber(text: string): number {

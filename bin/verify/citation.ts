@@ -1,5 +1,5 @@
 // A citation's part in `sovereign verify`: its quotes for people, and what has become of them.
-import type { CheckedQuote, CitationVerdict } from '../../mage/commands/verify.ts';
+import type { CheckedQuote, CitationVerdict } from '../../bake/check-citation.ts';
 import { placeOf, type Quote } from '../../shared/formats/citation.ts';
 import { say, sayCaution, styled } from '../../shared/host/terminal.ts';
 

@@ -1,5 +1,5 @@
 // A report's part in `sovereign verify`: what its signed data says, which its sender's page may not draw.
-import { isPartialSession } from '../../mage/commands/verify.ts';
+
 import { DECIDED } from '../../shared/call.ts';
 import { entryDecision } from '../../shared/formats/account/decision.ts';
 import { lastTestWords } from '../../shared/formats/account/last-test.ts';
@@ -15,6 +15,7 @@ import {
 import { oneLine } from '../../shared/formats/account/words.ts';
 import type { DocumentVerdict } from '../../shared/formats/verify.ts';
 import { say } from '../../shared/host/terminal.ts';
+import { isPartialSession } from '../../shared/host/verify-file.ts';
 import { type JsonObject, listIn, objectIn, textIn } from '../../shared/json.ts';
 import { counted, shortened } from '../../shared/text.ts';
 
