@@ -84,3 +84,18 @@ export const ownerPermissions = listOf(z.strictObject({ ...members, project: pro
 
 /** A team's permissions hold in the project that has the file, and so name none. */
 export const teamPermissions = listOf(z.strictObject(members));
+
+const ONLY_STOPS =
+  "An organisation's policy can only ask or deny. Put an allowance in a project's file, which each person can trust.";
+
+/** The part of an organisation's policy that the guard applies. */
+export const organisationRules = z.strictObject({
+  permissions: listOf(z.strictObject({ ...members, action: z.enum(['ask', 'deny'], ONLY_STOPS) })).default([]),
+  /** If this is given, the tools of every other MCP server are denied. */
+  mcp_servers: z
+    .array(z.string().regex(/^\w[\w .:@/-]{0,99}$/, "Give a server's name as a client's config has it, with no *."))
+    .max(MAX_PERMISSIONS)
+    .optional(),
+});
+
+export type OrganisationRules = z.output<typeof organisationRules>;

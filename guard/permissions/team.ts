@@ -37,31 +37,37 @@ export const trustedFiles = z.array(
 
 export type TrustedFile = z.output<typeof trustedFiles>[number];
 
+const ITEMS: Record<string, string> = { permissions: 'permission', witnesses: 'witness' };
+
 /** Names the place and the cause in our own words. Of the file's, it repeats only a member's name that is one plain word. */
-function explain(issue: z.core.$ZodIssue): string {
-  const [member, index, field] = issue.path;
-  const place = typeof index === 'number' ? `permission ${index + 1}${field ? `, ${String(field)}` : ''}` : member;
+function explain(issue: z.core.$ZodIssue, file: string): string {
+  const [member, index, ...fields] = issue.path.map((step) => (typeof step === 'number' ? step + 1 : String(step)));
+  const item = typeof index === 'number' && ITEMS[String(member)];
+  const place = [file, ...(item ? [`${item} ${index}`] : [member, index]), ...fields].filter(Boolean).join(', ');
   const cause =
     issue.code === 'unrecognized_keys'
       ? `${memberName(issue.keys[0])} is not known.`
       : issue.message.replace(/^".*"/, 'That');
-  return `In ${TEAM_POLICY_FILE}${place ? `, ${String(place)}` : ''}: ${cause.replace(/\.?$/, '.')}`;
+  return `In ${place}: ${cause.replace(/\.?$/, '.')}`;
 }
 
-export function parseTeamPolicy(text: string): TeamPolicy {
-  const bad = (why: string): CodedError => new CodedError('bad_team_policy', why);
+/** Reads a team's file or an organisation's. The first fault is thrown with this code. */
+export function parseSharedPolicy<Policy>(schema: z.ZodType<Policy>, text: string, file: string, code: string): Policy {
   if (textToBytes(text).length > MAX_TEAM_POLICY_BYTES)
-    throw bad(`${TEAM_POLICY_FILE} is over ${MAX_TEAM_POLICY_BYTES / 1024} KiB.`);
+    throw new CodedError(code, `${file} is over ${MAX_TEAM_POLICY_BYTES / 1024} KiB.`);
   let value: unknown;
   try {
-    value = parsePolicyJson(text, TEAM_POLICY_FILE);
+    value = parsePolicyJson(text, file);
   } catch (error) {
-    throw bad((error as CodedError).message);
+    throw new CodedError(code, (error as CodedError).message);
   }
-  const { data, error } = teamSchema.safeParse(value);
-  if (error) throw bad(error.issues.slice(0, 1).map(explain).join());
+  const { data, error } = schema.safeParse(value);
+  if (error) throw new CodedError(code, explain(error.issues[0] as z.core.$ZodIssue, file));
   return data;
 }
+
+export const parseTeamPolicy = (text: string): TeamPolicy =>
+  parseSharedPolicy(teamSchema, text, TEAM_POLICY_FILE, 'bad_team_policy');
 
 /** `folders` are the project's worktrees. Trust that was given in one of them holds in all. */
 export function isTrusted(text: string, folders: string[], home: string, trusted: TrustedFile[] = []): boolean {

@@ -1,7 +1,7 @@
 // Adding, listing and removing the owner's witnesses.
 import fs from 'node:fs';
 import { CodedError } from '../../shared/errors.ts';
-import { isWitnessKey, parseVerifierKey } from '../../shared/formats/ledger/cosignature.ts';
+import { addressFault, isCosigningKey } from '../../shared/formats/ledger/witness-place.ts';
 import { absolutePath } from '../../shared/host/home.ts';
 import type { Settings } from '../../shared/host/settings.ts';
 import {
@@ -18,21 +18,11 @@ import { headOf, type Push, push } from './push.ts';
 
 const usage = (message: string): CodedError => new CodedError('bad_usage', message);
 
-function serverAt(written: string, key: string | undefined): Witness['place'] {
-  const url = URL.canParse(written) ? new URL(written) : undefined;
-  // Nothing signs a witness's report of a rollback, so whoever could change its replies could stop all signing.
-  const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(url?.hostname ?? '');
-  if (!url || !(url.protocol === 'https:' || (url.protocol === 'http:' && isLoopback))) {
-    throw usage("A witness's address must start with https://, unless it is on this machine.");
-  }
-  if (url.username || url.password || url.search || url.hash) {
-    throw usage("A witness's address takes no password, query or fragment.");
-  }
-  const parsed = parseVerifierKey(key ?? '');
-  if (!parsed || !isWitnessKey(parsed)) {
-    throw usage("Give --key the witness's whole cosigning key, as its operator publishes it: NAME+ID+KEY.");
-  }
-  return { url: url.href, key: (key as string).trim() };
+function serverAt(written: string, key = ''): Witness['place'] {
+  const fault = addressFault(written);
+  if (fault) throw usage(fault);
+  if (isCosigningKey(key)) return { url: new URL(written).href, key: key.trim() };
+  throw usage("Give --key the witness's whole cosigning key, as its operator publishes it: NAME+ID+KEY.");
 }
 
 function folderAt(written: string, key: string | undefined): Witness['place'] {
