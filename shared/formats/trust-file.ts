@@ -1,4 +1,4 @@
-// The files in which a reader says whom they trust. docs/reference/witnesses.md gives the formats.
+// The files in which a reader says whom they trust. docs/reference/verify.md and witnesses.md give the formats.
 import * as z from 'zod';
 import { isDigest } from '../crypto.ts';
 import { CodedError } from '../errors.ts';
