@@ -24,16 +24,17 @@ import { CALL_MEMBERS } from './tool-hook.ts';
 import { callsInLines } from './work.ts';
 
 /** Its shell on Windows may be Git Bash or PowerShell. With `args` it uses none. */
-const launchWith =
-  (line: typeof failClosedLine): HookSettings['launch'] =>
-  (argv, platform) =>
-    platform === 'win32' ? { command: argv[0], args: argv.slice(1) } : { command: line(argv, platform) };
+const launchWith = (argv: string[], platform: string, line: string): JsonObject =>
+  platform === 'win32' ? { command: argv[0], args: argv.slice(1) } : { command: line };
 
 const settings: HookSettings = {
   ...PRE_TOOL_USE_SETTINGS,
   notices: [...PRE_TOOL_USE_SETTINGS.notices, { name: 'PostToolUseFailure', matcher: '.*' }, { name: 'SessionEnd' }],
-  launch: (argv, platform) => ({ ...launchWith(failClosedLine)(argv, platform), ...BLOCKS_ON_FAILURE }),
-  launchNotice: launchWith(neverFailingLine),
+  launch: (argv, platform, file) => ({
+    ...launchWith(argv, platform, failClosedLine(argv, platform, file)),
+    ...BLOCKS_ON_FAILURE,
+  }),
+  launchNotice: (argv, platform) => launchWith(argv, platform, neverFailingLine(argv, platform)),
   faultInFile: strictJsonFault,
   projectSettings: ['.claude/settings.json', '.claude/settings.local.json'],
   turnedOffBy: (file) => ['disableAllHooks', 'allowManagedHooksOnly'].find((setting) => file[setting]),
@@ -55,6 +56,8 @@ const ADMINISTRATORS_FOLDERS: Record<string, string> = {
   win32: 'C:\\Program Files\\ClaudeCode',
 };
 
+const administratorsFolder = (platform: string): string => ADMINISTRATORS_FOLDERS[platform] ?? '/etc/claude-code';
+
 export const claudeCode: Client = {
   name: 'claude-code',
   title: 'Claude Code',
@@ -71,7 +74,7 @@ export const claudeCode: Client = {
   takesPrompt: true,
   files(machine) {
     const { platform, env, home, caches, join } = machine;
-    const managed = ADMINISTRATORS_FOLDERS[platform] ?? '/etc/claude-code';
+    const managed = administratorsFolder(platform);
     const folder = env.CLAUDE_CONFIG_DIR || join(home, '.claude');
     return {
       folder,
@@ -116,6 +119,12 @@ export const claudeCode: Client = {
       variables: ['CLAUDE_CONFIG_DIR', 'CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE', 'CLAUDE_CODE_RESTRICTED'],
     },
     settings,
+    managed: {
+      file: (platform) => `${administratorsFolder(platform)}/managed-settings.d/sovereign-suite.json`,
+      isDropIn: true,
+      otherFile: (platform) => `${administratorsFolder(platform)}/managed-settings.json`,
+      turnedOffBy: ({ disableAllHooks }) => (disableAllHooks ? 'disableAllHooks' : undefined),
+    },
     viaTool: {
       program: 'claude',
       // Earlier versions take `onFailure`, and ignore it.

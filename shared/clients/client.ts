@@ -134,6 +134,10 @@ export interface ProtectedPaths {
 export interface Hook {
   /** How setup installs the hook, and doctor finds it. */
   settings: HookSettings;
+  /** Where a system install puts the hook. Without it, the hook stays in the person's own settings. */
+  managed?: ManagedHook;
+  /** How a user can stop the hook in spite of a system install, as a sentence. Undefined if the client enforces it. */
+  unenforced?: string;
   /** Set if the client can send events to a server that it has started, with no process for each. */
   viaTool?: ToolHook;
   /** The ways to start the client without its hooks. The guard asks before each. */
@@ -167,6 +171,20 @@ export interface Hook {
   probe(command: string, cwd: string): JsonObject;
 }
 
+/** The administrator's settings that can hold hooks, on Linux and macOS. They have the same shape as the user's. */
+export interface ManagedHook {
+  /** The file that a system install writes. */
+  file(platform: string): string;
+  /** Set if that file is a drop-in: the client reads every JSON file in its folder, and this one holds only our hook. */
+  isDropIn?: true;
+  /** A further file in which an administrator may have put hooks, or turned them off. */
+  otherFile?(platform: string): string;
+  /** Settings that the file needs besides the hook, each as a table, a name and a value. An administrator's own value stays. */
+  needs?: [table: string, name: string, value: unknown][];
+  /** The setting in one of these files that stops even an administrator's hook. */
+  turnedOffBy?(settings: JsonObject): string | undefined;
+}
+
 export interface TranscriptForm {
   /** Paths from each folder of transcripts, in which `*` is any part of one name. */
   files: string[];
@@ -191,8 +209,11 @@ export interface HookSettings {
   notices: EventName[];
   /** Members that the file must have. */
   defaults?: JsonObject;
-  /** The members of a handler that run `argv`, and that deny if it cannot even start, where the client allows that. */
-  launch(argv: string[], platform: string): JsonObject;
+  /**
+   * The members of a handler that run `argv`, and that deny if it cannot even start, where the client allows that.
+   * `file` will hold the handler. The denial names it if the program has been deleted.
+   */
+  launch(argv: string[], platform: string, file: string): JsonObject;
   /** The same for a notice, whose failure must stop nothing. */
   launchNotice(argv: string[], platform: string): JsonObject;
   /** The member of a handler that holds its command. */

@@ -15,6 +15,7 @@ import {
   sessionNotice,
   strictJsonFault,
 } from './hooks.ts';
+import { SYSTEM_COMMANDS } from './managed.ts';
 import { CALL_MEMBERS } from './tool-hook.ts';
 import { callsInLines } from './work.ts';
 
@@ -22,6 +23,11 @@ import { callsInLines } from './work.ts';
 function endingOf({ tool_name, tool_response }: JsonObject): Ending {
   if (String(tool_name).startsWith('mcp__')) return endingOfMcpResult(tool_response);
   return endingByExitCode(tool_name === 'apply_patch' && /^Exit code: (-?\d+)/.exec(textIn(tool_response))?.[1]);
+}
+
+function featureOff({ features }: JsonObject): string | undefined {
+  const off = ['hooks', 'codex_hooks'].find((name) => objectIn(features)[name] === false);
+  return off && `features.${off}`;
 }
 
 export const codex: Client = {
@@ -80,17 +86,23 @@ export const codex: Client = {
     settings: {
       ...PRE_TOOL_USE_SETTINGS,
       notices: [...PRE_TOOL_USE_SETTINGS.notices, { name: 'SessionEnd', timeoutMs: 3000 }],
-      launch: (argv, platform) => ({ command: failClosedLine(argv, platform), ...BLOCKS_ON_FAILURE }),
+      launch: (argv, platform, file) => ({ command: failClosedLine(argv, platform, file), ...BLOCKS_ON_FAILURE }),
       nextStep:
         "This changes Codex's hook. Codex skips a new or changed hook, and runs every call unguarded, until you trust it again. Start Codex, type /hooks, and trust each of ours.",
       faultInFile: strictJsonFault,
       faultsInTrust,
       projectSettings: ['.codex/config.toml'],
-      turnedOffBy({ features, allow_managed_hooks_only }) {
-        if (allow_managed_hooks_only) return 'allow_managed_hooks_only';
-        const off = ['hooks', 'codex_hooks'].find((name) => objectIn(features)[name] === false);
-        return off && `features.${off}`;
-      },
+      turnedOffBy: (settings) =>
+        settings.allow_managed_hooks_only ? 'allow_managed_hooks_only' : featureOff(settings),
+    },
+    managed: {
+      file: () => '/etc/codex/requirements.toml',
+      // Without the first, a user can turn the whole feature off. The second says where the hooks' programs are.
+      needs: [
+        ['features', 'hooks', true],
+        ['hooks', 'managed_dir', SYSTEM_COMMANDS],
+      ],
+      turnedOffBy: featureOff,
     },
     testedMajors: [0],
     transcript: {

@@ -77,6 +77,8 @@ function lastMessageIn(transcript: string): string | undefined {
   return undefined;
 }
 
+const denial = (reason: string): JsonObject => ({ permissionDecision: 'deny', permissionDecisionReason: reason });
+
 export const copilot: Client = {
   name: 'copilot',
   title: 'Copilot CLI',
@@ -125,7 +127,7 @@ export const copilot: Client = {
       events: [{ name: 'preToolUse' }],
       notices: ['postToolUse', 'postToolUseFailure', 'userPromptSubmitted', 'sessionEnd'].map((name) => ({ name })),
       defaults: { version: 1 },
-      launch: (argv, platform) => ({ command: failClosedLine(argv, platform) }),
+      launch: (argv, platform, file) => ({ command: failClosedLine(argv, platform, file, denial) }),
       launchNotice: (argv, platform) => ({ command: neverFailingLine(argv, platform) }),
       commandMember: 'command',
       timeout: { member: 'timeoutSec', unitMs: 1000 },
@@ -139,6 +141,7 @@ export const copilot: Client = {
       ],
       turnedOffBy: ({ disableAllHooks }) => (disableAllHooks ? 'disableAllHooks' : undefined),
     },
+    managed: { file: () => '/etc/github-copilot/policy.d/sovereign-suite.json', isDropIn: true },
     testedMajors: [1],
     transcript: {
       files: ['*/events.jsonl'],

@@ -2,7 +2,6 @@ import { type JsonObject, listIn, objectIn, textIn, tryJson } from '../json.ts';
 import { type Client, COMMAND_AND_ARGS, type HookEvent, type Notice, type Origin } from './client.ts';
 import {
   badEvent,
-  commandLine,
   type Ending,
   endingByExitCode,
   endingOfMcpResult,
@@ -10,6 +9,7 @@ import {
   FAILED,
   failClosedLine,
   INTERRUPTED,
+  neverFailingLine,
   optionalNumber,
   optionalText,
   promptNotice,
@@ -94,6 +94,8 @@ function readNotice(event: JsonObject): Notice | undefined {
 
 const OTHER_TOOLS = '^(?!Shell$|MCP:)';
 
+const denial = (reason: string): JsonObject => ({ permission: 'deny', user_message: reason });
+
 export const cursor: Client = {
   name: 'cursor',
   title: 'Cursor',
@@ -127,16 +129,15 @@ export const cursor: Client = {
         { name: 'sessionEnd' },
       ],
       defaults: { version: 1 },
-      // PowerShell turns any exit code but 0 into 1, unless it is told otherwise.
-      launch: (argv, platform) => ({
-        command: (platform === 'win32' ? failClosedLine : commandLine)(argv, platform),
-        failClosed: true,
-      }),
-      launchNotice: (argv, platform) => ({ command: commandLine(argv, platform) }),
+      launch: (argv, platform, file) => ({ command: failClosedLine(argv, platform, file, denial), failClosed: true }),
+      launchNotice: (argv, platform) => ({ command: neverFailingLine(argv, platform) }),
       commandMember: 'command',
       timeout: { member: 'timeout', unitMs: 1000 },
       item: (handler) => handler,
       faultInHandler: ({ failClosed }) => (failClosed === true ? undefined : 'lacks failClosed'),
+    },
+    managed: {
+      file: (platform) => `${platform === 'darwin' ? '/Library/Application Support/Cursor' : '/etc/cursor'}/hooks.json`,
     },
     transcript: {
       files: ['*/agent-transcripts/*.jsonl', '*/agent-transcripts/*/*.jsonl'],

@@ -81,6 +81,8 @@ const ADMINISTRATORS_FOLDERS: Record<string, string> = {
   win32: 'C:\\ProgramData\\gemini-cli',
 };
 
+const administratorsFolder = (platform: string): string => ADMINISTRATORS_FOLDERS[platform] ?? '/etc/gemini-cli';
+
 export const gemini: Client = {
   name: 'gemini',
   title: 'Gemini CLI',
@@ -92,9 +94,7 @@ export const gemini: Client = {
   files({ platform, env, home, join }) {
     const folder = join(env.GEMINI_CLI_HOME || home, '.gemini');
     const config = join(folder, 'settings.json');
-    const system =
-      env.GEMINI_CLI_SYSTEM_SETTINGS_PATH ||
-      join(ADMINISTRATORS_FOLDERS[platform] ?? '/etc/gemini-cli', 'settings.json');
+    const system = env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(administratorsFolder(platform), 'settings.json');
     const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(system, '..', 'system-defaults.json');
     return {
       folder,
@@ -145,6 +145,12 @@ export const gemini: Client = {
         return listIn(disabled).includes(handler.name ?? handler.command) ? 'hooksConfig.disabled' : undefined;
       },
     },
+    managed: {
+      file: (platform) => `${administratorsFolder(platform)}/settings.json`,
+      turnedOffBy: ({ hooksConfig }) => (objectIn(hooksConfig).enabled === false ? 'hooksConfig.enabled' : undefined),
+    },
+    unenforced:
+      'A user can turn it off with hooksConfig in their own settings, or by setting GEMINI_CLI_SYSTEM_SETTINGS_PATH.',
     testedMajors: [0],
     transcript: {
       files: ['*/chats/session-*'],

@@ -12,33 +12,58 @@ export function commandLine(argv: string[], platform: string): string {
   return platform === 'win32' ? `& ${argv.map(powershellWord).join(' ')}` : argv.map(shellWord).join(' ');
 }
 
-const NO_ANSWER =
-  'sovereign hook: Denied, because the hook was killed or did not start. If Node or the package has moved, the owner must run sovereign setup again.';
+const NO_ANSWER = 'sovereign hook: Denied, because the hook was killed or did not start.';
 
-/** Any exit but 2 lets a call through, and some clients ignore a 2 that gives no reason. So every failure gets both. */
-export function failClosedLine(argv: string[], platform: string): string {
+/** The sentence for a hook whose program has been deleted. No command of ours is left, so it can only name the file. */
+const deleted = (file: string): string =>
+  `sovereign hook: Blocked, because sovereign-suite or its Node has been moved or deleted, so put it back or remove its hooks from ${file}.`;
+
+/** The files that a command needs: Node and our script, or else the one program of a system install. */
+const programsIn = (argv: string[]): string[] => argv.slice(0, argv[1]?.endsWith('.js') ? 2 : 1);
+
+/**
+ * Any exit but 2 lets a call through, and some clients ignore a 2 that gives no reason. So every failure gets both.
+ * `file` holds the command. `denial` makes the output for a client that takes its reason from there and not from stderr.
+ */
+export function failClosedLine(
+  argv: string[],
+  platform: string,
+  file: string,
+  denial?: (reason: string) => JsonObject,
+): string {
   const line = commandLine(argv, platform);
   if (platform === 'win32') {
-    const explain = `if ($LASTEXITCODE -ne 2) { [Console]::Error.WriteLine(${powershellWord(NO_ANSWER)}) }`;
-    return `${line}; if ($?) { exit 0 }; ${explain}; exit 2`;
+    const arePresent = programsIn(argv).map((program) => `(Test-Path -LiteralPath ${powershellWord(program)})`);
+    const warn = (text: string): string => `[Console]::Error.WriteLine(${powershellWord(text)})`;
+    const print = denial ? `${powershellWord(JSON.stringify(denial(deleted(file))))}; ` : '';
+    const check = `if (-not (${arePresent.join(' -and ')})) { ${print}${warn(deleted(file))}; exit 2 }`;
+    return `${check}; ${line}; if ($?) { exit 0 }; if ($LASTEXITCODE -ne 2) { ${warn(NO_ANSWER)} }; exit 2`;
   }
+  const arePresent = programsIn(argv).map((_, index) => `[ -e "$${index + 1}" ]`);
+  const print = denial ? `echo ${JSON.stringify(JSON.stringify(denial('$why')))}; ` : '';
+  const check = `${arePresent.join(' && ')} || { why="${deleted('$0')}"; ${print}echo "$why" >&2; exit 2; }`;
+  const script = `${check}; "$@"; case $? in 0) exit 0;; 2) exit 2;; esac; echo "${NO_ANSWER}" >&2; exit 2`;
+  // The file's name is only shown, so it can lose the characters that would end a JSON string.
+  const shown = shellWord(file.replace(/["\\\p{Cc}]/gu, '?'));
   // A client may use the user's own shell, such as fish, which has no `$?`. So the script is given to sh.
-  return `/bin/sh -c '"$@"; case $? in 0) exit 0;; 2) exit 2;; esac; echo "${NO_ANSWER}" >&2; exit 2' sh ${line}`;
+  return `/bin/sh -c '${script}' ${shown} ${line}`;
 }
 
 /** Claude Code and Codex then stop the call even if the shell itself is killed, or the hook runs out of time. */
 export const BLOCKS_ON_FAILURE = { onFailure: 'block' };
 
-/** Even a command that cannot start is then no error in the client. */
+/** Even a command that has been deleted is then no error in the client, and prints nothing. */
 export function neverFailingLine(argv: string[], platform: string): string {
-  return commandLine(argv, platform) + (platform === 'win32' ? '; exit 0' : ' || true');
+  const [line, script = ''] = [commandLine(argv, platform), programsIn(argv).at(-1)];
+  if (platform === 'win32') return `if (Test-Path -LiteralPath ${powershellWord(script)}) { ${line} }; exit 0`;
+  return `test -e ${shellWord(script)} && ${line} || true`;
 }
 
 /** The settings that Claude Code defined, and that others took up. */
 export const PRE_TOOL_USE_SETTINGS: HookSettings = {
   events: [{ name: 'PreToolUse', matcher: '.*' }],
   notices: [{ name: 'PostToolUse', matcher: '.*' }, { name: 'UserPromptSubmit' }, { name: 'Stop' }],
-  launch: (argv, platform) => ({ command: failClosedLine(argv, platform) }),
+  launch: (argv, platform, file) => ({ command: failClosedLine(argv, platform, file) }),
   launchNotice: (argv, platform) => ({ command: neverFailingLine(argv, platform) }),
   commandMember: 'command',
   timeout: { member: 'timeout', unitMs: 1000 },

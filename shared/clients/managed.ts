@@ -1,5 +1,17 @@
-// Where macOS and Windows keep the settings that an administrator enforces.
+// What clients' administrator's settings have in common.
 import type { AdministratorsSource, Machine } from './client.ts';
+
+/** The `bin` folder of a system install. It is spelt out, since clients are declared without the code that reads the host. */
+export const SYSTEM_COMMANDS = '/opt/sovereign-suite/bin';
+
+/** The hook's command under a system install. Root owns the program, which starts its own Node with no NODE_OPTIONS. */
+export const systemHookCommand = (client: string): string[] => [
+  `${SYSTEM_COMMANDS}/sovereign`,
+  'hook',
+  '--system',
+  '--client',
+  client,
+];
 
 interface ManagedNames {
   /** The program's name in a macOS profile. */
@@ -9,6 +21,7 @@ interface ManagedNames {
   value?: string;
 }
 
+/** Where macOS and Windows keep the settings that an administrator enforces. */
 export function managedBySystem(
   { platform, env }: Machine,
   { domain, key, value }: ManagedNames,

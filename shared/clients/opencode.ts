@@ -95,7 +95,7 @@ const lastCallIn: TranscriptForm['lastCallIn'] = (text) => {
   return last || 'none';
 };
 
-const launch: HookSettings['launch'] = ([command, ...args]) => ({ command, args });
+const launch: HookSettings['launchNotice'] = ([command, ...args]) => ({ command, args });
 
 export const opencode: Client = {
   name: 'opencode',
@@ -186,6 +186,8 @@ export const opencode: Client = {
       item: (handler) => handler,
       faultInFile: strictJsonFault,
     },
+    unenforced:
+      "It is a plugin in the user's own settings, because OPENCODE_PURE=1 drops even an administrator's plugins.",
     testedMajors: [1, 2],
     transcript: { files: ['opencode*.db', 'opencode*.db-wal'], lastCallIn },
     read,

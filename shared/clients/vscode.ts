@@ -78,6 +78,7 @@ export const vscode: Client = {
         return isLeftOut ? 'chat.hookFilesLocations' : undefined;
       },
     },
+    unenforced: "It is in the user's own settings, because VS Code has no file for an administrator's hooks.",
     transcript: { files: ['*/GitHub.copilot-chat/transcripts/*.jsonl'], lastCallIn: callsInCopilotEvents },
     // It also runs the commands among Claude Code's hooks, and Copilot CLI's hooks.
     recognises: (event) => copilotOrVscode(event) === 'vscode',

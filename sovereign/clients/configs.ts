@@ -34,9 +34,10 @@ export function bytesOf(file: string): Buffer | undefined {
   return readNamedFile(file, file, []);
 }
 
+export const readConfig = async (file: string): Promise<Config> => configOf(file, bytesOf(file));
+
 /** A file that is absent or blank has no settings. */
-export async function readConfig(file: string): Promise<Config> {
-  const bytes = bytesOf(file);
+export async function configOf(file: string, bytes: Buffer | undefined): Promise<Config> {
   // Decoding would spoil the other bytes, and an edit would then write them back spoilt.
   if (bytes && !isUtf8(bytes)) throw new CodedError('bad_config', `${file} is not UTF-8. Save it as UTF-8.`);
   const text = bytes ? bytesToText(bytes) : '';

@@ -51,8 +51,7 @@ function withConfigInUse(files: ClientFiles): ClientFiles {
 }
 
 /** Every client, installed or not, with the paths of its files here. */
-export function localClients(): LocalClient[] {
-  const machine = thisMachine();
+export function localClients(machine = thisMachine()): LocalClient[] {
   return CLIENTS.map((client) => ({ ...client, ...withConfigInUse(client.files(machine)) }));
 }
 

@@ -8,6 +8,7 @@ import { labelsOf } from '../../shared/clients/unread.ts';
 import type { CodedError } from '../../shared/errors.ts';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import { homeFrom } from '../../shared/host/home.ts';
+import { ownService, type Service } from '../../shared/host/system.ts';
 import { noteUnchecked } from '../../shared/host/unchecked.ts';
 import { isObject, type JsonObject, objectIn, textIn } from '../../shared/json.ts';
 import { printable } from '../../shared/text.ts';
@@ -20,6 +21,8 @@ export interface HookOptions {
   socket?: string | undefined;
   home?: string | undefined;
   onDemand?: boolean | undefined;
+  /** The hook of a system install, which only this service may answer. */
+  service?: Service | undefined;
   /** One that is kept between events. Without it, each event has a connection of its own. */
   agent?: Agent;
 }
@@ -29,18 +32,29 @@ export function senderOf(event: unknown, installedFor: HookClient): HookClient {
   return HOOK_CLIENTS.find(({ hook }) => isObject(event) && hook.recognises?.(event)) ?? installedFor;
 }
 
-/** Whether the sender's own hook has this event too, so that one installed for another client should stand aside. */
-export async function isDuplicate(event: unknown, installedFor: HookClient): Promise<boolean> {
-  const sender = senderOf(event, installedFor);
-  if (sender === installedFor) return false;
-  return (await import('./imported.ts')).runsOwnHook(sender, textIn(objectIn(event).cwd));
+/**
+ * Whether another of our hooks gets this event too, so that this one should stand aside. An administrator's hook comes
+ * before a user's, and the sender's own comes before one that was installed for another client.
+ */
+export async function isDuplicate(event: unknown, options: HookOptions): Promise<boolean> {
+  const sender = senderOf(event, options.client);
+  const isImported = sender !== options.client;
+  const mayBeManaged = options.service ? isImported : ownService(homeOf(options)) !== undefined;
+  if (!isImported && !mayBeManaged) return false;
+  const { runsManagedHook, runsOwnHook } = await import('./imported.ts');
+  const folder = textIn(objectIn(event).cwd);
+  if (mayBeManaged && (await runsManagedHook(sender, folder))) return true;
+  // A user can write anything in their own settings, so the system's hook never gives way to those.
+  return isImported && !options.service && runsOwnHook(sender, folder);
 }
 
-const homeOf = ({ home }: Pick<HookOptions, 'home'>): string => homeFrom(home ?? process.env.AGENTPRIVACY_HOME);
+const homeOf = ({ home, service }: HookOptions): string =>
+  service?.personalHome ?? homeFrom(home ?? process.env.AGENTPRIVACY_HOME);
 
 export function agentFor(options: HookOptions): Agent {
-  const { client, socket, onDemand } = options;
-  const swordsman = linkTo({ socket, onDemand, home: homeOf(options) }, CLIENT_NAMES.hook);
+  const { client, socket, onDemand, service } = options;
+  const place = service ? { socket: service.toolSocket, isSystem: true } : { socket, onDemand };
+  const swordsman = linkTo({ ...place, home: homeOf(options) }, CLIENT_NAMES.hook);
   return { client: client.name, swordsman, folder: process.env[client.hook.projectVariable ?? ''] || undefined };
 }
 

@@ -1,5 +1,7 @@
-// Some clients also run the hooks that were installed for another. A call is judged and recorded once all the same.
+// A client may run two of our hooks: an administrator's and the user's, or its own and one that was installed for
+// another client. A call is judged and recorded once all the same.
 import type { HookClient } from '../../shared/clients/index.ts';
+import { readManagedHook } from '../../shared/host/managed-hooks.ts';
 import { readConfig } from '../clients/configs.ts';
 import { hooksIn } from '../clients/hooks.ts';
 import { thisMachine } from '../clients/machine.ts';
@@ -18,6 +20,21 @@ export async function runsOwnHook({ files, hook: { settings } }: HookClient, fol
       if (await whyHookIsOff({ settings, hooks, others }, handler, boundedFolder(folder))) return false;
     }
     return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Whether a system install's hook gets the same event. In any doubt it is false. */
+export async function runsManagedHook(client: HookClient, folder: string): Promise<boolean> {
+  const { file, handler, fault } = readManagedHook(client) ?? {};
+  if (!file || !handler || fault) return false;
+  if (!client.hook.unenforced) return true;
+  try {
+    // This client lets the user move the administrator's file, or turn its hooks off.
+    const { hooks = '', settings: others = [] } = client.files(thisMachine());
+    const own = { settings: client.hook.settings, hooks: await readConfig(hooks), others };
+    return others.includes(file) && !(await whyHookIsOff(own, handler, boundedFolder(folder)));
   } catch {
     return false;
   }

@@ -7,6 +7,7 @@ import { HOOK_CLIENTS, type HookClient } from '../../shared/clients/index.ts';
 import { eventAtEdges } from '../../shared/clients/unread.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
+import { serviceFor } from '../../shared/host/system.ts';
 import { parseJson } from '../../shared/json.ts';
 import { MAX_BYTES, MIB, tooLarge } from '../../shared/limits.ts';
 import { bytesToText } from '../../shared/text.ts';
@@ -25,11 +26,13 @@ import {
 } from './events.ts';
 import { MOST_EVENT_BYTES } from './fit.ts';
 
-function flagsFrom(args: string[]): HookOptions {
+type Flags = HookOptions & { system?: boolean | undefined };
+
+function flagsFrom(args: string[]): Flags {
   const usage = `Give --client ${HOOK_CLIENTS.map(({ name }) => name).join('|')}, and see "sovereign hook --help" for the other flags.`;
-  const text = { type: 'string' } as const;
+  const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
   try {
-    const options = { client: text, socket: text, home: text, 'on-demand': { type: 'boolean' } } as const;
+    const options = { client: text, socket: text, home: text, 'on-demand': flag, system: flag };
     const { 'on-demand': onDemand, ...values } = parseArgs({ args, options }).values;
     const client = HOOK_CLIENTS.find(({ name }) => name === values.client);
     if (client && !Object.values(values).includes('')) return { ...values, onDemand, client };
@@ -37,6 +40,17 @@ function flagsFrom(args: string[]): HookOptions {
     // The usage says more than the parser does.
   }
   throw new CodedError('bad_usage', usage);
+}
+
+/** An administrator's hook runs for every user of the machine. It finds their service by their uid and nothing else. */
+const withService = (flags: Flags): Flags =>
+  flags.system ? { ...flags, service: serviceFor(process.getuid?.()) } : flags;
+
+/** A user who is not enrolled has no service to ask. The input is still read, so that the client's write succeeds. */
+async function isNotEnrolled({ system, service }: Flags): Promise<boolean> {
+  if (!system || service) return false;
+  await new Promise((resolve) => process.stdin.on('end', resolve).on('error', resolve).resume());
+  return true;
 }
 
 /** By events, because the first use of a stream's iterator takes milliseconds. */
@@ -67,9 +81,10 @@ function answer(client: HookClient | undefined, decision: Answer): never {
 /** What has already happened cannot be stopped, so a failure to record it is no failure of the agent's. */
 async function runNotice(args: string[]): Promise<never> {
   async function run(): Promise<void> {
-    const flags = flagsFrom(args);
+    const flags = withService(flagsFrom(args));
+    if (await isNotEnrolled(flags)) return;
     const event = await readStandardInput([], MOST_EVENT_BYTES);
-    if (await isDuplicate(event, flags.client)) return;
+    if (await isDuplicate(event, flags)) return;
     const output = await takeNotice(event, { ...flags, client: senderOf(event, flags.client) });
     if (output) fs.writeSync(1, `${JSON.stringify(output)}\n`);
   }
@@ -82,7 +97,7 @@ async function runNotice(args: string[]): Promise<never> {
 
 export async function runHook(args: string[]): Promise<never> {
   if (args.includes('--notice')) return runNotice(args.filter((arg) => arg !== '--notice'));
-  let options: HookOptions | undefined;
+  let options: Flags | undefined;
   let event: unknown;
   const input: Buffer[] = [];
 
@@ -93,11 +108,14 @@ export async function runHook(args: string[]): Promise<never> {
   }
 
   async function run(): Promise<Answer> {
+    // In two steps, so that a damaged enrolment is denied in this client's own form.
     options = flagsFrom(args);
+    options = withService(options);
+    if (await isNotEnrolled(options)) return { decision: 'allow' };
     event = await readStandardInput(input);
-    const installedFor = options.client;
-    options.client = senderOf(event, installedFor);
-    return (await isDuplicate(event, installedFor)) ? { decision: 'allow' } : answerEvent(event, options);
+    const installed = options;
+    options = { ...installed, client: senderOf(event, installed.client) };
+    return (await isDuplicate(event, installed)) ? { decision: 'allow' } : answerEvent(event, options);
   }
 
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {

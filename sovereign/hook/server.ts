@@ -22,6 +22,7 @@ import {
   agentFor,
   answerEvent,
   type HookOptions,
+  isDuplicate,
   noteFailure,
   shownReason,
   takeNotice,
@@ -81,6 +82,7 @@ export async function serveHook(given: HookOptions): Promise<void> {
     async run(input, _: BaseContext) {
       hangUp.refresh();
       const event = eventFromInput(input);
+      if (await isDuplicate(event, options)) return {};
       if (!isNotice(event)) {
         // A call is judged by all that the agent has read before it.
         const answer = noticed.then(() => answerEvent(event, options));

@@ -86,12 +86,11 @@ export async function setHookServer(
 
 function wantedHandlers(
   client: LocalHookClient,
-  flags: string[],
+  { argv, file }: { argv: string[]; file: string },
   server: string | undefined,
   addNotices: boolean,
 ): WantedHandler[] {
   const { settings, viaTool } = client.hook;
-  const argv = commandFor('hook', client, flags);
   function viaServer({ name }: EventName, decides: boolean): JsonObject | undefined {
     const members = viaTool?.members[name];
     return server && members ? toolHandler(server, name, members, decides) : undefined;
@@ -99,7 +98,7 @@ function wantedHandlers(
   return [
     ...settings.events.map((event) => ({
       ...event,
-      launch: viaServer(event, true) ?? settings.launch(argv, process.platform),
+      launch: viaServer(event, true) ?? settings.launch(argv, process.platform, file),
       add: true,
     })),
     ...settings.notices.map((event) => ({
@@ -111,7 +110,7 @@ function wantedHandlers(
       ? [
           {
             name: 'UserPromptSubmit',
-            launch: settings.launch(commandFor('hook-server', client, ['--check', server]), process.platform),
+            launch: settings.launch(commandFor('hook-server', client, ['--check', server]), process.platform, file),
             add: true,
           },
         ]
@@ -119,27 +118,44 @@ function wantedHandlers(
   ];
 }
 
-export async function setHook(
+function itemFor({ hook: { settings } }: LocalHookClient, wanted: WantedHandler): JsonObject {
+  const { matcher, launch, timeoutMs = HOOK_TIMEOUT_MS } = wanted;
+  const item = settings.item({ ...launch, [settings.timeout.member]: timeoutMs / settings.timeout.unitMs });
+  return { ...(matcher && { matcher }), ...item };
+}
+
+/** The `hooks` of a file that holds nothing else, in which each of the client's events runs `argv`. */
+export function handlersFor(client: LocalHookClient, argv: string[], file: string): JsonObject {
+  const handlers = wantedHandlers(client, { argv, file }, undefined, true);
+  return Object.fromEntries(handlers.map((wanted) => [wanted.name, [itemFor(client, wanted)]]));
+}
+
+export function setHook(
   draft: Draft,
   client: LocalHookClient,
   swordsman: SwordsmanChoice,
+  choice: HookChoice & { server: string | undefined },
+): Promise<void> {
+  return setHandlers(draft, client, commandFor('hook', client, [...placeFlags(swordsman), '--on-demand']), choice);
+}
+
+/** Makes each of the client's events run `argv`, but for those that go through the hook's server. */
+export async function setHandlers(
+  draft: Draft,
+  client: LocalHookClient,
+  argv: string[],
   { hook, server }: HookChoice & { server: string | undefined },
 ): Promise<void> {
   const { settings } = client.hook;
   const installed = (): InstalledHook[] => hooksIn(draft.value, settings);
-  const flags = [...placeFlags(swordsman), '--on-demand'];
   for (const [name, value] of Object.entries(settings.defaults ?? {})) {
     await change(draft, { path: [name], value: draft.value[name] ?? value });
   }
   const stale = server ? [] : installed().filter(({ handler }) => checksServer(handler));
   for (const { whole } of stale.reverse()) await change(draft, { path: whole });
 
-  for (const { name: event, matcher, timeoutMs = HOOK_TIMEOUT_MS, launch, add } of wantedHandlers(
-    client,
-    flags,
-    server,
-    hook === true,
-  )) {
+  for (const wanted of wantedHandlers(client, { argv, file: draft.file }, server, hook === true)) {
+    const { name: event, launch, add } = wanted;
     const present = installed().filter(
       (found) => found.event === event && checksServer(found.handler) === checksServer(launch),
     );
@@ -148,9 +164,8 @@ export async function setHook(
       await setMembers(draft, path, { ...others, ...(handler.type === 'mcp_tool' && { type: 'command' }), ...launch });
     }
     if (present.length > 0 || !add) continue;
-    const item = settings.item({ ...launch, [settings.timeout.member]: timeoutMs / settings.timeout.unitMs });
     const others = valueAt(draft.value, ['hooks', event]);
     const path = ['hooks', event, Array.isArray(others) ? others.length : 0];
-    await change(draft, { path, value: { ...(matcher && { matcher }), ...item } });
+    await change(draft, { path, value: itemFor(client, wanted) });
   }
 }

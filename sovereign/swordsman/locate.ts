@@ -12,6 +12,8 @@ export interface SwordsmanPlace {
   home: string;
   /** Share one Swordsman that stays, rather than start one for this connection. */
   onDemand?: boolean | undefined;
+  /** `socket` is a system install's, and nothing in the user's home or variables may lead elsewhere. */
+  isSystem?: boolean | undefined;
 }
 
 export interface Location {
@@ -41,9 +43,9 @@ function onDemandSocketIn(keystore: string): string | undefined {
   }
 }
 
-export function locate({ home, socket, onDemand }: SwordsmanPlace): Location {
+export function locate({ home, socket, onDemand, isSystem }: SwordsmanPlace): Location {
   const keystore = keystoreIn(home);
-  const named = fixedSocket(home) ?? (socket ? absolutePath(socket) : undefined);
+  const named = isSystem ? socket : (fixedSocket(home) ?? (socket ? absolutePath(socket) : undefined));
   return {
     socket: named ?? usualSocket(home),
     isNamed: named !== undefined,

@@ -3,6 +3,7 @@
 // version 2 calls `setup`. Both send the hook the same events, in version 1's words.
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
+import { fileURLToPath } from 'node:url';
 
 interface Handler {
   command: string;
@@ -35,9 +36,15 @@ type Text = { type: 'text'; text: string };
 const UNCHECKED =
   'sovereign hook: Denied, because the hook did not run. The owner can run "sovereign setup --client opencode --hook".';
 
+/** No command of ours is left, so this can only name the file. */
+const deleted = (): string =>
+  `sovereign hook: Blocked, because sovereign-suite or its Node has been moved or deleted, so put it back or delete ${fileURLToPath(import.meta.url)}.`;
+
 async function runHook(event: string, message: object): Promise<Answer> {
   const { hooks } = JSON.parse(fs.readFileSync(new URL('sovereign.json', import.meta.url), 'utf8'));
   const { command, args, timeout }: Handler = hooks[event][0];
+  const programs = [command, ...args.slice(0, 1).filter((word) => word.endsWith('.js'))];
+  if (!programs.every((program) => fs.existsSync(program))) return { denial: deleted() };
   const options = { timeout: timeout * 1000, killSignal: 'SIGKILL', windowsHide: true } as const;
   const { denial, stdout } = await new Promise<{ denial: string | null; stdout: string }>((resolve) => {
     const child = execFile(command, args, options, (error, stdout, stderr) =>

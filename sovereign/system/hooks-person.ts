@@ -1,0 +1,98 @@
+// Changes to a person's own client settings, planned by root. Their files are only ever read with their own ids.
+import path from 'node:path';
+import type { ServerEntry } from '../../guard/config/servers.ts';
+import { hooksIn } from '../../shared/clients/installed.ts';
+import type { Service, User } from '../../shared/host/system.ts';
+import { bytesOf, configOf } from '../clients/configs.ts';
+import { entriesIn, placeOfEntry } from '../clients/entries.ts';
+import { hookServerIn } from '../clients/hook-server.ts';
+import { hasHook, type LocalClient, localClients, machineOf } from '../clients/machine.ts';
+import {
+  CARRIED,
+  SERVERS,
+  type ServerName,
+  scriptIndex,
+  serverOf,
+  toolsetsOf,
+  withToolsets,
+} from '../clients/servers.ts';
+import { change, type Draft, setMembers } from '../setup/draft.ts';
+
+/** A copy of this package, and the Node that runs it. */
+export interface Copy {
+  node: string;
+  package: string;
+}
+
+export const scriptOf = (copy: Copy, program: string): string => path.join(copy.package, 'dist', program, 'main.js');
+
+/** Runs synchronous `work` with a person's rights, so that a link in their home cannot show them a file of root's. */
+export function asPerson<T>({ uid, gid }: User, work: () => T): T {
+  if (process.geteuid?.() !== 0) return work();
+  const [groups = [], ownGroup = 0] = [process.getgroups?.(), process.getegid?.()];
+  process.setgroups?.([gid]);
+  process.setegid?.(gid);
+  process.seteuid?.(uid);
+  try {
+    return work();
+  } finally {
+    process.seteuid?.(0);
+    process.setegid?.(ownGroup);
+    process.setgroups?.(groups);
+  }
+}
+
+/** Root cannot know the person's variables, so each client's files are looked for in their usual places. */
+export const clientsOf = ({ person }: Service): LocalClient[] =>
+  asPerson(person, () => localClients(machineOf(process.platform, person.home, { USER: person.name })));
+
+/** One client's files. They are the same draft if the client keeps its servers and its hooks together. */
+export interface OwnSettings {
+  client: LocalClient;
+  servers: Draft;
+  hooks: Draft;
+  /** The person's entries for our two servers. */
+  entries: (ServerEntry & { name: ServerName })[];
+}
+
+export async function readOwnSettings({ person }: Service, client: LocalClient): Promise<OwnSettings> {
+  async function draftOf(file: string): Promise<Draft> {
+    const bytes = asPerson(person, () => bytesOf(file));
+    return { ...(await configOf(file, bytes)), edits: [] };
+  }
+  const servers = await draftOf(client.config);
+  const hooks = client.hooks && client.hooks !== client.config ? await draftOf(client.hooks) : servers;
+  const isOurs = (entry: ServerEntry): entry is OwnSettings['entries'][number] =>
+    SERVERS.some((name) => name === entry.name) && asPerson(person, () => serverOf(entry)) === entry.name;
+  return { client, servers, hooks, entries: entriesIn(servers, client.servers).filter(isOurs) };
+}
+
+export const hasOwnHook = ({ client, hooks }: OwnSettings): boolean =>
+  hasHook(client) && hooksIn(hooks.value, client.hook.settings).length > 0;
+
+/** Takes out every handler of ours, and the hook's server. */
+export async function removeOwnHook({ client, servers, hooks }: OwnSettings): Promise<void> {
+  if (!hasHook(client)) return;
+  const { settings } = client.hook;
+  // Each removal moves the others, so they are found afresh.
+  for (let [hook] = hooksIn(hooks.value, settings); hook; [hook] = hooksIn(hooks.value, settings))
+    await change(hooks, { path: hook.whole });
+  const server = hookServerIn(servers, client.servers);
+  if (server) await change(servers, { path: placeOfEntry(servers, client.servers, server.name) });
+}
+
+/** Each entry keeps its toolsets. It loses whatever chose a socket, a home or a bake, unless `env` gives that anew. */
+export async function pointServers(own: OwnSettings, copy: Copy, env: Record<string, string> = {}): Promise<void> {
+  const { client, servers, entries } = own;
+  const cleared = Object.fromEntries([...CARRIED, 'STORAGE_PATH'].map((name) => [name, undefined]));
+  for (const { name, argv } of entries) {
+    const at = placeOfEntry(servers, client.servers, name);
+    const flags = name === 'swordsman' ? withToolsets([], toolsetsOf(argv)) : argv.slice(scriptIndex(argv) + 1);
+    await setMembers(servers, at, client.servers.launch([copy.node, scriptOf(copy, name), ...flags]));
+    await setMembers(servers, [...at, client.servers.envMember], { ...cleared, ...env });
+  }
+}
+
+export async function removeServers({ client, servers, entries }: OwnSettings): Promise<void> {
+  for (const { name } of entries) await change(servers, { path: placeOfEntry(servers, client.servers, name) });
+}
