@@ -1,58 +1,51 @@
 // approve and deny.
 import readline from 'node:readline';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
-import { note, say, sayOutcome } from '../../shared/host/terminal.ts';
-import { visible } from '../../shared/text.ts';
-import type { Answer } from '../../swordsman/gate/consent.ts';
-import type { Request } from '../../swordsman/kinds/consent/requests.ts';
+import { note, say } from '../../shared/host/terminal.ts';
+import { CHOICES, type Choice, type Question } from '../../swordsman/kinds/consent/choices.ts';
 import {
-  approveById,
+  alwaysWithSudo,
   askAboutEach,
   denyById,
+  type Listing,
   listWaiting,
   type OwnerReply,
+  type Turn,
 } from '../../swordsman/owner/commands/consent.ts';
 import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
+import { sayAnswer, sayLapsed, sayRequest } from './print-request.ts';
 
-type Flags = JsonFlag & PassphraseFlag;
+type Flags = JsonFlag & PassphraseFlag & Partial<Record<Choice | 'yes', boolean>>;
 
-const GUTTER = 28;
+const NONE_WAITING = 'No request is waiting.';
 
-/** Wraps a value behind a rule, so that an agent's text can never pass for a further fact. */
-function sayFact(label: string, value: unknown): void {
-  const text = visible(String(value));
-  const room = Math.max(20, (process.stdout.columns ?? 120) - GUTTER - 3);
-  // A letter outside ASCII may be two columns wide.
-  const row = new RegExp(`.{1,${/^[ -~]*$/.test(text) ? room : room >> 1}}`, 'gu');
-  const lines = text.split(/(?<=\\u000a)/).flatMap((line) => line.match(row) ?? ['']);
-  for (const [i, line] of lines.entries()) say(`${(i === 0 ? `  ${label}` : '').padEnd(GUTTER)}│ ${line}`);
+/** Only a whole word answers, so that a stray key cannot. */
+function readReply(line: string, question: Question, alwaysNeedsSudo: boolean): OwnerReply | { again: string } {
+  const typed = line.trim().toLowerCase();
+  if (typed === '') return 'skip';
+  if (typed === 'no') return typed;
+  const choice = typed === 'yes' ? 'once' : CHOICES.find((known) => known === typed);
+  if (!choice) return { again: 'That is not one of the answers. Type the whole word.' };
+  if (question.whyNot[choice]) return { again: `"${choice}" is not offered. ${question.whyNot[choice]}` };
+  if (choice === 'always' && alwaysNeedsSudo) return { again: `That needs sudo. Run: ${alwaysWithSudo(question.id)}` };
+  return choice;
 }
 
-function sayRequest({ id, at, tool, action, facts, details }: Request): void {
-  say('');
-  say(`Request ${id}, for ${tool}, made at ${at}`);
-  say(`${action}.`);
-  for (const [label, value] of [...Object.entries(facts), ...(details ?? [])]) sayFact(label, value);
-  if (details === null) say('The call itself is encrypted, and is shown once the seed is unlocked.');
-}
-
-function sayAnswer({ request, verdict, expiresAt }: Answer): void {
-  const until = verdict === 'approved' ? ` The agent can make that call once, until ${expiresAt}.` : '';
-  sayOutcome(true, `Request ${request} is ${verdict}.${until}`);
-}
-
-/** Only the whole word approves, so that a stray key cannot. Ctrl-C and Ctrl-D quit. */
-async function askOwner(request: Request): Promise<OwnerReply> {
-  sayRequest(request);
+/** Ctrl-C and Ctrl-D quit. */
+async function askOwner(question: Question, alwaysNeedsSudo: boolean): Promise<OwnerReply> {
+  sayRequest(question, alwaysNeedsSudo);
+  const choices = question.choices.filter((choice) => choice !== 'always' || !alwaysNeedsSudo);
   const terminal = readline.createInterface({ input: process.stdin, output: process.stderr });
   try {
-    terminal.setPrompt('Approve? Type yes or no, or nothing to leave it waiting: ');
+    const words = choices.length > 0 ? `${choices.join(', ')} or no` : 'no';
+    terminal.setPrompt(`Approve? Type ${words}, or press Enter to decide later: `);
     terminal.prompt();
     for await (const line of terminal) {
-      const typed = line.trim().toLowerCase();
-      if (typed === 'yes' || typed === 'no' || typed === '') return typed;
+      const reply = readReply(line, question, alwaysNeedsSudo);
+      if (typeof reply === 'string') return reply;
+      note(reply.again);
       terminal.prompt();
     }
     note('');
@@ -62,24 +55,43 @@ async function askOwner(request: Request): Promise<OwnerReply> {
   }
 }
 
-const NONE_WAITING = 'No request is waiting.';
-
-function sayWaiting({ requests }: { requests: Request[] }): void {
-  requests.forEach(sayRequest);
-  say(requests.length > 0 ? 'Nothing was approved. Run this in a terminal, or give an ID and --yes.' : NONE_WAITING);
+async function answerAtTerminal(id: string | undefined, flags: Flags): Promise<void> {
+  async function onMessage(turn: Turn): Promise<OwnerReply | undefined> {
+    if ('ask' in turn) return askOwner(turn.ask, turn.alwaysNeedsSudo);
+    sayAnswer(turn.answered);
+    return undefined;
+  }
+  const left = await askAboutEach({ id }, { ...flags, onMessage });
+  if (left.asked === 0) say(NONE_WAITING);
+  if (id === undefined) sayLapsed(left);
 }
 
-async function approveRequests(id: string | undefined, flags: Flags & { yes?: boolean }): Promise<void> {
-  if (flags.yes) {
-    if (id === undefined) throw new CodedError('bad_usage', '--yes needs the ID of a request that you have read.');
-    return report(flags, await approveById(id, flags, flags.json ? undefined : sayRequest), sayAnswer);
+async function answerByFlag(id: string, choice: Choice, flags: Flags): Promise<void> {
+  function onMessage(turn: Turn): Choice | undefined {
+    if ('answered' in turn) report(flags, turn.answered, sayAnswer);
+    else if (!flags.json) sayRequest(turn.ask, turn.alwaysNeedsSudo);
+    return 'ask' in turn ? choice : undefined;
   }
-  if (flags.json || !process.stdin.isTTY) return report(flags, await listWaiting(id, flags), sayWaiting);
-  const waiting = await askAboutEach(id, flags, {
-    ask: askOwner,
-    tell: (answer) => (answer ? sayAnswer(answer) : say('It is still waiting.')),
-  });
-  if (waiting === 0) say(NONE_WAITING);
+  await askAboutEach({ id }, { ...flags, onMessage });
+}
+
+function sayListing(listing: Listing, isOne: boolean): void {
+  const whole = isOne ? [...listing.requests, ...listing.lapsed] : listing.requests;
+  for (const question of whole) sayRequest(question, listing.alwaysNeedsSudo);
+  if (whole.length === 0) say(NONE_WAITING);
+  else say('Nothing was approved. Run this in a terminal, or give an ID with --once, --session or --always.');
+  if (!isOne) sayLapsed(listing);
+}
+
+async function approveRequests(id: string | undefined, flags: Flags): Promise<void> {
+  const choice = flags.yes ? 'once' : CHOICES.find((name) => flags[name]);
+  if (choice && id !== undefined) return answerByFlag(id, choice, flags);
+  if (choice) {
+    throw new CodedError('bad_usage', `--${flags.yes ? 'yes' : choice} needs the ID of a request that you have read.`);
+  }
+  if (!flags.json && process.stdin.isTTY) return answerAtTerminal(id, flags);
+  const listing = await listWaiting({ id, unlock: flags.passphraseFile !== undefined }, flags);
+  report(flags, listing, () => sayListing(listing, id !== undefined));
 }
 
 export function registerConsent(program: Command): void {
@@ -87,15 +99,18 @@ export function registerConsent(program: Command): void {
     .command('approve')
     .description('read the requests that wait for your consent, and answer them')
     .argument('[ID]', 'only this request')
-    .option('--yes', 'approve that request without being asked')
+    .option('--once', 'approve that request for one call, without being asked')
+    .addOption(new Option('--session', 'approve that call for the rest of its session').conflicts(['once', 'yes']))
+    .addOption(new Option('--always', 'add the permission that it shows').conflicts(['once', 'yes', 'session']))
+    .option('--yes', 'the same as --once')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(approveRequests);
   program
     .command('deny')
-    .description('refuse a request, or take back an approval that is still unused')
+    .description('refuse a request, or take back an approval that is unused or is for a session')
     .argument('<ID>')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
-    .action(async (id: string, flags: Flags) => report(flags, await denyById(id, flags), sayAnswer));
+    .action(async (id: string, flags: Flags) => report(flags, await denyById({ id }, flags), sayAnswer));
 }

@@ -51,7 +51,7 @@ export async function withOwner<T>(play: (owner: Owner) => Promise<T>): Promise<
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'sovereign-demo-keystore-'));
   const destroy = (): void => fs.rmSync(home, { recursive: true, force: true });
   process.once('exit', destroy);
-  const env = { AGENTPRIVACY_HOME: home, AGENTPRIVACY_GUIDE_SITE: readSettings().bake };
+  const env = { AGENTPRIVACY_HOME: home, AGENTPRIVACY_GUIDE_SITE: readSettings().bake, SOVEREIGN_NOTIFY: 'off' };
   const servers: RunningServer[] = [];
 
   async function command(...args: string[]): Promise<JsonObject> {

@@ -47,6 +47,8 @@ type Reply = Partial<Judgement> & {
   readsOutside?: unknown;
   sessionDir?: string;
   reach?: Reach;
+  /** The id of a new request for approval, of which the person should be notified. */
+  announce?: string;
 };
 
 /** The project of an event's own folder, and the one that its session was opened in. */
@@ -87,6 +89,17 @@ export async function beforeCall(agent: Agent, { call, ...pending }: PendingCall
   });
   const { decision, findings, signature, reach, sessionDir } = reply;
   if (reply.readsOutside) agent.onOutsideCall?.(pending.origin);
+  if (reply.announce) {
+    const blocked = {
+      request: reply.announce,
+      client,
+      tool: call.tool,
+      project: project?.root,
+      reason: findings?.[0]?.reason ?? '',
+    };
+    // A notification that fails must not change the verdict.
+    await import('../notify/desktop.ts').then(({ notifyBlocked }) => notifyBlocked(blocked)).catch(() => {});
+  }
   if (reach) await lookBefore(watched, { project, sessionDir }, reach, began);
   if (decision && DECISIONS.includes(decision) && Array.isArray(findings) && typeof signature === 'string')
     return { decision, findings };

@@ -4,6 +4,7 @@ import { checksIn } from '../../guard/checks.ts';
 import { type Effect, isOnFile } from '../../guard/effects.ts';
 import { type Binding, bindIntent } from '../../guard/intent.ts';
 import { type Judged, judgeCall } from '../../guard/judge.ts';
+import { narrowestPermission } from '../../guard/permissions/narrowest.ts';
 import { type GuardPolicy, guardPolicySchema } from '../../guard/policy.ts';
 import { reachOf } from '../../guard/reach.ts';
 import { traitsOf } from '../../guard/read/tools/arguments.ts';
@@ -18,7 +19,7 @@ import type { OutcomeDetails } from '../../shared/formats/account/details.ts';
 import type { TestRun } from '../../shared/formats/account/last-test.ts';
 import type { KnownSecret, KnownSecrets, SecretFile } from '../../shared/secrets/known.ts';
 import type { Reach } from '../../shared/watch.ts';
-import { type KeptCall, keptCall, keptPrompt, keptResult, type Shown, shownCall } from './keep.ts';
+import { type KeptCall, keptCall, keptPrompt, keptResult, type ShownCall, shownCall } from './keep.ts';
 import { type PageDiff, pageDiff } from './page-diff.ts';
 import {
   BEHIND,
@@ -75,7 +76,7 @@ export const JOBS = {
     | (Examined & {
         reached: Reached | undefined;
         kept: KeptCall;
-        shown: Shown;
+        shown: ShownCall | undefined;
         reach: Reach | undefined;
         test: TestRun | undefined;
       })
@@ -86,11 +87,16 @@ export const JOBS = {
     if (unseen) return { unseen };
     const mask = maskWith(around.secrets?.values, effects);
     const [reach, checks] = [reachOf(call, effects), checksIn(call, effects, around, mask)];
+    const kept = keptCall(call, changedFiles(call, effects), mask);
+    const asked = { tool: call.tool, effects, isWhole: !kept.masked && !kept.cut };
     return {
       ...examined,
       reached: trace && reachedBy(trace, mask),
-      kept: { ...keptCall(call, changedFiles(call, effects), mask), checks, bringsIn: bringsIn(effects) },
-      shown: examined.decision === 'ask' ? shownCall(call, mask) : [],
+      kept: { ...kept, checks, bringsIn: bringsIn(effects) },
+      shown:
+        examined.decision === 'ask'
+          ? { lines: shownCall(call, mask), always: narrowestPermission(asked, policy, around) }
+          : undefined,
       reach: reach && checks ? { ...reach, isCheck: true } : reach,
       test: testRunIn(effects),
     };

@@ -1,4 +1,5 @@
 // What is kept of arguments, results and prompts: no secret that can be found, and of anything long only an excerpt.
+import type { Narrowest } from '../../guard/permissions/narrowest.ts';
 import { withoutColours } from '../../guard/secrets/colours.ts';
 import type { Mask } from '../../guard/secrets/mask.ts';
 import { maskMembers } from '../../guard/secrets/members.ts';
@@ -82,6 +83,12 @@ export function keptCall({ tool, arguments: given }: ToolCall, changed: string[]
 
 /** The labelled lines that the owner reads before approving a call. */
 export type Shown = [label: string, text: string][];
+
+/** What the owner is shown of a call that needs them, with the permission that would end the question. */
+export interface ShownCall {
+  lines: Shown;
+  always: Narrowest;
+}
 
 function shownArgument([name, value]: [string, unknown]): Shown[number] {
   const isPlain = /^\w{1,20}$/.test(name) && typeof value === 'string';

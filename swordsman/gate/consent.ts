@@ -35,6 +35,8 @@ export type Answer = {
   operation: string;
   verdict: 'approved' | 'denied';
   expiresAt: string;
+  /** Left out if the approval is for one use. */
+  scope?: 'session' | 'always';
 };
 
 export const hashOfOperation = (kind: string, { action, facts }: Operation): string =>

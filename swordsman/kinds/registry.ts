@@ -15,7 +15,7 @@ import { ledgerCheckpoint } from './checkpoint.ts';
 import { citationKind, citationSign } from './citation/tools.ts';
 import { canonKind, importKind, receiptKind } from './claim/kind.ts';
 import { canonCommit, receiptSign } from './claim/tools.ts';
-import { consentKind } from './consent/requests.ts';
+import { consentKind } from './consent/answers.ts';
 import { consentTools } from './consent/tools.ts';
 import { evidenceKind } from './evidence/rules.ts';
 import { issueEvidence } from './evidence/tools.ts';

@@ -6,12 +6,10 @@ import { asCodedError } from '../../shared/host/failure.ts';
 import { writeNewFile } from '../../shared/host/files.ts';
 import { absolutePath } from '../../shared/host/home.ts';
 import type { BaseContext } from '../../shared/mcp/call.ts';
-import type { Answer } from '../gate/consent.ts';
 import type { Gate } from '../gate/gate.ts';
 import { proveEntry, proveSince, type SignedCheckpoint, signCheckpoint } from '../kinds/checkpoint.ts';
 import { appendImport, type Imported } from '../kinds/claim/import.ts';
 import { publishing, updateStore } from '../kinds/claim/publish.ts';
-import { approve, deny, type Request, waiting, waitingRequest } from '../kinds/consent/requests.ts';
 import { headRecord } from '../kinds/key/head.ts';
 import { type Adoption, adopt, type SignedKey, saltHead } from '../kinds/key/sign.ts';
 import { witnessedCheckpoint } from '../kinds/witnesses.ts';
@@ -20,15 +18,6 @@ import type { Repair } from '../ledger/repair.ts';
 export const adoptKey = (gate: Gate, key: CityKey): Promise<Adoption> => gate.transactAsOwner((tx) => adopt(tx, key));
 
 export const saltKey = (gate: Gate): Promise<SignedKey> => gate.transactAsOwner(saltHead);
-
-/** All the requests that wait for consent, or the one with this id. */
-export const listRequests = (gate: Gate, id?: string): Promise<Request[]> =>
-  gate.read((view) => (id === undefined ? waiting(view) : [waitingRequest(view, id)]));
-
-export const approveRequest = (gate: Gate, shown: Request): Promise<Answer> =>
-  gate.transactAsOwner((tx) => approve(tx, shown));
-
-export const denyRequest = (gate: Gate, id: string): Promise<Answer> => gate.transactAsOwner((tx) => deny(tx, id));
 
 export const takeCheckpoint = (gate: Gate): Promise<SignedCheckpoint> => gate.transactAsOwner(signCheckpoint);
 

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { verifyEvidence } from '../../shared/formats/verifiers.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { changePassphrase } from '../../swordsman/keystore/init.ts';
-import { approveRequest, denyRequest, listRequests } from '../../swordsman/owner/actions.ts';
+import { approveRequest, denyRequest, listRequests } from '../../swordsman/owner/commands/consent.ts';
 import { recordOnFiles } from '../support/account.ts';
 import { gateOf, keystore } from '../support/keystore.ts';
 import { tempFile } from '../support/world.ts';
@@ -12,6 +12,8 @@ import { guardedUser } from './support.ts';
 
 const MINUTE = 60_000;
 const RESET = 'git reset --hard';
+
+const waiting = async (gate) => (await listRequests(gate)).requests;
 
 /** The Swordsman in this process, with a clock that the test moves. */
 async function clocked() {
@@ -29,7 +31,7 @@ async function clocked() {
   const verdict = async (...given) => ((await call(...given)).decision === 'allow' ? 'allowed' : 'denied');
   async function approved(command) {
     await call(command);
-    return approveRequest(gate, (await listRequests(gate)).at(-1));
+    return approveRequest(gate, (await waiting(gate)).at(-1));
   }
   return { ...store, clock, gate, call, verdict, approved };
 }
@@ -88,9 +90,9 @@ describe('allowing a call once', () => {
     await approved(send);
     await verdict('cat .env');
     expect(await verdict(send)).toBe('denied');
-    expect(JSON.stringify((await listRequests(gate)).at(-1))).toContain('exfil_chain');
+    expect(JSON.stringify((await waiting(gate)).at(-1))).toContain('exfil_chain');
 
-    await denyRequest(gate, (await listRequests(gate)).at(-1).id);
+    await denyRequest(gate, (await waiting(gate)).at(-1).id);
     clock.now++;
     await approved('git clean -fdx');
     setPolicy({ guard: { denied_tools: ['Bash'] } });
@@ -112,9 +114,9 @@ describe('allowing a call once', () => {
   test('only a call that a person could have allowed waits, and the newest sixteen are kept', async () => {
     const { call, gate, clock } = await clocked();
     await Promise.all([call('ls'), call('rm -rf ~'), call(RESET, { canAsk: true })]);
-    expect(await listRequests(gate)).toEqual([]);
+    expect(await waiting(gate)).toEqual([]);
     for (let i = 0; i < 18; i++, clock.now++) await call(`${RESET} HEAD~${i}`);
-    const commands = (await listRequests(gate)).map(({ details }) => new Map(details).get('with command'));
+    const commands = (await waiting(gate)).map(({ details }) => new Map(details).get('with command'));
     expect([commands.length, commands[0]]).toEqual([16, `${RESET} HEAD~2`]);
   });
 

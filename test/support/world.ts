@@ -40,7 +40,13 @@ export const tempFile = (content, name = 'file') => path.join(tempTree({ [name]:
 /** On Windows the home is USERPROFILE, and a process that is given none gets the real one. */
 function environment(env) {
   const HOME = env?.HOME ?? tempDir();
-  return { PATH: process.env.PATH, HOME, ...(process.platform === 'win32' && { USERPROFILE: HOME }), ...env };
+  return {
+    PATH: process.env.PATH,
+    HOME,
+    SOVEREIGN_NOTIFY: 'off',
+    ...(process.platform === 'win32' && { USERPROFILE: HOME }),
+    ...env,
+  };
 }
 
 /** Runs one of the three commands to its end. `json` is its stdout, parsed. */

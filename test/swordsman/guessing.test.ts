@@ -4,10 +4,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { verifyEvidence, verifyReport } from '../../shared/formats/verifiers.ts';
-import { waiting } from '../../swordsman/kinds/consent/requests.ts';
 import { forget, sessionsIn } from '../../swordsman/owner/account/forget.ts';
 import { recordedCalls, withAccount } from '../../swordsman/owner/account/read.ts';
-import { approveRequest } from '../../swordsman/owner/actions.ts';
+import { approveRequest, listRequests } from '../../swordsman/owner/commands/consent.ts';
 import { exportEvidence } from '../../swordsman/owner/export-evidence.ts';
 import { readLog } from '../../swordsman/owner/log.ts';
 import { makeReport } from '../../swordsman/owner/report.ts';
@@ -50,7 +49,7 @@ test('the holder of the key cannot find a forgotten call by making it again', as
   async function namesOfGuess() {
     const before = store.lines().length;
     await agent.call('Bash', GUESS, false);
-    await approveRequest(gate, (await gate.read(waiting))[0]);
+    await approveRequest(gate, (await listRequests(gate)).requests[0]);
     const tags = entriesOf(store).flatMap(({ seq, tags = [] }) => (seq > before ? tags : []));
     return tags.filter((tag) => /^(call\/|consent:)/.test(tag));
   }
@@ -75,7 +74,7 @@ test('forget erases the waiting calls of the session that is named, or all, even
     await store.agent(session).call('Bash', { command: `git reset --hard ${session}` }, false);
   const [{ sessionName }] = await calls(store);
   expect(await forget(gate, [sessionName], {}, sessionName)).toMatchObject({ calls: 1, requests: 1 });
-  expect(JSON.stringify(await gate.read(waiting))).toContain('--hard b');
+  expect(JSON.stringify(await listRequests(gate))).toContain('--hard b');
 
   const off = await recordingStore({ recordCalls: false });
   await off.agent('a').call('Bash', GUESS, false);

@@ -60,6 +60,8 @@ export interface StoppedCall {
   name: string;
   session: string;
   at: string;
+  /** When an approval of it for the session ends. */
+  keepUntil?: string;
 }
 
 export function stoppedCalls(files: KeystoreFiles): StoppedCall[] {
@@ -77,11 +79,24 @@ export function noteStopped(view: View, hash: string, session: string): string {
   const name = nameOfStopped(view, hash) ?? randomName();
   const oldest = msToIso(Math.max(0, view.now - WAIT_MS - view.policy.approvalMinutes * 60_000));
   const others = stoppedCalls(view.files).filter(
-    (call) => call.at >= oldest && (call.name !== name || call.session !== session),
+    (call) =>
+      (call.at >= oldest || (call.keepUntil ?? '') >= msToIso(view.now)) &&
+      (call.name !== name || call.session !== session),
   );
   const calls = [...others, { hash: view.dataKey().hash(hash), name, session, at: msToIso(view.now) }];
-  write(fileOf(view.files, 'stopped.json'), { format: STOPPED, calls: calls.slice(-MOST_STOPPED) });
+  // An agent that keeps being stopped must not push out the calls that the owner approved for a session.
+  const newest = (isKept: boolean): StoppedCall[] =>
+    calls.filter(({ keepUntil }) => Boolean(keepUntil) === isKept).slice(-MOST_STOPPED);
+  write(fileOf(view.files, 'stopped.json'), { format: STOPPED, calls: [...newest(true), ...newest(false)] });
   return name;
+}
+
+/** Keeps a call's name for as long as its approval for a session lasts. */
+export function keepStopped({ files }: View, name: string, session: string, keepUntil: string): void {
+  const calls = stoppedCalls(files).map((call) =>
+    call.name === name && call.session === session ? { ...call, keepUntil } : call,
+  );
+  write(fileOf(files, 'stopped.json'), { format: STOPPED, calls });
 }
 
 /** Afterwards nothing ties these names to their calls, so an unused approval of one ends too. */

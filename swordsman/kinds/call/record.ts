@@ -10,7 +10,7 @@ import type { Reach } from '../../../shared/watch.ts';
 import type { SwordsmanContext } from '../../context.ts';
 import { examine } from '../../examiner/examine.ts';
 import type { Examined } from '../../examiner/jobs.ts';
-import type { Shown } from '../../examiner/keep.ts';
+import type { ShownCall } from '../../examiner/keep.ts';
 import type { Reached } from '../../examiner/recall.ts';
 import type { Transaction } from '../../gate/kind.ts';
 import { addEntry, callIdOf, memoryTags, openMemory, scopeOf, withMemory } from '../../origins/session.ts';
@@ -39,7 +39,7 @@ export interface SeenCall {
 
 /** Either the signed judgement, or what must be looked up first. Nothing is signed or recorded in the second case. */
 export type Recorded = (
-  | (Judgement & { signature: string; readsOutside?: true; reach?: Reach | undefined })
+  | (Judgement & { signature: string; readsOutside?: true; reach?: Reach | undefined; announce?: string | undefined })
   | { unseen: Lookup }
 ) & {
   /** The top folder of the project that the session began in. */
@@ -51,7 +51,7 @@ interface Prepared {
   asker: Asker;
   examined: Examined;
   described: Omit<CallDetails, 'at' | 'decision'>;
-  shown: Shown;
+  shown: ShownCall | undefined;
   reach: Reach | undefined;
   name: string;
   /** Undefined for doctor's test. */
@@ -78,12 +78,12 @@ function signCall(tx: Transaction, source: Source, seen: SeenCall, prepared: Pre
   const { origins } = prepared;
   const stopped = { client: source.client, tool: call.tool, findings, hash: prepared.approvalHash };
   const needsApproval = prepared.examined.decision === 'ask' && !canAsk && !probe;
-  const approval = needsApproval ? approvalOf(tx, stopped) : undefined;
+  const session = sessionOf(tx, source, origin);
+  const approval = needsApproval ? approvalOf(tx, stopped, session) : undefined;
   const examined: Examined = approval
     ? { ...prepared.examined, decision: 'allow', isApproved: true }
     : prepared.examined;
   const { decision, isApproved } = examined;
-  const session = sessionOf(tx, source, origin);
   let draft = draftEvidence(tx, prepared.asker, examined);
   const tags = [...draft.tags, ...(approval ?? []), ...(origins ? memoryTags(tx, origins.memory) : [])];
   const asked = (canAsk && decision === 'ask') || undefined;
@@ -110,7 +110,8 @@ function signCall(tx: Transaction, source: Source, seen: SeenCall, prepared: Pre
   } else if (!probe) tags.push(...noteUnrecorded(tx, session));
 
   const { signature } = tx.sign(evidenceKind, { ...draft, notes, tags }).record;
-  if (needsApproval && !approval) awaitApproval(tx, stopped, prepared.shown, session);
+  const waits = needsApproval && !approval ? prepared.shown : undefined;
+  const announce = waits && awaitApproval(tx, stopped, waits, session, origin);
   if (origins && (decision === 'allow' || asked)) {
     const { memory, id, reads } = origins;
     addEntry(memory, { type: 'call', id, number: tx.history.size(), reads, asked: origins.asked });
@@ -121,7 +122,16 @@ function signCall(tx: Transaction, source: Source, seen: SeenCall, prepared: Pre
     ...watched,
     pool: { root, epoch: knownEpoch({ files: tx.files, key: tx.dataKey() }, root) },
   };
-  return { reach, decision, findings, wouldHave, isApproved, signature, ...(origins?.reads && { readsOutside: true }) };
+  return {
+    reach,
+    decision,
+    findings,
+    wouldHave,
+    isApproved,
+    signature,
+    announce,
+    ...(origins?.reads && { readsOutside: true }),
+  };
 }
 
 export async function recordCall(context: SwordsmanContext, source: Source, seen: SeenCall): Promise<Recorded> {

@@ -78,7 +78,9 @@ export function consentTools(tools: Tool<SwordsmanContext>[]) {
       const target = signers.find(({ name }) => name === input.tool) as Tool<SwordsmanContext>;
       const needed = await rehearse(target, input.arguments, context);
       if (!needed) return { status: 'not_needed', next: 'Make the call.' };
-      const status = await context.gate.read((view) => addRequest(view, target.name, needed.kind, needed.operation));
+      const status = await context.gate.read((view) =>
+        addRequest(view, { tool: target.name, kind: needed.kind, ...needed.operation }),
+      );
       return { ...status, ...needed.operation, next: NEXT[status.status] };
     },
   });

@@ -118,9 +118,10 @@ function forgetRequests(view: View, period: Period, only: string | undefined): n
   const names = new Set(
     stopped.filter(({ session, at }) => (only ?? session) === session && inPeriod(at, period)).map(({ name }) => name),
   );
-  // The request of an earlier release has no name here, so it may be of any session.
-  const going = callRequests(view).filter(({ at, facts: { call } }) =>
-    stopped.some(({ name }) => name === call) ? names.has(String(call)) : inPeriod(at, period),
+  // The request of an earlier release names no session, so it may be of any.
+  const going = callRequests(view).filter(
+    ({ at, session = only, facts: { call } }) =>
+      names.has(String(call)) || ((only ?? session) === session && inPeriod(at, period)),
   );
   for (const { id } of going) removeRequest(view, id);
   eraseStopped(view.files, names);

@@ -1,67 +1,103 @@
-// The commands that answer the requests which wait for the owner's consent.
+// The operations that list and answer the requests which wait for the owner. A caller gives only ids and choices: what is
+// approved, and the permission that "always" adds, come from the stored request.
+import * as z from 'zod';
+import type { Permission } from '../../../guard/permissions/schema.ts';
+import { CodedError } from '../../../shared/errors.ts';
+import { needsSudo } from '../../../shared/host/system.ts';
 import type { Answer } from '../../gate/consent.ts';
 import type { Gate } from '../../gate/gate.ts';
-import type { Request } from '../../kinds/consent/requests.ts';
-import { approveRequest, denyRequest, listRequests } from '../actions.ts';
-import { ownGate, type PassphraseFlag, unlockedGate } from '../open.ts';
+import { approve, checkOffered, deny } from '../../kinds/consent/answers.ts';
+import { CHOICES, type Choice, type Question, questionAbout } from '../../kinds/consent/choices.ts';
+import { openRequest, openRequests } from '../../kinds/consent/requests.ts';
+import { type Access, operation } from '../operation.ts';
+import { editPermissions } from '../permissions.ts';
 
-/** No passphrase is asked for unless a request waits. The requests are read again, since the key decrypts their calls. */
-async function openRequests(
-  id: string | undefined,
-  options: PassphraseFlag,
-): Promise<{ gate: Gate; requests: Request[] }> {
-  const isAnyWaiting = (await listRequests(ownGate(), id)).length > 0;
-  const gate = isAnyWaiting ? await unlockedGate(options) : ownGate();
-  return { gate, requests: await listRequests(gate, id) };
+const requestId = z.string().max(64);
+
+export interface Listing {
+  /** Those that wait, oldest first. */
+  requests: Question[];
+  lapsed: Question[];
+  /** Set if "always" needs sudo. */
+  alwaysNeedsSudo?: true | undefined;
+}
+
+/** `permission` is the one that "always" added. */
+export type Answered = Answer & { permission?: Permission };
+
+/** Every unanswered request, or the one with this id. */
+export async function listRequests(gate: Gate, id?: string): Promise<Listing> {
+  const all = await gate.read((view) =>
+    (id === undefined ? openRequests(view) : [openRequest(view, id)]).map((request) => questionAbout(view, request)),
+  );
+  return { requests: all.filter(({ lapsedAt }) => !lapsedAt), lapsed: all.filter(({ lapsedAt }) => lapsedAt) };
+}
+
+export async function approveRequest(gate: Gate, shown: Question, choice: Choice = 'once'): Promise<Answered> {
+  const { permission } = shown;
+  if (choice !== 'always' || !permission) {
+    return gate.transactAsOwner((tx) => {
+      checkOffered(tx, shown, choice);
+      return approve(tx, shown, choice);
+    });
+  }
+  await gate.read((view) => checkOffered(view, shown, choice));
+  // The permission comes first, so that the ledger never tells of an "always" that added nothing.
+  await editPermissions(gate, { add: permission });
+  return { ...(await gate.transactAsOwner((tx) => approve(tx, shown, choice))), permission };
+}
+
+export const denyRequest = (gate: Gate, id: string): Promise<Answer> => gate.transactAsOwner((tx) => deny(tx, id));
+
+export const alwaysWithSudo = (id: string): string => `sudo sovereign approve ${id} --always`;
+
+async function listFor({ isLimited }: Pick<Access, 'isLimited'>, gate: Gate, id: string | undefined): Promise<Listing> {
+  return { ...(await listRequests(gate, id)), alwaysNeedsSudo: isLimited || undefined };
 }
 
 /** `ok` is false if an id was given, because the owner then meant to approve, and nothing was approved. */
-export async function listWaiting(
-  id: string | undefined,
-  options: PassphraseFlag,
-): Promise<{ ok: boolean; requests: Request[] }> {
-  const requests = options.passphraseFile
-    ? (await openRequests(id, options)).requests
-    : await listRequests(ownGate(), id);
-  return { ok: id === undefined, requests };
-}
+export const listWaiting = operation(
+  'approve.list',
+  z.object({ id: requestId.optional(), unlock: z.boolean() }),
+  async ({ id, unlock }, access): Promise<Listing & { ok: boolean }> => ({
+    ok: id === undefined,
+    ...(await listFor(access, unlock ? await access.unlocked() : access.gate, id)),
+  }),
+);
 
-/** `show` is given the request just before it is approved. */
-export async function approveById(
-  id: string,
-  options: PassphraseFlag,
-  show?: (request: Request) => void,
-): Promise<Answer> {
-  const { gate, requests } = await openRequests(id, options);
-  const request = requests[0] as Request;
-  show?.(request);
-  return approveRequest(gate, request);
-}
+/** `skip` leaves the request as it is, and `quit` leaves the rest too. */
+const REPLIES = [...CHOICES, 'no', 'skip', 'quit'] as const;
+export type OwnerReply = (typeof REPLIES)[number];
 
-export const denyById = async (id: string, options: PassphraseFlag): Promise<Answer> =>
-  denyRequest(await unlockedGate(options), id);
+/** Only `ask` has a reply. */
+export type Turn = { ask: Question; alwaysNeedsSudo: boolean } | { answered: Answered };
 
-/** An empty reply leaves the request waiting. */
-export type OwnerReply = 'yes' | 'no' | '' | 'quit';
+/** Puts each waiting request to the owner, or the one with this id. Returns what is unanswered afterwards. */
+export const askAboutEach = operation(
+  'approve',
+  z.object({ id: requestId.optional() }),
+  async ({ id }, access: Access<Turn, OwnerReply | undefined>): Promise<Listing & { asked: number }> => {
+    const toAsk = ({ requests, lapsed }: Listing): Question[] =>
+      id === undefined ? requests : [...requests, ...lapsed];
+    // No passphrase is asked for unless there is a question. The requests are read again, since the key decrypts their calls.
+    const gate = toAsk(await listRequests(access.gate, id)).length > 0 ? await access.unlocked() : access.gate;
+    const questions = toAsk(await listRequests(gate, id));
+    for (const question of questions) {
+      const told = await access.tell({ ask: question, alwaysNeedsSudo: access.isLimited });
+      const reply = REPLIES.find((known) => known === told);
+      if (!reply) throw new CodedError('bad_input', `The answer must be one of ${REPLIES.join(', ')}.`);
+      if (reply === 'quit') break;
+      if (reply === 'skip') continue;
+      if (reply === 'always' && question.permission && access.isLimited) {
+        throw needsSudo(`"always" loosens your policy, so it is spelt "${alwaysWithSudo(question.id)}".`);
+      }
+      const answered = await (reply === 'no' ? denyRequest(gate, question.id) : approveRequest(gate, question, reply));
+      await access.tell({ answered });
+    }
+    return { ...(await listFor(access, gate, undefined)), asked: questions.length };
+  },
+);
 
-export interface Dialogue {
-  ask(request: Request): Promise<OwnerReply>;
-  /** Given no answer if the request is left waiting. */
-  tell(answer: Answer | undefined): void;
-}
-
-/** Puts each waiting request to the owner. Returns how many were waiting. */
-export async function askAboutEach(
-  id: string | undefined,
-  options: PassphraseFlag,
-  { ask, tell }: Dialogue,
-): Promise<number> {
-  const { gate, requests } = await openRequests(id, options);
-  for (const request of requests) {
-    const reply = await ask(request);
-    if (reply === 'quit') break;
-    if (reply === '') tell(undefined);
-    else tell(await (reply === 'yes' ? approveRequest(gate, request) : denyRequest(gate, request.id)));
-  }
-  return requests.length;
-}
+export const denyById = operation('deny', z.object({ id: requestId }), async ({ id }, access) =>
+  denyRequest(await access.unlocked(), id),
+);
