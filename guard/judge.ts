@@ -11,6 +11,7 @@ import { isExactNumber } from './intent.ts';
 import { filesToSearch } from './origins/leaks.ts';
 import { type Trace, traceCall } from './origins/trace.ts';
 import { fitsGlob } from './paths.ts';
+import { usesUnlistedServer } from './permissions/servers.ts';
 import type { GuardPolicy } from './policy.ts';
 import { type CallEffects, readCall } from './read/call.ts';
 import { type Arguments, type ArgumentText, readArguments, traitsOf } from './read/tools/arguments.ts';
@@ -40,13 +41,20 @@ function fitsLimit(json: string, { pieces }: Arguments, { max_argument_bytes: li
 }
 
 /** What is wrong with the call's form, its caller or its budget, whatever it would do. */
-function* checkEnvelope(call: ToolCall, json: string, policy: GuardPolicy): Generator<Danger['rule']> {
+function* checkEnvelope(
+  call: ToolCall,
+  json: string,
+  policy: GuardPolicy,
+  { server }: Situation,
+): Generator<Danger['rule']> {
   const { tool, caller, metadata = {} } = call;
   const { allowed_callers: callers, allowed_tools: allowed, denied_tools: denied } = policy;
   const fits = (pattern: string): boolean => fitsGlob(pattern, tool);
   if (!/^\w[\w.:/-]*$/.test(tool)) yield 'structure.tool-name';
   if (typeof (call.arguments ?? {}) !== 'object') yield 'structure.arguments';
   if (denied.some(fits) || (allowed.length > 0 && !allowed.some(fits))) yield 'structure.tool-denied';
+  const servers = policy.organisation?.mcp_servers;
+  if (servers && usesUnlistedServer(call, servers, server)) yield 'organisation.server';
 
   const id = caller?.agent_id ?? '';
   if (policy.require_caller_identity && !id.trim()) yield 'identity.missing';
@@ -145,7 +153,7 @@ function unseenLossesIn(
 export async function judgeCall(call: ToolCall, policy: GuardPolicy, around: Surroundings): Promise<Judged> {
   const json = canonical(call.arguments ?? {});
   const situation = situationOf(around);
-  const envelope = [...checkEnvelope(call, json, policy)].map((rule) => danger(rule));
+  const envelope = [...checkEnvelope(call, json, policy, situation)].map((rule) => danger(rule));
   function judged(read: CallEffects, known: Situation): Judged {
     const { effects, trace } = traceCall(call, [...envelope, ...read.effects], policy.origins ?? {}, known);
     const { hasOwnExitCode } = read;

@@ -6,7 +6,7 @@ import { digestOf } from '../shared/crypto.ts';
 import { isObject } from '../shared/json.ts';
 import { originSettings } from './origins/settings.ts';
 import { ownerRulesSchema } from './permissions/owner-rules.ts';
-import { hostPattern, ownerPermissions } from './permissions/schema.ts';
+import { hostPattern, organisationRules, ownerPermissions } from './permissions/schema.ts';
 import { trustedFiles } from './permissions/team.ts';
 import { RELAXABLE_RULES } from './rules/calls.ts';
 
@@ -36,6 +36,8 @@ export const guardPolicySchema = z.strictObject({
   permissions: ownerPermissions.optional(),
   origins: originSettings.optional(),
   trusted_files: trustedFiles.optional(),
+  /** The Swordsman adds this from the organisation's file. */
+  organisation: organisationRules.optional(),
 });
 
 export type GuardPolicy = z.output<typeof guardPolicySchema>;

@@ -13,6 +13,7 @@ import { setOf } from '../rules/rule.ts';
 import { placesFrom, type Situation } from '../situation.ts';
 import { fileRules, hasStake } from './files.ts';
 import { weighLosses } from './losses.ts';
+import { isOrganisations, organisationStops } from './organisation.ts';
 
 /** A rule or permission that an effect met, and what came of it. */
 export interface Match extends Omit<Finding, 'action'> {
@@ -28,7 +29,11 @@ const MISREAD = setOf(
 );
 
 /** The rules that an effect raises, before the owner's changes to them. */
-function rulesFor(effects: Effect[], policy: GuardPolicy, situation: Situation): (effect: Effect) => RuleId[] {
+function rulesFor(
+  effects: Effect[],
+  policy: Pick<GuardPolicy, 'allowed_hosts'>,
+  situation: Situation,
+): (effect: Effect) => RuleId[] {
   const hasRead = situation.hasReadSecret || effects.some(readsSecret);
   const placesIn = remembered((folder: string) => placesFrom(folder, situation));
   return (effect) => {
@@ -76,15 +81,24 @@ function settingOf(rule: RuleId, permits: Permit[], { command_rules, call_rules 
 /** A setting for either name of a rule holds for both, so that it does not matter whether a tool or a command was used. */
 function actionFor(names: [RuleId, ...RuleId[]], permits: Permit[], policy: GuardPolicy): Setting {
   const { action, fixed } = RULES[names[0]];
-  const setting = strictestOf(names.flatMap((rule) => settingOf(rule, permits, policy) ?? []));
+  const settings = names.flatMap((rule) => settingOf(rule, permits, policy) ?? []);
+  // A question that yielded to the denial under one name counts again if the other name lifts that denial.
+  const question = permits.find(
+    (permit) => permit.action === 'ask' && names.some((rule) => rule === permit.patterns[0]),
+  );
+  if (question && settings.length > 0) settings.push({ action: 'ask', decidedBy: question.name });
+  const setting = strictestOf(settings);
   return setting && (!fixed || setting.action === 'deny') ? setting : { action };
 }
 
 /** Every rule and permission that the effects meet, including those that the policy lifts. */
 export function matchesIn(effects: Effect[], policy: GuardPolicy, situation: Situation): Match[] {
-  const permits = permitsFor(effects, policy, situation);
+  const all = permitsFor(effects, policy, situation);
+  const binding = all.filter(({ finding }) => isOrganisations(finding));
+  const permits = all.filter(({ finding }) => !isOrganisations(finding));
   const onRules = permits.filter(({ subject }) => subject === 'rule');
   const raisedBy = rulesFor(effects, policy, situation);
+  const raisedForOrganisation = binding.length > 0 ? rulesFor(effects, { allowed_hosts: [] }, situation) : () => [];
   const allowanceFor = allowancesIn(effects, permits, situation);
 
   function underPolicy(effect: Effect, raised: RuleId): Match {
@@ -111,6 +125,11 @@ export function matchesIn(effects: Effect[], policy: GuardPolicy, situation: Sit
     const guess = effect.script?.guess;
     const stops = stopsFor(effect, permits).filter(({ added }) => !added || !allowanceFor(effect));
     const matches = [
+      ...organisationStops(
+        effect,
+        raisedForOrganisation(effect).filter((rule) => !guess || !MISREAD.has(rule)),
+        binding,
+      ),
       ...stops.map(({ finding, action, name }) => ({ ...finding, action, effect, decidedBy: name })),
       ...raisedBy(effect).map((rule) => underPolicy(effect, rule)),
     ];
@@ -122,15 +141,21 @@ export function matchesIn(effects: Effect[], policy: GuardPolicy, situation: Sit
   return weighLosses(raised, effects, situation);
 }
 
-/** The strictest finding decides. Audit mode lets every call through, and says what would have happened. */
+/**
+ * The strictest finding decides. Audit mode lets the call through and says what would have happened, unless one of the
+ * organisation's rules stops it. Such a call is decided as in block mode, so a call that was stopped never has `wouldHave`.
+ */
 export function judgementOf(found: Finding[], { mode }: GuardPolicy): Judgement {
-  const sorted = found.toSorted((a, b) => Number(b.action === 'deny') - Number(a.action === 'deny'));
+  // A record holds only the first few findings, and the organisation's must be among them.
+  const rank = (finding: Finding): number => 2 * Number(finding.action === 'deny') + Number(isOrganisations(finding));
+  const sorted = found.toSorted((a, b) => rank(b) - rank(a));
   const byRule = new Map<string, Finding>();
   for (const finding of sorted) if (!byRule.has(finding.rule)) byRule.set(finding.rule, finding);
   const findings = [...byRule.values()];
   const decision = findings[0]?.action;
   if (!decision) return { decision: 'allow', findings };
-  return mode === 'audit' ? { decision: 'allow', findings, wouldHave: decision } : { decision, findings };
+  const passes = mode === 'audit' && !findings.some(isOrganisations);
+  return passes ? { decision: 'allow', findings, wouldHave: decision } : { decision, findings };
 }
 
 /** Throws `bad_team_policy` if a project's policy file cannot be understood. */

@@ -111,7 +111,8 @@ const isDirect = ({ parent }: Run): boolean =>
 
 /** Each program that one of these permissions allows, with that permission. */
 export function allowedRuns(effects: Effect[], permits: Permit[]): Map<Run, Permit> {
-  const allowed = new Map<Run, { permit: Permit; pattern: string[] }>();
+  // Every pattern that fits is kept, so that neither their order nor one more of them can take an allowance away.
+  const allowed = new Map<Run, { permit: Permit; pattern: string[] }[]>();
   const written = new Set<string>();
   for (const effect of permits.length > 0 ? effects : []) {
     if (effect.kind === 'write' && effect.how !== 'folder') written.add(lastName(effect.target.path));
@@ -120,14 +121,15 @@ export function allowedRuns(effects: Effect[], permits: Permit[]): Map<Run, Perm
     if (effect.words.some((word) => word.startsWith('/dev/fd/') || written.has(lastName(word.replaceAll('\\', '/')))))
       continue;
     // The pattern `sudo make install` names what sudo runs.
-    const outer = effect.parent && allowed.get(effect.parent);
-    const tails = outer ? outer.pattern.map((_, i) => ({ ...outer, pattern: outer.pattern.slice(i + 1) })) : [];
+    const tails = ((effect.parent && allowed.get(effect.parent)) ?? []).flatMap((outer) =>
+      outer.pattern.map((_, i) => ({ ...outer, pattern: outer.pattern.slice(i + 1) })),
+    );
     const own = permits.filter((permit) => isDirect(effect) && holdsFor(permit, effect));
     const found = [
       ...tails.filter(({ pattern: [first = '*'] }) => !first.includes('*')),
       ...own.flatMap((permit) => wordsOf(permit).map((pattern) => ({ permit, pattern }))),
-    ].find(({ pattern }) => isExactly(pattern, effect.words) || isSameAct(pattern, effect.words));
-    if (found) allowed.set(effect, found);
+    ].filter(({ pattern }) => isExactly(pattern, effect.words) || isSameAct(pattern, effect.words));
+    allowed.set(effect, [...new Map(found.map((fit) => [JSON.stringify(fit.pattern), fit])).values()]);
   }
-  return new Map([...allowed].map(([run, { permit }]) => [run, permit]));
+  return new Map([...allowed].flatMap(([run, [first]]) => (first ? [[run, first.permit]] : [])));
 }

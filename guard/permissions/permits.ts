@@ -1,4 +1,4 @@
-// The permissions that apply to one call: the owner's, and those of each project that the call is made in or touches.
+// The permissions that apply to one call: the organisation's, the owner's, and those of each project that the call touches.
 
 import type { Decision, Finding } from '../../shared/call.ts';
 import { remembered } from '../../shared/lazy.ts';
@@ -32,11 +32,17 @@ export interface Permit {
 
 type Setting = Pick<Permit, 'name' | 'roots' | 'home' | 'reach'>;
 
-function permitOf(permission: Permission, from: 'policy' | 'team', setting: Setting): Permit {
+/** Whose permission it is, by the first word of its finding's id. */
+const SOURCES = {
+  policy: "The owner's policy",
+  team: `The project's ${TEAM_POLICY_FILE}`,
+  organisation: "The organisation's policy",
+};
+
+function permitOf(permission: Permission, from: keyof typeof SOURCES, setting: Setting): Permit {
   const { action, reason } = permission;
   const subject = subjectOf(permission);
-  const source = from === 'team' ? `The project's ${TEAM_POLICY_FILE}` : "The owner's policy";
-  const says = `${source} ${action === 'deny' ? 'denies' : 'wants a person to decide on'} this ${subject}.`;
+  const says = `${SOURCES[from]} ${action === 'deny' ? 'denies' : 'wants a person to decide on'} this ${subject}.`;
   const finding = { rule: `${from}.${action}-${subject}`, reason: reason ? `${says} ${reason}` : says };
   const patterns = readingsOf(permission, setting.reach !== 'general');
   return { ...setting, action, subject, patterns, finding };
@@ -77,6 +83,7 @@ export function permitsFor(effects: Effect[], policy: GuardPolicy, situation: Si
   const { home, projects, projectDir, workingDir, sessionDir } = situation;
   const hasAny =
     policy.permissions?.length ||
+    policy.organisation?.permissions.length ||
     policy.command_rules?.add?.length ||
     projects.some(({ policies }) => policies.length > 0);
   if (!hasAny) return [];
@@ -112,7 +119,12 @@ export function permitsFor(effects: Effect[], policy: GuardPolicy, situation: Si
         return permitOf(permission, 'team', { name, home, roots, reach: reachTo(roots) });
       }),
   );
+  const organisations = (policy.organisation?.permissions ?? []).map((permission, index) => {
+    const name = `the organisation's permission ${index + 1}`;
+    return permitOf(permission, 'organisation', { name, home, roots: known, reach: 'general' });
+  });
   return [
+    ...organisations,
     ...owners.filter((permit) => permit.reach !== 'general' || !replaced.has(about(permit))),
     ...(policy.command_rules?.add ?? []).map((rule) => addedPermit(rule, home)),
     ...teams,

@@ -13,6 +13,7 @@ const ROWS = {
   'structure.too-deep': ['ask', 'The arguments nest deeper than max_nesting_depth.'],
   'structure.too-many-paths': ['ask', 'This names over 20,000 paths, so not all of them were looked up.', 'Split the call.'],
   'team.unusable': ['deny', "A project that this call is made in, or touches, has a faulty policy file. A person must mend it.", 'Ask the user to run "sovereign policy check" there.'],
+  'organisation.server': ['deny', "This tool is not known to be from an MCP server that the organisation's policy lists.", 'Use a listed server, or ask the user to have this one listed.'],
   'schema.mismatch': ['deny', "The arguments do not fit the tool's schema."],
   'schema.long-string': ['deny', 'A string is longer than max_string_length.'],
   'schema.unusable': ['ask', "The tool's schema is faulty, refers to another document, or costs too much to check."],

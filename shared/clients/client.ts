@@ -18,6 +18,8 @@ export interface Client {
   hostedBy?: Client;
   /** Other places where the client looks for it. */
   otherProjectConfigs?: string[];
+  /** Matches the names of tools that may be an MCP server's, if the client does not start them all with `mcp_`. */
+  serverTools?: RegExp;
   /**
    * Its folder of settings in a project, if at each start it adds files to that folder and to the user's. A sandbox lets
    * it add them, and throws them away.

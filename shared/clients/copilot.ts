@@ -103,6 +103,8 @@ export const copilot: Client = {
     };
   },
   hostedBy: vscode,
+  // SERVER-TOOL. None of its own tools has a dash.
+  serverTools: /-/,
   projectConfig: '.mcp.json',
   otherProjectConfigs: ['.github/mcp.json'],
   servers: { member: 'mcpServers', defaults: { type: 'local', tools: ['*'] }, ...COMMAND_AND_ARGS },

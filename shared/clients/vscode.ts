@@ -47,6 +47,8 @@ export const vscode: Client = {
       transcripts: [join(folder, 'workspaceStorage')],
     };
   },
+  // Its Copilot harness writes SERVER-TOOL.
+  serverTools: /-/,
   projectConfig: '.vscode/mcp.json',
   servers: { member: 'servers', defaults: { type: 'stdio' }, ...COMMAND_AND_ARGS },
   protectedPaths: {

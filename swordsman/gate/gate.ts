@@ -22,7 +22,7 @@ import {
   writeUnderLock,
 } from '../keystore/keystore.ts';
 import { withLock } from '../keystore/lock.ts';
-import { completePolicy, type Policy, policyReader } from '../keystore/policy.ts';
+import { type Policy, policyReader } from '../keystore/policy.ts';
 import type { SigningKey } from '../keystore/signing-key.ts';
 import { originAfter, REPAIR } from '../ledger/chain.ts';
 import { historyOf, noteSigned } from '../ledger/history.ts';
@@ -48,6 +48,7 @@ export interface Keystore {
   files: KeystoreFiles;
   identity(): Identity;
   keys(): OwnKeys;
+  /** The policy in force: the person's own, under their organisation's if they have one. */
   policy(): Policy;
 }
 
@@ -235,8 +236,9 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
     return underLock((locked) => {
       const signingKey = key(locked.opened);
       if (lacksKeyChange(locked.view)) recordKeyChange(transaction(locked, signingKey, 'owner'), kinds);
-      const lacking = unrecorded(locked.view, (policy) => completePolicy(kinds, policy));
-      if (typeof lacking === 'object') transaction(locked, signingKey, 'swordsman').append(policyKind, lacking);
+      const lacking = unrecorded(locked.view, kinds);
+      for (const change of lacking === 'first' ? [] : lacking)
+        transaction(locked, signingKey, 'swordsman').append(policyKind, change);
       return work(transaction(locked, signingKey, byOwner ? 'owner' : undefined, lacking === 'first'));
     });
   }

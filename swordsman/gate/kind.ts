@@ -4,7 +4,7 @@ import type { Entry, EntryBody } from '../../shared/formats/ledger/entry.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import type { DataKey } from '../keystore/data-key.ts';
 import type { Identity, KeystoreFiles, OwnKeys } from '../keystore/keystore.ts';
-import type { Policy, PolicySection } from '../keystore/policy.ts';
+import type { Overlay, Policy, PolicySection } from '../keystore/policy.ts';
 import type { Derived } from '../ledger/derived.ts';
 import type { History, Tag } from '../ledger/history.ts';
 import type { Operation } from './consent.ts';
@@ -61,6 +61,8 @@ export interface Kind<Subject = never, Body = never, Signed = unknown, Secret = 
   tags?: Tags;
   /** Says, with `sealedPart<Type>()`, what its entries keep encrypted. */
   sealed?: { holds: Secret };
+  /** Brings an organisation's policy into force. One kind has this. */
+  overlay?: Overlay;
   /** Brings its state under a new signing key. It may be called again, and must then do nothing. */
   afterRotation?(tx: Transaction): void;
   /** After a repair, the lane's head to enter again, if it may have been lost. `last` is the newest that survived. */

@@ -1,7 +1,7 @@
 // policy.json: the owner's fixed rules. No caller can supply or change them. docs/reference/policy.md explains each.
 import * as z from 'zod';
 import { CodedError } from '../../shared/errors.ts';
-import { isObject, type JsonObject, sameJson } from '../../shared/json.ts';
+import { isObject, type JsonObject, objectIn, sameJson, without } from '../../shared/json.ts';
 import { parsePolicyJson } from '../../shared/policy-json.ts';
 import { quoted } from '../../shared/text.ts';
 import { type KeystoreFiles, readText, remembering } from './keystore.ts';
@@ -12,6 +12,40 @@ const POLICY_KIND = 'agentprivacy.swordsman-policy/1';
 export interface Policy {
   requireConsent: string[];
   approvalMinutes: number;
+  /** The organisation's policy. Only a policy in force has this member and the next, and policy.json cannot. */
+  organisation?: object | undefined;
+  /** The person's own values of the members that the organisation has changed. Null stands for no value. */
+  overridden?: JsonObject | undefined;
+}
+
+/** A policy that lies over the person's own, and that they cannot change. */
+export interface Overlay {
+  /** Its result reads afresh each time, and gives the same object for as long as the text is the same. */
+  reader(files: KeystoreFiles): () => object | undefined;
+  apply(own: Policy, organisation: object | undefined): Policy;
+}
+
+/** A copy with members such as `guard.mode` set. Null takes one out. */
+function withValues(policy: object, values: JsonObject): JsonObject {
+  const put = (object: JsonObject, [name = '', ...rest]: string[], value: unknown): JsonObject => {
+    if (rest.length > 0) return { ...object, [name]: put(objectIn(object[name]), rest, value) };
+    return value === null ? without(object, name) : { ...object, [name]: value };
+  };
+  return Object.entries(values).reduce((all, [member, value]) => put(all, member.split('.'), value), { ...policy });
+}
+
+/** Sets these members for an organisation, in a way that `ownPolicy` can undo. */
+export function withOverrides(own: Policy, organisation: object, values: JsonObject): Policy {
+  const held = flat(own);
+  const changed = Object.keys(values).filter((member) => !sameJson(held[member], values[member]));
+  const overridden = Object.fromEntries(changed.map((member) => [member, held[member] ?? null]));
+  return { ...own, ...withValues(own, values), organisation, overridden };
+}
+
+/** The person's own part of a policy in force, which is what policy.json gives. */
+export function ownPolicy(policy: Policy): Policy {
+  const { organisation, overridden = {}, ...rest } = policy;
+  return organisation ? (withValues(rest, overridden) as unknown as Policy) : policy;
 }
 
 export interface PolicySection<Members = unknown> {
@@ -41,7 +75,13 @@ export const listFrom = (names: readonly string[]): z.ZodArray<z.ZodString> =>
   listOf(`one of ${names.join(', ')}`, (name) => names.includes(name));
 
 /** What the policy needs to know of the kinds of record. */
-export type PolicyKinds = readonly { name: string; policy?: PolicySection; consent?: object }[];
+export type PolicyKinds = readonly { name: string; policy?: PolicySection; consent?: object; overlay?: Overlay }[];
+
+const overlayOf = (kinds: PolicyKinds): Overlay | undefined => kinds.find(({ overlay }) => overlay)?.overlay;
+
+/** The policy in force for these settings of the person's, under this policy of an organisation's. */
+export const policyInForce = (kinds: PolicyKinds, own: Policy, organisation: object | undefined): Policy =>
+  overlayOf(kinds)?.apply(own, organisation) ?? own;
 
 function policySchema(kinds: PolicyKinds): z.ZodType<Policy> {
   const askable = new Set(kinds.filter(({ consent }) => consent).map(({ name }) => name));
@@ -81,9 +121,11 @@ export function parsePolicy(kinds: PolicyKinds, text: string, file: string): Pol
   throw new CodedError('bad_policy', `In ${file}, ${error.issues.slice(0, 3).map(explain).join('; ')}. Correct it.`);
 }
 
-/** Reads policy.json afresh at each call. */
-export function policyReader({ policy: file }: KeystoreFiles, kinds: PolicyKinds): () => Policy {
-  const refuse = (fault: string): CodedError => new CodedError('bad_policy', `${fault} Nothing is signed until then.`);
+/** Reads policy.json and the organisation's policy afresh at each call, and gives the policy in force. */
+export function policyReader(files: KeystoreFiles, kinds: PolicyKinds): () => Policy {
+  const { policy: file } = files;
+  const refuse = (fault: string, code = 'bad_policy'): CodedError =>
+    new CodedError(code, `${fault} Nothing is signed until then.`);
   const parse = remembering((text: string | undefined) => {
     if (text === undefined) throw refuse(`${file} is missing. Put it back, or write {} there for the defaults.`);
     try {
@@ -92,12 +134,28 @@ export function policyReader({ policy: file }: KeystoreFiles, kinds: PolicyKinds
       throw refuse((error as CodedError).message);
     }
   });
-  return () => parse(readText(file));
+  const readOverlay = overlayOf(kinds)?.reader(files);
+  function readOrganisation(): object | undefined {
+    try {
+      return readOverlay?.();
+    } catch (error) {
+      throw error instanceof CodedError ? refuse(error.message, error.code) : error;
+    }
+  }
+  // An unchanged policy stays the same object, so that it is hashed and compared with the ledger only once.
+  const under = remembering((organisation: object | undefined) =>
+    remembering((own: Policy) => policyInForce(kinds, own, organisation)),
+  );
+  return () => under(readOrganisation())(parse(readText(file)));
 }
 
 /** A policy of an earlier release, with the defaults of the members that were added since. */
 export const completePolicy = (kinds: PolicyKinds, earlier: Policy): Policy =>
-  policySchema(kinds).safeParse(earlier).data ?? earlier;
+  policyInForce(
+    kinds,
+    policySchema(kinds).safeParse(ownPolicy(earlier)).data ?? ownPolicy(earlier),
+    earlier.organisation,
+  );
 
 export interface Difference {
   /** Such as `approvalMinutes` or `guard.mode`. */
@@ -106,16 +164,22 @@ export interface Difference {
   after: unknown;
 }
 
-/** The rules that differ. It goes down one level only, since deeper names are the owner's own words. */
+/** It goes down one level only, since deeper names are the owner's own words. */
+function flat(policy: Policy): JsonObject {
+  return Object.fromEntries(
+    Object.entries(policy).flatMap(([name, value]) =>
+      isObject(value) ? Object.entries(value).map(([inner, held]) => [`${name}.${inner}`, held]) : [[name, value]],
+    ),
+  );
+}
+
+/** A note is no rule, and `guard.organisation` only repeats members of `organisation`. */
+const NO_RULES = ['note', 'organisation.kind', 'guard.organisation', 'overridden.guard.organisation'];
+
+/** The rules that differ. */
 export function differences(before: Policy, after: Policy): Difference[] {
-  const flat = (policy: Policy): JsonObject =>
-    Object.fromEntries(
-      Object.entries(policy).flatMap(([name, value]) =>
-        isObject(value) ? Object.entries(value).map(([inner, held]) => [`${name}.${inner}`, held]) : [[name, value]],
-      ),
-    );
   const [old, now] = [flat(before), flat(after)];
   return Object.keys({ ...old, ...now })
-    .filter((member) => member !== 'note' && !sameJson(old[member], now[member]))
+    .filter((member) => !NO_RULES.includes(member) && !sameJson(old[member], now[member]))
     .map((member) => ({ member, before: old[member], after: now[member] }));
 }

@@ -27,6 +27,7 @@ import { addressKind, carrierKind, carrierOpen, carrierSeal } from './meeting/ca
 import { psiFinishKind, psiOfferKind, psiReplyKind } from './meeting/psi/kind.ts';
 import { psiBlind, psiUnblind } from './meeting/psi/tools.ts';
 import { relationshipKind, vrcIssue } from './meeting/relationship.ts';
+import { organisationOverlay } from './organisation.ts';
 import { ledgerCompare, ledgerPath } from './witnesses.ts';
 
 const PURPOSES = {
@@ -69,7 +70,7 @@ export const KINDS: readonly Kind[] = [
   ...REGISTRY.flatMap(({ kinds }) => kinds),
   consentKind,
   keysKind,
-  policyKind,
+  { ...policyKind, overlay: organisationOverlay },
   undoKind,
   commitKind,
 ];

@@ -42,8 +42,10 @@ export const policyChangeFormat = entryRecordFormat({
   kind: 'policy-change',
   id: POLICY_RECORD,
   discloses: 'that your policy changed, and the names of the members that did, without their values',
-  summary: ({ how, changed }) =>
-    `${listIn(changed).join(', ')}, by ${how === 'edit' ? 'an edit of the file' : 'command'}`,
+  summary({ how, changed }) {
+    const by = how === 'organisation' ? 'the organisation' : how === 'edit' ? 'an edit of the file' : 'command';
+    return `${listIn(changed).join(', ')}, by ${by}`;
+  },
 });
 
 export const repairFormat = entryRecordFormat({

@@ -22,7 +22,12 @@ import { PROJECTS, saltOf } from '../call/erasable.ts';
 
 export const evidencePolicy = policySection({
   maxEvidencePerMinute: perMinute(6000),
-  guard: guardPolicySchema.prefault({}),
+  guard: guardPolicySchema
+    .refine(({ organisation }) => !organisation, {
+      path: ['organisation'],
+      error: "Only an organisation's own file can set this",
+    })
+    .prefault({}),
 });
 
 const laneOf = (channel: Channel): string => `evidence/${channel}`;

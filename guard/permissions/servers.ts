@@ -1,0 +1,27 @@
+// Whether a call goes to an MCP server that an organisation has not listed. A server's name is only the label that a
+// config gives it, so this keeps out servers that nobody vetted, and not a person who renames one.
+import type { ToolCall } from '../../shared/call.ts';
+import { CLIENTS } from '../../shared/clients/index.ts';
+import { objectIn } from '../../shared/json.ts';
+
+const OUR_SERVERS = ['mage', 'swordsman'];
+
+/** A client's own tool that reads from the server named in its arguments. Matches `read_mcp_resource`, not `mcp__a__read`. */
+const READS_RESOURCES = /^(read|list)_?mcp_?resource/i;
+
+/** Clients put `_` for the characters that a tool's name cannot have, and some also put it for a dash. */
+const respelt = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '_');
+
+/** `proxied` is the name of the server that a proxy stands before. A call whose server cannot be told is unlisted. */
+export function usesUnlistedServer(call: ToolCall, listed: string[], proxied: string | undefined): boolean {
+  const names = [...OUR_SERVERS, ...listed].map(respelt);
+  const { server: given } = objectIn(READS_RESOURCES.test(call.tool) && call.arguments);
+  const server = proxied ?? /^mcp__(.+?)__./.exec(call.tool)?.[1] ?? given;
+  if (typeof server === 'string') return !names.includes(respelt(server));
+
+  // Other clients join the two names with one character, so only the start of the whole can be compared.
+  const client = CLIENTS.find(({ name }) => name === call.caller?.agent_id);
+  const isServers = call.tool.startsWith('mcp_') || client?.serverTools?.test(call.tool) === true;
+  const whole = respelt(call.tool);
+  return isServers && !names.some((name) => whole.startsWith(`${name}_`) || whole.startsWith(`mcp_${name}_`));
+}

@@ -1,0 +1,56 @@
+// Whether one set of the owner's rules stops every call that another stops. Each answer follows from how `permits.ts`
+// and `decide.ts` combine rules, and test/policy/stricter.test.ts holds the answers against the guard itself.
+import { type Decision, strictest } from '../../shared/call.ts';
+import { sameJson } from '../../shared/json.ts';
+import { RULES, type RuleId } from '../rules/index.ts';
+import type { OwnerRule } from './owner-rules.ts';
+import { type Permission, SUBJECTS } from './schema.ts';
+
+const isAsStrict = (action: Decision, other: Decision): boolean => strictest([action, other]) === action;
+
+const samePattern = (a: Permission, b: Permission): boolean => SUBJECTS.every((subject) => a[subject] === b[subject]);
+const sameScope = (a: Permission, b: Permission): boolean => samePattern(a, b) && a.project === b.project;
+
+const lacks = (list: Permission[], wanted: Permission): boolean =>
+  !list.some((other) => sameScope(other, wanted) && other.action === wanted.action);
+
+/** The general permissions that a project's own takes the place of, in that project. */
+const hiddenBy = (permission: Permission, list: Permission[]): Permission[] =>
+  list.filter((other) => permission.project && other.project === undefined && samePattern(other, permission));
+
+export function keepsPermissions(before: Permission[] = [], after: Permission[] = []): boolean {
+  function canAdd(added: Permission): boolean {
+    // A general path is matched in every project that a call touches, and a project's own path only in that project.
+    const covers = ({ action, path }: Permission): boolean =>
+      action === 'allow' || (path === undefined && isAsStrict(added.action, action));
+    return added.action !== 'allow' && hiddenBy(added, before).every(covers);
+  }
+
+  function canRemove(removed: Permission): boolean {
+    // A general allowance that comes out of hiding reaches further than the project's own did.
+    if (removed.action === 'allow') return hiddenBy(removed, after).every(({ action }) => action !== 'allow');
+    return after.some((other) => sameScope(other, removed) && other.action === 'deny');
+  }
+
+  return (
+    after.filter((permission) => lacks(before, permission)).every(canAdd) &&
+    before.filter((permission) => lacks(after, permission)).every(canRemove)
+  );
+}
+
+export function keepsAddedRules(before: OwnerRule[] = [], after: OwnerRule[] = []): boolean {
+  const patternOf = ({ program, words = [], flags = [] }: OwnerRule): unknown => [program, words, flags];
+  return before.every((rule) =>
+    after.some((other) => sameJson(patternOf(other), patternOf(rule)) && isAsStrict(other.action, rule.action)),
+  );
+}
+
+type Overrides = Partial<Record<string, Decision>>;
+
+export function keepsOverrides(before: Overrides = {}, after: Overrides = {}): boolean {
+  return Object.keys({ ...before, ...after }).every((rule) => {
+    const [old = RULES[rule as RuleId].action, now] = [before[rule], after[rule]];
+    // Even an override that repeats a rule's own `ask` matters: it keeps the question when no file would be lost.
+    return now === undefined ? old === 'allow' : isAsStrict(now, old);
+  });
+}
