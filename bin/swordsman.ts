@@ -1,10 +1,9 @@
 import { createProgram, groupCommands, runProgram } from '../shared/host/command.ts';
-import { enterServiceAsRoot } from '../shared/host/sudo.ts';
+import { becomePersonAsRoot, enterServiceAsRoot } from '../shared/host/sudo.ts';
 import { registerAccount } from './swordsman/account.ts';
 import { registerBackup } from './swordsman/backup.ts';
-import { registerChanges } from './swordsman/changes.ts';
-import { registerCommits } from './swordsman/commits.ts';
 import { registerConsent } from './swordsman/consent.ts';
+import { registerDialogues } from './swordsman/dialogues.ts';
 import { registerIdentity } from './swordsman/identity.ts';
 import { registerImport } from './swordsman/import.ts';
 import { registerKeys } from './swordsman/keys.ts';
@@ -27,8 +26,7 @@ registerKeys(program);
 registerPolicy(program);
 registerConsent(program);
 registerAccount(program);
-registerChanges(program);
-registerCommits(program);
+registerDialogues(program);
 registerLog(program);
 registerLedger(program);
 registerReport(program);
@@ -45,7 +43,11 @@ groupCommands(program, {
 program.addHelpText('after', '\nTo set up a client, or to see how things stand, run "sovereign".');
 
 const [typed, args] = nameAsTyped(program, process.argv.slice(2));
-// The service gives up root in its own way, and for good.
-typed.hook('preAction', (_, command) => void (command.name() === 'service' || enterServiceAsRoot()));
+typed.hook('preAction', (_, command) => {
+  const onlyReadsPolicy = command.parent?.name() === 'policy' && /^(show|check|explain|try)$/.test(command.name());
+  if (onlyReadsPolicy) becomePersonAsRoot();
+  // The service gives up root in its own way.
+  else if (command.name() !== 'service') enterServiceAsRoot();
+});
 
 await runProgram(typed, args);

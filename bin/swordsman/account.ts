@@ -1,6 +1,5 @@
 // The commands that read and erase the account.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { DECIDED } from '../../shared/call.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { shortName } from '../../shared/formats/account/step.ts';
 import { embeddable } from '../../shared/formats/ledger/report-page.ts';
@@ -10,48 +9,67 @@ import { withPeriod } from '../../shared/host/period-flags.ts';
 import { note, say, sayJson, sayOutcome } from '../../shared/host/terminal.ts';
 import { withWithholding } from '../../shared/host/withholding-flags.ts';
 import { counted } from '../../shared/text.ts';
-import type { SessionFilter } from '../../swordsman/owner/account/sessions.ts';
+import { DECISION_WORDS } from '../../swordsman/owner/account/filter.ts';
 import type { ShareRequest } from '../../swordsman/owner/account/share.ts';
-import { stepJson } from '../../swordsman/owner/account/text/json.ts';
-import { sessionLines } from '../../swordsman/owner/account/text/lines.ts';
+import { jsonList, ndjsonLines, stepJson } from '../../swordsman/owner/account/text/json.ts';
+import { sessionLines, timeline } from '../../swordsman/owner/account/text/lines.ts';
 import { showLines } from '../../swordsman/owner/account/text/show.ts';
 import {
   type CallsOptions,
   type ForgetOptions,
   forgetDetails,
   isRecording,
+  readCalls,
   readSessions,
   readStep,
+  type SessionsOptions,
   shareOwnSession,
-  USUAL_LIMIT,
-  writeCalls,
 } from '../../swordsman/owner/commands/account.ts';
 import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
 import { printLines } from './print.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
-function sayNothingFound(what: string): void {
-  say(`No ${what}.${isRecording() ? '' : ' Recording is off: "sovereign setup --hook" turns it on.'}`);
+/** How many calls a person is shown, unless they ask for a session or a number. */
+const USUAL_LIMIT = 50;
+
+async function sayNothingFound(what: string): Promise<void> {
+  say(`No ${what}.${(await isRecording()) ? '' : ' Recording is off: "sovereign setup --hook" turns it on.'}`);
 }
 
-function warnOfGaps(gaps: Set<string>): void {
+function warnOfGaps(gaps: string[]): void {
   for (const session of gaps) note(`The ledger lacks a step of session ${shortName(session)}. Run "sovereign verify".`);
 }
 
-async function sessions(flags: Flags & SessionFilter): Promise<void> {
+async function sessions(flags: JsonFlag & SessionsOptions): Promise<void> {
   const { sessions: found, gaps } = await readSessions(flags);
   if (flags.json) sayJson({ sessions: found });
-  else if (found.length === 0) sayNothingFound('sessions');
+  else if (found.length === 0) await sayNothingFound('sessions');
   else await printLines(found.flatMap((summary) => ['', ...sessionLines(summary)]).slice(1));
   if (!flags.json && found.length === flags.limit) note(`These are the newest ${flags.limit}. --limit shows more.`);
   warnOfGaps(gaps);
 }
 
-async function calls(flags: CallsOptions): Promise<void> {
-  const { notice, gaps } = await writeCalls(flags, printLines);
-  if (notice === 'none-found') sayNothingFound('calls');
-  if (notice === 'cut-short') note(`These are the newest ${USUAL_LIMIT}. --limit or --session shows more.`);
+async function callsForPeople(flags: CallsOptions): Promise<void> {
+  const hasUsualLimit = [flags.session, flags.after, flags.limit].every((bound) => bound === undefined);
+  const linesOf = timeline();
+  let count = 0;
+  const { gaps } = await readCalls({ ...flags, limit: hasUsualLimit ? USUAL_LIMIT : flags.limit }, (steps) => {
+    count += steps.length;
+    return printLines(linesOf(steps));
+  });
+  if (count === 0) await sayNothingFound('calls');
+  if (hasUsualLimit && count >= USUAL_LIMIT)
+    note(`These are the newest ${USUAL_LIMIT}. --limit or --session shows more.`);
+  if (flags.decision === 'denied') note('--decision stopped also lists calls that were asked about and did not run.');
+  warnOfGaps(gaps);
+}
+
+async function calls(flags: JsonFlag & CallsOptions & { ndjson?: boolean }): Promise<void> {
+  if (!flags.json && !flags.ndjson) return callsForPeople(flags);
+  const list = flags.json ? jsonList() : undefined;
+  const { gaps } = await readCalls(flags, (steps) => printLines((list ?? ndjsonLines)(steps)));
+  if (list) await printLines(list());
   warnOfGaps(gaps);
 }
 
@@ -113,7 +131,11 @@ export function registerAccount(program: Command): void {
     .action(sessions);
   withFilters(command('calls', 'list the calls that your agents made, and how each ended').option(...SESSION_FLAG))
     .option('--tool <NAME>', 'only this tool')
-    .addOption(new Option('--decision <WORD>', 'only this decision').choices(Object.values(DECIDED)))
+    .addOption(
+      new Option('--decision <WORD>', 'only this decision; stopped is denied, or asked about and not run').choices(
+        DECISION_WORDS,
+      ),
+    )
     .addOption(new Option('--outcome <WORD>', 'only this outcome').choices(['succeeded', 'failed', 'ran', 'none']))
     .option('--file <PATH>', 'only calls that changed or named this file or folder')
     .option('--text <TEXT>', 'only calls with this in their arguments, reasons or result')

@@ -4,7 +4,7 @@ import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { exportBackup, type Restored, restoreBackup } from '../../swordsman/owner/commands/backup.ts';
 import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
-import { entries, showingChecks } from './print.ts';
+import { entries, whileShowing } from './print.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
@@ -17,7 +17,7 @@ const FRESHNESS: Record<Exclude<Restored['freshness'], 'checked'>, string> = {
 };
 
 async function exportTo(out: string, flags: Flags): Promise<void> {
-  const { encrypted, ...result } = await exportBackup(out, flags, showingChecks('Writing the backup'));
+  const { encrypted, ...result } = await whileShowing((show) => exportBackup(out, flags, show));
   report(flags, { ok: true, ...result }, ({ file, did, ledgerLength }) => {
     sayOutcome(true, 'The identity, policy, ledger, recorded calls, witnesses and pins are in one encrypted file.');
     sayFields({ file, did, ledger: entries(ledgerLength) });
@@ -26,7 +26,7 @@ async function exportTo(out: string, flags: Flags): Promise<void> {
 }
 
 async function restore(file: string, flags: Flags & { checkpoint?: string }): Promise<void> {
-  const restored = await restoreBackup(file, flags, showingChecks('Reading the backup'));
+  const restored = await whileShowing((show) => restoreBackup(file, flags, show));
   const { encrypted, storeFault, freshness, ...result } = restored;
   if (storeFault) note(`The public store is not rebuilt yet. ${storeFault}`);
   report(flags, result, ({ ok, why, signingStopped, keystore, did, ledgerLength }) => {

@@ -41,6 +41,12 @@ function headlineOf({ status: { error, locked, readOnly }, unlockAt }: OwnStatus
   return `The keystore is sound, and its seed is locked. "swordsman serve --socket ${unlockAt}" unlocks it.`;
 }
 
+function seedWords({ keyHolder, identity }: OwnStatus['status']): string {
+  if (keyHolder) return `held by the system user ${keyHolder}, so no script of yours can read it`;
+  if (identity.encrypted) return 'encrypted (clients reach it through "swordsman serve --socket PATH")';
+  return 'not encrypted ("sovereign key passphrase" encrypts it)';
+}
+
 function sayStatus(own: OwnStatus): void {
   const { status, keyRate } = own;
   const { ok, identity, keystore, ledgerLength, head, headKeyHeld, bake, setAside, warning } = status;
@@ -52,9 +58,7 @@ function sayStatus(own: OwnStatus): void {
     participant: identity.participantId,
     name: identity.card?.displayName,
     keystore,
-    seed: identity.encrypted
-      ? 'encrypted (clients reach it through "swordsman serve --socket PATH")'
-      : 'not encrypted ("sovereign key passphrase" encrypts it)',
+    seed: seedWords(status),
     socket: status.socket,
     ledger: ledgerLength === undefined ? null : entries(ledgerLength),
     'head key': head && `${head.kappa}, ${counted(head.walks ?? 0, 'walk')}, signed ${head.at}`,

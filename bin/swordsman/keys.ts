@@ -56,16 +56,14 @@ async function rotate(flags: JsonFlag & RotateOptions): Promise<void> {
   });
 }
 
-function listKeys(flags: JsonFlag & OutFlag): void {
-  const { history, keys, hasRecovery } = listOwnKeys();
-  if (flags.out !== undefined) {
-    saveJson(flags, flags.out, history);
-    return;
-  }
+async function listKeys(flags: JsonFlag & OutFlag): Promise<void> {
+  const { history, keys, hasRecovery } = await listOwnKeys({});
+  if (flags.out !== undefined) return saveJson(flags, flags.out, history);
   report(flags, history, ({ did }) => {
     sayFields({ did });
-    for (const [index, { publicKeyHex, end, stolen }] of keys.entries()) {
-      const state = end ? `${stolen ? 'stolen' : 'retired'}, ended after ${entries(end.size)}` : 'signs now';
+    for (const [index, { publicKeyHex, endedAt, stolen }] of keys.entries()) {
+      const state =
+        endedAt === undefined ? 'signs now' : `${stolen ? 'stolen' : 'retired'}, ended after ${entries(endedAt)}`;
       say(`  ${index + 1}. ${didOf(publicKeyHex)}  ${state}`);
     }
     say(hasRecovery ? 'There is a recovery key. --json prints the signed history, for verifiers.' : NO_RECOVERY);

@@ -5,6 +5,7 @@ import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report, wholeNumber } from '
 import { OUT_FLAG, type OutFlag, saveJson, saveText } from '../../shared/host/out.ts';
 import { say, sayFields, sayJson, sayOutcome } from '../../shared/host/terminal.ts';
 import {
+  checkpointIn,
   checkpointOwnLedger,
   proveOwnLedger,
   proveToFile,
@@ -13,7 +14,7 @@ import {
 } from '../../swordsman/owner/commands/ledger.ts';
 import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
 import type { LedgerVerdict } from '../../swordsman/owner/verify.ts';
-import { entries, showingChecks } from './print.ts';
+import { entries, whileShowing } from './print.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
@@ -39,11 +40,12 @@ function sayVerdict(verdict: LedgerVerdict): void {
 }
 
 async function verify(flags: JsonFlag & { checkpoint?: string }): Promise<void> {
-  report(flags, await verifyOwnLedger(flags.checkpoint, showingChecks('Checking the ledger')), sayVerdict);
+  const checkpoint = await checkpointIn(flags.checkpoint);
+  report(flags, await whileShowing((onProgress) => verifyOwnLedger({ checkpoint }, { onProgress })), sayVerdict);
 }
 
 async function checkpoint(flags: Flags & OutFlag): Promise<void> {
-  const signed = await checkpointOwnLedger(flags);
+  const signed = await checkpointOwnLedger({}, flags);
   if (flags.out !== undefined) return saveText(flags, flags.out, signed.checkpoint);
   report(flags, signed, () => process.stdout.write(signed.checkpoint));
 }
@@ -63,7 +65,7 @@ async function prove(seq: number | undefined, flags: Flags & { since?: string; o
     throw new CodedError('bad_usage', 'Give an entry\'s number ("sovereign ledger log" shows them), or --since FILE.');
   }
   if (flags.out !== undefined && /\.tlog-proof$/i.test(flags.out)) return writeProof(seq, flags.out, flags);
-  const proof = await proveOwnLedger(seq, flags);
+  const proof = await proveOwnLedger({ seq, since: await checkpointIn(flags.since) }, flags);
   if (flags.out === undefined) sayJson(proof);
   else saveJson(flags, flags.out, proof);
 }

@@ -41,9 +41,9 @@ function sayExport({ records, files, unreadable, withheld }: EvidenceExport): vo
   if (unreadable > 0) say(`${counted(unreadable, 'line')} could not be read. Run "sovereign verify".`);
 }
 
-function log(flags: JsonFlag & LogFilter & { export?: string }): void {
+async function log(flags: JsonFlag & LogFilter & { export?: string }): Promise<void> {
   if (flags.export !== undefined) report(flags, exportOwnEvidence(flags.export, flags), sayExport);
-  else report(flags, readOwnLog(flags), sayLog);
+  else report(flags, await readOwnLog(flags), sayLog);
 }
 
 export function registerLog(program: Command): void {

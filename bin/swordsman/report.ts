@@ -2,20 +2,19 @@ import type { Command } from 'commander';
 import { embeddable } from '../../shared/formats/ledger/report-page.ts';
 import { PASSPHRASE_FLAG, wholeNumber } from '../../shared/host/command.ts';
 import { note } from '../../shared/host/terminal.ts';
-import { type ReportOptions, reportOwnLedger } from '../../swordsman/owner/commands/ledger.ts';
-import { entries, UNSALTED, whileShowing } from './print.ts';
+import { reportOwnLedger } from '../../swordsman/owner/commands/ledger.ts';
+import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
+import { UNSALTED, whileShowing } from './print.ts';
 
-async function printReport(flags: ReportOptions): Promise<void> {
-  let lastPrivate = 0;
-  const onPrivate = (seq: number): void => {
-    lastPrivate = seq;
-  };
-  const made = await reportOwnLedger({ ...flags, onPrivate }, (work) =>
-    whileShowing('Reading the ledger', (show) => work((lines) => show(`Read ${entries(lines)}`))),
+async function printReport(flags: PassphraseFlag & { limit: number; walks?: boolean }): Promise<void> {
+  const { walks = false, passphraseFile } = flags;
+  const request = { ...flags, needsSeed: walks || passphraseFile !== undefined };
+  const { report, lastPrivate } = await whileShowing((onProgress) =>
+    reportOwnLedger(request, { passphraseFile, onProgress }),
   );
   if (lastPrivate > 0) note(`The report starts after entry ${lastPrivate}. ${UNSALTED}`);
   // Not indented, so that what is printed keeps within the size that the report was cut to.
-  console.log(embeddable(made));
+  console.log(embeddable(report));
 }
 
 export function registerReport(program: Command): void {

@@ -3,6 +3,7 @@
 import { isRoot, ownService, type Service, type User } from './system.ts';
 
 let entered: Service | undefined;
+const ROOTS_HOME = process.env.HOME;
 
 /** Only the effective ids change. The real id stays root's, which is what lets them change again. */
 function become({ uid, gid }: Pick<User, 'uid' | 'gid'>): void {
@@ -36,3 +37,17 @@ export function asCaller<T>(work: () => T): T {
     become(before);
   }
 }
+
+/** For a command that only reads. Root becomes the person for good, sees their projects, and asks the service as they would. */
+export function becomePersonAsRoot(): void {
+  const person = isRoot() ? ownService()?.person : undefined;
+  if (!person) return;
+  process.env.HOME = person.home;
+  process.setgroups?.([person.gid]);
+  process.setgid?.(person.gid);
+  process.setuid?.(person.uid);
+}
+
+/** Options for starting an editor. Under sudo it runs as root, as visudo's does, so it must not load the person's plugins. */
+export const editorsRights = (): { env?: NodeJS.ProcessEnv } =>
+  entered ? { env: { ...process.env, HOME: ROOTS_HOME === entered.person.home ? '/' : ROOTS_HOME } } : {};

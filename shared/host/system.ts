@@ -110,4 +110,4 @@ export function ownService(home = homeFrom(process.env.AGENTPRIVACY_HOME)): Serv
 }
 
 export const needsSudo = (what: string): CodedError =>
-  new CodedError('needs_sudo', `Your key and your rules are in a system install. ${what} Run this command with sudo.`);
+  new CodedError('needs_sudo', `This needs sudo, because your key and your rules are in a system install. ${what}`);

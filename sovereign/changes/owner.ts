@@ -1,4 +1,5 @@
-// Talks to `swordsman changes`, the owner's command that holds the saved files. No socket offers them.
+// Talks to `swordsman changes`, the owner's command that holds the saved files. No tool offers them.
+
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import readline from 'node:readline';
@@ -6,6 +7,7 @@ import type { Readable, Writable } from 'node:stream';
 import { CodedError } from '../../shared/errors.ts';
 import { homeFrom } from '../../shared/host/home.ts';
 import { projectOf } from '../../shared/host/project.ts';
+import { ownService } from '../../shared/host/system.ts';
 import type { Choice } from '../../shared/undo.ts';
 import { errorIn, isFailure } from '../swordsman/commands.ts';
 import { locate } from '../swordsman/locate.ts';
@@ -41,8 +43,8 @@ export async function withSavedFiles<T>(
   command: 'changes' | 'commits' = 'changes',
 ): Promise<T> {
   const [program, ...words] = via?.split(' ').filter(Boolean) ?? [];
-  if (!program && locate({ home: homeFrom(process.env.AGENTPRIVACY_HOME) }).keyElsewhere)
-    throw new CodedError('no_identity', ELSEWHERE);
+  const home = homeFrom(process.env.AGENTPRIVACY_HOME);
+  if (!program && !ownService(home) && locate({ home }).keyElsewhere) throw new CodedError('no_identity', ELSEWHERE);
   const args = [command, '--json', ...(passphraseFile ? ['--passphrase-file', passphraseFile] : [])];
   // Our own Swordsman shares the terminal, to ask for a passphrase. Sudo passes on no fourth descriptor.
   const child = program

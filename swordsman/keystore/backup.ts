@@ -1,5 +1,6 @@
 // Moves a keystore as one encrypted file. Inside, a line of JSON with the identity and policy is followed by a gzipped
 // archive of the ledger and the other files. In version 1 it is followed by the ledger's bytes alone.
+
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -12,6 +13,7 @@ import { CodedError, errnoOf } from '../../shared/errors.ts';
 import type { Keys } from '../../shared/formats/keys/keys.ts';
 import type { Checkpoint } from '../../shared/formats/ledger/checkpoint.ts';
 import { moveDurably, moveToNewName } from '../../shared/host/disk.ts';
+import { asCaller } from '../../shared/host/sudo.ts';
 import { RESTORE, raiseAlarm, readWitnesses } from '../../shared/host/witness-files.ts';
 import { tryJson } from '../../shared/json.ts';
 import type { Gate } from '../gate/gate.ts';
@@ -105,10 +107,11 @@ export async function exportKeystore(
   const draft = draftName(file);
   try {
     const encrypted = await encrypter(passphrase).encrypt(webStream(content()));
-    await pipeline(encrypted, fs.createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true }));
-    moveToNewName(draft, file);
+    const fd = asCaller(() => fs.openSync(draft, 'wx', 0o600));
+    await pipeline(encrypted, fs.createWriteStream(draft, { fd, flush: true }));
+    asCaller(() => moveToNewName(draft, file));
   } finally {
-    fs.rmSync(draft, { force: true });
+    asCaller(() => fs.rmSync(draft, { force: true }));
   }
   return header.entries;
 }

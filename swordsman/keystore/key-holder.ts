@@ -54,7 +54,7 @@ export function keyHolder(readIdentity: () => OpenIdentity): KeyHolder {
       const opened = readIdentity();
       if (passphrase === undefined) key(opened);
     },
-    unlock: (ask) => unlock(ask),
+    unlock: async (ask) => (holds(readIdentity()) ? undefined : unlock(ask)),
     async follow(opened) {
       if (holds(opened) || passphrase === undefined) return;
       // Requests that arrive together share one run of scrypt, which takes some 300 MB.

@@ -1,5 +1,6 @@
 // A recovery file: the key that alone can sign the next entry of the key history, encrypted, for keeping offline.
 // It holds the history too, so that a backup from before the last change of keys can still be brought up to date.
+
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -16,6 +17,7 @@ import {
 } from '../../shared/formats/keys/history.ts';
 import { checkNewFile, moveToNewName, writeAtomically } from '../../shared/host/disk.ts';
 import { isInside } from '../../shared/host/files.ts';
+import { asCaller } from '../../shared/host/sudo.ts';
 import type { KeystoreFiles } from './keystore.ts';
 import { decryptSeed, encryptSeed } from './passphrase.ts';
 import { signingKey } from './signing-key.ts';
@@ -26,8 +28,8 @@ const schema = z.object({ format: z.literal(RECOVERY_FORMAT), encryptedSeed: z.s
 
 /** Call before a passphrase is asked for. */
 export function checkRecoveryPlace(file: string, { folder }: KeystoreFiles): void {
-  checkNewFile(file);
-  if (!isInside(fs.realpathSync(path.dirname(file)), [folder])) return;
+  asCaller(() => checkNewFile(file));
+  if (!asCaller(() => isInside(fs.realpathSync(path.dirname(file)), [folder]))) return;
   throw new CodedError(
     'bad_usage',
     'A recovery file in the keystore would be stolen with it. Give --out another place.',
@@ -46,10 +48,10 @@ export async function newRecovery(file: string, passphrase: string): Promise<Nex
   const encryptedSeed = await encryptSeed(seedHex, passphrase);
   return {
     commitment: commitmentTo(signingKey(seedHex).publicKeyHex),
-    save: (keys) =>
-      writeAtomically(file, `${JSON.stringify({ format: RECOVERY_FORMAT, encryptedSeed, keys }, null, 2)}\n`, {
-        install: moveToNewName,
-      }),
+    save(keys) {
+      const text = `${JSON.stringify({ format: RECOVERY_FORMAT, encryptedSeed, keys }, null, 2)}\n`;
+      asCaller(() => writeAtomically(file, text, { install: moveToNewName }));
+    },
   };
 }
 

@@ -1,18 +1,13 @@
 // The owner's commands that go through the gate. No tool leads here.
-import path from 'node:path';
 import type { CityKey } from '../../shared/formats/city/key.ts';
-import { writeTlogProof } from '../../shared/formats/ledger/tlog-proof.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
-import { writeNewFile } from '../../shared/host/files.ts';
-import { absolutePath } from '../../shared/host/home.ts';
 import type { BaseContext } from '../../shared/mcp/call.ts';
 import type { Gate } from '../gate/gate.ts';
-import { proveEntry, proveSince, type SignedCheckpoint, signCheckpoint } from '../kinds/checkpoint.ts';
+import { type SignedCheckpoint, signCheckpoint } from '../kinds/checkpoint.ts';
 import { appendImport, type Imported } from '../kinds/claim/import.ts';
 import { publishing, updateStore } from '../kinds/claim/publish.ts';
 import { headRecord } from '../kinds/key/head.ts';
 import { type Adoption, adopt, type SignedKey, saltHead } from '../kinds/key/sign.ts';
-import { witnessedCheckpoint } from '../kinds/witnesses.ts';
 import type { Repair } from '../ledger/repair.ts';
 
 export const adoptKey = (gate: Gate, key: CityKey): Promise<Adoption> => gate.transactAsOwner((tx) => adopt(tx, key));
@@ -20,27 +15,6 @@ export const adoptKey = (gate: Gate, key: CityKey): Promise<Adoption> => gate.tr
 export const saltKey = (gate: Gate): Promise<SignedKey> => gate.transactAsOwner(saltHead);
 
 export const takeCheckpoint = (gate: Gate): Promise<SignedCheckpoint> => gate.transactAsOwner(signCheckpoint);
-
-/** A proof of entry `seq`, or else that the ledger extends the checkpoint `since`. */
-export const makeProof = (gate: Gate, seq: number | undefined, since: unknown): Promise<object> =>
-  gate.transactAsOwner((tx) => (seq === undefined ? proveSince(tx, since) : proveEntry(tx, seq)));
-
-/** Writes a `.tlog-proof`, against a cosigned checkpoint if one holds the entry. */
-export async function writeProofFile(
-  gate: Gate,
-  seq: number,
-  out: string,
-): Promise<{ file: string; cosigned: boolean }> {
-  const { proof, cosigned } = await gate.transactAsOwner((tx) => {
-    const witnessed = witnessedCheckpoint(tx, seq);
-    return { proof: proveEntry(tx, seq, witnessed), cosigned: witnessed !== undefined };
-  });
-  const file = absolutePath(out);
-  return {
-    file: writeNewFile(path.dirname(file), path.basename(file), '.tlog-proof', writeTlogProof(proof)),
-    cosigned,
-  };
-}
 
 export async function repairKeystore(gate: Gate): Promise<{ repair: Repair | null; ledgerHead: string | null }> {
   // A bad policy would fail the reading afterwards, and hide that the repair was made.

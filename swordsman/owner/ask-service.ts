@@ -9,13 +9,14 @@ export interface ServiceRequest {
   input: unknown;
 }
 
-/** A message waits for a line `{reply}`. A result or a failure is the last line. */
-export type ServiceLine = { message: unknown } | { result?: unknown } | { failure: { code: string; message: string } };
+/** A message waits for a line `{reply}`, and progress does not. A result or a failure is the last line. */
+export type ServiceLine =
+  { message: unknown } | { progress: string } | { result?: unknown } | { failure: { code: string; message: string } };
 
 export async function askService<Output, Message, Reply>(
   { ownerSocket }: Service,
   request: ServiceRequest,
-  onMessage: (message: Message) => Promise<Reply>,
+  { tell, progress }: { tell(message: Message): Promise<Reply>; progress(line: string): void },
 ): Promise<Output> {
   const socket = await connectSocket(ownerSocket);
   const send = (line: object): boolean => socket.write(`${JSON.stringify(line)}\n`);
@@ -28,8 +29,9 @@ export async function askService<Output, Message, Reply>(
     for await (const text of lines) {
       const line: ServiceLine = JSON.parse(text);
       if ('failure' in line) throw new CodedError(line.failure.code, line.failure.message);
-      if (!('message' in line)) return line.result as Output;
-      send({ reply: await onMessage(line.message as Message) });
+      if ('progress' in line) progress(line.progress);
+      else if ('message' in line) send({ reply: await tell((line.message ?? undefined) as Message) });
+      else return line.result as Output;
     }
   } catch (error) {
     if (!socket.errored && !socket.readableEnded) throw error;

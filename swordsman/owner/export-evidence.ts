@@ -7,17 +7,14 @@ import { isGuessable } from '../../shared/formats/evidence/guessable.ts';
 import { type Entry, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { withFile, writeNewFile } from '../../shared/host/files.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
+import { asCaller } from '../../shared/host/sudo.ts';
 import { MAX_BYTES } from '../../shared/limits.ts';
 import { isoToMs } from '../../shared/time.ts';
 import type { KeystoreFiles } from '../keystore/keystore.ts';
 import { evidenceKind } from '../kinds/evidence/rules.ts';
 import { missingLedger } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
-
-export interface Period {
-  since?: number | undefined;
-  until?: number | undefined;
-}
+import type { Period } from './account/filter.ts';
 
 export interface EvidenceExport {
   records: number;
@@ -77,7 +74,8 @@ export function exportEvidence(
   }
   function writePart(): void {
     const part = done.files.length === 0 ? '' : `.${done.files.length + 1}`;
-    done.files.push(writeNewFile(dir, `${name}${part}${ext}`, '.json', `[\n${lines.join(',\n')}\n]\n`));
+    const text = `[\n${lines.join(',\n')}\n]\n`;
+    done.files.push(asCaller(() => writeNewFile(dir, `${name}${part}${ext}`, '.json', text)));
     [lines, size] = [[], 0];
   }
 

@@ -9,7 +9,7 @@ import type { Keys } from '../../shared/formats/keys/keys.ts';
 import { type Entry, entrySigner, parseEntry } from '../../shared/formats/ledger/entry.ts';
 import { summarise } from '../../shared/formats/registry.ts';
 import { withFile } from '../../shared/host/files.ts';
-import { readUnchecked } from '../../shared/host/unchecked.ts';
+import type { UncheckedCall } from '../../shared/host/unchecked.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { isoToMs } from '../../shared/time.ts';
 import type { Keystore } from '../gate/gate.ts';
@@ -92,8 +92,8 @@ function rowOf(text: string, entry: Entry, keys: Keys, ran: boolean): LogRow {
 }
 
 /** The Swordsman's own, and the calls that a hook or the proxy denied for want of a verdict. */
-function refusalsOf(files: Keystore['files'], home: string | undefined): LoggedRefusal[] {
-  const unchecked = (home ? readUnchecked(home) : []).map(({ at, client, tool, code, message }) => {
+function refusalsOf(files: Keystore['files'], noted: UncheckedCall[]): LoggedRefusal[] {
+  const unchecked = noted.map(({ at, client, tool, code, message }) => {
     return { at, tool: `${tool || 'A call'} for ${client}`, code, message };
   });
   return [...readRefusals(files), ...unchecked].sort((a, b) => a.at.localeCompare(b.at));
@@ -111,7 +111,7 @@ function tailOf(fd: number, count: number): { start: number; before: number } | 
   return undefined;
 }
 
-export function readLog(keystore: Keystore, filter: LogFilter, home?: string): LedgerLog {
+export function readLog(keystore: Keystore, filter: LogFilter, unchecked: UncheckedCall[] = []): LedgerLog {
   const [{ files }, { keys }] = [keystore, keystore.keys()];
   const { since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY, limit } = filter;
   const fits = (at: string, kind: string, verdict: string): boolean => {
@@ -142,7 +142,7 @@ export function readLog(keystore: Keystore, filter: LogFilter, home?: string): L
       if (newest.push({ text, entry }) >= 2 * limit) newest.splice(0, limit);
     }
   });
-  const refusals = refusalsOf(files, home).filter(({ at }) => fits(at, '', 'refused'));
+  const refusals = refusalsOf(files, unchecked).filter(({ at }) => fits(at, '', 'refused'));
   const entries = newest
     .slice(-limit)
     .map(({ text, entry }) =>

@@ -1,9 +1,11 @@
 // Opens the owner's keystore for one of their commands, and gets its passphrase.
+
 import fs from 'node:fs';
 import { CodedError } from '../../shared/errors.ts';
 import { createLog } from '../../shared/host/log.ts';
 import { askSecret } from '../../shared/host/secret-input.ts';
 import { readSettings } from '../../shared/host/settings.ts';
+import { asCaller } from '../../shared/host/sudo.ts';
 import { needsSudo, ownService } from '../../shared/host/system.ts';
 import type { BaseContext } from '../../shared/mcp/call.ts';
 import { bytesToText } from '../../shared/text.ts';
@@ -18,7 +20,7 @@ export interface PassphraseFlag {
 export function passphraseFrom(file: string | undefined, label = 'Passphrase', ask = askSecret): () => Promise<string> {
   return async () => {
     if (file === undefined || file === '-') return ask(label);
-    const [passphrase] = bytesToText(fs.readFileSync(file)).split(/\r?\n/);
+    const [passphrase] = bytesToText(asCaller(() => fs.readFileSync(file))).split(/\r?\n/);
     if (passphrase) return passphrase;
     throw new CodedError('no_secret', `The first line of ${file} is empty. Put the passphrase there.`);
   };
@@ -33,13 +35,13 @@ export function ownHost(): BaseContext {
 /** Under a system install a person reaches the keystore only through an `operation`, so any other command stops here. */
 export function ownGate(): Gate {
   const { settings, log } = ownHost();
-  if (ownService(settings.home)) throw needsSudo('Only root may erase records, export the key or change it.');
+  if (ownService(settings.home))
+    throw needsSudo('Without it you can read your account, approve calls and make your policy stricter.');
   return openGate(settings.keystore, KINDS, log);
 }
 
 /** Throws if there is no identity, since that error helps more than one about a missing ledger or policy. */
-export function existingKeystore(): Keystore {
-  const { keystore } = ownGate();
+export function existingKeystore({ keystore } = ownGate()): Keystore {
   keystore.identity();
   return keystore;
 }

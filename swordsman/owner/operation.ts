@@ -3,9 +3,12 @@
 //
 // A script can send the service anything that its person could. So an operation's input is checked like any stranger's,
 // and never names a file for the service to open. What is not in `service/operations.ts` needs sudo.
+
 import type * as z from 'zod';
 import { CodedError } from '../../shared/errors.ts';
+import { readSettings } from '../../shared/host/settings.ts';
 import { ownService } from '../../shared/host/system.ts';
+import { remembered } from '../../shared/lazy.ts';
 import type { Gate } from '../gate/gate.ts';
 import { askService } from './ask-service.ts';
 import { ownGate, type PassphraseFlag, unlockedGate } from './open.ts';
@@ -20,10 +23,13 @@ export interface Access<Message = never, Reply = void> {
   isLimited: boolean;
   /** Gives the command something while the operation runs, such as a batch of rows, and waits for its reply. */
   tell(message: Message): Promise<Reply>;
+  /** Says how far slow work has got. The first line names the work, and must not come before a passphrase's prompt. */
+  progress(line: string): void;
 }
 
 export interface Caller<Message = never, Reply = void> extends PassphraseFlag {
   onMessage?: ((message: Message) => Reply | Promise<Reply>) | undefined;
+  onProgress?: ((line: string) => void) | undefined;
 }
 
 export interface Operation<Input, Output, Message = never, Reply = void> {
@@ -32,6 +38,9 @@ export interface Operation<Input, Output, Message = never, Reply = void> {
   /** Checks the input, and runs the operation in this process. */
   run(input: unknown, access: Access<Message, Reply>): Promise<Output>;
 }
+
+/** The operations of one command share a gate, so that it asks for the passphrase once. */
+const gateAt = remembered((_keystore: string) => ownGate());
 
 export function operation<Schema extends z.ZodType, Output, Message = never, Reply = void>(
   id: string,
@@ -49,11 +58,12 @@ export function operation<Schema extends z.ZodType, Output, Message = never, Rep
 
   async function call(input: z.input<Schema>, caller: Caller<Message, Reply> = {}): Promise<Output> {
     const tell = async (message: Message): Promise<Reply> => caller.onMessage?.(message) as Reply;
+    const progress = (line: string): void => caller.onProgress?.(line);
     const service = ownService();
     // Checking here too drops the flags that are not the operation's, such as the path of a passphrase.
-    if (service) return askService(service, { operation: id, input: checked(input) }, tell);
-    const gate = ownGate();
-    return run(input, { gate, unlocked: () => unlockedGate(caller, gate), isLimited: false, tell });
+    if (service) return askService(service, { operation: id, input: checked(input) }, { tell, progress });
+    const gate = gateAt(readSettings().keystore);
+    return run(input, { gate, unlocked: () => unlockedGate(caller, gate), isLimited: false, tell, progress });
   }
   return Object.assign(call, { id, run });
 }

@@ -11,11 +11,10 @@ import { worktreesOf } from '../../shared/host/project.ts';
 import { readTeamPolicy } from '../../shared/host/team-policy.ts';
 import { listIn, objectIn, sameJson } from '../../shared/json.ts';
 import { TEAM_POLICY_FILE } from '../../shared/team-policy.ts';
-import type { Gate } from '../gate/gate.ts';
-import { asFile, type Edited, editPolicy, withMember } from './policy.ts';
+import { asFile, type Edited, editPolicy, type PolicyGate, withMember } from './policy.ts';
 
 /** A list that ends up empty is taken out, so that the policy has its earlier hash again. */
-const editList = <Item>(gate: Gate, name: string, change: (items: Item[]) => Item[]): Promise<Edited> =>
+const editList = <Item>(gate: PolicyGate, name: string, change: (items: Item[]) => Item[]): Promise<Edited> =>
   editPolicy(gate, (written) => {
     const items = change(listIn(objectIn(written.guard)[name]) as Item[]);
     return withMember(written, `guard.${name}`, items.length > 0 ? items : undefined);
@@ -41,7 +40,7 @@ export type PermissionEdit = { add: Permission } | { remove: number };
 const edited = (permissions: Permission[], edit: PermissionEdit): Permission[] =>
   'add' in edit ? withPermission(permissions, edit.add) : withoutPermission(permissions, edit.remove);
 
-export const editPermissions = (gate: Gate, edit: PermissionEdit): Promise<Edited> =>
+export const editPermissions = (gate: PolicyGate, edit: PermissionEdit): Promise<Edited> =>
   editList<Permission>(gate, 'permissions', (permissions) => edited(permissions, edit));
 
 /** Changes the file that the team commits, and returns its path. That needs no keystore. */
@@ -72,16 +71,25 @@ export function describeTeamFile(text: string, project: string, home: string, tr
   return { project, hash: digest(text), trust, policy: parseTeamPolicy(text) };
 }
 
-const outside = (files: TrustedFile[], project: string): TrustedFile[] =>
-  files.filter((file) => !worktreesOf(project).includes(file.project));
+/** A project with the folders of its worktrees, which only the person's own command can look up. */
+export interface Worktrees {
+  project: string;
+  folders: string[];
+}
+
+const outside = (files: TrustedFile[], { folders }: Worktrees): TrustedFile[] =>
+  files.filter((file) => !folders.includes(file.project));
 
 /** One text is trusted for each project, so going back to an older commit brings back no older permission. */
-export const trustTeamFile = (gate: Gate, { project, hash }: TrustedFile): Promise<Edited> =>
-  editList<TrustedFile>(gate, 'trusted_files', (files) => [...outside(files, project), { project, hash }]);
+export const trustTeamFile = (gate: PolicyGate, where: Worktrees, hash: string): Promise<Edited> =>
+  editList<TrustedFile>(gate, 'trusted_files', (files) => [...outside(files, where), { project: where.project, hash }]);
 
-export const distrustTeamFile = (gate: Gate, project: string): Promise<Edited> =>
+export const distrustTeamFile = (gate: PolicyGate, where: Worktrees): Promise<Edited> =>
   editList<TrustedFile>(gate, 'trusted_files', (files) => {
-    const others = outside(files, project);
+    const others = outside(files, where);
     if (others.length < files.length) return others;
-    throw new CodedError('bad_input', `No file of ${project} is trusted. "sovereign policy" lists those that are.`);
+    throw new CodedError(
+      'bad_input',
+      `No file of ${where.project} is trusted. "sovereign policy" lists those that are.`,
+    );
   });

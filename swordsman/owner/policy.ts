@@ -1,7 +1,9 @@
 // The owner's edits of policy.json. Each is checked before it is written, written whole, and entered in the ledger.
+
 import type { Permission } from '../../guard/permissions/schema.ts';
 import { refuseNeverMatching } from '../../guard/permissions/spelling.ts';
 import { CodedError } from '../../shared/errors.ts';
+import { needsSudo } from '../../shared/host/system.ts';
 import { isObject, type JsonObject, objectIn, without } from '../../shared/json.ts';
 import { parsePolicyJson } from '../../shared/policy-json.ts';
 import { quoted } from '../../shared/text.ts';
@@ -32,14 +34,24 @@ function isBroken({ keystore }: Gate): boolean {
   }
 }
 
+/** The gate through which a policy is changed. With `onlyStricter`, a change that could let more through needs sudo. */
+export type PolicyGate = Gate & { onlyStricter?: boolean };
+
+function refuseLooser(before: Policy, after: Policy): void {
+  const members = differences(before, after).map(({ member }) => member);
+  if (members.length > 0) throw needsSudo(`The change of ${members.join(', ')} could make your policy less strict.`);
+}
+
 /** `rewrite` is given the file's text under the lock, so that two edits at once cannot lose one. */
-export async function rewritePolicy(gate: Gate, rewrite: (text: string | undefined) => string): Promise<Edited> {
+export async function rewritePolicy(gate: PolicyGate, rewrite: (text: string | undefined) => string): Promise<Edited> {
   const { folder, policy: file } = gate.keystore.files;
 
   function write(): void {
-    const text = rewrite(readText(file));
-    const stored = isBroken(gate) ? [] : permissionsIn(gate.keystore.policy());
-    refuseNeverMatching(permissionsIn(parsePolicy(KINDS, text, 'the new policy')), stored);
+    const present = readText(file);
+    const text = rewrite(present);
+    const policy = parsePolicy(KINDS, text, 'the new policy');
+    refuseNeverMatching(permissionsIn(policy), isBroken(gate) ? [] : permissionsIn(gate.keystore.policy()));
+    if (gate.onlyStricter) refuseLooser(parsePolicy(KINDS, present ?? '', file), policy);
     writeUnderLock(file, text);
   }
 
@@ -64,7 +76,7 @@ export async function rewritePolicy(gate: Gate, rewrite: (text: string | undefin
 export const asFile = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** `change` is given the policy as it is written, so what the owner left to its default stays so. */
-export const editPolicy = (gate: Gate, change: (written: JsonObject) => JsonObject): Promise<Edited> =>
+export const editPolicy = (gate: PolicyGate, change: (written: JsonObject) => JsonObject): Promise<Edited> =>
   rewritePolicy(gate, (text = '{}') => {
     const written = parsePolicyJson(text, gate.keystore.files.policy);
     if (isObject(written)) return asFile(change(written));

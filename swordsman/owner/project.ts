@@ -1,8 +1,10 @@
 // The project that a policy command is about.
+
 import fs from 'node:fs';
 import { CodedError, errnoOf } from '../../shared/errors.ts';
 import { absolutePath } from '../../shared/host/home.ts';
 import { projectOf } from '../../shared/host/project.ts';
+import { asCaller } from '../../shared/host/sudo.ts';
 
 /** The team's file is that of this worktree, `root`. Permissions and trust are stored under `repository`. */
 export interface NamedProject {
@@ -15,7 +17,7 @@ export function projectAt(folder: string | true = true, { mayBeGone = false } = 
   if (folder === '') throw new CodedError('bad_usage', "The project's name is empty. Name its folder.");
   const given = absolutePath(folder === true ? '.' : folder);
   try {
-    const { root, repository = root } = projectOf(fs.realpathSync(given));
+    const { root, repository = root } = asCaller(() => projectOf(fs.realpathSync(given)));
     return { root, repository };
   } catch (error) {
     if (errnoOf(error) === 'EACCES' || mayBeGone) return { root: given, repository: given };

@@ -7,8 +7,7 @@ import type { CallDetails } from '../../shared/formats/account/details.ts';
 import { projectOf } from '../../shared/host/project.ts';
 import type { Settings } from '../../shared/host/settings.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import type { Gate } from '../gate/gate.ts';
-import { recordedCalls, withAccount } from './account/read.ts';
+import type { RecordedCall } from './account/read.ts';
 
 /** What decides a call: the owner's policy, and each project's file. */
 export interface Rulebook {
@@ -52,40 +51,38 @@ async function judge(call: CallDetails, book: Rulebook, hasReadSecret: boolean, 
 }
 
 /** Both sides are judged afresh, so that a newer guard's own improvements are not blamed on the policy. */
-export function replayCalls(
-  gate: Gate,
+export function startReplay(
   settings: Settings,
   present: Rulebook,
   tried: Rulebook,
-  onCall?: (replayed: number) => void,
-): Promise<Replay> {
-  return withAccount(gate, async (account) => {
-    const counts = { replayed: 0, inexact: 0, skipped: 0, changed: 0 };
-    const changes = new Map<string, Change>();
-    const haveRead = new Set<string>();
-    for (const { seq, sessionName, details } of recordedCalls(account)) {
-      if (!details) counts.skipped++;
-      if (!details || details.unjudged || details.unchecked) continue;
-      const hasRead = haveRead.has(sessionName);
-      const before = await judge(details, present, hasRead, settings);
-      const after = await judge(details, tried, hasRead, settings);
-      if (before.readsSecret) haveRead.add(sessionName);
-      counts.replayed++;
-      onCall?.(counts.replayed);
-      if (details.masked || details.cut) counts.inexact++;
-      if (before.decision === after.decision) continue;
-      counts.changed++;
-      const change = {
-        project: details.project ?? null,
-        tool: details.tool,
-        arguments: details.arguments,
-        before: DECIDED[before.decision],
-        after: DECIDED[after.decision],
-        rules: (after.decision === 'allow' ? before : after).findings.map(({ rule }) => rule),
-      };
-      const alike = JSON.stringify(change);
-      changes.set(alike, { seq, count: (changes.get(alike)?.count ?? 0) + 1, ...change });
-    }
-    return { ...counts, changes: [...changes.values()].sort((a, b) => b.count - a.count || b.seq - a.seq) };
-  });
+): { counts: Omit<Replay, 'changes'>; add(call: RecordedCall): Promise<void>; total(): Replay } {
+  const counts = { replayed: 0, inexact: 0, skipped: 0, changed: 0 };
+  const changes = new Map<string, Change>();
+  const haveRead = new Set<string>();
+
+  async function add({ seq, sessionName, details }: RecordedCall): Promise<void> {
+    if (!details) counts.skipped++;
+    if (!details || details.unjudged || details.unchecked) return;
+    const hasRead = haveRead.has(sessionName);
+    const before = await judge(details, present, hasRead, settings);
+    const after = await judge(details, tried, hasRead, settings);
+    if (before.readsSecret) haveRead.add(sessionName);
+    counts.replayed++;
+    if (details.masked || details.cut) counts.inexact++;
+    if (before.decision === after.decision) return;
+    counts.changed++;
+    const change = {
+      project: details.project ?? null,
+      tool: details.tool,
+      arguments: details.arguments,
+      before: DECIDED[before.decision],
+      after: DECIDED[after.decision],
+      rules: (after.decision === 'allow' ? before : after).findings.map(({ rule }) => rule),
+    };
+    const alike = JSON.stringify(change);
+    changes.set(alike, { seq, count: (changes.get(alike)?.count ?? 0) + 1, ...change });
+  }
+
+  const mostFrequentFirst = (a: Change, b: Change): number => b.count - a.count || b.seq - a.seq;
+  return { counts, add, total: () => ({ ...counts, changes: [...changes.values()].sort(mostFrequentFirst) }) };
 }

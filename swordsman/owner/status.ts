@@ -8,6 +8,7 @@ import { writeAtomically } from '../../shared/host/disk.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { Settings } from '../../shared/host/settings.ts';
 import { outsideSocket, silentSocket, socketFor, socketState, usualSocket } from '../../shared/host/socket.ts';
+import { serviceAt } from '../../shared/host/system.ts';
 import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { checkNoAlarm } from '../gate/alarms.ts';
 import { type Gate, originIn } from '../gate/gate.ts';
@@ -47,6 +48,8 @@ export interface Status {
   readOnly?: true;
   /** The owner's socket, if a Swordsman answers there. */
   socket?: string;
+  /** The system user that holds the key, under a system install. */
+  keyHolder?: string | undefined;
   /** What each witness has seen, and why it has not seen more. */
   witnesses?: { name: string; at?: string | undefined; notice?: string | undefined }[];
   /** Says so if a published record could give a walk away. */
@@ -82,6 +85,7 @@ function unwritable(folder: string, errno: string): CodedError {
 /** Needs no passphrase. A fault in the policy, ledger or bake is reported beside what could be read. */
 export async function readStatus(gate: Gate, { home, keystore, bake }: Settings): Promise<Status> {
   const { did, log } = historyOrEmpty(gate.keystore.keys());
+  const service = serviceAt(home);
   const status: Status = {
     ok: true,
     did,
@@ -90,6 +94,7 @@ export async function readStatus(gate: Gate, { home, keystore, bake }: Settings)
     keystore,
     bake,
     setAside: [],
+    keyHolder: service?.keyHolder.name,
   };
   const socket = socketFor(home) ?? usualSocket(home);
   const served = await socketState(socket);

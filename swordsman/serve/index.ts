@@ -1,10 +1,14 @@
 // The ways to serve: on stdio, on a socket, or as a keyless relay between the two.
+
 import { isDigest } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath, commandPath, readSettings } from '../../shared/host/settings.ts';
 import { fixedSocket, linkUsualSocket } from '../../shared/host/socket.ts';
+import { ownService } from '../../shared/host/system.ts';
 import { type ServeFlags, serveOrList } from '../../shared/mcp/serve-command.ts';
+import { chooseToolsets } from '../../shared/mcp/tool.ts';
 import { createSwordsman } from '../index.ts';
+import { toolsets as allToolsets } from '../kinds/registry.ts';
 import { ownGate, type PassphraseFlag, passphraseFrom } from '../owner/open.ts';
 import { serveOnDemand } from './on-demand.ts';
 import { relayToSocket } from './relay.ts';
@@ -17,7 +21,12 @@ export interface StdioOptions extends ServeFlags, PassphraseFlag {
 
 export async function serveOnStdio(options: StdioOptions): Promise<void> {
   const socket = options.list ? undefined : (fixedSocket(readSettings().home) ?? options.connect);
-  if (socket !== undefined) return relayToSocket(socket);
+  // Only a system's service lets each client choose. Any other socket serves what its owner started it with.
+  const toolsets = socket === ownService()?.toolSocket ? options.toolsets : undefined;
+  if (socket !== undefined) {
+    chooseToolsets(allToolsets(toolsets), toolsets);
+    return relayToSocket(socket, toolsets);
+  }
   if (options.passphraseFile === '-') throw new CodedError('bad_usage', "Standard input is the client's. Name a file.");
   const swordsman = createSwordsman(options);
   if (options.passphraseFile) await swordsman.unlock(passphraseFrom(options.passphraseFile));

@@ -3,11 +3,15 @@ import { CodedError } from '../../shared/errors.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { connectSocket, silentSocket, socketState } from '../../shared/host/socket.ts';
 
+/** A relay may send a system's service one line before any MCP, such as `toolsets core,guard`. */
+export const TOOLSETS_LINE = 'toolsets ';
+
 /** Joins stdio to the Swordsman on a socket, until either side leaves. It holds no key. */
-export async function relayToSocket(file: string): Promise<void> {
+export async function relayToSocket(file: string, toolsets?: string[]): Promise<void> {
   if ((await socketState(absolutePath(file))) === 'silent') throw silentSocket(file);
   // Nothing is awaited between this and the wait for its end, which would otherwise be missed.
   const socket = await connectSocket(absolutePath(file));
+  if (toolsets) socket.write(`${TOOLSETS_LINE}${toolsets.join(',')}\n`);
   process.stdin.pipe(socket).pipe(process.stdout);
   await once(socket, 'close').catch(() => {});
   const clientLeft = process.stdin.readableEnded;

@@ -11,7 +11,7 @@ import { streamTransport } from '../../shared/mcp/transport.ts';
 import { listenOnPipe } from './pipe.ts';
 
 /** Each may hold a message of up to 10 MiB. */
-const MAX_CLIENTS = 128;
+export const MAX_CLIENTS = 128;
 
 /** Removes the socket of a server that was killed or that hangs, and nothing else. */
 async function clearStale(file: string): Promise<void> {
@@ -49,11 +49,6 @@ async function listenOnSocket(server: net.Server, file: string, shared: boolean)
   return () => ours !== undefined && inode() === ours;
 }
 
-export function serveClients(swordsman: SuiteServer, server: net.Server): void {
-  server.maxConnections = MAX_CLIENTS;
-  server.on('connection', (socket) => void swordsman.connect(streamTransport(socket, socket)));
-}
-
 /** Whoever can open the socket can ask for signatures: this user, and with `shared` the socket's group too. */
 export async function serveSocket(swordsman: SuiteServer, file: string, shared: boolean): Promise<Serving> {
   checkSocketPath(file);
@@ -61,8 +56,11 @@ export async function serveSocket(swordsman: SuiteServer, file: string, shared: 
     throw new CodedError('bad_socket', `${path.dirname(file)} does not exist. Make it first.`);
   await clearStale(file);
   // Half open, so that a client that has finished asking still gets its replies.
-  const server = net.createServer({ allowHalfOpen: true });
-  serveClients(swordsman, server);
+  const server = net.createServer(
+    { allowHalfOpen: true },
+    (socket) => void swordsman.connect(streamTransport(socket, socket)),
+  );
+  server.maxConnections = MAX_CLIENTS;
   const isReachable = await (usesPipes() ? listenOnPipe : listenOnSocket)(server, file, shared);
   return { server, isReachable, withdraw: () => void (isReachable() && fs.rmSync(file, { force: true })) };
 }

@@ -26,16 +26,18 @@ export async function answerOperation(gate: Gate, input: Readable, output: Writa
   }
 
   async function tell(message: unknown): Promise<unknown> {
-    await send({ message });
+    await send({ message: message ?? null });
     return (await next()).reply;
   }
+
+  const progress = (line: string): void => void send({ progress: line });
 
   try {
     const request = await next();
     const operation = OPEN_OPERATIONS.find(({ id }) => id === request.operation);
     if (!operation) throw UNKNOWN;
     await send({
-      result: await operation.run(request.input, { gate, unlocked: async () => gate, isLimited: true, tell }),
+      result: await operation.run(request.input, { gate, unlocked: async () => gate, isLimited: true, tell, progress }),
     });
   } catch (error) {
     const { code, message } = asCodedError(error);

@@ -9,8 +9,11 @@ import { CodedError } from '../../shared/errors.ts';
 import { commandPath } from '../../shared/host/settings.ts';
 import { socketState } from '../../shared/host/socket.ts';
 import { isRoot, type Service, serviceFor, type User } from '../../shared/host/system.ts';
+import { remembered } from '../../shared/lazy.ts';
+import { streamTransport } from '../../shared/mcp/transport.ts';
 import { createSwordsman } from '../index.ts';
-import { serveClients } from '../serve/socket.ts';
+import { TOOLSETS_LINE } from '../serve/relay.ts';
+import { MAX_CLIENTS } from '../serve/socket.ts';
 
 /** Each of the person's commands costs a process. */
 const MOST_COMMANDS = 32;
@@ -44,6 +47,28 @@ function dropRoot({ keyHolder, person, home, bake }: Service): void {
   );
 }
 
+/** The names, in order, of the toolsets that a client's relay chose. None means all of them. */
+async function toolsetsAskedFor(socket: net.Socket): Promise<string> {
+  await once(socket, 'readable');
+  const first: Buffer = socket.read() ?? Buffer.alloc(0);
+  const end = first.toString('latin1', 0, TOOLSETS_LINE.length) === TOOLSETS_LINE ? first.indexOf('\n') : -1;
+  socket.unshift(first.subarray(end + 1));
+  const names = end < 0 ? [] : first.toString('utf8', TOOLSETS_LINE.length, end).split(',');
+  return [...new Set(names)].sort().join();
+}
+
+function serveTools(server: net.Server): void {
+  const swordsmanWith = remembered((names: string) => createSwordsman(names ? { toolsets: names.split(',') } : {}));
+  server.maxConnections = MAX_CLIENTS;
+  server.on('connection', (socket) => {
+    const close = (): void => void socket.destroy();
+    socket.on('error', close);
+    toolsetsAskedFor(socket)
+      .then((names) => (socket.bytesRead > 0 ? swordsmanWith(names).connect(streamTransport(socket, socket)) : close()))
+      .catch(close);
+  });
+}
+
 function answerCommands(server: net.Server): void {
   server.maxConnections = MOST_COMMANDS;
   server.on('connection', (socket) => {
@@ -67,7 +92,7 @@ export async function serveSystem(uid: number): Promise<void> {
     listenFor(service.person, service.ownerSocket, { pauseOnConnect: true }),
   ]);
   dropRoot(service);
-  serveClients(createSwordsman(), tools);
+  serveTools(tools);
   answerCommands(commands);
   // A signing is synchronous, so a signal is only ever handled between two of them.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit());

@@ -82,7 +82,7 @@ export async function project(files, { git = true, policy = {} } = {}) {
   /** What `withSavedFiles` gives, without the second process. */
   function asker() {
     let value = '';
-    const answers = answerRequests(gate, { next: async () => ({ value, done: false }) });
+    const answers = answerRequests(gate, () => value);
     return async (request) => {
       value = JSON.stringify(request);
       return JSON.parse(JSON.stringify((await answers.next()).value));

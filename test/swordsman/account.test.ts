@@ -9,6 +9,7 @@ import { readDetails } from '../../swordsman/kinds/call/store.ts';
 import { readLinesBackwards } from '../../swordsman/ledger/backwards.ts';
 import { readLines } from '../../swordsman/ledger/lines.ts';
 import { listCalls } from '../../swordsman/owner/account/calls.ts';
+import { withPathsResolved } from '../../swordsman/owner/account/filter.ts';
 import { recordedCalls, withAccount } from '../../swordsman/owner/account/read.ts';
 import { findSession, listSessions } from '../../swordsman/owner/account/sessions.ts';
 import { NOTHING_SEEN, recordingStore, recordOnFiles } from '../support/account.ts';
@@ -76,9 +77,10 @@ describe('two sessions at once', () => {
     [{ text: 'echo "' }, 1],
     [{ client: 'codex', limit: 1 }, 1],
     [{ after: 10 }, 2],
+    [{ decision: 'stopped' }, 1],
     [{ since: Date.now() + 3_600_000 }, 0],
   ])('%j picks %i', async (query, count) => {
-    expect(await read(store, (account) => [...listCalls(account, query, [])])).toHaveLength(count);
+    expect(await read(store, (account) => [...listCalls(account, withPathsResolved(query), [])])).toHaveLength(count);
   });
 
   test('sessions are summed up, and found by either name', async () => {

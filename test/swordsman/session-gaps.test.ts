@@ -1,8 +1,8 @@
 // A session owns up to what it lacks: calls that were denied without a verdict, and times when recording was off.
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { noteUnchecked, readUnchecked, waitingCalls } from '../../shared/host/unchecked.ts';
-import { enterWaitingCalls } from '../../swordsman/kinds/call/unchecked.ts';
+import { noteUnchecked, readUnchecked, settleUnchecked, waitingCalls } from '../../shared/host/unchecked.ts';
+import { enterUnchecked } from '../../swordsman/kinds/call/unchecked.ts';
 import { forget } from '../../swordsman/owner/account/forget.ts';
 import { recordedCalls, withAccount } from '../../swordsman/owner/account/read.ts';
 import { shareSession } from '../../swordsman/owner/account/share.ts';
@@ -44,7 +44,9 @@ test('calls without a verdict are entered once, and are still denials when their
   for (let i = 0; i < 25; i++) noteUnchecked(store.home, { client: 'codex', tool: 'Bash', session: 's' }, failure);
   const copy = tempDir();
   fs.cpSync(`${store.home}/unchecked`, `${copy}/unchecked`, { recursive: true });
-  for (const home of [store.home, copy]) await enterWaitingCalls(gateOf(store), home);
+  for (const home of [store.home, copy])
+    for (const calls of waitingCalls(home))
+      settleUnchecked(home, calls, await gateOf(store).transactAsOwner((tx) => enterUnchecked(tx, calls)));
   expect([readUnchecked(store.home), [...waitingCalls(store.home)]]).toEqual([[], []]);
   const entered = await calls(store);
   expect(entered).toMatchObject(

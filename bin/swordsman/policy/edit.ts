@@ -3,11 +3,11 @@ import type { Command } from 'commander';
 import { report } from '../../../shared/host/command.ts';
 import { say } from '../../../shared/host/terminal.ts';
 import { tryJson } from '../../../shared/json.ts';
-import { applyFile, editInEditor, listChanges, setMember } from '../../../swordsman/owner/commands/policy-edit.ts';
+import { applyFile, changePolicy, editInEditor, listChanges } from '../../../swordsman/owner/commands/policy-edit.ts';
 import { type Flags, keyedCommand, sayDifference, sayEdited } from './print.ts';
 
 async function set(member: string, value: unknown, flags: Flags): Promise<void> {
-  report(flags, await setMember(member, value, flags), sayEdited);
+  report(flags, await changePolicy({ member, value }, flags), sayEdited);
 }
 
 async function edit(flags: Flags): Promise<void> {
@@ -19,7 +19,7 @@ async function apply(file: string, flags: Flags): Promise<void> {
 }
 
 async function log(flags: Flags): Promise<void> {
-  report(flags, { changes: await listChanges(flags) }, ({ changes }) => {
+  report(flags, { changes: await listChanges({}, flags) }, ({ changes }) => {
     if (changes.length === 0) say('The ledger records no change of the policy.');
     for (const { seq, at, how, changes: members } of changes) {
       say(`#${seq} ${at.replace(/\.\d+/, '')} ${how === 'edit' ? 'found edited' : 'changed by command'}`);

@@ -1,4 +1,5 @@
 // policy allow, ask, deny, remove, trust and untrust.
+
 import { type Command, Option } from 'commander';
 import { type Permission, SUBJECTS, type Subject } from '../../../guard/permissions/schema.ts';
 import { DECISIONS } from '../../../shared/call.ts';
@@ -6,8 +7,8 @@ import { report, wholeNumber } from '../../../shared/host/command.ts';
 import { canAsk, confirm } from '../../../shared/host/confirm.ts';
 import { say, sayOutcome } from '../../../shared/host/terminal.ts';
 import { TEAM_POLICY_FILE } from '../../../shared/team-policy.ts';
+import { changePolicy } from '../../../swordsman/owner/commands/policy-edit.ts';
 import {
-  changeOwnPermissions,
   changeTeamPermissions,
   distrustFile,
   fileToTrust,
@@ -49,7 +50,7 @@ async function change(edit: PermissionEdit, flags: EditFlags): Promise<void> {
       say('What it allows holds only for those who then run "sovereign policy trust".');
     });
   }
-  report(flags, await changeOwnPermissions(edit, flags), (edited) => {
+  report(flags, await changePolicy(edit, flags), (edited) => {
     sayEdited(edited);
     const caution = 'add' in edit && cautionFor(edit.add);
     if (caution) say(caution);

@@ -53,9 +53,9 @@ function sayPolicy(inForce: PolicyInForce): void {
 }
 
 /** As the default command, this is also given any name that is no command. */
-function show(flags: JsonFlag & { project?: string }, { args: [unknown] }: Command): void {
+async function show(flags: JsonFlag & { project?: string }, { args: [unknown] }: Command): Promise<void> {
   if (unknown !== undefined) throw new CodedError('bad_usage', `${quoted(unknown)} is no policy command. Add --help.`);
-  report(flags, policyAt(flags.project), sayPolicy);
+  report(flags, await policyAt(flags.project), sayPolicy);
 }
 
 async function check(file: string | undefined, flags: JsonFlag): Promise<void> {
@@ -63,7 +63,7 @@ async function check(file: string | undefined, flags: JsonFlag): Promise<void> {
     const kind = await checkCandidate(file);
     return report(flags, { ok: true, kind }, () => sayOutcome(true, `${file} is a valid ${kind}'s policy.`));
   }
-  const inForce = policyAt();
+  const inForce = await policyAt();
   const { ok, error, code, team } = inForce;
   const valid = team ? `Your policy and this project's ${TEAM_POLICY_FILE} are valid.` : 'Your policy is valid.';
   report(flags, { ok, error, code, cautions: cautionsFor(inForce) }, ({ cautions }) => {

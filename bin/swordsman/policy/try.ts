@@ -6,7 +6,6 @@ import { textIn } from '../../../shared/json.ts';
 import { counted, shortened } from '../../../shared/text.ts';
 import { readCandidate } from '../../../swordsman/owner/commands/policy-show.ts';
 import { type Trial, tryPolicy } from '../../../swordsman/owner/commands/policy-try.ts';
-import { unlockedGate } from '../../../swordsman/owner/open.ts';
 import type { Change } from '../../../swordsman/owner/replay.ts';
 import { whileShowing } from '../print.ts';
 import { type Flags, keyedCommand } from './print.ts';
@@ -37,10 +36,7 @@ function sayReplay({ replayed, inexact, skipped, changed, changes, unread }: Tri
 
 async function tryFile(file: string, flags: Flags & { project?: string; limit: number }): Promise<void> {
   const candidate = await readCandidate(file);
-  const gate = await unlockedGate(flags);
-  const trial = await whileShowing('Judging the recorded calls again', (show) =>
-    tryPolicy(gate, candidate, flags.project, (count) => show(`Judged ${counted(count, 'call')} again`)),
-  );
+  const trial = await whileShowing((show) => tryPolicy(candidate, flags, show));
   report(flags, trial, (result) => sayReplay(result, flags.limit));
 }
 

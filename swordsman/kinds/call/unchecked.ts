@@ -2,23 +2,21 @@
 import * as z from 'zod';
 import { Refusal } from '../../../shared/errors.ts';
 import { channelOf } from '../../../shared/formats/evidence/record.ts';
-import { MOST_HANDED_OVER, settleUnchecked, type WaitingCall, waitingCalls } from '../../../shared/host/unchecked.ts';
+import { MOST_HANDED_OVER, type WaitingCall } from '../../../shared/host/unchecked.ts';
 import { APPENDS, tool } from '../../../shared/mcp/tool.ts';
 import type { SwordsmanContext } from '../../context.ts';
-import type { Gate } from '../../gate/gate.ts';
 import type { Transaction } from '../../gate/kind.ts';
 import { noteUnrecorded } from './gaps.ts';
 import { accountPolicy, appendStep, sessionName } from './steps.ts';
 
 const text = z.string().max(500);
-const waitingSchema = z
-  .array(
-    z.object({ id: text, at: z.iso.datetime(), client: text, tool: text, session: text, code: text, message: text }),
-  )
-  .max(MOST_HANDED_OVER);
+const noted = z.object({ at: text, client: text, tool: text, session: text, code: text, message: text });
+
+export const uncheckedSchema = z.array(noted);
+export const waitingSchema = z.array(noted.extend({ id: text, at: z.iso.datetime() })).max(MOST_HANDED_OVER);
 
 /** False if recording is off. A call that is handed over twice is entered once. */
-function enterUnchecked(tx: Transaction, calls: WaitingCall[], channel?: string): boolean {
+export function enterUnchecked(tx: Transaction, calls: WaitingCall[], channel?: string): boolean {
   const { recordCalls } = accountPolicy.of(tx.policy);
   for (const { id, at, client, tool, session: clientId, code, message } of calls) {
     const session = sessionName(tx.dataKey(), clientId);
@@ -49,10 +47,3 @@ export const recordUncheckedTool = tool({
     return { recorded: await gate.transact((tx) => enterUnchecked(tx, calls, channel)) };
   },
 });
-
-/** For the owner's commands, since a session's last calls may have had no later event to bring them in. */
-export async function enterWaitingCalls(gate: Gate, home: string): Promise<void> {
-  for (const calls of waitingCalls(home)) {
-    settleUnchecked(home, calls, await gate.transactAsOwner((tx) => enterUnchecked(tx, calls)));
-  }
-}

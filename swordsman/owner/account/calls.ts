@@ -3,7 +3,7 @@ import { DECIDED } from '../../../shared/call.ts';
 import { CodedError } from '../../../shared/errors.ts';
 import { testResult } from '../../../shared/formats/account/last-test.ts';
 import { shortName } from '../../../shared/formats/account/step.ts';
-import { readUnchecked, sessionMark, type UncheckedCall } from '../../../shared/host/unchecked.ts';
+import { sessionMark, type UncheckedCall } from '../../../shared/host/unchecked.ts';
 import type { JsonObject } from '../../../shared/json.ts';
 import { type CallFilter, callTest, inPeriod } from './filter.ts';
 import {
@@ -45,10 +45,10 @@ function* matching(account: Account, query: CallQuery): Generator<Located> {
   }
 }
 
-/** Oldest first. `home` is where the hook and the proxy note them. */
-export function uncheckedCalls(account: Account, home: string, query: CallQuery): Unchecked[] {
+/** Oldest first. `all` are those that the hook and the proxy have noted. */
+export function uncheckedCalls(account: Account, all: UncheckedCall[], query: CallQuery): Unchecked[] {
   const test = callTest(query);
-  const noted = readUnchecked(home).filter(({ at, client, tool, code }) => {
+  const noted = all.filter(({ at, client, tool, code }) => {
     const known = { type: 'call', at, client, tool, decision: 'deny', unjudged: true, outcome: null } as const;
     const asCall = { ...known, seq: 0, lastSeq: 0, sessionName: '', state: 'missing' as const, rules: [code] };
     return inPeriod(at, query) && (test?.(asCall) ?? true);

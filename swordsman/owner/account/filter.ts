@@ -1,26 +1,56 @@
 // Which calls the owner asked for.
+
 import path from 'node:path';
-import { DECIDED, type Decided } from '../../../shared/call.ts';
+import * as z from 'zod';
+import { DECIDED } from '../../../shared/call.ts';
 import { absolutePath } from '../../../shared/host/home.ts';
 import { projectOf } from '../../../shared/host/project.ts';
+import { asCaller } from '../../../shared/host/sudo.ts';
 import { valuesIn } from '../../../shared/json.ts';
 import { isoToMs } from '../../../shared/time.ts';
 import type { RecordedCall } from './read.ts';
 
-export interface Period {
-  since?: number | undefined;
-  until?: number | undefined;
+export const period = z.object({ since: z.number().optional(), until: z.number().optional() });
+
+export type Period = z.output<typeof period>;
+
+/** A stopped call is one that was denied, or that was asked about and is not known to have run. */
+export const DECISION_WORDS = [...Object.values(DECIDED), 'stopped'] as const;
+
+const word = z.string().optional();
+
+export const callFilter = period.extend({
+  client: word,
+  /** The folders or last names by which one project is known. */
+  projects: z.array(z.string()).optional(),
+  tool: word,
+  decision: z.enum(DECISION_WORDS).optional(),
+  /** `none` for calls of which no outcome was seen. */
+  outcome: word,
+  file: word,
+  text: word,
+});
+
+export type CallFilter = z.output<typeof callFilter>;
+
+/** As it is typed. A project is named by any folder in it, or by its own last name. */
+export type TypedFilter = Omit<CallFilter, 'projects'> & { project?: string | undefined };
+
+function namesOfProject(wanted: string): string[] {
+  if (/^[^/\\.~][^/\\]*$/.test(wanted)) return [wanted];
+  const folder = absolutePath(wanted);
+  const { root, repository = root } = asCaller(() => projectOf(folder));
+  return [folder, root, repository];
 }
 
-export interface CallFilter extends Period {
-  client?: string | undefined;
-  project?: string | undefined;
-  tool?: string | undefined;
-  decision?: Decided | undefined;
-  /** `none` for calls of which no outcome was seen. */
-  outcome?: string | undefined;
-  file?: string | undefined;
-  text?: string | undefined;
+/** Call this where the command was typed, since a system's service cannot see the person's folders. */
+export function withPathsResolved<Typed extends TypedFilter>(typed: Typed): Typed & CallFilter {
+  const { project, file } = typed;
+  return {
+    ...typed,
+    projects: project === undefined ? undefined : namesOfProject(project),
+    file: file !== undefined && /^(\.\.?|~)([/\\]|$)/.test(file) ? absolutePath(file) : file,
+  };
 }
 
 export function inPeriod(at: string, { since, until }: Period): boolean {
@@ -34,11 +64,7 @@ const foldedPath = (file: string): string => folded(file).replaceAll('\\', '/').
 /** A server's tool is found with or without the server's name. */
 export const isTool = (tool: string, wanted: string): boolean => `__${folded(tool)}`.endsWith(`__${folded(wanted)}`);
 
-/** A project is named by any folder in it, or by its own last name. */
-export function projectTest(wanted: string): (project: string | undefined) => boolean {
-  const folder = absolutePath(wanted);
-  const { root, repository = root } = projectOf(folder);
-  const names = /^[^/\\.~][^/\\]*$/.test(wanted) ? [wanted] : [folder, root, repository];
+export function projectTest(names: string[]): (project: string | undefined) => boolean {
   const known = names.map(foldedPath);
   return (project) =>
     project !== undefined && [project, path.basename(project)].some((name) => known.includes(foldedPath(name)));
@@ -63,7 +89,7 @@ function pathsIn({ details, ended }: RecordedCall): string[] {
 
 /** A file is named by its path, by the end of that, or by a folder above it. */
 function fileTest(wanted: string): (call: RecordedCall) => boolean {
-  const part = foldedPath(/^(\.\.?|~)([/\\]|$)/.test(wanted) ? absolutePath(wanted) : wanted).replace(/^\//, '');
+  const part = foldedPath(wanted).replace(/^\//, '');
   return (call) => pathsIn(call).some((file) => `/${foldedPath(file)}/`.includes(`/${part}/`));
 }
 
@@ -75,16 +101,20 @@ function textTest(wanted: string): (call: RecordedCall) => boolean {
     );
 }
 
+const wasStopped = ({ decision, outcome }: RecordedCall): boolean =>
+  decision === 'deny' || (decision === 'ask' && outcome === null);
+
 /** Undefined if every call would pass, so that none need be decrypted to tell. The period is not tested here. */
 export function callTest(filter: CallFilter): ((call: RecordedCall) => boolean) | undefined {
-  const { client, project, tool, decision, outcome, file, text } = filter;
+  const { client, projects, tool, decision, outcome, file, text } = filter;
   const tests: ((call: RecordedCall) => boolean)[] = [];
   if (client !== undefined) tests.push((call) => folded(call.client) === folded(client));
   if (tool !== undefined) tests.push((call) => isTool(call.tool, tool));
-  if (decision !== undefined) tests.push((call) => DECIDED[call.decision] === decision);
+  if (decision === 'stopped') tests.push(wasStopped);
+  else if (decision !== undefined) tests.push((call) => DECIDED[call.decision] === decision);
   if (outcome !== undefined) tests.push((call) => (call.outcome ?? 'none') === outcome);
-  if (project !== undefined) {
-    const isProject = projectTest(project);
+  if (projects !== undefined) {
+    const isProject = projectTest(projects);
     tests.push(({ details }) => isProject(details?.project));
   }
   if (file !== undefined) tests.push(fileTest(file));

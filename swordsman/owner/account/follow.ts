@@ -1,6 +1,8 @@
 // Lists calls as they are made, for a log system.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseEntry } from '../../../shared/formats/ledger/entry.ts';
+import type { UncheckedCall } from '../../../shared/host/unchecked.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { readLinesBackwards } from '../../ledger/backwards.ts';
 import { type CallQuery, type Listed, listCalls, uncheckedCalls } from './calls.ts';
@@ -19,8 +21,8 @@ function lastSeq({ fd, size }: Account): number {
 /** Shows each call, and shows it again if its outcome comes later. It ends only if `show` or the disk fails. */
 export async function followCalls(
   gate: Gate,
-  home: string,
   { after, limit, ...query }: CallQuery,
+  noted: () => Promise<UncheckedCall[]>,
   show: (listed: Iterable<Listed>) => Promise<void>,
 ): Promise<never> {
   let seen = after ?? 0;
@@ -30,7 +32,7 @@ export async function followCalls(
     // The ledger is opened afresh, since a repair replaces it, and a rotation adds a key.
     await withAccount(gate, async (account) => {
       const upTo = lastSeq(account);
-      const unchecked = uncheckedCalls(account, home, query).filter(({ at }) => at > uncheckedTo);
+      const unchecked = uncheckedCalls(account, await noted(), query).filter(({ at }) => at > uncheckedTo);
       if (upTo > seen || unchecked.length > 0) {
         await show(listCalls(account, { ...query, limit: most, changedAfter: seen }, unchecked));
       }

@@ -121,11 +121,11 @@ function addTo(tally: Tally, step: RecordedCall | RecordedPrompt): void {
   tally.work.add(step);
 }
 
-export type SessionFilter = Pick<CallFilter, 'client' | 'project' | 'since' | 'until'> & { limit: number };
+export type SessionFilter = Pick<CallFilter, 'client' | 'projects' | 'since' | 'until'> & { limit: number };
 
 /** The sessions with a step that fits the filter, the most recently active first. Each is summed up whole. */
 export function listSessions(account: Account, filter: SessionFilter): SessionSummary[] {
-  const isProject = filter.project === undefined ? () => true : projectTest(filter.project);
+  const isProject = filter.projects === undefined ? () => true : projectTest(filter.projects);
   const fits = ({ at, details }: RecordedCall | RecordedPrompt, { client }: Tally): boolean =>
     inPeriod(at, filter) && isProject(details?.project) && (filter.client?.toLowerCase() ?? client) === client;
   const tallies = new Map<string, Tally>();

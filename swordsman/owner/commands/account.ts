@@ -1,85 +1,112 @@
 // The commands that read, share and erase the account.
-
+import * as z from 'zod';
 import { shortName } from '../../../shared/formats/account/step.ts';
+import { readSettings } from '../../../shared/host/settings.ts';
+import { readUnchecked, settleUnchecked, waitingCalls } from '../../../shared/host/unchecked.ts';
 import { counted } from '../../../shared/text.ts';
 import { accountPolicy } from '../../kinds/call/steps.ts';
-import { enterWaitingCalls } from '../../kinds/call/unchecked.ts';
-import { type CallQuery, listCalls, stepNumbered, uncheckedCalls } from '../account/calls.ts';
-import type { Period } from '../account/filter.ts';
+import { enterUnchecked, uncheckedSchema, waitingSchema } from '../../kinds/call/unchecked.ts';
+import { type Listed, listCalls, stepNumbered, uncheckedCalls } from '../account/calls.ts';
+import { callFilter, type Period, period, type TypedFilter, withPathsResolved } from '../account/filter.ts';
 import { followCalls } from '../account/follow.ts';
 import { type Forgotten, forget, sessionsIn } from '../account/forget.ts';
-import { type RecordedCall, type RecordedPrompt, withAccount } from '../account/read.ts';
-import { findSession, listSessions, type SessionFilter, type SessionSummary } from '../account/sessions.ts';
-import { type ShareRequest, shareSession } from '../account/share.ts';
-import { jsonLines, ndjsonLines } from '../account/text/json.ts';
-import { timeline } from '../account/text/lines.ts';
-import { ownGate, ownHost, type PassphraseFlag, unlockedGate } from '../open.ts';
+import { withAccount } from '../account/read.ts';
+import { findSession, listSessions } from '../account/sessions.ts';
+import { type Shared, type ShareRequest, shareSession } from '../account/share.ts';
+import { type PassphraseFlag, unlockedGate } from '../open.ts';
+import { type Access, operation } from '../operation.ts';
+import { readPolicy } from './policy-show.ts';
 
-/** How many calls a person is shown, unless they ask for a session or a number. */
-export const USUAL_LIMIT = 50;
+const count = z.int().positive();
 
-export const isRecording = (): boolean => accountPolicy.of(ownGate().keystore.policy()).recordCalls;
+export const isRecording = async (): Promise<boolean> => accountPolicy.of((await readPolicy({})).policy).recordCalls;
 
-interface Gaps {
-  /** The sessions of which the ledger lacks a step. */
-  gaps: Set<string>;
-}
+/** `gaps` are the sessions of which the ledger lacks a step. */
+export const sumUpSessions = operation('sessions', callFilter.extend({ limit: count }), async (filter, { unlocked }) =>
+  withAccount(await unlocked(), (account) => ({ sessions: listSessions(account, filter), gaps: [...account.gaps] })),
+);
 
-export async function readSessions(
-  options: PassphraseFlag & SessionFilter,
-): Promise<Gaps & { sessions: SessionSummary[] }> {
-  return withAccount(await unlockedGate(options), (account) => ({
-    sessions: listSessions(account, options),
-    gaps: account.gaps,
-  }));
-}
+export type SessionsOptions = PassphraseFlag & TypedFilter & { limit: number };
 
-export interface CallsOptions extends PassphraseFlag, CallQuery {
-  json?: boolean;
-  ndjson?: boolean;
-  follow?: boolean;
-}
+export const readSessions = (options: SessionsOptions): ReturnType<typeof sumUpSessions> =>
+  sumUpSessions(withPathsResolved(options), options);
 
-export interface CallsWritten extends Gaps {
-  /** What a person should be told: that nothing was found, or that the list stops at the usual limit. */
-  notice: 'none-found' | 'cut-short' | undefined;
-}
+const callQuery = callFilter.extend({
+  session: z.string().optional(),
+  limit: count.optional(),
+  after: z.int().nonnegative().optional(),
+  follow: z.boolean().optional(),
+});
 
-/** Gives `write` the lines as they are read, since they may not fit in memory. It returns how many it wrote. */
-export async function writeCalls(
-  options: CallsOptions,
-  write: (lines: Iterable<string>) => Promise<number>,
-): Promise<CallsWritten> {
-  const gate = await unlockedGate(options);
-  const { home } = ownHost().settings;
-  const { session: wanted, after, limit, json, ndjson, follow } = options;
+/** The hook notes the calls that got no verdict in the person's own home, so the command has to be asked for them. */
+type CallsMessage = { steps: Listed[] } | { wants: 'unchecked' };
+
+/** A whole list may not fit in memory. */
+const STEPS_AT_ONCE = 50;
+
+export const sendCalls = operation('calls', callQuery, async (asked, access: Access<CallsMessage, unknown>) => {
+  const gate = await access.unlocked();
+  const wanted = asked.session;
   const session = wanted === undefined ? undefined : await withAccount(gate, (account) => findSession(account, wanted));
-  const forPeople = !json && !ndjson;
-  const hasUsualLimit = forPeople && [session, after, limit].every((bound) => bound === undefined);
-  const query = { ...options, session, limit: hasUsualLimit ? USUAL_LIMIT : limit };
-  const linesOf = forPeople ? timeline() : json ? jsonLines : ndjsonLines;
-  if (follow) return followCalls(gate, home, query, async (listed) => void (await write(linesOf(listed))));
-  return withAccount(gate, async (account): Promise<CallsWritten> => {
-    const { gaps } = account;
-    const listed = listCalls(account, query, after === undefined ? uncheckedCalls(account, home, query) : []);
-    if ((await write(linesOf(listed))) === 0 && forPeople) return { gaps, notice: 'none-found' };
-    return { gaps, notice: hasUsualLimit && [...listed].length >= USUAL_LIMIT ? 'cut-short' : undefined };
+  const query = { ...asked, session };
+  const noted = async () => uncheckedSchema.parse(await access.tell({ wants: 'unchecked' }));
+
+  async function send(listed: Iterable<Listed>): Promise<void> {
+    const steps: Listed[] = [];
+    for (const step of listed) if (steps.push(step) === STEPS_AT_ONCE) await access.tell({ steps: steps.splice(0) });
+    if (steps.length > 0) await access.tell({ steps });
+  }
+
+  if (query.follow) return followCalls(gate, query, noted, send);
+  return withAccount(gate, async (account) => {
+    await send(
+      listCalls(account, query, query.after === undefined ? uncheckedCalls(account, await noted(), query) : []),
+    );
+    return { gaps: [...account.gaps] };
+  });
+});
+
+export type CallsOptions = PassphraseFlag & TypedFilter & Omit<z.input<typeof callQuery>, 'projects'>;
+
+/** Gives `show` the calls and prompts a few at a time, oldest first. */
+export function readCalls(options: CallsOptions, show: (steps: Listed[]) => unknown): ReturnType<typeof sendCalls> {
+  const { home } = readSettings();
+  return sendCalls(withPathsResolved(options), {
+    passphraseFile: options.passphraseFile,
+    onMessage: async (message) => ('steps' in message ? void (await show(message.steps)) : readUnchecked(home)),
   });
 }
 
 /** `ok` is false if its details were altered, or are gone though the owner did not erase them. */
-export async function readStep(
-  seq: number,
-  options: PassphraseFlag,
-): Promise<{ ok: boolean; step: RecordedCall | RecordedPrompt }> {
-  const step = await withAccount(await unlockedGate(options), (account) => stepNumbered(account, seq));
+export const readStep = operation('show', z.int().nonnegative(), async (seq, { unlocked }) => {
+  const step = await withAccount(await unlocked(), (account) => stepNumbered(account, seq));
   return { ok: step.state !== 'altered' && step.state !== 'missing', step };
-}
+});
 
-export async function shareOwnSession(options: PassphraseFlag & ShareRequest): ReturnType<typeof shareSession> {
-  const gate = await unlockedGate(options);
-  await enterWaitingCalls(gate, ownHost().settings.home);
-  return shareSession(gate, options);
+export const enterWaiting = operation('enter-waiting', waitingSchema, async (calls, { unlocked }) =>
+  (await unlocked()).transactAsOwner((tx) => enterUnchecked(tx, calls)),
+);
+
+const runs = z.array(z.tuple([z.number(), z.number()])).optional();
+const words = z.array(z.string()).optional();
+const shareRequest = period.extend({
+  session: z.string(),
+  withhold: runs,
+  withholdTool: words,
+  withholdText: words,
+  include: runs,
+  withPrompts: z.boolean().optional(),
+});
+
+export const sealAndShare = operation('share', shareRequest, async (request, { unlocked }) =>
+  shareSession(await unlocked(), request),
+);
+
+export async function shareOwnSession(options: PassphraseFlag & ShareRequest): Promise<Shared> {
+  const { home } = readSettings();
+  // A session's last calls may have had no later event to bring them into the ledger.
+  for (const calls of waitingCalls(home)) settleUnchecked(home, calls, await enterWaiting(calls, options));
+  return sealAndShare(options, options);
 }
 
 export type ForgetOptions = PassphraseFlag & Period & { session?: string };

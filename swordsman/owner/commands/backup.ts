@@ -1,9 +1,11 @@
 // The commands that write a backup and restore one. All that can be refused is, before a passphrase is asked for.
+
 import fs from 'node:fs';
 import type { Keys } from '../../../shared/formats/keys/keys.ts';
 import { checkNewFile } from '../../../shared/host/disk.ts';
 import { askNewSecret } from '../../../shared/host/secret-input.ts';
 import { absolutePath } from '../../../shared/host/settings.ts';
+import { asCaller } from '../../../shared/host/sudo.ts';
 import { readWitnesses } from '../../../shared/host/witness-files.ts';
 import { historyOrEmpty } from '../../gate/key-changes.ts';
 import { exportKeystore, restoreKeystore } from '../../keystore/backup.ts';
@@ -12,7 +14,7 @@ import { ownCheckpoint } from '../../kinds/checkpoint.ts';
 import type { Mismatch } from '../../ledger/kept.ts';
 import { rebuildPublicStore } from '../actions.ts';
 import { ownGate, ownHost, type PassphraseFlag, passphraseFrom } from '../open.ts';
-import { checkpointIn, type WatchChecks } from './ledger.ts';
+import { checkpointIn, progressOfChecks } from './ledger.ts';
 
 interface Contents {
   did: string;
@@ -24,13 +26,13 @@ interface Contents {
 export async function exportBackup(
   out: string,
   { passphraseFile }: PassphraseFlag,
-  watch: WatchChecks,
+  progress: (line: string) => void,
 ): Promise<Contents & { file: string }> {
   const [gate, file] = [ownGate(), absolutePath(out)];
   const [{ did }, { encrypted }] = [historyOrEmpty(gate.keystore.keys()), gate.keystore.identity()];
-  checkNewFile(file);
+  asCaller(() => checkNewFile(file));
   const passphrase = await passphraseFrom(passphraseFile, 'Passphrase for the backup', askNewSecret)();
-  const ledgerLength = await watch((onEntry) => exportKeystore(gate, file, passphrase, onEntry));
+  const ledgerLength = await exportKeystore(gate, file, passphrase, progressOfChecks('Writing the backup', progress));
   return { file, did, ledgerLength, encrypted };
 }
 
@@ -53,7 +55,7 @@ function freshnessOf(keystore: string, hadCheckpoint: boolean, mismatch: Mismatc
 export async function restoreBackup(
   from: string,
   options: PassphraseFlag & { checkpoint?: string },
-  watch: WatchChecks,
+  progress: (line: string) => void,
 ): Promise<Restored> {
   const [{ keystore }, file] = [ownGate(), absolutePath(from)];
   checkVacant(keystore.files);
@@ -61,9 +63,8 @@ export async function restoreBackup(
   const kept = await checkpointIn(options.checkpoint);
   const passphrase = await passphraseFrom(options.passphraseFile, 'Passphrase of the backup')();
   const checkpoint = kept === undefined ? undefined : (keys: Keys) => ownCheckpoint(kept, keys);
-  const { entries, mismatch } = await watch((onEntry) =>
-    restoreKeystore(keystore.files, file, passphrase, { checkpoint, onEntry }),
-  );
+  const onEntry = progressOfChecks('Reading the backup', progress);
+  const { entries, mismatch } = await restoreKeystore(keystore.files, file, passphrase, { checkpoint, onEntry });
   const storeFault = await rebuildPublicStore(ownGate(), ownHost());
   const { code, why, signingStopped } = mismatch ?? {};
   return {

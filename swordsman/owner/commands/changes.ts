@@ -1,14 +1,40 @@
-// The Swordsman's half of `sovereign diff`, `undo` and `redo`. It is an owner's command, and never a tool on a socket,
-// because it gives out saved files. It asks for a passphrase once, so the two halves talk in lines of JSON.
-import fs from 'node:fs';
-import readline from 'node:readline';
+// The Swordsman's half of `sovereign diff`, `undo` and `redo`. It is an owner's command, and never a tool that an agent
+// can call, because it gives out saved files.
+import * as z from 'zod';
 import { CodedError } from '../../../shared/errors.ts';
 import type { Choice, Chosen, Writes } from '../../../shared/undo.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { beginUndo, finishUndo, standingUndos } from '../../kinds/changes/undos.ts';
 import { chosenCalls, editsOf, editsOfUndo, rootAmong } from '../account/edits.ts';
+import { period } from '../account/filter.ts';
 import { type Account, withAccount } from '../account/read.ts';
-import { type PassphraseFlag, unlockedGate } from '../open.ts';
+import { operation } from '../operation.ts';
+import { type Dialogue, readLine } from './dialogue.ts';
+
+const texts = z.array(z.string()).optional();
+const CHOICE: z.ZodType<Choice> = period.extend({
+  project: z.string().min(1),
+  purpose: z.enum(['diff', 'undo', 'redo']),
+  session: z.string().optional(),
+  call: z.array(z.int()).optional(),
+  paths: texts,
+  except: texts,
+});
+
+const version = z.object({ mode: z.int(), size: z.int(), content: z.string().optional() }).optional();
+const edit = z.object({
+  path: z.string(),
+  before: version,
+  after: version,
+  calls: z.array(z.int()),
+  movedIn: z.literal(true).optional(),
+  confined: z.boolean().optional(),
+});
+const WRITES: z.ZodType<Writes> = z.object({
+  edits: z.array(edit),
+  contents: z.record(z.string(), z.string()),
+  undone: z.array(z.tuple([z.int(), z.string()])),
+});
 
 async function choose(gate: Gate, account: Account, choice: Choice): Promise<Chosen> {
   const { project, purpose } = choice;
@@ -27,31 +53,24 @@ async function choose(gate: Gate, account: Account, choice: Choice): Promise<Cho
 
 /**
  * Answers up to three requests, in order. A `Choice` gets what is `Chosen`. `Writes` are entered in the ledger, and get
- * the entry's number. Any third request says that they have been carried out, which is entered too.
+ * the entry's number. Any third request says that they have been carried out, which is entered too. `request`
+ * gives the newest one.
  */
-export async function* answerRequests(gate: Gate, requests: AsyncIterator<string>): AsyncGenerator<object> {
-  const next = async <T>(): Promise<T | null> => JSON.parse((await requests.next()).value ?? 'null');
-  const choice = await next<Choice>();
-  if (!choice?.project)
-    throw new CodedError('bad_usage', 'Use "sovereign diff", "sovereign undo" or "sovereign redo", which run this.');
+export async function* answerRequests(gate: Gate, request: () => string | undefined): AsyncGenerator<object> {
+  const choice = readLine(CHOICE, request());
   const chosen = await withAccount(gate, (account) => choose(gate, account, choice));
   yield chosen;
-  const writes = await next<Writes>();
-  if (!writes || choice.purpose === 'diff') return;
+  if (request() === undefined || choice.purpose === 'diff') return;
+  const writes = readLine(WRITES, request());
   const store = { files: gate.keystore.files, key: gate.dataKey() };
   const undoing = { gate, store, root: chosen.root, action: choice.purpose };
   const seq = chosen.finishes ?? (await beginUndo(undoing, writes, chosen.of));
   yield { seq };
-  if (await next()) yield { seq: await finishUndo(undoing, seq) };
+  if (request() !== undefined) yield { seq: await finishUndo(undoing, seq) };
 }
 
-/** `input` is the descriptor on which the requests come. */
-export async function serveChanges(
-  options: PassphraseFlag & { input: number },
-  print: (lines: string[]) => Promise<unknown>,
-): Promise<void> {
-  const gate = await unlockedGate(options);
-  const input = options.input === 0 ? process.stdin : fs.createReadStream('', { fd: options.input });
-  const requests = readline.createInterface({ input })[Symbol.asyncIterator]();
-  for await (const answer of answerRequests(gate, requests)) await print([JSON.stringify(answer)]);
-}
+export const changesDialogue: Dialogue = operation('changes', z.object({}), async (_, { unlocked, tell }) => {
+  const gate = await unlocked();
+  let request = await tell(undefined);
+  for await (const answer of answerRequests(gate, () => request)) request = await tell(answer);
+});

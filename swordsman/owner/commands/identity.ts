@@ -1,10 +1,15 @@
 // The commands that make the keystore, report on it, and change its passphrase or its head key.
+
+import * as z from 'zod';
 import { readDocument } from '../../../shared/arguments/document.ts';
 import { keyIn } from '../../../shared/arguments/key.ts';
+import { CodedError } from '../../../shared/errors.ts';
 import { readInputDocument } from '../../../shared/host/input.ts';
 import { askNewSecret, askSecret } from '../../../shared/host/secret-input.ts';
 import { readSettings } from '../../../shared/host/settings.ts';
 import { usualSocket } from '../../../shared/host/socket.ts';
+import { asCaller } from '../../../shared/host/sudo.ts';
+import { ownService, serviceAt } from '../../../shared/host/system.ts';
 import { changePassphrase, checkVacant, initKeystore } from '../../keystore/init.ts';
 import type { Identity } from '../../keystore/keystore.ts';
 import { keyPolicy } from '../../kinds/key/kind.ts';
@@ -12,6 +17,7 @@ import type { Adoption, SignedKey } from '../../kinds/key/sign.ts';
 import { KINDS } from '../../kinds/registry.ts';
 import { adoptKey, saltKey } from '../actions.ts';
 import { ownGate, type PassphraseFlag, passphraseFrom, unlockedGate } from '../open.ts';
+import { operation } from '../operation.ts';
 import { readStatus, type Status } from '../status.ts';
 
 export interface InitOptions extends PassphraseFlag {
@@ -27,6 +33,7 @@ export async function makeIdentity(
   options: InitOptions,
 ): Promise<{ keystore: string; identity: Identity; policyFile: string }> {
   const { seed, card, encrypt, salt, passphraseFile } = options;
+  if (ownService()) throw new CodedError('identity_exists', 'You have a key already, in a system install.');
   const { keystore } = ownGate();
   checkVacant(keystore.files);
   await initKeystore(keystore.files, KINDS, {
@@ -46,9 +53,11 @@ export interface OwnStatus {
   unlockAt: string | undefined;
 }
 
+export const keystoreStatus = operation('status', z.object({}), (_, { gate }) => readStatus(gate, readSettings()));
+
 export async function readOwnStatus(): Promise<OwnStatus> {
   const settings = readSettings();
-  const status = await readStatus(ownGate(), settings);
+  const status = await keystoreStatus({});
   return {
     status,
     keyRate: status.policy && keyPolicy.of(status.policy).maxSignaturesPerMinute,
@@ -58,7 +67,8 @@ export async function readOwnStatus(): Promise<OwnStatus> {
 
 /** `given` is a JSON file, a sigil, or `-` for standard input. The result leaves out the key, which names every walk. */
 export async function adoptOwnKey(given: string, options: PassphraseFlag): Promise<Omit<Adoption, 'key'>> {
-  const document = given === '-' ? await readInputDocument('-') : readDocument(given, 'KEY', { privateFolders: [] });
+  const document =
+    given === '-' ? await readInputDocument('-') : asCaller(() => readDocument(given, 'KEY', { privateFolders: [] }));
   const key = keyIn(document, 'KEY');
   const { key: _, ...adoption } = await adoptKey(await unlockedGate(options), key);
   return adoption;
@@ -74,9 +84,16 @@ export interface PassphraseOptions extends PassphraseFlag {
   remove?: boolean;
 }
 
+const NO_PASSPHRASE_IN_A_SERVICE = new CodedError(
+  'bad_usage',
+  "A system install's service starts with nobody there to type a passphrase, so its seed has none. Encrypt the disk instead.",
+);
+
 export async function changeOwnPassphrase(options: PassphraseOptions): Promise<{ encrypted: boolean }> {
   const { passphraseFile, newPassphraseFile, remove } = options;
+  const { keystore } = ownGate();
+  if (serviceAt(readSettings().home)) throw NO_PASSPHRASE_IN_A_SERVICE;
   const next = remove ? undefined : passphraseFrom(newPassphraseFile, 'New passphrase', askNewSecret);
-  await changePassphrase(ownGate().keystore.files, passphraseFrom(passphraseFile, 'Present passphrase'), next);
+  await changePassphrase(keystore.files, passphraseFrom(passphraseFile, 'Present passphrase'), next);
   return { encrypted: !remove };
 }

@@ -1,13 +1,13 @@
 // The commands that name a recovery key, replace the signing key, and list the keys.
+import * as z from 'zod';
 import { CodedError } from '../../../shared/errors.ts';
-import type { KeyHistory } from '../../../shared/formats/keys/history.ts';
-import type { Keys } from '../../../shared/formats/keys/keys.ts';
 import { readInputDocument } from '../../../shared/host/input.ts';
 import { askNewSecret } from '../../../shared/host/secret-input.ts';
 import { absolutePath } from '../../../shared/host/settings.ts';
 import { historyOrEmpty } from '../../gate/key-changes.ts';
 import { rebuildPublicStore, takeCheckpoint } from '../actions.ts';
 import { ownGate, ownHost, type PassphraseFlag, passphraseFrom } from '../open.ts';
+import { operation } from '../operation.ts';
 import { type KeysChanged, makeRecovery, type RecoveryRequest, rotate } from '../rotation.ts';
 
 export interface RecoveryOptions extends PassphraseFlag {
@@ -69,7 +69,8 @@ export async function rotateOwnKey(options: RotateOptions): Promise<Rotated> {
   return { did: history.did, key, endedAt, stolen, file: request.out, verifierKey, encrypted, unrecorded };
 }
 
-export function listOwnKeys(): { history: KeyHistory; keys: Keys; hasRecovery: boolean } {
-  const known = ownGate().keystore.keys();
-  return { history: historyOrEmpty(known), keys: known.keys, hasRecovery: Boolean(known.keyHistory) };
-}
+export const listOwnKeys = operation('keys', z.object({}), (_, { gate }) => {
+  const known = gate.keystore.keys();
+  const keys = known.keys.map(({ publicKeyHex, end, stolen }) => ({ publicKeyHex, endedAt: end?.size, stolen }));
+  return { history: historyOrEmpty(known), keys, hasRecovery: Boolean(known.keyHistory) };
+});

@@ -1,60 +1,103 @@
 // The commands that read, check, prove and repair the ledger, and import into it.
 
 import path from 'node:path';
+import * as z from 'zod';
 import { soleValue } from '../../../shared/formats/document.ts';
 import { noteIn } from '../../../shared/formats/ledger/checkpoint.ts';
-import type { LedgerReport } from '../../../shared/formats/ledger/report.ts';
+import { writeTlogProof } from '../../../shared/formats/ledger/tlog-proof.ts';
+import { writeNewFile } from '../../../shared/host/files.ts';
 import { absolutePath } from '../../../shared/host/home.ts';
 import { readInputDocument } from '../../../shared/host/input.ts';
 import { historyInStore } from '../../../shared/host/store-history.ts';
+import { asCaller } from '../../../shared/host/sudo.ts';
+import { readUnchecked } from '../../../shared/host/unchecked.ts';
 import { didOf, pinnedKey } from '../../../shared/signer.ts';
-import type { SignedCheckpoint } from '../../kinds/checkpoint.ts';
+import { withCommas } from '../../../shared/text.ts';
+import { uncheckedSchema } from '../../kinds/call/unchecked.ts';
+import { proveEntry, proveSince } from '../../kinds/checkpoint.ts';
 import { checkImports } from '../../kinds/claim/import.ts';
+import { witnessedCheckpoint } from '../../kinds/witnesses.ts';
 import type { AuditOptions } from '../../ledger/audit.ts';
 import type { Repair } from '../../ledger/repair.ts';
-import { importReceipts, makeProof, repairKeystore, takeCheckpoint, writeProofFile } from '../actions.ts';
-import { type EvidenceExport, exportEvidence, type Period } from '../export-evidence.ts';
+import { type Period, period } from '../account/filter.ts';
+import { importReceipts, repairKeystore, takeCheckpoint } from '../actions.ts';
+import { type EvidenceExport, exportEvidence } from '../export-evidence.ts';
 import { type LedgerLog, type LogFilter, readLog } from '../log.ts';
-import { existingKeystore, ownGate, ownHost, type PassphraseFlag, passphraseFrom, unlockedGate } from '../open.ts';
-import { makeReport, type ReportRequest, unlockIfWilling } from '../report.ts';
-import { type LedgerVerdict, verifyLedger } from '../verify.ts';
+import { existingKeystore, ownHost, type PassphraseFlag, passphraseFrom, unlockedGate } from '../open.ts';
+import { operation } from '../operation.ts';
+import { makeReport, unlockIfWilling } from '../report.ts';
+import { verifyLedger } from '../verify.ts';
 
-/** Runs the slow part of a command, so that the caller can show progress then, and not over a passphrase's prompt. */
-export type WatchChecks = <T>(work: (onEntry: AuditOptions['onEntry']) => Promise<T>) => Promise<T>;
+/** Returns a listener for work that checks a whole ledger, which reports every thousandth entry. */
+export function progressOfChecks(doing: string, progress: (line: string) => void): AuditOptions['onEntry'] {
+  progress(doing);
+  return ({ seq }, share) => {
+    if (seq % 1000 === 0) progress(`Checked ${withCommas(seq)} entries (${Math.min(100, Math.floor(share * 100))}%)`);
+  };
+}
 
 /** Undefined if no file is named, and null if the file holds no checkpoint. */
 export async function checkpointIn(file: string | undefined): Promise<unknown> {
   return file === undefined ? undefined : (noteIn((await readInputDocument(file)).value) ?? null);
 }
 
-export const readOwnLog = (filter: LogFilter): LedgerLog =>
-  readLog(existingKeystore(), filter, ownHost().settings.home);
+const logFilter = period.extend({
+  kind: z.string().optional(),
+  verdict: z.string().optional(),
+  limit: z.int().positive(),
+  unchecked: uncheckedSchema,
+});
 
-export const exportOwnEvidence = (out: string, period: Period): EvidenceExport =>
-  exportEvidence(existingKeystore().files, out, period);
+export const listEntries = operation('log', logFilter, ({ unchecked, ...filter }, { gate }) =>
+  readLog(existingKeystore(gate), filter, unchecked),
+);
 
-export async function verifyOwnLedger(checkpointFile: string | undefined, watch: WatchChecks): Promise<LedgerVerdict> {
-  const checkpoint = await checkpointIn(checkpointFile);
-  return watch((onEntry) => verifyLedger(ownGate().keystore, checkpoint, onEntry));
-}
+export const readOwnLog = (filter: LogFilter): Promise<LedgerLog> =>
+  listEntries({ ...filter, unchecked: readUnchecked(ownHost().settings.home) });
 
-export const checkpointOwnLedger = async (options: PassphraseFlag): Promise<SignedCheckpoint> =>
-  takeCheckpoint(await unlockedGate(options));
+export const exportOwnEvidence = (out: string, wanted: Period): EvidenceExport =>
+  exportEvidence(existingKeystore().files, out, wanted);
 
-/** A proof of entry `seq`, or else that the ledger extends the checkpoint in the file `since`. */
-export async function proveOwnLedger(
-  seq: number | undefined,
-  options: PassphraseFlag & { since?: string },
-): Promise<object> {
-  const since = await checkpointIn(options.since);
-  return makeProof(await unlockedGate(options), seq, since);
-}
+/** As `checkpointIn` gives it. */
+const keptCheckpoint = z.unknown().optional();
 
-export const proveToFile = async (
+export const verifyOwnLedger = operation('verify', z.object({ checkpoint: keptCheckpoint }), (kept, access) =>
+  verifyLedger(access.gate.keystore, kept.checkpoint, progressOfChecks('Checking the ledger', access.progress)),
+);
+
+export const checkpointOwnLedger = operation('checkpoint', z.object({}), async (_, { unlocked }) =>
+  takeCheckpoint(await unlocked()),
+);
+
+const entryNumber = z.int().positive();
+
+/** A proof of entry `seq`, or else that the ledger extends the checkpoint `since`. */
+export const proveOwnLedger = operation(
+  'prove',
+  z.object({ seq: entryNumber.optional(), since: keptCheckpoint }),
+  async ({ seq, since }, { unlocked }) =>
+    (await unlocked()).transactAsOwner((tx): object =>
+      seq === undefined ? proveSince(tx, since) : proveEntry(tx, seq),
+    ),
+);
+
+/** The proof is against a cosigned checkpoint, if one holds the entry. */
+export const proveWitnessed = operation('prove-witnessed', entryNumber, async (seq, { unlocked }) =>
+  (await unlocked()).transactAsOwner((tx) => {
+    const witnessed = witnessedCheckpoint(tx, seq);
+    return { text: writeTlogProof(proveEntry(tx, seq, witnessed)), cosigned: witnessed !== undefined };
+  }),
+);
+
+export async function proveToFile(
   seq: number,
   out: string,
   options: PassphraseFlag,
-): ReturnType<typeof writeProofFile> => writeProofFile(await unlockedGate(options), seq, out);
+): Promise<{ file: string; cosigned: boolean }> {
+  const { text, cosigned } = await proveWitnessed(seq, options);
+  const { dir, base } = path.parse(absolutePath(out));
+  return { file: asCaller(() => writeNewFile(dir, base, '.tlog-proof', text)), cosigned };
+}
 
 export interface Repaired {
   repair: Repair | null;
@@ -73,20 +116,32 @@ export async function repairOwnLedger(options: PassphraseFlag): Promise<Repaired
   };
 }
 
-export type ReportOptions = PassphraseFlag & Pick<ReportRequest, 'limit' | 'walks' | 'onPrivate'>;
+const reportRequest = z.object({
+  limit: z.int().positive(),
+  walks: z.boolean().optional(),
+  /** Without it, the owner may decline to give a passphrase, and gets a report with no checkpoint. */
+  needsSeed: z.boolean(),
+});
 
-/** `watch` runs the slow part, once any passphrase has been given. */
-export async function reportOwnLedger(
-  options: ReportOptions,
-  watch: (work: (onRead: (lines: number) => void) => Promise<LedgerReport>) => Promise<LedgerReport>,
-): Promise<LedgerReport> {
-  const { limit, walks, onPrivate, passphraseFile } = options;
-  const needsSeed = walks || passphraseFile !== undefined;
-  const gate = needsSeed ? await unlockedGate(options) : ownGate();
-  const unlocked =
-    needsSeed || (await unlockIfWilling(gate, passphraseFrom(undefined, 'Passphrase (or Enter for no checkpoint)')));
-  return watch((onRead) => makeReport(gate, { limit, walks, unlocked, onRead, onPrivate }));
-}
+/** `lastPrivate` is the last entry that was left out, with all before it, because it would test a guess at a call. */
+export const reportOwnLedger = operation('report', reportRequest, async ({ limit, walks, needsSeed }, access) => {
+  const { gate, progress } = access;
+  const unlocked = needsSeed
+    ? Boolean(await access.unlocked())
+    : await unlockIfWilling(gate, passphraseFrom(undefined, 'Passphrase (or Enter for no checkpoint)'));
+  let lastPrivate = 0;
+  progress('Reading the ledger');
+  const report = await makeReport(gate, {
+    limit,
+    walks,
+    unlocked,
+    onRead: (lines) => progress(`Read ${withCommas(lines)} entries`),
+    onPrivate(seq) {
+      lastPrivate = seq;
+    },
+  });
+  return { report, lastPrivate };
+});
 
 export interface ImportResult {
   signer: string;
@@ -106,7 +161,7 @@ export async function importFile(file: string, options: ImportOptions): Promise<
     options.keys === undefined ? undefined : soleValue(await readInputDocument(options.keys), '--keys');
   // A receipt that lies in its signer's public store is one folder below that store's history.
   const stores = [host.settings.publicStore, ...(file === '-' ? [] : [path.join(absolutePath(file), '..', '..')])];
-  const trusted = { signer, keyHistory, localHistories: stores.map(historyInStore) };
+  const trusted = { signer, keyHistory, localHistories: stores.map((store) => asCaller(() => historyInStore(store))) };
   const receipts = checkImports((await readInputDocument(file)).value, trusted);
   const counts = await importReceipts(await unlockedGate(options), host, receipts);
   return { signer: didOf(signer), ...counts, publicStore: host.settings.publicStore };

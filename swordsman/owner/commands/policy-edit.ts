@@ -1,18 +1,41 @@
 // The commands that change the policy's file, and list its past changes.
+
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import * as z from 'zod';
+import type { Permission } from '../../../guard/permissions/schema.ts';
 import { CodedError } from '../../../shared/errors.ts';
 import { readInput } from '../../../shared/host/input.ts';
-import { canonical } from '../../../shared/json.ts';
+import { editorsRights } from '../../../shared/host/sudo.ts';
+import { canonical, isObject } from '../../../shared/json.ts';
 import { bytesToText, shellWord } from '../../../shared/text.ts';
 import { readText } from '../../keystore/keystore.ts';
 import type { Difference } from '../../keystore/policy.ts';
 import { type PassphraseFlag, unlockedGate } from '../open.ts';
+import { operation } from '../operation.ts';
+import { distrustTeamFile, editPermissions, trustTeamFile } from '../permissions.ts';
 import { type Edited, editPolicy, pastChanges, rewritePolicy, withMember } from '../policy.ts';
 
-/** An undefined `value` gives the member its default again. */
-export const setMember = async (member: string, value: unknown, options: PassphraseFlag): Promise<Edited> =>
-  editPolicy(await unlockedGate(options), (written) => withMember(written, member, value));
+const worktrees = z.object({ project: z.string(), folders: z.array(z.string()) });
+
+/** The whole policy is checked once the change is made, so nothing more is asked of its parts here. */
+const policyChange = z.union([
+  // With no `value`, the member gets its default again.
+  z.strictObject({ member: z.string(), value: z.unknown().optional() }),
+  z.strictObject({ text: z.string() }),
+  z.strictObject({ add: z.custom<Permission>(isObject) }),
+  z.strictObject({ remove: z.int().positive() }),
+  z.strictObject({ trust: worktrees, hash: z.string() }),
+  z.strictObject({ distrust: worktrees }),
+]);
+
+export const changePolicy = operation('change-policy', policyChange, async (change, { unlocked, isLimited }) => {
+  const gate = { ...(await unlocked()), onlyStricter: isLimited };
+  if ('member' in change) return editPolicy(gate, (written) => withMember(written, change.member, change.value));
+  if ('text' in change) return rewritePolicy(gate, () => change.text);
+  if ('trust' in change) return trustTeamFile(gate, change.trust, change.hash);
+  return 'distrust' in change ? distrustTeamFile(gate, change.distrust) : editPermissions(gate, change);
+});
 
 /** As for git, the variable is a shell command, such as `code --wait`. */
 function runEditor(file: string): void {
@@ -21,6 +44,7 @@ function runEditor(file: string): void {
   const { status } = spawnSync(`${editor} ${isWindows ? `"${file}"` : shellWord(file)}`, {
     shell: true,
     stdio: 'inherit',
+    ...editorsRights(),
   });
   if (status !== 0) throw new CodedError('editor_failed', 'The editor failed, so nothing changed. Check EDITOR.');
 }
@@ -50,12 +74,12 @@ export async function editInEditor(options: PassphraseFlag): Promise<Edited> {
 }
 
 export async function applyFile(file: string, options: PassphraseFlag): Promise<Edited> {
-  const text = bytesToText(await readInput(file));
-  return rewritePolicy(await unlockedGate(options), () => text);
+  return changePolicy({ text: bytesToText(await readInput(file)) }, options);
 }
 
-export const listChanges = async (options: PassphraseFlag): ReturnType<typeof pastChanges> =>
-  pastChanges(await unlockedGate(options));
+export const listChanges = operation('policy-log', z.object({}), async (_, { unlocked }) =>
+  pastChanges(await unlocked()),
+);
 
 function lacking(items: unknown[], others: unknown[]): unknown[] {
   const known = new Set(others.map((item) => canonical(item)));

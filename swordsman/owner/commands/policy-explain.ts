@@ -13,7 +13,8 @@ import { absolutePath } from '../../../shared/host/home.ts';
 import { judgeOnDisk } from '../../../shared/host/look.ts';
 import { projectOf } from '../../../shared/host/project.ts';
 import { evidencePolicy } from '../../kinds/evidence/rules.ts';
-import { existingKeystore, ownHost } from '../open.ts';
+import { ownHost } from '../open.ts';
+import { readPolicy } from './policy-show.ts';
 
 export interface Explanation extends Pick<Judgement, 'decision' | 'wouldHave'> {
   folder: string;
@@ -50,7 +51,7 @@ export async function explainCommand(command: string, { dir = '.', shell }: Expl
     throw new CodedError('bad_usage', "The command is empty. Give one in quotes, such as 'rm -rf data'.");
   if (!fs.existsSync(`${folder}/.`))
     throw new CodedError('bad_path', `${folder} is not a folder. Name the one that the command would run in.`);
-  const policy = evidencePolicy.of(existingKeystore().policy()).guard;
+  const policy = evidencePolicy.of((await readPolicy({})).policy).guard;
   const { root } = projectOf(folder);
   // The question is about the command, so it comes from a caller whom the policy accepts.
   const caller = { agent_id: policy.allowed_callers[0] ?? 'owner' };

@@ -1,4 +1,5 @@
 // The commands that add and remove permissions, and that trust a team's file.
+
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -7,21 +8,22 @@ import { respelt } from '../../../guard/permissions/spelling.ts';
 import type { Decision } from '../../../shared/call.ts';
 import { CodedError } from '../../../shared/errors.ts';
 import { readInput } from '../../../shared/host/input.ts';
+import { worktreesOf } from '../../../shared/host/project.ts';
+import { asCaller } from '../../../shared/host/sudo.ts';
 import { readTeamPolicy } from '../../../shared/host/team-policy.ts';
 import { TEAM_POLICY_FILE } from '../../../shared/team-policy.ts';
 import { bytesToText, quoted } from '../../../shared/text.ts';
-import { type PassphraseFlag, unlockedGate } from '../open.ts';
+import type { PassphraseFlag } from '../open.ts';
 import {
   describeTeamFile,
-  distrustTeamFile,
-  editPermissions,
   editTeamPermissions,
   type PermissionEdit,
   type TeamFile,
-  trustTeamFile,
+  type Worktrees,
 } from '../permissions.ts';
 import type { Edited } from '../policy.ts';
 import { projectAt } from '../project.ts';
+import { changePolicy } from './policy-edit.ts';
 
 export interface WhereFlags extends PassphraseFlag {
   team?: boolean;
@@ -53,16 +55,13 @@ export function permissionFrom(
     throw new CodedError('bad_usage', `Give one of ${SUBJECTS.map((name) => `--${name}`).join(', ')}.`);
   const project = flags.project !== undefined && !flags.team ? projectAt(flags.project).repository : undefined;
   const permission = respelt({ action, [subject]: flags[subject]?.trim(), project, reason: flags.reason });
-  refuseGitignoreSlash(permission, flags);
+  asCaller(() => refuseGitignoreSlash(permission, flags));
   return permission;
 }
 
-export const changeOwnPermissions = async (edit: PermissionEdit, flags: WhereFlags): Promise<Edited> =>
-  editPermissions(await unlockedGate(flags), edit);
-
 /** Returns the file's path. */
 export const changeTeamPermissions = (edit: PermissionEdit, { project }: WhereFlags): string =>
-  editTeamPermissions(projectAt(project).root, edit);
+  asCaller(() => editTeamPermissions(projectAt(project).root, edit));
 
 /** The text that the owner is about to trust. With `hash`, it must be the one that has that hash. */
 export async function fileToTrust(
@@ -71,15 +70,19 @@ export async function fileToTrust(
 ): Promise<TeamFile> {
   const { root, repository } = projectAt(folder);
   const text =
-    from === undefined ? (readTeamPolicy(root) ?? readTeamPolicy(repository)) : bytesToText(await readInput(from));
+    from === undefined
+      ? asCaller(() => readTeamPolicy(root) ?? readTeamPolicy(repository))
+      : bytesToText(await readInput(from));
   if (text === undefined) throw new CodedError('bad_path', `${root} has no ${TEAM_POLICY_FILE}. Name another project.`);
-  const team = describeTeamFile(text, repository, os.homedir());
+  const team = asCaller(() => describeTeamFile(text, repository, os.homedir()));
   if (hash === undefined || hash === team.hash) return team;
   throw new CodedError('file_changed', 'The file does not have that hash. Run this without --hash, and read it again.');
 }
 
-export const trustFile = async (team: TeamFile, flags: PassphraseFlag): Promise<Edited> =>
-  trustTeamFile(await unlockedGate(flags), team);
+const withWorktrees = (project: string): Worktrees => ({ project, folders: asCaller(() => worktreesOf(project)) });
 
-export const distrustFile = async (folder: string | undefined, flags: PassphraseFlag): Promise<Edited> =>
-  distrustTeamFile(await unlockedGate(flags), projectAt(folder, { mayBeGone: true }).repository);
+export const trustFile = ({ project, hash }: TeamFile, flags: PassphraseFlag): Promise<Edited> =>
+  changePolicy({ trust: withWorktrees(project), hash }, flags);
+
+export const distrustFile = (folder: string | undefined, flags: PassphraseFlag): Promise<Edited> =>
+  changePolicy({ distrust: withWorktrees(projectAt(folder, { mayBeGone: true }).repository) }, flags);

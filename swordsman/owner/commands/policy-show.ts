@@ -1,5 +1,7 @@
 // The commands that show and check a policy.
+
 import os from 'node:os';
+import * as z from 'zod';
 import { neverMatching, refuseNeverMatching } from '../../../guard/permissions/spelling.ts';
 import { isTeamPolicy, parseTeamPolicy } from '../../../guard/permissions/team.ts';
 import type { GuardPolicy } from '../../../guard/policy.ts';
@@ -13,6 +15,7 @@ import { differences, type Policy, parsePolicy } from '../../keystore/policy.ts'
 import { evidencePolicy } from '../../kinds/evidence/rules.ts';
 import { KINDS } from '../../kinds/registry.ts';
 import { existingKeystore } from '../open.ts';
+import { operation } from '../operation.ts';
 import { describeTeamFile, type TeamFile } from '../permissions.ts';
 import { permissionsIn } from '../policy.ts';
 import { projectAt } from '../project.ts';
@@ -27,11 +30,15 @@ export interface PolicyInForce {
   code?: string;
 }
 
+export const readPolicy = operation('policy', z.object({}), (_, { gate }) => {
+  const keystore = existingKeystore(gate);
+  return { file: keystore.files.policy, policy: keystore.policy() };
+});
+
 /** The owner's policy, with the team's file of the project that holds this folder. */
-export function policyAt(folder?: string): PolicyInForce {
+export async function policyAt(folder?: string): Promise<PolicyInForce> {
   const { root, repository } = projectAt(folder);
-  const keystore = existingKeystore();
-  const own: PolicyInForce = { ok: true, file: keystore.files.policy, policy: keystore.policy(), team: null };
+  const own: PolicyInForce = { ok: true, ...(await readPolicy({})), team: null };
   const { trusted_files: trusted } = evidencePolicy.of(own.policy).guard;
   try {
     const text = readTeamPolicy(root) ?? readTeamPolicy(repository);

@@ -4,12 +4,13 @@ import { digest } from '../../../shared/crypto.ts';
 import { lookAtDisk } from '../../../shared/host/look.ts';
 import { worktreesOf } from '../../../shared/host/project.ts';
 import { remembered } from '../../../shared/lazy.ts';
-import type { Gate } from '../../gate/gate.ts';
+import { counted } from '../../../shared/text.ts';
 import { evidencePolicy } from '../../kinds/evidence/rules.ts';
-import { ownHost } from '../open.ts';
+import { ownHost, type PassphraseFlag } from '../open.ts';
 import { projectAt } from '../project.ts';
-import { type Replay, type Rulebook, replayCalls } from '../replay.ts';
-import type { readCandidate } from './policy-show.ts';
+import { type Replay, type Rulebook, startReplay } from '../replay.ts';
+import { readCalls } from './account.ts';
+import { type readCandidate, readPolicy } from './policy-show.ts';
 
 /** `unread` names the projects whose file could not be read, and was left out on both sides. */
 export type Trial = Replay & { unread: string[] };
@@ -37,16 +38,22 @@ function withTeamFile({ guard, projectsAt }: Rulebook, project: string, text: st
 }
 
 export async function tryPolicy(
-  gate: Gate,
   candidate: Awaited<ReturnType<typeof readCandidate>>,
-  folder: string | undefined,
-  onCall: (replayed: number) => void,
+  { project: folder, passphraseFile }: PassphraseFlag & { project?: string },
+  progress: (line: string) => void,
 ): Promise<Trial> {
   const unread: string[] = [];
-  const present = { guard: evidencePolicy.of(gate.keystore.policy()).guard, projectsAt: projectsToday(unread) };
+  const present = { guard: evidencePolicy.of((await readPolicy({})).policy).guard, projectsAt: projectsToday(unread) };
   const tried =
     'team' in candidate
       ? withTeamFile(present, projectAt(folder).repository, candidate.team)
       : { ...present, guard: evidencePolicy.of(candidate.policy).guard };
-  return { ...(await replayCalls(gate, ownHost().settings, present, tried, onCall)), unread };
+  const replay = startReplay(ownHost().settings, present, tried);
+  // The calls are judged here, and not where the keystore is, because only here can the projects' files be read.
+  await readCalls({ passphraseFile }, async (steps) => {
+    progress('Judging the recorded calls again');
+    for (const step of steps) if (step.type === 'call') await replay.add(step);
+    progress(`Judged ${counted(replay.counts.replayed, 'call')} again`);
+  });
+  return { ...replay.total(), unread };
 }

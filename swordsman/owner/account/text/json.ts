@@ -22,12 +22,14 @@ export function* ndjsonLines(listed: Iterable<Listed>): Generator<string> {
   for (const step of listed) if (step.type !== 'prompt') yield printable(JSON.stringify(callJson(step)));
 }
 
-/** One call to a line, so that a list of any length is never held whole. */
-export function* jsonLines(listed: Iterable<Listed>): Generator<string> {
+/** Returns a lister that takes calls a few at a time, and then nothing, which ends the list. It is never held whole. */
+export function jsonList(): (listed?: Listed[]) => Generator<string> {
   let held: string | undefined;
-  for (const line of ndjsonLines(listed)) {
-    yield held === undefined ? '{"calls": [' : `  ${held},`;
-    held = line;
-  }
-  yield* held === undefined ? ['{"calls": []}'] : [`  ${held}`, ']}'];
+  return function* (listed) {
+    if (!listed) return yield* held === undefined ? ['{"calls": []}'] : [`  ${held}`, ']}'];
+    for (const line of ndjsonLines(listed)) {
+      yield held === undefined ? '{"calls": [' : `  ${held},`;
+      held = line;
+    }
+  };
 }
