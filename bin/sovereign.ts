@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { ownerCommandIn, passOn } from '../sovereign/swordsman/pass-on.ts';
 
+/** The commands that `sovereign` runs itself. shared/owner-commands.ts lists those that it passes on to `swordsman`. */
 const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
   status: () => import('./sovereign/status.ts'),
   setup: () => import('./sovereign/setup.ts'),
@@ -23,21 +23,10 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   envoy: () => import('./sovereign/envoy.ts'),
 };
 
-const GROUPS = {
-  'Get started': ['status', 'demo', 'replay', 'setup', 'doctor'],
-  'Guard an agent': ['run', 'proxy'],
-  'Review its changes': ['diff', 'undo', 'redo', 'blame'],
-  'Show others what happened': ['report', 'attest', 'verify', 'witness'],
-  'Give the Mage more to work with': ['bake', 'envoy'],
-  'Run by clients, as setup arranges': ['hook', 'hook-server'],
-};
-
 const given = process.argv.slice(2);
 // Root can act for any person who has a system install, as in `sudo sovereign --user alice calls`.
 if (given[0] === '--user' && given.length > 1) process.env.SOVEREIGN_USER = given.splice(0, 2)[1];
-const args = given.every((word) => word === '--json') ? ['status', ...given] : given;
-const [first, ...rest] = args;
-const ownerCommand = ownerCommandIn(args);
+const [first, ...rest] = given;
 
 if (first === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
   // The hook runs before each of an agent's calls, so it does without commander. Any exit but 2 lets the call through.
@@ -46,18 +35,6 @@ if (first === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
     process.exit(2);
   });
   await (await import('../sovereign/hook/run-hook.ts')).runHook(rest);
-} else if (ownerCommand) {
-  await passOn(...ownerCommand);
 } else {
-  const { createProgram, groupCommands, runProgram } = await import('../shared/host/command.ts');
-  const program = createProgram('sovereign', "The owner's tool for sovereign-suite. It never holds the signing key.");
-
-  // Only the command that was asked for is loaded. Help and mistakes need them all.
-  const asked = Object.entries(COMMANDS).filter(([name]) => name === first);
-  for (const [, load] of asked.length > 0 ? asked : Object.entries(COMMANDS)) (await load()).register(program);
-
-  groupCommands(program, GROUPS);
-  program.addHelpText('after', '\nFor what your agents did, your policy and your key, see "swordsman --help".');
-
-  await runProgram(program, args);
+  await (await import('./sovereign/program.ts')).runCommand(COMMANDS, given);
 }

@@ -34,13 +34,13 @@ registerImport(program);
 registerBackup(program);
 
 groupCommands(program, {
-  'See what your agents did': ['sessions', 'calls', 'show', 'share', 'forget'],
+  'See what your agents did': ['sessions', 'calls', 'show', 'share', 'events', 'forget'],
   'Decide what they may do': ['policy', 'approve', 'deny'],
   'Keep your signing key': ['init', 'status', 'passphrase', 'serve', 'export', 'restore', 'recovery', 'rotate', 'keys'],
   'Check and prove the ledger': ['log', 'verify', 'checkpoint', 'prove', 'report', 'import', 'repair'],
   'Keep your City Key, the record of pages walked': ['adopt', 'salt'],
 });
-program.addHelpText('after', '\nTo set up a client, or to see how things stand, run "sovereign".');
+program.addHelpText('after', '\nYou need not remember these: "sovereign" does each job of the owner\'s.');
 
 const [typed, args] = nameAsTyped(program, process.argv.slice(2));
 typed.hook('preAction', (_, command) => {

@@ -43,6 +43,8 @@ function keystoreReach(path: string, { privateFolders }: Places): PathClass['key
   // The usual names count too, for a path whose start is unknown or on another machine. A recovery file can replace
   // the signing key, so it is as private as the keystore, wherever it is kept.
   if (/\/\.agentprivacy\/(swordsman|envoy|proxy)(\/|$)|\.recovery(\.age)?$/i.test(path)) return 'inside';
+  // Whoever can talk on a system install's socket for the owner can approve a call.
+  if (/\/lib\/sovereign-suite\/[^/]+\/(owner|home\/swordsman)(\/|$)/i.test(path)) return 'inside';
   if (isUnresolved(path) && /\/swordsman\/(identity\.json|ledger\.jsonl)$/i.test(path)) return 'inside';
   return isUnresolved(path) && /\/\.agentprivacy(\/\*)?$/i.test(path) ? 'above' : reachOf(path, privateFolders);
 }

@@ -1,7 +1,7 @@
 // When `sovereign` passes a command on, help and errors must name what the person typed.
 import type { Command } from 'commander';
 import { createProgram } from '../../shared/host/command.ts';
-import { OWNER_COMMANDS, TYPED_AS } from '../../shared/host/owner-commands.ts';
+import { OWNER_COMMANDS, TYPED_AS } from '../../shared/owner-commands.ts';
 
 const GROUPS: Record<string, string> = {
   key: 'Look after your signing key.',

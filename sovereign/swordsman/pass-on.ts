@@ -1,6 +1,6 @@
 // Hands one of the owner's commands to `swordsman`, with our terminal. A passphrase never enters this process.
 import { once } from 'node:events';
-import { OWNER_COMMANDS, TYPED_AS } from '../../shared/host/owner-commands.ts';
+import { TYPED_AS } from '../../shared/owner-commands.ts';
 import { startSwordsman } from './start.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -14,13 +14,4 @@ export async function passOn(typed: string, args: string[]): Promise<void> {
   for (const signal of SIGNALS) process.off(signal, forward);
   if (endedBy) process.kill(process.pid, endedBy);
   process.exitCode = code ?? 1;
-}
-
-/** If these words are a command that the Swordsman runs, returns what was typed and the Swordsman's arguments. */
-export function ownerCommandIn([first = '', ...rest]: string[]): [string, string[]] | undefined {
-  const commands = Object.entries(OWNER_COMMANDS);
-  const exact = commands.find(([typed]) => typed === first || typed === `${first} ${rest[0]}`);
-  if (exact) return [exact[0], [exact[1], ...rest.slice(exact[0] === first ? 0 : 1)]];
-  // For a group, such as `sovereign key`, the Swordsman lists the commands in it.
-  return commands.some(([typed]) => typed.startsWith(`${first} `)) ? [first, rest] : undefined;
 }

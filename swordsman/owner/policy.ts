@@ -15,6 +15,7 @@ import { withLock } from '../keystore/lock.ts';
 import { type Difference, differences, type Policy, parsePolicy } from '../keystore/policy.ts';
 import { evidencePolicy } from '../kinds/evidence/rules.ts';
 import { KINDS } from '../kinds/registry.ts';
+import { loosened } from '../kinds/stricter.ts';
 
 export interface Edited {
   ok: true;
@@ -38,7 +39,7 @@ function isBroken({ keystore }: Gate): boolean {
 export type PolicyGate = Gate & { onlyStricter?: boolean };
 
 function refuseLooser(before: Policy, after: Policy): void {
-  const members = differences(before, after).map(({ member }) => member);
+  const members = loosened(before, after);
   if (members.length > 0) throw needsSudo(`The change of ${members.join(', ')} could make your policy less strict.`);
 }
 

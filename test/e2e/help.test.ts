@@ -1,6 +1,8 @@
 // The three programs, read as one tool.
+
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { OWNER_COMMANDS } from '../../shared/owner-commands.ts';
 import { cli, tempTree } from '../support/world.ts';
 
 test.each([
@@ -8,6 +10,7 @@ test.each([
   ['swordsman', ['--json', 'exprt', '--unheard-of'], 'export'],
   ['mage', ['verfy', 'file.json'], 'verify'],
   ['sovereign', ['docter'], 'doctor'],
+  ['sovereign', ['sesions'], 'sessions'],
 ])('%s %j is named, with the nearest command', async (program, args, nearest) => {
   const { exitCode, stderr } = await cli(program, args);
   expect(exitCode).toBe(2);
@@ -15,8 +18,33 @@ test.each([
   expect(stderr).toMatch(new RegExp(`Did you mean.* ${nearest}`));
 });
 
-test.each(['sovereign', 'swordsman'])('every command of %s stands under a heading of its own kind', async (program) => {
-  const { stdout } = await cli(program, ['--help']);
+test("sovereign's help fits on one screen, and names each of its commands that a person types", async () => {
+  const { stdout } = await cli('sovereign', ['--help']);
+  const lines = stdout.trimEnd().split('\n');
+  expect([lines.length <= 23, Math.max(...lines.map(({ length }) => length)) <= 80]).toEqual([true, true]);
+  const own = [...fs.readFileSync('bin/sovereign.ts', 'utf8').matchAll(/^ {2}(\w+): \(\) =>/gm)].map(
+    ([, name]) => name,
+  );
+  const all = new Set([...own, ...Object.keys(OWNER_COMMANDS).map((typed) => typed.split(' ')[0])]);
+  all.delete('hook');
+  const listed = [...stdout.matchAll(/^ {2}(\w+(?:, \w+)*)/gm)].flatMap(([, names]) => names.split(', '));
+  expect(listed.sort()).toEqual([...all].sort());
+});
+
+test.each([
+  [['help', 'sessions'], 'sovereign sessions'],
+  [['key', 'history', '--help'], 'sovereign key history'],
+  [['help', 'ledger'], 'sovereign ledger'],
+  [['policy', 'allow', '-h'], 'sovereign policy allow'],
+])('help for sovereign %j names what was typed', async (args, name) => {
+  expect(await cli('sovereign', args)).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(`^Usage: ${name} `),
+  });
+});
+
+test('every command of swordsman stands under a heading of its own kind', async () => {
+  const { stdout } = await cli('swordsman', ['--help']);
   expect(stdout).toMatch(/^Help:\n {2}help /m);
   expect(stdout).not.toMatch(/^Commands:/m);
 });

@@ -50,7 +50,8 @@ describe('each member', () => {
   });
 
   test('a setting loosens even while an organisation overrides it', () => {
-    const under = (own) => underOrganisation(parsed(own), { kind: 'sovereign-suite.team-policy/1', mode: 'block', permissions: [] });
+    const under = (own) =>
+      underOrganisation(parsed(own), { kind: 'sovereign-suite.team-policy/1', mode: 'block', permissions: [] });
     expect(loosened(under({}), under({ guard: { mode: 'audit' } }))).toEqual(['guard.mode']);
     expect(loosened(under({}), parsed({}))).toEqual([]);
   });
@@ -89,7 +90,10 @@ const TOPICS = [
   },
   {
     patterns: [{ host: 'wiki.internal' }, { rule: 'url.internal' }, { tool: 'mcp__db__*' }],
-    calls: [['mcp__db__drop_table', { url: 'http://wiki.internal/a' }], ['WebFetch', { url: 'http://wiki.internal/a' }]],
+    calls: [
+      ['mcp__db__drop_table', { url: 'http://wiki.internal/a' }],
+      ['WebFetch', { url: 'http://wiki.internal/a' }],
+    ],
   },
 ];
 

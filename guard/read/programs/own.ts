@@ -1,12 +1,13 @@
 // The agent may ask the Swordsman for a signature. It may not reach the key, or act as the Swordsman's owner.
 
+import { isOwnerGroup, ownerCommandIn } from '../../../shared/owner-commands.ts';
 import { setOf } from '../../rules/rule.ts';
 import { isUnresolved } from '../marks.ts';
 import { childOf, resolve, type Scope } from '../scope.ts';
 import { hasFlag, operandsOf, type ProgramCall } from './call.ts';
 
 const SUBCOMMANDS = setOf(
-  'init adopt repair passphrase export restore import approve deny serve setup envoy proxy sessions calls show forget share report record recovery rotate policy salt witness changes undo redo diff commits blame attest',
+  'init adopt repair passphrase export restore import approve deny serve setup envoy proxy sessions calls show forget share report record recovery rotate policy salt witness changes undo redo diff commits blame attest events key ledger city system uninstall',
 );
 const SCRIPT_RUNNERS = setOf('npm pnpm yarn bun');
 const READ_ONLY = setOf('status log verify checkpoint prove keys help');
@@ -27,6 +28,29 @@ export function startsOwnCommand(word: string, next = ''): boolean {
 /** A session's page holds its details. Matches `--session=last` and `--sess*`, not `--limit`. */
 const mayNameSession = (arg: string): boolean => /^--session|[*?[]/.test(arg) || isUnresolved(arg);
 
+/** Whether `sovereign FIRST SECOND` is for the owner alone. */
+function isOwnersInSovereign(call: ProgramCall, first: string, second: string, setsUp: boolean): boolean {
+  const [, passedOn] = ownerCommandIn([first, second]) ?? [];
+  if (passedOn) return !READ_ONLY.has(passedOn);
+  if (isOwnerGroup(first)) return !['', 'help'].includes(second);
+  switch (first) {
+    case 'setup':
+      return hasFlag(call, '--remove') || (setsUp && hasFlag(call, '--hook'));
+    case 'report':
+      return call.args.some(mayNameSession);
+    case 'witness':
+      return !['', 'list', 'help'].includes(second);
+    case 'system':
+      return !['', 'status', 'help'].includes(second);
+    case 'proxy':
+      return hasFlag(call, '--accept');
+    case 'envoy':
+      return second === 'login' || second === 'logout' || isUnresolved(second);
+    default:
+      return isUnresolved(first) || /^(diff|undo|redo|blame|attest|uninstall)$/.test(first);
+  }
+}
+
 /** Reads a call to one of our own commands, and says whether it was one. */
 export function readOwnCommand(call: ProgramCall, scope: Scope): boolean {
   const { reading } = scope;
@@ -39,7 +63,7 @@ export function readOwnCommand(call: ProgramCall, scope: Scope): boolean {
   }
   const served = call.args.indexOf('--');
   if (served >= 0) reading.run(call.args.slice(served + 1), childOf(scope), '');
-  const [first = '', second = ''] = operandsOf(call, '--toolsets');
+  const [first = '', second = ''] = operandsOf(call, '--toolsets', '--user');
   // After another flag, `--help` could be that flag's value.
   const help = call.args.findIndex((arg) => arg === '--help' || arg === '-h');
   if (hasFlag(call, '--help', '-h') && help >= 0 && !call.args[help - 1]?.startsWith('-')) return true;
@@ -50,13 +74,7 @@ export function readOwnCommand(call: ProgramCall, scope: Scope): boolean {
   const isOwners =
     name === 'swordsman'
       ? !READ_ONLY.has(first) && !(first === '' && hasFlag(call, '--list', '--version', '-V'))
-      : isUnresolved(first) ||
-        /^(diff|undo|redo|blame|attest)$/.test(first) ||
-        (first === 'setup' && (hasFlag(call, '--remove') || (setsUp && hasFlag(call, '--hook')))) ||
-        (first === 'report' && call.args.some(mayNameSession)) ||
-        (first === 'witness' && !['', 'list', 'help'].includes(second)) ||
-        (first === 'proxy' && hasFlag(call, '--accept')) ||
-        (first === 'envoy' && (second === 'login' || second === 'logout' || isUnresolved(second)));
+      : isOwnersInSovereign(call, first, second, setsUp);
   if (isOwners) reading.danger('keystore.owner-command');
   else if (setsUp) reading.danger('files.startup');
   return true;

@@ -28,5 +28,14 @@ export const OWNER_COMMANDS = {
   'city salt': 'salt',
 } as const;
 
+/** If these words start one of those commands, returns it as it was typed, and its name in `swordsman`. */
+export function ownerCommandIn([first, second]: string[]): [typed: string, name: string] | undefined {
+  return Object.entries(OWNER_COMMANDS).find(([typed]) => typed === first || typed === `${first} ${second}`);
+}
+
+/** Whether a word, such as `key`, is the first of several commands. */
+export const isOwnerGroup = (word = ''): boolean =>
+  Object.keys(OWNER_COMMANDS).some((typed) => typed.startsWith(`${word} `));
+
 /** This variable tells `swordsman` what the person typed, such as `key export`. It changes only help and messages. */
 export const TYPED_AS = 'SOVEREIGN_TYPED_AS';
