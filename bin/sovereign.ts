@@ -5,6 +5,7 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   status: () => import('./sovereign/status.ts'),
   setup: () => import('./sovereign/setup.ts'),
   doctor: () => import('./sovereign/doctor.ts'),
+  system: () => import('./sovereign/system.ts'),
   hook: () => import('./sovereign/hook.ts'),
   'hook-server': () => import('./sovereign/hook-server.ts'),
   proxy: () => import('./sovereign/proxy.ts'),

@@ -9,6 +9,7 @@ import { registerImport } from './swordsman/import.ts';
 import { registerKeys } from './swordsman/keys.ts';
 import { registerLedger } from './swordsman/ledger.ts';
 import { registerLog } from './swordsman/log.ts';
+import { registerMove } from './swordsman/move.ts';
 import { registerPolicy } from './swordsman/policy/index.ts';
 import { registerReport } from './swordsman/report.ts';
 import { registerServe } from './swordsman/serve.ts';
@@ -21,6 +22,7 @@ const program = createProgram(
 );
 registerServe(program);
 registerService(program);
+registerMove(program);
 registerIdentity(program);
 registerKeys(program);
 registerPolicy(program);

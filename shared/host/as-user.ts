@@ -1,0 +1,26 @@
+// Lets root use files with another user's rights, so that a link which that user planted leads only where they could go.
+import type { User } from './system.ts';
+
+export type Ids = Pick<User, 'uid' | 'gid'>;
+
+export const ROOT: Ids = { uid: 0, gid: 0 };
+
+/** Only the effective ids change. The real id stays root's, which is what lets them change again. */
+export function become({ uid, gid }: Ids): void {
+  process.seteuid?.(0);
+  process.setgroups?.([gid]);
+  process.setegid?.(gid);
+  process.seteuid?.(uid);
+}
+
+/** `work` must be synchronous. A process that is not root has only its own rights, and keeps them. */
+export function asUser<T>(user: Ids, work: () => T): T {
+  if (process.getuid?.() !== 0) return work();
+  const before = { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0 };
+  become(user);
+  try {
+    return work();
+  } finally {
+    become(before);
+  }
+}

@@ -1,0 +1,143 @@
+// Moves a keystore, with its exports and public store, from one user's home to another's. Only root can run this.
+//
+// A keystore can sign only while it has an identity.json, so a move may be killed at any point without losing the key
+// or leaving two that sign. The other side has an `identity.json.moving` in its place:
+//   1. The destination gets an empty one, which marks what follows as an unfinished copy.
+//   2. The files are copied and compared, and then the identity is written into that file.
+//   3. The source's identity.json is renamed to it. Now neither side signs, and both are whole.
+//   4. The destination's is renamed to identity.json.
+// What is left at the source is removed later, by `removeLeftovers`.
+import fs from 'node:fs';
+import path from 'node:path';
+import { CodedError } from '../../shared/errors.ts';
+import { asUser, become, ROOT } from '../../shared/host/as-user.ts';
+import { below, copyTree, FOR_EVERYONE, type Place } from '../../shared/host/copy-tree.ts';
+import { makeFolder, moveDurably, syncFolder, writeAtomically } from '../../shared/host/disk.ts';
+import { ifPresent, readNamedFile } from '../../shared/host/files.ts';
+import { bytesToText } from '../../shared/text.ts';
+import { identityText, keyOf, parseIdentity, seedOf } from './identity.ts';
+import { makeKeystoreFolder } from './init.ts';
+import { keystoreFiles } from './keystore.ts';
+import { withLock } from './lock.ts';
+
+const [LIVE, MOVING] = ['identity.json', 'identity.json.moving'];
+/** The lock and the sockets belong to running processes. A draft of the identity is a second copy of the seed. */
+const LEFT_OUT = [LIVE, MOVING, `${LIVE}.draft`, `${MOVING}.draft`, 'lock', 'run'];
+
+const keystoreIn = (home: Place): Place => below(home, 'swordsman');
+const fileIn = (home: Place, name: string): string => path.join(keystoreIn(home).path, name);
+
+/** Undefined if there is no such file. */
+const sizeOf = (home: Place, name: string): number | undefined =>
+  asUser(home.user, () => fs.statSync(fileIn(home, name), { throwIfNoEntry: false })?.size);
+
+const has = (home: Place, name: string): boolean =>
+  asUser(home.user, () => fs.lstatSync(fileIn(home, name), { throwIfNoEntry: false }) !== undefined);
+
+const read = (home: Place, name: string): string =>
+  asUser(home.user, () => bytesToText(readNamedFile(fileIn(home, name), fileIn(home, name), [])));
+
+const rename = (home: Place, from: string, to: string): void =>
+  asUser(home.user, () => moveDurably(fileIn(home, from), fileIn(home, to)));
+
+/** A history that has lost its identity. It is not ours to overwrite or to delete. */
+function checkNoOrphan(home: Place): void {
+  if (has(home, MOVING) || !sizeOf(home, 'ledger.jsonl')) return;
+  throw new CodedError('ledger_exists', `${keystoreIn(home).path} holds a history with no key. Move that folder away.`);
+}
+
+/** Emptying the file itself, and not only its name, also takes the seed from every hard link and from a link's target. */
+function eraseIdentity(file: string): void {
+  const real = ifPresent(() => fs.realpathSync(file));
+  if (!real) return;
+  fs.chmodSync(real, 0o600);
+  fs.truncateSync(real);
+  if (!fs.lstatSync(file).isSymbolicLink()) return;
+  writeAtomically(file, '');
+  for (const copy of [real, `${real}.draft`]) fs.rmSync(copy, { force: true });
+}
+
+/** Leaves only the marker, so that a kill cannot make the rest look like a keystore of its own. */
+function emptyKeystore(home: Place): void {
+  asUser(home.user, () => {
+    eraseIdentity(fileIn(home, MOVING));
+    for (const name of fs.readdirSync(keystoreIn(home).path)) {
+      if (name !== MOVING) fs.rmSync(fileIn(home, name), { recursive: true, force: true });
+    }
+  });
+}
+
+/** Removes what a move left in `home`, provided that the keystore in `kept` can sign. */
+export function removeLeftovers(home: Place, kept: Place): void {
+  if (has(home, LIVE) || !has(home, MOVING) || !has(kept, LIVE)) return;
+  emptyKeystore(home);
+  asUser(home.user, () => {
+    // Of a folder that is a link, only the link goes.
+    for (const name of ['exports', 'public']) fs.rmSync(below(home, name).path, { recursive: true, force: true });
+    fs.rmSync(fileIn(home, MOVING));
+    fs.rmSync(keystoreIn(home).path, { recursive: true });
+  });
+}
+
+function copyAllButIdentity(from: Place, to: Place): void {
+  if (has(to, MOVING)) emptyKeystore(to);
+  asUser(to.user, () => {
+    makeKeystoreFolder(keystoreFiles(keystoreIn(to).path));
+    writeAtomically(fileIn(to, MOVING), '');
+    makeFolder(below(to, 'exports').path);
+  });
+  copyTree(keystoreIn(from), keystoreIn(to), { folder: 0o700, file: 0o600 }, LEFT_OUT);
+  // The mode of the folder at the top decides who can read these.
+  for (const name of ['exports', 'public']) {
+    const source = below(from, name);
+    if (asUser(from.user, () => fs.statSync(source.path, { throwIfNoEntry: false })))
+      copyTree(source, below(to, name), FOR_EVERYONE);
+  }
+  asUser(to.user, () => syncFolder(to.path));
+}
+
+/** The text of identity.json at the destination. */
+async function identityFor(text: string, to: Place, passphrase: (() => Promise<string>) | undefined): Promise<string> {
+  const stored = parseIdentity(text);
+  if (passphrase) {
+    const seedHex = await seedOf(stored, passphrase);
+    keyOf(stored, seedHex);
+    return stored.encryptedSeed ? identityText(stored, seedHex) : text;
+  }
+  // When an install is rolled back, the person gets the file that they had, and so keeps their passphrase.
+  const former = sizeOf(to, MOVING) ? read(to, MOVING) : text;
+  return parseIdentity(former).publicKeyHex === stored.publicKeyHex ? former : text;
+}
+
+export type MoveOutcome = 'moved' | 'there already' | 'in both' | 'in neither';
+
+/** With `passphrase`, an encrypted seed is stored unencrypted at the destination. */
+export async function moveKeystore(from: Place, to: Place, passphrase?: () => Promise<string>): Promise<MoveOutcome> {
+  if (has(to, LIVE)) return has(from, LIVE) ? 'in both' : 'there already';
+  // An earlier move was killed between its steps 3 and 4.
+  if (!has(from, LIVE) && sizeOf(from, MOVING)) rename(from, MOVING, LIVE);
+  if (!has(from, LIVE)) {
+    checkNoOrphan(from);
+    return 'in neither';
+  }
+  checkNoOrphan(to);
+  const before = read(from, LIVE);
+  const text = await identityFor(before, to, passphrase);
+
+  become(from.user);
+  try {
+    await withLock(keystoreIn(from).path, (assertHeld) => {
+      if (has(to, LIVE) || read(from, LIVE) !== before)
+        throw new CodedError('busy', 'identity.json changed meanwhile. Try again.');
+      copyAllButIdentity(from, to);
+      asUser(to.user, () => writeAtomically(fileIn(to, MOVING), text, { draft: fileIn(to, `${MOVING}.draft`) }));
+      if (read(to, MOVING) !== text) throw new CodedError('io_error', 'The copy of the key differs. Check the disk.');
+      assertHeld();
+      rename(from, LIVE, MOVING);
+      rename(to, MOVING, LIVE);
+    });
+  } finally {
+    become(ROOT);
+  }
+  return 'moved';
+}
