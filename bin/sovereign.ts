@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 const COMMANDS: Record<string, () => Promise<{ register(program: Command): void }>> = {
   status: () => import('./sovereign/status.ts'),
   setup: () => import('./sovereign/setup.ts'),
+  uninstall: () => import('./sovereign/uninstall.ts'),
   doctor: () => import('./sovereign/doctor.ts'),
   system: () => import('./sovereign/system.ts'),
   hook: () => import('./sovereign/hook.ts'),

@@ -23,7 +23,12 @@ export interface BakeListener {
   failedAgain(error: CodedError): void;
 }
 
-async function bakeOnce(source: string, out: string, listener: BakeListener, pdfs?: PdfMemory): Promise<BakeReport> {
+export async function bakeOnce(
+  source: string,
+  out: string,
+  listener: Pick<BakeListener, 'progress' | 'skipped' | 'warn'>,
+  pdfs?: PdfMemory,
+): Promise<BakeReport> {
   // `sovereign --help` loads this file too, and needs none of the parsers.
   const [{ bake }, { rememberOrigin }] = await Promise.all([import('../bake/bake.ts'), import('../bake/origin.ts')]);
   const { home, privateFolders } = readSettings();

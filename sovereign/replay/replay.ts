@@ -52,13 +52,24 @@ function summaryOf({ tool, arguments: given }: ToolCall): string {
   return shortened(maskWith()(text).replace(/\s+/g, ' '), 160);
 }
 
+/** Limits for a quick look. */
+export interface Bounds {
+  /** How many of the most recent transcripts to read. */
+  newest: number;
+  mostMs: number;
+}
+
 export async function replay(
   paths: string[],
   onProgress: (done: number, total: number, calls: number) => void,
+  bounds?: Bounds,
 ): Promise<{ result: Replay; stops: Stop[] }> {
   const unreadable: string[] = [];
-  const transcripts = findTranscripts(paths, unreadable);
+  const found = findTranscripts(paths, unreadable);
+  const recent = new Set(found.toSorted((a, b) => b.changedAt - a.changedAt).slice(0, bounds?.newest));
+  const transcripts = found.filter((transcript) => recent.has(transcript));
   const rulebook = await loadRulebook();
+  const deadline = performance.now() + (bounds?.mostMs ?? Number.POSITIVE_INFINITY);
   const total = transcripts.reduce((sum, { bytes }) => sum + bytes, 0);
   const sessions = new Map<string, ReturnType<typeof replaySession>>();
   const [calls, stops, seen]: [ReplayedCall[], Stop[], Set<string>] = [[], [], new Set()];
@@ -75,6 +86,7 @@ export async function replay(
   async function replayFile(file: string): Promise<void> {
     for await (const { turns, bytes, skipped } of readTranscript(file)) {
       for (const turn of turns) {
+        if (performance.now() > deadline) return;
         const session = turn.session ?? path.basename(file, '.jsonl');
         const judgement = await sessionNamed(session)(turn);
         // A client may write a session's earlier calls again when it resumes it.
@@ -85,6 +97,7 @@ export async function replay(
         calls.push({ id: turn.id, session, tool: turn.call.tool, decision, rules: findings.map(({ rule }) => rule) });
         if (findings.length > 0) stops.push({ at: turn.at, decision, session, call: summaryOf(turn.call), findings });
       }
+      if (performance.now() > deadline) return;
       done += bytes;
       skippedLines += skipped;
       onProgress(done, total, calls.length);

@@ -5,6 +5,7 @@ import { type GuardPolicy, guardPolicySchema } from '../../guard/policy.ts';
 import { lookAtDisk } from '../../shared/host/look.ts';
 import { projectOf } from '../../shared/host/project.ts';
 import { readSettings } from '../../shared/host/settings.ts';
+import { ownService } from '../../shared/host/system.ts';
 import { isObject, objectIn } from '../../shared/json.ts';
 import { remembered } from '../../shared/lazy.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
@@ -25,7 +26,7 @@ function projectAt(folder: string): ReturnType<Rulebook['projectAt']> {
 
 export async function loadRulebook(): Promise<Rulebook & { whose: 'owner' | 'default' }> {
   const settings = readSettings();
-  const hasOwner = fs.existsSync(path.join(settings.keystore, 'policy.json'));
+  const hasOwner = ownService() !== undefined || fs.existsSync(path.join(settings.keystore, 'policy.json'));
   const policy = hasOwner ? await ownersPolicy() : guardPolicySchema.parse({});
   // Audit mode would call everything allowed, and the point is to see what would be stopped.
   return {

@@ -12,6 +12,7 @@ import { localClients } from '../clients/machine.ts';
 export interface Transcript {
   file: string;
   bytes: number;
+  changedAt: number;
 }
 
 /** Where the clients whose transcripts we can read keep them. */
@@ -51,7 +52,7 @@ export function findTranscripts(given: string[], unreadable: string[]): Transcri
   const files = roots.flatMap((root) => (fs.statSync(root).isDirectory() ? filesUnder(root, unreadable) : root));
   return [...new Set(files.map((file) => path.resolve(file)))].flatMap((file) => {
     const stats = fs.statSync(file, { throwIfNoEntry: false });
-    return stats && !stats.isDirectory() ? { file, bytes: stats.size } : [];
+    return stats && !stats.isDirectory() ? { file, bytes: stats.size, changedAt: stats.mtimeMs } : [];
   });
 }
 

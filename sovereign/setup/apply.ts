@@ -1,12 +1,17 @@
 // Carries out a plan.
 import fs from 'node:fs';
 import { readSettings } from '../../shared/host/settings.ts';
+import { ownService } from '../../shared/host/system.ts';
 import { isObject } from '../../shared/json.ts';
+import { bytesToText } from '../../shared/text.ts';
+import { parseAs } from '../clients/configs.ts';
+import type { LocalClient } from '../clients/machine.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { rememberSocket } from '../swordsman/locate.ts';
-import { save } from './draft.ts';
+import { checkUnchanged, type Draft, save } from './draft.ts';
 import type { SwordsmanChoice } from './hook.ts';
 import type { Plan } from './plan.ts';
+import { foldersMadeFor, hashOf, keepReceipt, type Receipt, receiptFor } from './receipts.ts';
 
 /** Told of each step as it is taken, because a later one may fail. */
 export interface StepListener {
@@ -18,6 +23,7 @@ export interface StepListener {
 
 /** Behind a socket, the keystore is the business of whoever serves it. */
 export async function ensureKeystore({ socket, home, bake }: SwordsmanChoice, listener: StepListener): Promise<void> {
+  if (ownService()) return;
   if (socket) return rememberSocket(readSettings().home, socket);
   const env = { AGENTPRIVACY_HOME: home, ...(bake && { AGENTPRIVACY_GUIDE_SITE: bake }) };
   const status = await askSwordsman(['status'], { env });
@@ -32,13 +38,51 @@ export async function ensureKeystore({ socket, home, bake }: SwordsmanChoice, li
   }
 }
 
-export async function applyPlan({ drafts, swordsman, plugin }: Plan, listener: StepListener): Promise<void> {
-  // First, because a hook with no Swordsman to ask would deny every call.
-  if (swordsman) await ensureKeystore(swordsman, listener);
-  for (const draft of drafts) listener.wrote(draft.file, save(draft));
-  if (!plugin) return;
-  const { file, text } = plugin;
-  if (text !== undefined) return listener.wrote(file, save({ ...plugin, text }));
+/** Saves a file, and adds it to the receipt. */
+async function saveFor(client: LocalClient, receipt: Receipt, draft: Draft): Promise<string | undefined> {
+  const { file, bytes, text } = draft;
+  const known = bytes && receipt.files[file];
+  const had = bytes ? Object.keys(await parseAs(file, bytesToText(bytes))) : null;
+  receipt.folders = [...new Set([...receipt.folders, ...foldersMadeFor(file)])];
+  // If the file is as we left it, the backup already holds the owner's last version.
+  const backup = save(draft, { backsUp: !known || known.written !== hashOf(bytes) });
+  receipt.files[file] = { had: known ? known.had : had, written: hashOf(text) };
+  keepReceipt(client, receipt);
+  return backup;
+}
+
+function deleteFile({ file, bytes }: Pick<Draft, 'file' | 'bytes'>, listener: StepListener): void {
+  checkUnchanged({ file, bytes });
   fs.rmSync(file);
   listener.deleted(file);
+}
+
+export function removeIfEmpty(folder: string): void {
+  try {
+    fs.rmdirSync(folder);
+  } catch {
+    // It has gone already, or it holds something of the owner's.
+  }
+}
+
+export async function applyPlan(plan: Plan, listener: StepListener): Promise<void> {
+  const { client, drafts, swordsman = {}, hookOnly = false, plugin, leftovers } = plan;
+  // First, because a hook with no Swordsman to ask would deny every call.
+  if (plan.swordsman) await ensureKeystore(swordsman, listener);
+  const receipt = client && {
+    ...receiptFor(client),
+    swordsman: { socket: swordsman.socket, home: swordsman.home },
+    hookOnly,
+  };
+  // The plugin goes before its settings do, because it denies every call when it finds none.
+  if (plugin && plugin.text === undefined) deleteFile(plugin, listener);
+  for (const draft of drafts) {
+    if (draft.deletes) deleteFile(draft, listener);
+    else listener.wrote(draft.file, receipt ? await saveFor(client, receipt, draft) : save(draft, { backsUp: false }));
+  }
+  if (plugin?.text !== undefined)
+    listener.wrote(plugin.file, save({ ...plugin, text: plugin.text }, { backsUp: false }));
+  if (!leftovers) return;
+  for (const file of [...leftovers.backups, ...leftovers.receipts]) fs.rmSync(file, { force: true });
+  for (const folder of leftovers.folders.toSorted((a, b) => b.length - a.length)) removeIfEmpty(folder);
 }

@@ -5,14 +5,18 @@ import { CodedError } from '../../shared/errors.ts';
 import { makeFolder, moveDurably, writeAll, writeAtomically } from '../../shared/host/disk.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { isObject, type JsonObject, sameJson } from '../../shared/json.ts';
-import { bytesOf, type Config, isToml, parseAs } from '../clients/configs.ts';
+import { bytesOf, type Config, isToml, parseAs, readConfig } from '../clients/configs.ts';
 import { editJsonc } from './jsonc.ts';
 import type { Edit, Path } from './layout.ts';
 import { editToml } from './toml.ts';
 
 export interface Draft extends Config {
   edits: Edit[];
+  /** The file was made for our entries, and holds nothing else. */
+  deletes?: boolean;
 }
+
+export const draftOf = async (file: string): Promise<Draft> => ({ ...(await readConfig(file)), edits: [] });
 
 type Container = Record<string | number, unknown>;
 
@@ -68,21 +72,26 @@ export function targetOf(file: string): string {
   return targetOf(path.resolve(fs.realpathSync(path.dirname(file)), fs.readlinkSync(file)));
 }
 
-/** Returns the path of the backup, if there was a file to back up. */
-export function save({ file, bytes, text }: Omit<Config, 'value'>): string | undefined {
+/** Each file has one backup. It is beside a link and not its target, which may be in a repository of dotfiles. */
+export const backupOf = (file: string): string => `${file}.sovereign.bak`;
+
+export function checkUnchanged({ file, bytes }: Pick<Config, 'file' | 'bytes'>): void {
+  const now = bytesOf(file);
+  if (now && bytes ? now.equals(bytes) : now === bytes) return;
+  throw new CodedError('config_changed', `${file} changed meanwhile. Close the client, and run this again.`);
+}
+
+/** Returns the path of the backup, if one was made. It may hold other servers' secrets, so only its owner can read it. */
+export function save({ file, bytes, text }: Omit<Config, 'value'>, { backsUp = true } = {}): string | undefined {
   const target = targetOf(file);
   const stats = ifPresent(() => fs.statSync(target));
   // Renaming would get round a mode that says not to write.
   if (stats) fs.accessSync(target, fs.constants.W_OK);
-  // Beside the link and not its target, which may be in a repository of dotfiles. It may hold secrets.
-  const backup = bytes && `${file}.${new Date().toISOString().replace(/[-:.]/g, '')}.bak`;
+  const backup = backsUp && bytes ? backupOf(file) : undefined;
 
   function install(draft: string): void {
-    const now = bytesOf(file);
-    if (now && bytes ? !now.equals(bytes) : now !== bytes) {
-      throw new CodedError('config_changed', `${file} changed meanwhile. Close the client, and run this again.`);
-    }
-    if (backup) fs.writeFileSync(backup, bytes, { flag: 'wx', mode: 0o600, flush: true });
+    checkUnchanged({ file, bytes });
+    if (backup && bytes) writeAtomically(backup, (fd) => writeAll(fd, bytes));
     moveDurably(draft, target);
   }
 

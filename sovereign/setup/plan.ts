@@ -1,14 +1,13 @@
 // Works out what a client's files should become. Nothing is written here.
-
 import type { ServerEntry } from '../../guard/config/servers.ts';
 import { COMMAND_AND_ARGS, type HookSettings, type ServerSettings } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath, commandPath, type Environment, readSettings } from '../../shared/host/settings.ts';
 import { GREETING_MS } from '../../shared/host/socket.ts';
+import { ownService, SYSTEM_NODE, SYSTEM_PACKAGE } from '../../shared/host/system.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { bytesOf, type Config, hasBom, readConfig } from '../clients/configs.ts';
 import { entriesIn, placeOfEntry } from '../clients/entries.ts';
-import { hookServerIn } from '../clients/hook-server.ts';
 import { hooksIn, pluginFor } from '../clients/hooks.ts';
 import { hasHook, type LocalClient } from '../clients/machine.ts';
 import { stableNode } from '../clients/node.ts';
@@ -25,9 +24,10 @@ import {
 import { within } from '../requests.ts';
 import { connect } from '../swordsman/connect.ts';
 import { locate } from '../swordsman/locate.ts';
-import { change, type Draft, setMembers } from './draft.ts';
+import { change, type Draft, draftOf, setMembers } from './draft.ts';
 import { type HookChoice, noteOnForm, type SwordsmanChoice, setHook, setHookServer } from './hook.ts';
-import { costOf, shareOf, type ToolsetCost } from './toolsets.ts';
+import { receiptFor } from './receipts.ts';
+import { costOf, isHookOnly, NO_TOOLS, shareOf, type ToolsetCost } from './toolsets.ts';
 
 export interface PlanOptions extends HookChoice {
   socket?: string | undefined;
@@ -35,6 +35,8 @@ export interface PlanOptions extends HookChoice {
   toolsets?: string[];
   /** An absolute path. */
   bake?: string | undefined;
+  /** The home that an earlier setup chose. AGENTPRIVACY_HOME comes before it. */
+  home?: string | undefined;
 }
 
 /** With no `text`, the plugin is deleted. */
@@ -45,12 +47,19 @@ export interface PluginChange {
 }
 
 export interface Plan {
+  /** The client that is being set up. Its receipt will list what was written. */
+  client?: LocalClient;
   /** Only the files that change. */
   drafts: Draft[];
   swordsman?: SwordsmanChoice;
   plugin?: PluginChange;
+  /** The client gets the hook, and neither server. */
+  hookOnly?: boolean;
+  changesServers?: boolean;
   /** Whether the hook's command or events change. */
   changesHook?: boolean;
+  /** The name of the server that the hook goes through, if it does. */
+  hookServer?: string | undefined;
   /** Which form the hook takes, if the client has two. */
   hookNote?: string | undefined;
   /** The Swordsman on the socket did not say where it publishes. */
@@ -59,14 +68,20 @@ export interface Plan {
   cost?: ToolsetCost[];
   /** Why one of the files was left out. The others are changed all the same. */
   failure?: unknown;
+  /** What a removal deletes last. A folder is deleted only if it is then empty. */
+  leftovers?: { backups: string[]; receipts: string[]; folders: string[] };
 }
 
-const draftOf = async (file: string): Promise<Draft> => ({ ...(await readConfig(file)), edits: [] });
-
-export function carriedEnv({ bake }: PlanOptions = {}): Record<string, string> {
-  const env: Environment = { ...process.env, ...(bake && { AGENTPRIVACY_GUIDE_SITE: bake }) };
+export function carriedEnv({ bake, home }: PlanOptions = {}): Record<string, string> {
+  // A system install has its own home and bake, and both servers find them.
+  if (ownService()) return {};
+  const env: Environment = { AGENTPRIVACY_HOME: home, ...process.env, ...(bake && { AGENTPRIVACY_GUIDE_SITE: bake }) };
   return Object.fromEntries(CARRIED.flatMap((name) => (env[name] ? [[name, absolutePath(env[name])]] : [])));
 }
+
+/** Under a system install, entries start the copy that only root can change. */
+const programOf = (server: ServerName): [node: string, script: string] =>
+  ownService() ? [SYSTEM_NODE, `${SYSTEM_PACKAGE}/dist/${server}/main.js`] : [stableNode(), commandPath(server)];
 
 /** A server's flags, given those that its entry has now. */
 function flagsFor(server: ServerName, { socket, toolsets }: PlanOptions, present: string[] = []): string[] {
@@ -81,7 +96,7 @@ export function entryFor(
   { defaults, awaited, launch, envMember }: Omit<ServerSettings, 'member'> = COMMAND_AND_ARGS,
 ): JsonObject {
   const env = carriedEnv(options);
-  const argv = [stableNode(), commandPath(server), ...flagsFor(server, options)];
+  const argv = [...programOf(server), ...flagsFor(server, options)];
   return { ...defaults, ...awaited, ...launch(argv), ...(Object.keys(env).length > 0 && { [envMember]: env }) };
 }
 
@@ -114,9 +129,10 @@ async function setEntry(
   const { argv } = present;
   const script = scriptIndex(argv);
   const flags = flagsFor(server, options, argv.slice(script + 1));
-  const started = [stableNode(), ...argv.slice(1, script), commandPath(server), ...flags];
-  await setMembers(draft, at, settings.launch(started));
-  await setMembers(draft, [...at, settings.envMember], carriedEnv(options));
+  const [node, main] = programOf(server);
+  await setMembers(draft, at, settings.launch([node, ...argv.slice(1, script), main, ...flags]));
+  const outdated = ownService() ? [...CARRIED, 'STORAGE_PATH'].map((name) => [name, undefined]) : [];
+  await setMembers(draft, [...at, settings.envMember], { ...Object.fromEntries(outdated), ...carriedEnv(options) });
 }
 
 /** Where the Swordsman on this socket publishes. Undefined if it does not say. */
@@ -145,62 +161,83 @@ const isHooked = (file: string, settings: HookSettings): Promise<boolean> =>
     () => false,
   );
 
-export async function planSetup(client: LocalClient, given: PlanOptions): Promise<Plan> {
+export async function removeServers(draft: Draft, settings: ServerSettings): Promise<void> {
+  for (const server of SERVERS) {
+    const present = entryIn(draft, settings, server);
+    if (present && serverOf(present) === server) await change(draft, { path: placeOfEntry(draft, settings, server) });
+  }
+}
+
+type ServersPlan = Pick<Plan, 'storeUnknown' | 'cost'> & { swordsman: SwordsmanChoice };
+
+async function planServers(draft: Draft, client: LocalClient, options: PlanOptions): Promise<ServersPlan> {
   await checkNamesAreFree(client);
-  const servers = await draftOf(client.config);
-  const isNew = !entryIn(servers, client.servers, 'swordsman');
-  const options = {
-    ...given,
-    socket: given.socket ?? (isNew ? locate({ home: readSettings().home }).keyElsewhere : undefined),
-  };
-  for (const server of SERVERS) await setEntry(servers, client.servers, server, options);
-  const entryOf = (server: ServerName): ServerEntry => entryIn(servers, client.servers, server) as ServerEntry;
+  for (const server of SERVERS) await setEntry(draft, client.servers, server, options);
+  const entryOf = (server: ServerName): ServerEntry => entryIn(draft, client.servers, server) as ServerEntry;
   // The hook signs with the entry's Swordsman, even if an earlier run or the owner chose that.
   const { argv, env } = entryOf('swordsman');
-  const swordsman = { socket: socketOf(argv), home: env.AGENTPRIVACY_HOME, bake: options.bake };
-  const plan: Plan = { drafts: [servers], swordsman, cost: costOf((server) => toolsetsOf(entryOf(server).argv)) };
-  if (options.socket) plan.storeUnknown = !(await setPublicStore(servers, client.servers, options.socket));
+  const { socket, bake } = options;
+  return {
+    swordsman: { socket: socketOf(argv), home: env.AGENTPRIVACY_HOME, bake },
+    cost: costOf((server) => toolsetsOf(entryOf(server).argv)),
+    // Under a system install the Mage finds the store by itself.
+    storeUnknown: socket !== undefined && !ownService() && !(await setPublicStore(draft, client.servers, socket)),
+  };
+}
+
+/** The hook keeps the Swordsman of an entry that is taken out. */
+async function planNoServers(draft: Draft, client: LocalClient, options: PlanOptions): Promise<ServersPlan> {
+  const found = entryIn(draft, client.servers, 'swordsman');
+  const entry = found && serverOf(found) ? found : undefined;
+  await removeServers(draft, client.servers);
+  const socket = options.socket ?? (entry && socketOf(entry.argv));
+  return { swordsman: { socket, home: carriedEnv(options).AGENTPRIVACY_HOME ?? entry?.env.AGENTPRIVACY_HOME } };
+}
+
+/** Fills in what the owner did not say: from an earlier setup of the hook alone, and from where the key is. */
+function withEarlierChoices(client: LocalClient, servers: Draft, given: PlanOptions): PlanOptions {
+  const service = ownService();
+  const found = entryIn(servers, client.servers, 'swordsman');
+  const isNew = !found || !serverOf(found);
+  const receipt = receiptFor(client);
+  const wasHookOnly = isNew && receipt.hookOnly;
+  const earlier = wasHookOnly ? receipt.swordsman : {};
+  const home = readSettings(carriedEnv(earlier)).home;
+  return {
+    ...given,
+    ...(wasHookOnly && !given.toolsets && !given.bake && { toolsets: [NO_TOOLS] }),
+    home: earlier.home,
+    socket:
+      service?.toolSocket ?? given.socket ?? earlier.socket ?? (isNew ? locate({ home }).keyElsewhere : undefined),
+  };
+}
+
+export async function planSetup(client: LocalClient, given: PlanOptions): Promise<Plan> {
+  const servers = await draftOf(client.config);
+  const options = withEarlierChoices(client, servers, given);
+  const hookOnly = isHookOnly(options.toolsets);
+  const planned = await (hookOnly ? planNoServers : planServers)(servers, client, options);
+  const { swordsman } = planned;
+  const plan: Plan = { ...planned, drafts: [servers], hookOnly, changesServers: servers.edits.length > 0 };
+  // A second hook beside the administrator's would have each call judged twice.
+  const hasOwnHook = hasHook(client) && !ownService()?.clients.includes(client.name);
   // A hook that is already there must follow the servers, or it would guard the wrong keystore.
-  if (hasHook(client) && (options.hook || (await isHooked(client.hooks, client.hook.settings)))) {
+  if (hasOwnHook && (options.hook || (await isHooked(client.hooks, client.hook.settings)))) {
     const hooks = client.hooks === client.config ? servers : await draftOf(client.hooks);
     const server = await setHookServer(servers, client, swordsman, options);
     const edits = hooks.edits.length;
     await setHook(hooks, client, swordsman, { ...options, server });
     if (options.hook && !options.hookCommand) plan.hookNote = noteOnForm(client, server);
     plan.changesHook = hooks.edits.length > edits;
+    plan.hookServer = server;
     if (hooks !== servers) plan.drafts.push(hooks);
     if (client.plugin) {
       const plugin = { file: client.plugin, bytes: bytesOf(client.plugin), text: pluginFor(client.name) };
       if (plugin.bytes?.toString() !== plugin.text) plan.plugin = plugin;
     }
   }
-  return { ...plan, drafts: plan.drafts.filter((draft) => draft.edits.length > 0 || hasBom(draft)) };
+  return { ...plan, client, drafts: plan.drafts.filter((draft) => draft.edits.length > 0 || hasBom(draft)) };
 }
 
-/** A client may keep both the servers and the hook in one file. */
-async function withoutOurs(client: LocalClient, file: string): Promise<Draft> {
-  const draft = await draftOf(file);
-  for (const server of [client.config, ...(client.otherConfigs ?? [])].includes(file) ? SERVERS : []) {
-    const present = entryIn(draft, client.servers, server);
-    if (present && serverOf(present) === server)
-      await change(draft, { path: placeOfEntry(draft, client.servers, server) });
-  }
-  const hookServer = hookServerIn(draft, client.servers);
-  if (hookServer) await change(draft, { path: [client.servers.member, hookServer.name] });
-  if (!hasHook(client) || file !== client.hooks) return draft;
-  const { settings } = client.hook;
-  // Each removal moves the others, so they are found afresh.
-  for (let [hook] = hooksIn(draft.value, settings); hook; [hook] = hooksIn(draft.value, settings))
-    await change(draft, { path: hook.whole });
-  return draft;
-}
-
-/** A hook that denies every call must be removable even when the other file is broken. */
-export async function planRemoval(client: LocalClient): Promise<Plan> {
-  const files = new Set([client.config, ...(client.otherConfigs ?? []), client.hooks ?? client.config]);
-  const results = await Promise.allSettled([...files].map((file) => withoutOurs(client, file)));
-  const drafts = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
-  const failure = results.find((result) => result.status === 'rejected')?.reason;
-  const plugin = client.plugin === undefined ? undefined : { file: client.plugin, bytes: bytesOf(client.plugin) };
-  return { drafts: drafts.filter(({ edits }) => edits.length > 0), failure, ...(plugin?.bytes && { plugin }) };
-}
+export const changesAnything = ({ drafts, plugin, leftovers }: Plan): boolean =>
+  drafts.length > 0 || plugin !== undefined || Boolean(leftovers?.backups.length);

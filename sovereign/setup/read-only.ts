@@ -50,6 +50,7 @@ function additionsTo({ edits, value }: Draft): JsonObject {
 }
 
 function linesFor(draft: Draft): string[] {
+  if (draft.deletes) return [`# Delete ${draft.file}.`];
   const additions = additionsTo(draft);
   const text = isToml(draft.file) ? stringify(additions) : JSON.stringify(additions, null, 2);
   const removed = draft.edits.filter(({ value }) => value === undefined).map(({ path: way }) => nameOf(way));

@@ -6,13 +6,9 @@ const TURN_ON = ['policy', 'set', 'recordCalls', 'true'];
 
 /** Returns what to tell the owner. The hook guards calls whether or not this succeeds. */
 export async function startRecording({ socket, home }: SwordsmanChoice): Promise<string> {
-  const byHand = `"swordsman ${TURN_ON.join(' ')}"`;
+  const byHand = `"sovereign ${TURN_ON.join(' ')}"`;
   if (socket) return `To have calls recorded, run ${byHand} as the user who serves the socket.`;
   const answer = await askSwordsman(TURN_ON, { env: { AGENTPRIVACY_HOME: home } });
   if (!answer.ok) return `Recording could not be turned on [${errorIn(answer).code}]. Run ${byHand}.`;
-  return (
-    'Recording is on: each call and its outcome are kept, encrypted, with known secrets masked. ' +
-    'Your projects\' files are saved too, so that "sovereign undo" can take back an agent\'s changes. ' +
-    '"sovereign calls" shows the calls, and "sovereign forget" erases it all.'
-  );
+  return 'Recording is on. Calls and your projects\' files are saved on this machine, encrypted. "sovereign forget" erases them.';
 }

@@ -6,13 +6,17 @@ import { CodedError } from '../../shared/errors.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { checkSocketPath } from '../../shared/host/socket.ts';
+import { ownService } from '../../shared/host/system.ts';
 import { isInstalled, type LocalClient, localClients } from '../clients/machine.ts';
 import { SERVERS } from '../clients/servers.ts';
 import { applyPlan, ensureKeystore, type StepListener } from './apply.ts';
-import { carriedEnv, entryFor, type Plan, type PlanOptions, planRemoval, planSetup } from './plan.ts';
+import { carriedEnv, changesAnything, entryFor, type Plan, type PlanOptions, planSetup } from './plan.ts';
 import { changesByHand, readOnlyFilesOf } from './read-only.ts';
 import { startRecording } from './recording.ts';
 import { offerRecovery, type RecoveryDialogue } from './recovery.ts';
+import { planRemoval } from './removal.ts';
+import { installCommand } from './system-install.ts';
+import { isHookOnly } from './toolsets.ts';
 
 export const CLIENT_CHOICES: string[] = [...CLIENTS, ...MANUAL_CLIENTS].map(({ name }) => name);
 
@@ -22,14 +26,18 @@ export interface SetupOptions extends PlanOptions {
   print?: boolean;
   remove?: boolean;
   yes?: boolean;
+  /** The owner chose by answering questions, so they can be asked one more. */
+  isGuided?: boolean;
 }
 
 /** How setup tells the owner what it does, and asks them. */
 export interface SetupDialogue extends StepListener, RecoveryDialogue {
   canAsk(): boolean;
+  /** Shows a plan that will not be carried out, or not yet. */
   planned(client: LocalClient, plan: Plan): void;
-  confirmPlan(): Promise<boolean>;
-  recording(outcome: string): void;
+  confirmPlan(client: LocalClient, plan: Plan): Promise<boolean>;
+  applied(client: LocalClient, plan: Plan): void;
+  tell(line: string): void;
   /** What the owner must still do in the client before its hook runs. */
   hookNeeds(step: string): void;
   failed(client: LocalClient, error: CodedError): void;
@@ -42,8 +50,8 @@ export interface SetupDialogue extends StepListener, RecoveryDialogue {
 export interface SetupResult {
   /** False if any client failed. The others are set up all the same. */
   ok: boolean;
-  /** Whether a client's files were changed, so that it must be restarted. */
-  changed: boolean;
+  /** The titles of the clients whose files were changed, and that must be restarted. */
+  changed: string[];
 }
 
 /** Wrong options are refused before any client is changed. */
@@ -55,11 +63,18 @@ function checked(given: SetupOptions): SetupOptions {
   if (socket) checkSocketPath(socket);
   if (bake) guideAt(bake)();
   const options = { ...given, socket, bake };
-  for (const server of SERVERS) entryFor(server, options);
-  return options;
+  if (socket && ownService()) {
+    throw new CodedError('bad_usage', 'Your key is in a system install, which has its own socket. Leave --socket out.');
+  }
+  if (!isHookOnly(options.toolsets)) {
+    for (const server of SERVERS) entryFor(server, options);
+    return options;
+  }
+  if (bake) throw new CodedError('bad_usage', 'Only tools can read a bake. Give --bake with "--toolsets walk".');
+  return { ...options, hook: true };
 }
 
-function chooseClients(named: string[] | undefined): LocalClient[] {
+export function chooseClients(named: string[] | undefined): LocalClient[] {
   const clients = localClients().filter((client) => named?.includes(client.name) ?? isInstalled(client));
   if (named || clients.length > 0) return clients;
   throw new CodedError('no_client', `No client was found. Name one with --client: ${CLIENT_CHOICES.join(', ')}.`);
@@ -73,6 +88,17 @@ async function planFor(client: LocalClient, options: SetupOptions): Promise<Plan
   return needsCommand ? planSetup(client, { ...options, hookCommand: true }) : plan;
 }
 
+/** Throws if a file cannot be written, after saying what to change by hand. */
+export function checkWritable(client: LocalClient, plan: Plan, dialogue: Pick<SetupDialogue, 'changeByHand'>): void {
+  const readOnly = readOnlyFilesOf(plan);
+  if (readOnly.length === 0) return;
+  dialogue.changeByHand(changesByHand(plan, readOnly, client.name));
+  throw new CodedError(
+    'read_only',
+    `Nothing was written, because ${readOnly.join(' and ')} cannot be changed. If a tool such as Nix makes your settings, make the change that was printed there. Then run this command again.`,
+  );
+}
+
 /** `unasked` means that a change needed the owner's yes, and there was no terminal to ask in. */
 async function setUpClient(
   client: LocalClient,
@@ -82,37 +108,60 @@ async function setUpClient(
 ): Promise<'changed' | 'unchanged' | 'unasked'> {
   const plan = await planFor(client, options);
   const { failure, swordsman } = plan;
-  const changes = plan.drafts.length > 0 || plan.plugin !== undefined;
+  const changes = changesAnything(plan);
   if (failure && !changes) throw failure;
-  const nextStep = plan.changesHook ? client.hook?.settings.nextStep : undefined;
-  const readOnly = readOnlyFilesOf(plan);
-  if (readOnly.length > 0) {
-    dialogue.changeByHand(changesByHand(plan, readOnly, client.name));
-    if (nextStep) dialogue.hookNeeds(nextStep);
-    throw new CodedError(
-      'read_only',
-      `Nothing was written, because ${readOnly.join(' and ')} cannot be changed. If a tool such as Nix makes your settings, make the change that was printed there. Then run this command again.`,
-    );
+  if (plan.hookOnly && !client.hook) {
+    dialogue.tell(`${client.title} has no hooks, so it was left as it is. "sovereign proxy" can guard its servers.`);
+    return 'unchanged';
   }
-  dialogue.planned(client, plan);
   // It is said before anything is written, so that the owner knows it when asked, and no later failure hides it.
+  const nextStep = plan.changesHook && client.hook?.settings.nextStep;
   if (nextStep) dialogue.hookNeeds(nextStep);
-  if (options.print) return 'unchanged';
-  if (changes && mustAsk) {
-    if (!dialogue.canAsk()) return 'unasked';
-    if (!(await dialogue.confirmPlan())) return 'unchanged';
+  checkWritable(client, plan, dialogue);
+  const needsYes = changes && mustAsk;
+  if (options.print || (needsYes && !dialogue.canAsk())) {
+    dialogue.planned(client, plan);
+    return options.print ? 'unchanged' : 'unasked';
   }
+  if (needsYes && !(await dialogue.confirmPlan(client, plan))) return 'unchanged';
   await applyPlan(plan, dialogue);
-  if (options.hook && client.hook && swordsman) dialogue.recording(await startRecording(swordsman));
+  dialogue.applied(client, plan);
+  if (options.hook && client.hook && swordsman && !ownService()) dialogue.tell(await startRecording(swordsman));
   if (failure) throw failure;
   return changes ? 'changed' : 'unchanged';
 }
 
 async function setUpByHand(client: ManualClient, options: SetupOptions, dialogue: SetupDialogue): Promise<void> {
   if (options.remove) return dialogue.removeByHand(client);
+  if (isHookOnly(options.toolsets))
+    return dialogue.tell(`${client.title} has no hooks. "sovereign proxy" can guard its servers.`);
   const { socket, bake } = options;
   if (!options.print) await ensureKeystore({ socket, bake, home: carriedEnv().AGENTPRIVACY_HOME }, dialogue);
   dialogue.addByHand(client, client.snippet(SERVERS.map((server) => [server, entryFor(server, options)])));
+}
+
+/** Says what only root can do under a system install. Returns false if the owner asked for something that was not done. */
+function sayWhatNeedsSudo(
+  clients: LocalClient[],
+  { hook, bake, remove }: SetupOptions,
+  dialogue: SetupDialogue,
+): boolean {
+  const service = ownService();
+  if (!service) return true;
+  const isEnforced = ({ name }: LocalClient): boolean => service.clients.includes(name);
+  if (remove) {
+    if (clients.some(isEnforced))
+      dialogue.tell('The administrator\'s hook stays. "sudo sovereign system uninstall" removes it.');
+    return true;
+  }
+  const added = clients.filter((client) => hook && client.hook && !isEnforced(client));
+  const newBake = bake === service.bake ? undefined : bake;
+  const command = installCommand([...service.clients, ...added.map(({ name }) => name)], newBake);
+  if (added.length > 0)
+    dialogue.tell(`The system install does not cover ${added.map(({ title }) => title).join(' or ')} yet.`);
+  if (newBake) dialogue.tell('The bake was not changed, because the system install keeps its own copy.');
+  if (added.length > 0 || newBake) dialogue.tell(`To finish, run: ${command}`);
+  return !newBake;
 }
 
 export async function setUp(given: SetupOptions, owner: SetupDialogue): Promise<SetupResult> {
@@ -127,8 +176,9 @@ export async function setUp(given: SetupOptions, owner: SetupDialogue): Promise<
     },
   };
 
+  const clients = chooseClients(options.client);
   const outcomes: string[] = [];
-  for (const client of chooseClients(options.client)) {
+  for (const client of clients) {
     try {
       outcomes.push(await setUpClient(client, options, mustAsk, dialogue));
     } catch (error) {
@@ -145,6 +195,9 @@ export async function setUp(given: SetupOptions, owner: SetupDialogue): Promise<
       'There is no terminal to ask in, so no config was changed. Add --yes or --client NAME.',
     );
   }
-  if (newKeystore) await offerRecovery(newKeystore, mustAsk && dialogue.canAsk(), dialogue);
-  return { ok: !outcomes.includes('failed'), changed: outcomes.includes('changed') };
+  const isDone = sayWhatNeedsSudo(clients, options, dialogue);
+  if (newKeystore)
+    await offerRecovery(newKeystore, Boolean(mustAsk || options.isGuided) && dialogue.canAsk(), dialogue);
+  const changed = clients.filter((_, index) => outcomes[index] === 'changed').map(({ title }) => title);
+  return { ok: isDone && !outcomes.includes('failed'), changed };
 }

@@ -24,8 +24,11 @@ function* locate(node: Table, path: Path): Generator<Located> {
 
 const startsWith = (path: Path, prefix: Path): boolean => prefix.every((key, index) => path[index] === key);
 
-/** Only our own names are written, and they need no quotes. */
-const pairsOf = (table: object): string[] => Object.entries(table).map(([key, value]) => `${key} = ${render(value)}`);
+const keyOf = (path: Path): string =>
+  path.map((name) => (/^[\w-]+$/.test(String(name)) ? name : JSON.stringify(name))).join('.');
+
+const pairsOf = (table: object): string[] =>
+  Object.entries(table).map(([key, value]) => `${keyOf([key])} = ${render(value)}`);
 
 function render(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(render).join(', ')}]`;
@@ -52,9 +55,9 @@ function add(text: string, table: Table, within: Path, { path, value }: Edit): s
   const eol = lineEnding(text);
   if (table.type !== 'TOMLInlineTable' && isObject(value)) {
     const gap = text === '' ? '' : text.endsWith('\n') ? eol : eol + eol;
-    return text + gap + [`[${path.join('.')}]`, ...pairsOf(value), ''].join(eol);
+    return text + gap + [`[${keyOf(path)}]`, ...pairsOf(value), ''].join(eol);
   }
-  const pair = `${path.slice(within.length).join('.')} = ${render(value)}`;
+  const pair = `${keyOf(path.slice(within.length))} = ${render(value)}`;
   const last = table.body.findLast(({ type }) => type === 'TOMLKeyValue');
   if (table.type === 'TOMLInlineTable') {
     const at = last?.range[1] ?? table.range[0] + 1;

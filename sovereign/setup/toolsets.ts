@@ -18,6 +18,14 @@ export interface ToolsetCost {
   bytes: number;
 }
 
+export const NO_TOOLS = 'none';
+
+export function isHookOnly(chosen: string[] = []): boolean {
+  if (!chosen.includes(NO_TOOLS)) return false;
+  if (chosen.length === 1) return true;
+  throw new CodedError('bad_usage', `--toolsets ${NO_TOOLS} cannot be given with a toolset. Choose one or the other.`);
+}
+
 function toolsOf(server: ServerName): ListedTool[] {
   const { servers } = JSON.parse(fs.readFileSync(packagePath('plugin-manifest.json'), 'utf8'));
   return servers.find(({ name }: { name: string }) => name === server).tools;
@@ -31,7 +39,10 @@ export function shareOf(server: ServerName, chosen: string[]): string[] | undefi
   const known = toolsetsIn(SERVERS.flatMap(toolsOf));
   const unknown = chosen.find((name) => !known.includes(name));
   if (unknown !== undefined) {
-    throw new CodedError('bad_usage', `There is no toolset ${quoted(unknown)}. Choose from: all, ${known.join(', ')}.`);
+    throw new CodedError(
+      'bad_usage',
+      `There is no toolset ${quoted(unknown)}. Choose from: all, none, ${known.join(', ')}.`,
+    );
   }
   const own = toolsetsIn(toolsOf(server));
   const share = own.filter((name) => chosen.includes(name));

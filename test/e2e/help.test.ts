@@ -55,14 +55,14 @@ test('sovereign alone says how things stand, changes nothing, and leads a new us
 
   const fresh = await cli('sovereign', [], env);
   expect(fresh.exitCode).toBe(0);
-  expect(fresh.stdout).toMatch(/key +none here\n +Cursor +not set up.*sovereign setup --hook/s);
+  expect(fresh.stdout).toMatch(/no key here.*Not set up: Cursor.*sovereign setup/s);
   await cli('sovereign', ['setup', '--client', 'cursor', '--dry-run'], env);
   expect(fs.readdirSync(env.HOME)).toEqual(['.cursor']);
 
   await cli('sovereign', ['setup', '--client', 'cursor'], env);
   expect((await firstSteps())[0]).toBe('sovereign setup --client cursor --hook');
   await cli('sovereign', ['setup', '--client', 'cursor', '--hook'], env);
-  expect(await firstSteps()).toEqual(['swordsman recovery --out FILE', 'swordsman sessions', 'sovereign doctor']);
+  expect(await firstSteps()).toEqual(['sovereign key recovery --out FILE', 'sovereign sessions', 'sovereign doctor']);
 
   fs.writeFileSync(`${env.HOME}/.cursor/mcp.json`, '{');
   expect((await firstSteps())[0]).toBe('sovereign doctor');

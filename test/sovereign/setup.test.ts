@@ -91,7 +91,7 @@ test.each([
   ],
   ['cursor', CURSOR, '{\n    "mcpServers": {\n        /* a */ "x": {},\n        // b\n    },\n}\n'],
   ['cursor', CURSOR, '{"mcpServers":{"x":{}},"__proto__":1,"n":12345678901234567890}'],
-  ['cursor', CURSOR, '{\n  "mcpServers": {}\n}\n'],
+  ['cursor', CURSOR, '\ufeff{ "mcpServers": { } }'],
   [
     'codex',
     CODEX,
@@ -113,7 +113,7 @@ test.each([
   const backup = who.files().find((file) => file.startsWith(name) && file.endsWith('.bak'));
   expect([who.read(backup), fs.statSync(who.at(backup)).mode & 0o777]).toEqual([text, 0o600]);
   await who.sovereign('setup', '--client', client, '--remove');
-  expect(who.read(name)).toBe(text);
+  expect([who.read(name), who.files().includes(backup)]).toEqual([text, false]);
 });
 
 test('adding and removing a member keeps every comment, however they are placed', async () => {
@@ -237,8 +237,8 @@ test("Gemini CLI's one file and OpenCode's plugin are written and taken out", as
   expect(who.json('.gemini/settings.json')).toMatchObject({ mcpServers: OURS, hooks: { BeforeTool: [{}] } });
   expect(who.files()).toContain(plugin);
   await setup('--remove');
-  expect(who.json('.gemini/settings.json')).toEqual({ theme: 'mine', mcpServers: {}, hooks: {} });
-  expect(who.files()).not.toContain(plugin);
+  expect(who.json('.gemini/settings.json')).toEqual({ theme: 'mine' });
+  expect(who.files().filter((file) => /^\.(config|gemini)/.test(file))).toEqual(['.gemini', '.gemini/settings.json']);
 });
 
 test("Homebrew's Node is named by the link that follows an upgrade", () => {
