@@ -3,10 +3,10 @@ import { type JsonObject, objectIn, textIn, tryJson } from '../json.ts';
 import { claudeCode } from './claude-code.ts';
 
 export const DEMO_CLIENT: string = claudeCode.name;
+const SESSION = 'demo';
 
 export interface DemoCall {
   id: string;
-  session?: string;
   cwd: string;
   tool: string;
   input: JsonObject;
@@ -18,11 +18,15 @@ export interface DemoCall {
 export const demoQuestion = (printed: string): string =>
   textIn(objectIn(objectIn(tryJson(printed)).hookSpecificOutput).permissionDecisionReason);
 
-export function demoEvents({ id, session = 'demo', cwd, tool, input, result, error }: DemoCall): {
+export function demoPrompt(cwd: string, prompt: string): JsonObject {
+  return { session_id: SESSION, cwd, hook_event_name: 'UserPromptSubmit', prompt };
+}
+
+export function demoEvents({ id, cwd, tool, input, result, error }: DemoCall): {
   before: JsonObject;
   after: JsonObject;
 } {
-  const call = { session_id: session, cwd, tool_name: tool, tool_input: input, tool_use_id: id };
+  const call = { session_id: SESSION, cwd, tool_name: tool, tool_input: input, tool_use_id: id };
   const ending = error
     ? { hook_event_name: 'PostToolUseFailure', error }
     : { hook_event_name: 'PostToolUse', tool_response: result };

@@ -3,7 +3,7 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import { createSwordsman } from '../../swordsman/index.ts';
 import { giveRecovery, rotate } from '../rotation/support.ts';
 import { DID, jcs, keystore, signedByTestKey, swordsmanOf } from '../support/keystore.ts';
-import { cli, serve } from '../support/world.ts';
+import { serve } from '../support/world.ts';
 import { claim, owner, PUBLIC_KEY_BASE64, source } from './support.ts';
 
 const MINUTE = 60_000;
@@ -132,9 +132,4 @@ describe('canon_commit', () => {
     const { receipt } = await me.swordsman.ok('canon_commit', { claimId: 'wall' });
     expect(receipt).toMatchObject({ canon_seq: 2, replay_id: 'replay_wall_2', receipt_id: networkReceipt.receiptHash });
   });
-});
-
-it('is in the demo', async () => {
-  const { steps } = (await cli('sovereign', ['demo', '--json', '--out', (await keystore()).home])).json;
-  expect(steps).toContainEqual(expect.objectContaining({ step: 'backdated score', refused: 'stale_request' }));
 });

@@ -1,33 +1,69 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { cli, tempDir } from '../support/world.ts';
+import { cli, tempDir, tempTree } from '../support/world.ts';
 
-test('the demo signs with no set-up, shows its refusals, and leaves only a sigil and a page that verify', async () => {
-  const [home, scratch] = [tempDir(), tempDir()];
-  const { exitCode, json } = await cli('sovereign', ['demo', '--json'], { HOME: home, TMPDIR: scratch });
+const filesIn = (folder) => fs.readdirSync(folder, { recursive: true }).sort();
+
+test("the demo tells its story whatever git's settings are, and leaves only a picture and a page that verify", async () => {
+  const home = tempTree({ '.gitconfig': '[commit]\ngpgsign = true\n[gpg]\nprogram = no-such-program\n' });
+  const scratch = tempDir();
+  const env = {
+    HOME: home,
+    TMPDIR: scratch,
+    GIT_DIR: path.join(home, 'mine.git'),
+    AGENTPRIVACY_SOCKET: path.join(home, 'mine.sock'),
+  };
+  const { exitCode, json } = await cli('sovereign', ['demo', '--json'], env);
+  expect(json).toMatchObject({ ok: true, signed: true });
   expect(exitCode).toBe(0);
-  const refused = json.steps.flatMap((step) => step.refused ?? []);
-  expect(refused).toEqual(expect.arrayContaining(['unbaked_step', 'history_rewritten', 'prior_not_head']));
+
+  const shown = json.steps.filter(({ command }) => command);
+  expect(shown.map(({ command, detail }) => [command.replace(json.did, 'DID'), detail])).toEqual(
+    [
+      ['calls --decision asked', 'comes from forum.example.org'],
+      ['diff --stat', 'notes.md'],
+      ['undo --yes', 'later edits stay'],
+      ['attest HEAD', '1 commit'],
+      [expect.stringMatching(/verify --commits HEAD --passed .node --test. --signer DID/), 'an agent wrote line 4'],
+      ['verify sigil.png --signer DID', 'verifies'],
+      ['verify', 'The ledger verifies'],
+    ].map(([command, detail]) => [
+      typeof command === 'string' ? `sovereign ${command}` : command,
+      expect.stringContaining(detail),
+    ]),
+  );
+  expect(json.steps.flatMap((step) => step.refused ?? [])).toEqual(['unbaked_step']);
+
   expect((await cli('mage', ['verify', json.sigil, '--signer', json.did])).exitCode).toBe(0);
-  expect(json.steps.find(({ step }) => step === 'question').detail).toContain('comes from forum.example.org');
-  const page = await cli('mage', ['verify', json.page, '--signer', json.did, '--json']);
-  expect(page.json).toMatchObject({ standing: 'verified', calls: 5, asked: 1, denied: 1, failed: 1, files: 1 });
-  expect(fs.readdirSync(home)).toEqual([]);
+  const page = await cli('sovereign', ['verify', json.page, '--signer', json.did, '--json']);
+  expect(page.json).toMatchObject({ standing: 'verified', calls: 6, asked: 1, denied: 0, files: 2 });
+  expect(filesIn(home)).toEqual(['.gitconfig']);
   expect(fs.readdirSync(scratch)).toEqual([path.basename(path.dirname(json.sigil))]);
 });
 
-test('a second run keeps the first sigil', async () => {
-  const out = tempDir();
-  fs.writeFileSync(path.join(out, 'sigil.png'), 'mine');
-  const { stdout } = await cli('sovereign', ['demo', '--sign', '--out', out]);
+test('without git it says what it skips, and keeps an earlier picture and the repository around it', async () => {
+  const [out, scratch] = [
+    tempTree({ 'sigil.png': 'mine' }),
+    tempTree({ 'mine.txt': 'mine', '.git/HEAD': 'ref: refs/heads/main\n' }),
+  ];
+  const before = filesIn(scratch);
+  const { stdout, exitCode } = await cli('sovereign', ['demo', '--sign', '--out', out], {
+    PATH: tempDir(),
+    TMPDIR: scratch,
+  });
+  expect(stdout).toMatch(/Undid the changes to 2 files.*Skipped +This part needs git.*unbaked_step/s);
+  expect(stdout).toMatch(/deleted +notes\.md/);
   expect(stdout).toContain(path.join(out, 'sigil-2.png'));
+  expect(exitCode).toBe(0);
   expect(fs.readFileSync(path.join(out, 'sigil.png'), 'utf8')).toBe('mine');
+  expect(filesIn(scratch)).toEqual(before);
 });
 
 test('--no-sign stops before signing', async () => {
   const { json } = await cli('sovereign', ['demo', '--no-sign', '--json']);
-  expect([json.signed, json.steps.at(-1).step]).toEqual([false, 'evolve']);
+  expect(json).toMatchObject({ signed: false, kappa: expect.stringMatching(/^sha256:/) });
+  expect(json.sigil).toBeUndefined();
 });
 
 test.each([
