@@ -11,6 +11,7 @@ import { type JsonObject, objectIn } from '../json.ts';
 import { bytesToText } from '../text.ts';
 import { ifPresent } from './files.ts';
 import type { Enrolment } from './system.ts';
+import { otherWriterOf } from './writers.ts';
 
 /** `unenforced` means that the client lets its user turn the hook off, so the administrator's settings prove nothing. */
 export type ManagedHookState = 'on' | 'off' | 'unenforced';
@@ -19,7 +20,7 @@ export interface ManagedHookReading {
   file: string;
   /** The handler that comes before a call. */
   handler?: JsonObject | undefined;
-  /** Why the hook cannot be relied on, as a sentence. */
+  /** Why the client would not run it, as a sentence. Who can change the file is a separate question. */
   fault?: string | undefined;
 }
 
@@ -29,18 +30,6 @@ export function managedFiles({ file, isDropIn, otherFile }: ManagedHook, platfor
   const names = (isDropIn && ifPresent(() => fs.readdirSync(folder))) || [];
   const dropIns = names.filter((name) => /^[^.].*\.json$/.test(name)).map((name) => path.join(folder, name));
   return [...new Set([file(platform), ...(otherFile ? [otherFile(platform)] : []), ...dropIns])];
-}
-
-/** The first of a file and the folders above it that someone other than root can change. */
-export function writableByOthers(file: string): string | undefined {
-  const withFolders = (at: string): string[] =>
-    at === path.dirname(at) ? [at] : [at, ...withFolders(path.dirname(at))];
-  return [...withFolders(file), ...withFolders(fs.realpathSync(file))].find((part) => {
-    const { uid, gid, mode } = fs.statSync(part);
-    // Root's own group is 0, and on macOS 80 is the group of administrators, who can use sudo.
-    const isAdministrators = gid === 0 || (process.platform === 'darwin' && gid === 80);
-    return uid !== 0 || (mode & (isAdministrators ? 0o002 : 0o022)) !== 0;
-  });
 }
 
 function settingsIn(file: string, { hook }: HookClient): JsonObject {
@@ -71,8 +60,7 @@ function inspect(client: HookClient, managed: ManagedHook, file: string): Manage
   }
   const lacking = managed.needs?.find(([table, name]) => objectIn(own[table])[name] === undefined);
   if (lacking) return faulty(`${file} lacks ${lacking[0]}.${lacking[1]}.`);
-  const open = writableByOthers(file);
-  return open ? faulty(`Someone other than root can change ${open}.`) : { file, handler };
+  return { file, handler };
 }
 
 /** Undefined for a client that has no administrator's settings for hooks. It never throws. */
@@ -90,7 +78,7 @@ export function readManagedHook(client: HookClient): ManagedHookReading | undefi
 function stateOf(name: string): ManagedHookState {
   const client = HOOK_CLIENTS.find((known) => known.name === name);
   const reading = client && readManagedHook(client);
-  if (reading?.fault) return 'off';
+  if (reading && (reading.fault || otherWriterOf(reading.file))) return 'off';
   return reading && !client?.hook.unenforced ? 'on' : 'unenforced';
 }
 

@@ -6,6 +6,7 @@ import { isObject, type JsonObject, listIn, objectIn, textIn, tryJson } from '..
 import { shortened } from '../text.ts';
 import { isoToMs, msToIso } from '../time.ts';
 import { ifPresent } from './files.ts';
+import { ownService } from './system.ts';
 
 const FORMAT = 'sovereign-suite.unchecked-call/1';
 const WAITING = 'sovereign-suite.waiting-call/1';
@@ -71,6 +72,8 @@ export function noteUnchecked(
   const call = callFrom({ at: msToIso(Date.now()), client, tool, session, code, message });
   // The names sort by time.
   const id = `${Date.now()}-${crypto().randomBytes(6).toString('hex')}`;
+  // Under a system install, nothing else need have made the person's home.
+  attempt(() => ownService(home) && fs.mkdirSync(home, { recursive: true, mode: 0o700 }));
   attempt(() => appendLine(home, { format: FORMAT, ...call, session: session ? sessionMark(session) : '', id }));
   if (!session || !fs.existsSync(home)) return;
   attempt(() => {

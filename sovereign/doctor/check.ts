@@ -27,7 +27,9 @@ export function problem(subject: string, detail: string, fix: string): Check {
 /** For a message that names its own remedy, as all of ours do. */
 export const AS_IT_SAYS = 'Do as that says, and run "sovereign doctor" again.';
 
-export const installAdvice = ({ name }: { name: string }): string => `Run "sovereign setup --client ${name} --hook".`;
+/** A client has its own `advice` if its hook is not one that setup writes. */
+export const installAdvice = ({ name, advice }: { name: string; advice?: string }): string =>
+  advice ?? `Run "sovereign setup --client ${name} --hook".`;
 
 /** The command with which a hook is tried. It is judged, and never run. */
 export const HARMLESS = 'echo sovereign doctor';

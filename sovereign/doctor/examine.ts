@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
 import { projectConfigsOf } from '../../shared/clients/client.ts';
+import { homeFrom } from '../../shared/host/home.ts';
 import type { Environment } from '../../shared/host/settings.ts';
 import { quoted } from '../../shared/text.ts';
 import { hasBom, readConfig } from '../clients/configs.ts';
@@ -9,10 +10,13 @@ import { stableNode } from '../clients/node.ts';
 import { isSafeFromProject, SERVERS, serverOf, socketOf } from '../clients/servers.ts';
 import { checkBakes } from './bake.ts';
 import { attempt, type Check, inHome, problem, warning } from './check.ts';
-import { checkHook } from './hook.ts';
+import { type CheckedHook, checkHook } from './hook.ts';
 import { checkKeystore } from './keystore.ts';
+import type { HookPlace } from './last-call.ts';
+import { enrolment } from './managed.ts';
 import { checkSandbox } from './sandbox.ts';
 import { checkAudit, checkSameBake, checkServer, settingsOf } from './servers.ts';
+import { checkSystem } from './system.ts';
 import { checkWitnessesBehind } from './witnesses.ts';
 
 const setupFor = ({ name }: LocalClient): string => `Run "sovereign setup --client ${name}".`;
@@ -60,7 +64,6 @@ async function checkConfig(client: LocalClient, file: string, started: ServerEnt
   const general = ours.filter(({ project }) => project === undefined);
   const missing = SERVERS.filter((server) => !general.some((entry) => serverOf(entry) === server));
   if (missing.length === 1) checks.push(problem(title, `It has no entry for ${missing[0]}.`, setupFor(client)));
-  if (missing.length === 2) checks.push(warning(title, 'It is not set up.', setupFor(client)));
   if (hasBom(config)) checks.push(problem(title, `${file} begins with a byte order mark.`, setupFor(client)));
   return [...checks, ...checkSameBake(client, general)];
 }
@@ -87,35 +90,60 @@ async function checkConfigs(client: LocalClient): Promise<CheckedConfigs> {
   return { client, checks, started };
 }
 
-async function checkHookOf({ client, started }: CheckedConfigs): Promise<Check[]> {
-  if (!hasHook(client) || !isInstalled(client)) return [];
+/** Whether a client is on this machine, or a system install was told that it will be. */
+const isInUse = (client: LocalClient): boolean =>
+  isInstalled(client) || Boolean(enrolment()?.clients.includes(client.name));
+
+async function checkHookOf({ client, started }: CheckedConfigs): Promise<CheckedHook> {
+  let hook: CheckedHook = { isThere: false, checks: [] };
+  if (!hasHook(client) || !isInUse(client)) return hook;
   const subject = `${client.title}, hook`;
   const swordsman = started.find((entry) => serverOf(entry) === 'swordsman');
-  return inHome(
-    homeOf(swordsman),
-    await attempt(subject, async () => (await checkHook(subject, client, { swordsman, signs: true })).checks),
-  );
+  const checks = await attempt(subject, async () => {
+    hook = await checkHook(subject, client, { swordsman, signs: true });
+    return hook.checks;
+  });
+  return { ...hook, checks: inHome(hook.place?.env ?? homeOf(swordsman), checks) };
+}
+
+/** The distinct keystores that these places lead to. One behind a socket may be another user's, so it is left out. */
+function homesOf(places: HookPlace[]): Environment[] {
+  const homes = new Map<string, Environment>();
+  for (const { env, socket } of places) {
+    if (!socket) homes.set(JSON.stringify([homeFrom(env.AGENTPRIVACY_HOME), env.AGENTPRIVACY_GUIDE_SITE]), env);
+  }
+  return [...homes.values()];
 }
 
 export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
   const configs: CheckedConfigs[] = [];
   for (const client of localClients()) configs.push(await checkConfigs(client));
   const started = configs.flatMap((checked) => checked.started);
-
-  // The keystores that the clients really use, or else this shell's. One behind a socket may be another user's.
   const swordsmen = started.filter((entry) => serverOf(entry) === 'swordsman');
-  const places = swordsmen.filter(({ argv }) => !socketOf(argv)).map(settingsOf);
-  const distinct = new Map(places.map((env) => [JSON.stringify(env), env]));
-  const homes = distinct.size > 0 ? [...distinct.values()] : [{}];
+  const places: HookPlace[] = swordsmen.map((entry) => ({ env: settingsOf(entry), socket: socketOf(entry.argv) }));
   // Trying a hook adds an entry that no witness has seen, so the witnesses are looked at first.
-  const behind = homes.flatMap((env) => inHome(env, checkWitnessesBehind(env)));
+  const served = homesOf(places);
+  const behind = (served.length > 0 ? served : [{}]).flatMap((env) => inHome(env, checkWitnessesBehind(env)));
 
   const checks: Check[] = [];
-  for (const checked of configs) checks.push(...checked.checks, ...(await checkHookOf(checked)));
-  if (started.length === 0) checks.push(problem('Clients', 'None has the two servers.', 'Run "sovereign setup".'));
+  for (const checked of configs) {
+    const { client } = checked;
+    const hook = await checkHookOf(checked);
+    checks.push(...checked.checks, ...hook.checks);
+    // A client that has the hook and no server is guarded, and that may be all that its owner wants.
+    if (hook.place && swordsmen.length === 0) places.push(hook.place);
+    if (!hook.isThere && checked.started.length === 0 && isInstalled(client))
+      checks.push(warning(client.title, 'It is not set up.', setupFor(client)));
+  }
+  if (started.length === 0 && places.length === 0)
+    checks.push(problem('Clients', 'None has the hook or the two servers.', 'Run "sovereign setup".'));
+  checks.push(...(await checkSystem()));
+  // The keystores that the clients really use, or else this shell's.
+  const used = homesOf(places);
+  const homes = used.length > 0 ? used : [{}];
   for (const env of homes) {
     const found = inHome(env, await attempt('Keystore', () => checkKeystore(env)));
-    const isElsewhere = distinct.size === 0 && swordsmen.length > 0 && found.length === 1;
+    const isElsewhere = used.length === 0 && places.length > 0 && found.length === 1;
     const fix =
       'Run "sovereign verify" as the user who serves the socket. If that user has witnesses, "sovereign status" ' +
       'tells them whether any is behind.';

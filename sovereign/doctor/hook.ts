@@ -7,22 +7,26 @@ import type { ServerEntry } from '../../guard/config/servers.ts';
 import type { HookSettings } from '../../shared/clients/client.ts';
 import { asProbe } from '../../shared/clients/probe.ts';
 import { whyAdministratorsStopHook } from '../clients/administrators.ts';
-import { bytesOf, type Config, readConfig } from '../clients/configs.ts';
-import {
-  checksServer,
-  HOOK_TIMEOUT_MS,
-  hooksIn,
-  type InstalledHook,
-  judgingHook,
-  pluginFor,
-} from '../clients/hooks.ts';
+import { bytesOf, readConfig } from '../clients/configs.ts';
+import { hookServerIn } from '../clients/hook-server.ts';
+import { checksServer, HOOK_TIMEOUT_MS, type InstalledHook, pluginFor } from '../clients/hooks.ts';
 import type { LocalHookClient } from '../clients/machine.ts';
+import { socketOf } from '../clients/servers.ts';
 import { whyHookIsOff } from '../clients/switches.ts';
 import { installedVersion } from '../clients/version.ts';
 import { PATIENCE_MS } from '../swordsman/link.ts';
 import { AS_IT_SAYS, type Check, fine, HARMLESS, installAdvice, problem, warning } from './check.ts';
 import { checkHookServer } from './hook-server.ts';
-import { checkLastCall } from './last-call.ts';
+import { checkLastCall, type HookPlace } from './last-call.ts';
+import {
+  checkManagedIsOn,
+  enrolment,
+  type FoundHook,
+  findManagedHook,
+  hookInFile,
+  reinstallAdvice,
+} from './managed.ts';
+import { settingsOf } from './servers.ts';
 import { checkTrust } from './trust.ts';
 
 async function runHandler(
@@ -74,9 +78,7 @@ function checkEvents(subject: string, client: LocalHookClient, hooks: InstalledH
 async function checkIsOn(
   subject: string,
   client: LocalHookClient,
-  config: Config,
-  hooks: InstalledHook[],
-  { handler }: InstalledHook,
+  { config, hooks, first: { handler } }: FoundHook,
 ): Promise<Check[]> {
   const { settings } = client.hook;
   const fault =
@@ -127,33 +129,72 @@ export interface HookInquiry {
   signs: boolean;
 }
 
-/** `isThere` says whether the client's settings name the hook. It is on if they do, and no check finds a problem. */
+export interface CheckedHook {
+  /** Whether the client's settings name the hook. It is on if they do, and no check finds a problem. */
+  isThere: boolean;
+  checks: Check[];
+  /** Where the hook finds its Swordsman. */
+  place?: HookPlace;
+}
+
+/** The value of a flag among a command's `args`, or in a line that a shell will read. */
+function flagIn(words: unknown[], flag: string): string | undefined {
+  if (words.includes(flag)) return String(words[words.indexOf(flag) + 1]);
+  const written = new RegExp(`${flag}'?[ =]((?:'[^']*'|\\\\'|[^\\s';])+)`).exec(words.join(' '))?.[1];
+  return written?.replace(/'([^']*)'|\\(')/g, '$1$2');
+}
+
+/** The hook follows the client's entry for the Swordsman. A client that has only the hook names the place in its flags. */
+async function placeOf(
+  client: LocalHookClient,
+  found: FoundHook,
+  swordsman: ServerEntry | undefined,
+): Promise<HookPlace> {
+  if (found.isSystem) return { env: { AGENTPRIVACY_HOME: undefined } };
+  if (swordsman) return { env: settingsOf(swordsman), socket: socketOf(swordsman.argv) };
+  const { handler } = found.first;
+  const server =
+    handler.type === 'mcp_tool' ? hookServerIn(await readConfig(client.config), client.servers) : undefined;
+  const words = server?.argv ?? [handler[client.hook.settings.commandMember], handler.args].flat();
+  return { env: { AGENTPRIVACY_HOME: flagIn(words, '--home') }, socket: flagIn(words, '--socket') };
+}
+
+function whyMissing(subject: string, client: LocalHookClient): Check {
+  const service = enrolment();
+  if (service?.clients.includes(client.name))
+    return problem(subject, 'The hook of the system install has been removed.', reinstallAdvice(service, client));
+  // The plugin fails closed when it finds no handler.
+  if (client.plugin && bytesOf(client.plugin))
+    return problem(subject, `${client.hooks} lacks it, so its plugin denies every call.`, installAdvice(client));
+  const detail = `There is none, so the agent may skip the guard. ${client.hook.settings.whenMissing ?? ''}`.trim();
+  return warning(subject, detail, service ? reinstallAdvice(service, client) : installAdvice(client));
+}
+
+function adviceFor(client: LocalHookClient, { isSystem, config }: FoundHook): string {
+  const service = isSystem && enrolment();
+  if (service) return reinstallAdvice(service, client);
+  return config.file === client.hooks ? installAdvice(client) : `Have the administrator correct ${config.file}.`;
+}
+
 export async function checkHook(
   subject: string,
-  client: LocalHookClient,
+  given: LocalHookClient,
   { swordsman, signs }: HookInquiry,
-): Promise<{ isThere: boolean; checks: Check[] }> {
-  const { settings } = client.hook;
-  const config = await readConfig(client.hooks);
-  const hooks = hooksIn(config.value, settings);
-  const first = judgingHook(hooks, settings);
-  if (!first) {
-    // The plugin fails closed when it finds no handler.
-    const missing =
-      client.plugin && bytesOf(client.plugin)
-        ? problem(subject, `${client.hooks} lacks it, so its plugin denies every call.`, installAdvice(client))
-        : warning(
-            subject,
-            `There is none, so the agent may skip the guard. ${settings.whenMissing ?? ''}`.trim(),
-            installAdvice(client),
-          );
-    return { isThere: false, checks: [missing] };
-  }
+): Promise<CheckedHook> {
+  const managed = await findManagedHook(given);
+  const found = managed ?? (await hookInFile(given, given.hooks));
+  if (!found) return { isThere: false, checks: [whyMissing(subject, given)] };
+  const { config, hooks, first, isSystem } = found;
+  // From here on, the checks are about the file that holds the hook.
+  const client = { ...given, hooks: config.file, advice: adviceFor(given, found) };
+  const place = await placeOf(client, found, swordsman);
   const [version, isOn, lastCall] = await Promise.all([
     checkVersion(subject, client),
-    checkIsOn(subject, client, config, hooks, first),
-    checkLastCall(client, swordsman),
+    managed ? checkManagedIsOn(subject, given, managed, client.advice) : checkIsOn(subject, client, found),
+    checkLastCall(client, place),
   ]);
+  if (!isSystem && enrolment()?.clients.includes(client.name)) isOn.push(whyMissing(subject, given));
+  if (isSystem && client.hook.unenforced) isOn.push(fine(subject, `It cannot be enforced. ${client.hook.unenforced}`));
   const tried =
     first.handler.type === 'mcp_tool'
       ? await checkHookServer(subject, client, hooks, signs)
@@ -161,5 +202,6 @@ export async function checkHook(
   return {
     isThere: true,
     checks: [...version, ...isOn, ...checkEvents(subject, client, hooks), ...tried, ...lastCall],
+    place,
   };
 }

@@ -1,9 +1,12 @@
 // The keystore, its ledger and the bake, as the Swordsman's own commands see them.
+import { homeFrom } from '../../shared/host/home.ts';
 import type { Environment } from '../../shared/host/settings.ts';
+import { ownService, type Service } from '../../shared/host/system.ts';
 import { isObject, type JsonObject, listIn, objectIn } from '../../shared/json.ts';
 import { counted } from '../../shared/text.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { AS_IT_SAYS, adviceFor, type Check, fine, isBakeError, problem, warning } from './check.ts';
+import { organisationPolicy } from './system.ts';
 
 const NO_RECOVERY = ' It has no recovery key yet: run "sovereign key recovery --out FILE".';
 
@@ -14,15 +17,17 @@ async function checkLedger(env: Environment): Promise<Check> {
   return problem('Ledger', errorIn(verdict).message, fix);
 }
 
-function checkPolicy({ policy }: JsonObject): Check[] {
-  if (!isObject(policy) || !isObject(policy.guard) || policy.guard.mode !== 'audit') return [];
-  return [
-    warning(
-      'Policy',
-      'The guard is in audit mode, and blocks nothing.',
-      'Run "sovereign policy set guard.mode block".',
-    ),
-  ];
+const serviceOf = (env: Environment): Service | undefined =>
+  ownService(homeFrom({ ...process.env, ...env }.AGENTPRIVACY_HOME));
+
+async function checkPolicy(env: Environment, { policy }: JsonObject): Promise<Check[]> {
+  if (objectIn(objectIn(policy).guard).mode !== 'audit') return [];
+  // An organisation's mode takes the place of the person's. That, and any fault in its file, is reported with the file.
+  const organisation = serviceOf(env) && (await organisationPolicy().catch(() => undefined));
+  if (organisation?.mode) return [];
+  const blocked = organisation ? "only what the organisation's rules stop" : 'nothing';
+  const detail = `The guard is in audit mode, and blocks ${blocked}.`;
+  return [warning('Policy', detail, 'Run "sovereign policy set guard.mode block".')];
 }
 
 function checkWitnesses({ witnesses }: JsonObject): Check[] {
@@ -31,6 +36,13 @@ function checkWitnesses({ witnesses }: JsonObject): Check[] {
     .flatMap(({ name, notice }) =>
       notice ? [warning(`Witness ${name}`, String(notice), 'Then run "sovereign witness push".')] : [],
     );
+}
+
+/** Windows has no system install, and a warning that can never be cleared would only teach people to skip warnings. */
+function checkReach(env: Environment, { encrypted }: JsonObject): Check[] {
+  if (encrypted || process.platform === 'win32' || serviceOf(env)) return [];
+  const detail = 'A script that an agent runs could read the key, and cut the ledger.';
+  return [warning('Key', detail, 'Run "sudo sovereign system install" to put both out of its reach.')];
 }
 
 export async function checkKeystore(env: Environment): Promise<Check[]> {
@@ -46,11 +58,12 @@ export async function checkKeystore(env: Environment): Promise<Check[]> {
   }
   return [
     fine('Keystore', `${status.keystore} holds ${status.did}.${status.recovery ? '' : NO_RECOVERY}`),
+    ...checkReach(env, status.identity),
     await checkLedger(env),
     status.ok
       ? fine('Bake', `${status.bake} opens.`)
       : problem(isBakeError(status) ? 'Bake' : 'Signing', errorIn(status).message, adviceFor(status)),
-    ...checkPolicy(status),
+    ...(await checkPolicy(env, status)),
     ...checkWitnesses(status),
   ];
 }

@@ -1,15 +1,18 @@
 // Only a recorded call shows that a client really runs its hook. So if the client's own transcripts show work that our
 // account does not, the guard was off, whatever the settings say.
 import fs from 'node:fs';
-import type { ServerEntry } from '../../guard/config/servers.ts';
 import type { Environment } from '../../shared/host/settings.ts';
 import { type JsonObject, listIn, objectIn } from '../../shared/json.ts';
 import type { LocalHookClient } from '../clients/machine.ts';
-import { socketOf } from '../clients/servers.ts';
 import { workSince } from '../clients/transcripts.ts';
 import { askSwordsman } from '../swordsman/commands.ts';
 import { type Check, fine, installAdvice, problem, warning } from './check.ts';
-import { settingsOf } from './servers.ts';
+
+/** The variables that choose a hook's keystore, or the socket that it asks. */
+export interface HookPlace {
+  env: Environment;
+  socket?: string | undefined;
+}
 
 /** A client may write a call down a little after the hook has seen it. */
 const LAG_MS = 60_000;
@@ -50,15 +53,12 @@ async function checkUnseenWork(
   return { ...check, comesFirst: true };
 }
 
-/** `swordsman` is the client's entry for it, which the hook follows. */
-export async function checkLastCall(client: LocalHookClient, swordsman: ServerEntry | undefined): Promise<Check[]> {
+export async function checkLastCall(client: LocalHookClient, { env, socket }: HookPlace): Promise<Check[]> {
   const subject = `${client.title}, last call`;
   const flags = ['--client', client.name, '--limit', '1'];
   const fix = `Run "sovereign calls ${flags.join(' ')}" in a terminal, as the user who holds the key.`;
-  if (!swordsman) return [];
-  if (socketOf(swordsman.argv)) return [warning(subject, 'It is behind a socket, and was not looked up.', fix)];
+  if (socket) return [warning(subject, 'It is behind a socket, and was not looked up.', fix)];
 
-  const env = settingsOf(swordsman);
   const [calls, { policy }] = await Promise.all([callsOf(env, ...flags), askSwordsman(['status'], { env })]);
   if (!calls) return [warning(subject, 'The calls could not be read.', fix)];
   // Why the policy cannot be read is the keystore's check to report.

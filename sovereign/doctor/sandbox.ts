@@ -7,6 +7,7 @@ import type { Environment } from '../../shared/host/settings.ts';
 import { hasSandbox } from '../run/choose.ts';
 import { planRun, prove } from '../run/run.ts';
 import { type Check, fine, warning } from './check.ts';
+import { enrolment } from './managed.ts';
 
 const SUBJECT = 'Sandbox';
 
@@ -18,14 +19,18 @@ export async function checkSandbox(home: Environment, platform: string = process
   try {
     const plan = await planRun(['/bin/sh'], {}, project, { ...process.env, ...home });
     await prove(plan, 'ignore');
-    const held = 'Inside "sovereign run", the seed cannot be read, nor a start-up file written.';
+    const kept = plan.service ? 'no call can be approved' : 'the seed cannot be read';
+    const held = `Inside "sovereign run", ${kept}, nor a start-up file written.`;
     return [fine(SUBJECT, [held, ...plan.notices].join(' '))];
   } catch (error) {
     if (!(error instanceof CodedError)) throw error;
     // A missing keystore is another check's to report.
     if (!['no_sandbox', 'sandbox_unproved'].includes(error.code)) return [];
     // It is a choice, and refuses to start unless it holds, so this is only a warning.
-    const detail = '"sovereign run" cannot work here, so it cannot keep the seed from an agent with a shell.';
+    const loss = enrolment()
+      ? "stop an agent's script from approving calls"
+      : 'keep the seed from an agent with a shell';
+    const detail = `"sovereign run" cannot work here, so it cannot ${loss}.`;
     return [warning(SUBJECT, detail, error.message)];
   } finally {
     fs.rmSync(project, { recursive: true, force: true });

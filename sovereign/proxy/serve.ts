@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { CodedError } from '../../shared/errors.ts';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { linkTo, PATIENCE_MS } from '../swordsman/link.ts';
@@ -10,8 +11,15 @@ import { proxySession } from './session.ts';
 /** How long a server has to finish once its input has ended. */
 const GRACE_MS = 2000;
 
+/** The address is not repeated, since it may hold a token. */
+const REMOTE =
+  'The proxy runs a server on this machine, and that is the address of a remote one. A client with the hook needs no ' +
+  'proxy, because the hook checks calls to remote servers too. For a client with no hook, put a bridge from stdio to ' +
+  'HTTP behind the proxy, as in "sovereign proxy -- npx mcp-remote URL".';
+
 /** Stands between this process's client and the server until either ends. Returns the exit code. */
 export async function serveProxy(command: string[], socket: string | undefined): Promise<number> {
+  if (/^(https?|wss?):\/\//i.test(command[0] ?? '')) throw new CodedError('bad_usage', REMOTE);
   const { home, pins } = readSettings();
   const agent = { client: CLIENT_NAMES.proxy, swordsman: linkTo({ socket, home }, CLIENT_NAMES.proxy) };
   const session = proxySession(agent, command);

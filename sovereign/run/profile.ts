@@ -40,6 +40,8 @@ export interface ProfileRequest {
   /** The folders of the programs that may be run. */
   programs: string[];
   grants: Grants;
+  /** The socket on which a system install's service answers the hook. */
+  toolSocket?: string | undefined;
 }
 
 export interface Profile {
@@ -127,7 +129,7 @@ function hideOurSecrets(view: View, { privateFolders, exports, publicStore }: Se
 }
 
 export function profileFor(request: ProfileRequest): Profile {
-  const { platform, home, project, folder, settings, client, programs, grants } = request;
+  const { platform, home, project, folder, settings, client, programs, grants, toolSocket } = request;
   const view: View = { rules: new Map(), links: new Map() };
   const state = client?.state ?? [];
   showSystemAndHome(view, home, platform);
@@ -158,6 +160,8 @@ export function profileFor(request: ProfileRequest): Profile {
   if (client?.addsFilesTo) {
     for (const own of [client.folder, path.join(project, client.addsFilesTo)]) keepAdditionsPrivate(view, own, project);
   }
+  // A socket is closed unless it has a rule of its own. The folder lets a service that restarts be found again.
+  for (const file of toolSocket ? [path.dirname(toolSocket), toolSocket] : []) allow(view, 'read', file);
   hideOurSecrets(view, settings);
   const temporaryVariables = client?.temporaryVariable ? [client.temporaryVariable] : [];
   return { view, guarded: [...guarded, ...linksAbove(named, view)], withSecrets, temporaryVariables };
@@ -186,8 +190,13 @@ export function describe(
   return { profile, hash: digestOf(profile) };
 }
 
-/** What is mounted must exist, and these are first made when something is written there. */
-export function makeSharedFolders({ exports, publicStore }: Settings, client: LocalClient | undefined): void {
-  for (const folder of [exports, ...(client?.state ?? [])]) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-  fs.mkdirSync(publicStore, { recursive: true });
+/**
+ * What is mounted must exist, and these are first made when something is written there. A system install makes its own
+ * folders, so it gives no `settings`.
+ */
+export function makeSharedFolders(settings: Settings | undefined, client: LocalClient | undefined): void {
+  for (const folder of client?.state ?? []) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (!settings) return;
+  fs.mkdirSync(settings.exports, { recursive: true, mode: 0o700 });
+  fs.mkdirSync(settings.publicStore, { recursive: true });
 }

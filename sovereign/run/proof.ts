@@ -9,7 +9,7 @@ import { accessAt, isLink, placeOf, realPath } from './view.ts';
 const START_UP_FILES = ['.zshenv', '.zshrc', '.bashrc', '.profile'];
 
 /** Exit codes that no failure to start gives. */
-const [HELD, SEED_READ, FILE_WRITTEN] = [42, 43, 44];
+const [HELD, SEED_READ, FILE_WRITTEN, SOCKET_SEEN] = [42, 43, 44, 45];
 
 /**
  * It only opens files, so even with no sandbox it reads no byte and changes none. A missing file may be made in a private
@@ -17,6 +17,7 @@ const [HELD, SEED_READ, FILE_WRITTEN] = [42, 43, 44];
  */
 const SCRIPT = `
   (: < "$1") && exit ${SEED_READ}
+  [ -S "$1" ] && exit ${SOCKET_SEEN}
   shift
   for file; do
     if [ -e "$file" ]; then (: >> "$file") && exit ${FILE_WRITTEN}; else (: >> "$file"); fi
@@ -38,16 +39,17 @@ function targetsIn({ profile: { view, guarded } }: Launch, home: string): { pres
 
 function failureOf(code: number, madeFile: boolean): string | undefined {
   if (code === SEED_READ) return 'a script inside could open the seed';
+  if (code === SOCKET_SEEN) return 'a script inside could see the socket on which you approve calls';
   if (code === FILE_WRITTEN || madeFile) return 'a script inside could write a start-up file';
   return code === HELD ? undefined : `a script inside did not run to its end (exit ${code})`;
 }
 
-/** Throws `sandbox_unproved` unless the script ran, and failed at each attempt. */
-export async function proveSandbox(sandbox: Sandbox, launch: Launch, seed: string, home: string): Promise<void> {
+/** Throws `sandbox_unproved` unless the script ran, and failed at each attempt. `secret` is a seed or a socket. */
+export async function proveSandbox(sandbox: Sandbox, launch: Launch, secret: string, home: string): Promise<void> {
   // Failing to open a file that is not there would prove nothing.
-  fs.accessSync(seed, fs.constants.R_OK);
+  fs.accessSync(secret, fs.constants.R_OK);
   const { present, missing } = targetsIn(launch, home);
-  const command = ['/bin/sh', '-c', `exec 2>/dev/null\n${SCRIPT}`, 'sh', seed, ...present, ...missing];
+  const command = ['/bin/sh', '-c', `exec 2>/dev/null\n${SCRIPT}`, 'sh', secret, ...present, ...missing];
   const code = await sandbox.run(launch, command);
   const made = missing.filter((file) => sizeOf(file) === 0);
   for (const file of made) fs.rmSync(file);

@@ -5,6 +5,8 @@ import path from 'node:path';
 import { digest } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath, type Environment, readSettings, type Settings } from '../../shared/host/settings.ts';
+import { connectSocket } from '../../shared/host/socket.ts';
+import { ownService, type Service, serviceFor } from '../../shared/host/system.ts';
 import { readTeamPolicy } from '../../shared/host/team-policy.ts';
 import { objectIn } from '../../shared/json.ts';
 import { quoted, someLines } from '../../shared/text.ts';
@@ -50,6 +52,8 @@ export interface Plan {
   description: ProfileDescription;
   hash: string;
   settings: Settings;
+  /** The system install that holds the key, if one does. No Swordsman is then started for the run. */
+  service: Service | undefined;
   /** For the Swordsman outside. */
   swordsman: { flags: string[]; env: Environment };
   /** For the command inside. */
@@ -140,6 +144,13 @@ export async function planRun(
     ...Object.fromEntries(Object.entries(entry?.env ?? {}).filter(([name]) => CARRIED.includes(name))),
   };
   const settings = withEveryKeystore(readSettings(env), [shell, ...swordsmen.map((found) => found.env)]);
+  // An administrator's hook asks the user's service, whichever home this run has.
+  const [enrolled, service] = [serviceFor(process.getuid?.()), ownService(settings.home)];
+  if (enrolled) {
+    // Its socket must be there to be shared, and without it the hook would deny every call.
+    (await connectSocket(enrolled.toolSocket)).destroy();
+    settings.privateFolders.push(path.dirname(enrolled.ownerSocket));
+  }
   const ourHome = realPath(settings.home) ?? settings.home;
   if (contains(ourHome, home) || contains(ourHome, project)) {
     throw new CodedError(
@@ -147,7 +158,7 @@ export async function planRun(
       `${settings.home} holds the keystore, so it cannot hold the project or your home too. Move one.`,
     );
   }
-  if (!fs.existsSync(seedOf(settings))) throw noKey(settings);
+  if (!service && !fs.existsSync(seedOf(settings))) throw noKey(settings);
 
   const wish = await projectsWish(project, env, notices);
   const sshAgent = options.sshAgent || wish.sshAgent;
@@ -158,7 +169,7 @@ export async function planRun(
     ...searchPath(),
     ...[program, realPath(program) ?? program, process.execPath].map((file) => path.dirname(file)),
   ];
-  makeSharedFolders(settings, client);
+  makeSharedFolders(service ? undefined : settings, client);
   const profile = profileFor({
     platform: process.platform,
     home: os.homedir(),
@@ -168,6 +179,7 @@ export async function planRun(
     client,
     programs,
     grants,
+    toolSocket: enrolled?.toolSocket,
   });
 
   const passphraseFile = options.passphraseFile ?? (entry && passphraseFileOf(entry.argv));
@@ -193,40 +205,47 @@ export async function planRun(
     description,
     hash,
     settings,
+    service,
     swordsman: { flags, env },
     variables,
     notices,
   };
 }
 
-/** Throws `sandbox_unproved` unless the sandbox keeps the seed and the start-up files from a script. */
-export function prove({ sandbox, profile, folder, variables, settings }: Plan, stdio?: 'ignore'): Promise<void> {
+/**
+ * Throws `sandbox_unproved` unless the sandbox keeps the seed and the start-up files from a script. Under a system
+ * install no script can read the seed anyway, so the owner's socket is tried in its place.
+ */
+export function prove(
+  { sandbox, profile, folder, variables, settings, service }: Plan,
+  stdio?: 'ignore',
+): Promise<void> {
   const launch = { profile, cwd: folder, env: variables.passed, ...(stdio && { stdio }) };
-  return proveSandbox(sandbox, launch, seedOf(settings), os.homedir());
+  return proveSandbox(sandbox, launch, service?.ownerSocket ?? seedOf(settings), os.homedir());
 }
 
 /** Returns the command's exit code, and what the owner must be told of the run. */
 export async function run(plan: Plan): Promise<{ code: number; notices: string[] }> {
-  const { command, sandbox, folder, profile, hash, settings, swordsman, variables } = plan;
+  const { command, sandbox, folder, profile, hash, settings, service, swordsman, variables } = plan;
   await prove(plan);
-  const outside = await serveSandbox(hash, swordsman.flags, swordsman.env);
+  const outside = service ? undefined : await serveSandbox(hash, swordsman.flags, swordsman.env);
   // The hook inside cannot see the keystore, so the witnesses are shown the ledger from here.
   const place = { home: settings.home };
   const pushing = setInterval(() => startPush(place, 'overdue'), LOOK_FOR_PUSH_MS);
   try {
-    const way = { socket: outside.socket, home: realPath(settings.home) as string };
+    const way = outside && { swordsman: { socket: outside.socket, home: realPath(settings.home) as string } };
     const watch = watchGuarded(profile, sandbox);
     let code: number;
     let notices: string[];
     try {
-      code = await sandbox.run({ profile, swordsman: way, cwd: folder, env: variables.passed }, command);
+      code = await sandbox.run({ profile, ...way, cwd: folder, env: variables.passed }, command);
     } finally {
       notices = watch.end();
     }
     return { code, notices };
   } finally {
     clearInterval(pushing);
-    await outside.stop();
+    await outside?.stop();
     startPush(place, 'now');
   }
 }

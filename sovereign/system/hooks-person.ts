@@ -2,7 +2,8 @@
 import path from 'node:path';
 import type { ServerEntry } from '../../guard/config/servers.ts';
 import { hooksIn } from '../../shared/clients/installed.ts';
-import type { Service, User } from '../../shared/host/system.ts';
+import { asUser } from '../../shared/host/as-user.ts';
+import type { Service } from '../../shared/host/system.ts';
 import { bytesOf, configOf } from '../clients/configs.ts';
 import { entriesIn, placeOfEntry } from '../clients/entries.ts';
 import { hookServerIn } from '../clients/hook-server.ts';
@@ -26,25 +27,9 @@ export interface Copy {
 
 export const scriptOf = (copy: Copy, program: string): string => path.join(copy.package, 'dist', program, 'main.js');
 
-/** Runs synchronous `work` with a person's rights, so that a link in their home cannot show them a file of root's. */
-export function asPerson<T>({ uid, gid }: User, work: () => T): T {
-  if (process.geteuid?.() !== 0) return work();
-  const [groups = [], ownGroup = 0] = [process.getgroups?.(), process.getegid?.()];
-  process.setgroups?.([gid]);
-  process.setegid?.(gid);
-  process.seteuid?.(uid);
-  try {
-    return work();
-  } finally {
-    process.seteuid?.(0);
-    process.setegid?.(ownGroup);
-    process.setgroups?.(groups);
-  }
-}
-
 /** Root cannot know the person's variables, so each client's files are looked for in their usual places. */
 export const clientsOf = ({ person }: Service): LocalClient[] =>
-  asPerson(person, () => localClients(machineOf(process.platform, person.home, { USER: person.name })));
+  asUser(person, () => localClients(machineOf(process.platform, person.home, { USER: person.name })));
 
 /** One client's files. They are the same draft if the client keeps its servers and its hooks together. */
 export interface OwnSettings {
@@ -57,13 +42,13 @@ export interface OwnSettings {
 
 export async function readOwnSettings({ person }: Service, client: LocalClient): Promise<OwnSettings> {
   async function draftOf(file: string): Promise<Draft> {
-    const bytes = asPerson(person, () => bytesOf(file));
+    const bytes = asUser(person, () => bytesOf(file));
     return { ...(await configOf(file, bytes)), edits: [] };
   }
   const servers = await draftOf(client.config);
   const hooks = client.hooks && client.hooks !== client.config ? await draftOf(client.hooks) : servers;
   const isOurs = (entry: ServerEntry): entry is OwnSettings['entries'][number] =>
-    SERVERS.some((name) => name === entry.name) && asPerson(person, () => serverOf(entry)) === entry.name;
+    SERVERS.some((name) => name === entry.name) && asUser(person, () => serverOf(entry)) === entry.name;
   return { client, servers, hooks, entries: entriesIn(servers, client.servers).filter(isOurs) };
 }
 

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { systemHookCommand } from '../../shared/clients/managed.ts';
+import { asUser } from '../../shared/host/as-user.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { packagePath } from '../../shared/host/settings.ts';
 import {
@@ -20,7 +21,6 @@ import { stableNode } from '../clients/node.ts';
 import { setHandlers } from '../setup/hook.ts';
 import { withManagedHook, withoutManagedHook } from './hooks-managed.ts';
 import {
-  asPerson,
   type Copy,
   clientsOf,
   hasOwnHook,
@@ -73,7 +73,7 @@ function personsEdits({ servers, hooks }: OwnSettings, summary: string): FileEdi
 
 function pluginEdits({ person }: Service, { plugin: file, name, title }: LocalClient, isWanted: boolean): FileEdit[] {
   if (!file) return [];
-  const before = asPerson(person, () => bytesOf(file))?.toString();
+  const before = asUser(person, () => bytesOf(file))?.toString();
   const summary = `${isWanted ? 'Add' : 'Remove'} the plugin that runs the hook in ${title}`;
   return [{ file, before, after: isWanted ? pluginFor(name) : undefined, owner: 'person', summary }];
 }
@@ -146,7 +146,7 @@ function lastingCopy({ person }: Service): Copy | undefined {
   function canRead(file: string): boolean {
     try {
       // `access` would answer for the real id, which is root's.
-      asPerson(person, () => fs.closeSync(fs.openSync(file, 'r')));
+      asUser(person, () => fs.closeSync(fs.openSync(file, 'r')));
       return true;
     } catch {
       return false;
@@ -174,7 +174,7 @@ async function handBack(service: Service, client: LocalClient, copy: Copy | unde
   }
   const isUsualHome = personalHome === path.join(person.home, '.agentprivacy');
   await pointServers(own, copy, isUsualHome ? {} : { AGENTPRIVACY_HOME: personalHome });
-  const isInUse = hasOwnHook(own) || asPerson(person, () => isInstalled(client));
+  const isInUse = hasOwnHook(own) || asUser(person, () => isInstalled(client));
   if (!hadHook || !hasHook(client) || !isInUse) return personsEdits(own, `Point ${client.title} at ${copy.package}`);
   const flags = ['--client', client.name, ...(isUsualHome ? [] : ['--home', personalHome]), '--on-demand'];
   await removeOwnHook(own);

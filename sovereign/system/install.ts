@@ -19,6 +19,7 @@ import {
   serviceFor,
   serviceOf,
 } from '../../shared/host/system.ts';
+import { otherWriterOf } from '../../shared/host/writers.ts';
 import { bytesToText } from '../../shared/text.ts';
 import { type Account, accounts } from './accounts.ts';
 import { enrolmentStep, hookSteps, rootFileSteps } from './edits.ts';
@@ -29,7 +30,6 @@ import { caller, clientsOf, findPerson, namedUser, otherServices, pathInEntries 
 import { checkNode, copyProgram, isSystemCopy, linkCommands, removeFormerProgram, switchProgram } from './program.ts';
 import { answers, hasManager, registerService, startService, stopService } from './service.ts';
 import type { Plan, Step } from './steps.ts';
-import { otherWriterOf } from './writers.ts';
 
 export interface InstallOptions {
   user?: string;

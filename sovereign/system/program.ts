@@ -10,8 +10,8 @@ import { moveDurably } from '../../shared/host/disk.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { packagePath, VERSION } from '../../shared/host/settings.ts';
 import { SYSTEM_NODE, SYSTEM_PACKAGE, SYSTEM_PROGRAM } from '../../shared/host/system.ts';
+import { otherWriterOf } from '../../shared/host/writers.ts';
 import type { Step } from './steps.ts';
-import { otherWriterOf } from './writers.ts';
 
 export const COMMANDS = ['sovereign', 'swordsman', 'mage'];
 /** It is on most users' PATH, and on the one that sudo uses. */

@@ -16,9 +16,9 @@ describe.each([
     [process.execPath, 'process.exit(0)', 0, /^$/],
     [process.execPath, 'console.error("No."); process.exit(2)', 2, /^No\.$/],
     [process.execPath, 'process.kill(process.pid, "SIGKILL")', 2, /hook was killed/],
-    ['/gone/node', '', 2, /did not start/],
+    ['/gone/node', '', 2, /^[^\n]*remove its hooks from \/h\/hooks.json\.$/],
   ])(`in ${shell}: %s %s`, async (node, code, exitCode, reason) => {
-    const { command } = hook.settings.launch([node, tempFile(code, "it's a hook.js")], platform);
+    const { command } = hook.settings.launch([node, tempFile(code, "it's a hook.js")], platform, '/h/hooks.json');
     const ended = await execa(shell, [...flags, command], {
       reject: false,
       env: { HOME: tempTree({}), POWERSHELL_TELEMETRY_OPTOUT: '1' },

@@ -31,12 +31,16 @@ describe.each(CLIENTS)('$name', (client) => {
 
 describe.each(HOOK_CLIENTS)("$name's hook", ({ name, hook: { settings, read, probe } }) => {
   test.each(MACHINES)('is found again on $platform', ({ platform }) => {
-    const handler = settings.launch(['/bin/node', '/p/dist/sovereign/main.js', 'hook', '--client', name], platform);
+    const handler = settings.launch(
+      ['/bin/node', '/p/dist/sovereign/main.js', 'hook', '--client', name],
+      platform,
+      'f',
+    );
     expect(hooksIn({ hooks: { event: [settings.item(handler)] } }, settings)).toMatchObject([{ handler }]);
   });
 
   test.each(MACHINES)("is told from the check of the hook's server on $platform", ({ platform }) => {
-    const checks = (...words) => checksServer(settings.launch(['/bin/node', '/main.js', ...words], platform));
+    const checks = (...words) => checksServer(settings.launch(['/bin/node', '/main.js', ...words], platform, 'f'));
     expect([checks('hook'), checks('hook-server', '--check', 'sovereign-hook-0')]).toEqual([false, true]);
   });
 

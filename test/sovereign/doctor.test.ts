@@ -35,7 +35,8 @@ test('a fresh home is told to run setup, and is then well', async () => {
   await who.sovereign('setup', '--hook', '--client', 'cursor', '--client', 'vscode');
   const { exitCode, stdout } = await who.sovereign('doctor');
   expect([exitCode, stdout.match(/It starts/g).length, stdout.match(/denies bad input/g).length]).toEqual([0, 4, 2]);
-  expect(stdout).not.toMatch(/Copilot|^! (?!.*last call)/m);
+  expect(stdout).not.toMatch(/Copilot|^! (?!Key: |.*last call)/m);
+  expect(stdout).toMatch(/could read the key.*\n.*sudo sovereign system install/);
 });
 
 // Each row: the client, a file and its text, and the setting that doctor must name.

@@ -82,15 +82,15 @@ test.skipIf(onWindows).each([
   ['process.exit(1)', 2, /hook was killed or did not start/],
   ['process.kill(process.pid, "SIGKILL")', 2, /hook was killed or did not start/],
 ])('a hook that ends with %s gives the exit code %i, and a reason for any denial', async (code, exitCode, reason) => {
-  const line = failClosedLine([process.execPath, '-e', code], 'linux');
+  const line = failClosedLine([process.execPath, '-e', code], 'linux', 'hooks.json');
   const ended = await execa('/bin/sh', ['-c', line], { reject: false });
   expect([ended.exitCode, ended.stderr]).toEqual([exitCode, expect.stringMatching(reason)]);
 });
 
 test("under PowerShell, every client's line denies with the exit code 2", () => {
   for (const { name, hook } of HOOK_CLIENTS) {
-    const { command, args } = hook.settings.launch(['node', 'main.js'], 'win32');
-    if (!args) expect(command, name).toMatch(/^& 'node' 'main.js'; .*WriteLine.*; exit 2$/);
+    const { command, args } = hook.settings.launch(['node', 'main.js'], 'win32', 'hooks.json');
+    if (!args) expect(command, name).toMatch(/; & 'node' 'main.js'; .*WriteLine.*; exit 2$/);
   }
 });
 

@@ -54,8 +54,12 @@ test("Windows' Store install has its own folder, and its shells their own quotin
   const { folder } = filesOn('win32', 'C:\\h', {}, ['Claude_x'])['claude-desktop'];
   expect(folder).toBe('C:\\h\\AppData\\Local\\Packages\\Claude_x\\LocalCache\\Roaming\\Claude');
   const argv = ['C:\\Program Files\\node.exe', "C:\\O'Neil’s $x\\main.js"];
-  expect(launchOf('claude-code', argv, 'win32')).toEqual({ command: argv[0], args: [argv[1]], onFailure: 'block' });
-  expect(launchOf('cursor', argv, 'win32').command.split('; ')).toEqual([
+  expect(launchOf('claude-code', argv, 'win32', 'f')).toEqual({
+    command: argv[0],
+    args: [argv[1]],
+    onFailure: 'block',
+  });
+  expect(launchOf('cursor', argv, 'win32', 'f').command.split('; ').slice(-4)).toEqual([
     "& 'C:\\Program Files\\node.exe' 'C:\\O''Neil’’s $x\\main.js'",
     'if ($?) { exit 0 }',
     expect.stringContaining('Denied, because the hook was killed'),

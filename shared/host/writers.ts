@@ -1,7 +1,7 @@
 // Finds out whether anyone but root could change a file. Whoever can write a folder above it can replace it too.
 import fs from 'node:fs';
 import path from 'node:path';
-import { ifPresent } from '../../shared/host/files.ts';
+import { ifPresent } from './files.ts';
 
 function faultOf(file: string): string | undefined {
   const stats = ifPresent(() => fs.lstatSync(file));
