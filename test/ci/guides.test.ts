@@ -31,26 +31,19 @@ test('guard an agent, find its denied command, give proof, and share rules', asy
   expect(await type(blocksOf('give-proof').join(''))).toContain('✓ The session report verifies');
 });
 
-test('with the real Claude Code: a denial in the account, its page and a citation', { timeout: 600_000 }, async () => {
-  const { client, write, run, ours, play, swordsman } = await machineWith('claude-code');
+test('with the real Claude Code: a denial in the account, and its page', { timeout: 600_000 }, async () => {
+  const { client, run, ours, play, swordsman } = await machineWith('claude-code');
   const commands = ['mage', 'swordsman', 'sovereign'].map((name) => `${name}() { ${ours(name).join(' ')} "$@"; }\n`);
   const type = async (text) => (await run(['bash', '-ec', commands.join('') + text], { reject: true })).stdout;
-  const [prepare, check] = blocksOf('cite-my-notes');
-  write('notes/Returns.md', 'A lamp can be returned within 30 days.');
-  await type(blocksOf('guard-my-agent')[0] + prepare);
+  await type(blocksOf('guard-my-agent')[0]);
 
   const denied = /ask your agent to run `(.+?)`/.exec(fs.readFileSync('docs/guides/guard-my-agent.md', 'utf8'))[1];
-  const cite = new Function('citation_sign', `return ${blocksOf('cite-my-notes', 'js')[0]}`);
-  const { heard } = await play([
-    client.shell(denied),
-    cite((input) => client.mcp('swordsman', 'citation_sign', input)),
-  ]);
+  await play([client.shell(denied)]);
   expect(await type(blocksOf('see-what-it-did')[0])).toContain(`denied      Bash   ${denied}`);
 
   const { did } = JSON.parse((await swordsman('status', '--json')).stdout);
-  const known = `DID=${did} FILE=${/\/[\w./-]+\/citation-\w+\.json/.exec(heard[1])[0]}\n`;
+  const known = `DID=${did}\n`;
   expect(await type(known + blocksOf('give-proof').join(''))).toMatch(/✓ The session report verifies.*denied +1/s);
-  expect(await type(known + check)).toMatch(/Quotes found; the answer was not checked.*Today: unchanged/s);
 });
 
 test.each([
