@@ -12,6 +12,7 @@ fs.symlinkSync(process.execPath, path.join(bin, 'node'));
 
 const ANSWERS = [
   [/(\[y\/N\]|Type yes.*:) $/, 'yes'],
+  [/Approve\? Type once.*: $/, 'once'],
   [/(Passphrase.*|Again): $/i, 'a long enough passphrase'],
 ];
 
