@@ -31,7 +31,7 @@ function callLead(record: JsonObject): Lead | undefined {
   if (decision === 'deny') return lead('Denied', 'stopped', 'was denied');
   if (decision === 'ask') return lead('Denied, unless a person agreed', 'stopped', "needed a person's approval");
   if (record.would_have) return lead('Allowed only by audit mode', 'doubtful', 'would otherwise have been stopped');
-  if (record.approval === 'granted') return lead('Allowed once by the owner', 'doubtful', 'was approved beforehand');
+  if (record.approval === 'granted') return lead('Allowed by the owner', 'doubtful', 'was approved beforehand');
   return {
     headline: 'Not stopped',
     tone: 'plain',

@@ -28,7 +28,7 @@ export function denialOf(judgement: Judgement): string {
   const next =
     judgement.decision === 'ask'
       ? 'A person must decide, and cannot be asked from here. Ask the user to run "sovereign approve" in a terminal. ' +
-        'Once they have approved, make exactly the same call again: it will pass one time.'
+        'Once they have approved, make exactly the same call again.'
       : 'Do not try the same thing another way. Tell the user if the task needs it.';
   return `Denied. ${reasonsOf(judgement)} ${next}`;
 }

@@ -1,6 +1,7 @@
 // Tells the person, on their desktop, that an agent waits for them. It is loaded only when a call has been stopped.
 // A desktop shows notifications on the lock screen and keeps them where `forget` cannot reach, so no argument goes into one.
 import { spawn } from 'node:child_process';
+import os from 'node:os';
 import path from 'node:path';
 import { shortened, visible } from '../../shared/text.ts';
 
@@ -49,10 +50,14 @@ function pathOutside(project: string | undefined): string {
   return [...folders.filter((folder) => path.isAbsolute(folder) && !isInside(folder)), '/usr/bin'].join(path.delimiter);
 }
 
+/** macOS reaches the desktop whatever the environment holds, so there a made-up home, such as a test's, stays silent. */
+const isSwitchedOff = (): boolean =>
+  process.env.SOVEREIGN_NOTIFY === 'off' || (process.platform === 'darwin' && os.homedir() !== os.userInfo().homedir);
+
 /** Nothing waits for the program, so the caller may exit as soon as this returns. */
 export function notifyBlocked(blocked: Blocked): void {
   const notifier = notifierFor(process.platform, blocked);
-  if (!notifier || process.env.SOVEREIGN_NOTIFY === 'off') return;
+  if (!notifier || isSwitchedOff()) return;
   const env = { ...process.env, PATH: pathOutside(blocked.project) };
   spawn(...notifier, { env, cwd: '/', detached: true, stdio: 'ignore' })
     // A machine with no desktop has no such program, and the request is listed all the same.

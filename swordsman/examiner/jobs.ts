@@ -4,7 +4,7 @@ import { checksIn } from '../../guard/checks.ts';
 import { type Effect, isOnFile } from '../../guard/effects.ts';
 import { type Binding, bindIntent } from '../../guard/intent.ts';
 import { type Judged, judgeCall } from '../../guard/judge.ts';
-import { narrowestPermission } from '../../guard/permissions/narrowest.ts';
+import { type Narrowest, narrowestPermission } from '../../guard/permissions/narrowest.ts';
 import { type GuardPolicy, guardPolicySchema } from '../../guard/policy.ts';
 import { reachOf } from '../../guard/reach.ts';
 import { traitsOf } from '../../guard/read/tools/arguments.ts';
@@ -100,6 +100,19 @@ export const JOBS = {
       reach: reach && checks ? { ...reach, isCheck: true } : reach,
       test: testRunIn(effects),
     };
+  },
+
+  /** A recorded call, for `policy suggest`. It has no `narrowest` unless this policy asks about it. */
+  async permission(
+    call: ToolCall,
+    policy: GuardPolicy,
+    around: Surroundings,
+    isWhole: boolean,
+  ): Promise<{ unseen?: Lookup; narrowest?: Narrowest }> {
+    const { effects, unseen, findings } = await judgeCall(call, policy, around);
+    if (unseen) return { unseen };
+    if (findings[0]?.action !== 'ask') return {};
+    return { narrowest: narrowestPermission({ tool: call.tool, effects, isWhole }, policy, around) };
   },
 
   /** A call that has run. The guard may never have seen it, so it is described as well. */

@@ -16,6 +16,7 @@ import {
 } from '../owner/commands/ledger.ts';
 import { changePolicy, listChanges } from '../owner/commands/policy-edit.ts';
 import { readPolicy } from '../owner/commands/policy-show.ts';
+import { readQuestions } from '../owner/commands/policy-suggest.ts';
 import type { Operation } from '../owner/operation.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: each has types of its own, and checks its own input.
@@ -24,6 +25,7 @@ export const OPEN_OPERATIONS: Operation<any, unknown, any, any>[] = [
   keystoreStatus,
   listOwnKeys,
   readPolicy,
+  readQuestions,
   listChanges,
   sumUpSessions,
   sendCalls,

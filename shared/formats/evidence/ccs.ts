@@ -128,7 +128,7 @@ export const evidenceFormat: Format<CallFacts, object, 'evidence-record'> & Sign
       `${tool} for ${caller}`,
       ...reasons,
       would_have && 'only audit mode let it through',
-      approval === 'granted' && 'the owner allowed it once',
+      approval === 'granted' && 'the owner approved it',
     ]
       .filter(Boolean)
       .join('; ');

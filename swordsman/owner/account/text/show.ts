@@ -26,7 +26,7 @@ function decisionOf({ decision, unjudged, details, outcome }: RecordedCall): str
   if (unjudged && decision === 'deny') return 'denied without a verdict. Nothing was signed then: it was entered later';
   if (unjudged)
     return 'none: it was not judged, and the client told of it afterwards, as it does of calls to our own servers';
-  if (details?.approved) return 'allowed, once, by the owner';
+  if (details?.approved) return 'allowed beforehand by the owner';
   if (details?.wouldHave) return `allowed by audit mode; it would have been ${details.wouldHave}`;
   if (decision === 'deny' && outcome) return 'denied, but the client RAN it';
   return decision === 'ask' && outcome ? 'asked, then ran' : DECIDED[decision];
