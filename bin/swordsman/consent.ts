@@ -36,7 +36,9 @@ function readReply(line: string, question: Question, alwaysNeedsSudo: boolean): 
 /** Ctrl-C and Ctrl-D quit. */
 async function askOwner(question: Question, alwaysNeedsSudo: boolean): Promise<OwnerReply> {
   sayRequest(question, alwaysNeedsSudo);
-  const choices = question.choices.filter((choice) => choice !== 'always' || !alwaysNeedsSudo);
+  const choices = question.choices
+    .filter((choice) => choice !== 'always' || !alwaysNeedsSudo)
+    .map((choice) => (choice === 'once' ? 'yes (once)' : choice));
   const terminal = readline.createInterface({ input: process.stdin, output: process.stderr });
   try {
     const words = choices.length > 0 ? `${choices.join(', ')} or no` : 'no';

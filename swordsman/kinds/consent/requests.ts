@@ -14,6 +14,7 @@ import { isoToMs, msToIso } from '../../../shared/time.ts';
 import { type AnswerStatus, hashOfOperation, lastAnswer, type Operation } from '../../gate/consent.ts';
 import type { View } from '../../gate/kind.ts';
 import { readText, writeUnderLock } from '../../keystore/keystore.ts';
+import { organisationIn } from '../organisation.ts';
 
 const FORMAT = 'sovereign-suite.consent-request/2';
 /** It has no session, and its sealed part is the list of details alone. */
@@ -23,8 +24,9 @@ export const WAIT_MS = 3_600_000;
 /** More than this, and the owner would stop reading them. */
 const MAX_WAITING = 16;
 const MAX_LAPSED = 32;
-/** How long after it was made a lapsed request is still listed. */
-const LISTED_MS = 7 * 24 * 3_600_000;
+/** How long after it was made a lapsed request is still listed, unless the organisation keeps details for less. */
+const DAYS_LISTED = 7;
+const DAY_MS = 24 * 3_600_000;
 
 /** The kind of a request to let a tool call pass. */
 export const CALL = 'call';
@@ -105,7 +107,8 @@ function unanswered(view: View): StoredRequest[] {
     .filter(({ id }) => !lastAnswer(view.history, 'request', id, view.now))
     .sort((a, b) => madeAt(a) - madeAt(b));
   const lapsed = all.filter((request) => !isWaiting(request, view.now));
-  const listed = lapsed.filter((request) => ageOf(request, view.now) <= LISTED_MS).slice(-MAX_LAPSED);
+  const days = Math.min(DAYS_LISTED, organisationIn(view.policy)?.keep_details?.most_days ?? DAYS_LISTED);
+  const listed = lapsed.filter((request) => ageOf(request, view.now) <= days * DAY_MS).slice(-MAX_LAPSED);
   const gone = lapsed.filter((request) => !listed.includes(request));
   for (const { id } of gone) removeRequest(view, id);
   return all.filter((request) => !gone.includes(request));
