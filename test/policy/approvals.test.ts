@@ -74,7 +74,12 @@ describe('always', () => {
     const cases = [
       ['npm run db:reset', 'Bash', { command: 'npm run db:reset' }, 'npm run db:reset -- --all'],
       ['rm -r data/* && ls', 'Bash', { command: 'rm -r data/* && ls' }, 'rm -r data/*'],
-      [{ file_path: `${SHOP}/.git/hooks/pre-push` }, 'Write', { path: './.git/hooks/pre-push' }, { file_path: `${SHOP}/.git/hooks/pre-commit` }],
+      [
+        { file_path: `${SHOP}/.git/hooks/pre-push` },
+        'Write',
+        { path: './.git/hooks/pre-push' },
+        { file_path: `${SHOP}/.git/hooks/pre-commit` },
+      ],
       [{ url: 'http://db.internal/a' }, 'WebFetch', { host: 'db.internal:80' }, { url: 'http://db.internal:81/a' }],
       [{ id: 1 }, 'mcp__crm__delete_account', { tool: 'mcp__crm__delete_account' }],
     ];
