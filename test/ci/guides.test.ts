@@ -51,7 +51,7 @@ test.each([
   ['with an older backup', true],
 ])('my laptop was stolen, %s', async (_, hasGrown) => {
   const stick = tempDir();
-  const [before, after] = blocksOf('stolen-laptop').map((block) => block.replaceAll('/media/usb', stick));
+  const [before, after] = blocksOf('protect-my-key').map((block) => block.replaceAll('/media/usb', stick));
   const [laptop, replacement] = [await newUser(), await newUser()];
   await laptop.setUp();
   await laptop.type(before);
