@@ -19,7 +19,7 @@ async function bake(source: string, out: string): Promise<void> {
   const baked = await bakeOnce(source, out, { progress: createProgress(), skipped() {}, warn: note });
   sayOutcome(true, `Read ${counted(baked.pages, 'page')}. When your notes change, run:`);
   say(`  sovereign bake ${shellWord(source)} --out ${shellWord(out)}`);
-  for (const line of leftOutLines(baked)) say(line);
+  if (baked.skipped.length + baked.omitted.length > 0) for (const line of leftOutLines(baked)) say(line);
 }
 
 async function run(flags: SetupOptions & JsonFlag): Promise<void> {

@@ -63,7 +63,7 @@ async function bakeNotes({ tell, ask, bake }: Conversation): Promise<string> {
       await bake(absolutePath(source), out);
       return out;
     } catch (error) {
-      tell(asCodedError(error).message);
+      tell(asCodedError(error).message.replace('SOURCE', 'That'));
     }
   }
 }
@@ -113,6 +113,11 @@ export async function askWhatToSetUp(talk: Conversation): Promise<SetupOptions |
   const options = { client: clients.map(({ name }) => name), toolsets: [...purpose.toolsets], hook, isGuided: true };
   const hooked = clients.filter((client) => client.hook).map(({ name }) => name);
   if (!isSystem) return { ...options, bake };
+  // Given no client, a system install would guard every one that it finds, and the person has declined those.
+  if (hooked.length === 0 && found.some((client) => client.hook)) {
+    talk.tell('No client that you chose has hooks, so setup goes on without a system install.');
+    return { ...options, bake };
+  }
   if ((await installSystem(hooked, bake)) && ownService()) return options;
   talk.tell('The system install did not finish, so setup goes on without it. You can try it again later with:');
   talk.tell(`  ${installCommand(hooked, bake)}`);

@@ -85,6 +85,9 @@ const programOf = (server: ServerName): [node: string, script: string] =>
 
 /** A server's flags, given those that its entry has now. */
 function flagsFor(server: ServerName, { socket, toolsets }: PlanOptions, present: string[] = []): string[] {
+  // Under a system install the Swordsman's entry finds the service by itself, and can only choose its toolsets.
+  const isServed = server === 'swordsman' && ownService();
+  if (isServed) return withToolsets([], toolsets ? shareOf(server, toolsets) : toolsetsOf(present));
   // A relay takes none of a Swordsman's other flags.
   if (socket && server === 'swordsman') return ['--connect', socket];
   return toolsets && !socketOf(present) ? withToolsets(present, shareOf(server, toolsets)) : present;
@@ -180,8 +183,7 @@ async function planServers(draft: Draft, client: LocalClient, options: PlanOptio
   return {
     swordsman: { socket: socketOf(argv), home: env.AGENTPRIVACY_HOME, bake },
     cost: costOf((server) => toolsetsOf(entryOf(server).argv)),
-    // Under a system install the Mage finds the store by itself.
-    storeUnknown: socket !== undefined && !ownService() && !(await setPublicStore(draft, client.servers, socket)),
+    storeUnknown: socket !== undefined && !(await setPublicStore(draft, client.servers, socket)),
   };
 }
 
@@ -196,19 +198,18 @@ async function planNoServers(draft: Draft, client: LocalClient, options: PlanOpt
 
 /** Fills in what the owner did not say: from an earlier setup of the hook alone, and from where the key is. */
 function withEarlierChoices(client: LocalClient, servers: Draft, given: PlanOptions): PlanOptions {
-  const service = ownService();
   const found = entryIn(servers, client.servers, 'swordsman');
   const isNew = !found || !serverOf(found);
   const receipt = receiptFor(client);
   const wasHookOnly = isNew && receipt.hookOnly;
   const earlier = wasHookOnly ? receipt.swordsman : {};
-  const home = readSettings(carriedEnv(earlier)).home;
+  const { home } = readSettings(carriedEnv(earlier));
+  const socket = given.socket ?? earlier.socket ?? (isNew ? locate({ home }).keyElsewhere : undefined);
   return {
     ...given,
     ...(wasHookOnly && !given.toolsets && !given.bake && { toolsets: [NO_TOOLS] }),
     home: earlier.home,
-    socket:
-      service?.toolSocket ?? given.socket ?? earlier.socket ?? (isNew ? locate({ home }).keyElsewhere : undefined),
+    socket: ownService() ? undefined : socket,
   };
 }
 

@@ -14,7 +14,9 @@ export interface RecoveryDialogue {
 
 export async function offerRecovery(keystore: string, mayAsk: boolean, dialogue: RecoveryDialogue): Promise<void> {
   const file = path.join(os.homedir(), 'swordsman-1.recovery');
-  if (!mayAsk || !(await dialogue.confirmRecovery(file))) return dialogue.noRecovery();
+  if (!mayAsk) return dialogue.noRecovery();
+  // Someone who declines is reminded by `sovereign`, and need not be told again now.
+  if (!(await dialogue.confirmRecovery(file))) return;
   const env = { AGENTPRIVACY_HOME: path.dirname(keystore) };
   const error = await askSwordsman(['recovery', `--out=${file}`], { env, interactive: true }).then(
     (answer) => (isFailure(answer) ? errorIn(answer) : undefined),

@@ -56,7 +56,10 @@ async function removeContainers(client: LocalClient, draft: Draft, receipt: Rece
   // An earlier release kept no receipt, but a file that bears our name is ours all the same.
   const had = receipt.files[file]?.had;
   const isOurFile = had === null || path.basename(file).startsWith('sovereign');
-  for (const name of new Set(draft.edits.map(({ path: [top] }) => String(top)))) {
+  // A system install may have emptied one already. Without a receipt, only one that we have just emptied is known to be ours.
+  const names =
+    had === undefined ? draft.edits.map(({ path: [top] }) => String(top)) : [client.servers.member, 'hooks'];
+  for (const name of new Set(names)) {
     if (sameJson([value[name]], [{}]) && !had?.includes(name)) await change(draft, { path: [name] });
   }
   // The client needs these for as long as the file has anyone's hooks.
@@ -91,7 +94,7 @@ export async function planRemoval(client: LocalClient): Promise<Plan> {
       await removeOurs(client, draft);
       drafts.push(draft);
       const config = drafts.find((earlier) => earlier.file === client.config);
-      if (trusted && config) await removeTrust(config, trusted, handlerKeys(draft, settings));
+      if (trusted && config) await removeTrust(config, draft, trusted, handlerKeys(draft, settings));
     } catch (error) {
       failure ??= error;
     }

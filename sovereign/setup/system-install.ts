@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
-import { commandPath } from '../../shared/host/settings.ts';
+import { commandPath, readSettings } from '../../shared/host/settings.ts';
 import { isRoot, ownService } from '../../shared/host/system.ts';
 import { shellWord } from '../../shared/text.ts';
 
@@ -33,6 +33,8 @@ const installArguments = (clients: string[], bake: string | undefined): string[]
   ...['--user', ownService()?.person.name ?? userName() ?? 'USER'],
   ...clients.flatMap((name) => ['--client', name]),
   ...(bake ? ['--bake', bake] : []),
+  // Sudo passes on none of our variables.
+  ...(process.env.AGENTPRIVACY_HOME ? ['--home', readSettings().home] : []),
 ];
 
 export const installCommand = (clients: string[], bake?: string): string =>

@@ -15,25 +15,37 @@ export interface HandlerKey {
   isOurs: boolean;
 }
 
+/** The client resolves the links in its own folder's path. */
+const keyStart = (file: string): string => `${path.join(fs.realpathSync(path.dirname(file)), path.basename(file))}:`;
+
 /** The key of each handler in a file of hooks, in order. */
 export function handlerKeys({ file, value }: Draft, settings: HookSettings): HandlerKey[] {
   const ours = hooksIn(value, settings).map(({ handler }) => handler);
-  if (!fs.existsSync(file)) return [];
-  const realFile = path.join(fs.realpathSync(path.dirname(file)), path.basename(file));
+
   return Object.entries(objectIn(value.hooks)).flatMap(([event, groups]) =>
     listIn(groups).flatMap((group, place) =>
       listIn(objectIn(group).hooks).map((handler, index) => ({
-        key: [realFile, event.replace(/(?<!^)[A-Z]/g, '_$&').toLowerCase(), place, index].join(':'),
+        key: keyStart(file) + [event.replace(/(?<!^)[A-Z]/g, '_$&').toLowerCase(), place, index].join(':'),
         isOurs: ours.includes(handler as JsonObject),
       })),
     ),
   );
 }
 
-/** `before` and `after` are the handlers with ours and without. */
-export async function removeTrust(config: Draft, before: HandlerKey[], after: HandlerKey[]): Promise<void> {
+/** `before` is the handlers that `hooks` had with ours, and `after` is those that it has left. */
+export async function removeTrust(
+  config: Draft,
+  hooks: Draft,
+  before: HandlerKey[],
+  after: HandlerKey[],
+): Promise<void> {
+  if (!hooks.bytes) return;
   const answers = { ...objectIn(valueAt(config.value, ANSWERS)) };
-  const stale = before.filter(({ isOurs }) => isOurs).map(({ key }) => key);
+  // A system install takes our handlers out and leaves their answers. With no handler left, no answer is anyone's.
+  const stale =
+    after.length === 0
+      ? Object.keys(answers).filter((key) => key.startsWith(keyStart(hooks.file)))
+      : before.filter(({ isOurs }) => isOurs).map(({ key }) => key);
   const moves = before
     .filter(({ isOurs }) => !isOurs)
     .map(({ key }, index) => ({ from: key, to: after[index]?.key ?? key }))

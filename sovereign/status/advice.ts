@@ -44,8 +44,10 @@ export function problemsIn(facts: Facts): string[] {
     ...clients.flatMap(problemsOf),
     key?.audit && AUDIT_BY[key.audit],
     system?.running !== false && key?.error,
-    lacksKey(facts) && 'A client is set up, but there is no key here. Without one, the hook denies every call.',
-    key?.locked && 'Your key is locked, so nothing is signed and the hook denies every call.',
+    lacksKey(facts) &&
+      'A client is set up, but no key was found. If you set AGENTPRIVACY_HOME for setup, set it here too.',
+    key?.locked &&
+      'Your key is locked. The hook denies every call unless it can reach a Swordsman that has your passphrase.',
     isGuarded && key && !key.error && !key.recording && 'Recording is off, so sessions cannot be shown or undone.',
   ].filter((line) => typeof line === 'string');
 }

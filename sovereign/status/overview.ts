@@ -1,13 +1,13 @@
 // What `sovereign` says with no arguments. It asks for no passphrase, and adds nothing to the ledger.
-import fs from 'node:fs';
+
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
-import { ifPresent } from '../../shared/host/files.ts';
+
 import { homeFrom } from '../../shared/host/home.ts';
 import { projectOf } from '../../shared/host/project.ts';
 import { socketState } from '../../shared/host/socket.ts';
-import { ORGANISATION_POLICY, ownService } from '../../shared/host/system.ts';
-import { type JsonObject, listIn, objectIn, tryJson } from '../../shared/json.ts';
+import { ownService } from '../../shared/host/system.ts';
+import { type JsonObject, listIn, objectIn } from '../../shared/json.ts';
 import { readConfig } from '../clients/configs.ts';
 import { hasHook, isInstalled, type LocalClient, localClients } from '../clients/machine.ts';
 import { SERVERS, serverOf, socketOf } from '../clients/servers.ts';
@@ -100,10 +100,8 @@ async function clientStatus(client: LocalClient): Promise<ClientStatus> {
 }
 
 function whoChoseAudit(policy: JsonObject): KeyStatus['audit'] {
-  const text = ownService() && ifPresent(() => fs.readFileSync(ORGANISATION_POLICY, 'utf8'));
-  const { mode } = objectIn(tryJson(text ?? ''));
-  if (mode) return mode === 'audit' ? 'organisation' : null;
-  return objectIn(policy.guard).mode === 'audit' ? 'owner' : null;
+  if (objectIn(policy.guard).mode !== 'audit') return null;
+  return objectIn(policy.organisation).mode === 'audit' ? 'organisation' : 'owner';
 }
 
 async function keyStatus(): Promise<KeyStatus | null> {
