@@ -4,14 +4,16 @@ import { type Command, Option } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
 import { note, say } from '../../shared/host/terminal.ts';
-import { CHOICES, type Choice, type Question } from '../../swordsman/kinds/consent/choices.ts';
 import {
   alwaysWithSudo,
   askAboutEach,
+  CHOICES,
+  type Choice,
   denyById,
   type Listing,
   listWaiting,
   type OwnerReply,
+  type Question,
   type Turn,
 } from '../../swordsman/owner/commands/consent.ts';
 import type { PassphraseFlag } from '../../swordsman/owner/open.ts';

@@ -1,9 +1,13 @@
 // How `approve` and `deny` show a request and its answer.
 import { say, sayOutcome } from '../../shared/host/terminal.ts';
 import { shortened, visible } from '../../shared/text.ts';
-import type { Question } from '../../swordsman/kinds/consent/choices.ts';
-import { CALL } from '../../swordsman/kinds/consent/requests.ts';
-import { type Answered, alwaysWithSudo, type Listing } from '../../swordsman/owner/commands/consent.ts';
+import {
+  type Answered,
+  alwaysWithSudo,
+  CALL,
+  type Listing,
+  type Question,
+} from '../../swordsman/owner/commands/consent.ts';
 import { allowCommand, meaningOf } from './policy/allowance.ts';
 
 const GUTTER = 28;

@@ -1,11 +1,17 @@
 // Approving for a session or always, lapsed requests and suggestions. No command in this file is run: each is only judged.
 import fs from 'node:fs';
 import path from 'node:path';
+import readline from 'node:readline';
+import { PassThrough } from 'node:stream';
 import { describe, expect, test } from 'vitest';
+import { judgeCall } from '../../guard/judge.ts';
+import { narrowestPermission } from '../../guard/permissions/narrowest.ts';
+import { guardPolicySchema } from '../../guard/policy.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { hashOfOperation } from '../../swordsman/gate/consent.ts';
 import { forget } from '../../swordsman/owner/account/forget.ts';
 import { approveRequest, askAboutEach, denyRequest, listRequests } from '../../swordsman/owner/commands/consent.ts';
+import { answerOperation } from '../../swordsman/service/answer.ts';
 import { recordingStore, recordOnFiles } from '../support/account.ts';
 import { gateOf, keystore } from '../support/keystore.ts';
 import { tempTree } from '../support/world.ts';
@@ -32,6 +38,20 @@ async function clocked(policy = {}) {
     return (await listRequests(gate)).requests.at(-1);
   }
   return { ...store, clock, gate, call, passes, stopped };
+}
+
+/** Sends one operation to the service's own code, as the lines that its socket carries. Every message gets `reply`. */
+async function overOwnerSocket(gate, request, reply) {
+  const [input, output] = [new PassThrough(), new PassThrough()];
+  const send = (line) => input.write(`${JSON.stringify(line)}\n`);
+  send(request);
+  void answerOperation(gate, input, output);
+  for await (const text of readline.createInterface({ input: output })) {
+    const { message, failure, result } = JSON.parse(text);
+    if (failure) throw Object.assign(new Error(failure.message), failure);
+    if (!message) return result;
+    send({ reply });
+  }
 }
 
 describe('for this session', () => {
@@ -118,6 +138,26 @@ describe('always', () => {
     }
   });
 
+  test("it is not offered against a team's or an organisation's question, or for a call that a stranger chose", async () => {
+    const permissions = [{ action: 'ask', command: 'git reset' }];
+    async function whyNot({ policies = [], organisation = undefined, more = [] }) {
+      const policy = { ...guardPolicySchema.parse({}), organisation };
+      const disk = { projects: [{ folders: [SHOP], policies }] };
+      const around = { home: '/home/dev', privateFolders: [], workingDir: SHOP, projectDir: SHOP, disk };
+      const { effects } = await judgeCall(
+        { tool: 'Bash', arguments: { command: RESET }, caller: { agent_id: 'a' } },
+        policy,
+        around,
+      );
+      return narrowestPermission({ tool: 'Bash', effects: [...effects, ...more], isWhole: true }, policy, around)
+        .whyNot;
+    }
+    expect(await whyNot({})).toBeUndefined();
+    expect(await whyNot({ policies: [JSON.stringify({ permissions })] })).toContain('.sovereign-policy.json');
+    expect(await whyNot({ organisation: { permissions } })).toContain('organisation');
+    expect(await whyNot({ more: [{ kind: 'danger', rule: 'origin.ordered' }] })).toContain('Text from outside');
+  });
+
   test('it cannot replace a denial that was written after the request was shown', async () => {
     const { stopped, passes, gate, setPolicy } = await clocked();
     const shown = await stopped(RESET);
@@ -133,8 +173,7 @@ describe('always', () => {
   test('without sudo under a system install, only a choice is taken from the caller, and always is refused', async () => {
     const { stopped, passes, gate } = await clocked();
     const { id } = await stopped(RESET);
-    const answer = (reply) =>
-      askAboutEach.run({ id }, { gate, unlocked: async () => gate, isLimited: true, tell: async () => reply });
+    const answer = (reply) => overOwnerSocket(gate, { operation: askAboutEach.id, input: { id } }, reply);
     await expect(answer('always')).rejects.toMatchObject({
       code: 'needs_sudo',
       message: expect.stringContaining(`sudo sovereign approve ${id} --always`),

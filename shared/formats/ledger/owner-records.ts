@@ -35,7 +35,8 @@ export const consentFormat = entryRecordFormat({
   kind: 'consent',
   id: CONSENT_RECORD,
   discloses: 'that you approved or denied a request, and a hash of what it asked',
-  summary: ({ request, operation }) => `request ${request}, ${String(operation).slice(0, 23)}…`,
+  summary: ({ request, operation, scope }) =>
+    `request ${request}, ${scope ? `${scope === 'always' ? scope : 'for its session'}, ` : ''}${String(operation).slice(0, 23)}…`,
 });
 
 export const policyChangeFormat = entryRecordFormat({

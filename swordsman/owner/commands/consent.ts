@@ -12,6 +12,9 @@ import { openRequest, openRequests } from '../../kinds/consent/requests.ts';
 import { type Access, operation } from '../operation.ts';
 import { editPermissions } from '../permissions.ts';
 
+export { CALL } from '../../kinds/consent/requests.ts';
+export { CHOICES, type Choice, type Question };
+
 const requestId = z.string().max(64);
 
 export interface Listing {
