@@ -57,11 +57,7 @@ async function showAndCarryOut(plan: Plan, flags: ChangeFlags, done: string): Pr
 const install = (flags: ChangeFlags & InstallOptions): Promise<void> =>
   alone(async () => {
     const plan = await planInstall(flags);
-    await showAndCarryOut(
-      plan,
-      flags,
-      `The key of ${plan.service.person.name} is out of their reach. Restart their clients.`,
-    );
+    await showAndCarryOut(plan, flags, `Installed for ${plan.service.person.name}. Restart their clients.`);
   });
 
 const uninstall = (flags: ChangeFlags & UninstallOptions): Promise<void> =>

@@ -1,5 +1,4 @@
 // Copies files from one user to another. Each end is opened with its own user's rights, and every copy is read back.
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../errors.ts';
@@ -21,14 +20,17 @@ export const FOR_EVERYONE: Modes = { folder: 0o755, file: 0o644 };
 
 export const below = ({ path: folder, user }: Place, name: string): Place => ({ path: path.join(folder, name), user });
 
-function hashOf(fd: number): string {
-  const hash = createHash('sha256');
-  const buffer = Buffer.allocUnsafe(1 << 16);
-  for (let at = 0, read = 1; read > 0; at += read) {
-    read = fs.readSync(fd, buffer, 0, buffer.length, at);
-    hash.update(buffer.subarray(0, read));
+const BUFFERS = [Buffer.alloc(1 << 16), Buffer.alloc(1 << 16)] as const;
+
+function haveSameBytes(one: number, other: number): boolean {
+  const chunkOf = (fd: number, buffer: Buffer, at: number): Buffer =>
+    buffer.subarray(0, fs.readSync(fd, buffer, 0, buffer.length, at));
+  for (let at = 0; ; ) {
+    const chunk = chunkOf(one, BUFFERS[0], at);
+    if (!chunk.equals(chunkOf(other, BUFFERS[1], at))) return false;
+    if (chunk.length === 0) return true;
+    at += chunk.length;
   }
-  return hash.digest('hex');
 }
 
 const notCopied = (file: string): CodedError =>
@@ -58,7 +60,7 @@ export function copyFile(from: Place, to: Place, mode: number): void {
       copyRange(source, copy, 0, size);
       fs.futimesSync(copy, atime, mtime);
       fs.fsyncSync(copy);
-      if (hashOf(copy) !== hashOf(source))
+      if (!haveSameBytes(copy, source))
         throw new CodedError('busy', `The copy of ${from.path} differs from it. It may be in use, so try again.`);
     };
     asUser(to.user, () => {

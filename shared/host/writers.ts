@@ -1,6 +1,7 @@
 // Finds out whether anyone but root could change a file. Whoever can write a folder above it can replace it too.
 import fs from 'node:fs';
 import path from 'node:path';
+import { CodedError } from '../errors.ts';
 import { ifPresent } from './files.ts';
 
 function faultOf(file: string): string | undefined {
@@ -27,4 +28,10 @@ export function otherWriterIn(folder: string): string | undefined {
     fault ??= faultOf(path.join(folder, name));
   }
   return fault;
+}
+
+export function checkOnlyRootWrites(file: string): void {
+  const fault = otherWriterOf(file);
+  if (fault)
+    throw new CodedError('bad_path', `Only root may be able to change ${file}, but ${fault}. Correct that first.`);
 }

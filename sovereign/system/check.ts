@@ -1,6 +1,7 @@
 // Checks who can write each part of a system install, and whether its service answers.
 import fs from 'node:fs';
 import path from 'node:path';
+import { CLIENTS } from '../../shared/clients/index.ts';
 import { errnoOf } from '../../shared/errors.ts';
 import { socketState } from '../../shared/host/socket.ts';
 import { type Service, SYSTEM_NODE, SYSTEM_PROGRAM, SYSTEM_SETTINGS } from '../../shared/host/system.ts';
@@ -22,14 +23,18 @@ function checkRootsParts(service: Service): Check[] {
   if (missing)
     return [problem(SUBJECT, `${missing} is missing.`, `From a fresh copy of the package, ${reinstall(service)}.`)];
   const sockets = [service.toolSocket, service.ownerSocket].map((file) => path.dirname(file));
+  const enforced = CLIENTS.filter(({ name }) => service.clients.includes(name));
+  const hookFiles = enforced.flatMap(({ hook }) => hook?.managed?.file(process.platform) ?? []);
   const faults = new Set([
     ...[SYSTEM_PROGRAM, SYSTEM_SETTINGS].map(otherWriterIn),
-    ...[...sockets, ...Object.keys(managerFiles(service))].map(otherWriterOf),
+    ...[...sockets, ...hookFiles, ...Object.keys(managerFiles(service))].map(otherWriterOf),
   ]);
   faults.delete(undefined);
   const fix = `Let only root write it. It may have been changed, so then ${reinstall(service)} from a fresh copy of the package.`;
   if (faults.size > 0)
-    return [...faults].map((fault) => problem(SUBJECT, `Only root should be able to change it, but ${fault}.`, fix));
+    return [...faults].map((fault) =>
+      problem(SUBJECT, `Only root should be able to change the install, but ${fault}.`, fix),
+    );
   return [fine(SUBJECT, 'Only root can change the program, its settings and the service.')];
 }
 

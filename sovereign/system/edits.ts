@@ -6,6 +6,7 @@ import { asUser, type Ids, ROOT } from '../../shared/host/as-user.ts';
 import { writeAll, writeAtomically } from '../../shared/host/disk.ts';
 import { ifPresent, readNamedFile } from '../../shared/host/files.ts';
 import { type Enrolment, enrolmentFile } from '../../shared/host/system.ts';
+import { checkOnlyRootWrites } from '../../shared/host/writers.ts';
 import type { FileEdit } from './hooks.ts';
 import type { Step } from './steps.ts';
 
@@ -32,14 +33,16 @@ function put(file: string, text: string | undefined, newMode: number): void {
   });
 }
 
-export interface Edit {
+interface Edit {
   file: string;
   /** Undefined means that there is no such file. */
   before: string | undefined;
   after: string | undefined;
 }
 
-export function editStep(description: string, { file, before, after }: Edit, user: Ids): Step {
+function editStep(description: string, { file, before, after }: Edit, user: Ids): Step {
+  // Otherwise another user could undo the edit, or lead root's write elsewhere with a link.
+  if (user.uid === 0) checkOnlyRootWrites(file);
   // Everyone must read root's files, while a person's may hold their tokens.
   const newMode = user.uid === 0 ? 0o644 : 0o600;
   let found: { text: string | undefined } | undefined;
@@ -66,7 +69,7 @@ export function rootFileSteps(description: string, file: string, after: string |
 }
 
 export const hookSteps = (edits: FileEdit[], person: Ids): Step[] =>
-  edits.map((edit) => editStep(`${edit.file}: ${edit.summary}`, edit, edit.owner === 'root' ? ROOT : person));
+  edits.map((edit) => editStep(`${edit.summary} (${edit.file}).`, edit, edit.owner === 'root' ? ROOT : person));
 
 /** The text is made when the step runs, because only then are the key holder's ids known. */
 export function enrolmentStep(enrolment: Enrolment): Step {

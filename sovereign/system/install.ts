@@ -19,14 +19,14 @@ import {
   serviceFor,
   serviceOf,
 } from '../../shared/host/system.ts';
-import { otherWriterOf } from '../../shared/host/writers.ts';
+import { checkOnlyRootWrites } from '../../shared/host/writers.ts';
 import { bytesToText } from '../../shared/text.ts';
 import { type Account, accounts } from './accounts.ts';
 import { enrolmentStep, hookSteps, rootFileSteps } from './edits.ts';
 import { copyBake, makeFolders } from './folders.ts';
 import { planManagedHooks } from './hooks.ts';
 import { planKey, turnRecordingOn } from './key.ts';
-import { caller, clientsOf, findPerson, namedUser, otherServices, pathInEntries } from './person.ts';
+import { caller, clientsFoundFor, findPerson, namedUser, otherServices, pathInEntries } from './person.ts';
 import { checkNode, copyProgram, isSystemCopy, linkCommands, removeFormerProgram, switchProgram } from './program.ts';
 import { answers, hasManager, registerService, startService, stopService } from './service.ts';
 import type { Plan, Step } from './steps.ts';
@@ -40,11 +40,7 @@ export interface InstallOptions {
 }
 
 function checkMachine(): void {
-  for (const folder of [SYSTEM_PROGRAM, SYSTEM_SETTINGS, SYSTEM_STATE]) {
-    const fault = otherWriterOf(path.dirname(folder));
-    if (fault)
-      throw new CodedError('bad_path', `${folder} would not be safe, because ${fault}. Let only root write it.`);
-  }
+  for (const folder of [SYSTEM_PROGRAM, SYSTEM_SETTINGS, SYSTEM_STATE]) checkOnlyRootWrites(path.dirname(folder));
   checkNode(process.execPath);
 }
 
@@ -66,7 +62,7 @@ function earlierInstall(person: Account): Service | undefined {
 
 async function enrol(person: Account, earlier: Service | undefined, options: InstallOptions): Promise<Enrolment> {
   const name = accounts.keyHolderName(person.uid);
-  const found = options.client ?? clientsOf(person).flatMap((client) => (client.hook ? [client.name] : []));
+  const found = options.client ?? clientsFoundFor(person).flatMap((client) => (client.hook ? [client.name] : []));
   const personalHome = options.home ?? earlier?.personalHome ?? (await pathInEntries(person, 'AGENTPRIVACY_HOME'));
   return {
     format: ENROLMENT_FORMAT,
@@ -163,7 +159,7 @@ export async function planInstall(options: InstallOptions): Promise<Plan & { ser
   const enrolment = await enrol(person, earlier, options);
   const service = serviceOf(enrolment);
 
-  const key = planKey(service, earlier !== undefined);
+  const key = planKey(service, earlier !== undefined && fs.existsSync(service.folder));
   const { notices } = key;
   const keyHolder = keyHolderSteps(service);
   const { steps: group, readers } = planReaders(service, notices);

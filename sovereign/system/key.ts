@@ -5,6 +5,7 @@ import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
 import { asUser } from '../../shared/host/as-user.ts';
 import { type Service, SYSTEM_NODE } from '../../shared/host/system.ts';
+import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { type JsonObject, objectIn, tryJson } from '../../shared/json.ts';
 import { askSwordsman, errorIn, isFailure } from '../swordsman/commands.ts';
 import { systemScript } from './program.ts';
@@ -60,6 +61,15 @@ function makeKey(service: Service, notices: string[]): Step {
   };
 }
 
+/** The key holder cannot write a folder of the person's, such as one that is synced from their home. */
+function witnessNotices({ person, keyHolder }: Service, keystore: string): string[] {
+  return asUser(person, () => readWitnesses(keystore)).flatMap(({ name, place }) =>
+    'folder' in place
+      ? `The witness ${name} is shown the ledger by ${keyHolder.name} from now on. Let that user write ${place.folder}, or add another witness.`
+      : [],
+  );
+}
+
 /** Gives the service its key: the one that it has, or else the person's, or else a new one. */
 export function planKey(service: Service, isUpgrade: boolean): Plan {
   const keystore = path.join(service.personalHome, 'swordsman');
@@ -82,6 +92,7 @@ export function planKey(service: Service, isUpgrade: boolean): Plan {
   notices.push(
     'The service starts unattended, so its key has no passphrase. If the key has one now, you are asked for it, and the key is then stored unencrypted.',
     'Earlier backups still hold this key. If a script may have read it, replace it with "sudo sovereign key rotate".',
+    ...witnessNotices(service, keystore),
   );
   const step = {
     description: `Move the keystore ${keystore}, with its history, exports and public store, to ${service.home}.`,

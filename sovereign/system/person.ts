@@ -1,7 +1,6 @@
 // Who a command is for, and what their clients say about their set-up. Their files are read with their own rights.
 import fs from 'node:fs';
 import path from 'node:path';
-import { CLIENTS } from '../../shared/clients/index.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { asUser, type Ids } from '../../shared/host/as-user.ts';
 import { ifPresent } from '../../shared/host/files.ts';
@@ -9,7 +8,7 @@ import { enrolmentFile, type Service, serviceFor } from '../../shared/host/syste
 import { bytesToText } from '../../shared/text.ts';
 import { bytesOf, parseAs } from '../clients/configs.ts';
 import { entriesIn } from '../clients/entries.ts';
-import { isInstalled, type LocalClient, machineOf } from '../clients/machine.ts';
+import { isInstalled, type LocalClient, localClients, machineOf } from '../clients/machine.ts';
 import { serverOf } from '../clients/servers.ts';
 import { type Account, accounts } from './accounts.ts';
 
@@ -37,22 +36,21 @@ export function otherServices({ person }: Service): Service[] {
   return uids.flatMap((uid) => (uid === person.uid ? [] : (serviceFor(uid) ?? [])));
 }
 
-export function clientsOf(person: Account): LocalClient[] {
-  const machine = machineOf(process.platform, person.home, {});
-  return CLIENTS.map((client) => ({ ...client, ...client.files(machine) })).filter((client) =>
-    asUser(person, () => {
-      try {
-        return isInstalled(client);
-      } catch {
-        return false;
-      }
-    }),
-  );
+/** Root cannot know the person's variables, so each client is looked for in its usual place. */
+export function clientsFoundFor(person: Account): LocalClient[] {
+  function isFound(client: LocalClient): boolean {
+    try {
+      return isInstalled(client);
+    } catch {
+      return false; // A folder that the person cannot list is no client of theirs.
+    }
+  }
+  return asUser(person, () => localClients(machineOf(process.platform, person.home, {})).filter(isFound));
 }
 
 /** The absolute path that one of the person's entries for our servers gives to this variable. */
 export async function pathInEntries(person: Account, variable: string): Promise<string | undefined> {
-  for (const { config, otherConfigs = [], servers } of clientsOf(person)) {
+  for (const { config, otherConfigs = [], servers } of clientsFoundFor(person)) {
     for (const file of [config, ...otherConfigs]) {
       try {
         const bytes = asUser(person, () => bytesOf(file));

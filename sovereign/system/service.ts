@@ -13,6 +13,8 @@ import type { Step } from './steps.ts';
 import { findTool, runTool, tryTool } from './tools.ts';
 
 const START_MS = 30_000;
+/** A process that is ending keeps its socket for a moment. */
+const CLOSE_MS = 3000;
 
 const isMac = process.platform === 'darwin';
 
@@ -31,9 +33,16 @@ export const answers = async ({ toolSocket }: Service): Promise<boolean> =>
 export const managerFiles = (service: Service): Record<string, string> =>
   isMac ? jobFiles(service) : hasSystemd() ? UNIT_FILES : {};
 
+async function comesTrue(isTrue: () => Promise<boolean>, withinMs: number): Promise<boolean> {
+  for (const until = performance.now() + withinMs; performance.now() < until; await sleep(50)) {
+    if (await isTrue()) return true;
+  }
+  return false;
+}
+
 export async function stopService(service: Service): Promise<void> {
   await manager().stop(service);
-  if (!(await answers(service))) return;
+  if (await comesTrue(async () => !(await answers(service)), CLOSE_MS)) return;
   throw new CodedError(
     'socket_in_use',
     `The service of ${service.person.name} still answers, so something else started it. End that process first.`,
@@ -43,11 +52,9 @@ export async function stopService(service: Service): Promise<void> {
 /** Returns once the service answers. One that hangs is replaced. False means that it was already running. */
 export async function startService(service: Service): Promise<boolean> {
   if (await answers(service)) return false;
-  await manager().stop(service);
+  await stopService(service);
   manager().start(service);
-  for (const until = Date.now() + START_MS; Date.now() < until; await sleep(50)) {
-    if (await answers(service)) return true;
-  }
+  if (await comesTrue(() => answers(service), START_MS)) return true;
   throw new CodedError(
     'no_socket',
     `The service of ${service.person.name} did not start. See ${manager().logOf(service)}.`,

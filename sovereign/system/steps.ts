@@ -23,6 +23,8 @@ export interface Plan {
   notices: string[];
 }
 
+type OnStep = (description: string) => void;
+
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const LOCK = '/var/run/sovereign-suite.lock';
 
@@ -55,10 +57,7 @@ async function rollBack(begun: Step[], { code, message }: CodedError): Promise<C
   return new CodedError(code, `${message} The changes were rolled back.`);
 }
 
-export async function carryOut({ steps, lastSteps }: Plan, onStep: (description: string) => void): Promise<void> {
-  const interruption = new AbortController();
-  const interrupt = (): void => interruption.abort(new CodedError('interrupted', 'The command was interrupted.'));
-  for (const signal of SIGNALS) process.on(signal, interrupt);
+async function runOrRollBack(steps: Step[], onStep: OnStep, interruption: AbortSignal): Promise<void> {
   const begun: Step[] = [];
   try {
     for (const step of steps) {
@@ -67,11 +66,14 @@ export async function carryOut({ steps, lastSteps }: Plan, onStep: (description:
       await step.run();
       // Node hears of a signal when it polls, which the second turn of its loop is sure to follow.
       await nextTurn().then(nextTurn);
-      interruption.signal.throwIfAborted();
+      interruption.throwIfAborted();
     }
   } catch (error) {
-    throw await rollBack(begun, asCodedError(interruption.signal.reason ?? error));
+    throw await rollBack(begun, asCodedError(interruption.reason ?? error));
   }
+}
+
+async function clearUp(lastSteps: Step[], onStep: OnStep): Promise<void> {
   try {
     for (const step of lastSteps) {
       onStep(step.description);
@@ -80,5 +82,18 @@ export async function carryOut({ steps, lastSteps }: Plan, onStep: (description:
   } catch (error) {
     const { code, message } = asCodedError(error);
     throw new CodedError(code, `${message} Only the clearing up is left. Run this command again to finish it.`);
+  }
+}
+
+/** Ctrl-C is taken as a failure of the step that is running. */
+export async function carryOut({ steps, lastSteps }: Plan, onStep: OnStep): Promise<void> {
+  const interruption = new AbortController();
+  const interrupt = (): void => interruption.abort(new CodedError('interrupted', 'The command was interrupted.'));
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  try {
+    await runOrRollBack(steps, onStep, interruption.signal);
+    await clearUp(lastSteps, onStep);
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, interrupt);
   }
 }

@@ -14,6 +14,7 @@ import { asUser, become, ROOT } from '../../shared/host/as-user.ts';
 import { below, copyTree, FOR_EVERYONE, type Place } from '../../shared/host/copy-tree.ts';
 import { makeFolder, moveDurably, syncFolder, writeAtomically } from '../../shared/host/disk.ts';
 import { ifPresent, readNamedFile } from '../../shared/host/files.ts';
+import { objectIn, tryJson } from '../../shared/json.ts';
 import { bytesToText } from '../../shared/text.ts';
 import { identityText, keyOf, parseIdentity, seedOf } from './identity.ts';
 import { makeKeystoreFolder } from './init.ts';
@@ -106,20 +107,18 @@ async function identityFor(text: string, to: Place, passphrase: (() => Promise<s
   }
   // When an install is rolled back, the person gets the file that they had, and so keeps their passphrase.
   const former = sizeOf(to, MOVING) ? read(to, MOVING) : text;
-  return parseIdentity(former).publicKeyHex === stored.publicKeyHex ? former : text;
+  return objectIn(tryJson(former)).publicKeyHex === stored.publicKeyHex ? former : text;
 }
 
 export type MoveOutcome = 'moved' | 'there already' | 'in both' | 'in neither';
 
 /** With `passphrase`, an encrypted seed is stored unencrypted at the destination. */
 export async function moveKeystore(from: Place, to: Place, passphrase?: () => Promise<string>): Promise<MoveOutcome> {
+  if (!has(from, LIVE)) checkNoOrphan(from);
   if (has(to, LIVE)) return has(from, LIVE) ? 'in both' : 'there already';
   // An earlier move was killed between its steps 3 and 4.
   if (!has(from, LIVE) && sizeOf(from, MOVING)) rename(from, MOVING, LIVE);
-  if (!has(from, LIVE)) {
-    checkNoOrphan(from);
-    return 'in neither';
-  }
+  if (!has(from, LIVE)) return 'in neither';
   checkNoOrphan(to);
   const before = read(from, LIVE);
   const text = await identityFor(before, to, passphrase);
