@@ -12,7 +12,7 @@ const SLOW = [
   'test/e2e/{demo,fuzz}.test.ts',
   'test/meeting/consent.test.ts',
   'test/page/report.test.ts',
-  'test/policy/{allow-once,approvals,commands}.test.ts',
+  'test/policy/{allow-once,approvals,commands,organisation}.test.ts',
   'test/rotation/carrying-on.test.ts',
   'test/sovereign/{account,client-events,doctor,homes,hook,hook-off,hook-server,on-demand,proxy,setup,setup-places}.test.ts',
   'test/swordsman/{account-faults,archive,faults,keystore,ledger,lock,model,socket}.test.ts',

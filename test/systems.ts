@@ -14,6 +14,7 @@ export const ASSUMPTIONS: Assumption[] = [
   {
     what: "a file's mode",
     lackedBy: ['win32'],
+    files: ['policy/organisation'],
     tests: {
       'bake/output': ['keeps the folder closed'],
       'decisions/cache': ['eight processes share one new cache'],

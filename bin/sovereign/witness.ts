@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import { JSON_FLAG, type JsonFlag, report, SOCKET_FLAG } from '../../shared/host/command.ts';
 import { readSettings } from '../../shared/host/settings.ts';
+import { enterServiceAsRoot } from '../../shared/host/sudo.ts';
+import { needsSudo, ownService } from '../../shared/host/system.ts';
 import { say, sayCaution, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { alarmInWords } from '../../shared/host/witness-files.ts';
 import { counted } from '../../shared/text.ts';
@@ -51,10 +53,16 @@ function remove(name: string, flags: JsonFlag): void {
   report(flags, { ok: true, removed }, () => sayOutcome(true, `Removed ${removed}, and any alarm that it raised.`));
 }
 
+function reachKeystore(): void {
+  enterServiceAsRoot();
+  if (ownService()) throw needsSudo('So are your witnesses, which "sovereign key status" names.');
+}
+
 export function register(program: Command): void {
   const witness = program
     .command('witness')
-    .description('keep checkpoints of your ledger elsewhere, so that a rollback or a second copy shows');
+    .description('keep checkpoints of your ledger elsewhere, so that a rollback or a second copy shows')
+    .hook('preAction', reachKeystore);
   witness
     .command('add')
     .description('name a witness: a C2SP witness server, or a folder that is synced to another machine')

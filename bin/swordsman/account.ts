@@ -94,9 +94,16 @@ async function erase(flags: JsonFlag & ForgetOptions & { all?: boolean; yes?: bo
   }
   const forgotten = await forgetDetails(flags, !yes && !json && canAsk() ? confirmErasure : undefined);
   if (!forgotten) return say('Nothing was erased.');
-  report(flags, forgotten, ({ calls, prompts, sessions, requests, guessable }) => {
+  report(flags, forgotten, ({ calls, prompts, sessions, requests, guessable, kept }) => {
+    if (kept) {
+      const rule = `Your organisation keeps details for at least ${counted(kept.days, 'day')}`;
+      sayOutcome(
+        false,
+        `${rule}, so ${counted(kept.steps, 'call or prompt', 'calls and prompts')} cannot be erased yet.`,
+      );
+    }
     if (requests > 0) sayOutcome(true, `Erased ${counted(requests, 'call')} that waited for approval.`);
-    if (sessions === 0) return requests > 0 ? undefined : say('There was nothing to erase.');
+    if (sessions === 0) return requests > 0 || kept ? undefined : say('There was nothing to erase.');
     const what = counted(calls, 'call') + (prompts > 0 ? ` and ${counted(prompts, 'prompt')}` : '');
     sayOutcome(true, `Erased the details of ${what} in ${counted(sessions, 'session')}. The ledger records that.`);
     say("It keeps each call's time, tool, decision and rules. Earlier backups and pages still have the details.");

@@ -1,4 +1,4 @@
-// The two commands that only a system install runs.
+// The commands that only a system install runs.
 import type { Command } from 'commander';
 import { wholeNumber } from '../../shared/host/command.ts';
 import { ownGate } from '../../swordsman/owner/open.ts';
@@ -17,4 +17,10 @@ export function registerService(program: Command): void {
       await answerOperation(ownGate(), process.stdin, process.stdout);
       process.exit();
     });
+  program
+    .command('expire', { hidden: true })
+    .description("erase the details that are older than the organisation's policy allows")
+    .action(
+      async () => void (await (await import('../../swordsman/owner/account/expire.ts')).expireDetails(ownGate())),
+    );
 }

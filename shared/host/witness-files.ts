@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { CodedError } from '../errors.ts';
-import { tryJson } from '../json.ts';
+import { sameJson, tryJson } from '../json.ts';
 import { bytesToText } from '../text.ts';
 import { makeFolder, writeAtomically } from './disk.ts';
 import { ifPresent } from './files.ts';
@@ -20,6 +20,8 @@ const witnessSchema = z.object({
   last: z.object({ checkpoint: z.string(), at: z.string() }).optional(),
   /** Why it did not take the newest one that it was offered. */
   notice: z.string().optional(),
+  /** The organisation's policy names it, so it goes only when that no longer does. */
+  organisation: z.literal(true).optional(),
 });
 
 const alarmSchema = z.object({
@@ -64,6 +66,23 @@ const remove = (folder: string, name: string): void => fs.rmSync(path.join(folde
 
 export const readWitnesses = (keystore: string): Witness[] => readAll(witnessFolder(keystore), witnessSchema);
 
+/** The name of each of the organisation's witnesses starts with this, so that it cannot clash with one of the owner's. */
+export const ORGANISATION_PREFIX = 'organisation.';
+
+/** The owner's stored witnesses, and those that the organisation names. One of those that has moved starts afresh. */
+export function witnessesInForce(stored: Witness[], named: ({ name: string } & Witness['place'])[] = []): Witness[] {
+  const theirs = named.map(({ name, ...place }): Witness => {
+    const fresh = { name: ORGANISATION_PREFIX + name, place, organisation: true } as const;
+    return (
+      stored.find((other) => other.organisation && other.name === fresh.name && sameJson(other.place, place)) ?? fresh
+    );
+  });
+  return [
+    ...stored.filter(({ name, organisation }) => !organisation && !theirs.some((other) => other.name === name)),
+    ...theirs,
+  ];
+}
+
 export function writeWitness(keystore: string, witness: Witness): void {
   write(witnessFolder(keystore), witness.name, { format: witnessSchema.shape.format.value, ...witness });
 }
@@ -80,6 +99,9 @@ export const endAlarm = (keystore: string, source: string): void => remove(alarm
 
 /** The alarm, and what the owner can do about it. */
 export function alarmInWords({ source, code, why }: Alarm): string {
+  const removal = source.startsWith(ORGANISATION_PREFIX)
+    ? "an administrator can take it out of the organisation's policy, and the next push ends the alarm"
+    : `"sovereign witness remove ${source}" ends the alarm`;
   if (code === 'unchecked')
     return `${why} The owner can run "sovereign witness push" to compare it. Every witness must answer, or be removed with "sovereign witness remove NAME".`;
   const isKept = source.startsWith(KEPT_CHECKPOINT);
@@ -87,6 +109,6 @@ export function alarmInWords({ source, code, why }: Alarm): string {
   return (
     `${why} The owner can put back the later copy of the keystore and run "${again}", or give that history up with ` +
     '"sovereign ledger repair", which records the break.' +
-    (isKept ? '' : ` If the witness is wrong, "sovereign witness remove ${source}" ends the alarm.`)
+    (isKept ? '' : ` If the witness is wrong, ${removal}.`)
   );
 }

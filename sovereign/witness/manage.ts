@@ -4,16 +4,18 @@ import { CodedError } from '../../shared/errors.ts';
 import { addressFault, isCosigningKey } from '../../shared/formats/ledger/witness-place.ts';
 import { absolutePath } from '../../shared/host/home.ts';
 import type { Settings } from '../../shared/host/settings.ts';
+import { ORGANISATION_POLICY } from '../../shared/host/system.ts';
 import {
   deleteWitness,
   endAlarm,
+  ORGANISATION_PREFIX,
   RESTORE,
-  readWitnesses,
   WITNESS_NAME,
   type Witness,
   writeWitness,
 } from '../../shared/host/witness-files.ts';
 import { quoted } from '../../shared/text.ts';
+import { currentWitnesses } from './organisation.ts';
 import { headOf, type Push, push } from './push.ts';
 
 const usage = (message: string): CodedError => new CodedError('bad_usage', message);
@@ -53,7 +55,11 @@ export async function addWitness(
   const name = written.trim().toLowerCase();
   if (!WITNESS_NAME.test(name))
     throw usage("A witness's name is up to 64 letters, digits, dots, dashes or underscores.");
-  if (readWitnesses(keystore).some((other) => other.name === name)) {
+  if (name.startsWith(ORGANISATION_PREFIX))
+    throw usage(
+      `A name that starts with "${ORGANISATION_PREFIX}" is kept for an organisation's witnesses. Choose another.`,
+    );
+  if (currentWitnesses(keystore).some((other) => other.name === name)) {
     throw usage(`There is a witness called ${name} already. Remove it first, or choose another name.`);
   }
   writeWitness(keystore, { name, place: (/^\w+:\/\//.test(where) ? serverAt : folderAt)(where, key) });
@@ -73,6 +79,8 @@ export async function addWitness(
 
 export interface ListedWitness {
   name: string;
+  /** The organisation's policy names it. */
+  organisation?: true;
   url?: string;
   key?: string;
   folder?: string;
@@ -84,8 +92,9 @@ export interface ListedWitness {
 }
 
 export function listWitnesses(keystore: string): ListedWitness[] {
-  return readWitnesses(keystore).map(({ name, place, last, notice }) => ({
+  return currentWitnesses(keystore).map(({ name, place, last, notice, organisation }) => ({
     name,
+    organisation,
     ...place,
     ...(last && { ...last, size: headOf(last.checkpoint).size }),
     notice,
@@ -95,10 +104,16 @@ export function listWitnesses(keystore: string): ListedWitness[] {
 /** Any alarm that it raised goes with it: removing a witness is how the owner says that they do not believe it. */
 export function removeWitness(keystore: string, written: string): string {
   const name = written.trim().toLowerCase();
-  const names = readWitnesses(keystore).map((witness) => witness.name);
-  if (!names.includes(name)) throw usage(`There is no witness ${quoted(name)}. "sovereign witness list" names them.`);
+  const witnesses = currentWitnesses(keystore);
+  const witness = witnesses.find((other) => other.name === name);
+  if (!witness) throw usage(`There is no witness ${quoted(name)}. "sovereign witness list" names them.`);
+  if (witness.organisation)
+    throw new CodedError(
+      'organisation_policy',
+      `${name} is your organisation's witness. An administrator can take it out of ${ORGANISATION_POLICY}.`,
+    );
   endAlarm(keystore, name);
-  if (names.length === 1) endAlarm(keystore, RESTORE);
+  if (witnesses.length === 1) endAlarm(keystore, RESTORE);
   deleteWitness(keystore, name);
   return name;
 }

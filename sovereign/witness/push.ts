@@ -18,6 +18,7 @@ import { msToIso } from '../../shared/time.ts';
 import { connect } from '../swordsman/connect.ts';
 import { askFolder } from './folder.ts';
 import { type Answer, type Ledger, openLedger } from './ledger.ts';
+import { currentWitnesses } from './organisation.ts';
 import { askServer } from './server.ts';
 
 export interface Pushed {
@@ -90,7 +91,7 @@ export interface PushOptions {
 }
 
 export async function push({ home, keystore }: Settings, { socket, only, unattended }: PushOptions): Promise<Push> {
-  const named = readWitnesses(keystore).filter(({ name }) => name === (only ?? name));
+  const named = currentWitnesses(keystore).filter(({ name }) => name === (only ?? name));
   if (named.length === 0)
     throw new CodedError('no_witness', 'There is no witness. Name one with "sovereign witness add".');
   const connection = await connect({ home, socket }, 'sovereign-witness');

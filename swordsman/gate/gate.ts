@@ -52,6 +52,9 @@ export interface Keystore {
   policy(): Policy;
 }
 
+/** Whose act an entry is, if it is not an agent's. */
+export type Authority = 'owner' | 'organisation';
+
 export interface Gate {
   keystore: Keystore;
   /** Refuses unless there is an identity, and a key to sign with. */
@@ -67,7 +70,7 @@ export interface Gate {
   /** As `read`, with the power to sign for an agent. */
   transact<T>(work: (tx: Transaction) => T): Promise<T>;
   /** The same for the owner's own acts, which have no rate limit and need no consent. No tool is given this. */
-  transactAsOwner<T>(work: (tx: Transaction) => T): Promise<T>;
+  transactAsOwner<T>(work: (tx: Transaction) => T, by?: Authority): Promise<T>;
   /**
    * Names a recovery key, or rotates. `prepare` may wait for the owner, and nothing changes if identity.json does
    * meanwhile. If the change stands but the ledger could not be told, it returns why.
@@ -231,7 +234,7 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
     });
   }
 
-  async function transact<T>(work: (tx: Transaction) => T, byOwner: boolean): Promise<T> {
+  async function transact<T>(work: (tx: Transaction) => T, by?: Authority): Promise<T> {
     holder.checkReady();
     return underLock((locked) => {
       const signingKey = key(locked.opened);
@@ -239,7 +242,7 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
       const lacking = unrecorded(locked.view, kinds);
       for (const change of lacking === 'first' ? [] : lacking)
         transaction(locked, signingKey, 'swordsman').append(policyKind, change);
-      return work(transaction(locked, signingKey, byOwner ? 'owner' : undefined, lacking === 'first'));
+      return work(transaction(locked, signingKey, by, lacking === 'first'));
     });
   }
 
@@ -252,7 +255,7 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
       assertHeld();
       writeUnderLock(files.identity, text);
     });
-    return transact(() => undefined, true).catch((error) => asCodedError(error).message);
+    return transact(() => undefined, 'owner').catch((error) => asCodedError(error).message);
   }
 
   return {
@@ -266,8 +269,8 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
       const open = ledgerWriter(files, opened.keys, log, { readOnly: true });
       return open((ledger) => work(viewOf(opened, ledger)));
     },
-    transact: (work) => transact(work, false),
-    transactAsOwner: (work) => transact(work, true),
+    transact: (work) => transact(work),
+    transactAsOwner: (work, by = 'owner') => transact(work, by),
     changeKeys,
     async repair() {
       holder.checkReady();

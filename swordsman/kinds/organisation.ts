@@ -9,6 +9,8 @@ import { type Overlay, type Policy, withOverrides } from '../keystore/policy.ts'
 export const organisationIn = (policy: Policy): OrganisationPolicy | undefined =>
   policy.organisation as OrganisationPolicy | undefined;
 
+export const daysAgo = (now: number, days: number): number => now - days * 86_400_000;
+
 /** The policy in force for a person with these settings. */
 export function underOrganisation(own: Policy, organisation: OrganisationPolicy | undefined): Policy {
   if (!organisation) return own;

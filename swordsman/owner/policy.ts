@@ -12,7 +12,14 @@ import type { Sealed } from '../gate/kind.ts';
 import { POLICY, type Policies, type PolicyChange, policyChange, policyKind } from '../gate/policy-changes.ts';
 import { readText, writeUnderLock } from '../keystore/keystore.ts';
 import { withLock } from '../keystore/lock.ts';
-import { type Difference, differences, type Policy, parsePolicy } from '../keystore/policy.ts';
+import {
+  type Difference,
+  differences,
+  ownPolicy,
+  type Policy,
+  parsePolicy,
+  policyInForce,
+} from '../keystore/policy.ts';
 import { evidencePolicy } from '../kinds/evidence/rules.ts';
 import { KINDS } from '../kinds/registry.ts';
 import { loosened } from '../kinds/stricter.ts';
@@ -30,7 +37,9 @@ function isBroken({ keystore }: Gate): boolean {
   try {
     keystore.policy();
     return false;
-  } catch {
+  } catch (error) {
+    // No edit of the person's can mend the organisation's file.
+    if (error instanceof CodedError && error.code === 'bad_organisation_policy') throw error;
     return true;
   }
 }
@@ -64,7 +73,8 @@ export async function rewritePolicy(gate: PolicyGate, rewrite: (text: string | u
   }
   return gate.transactAsOwner((tx) => {
     write();
-    const after = gate.keystore.policy();
+    // If the organisation's file has changed meanwhile, that is no part of this command.
+    const after = policyInForce(KINDS, ownPolicy(gate.keystore.policy()), tx.policy.organisation);
     const change = policyChange('command', tx.policy, after);
     return {
       ok: true,

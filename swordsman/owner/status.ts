@@ -9,7 +9,6 @@ import { asCodedError } from '../../shared/host/failure.ts';
 import type { Settings } from '../../shared/host/settings.ts';
 import { outsideSocket, silentSocket, socketFor, socketState, usualSocket } from '../../shared/host/socket.ts';
 import { serviceAt } from '../../shared/host/system.ts';
-import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { checkNoAlarm } from '../gate/alarms.ts';
 import { type Gate, originIn } from '../gate/gate.ts';
 import { historyOrEmpty } from '../gate/key-changes.ts';
@@ -19,6 +18,7 @@ import { detailsFolder } from '../kinds/call/store.ts';
 import { headRecord, KEY } from '../kinds/key/head.ts';
 import { saltWarning } from '../kinds/key/salt.ts';
 import { listSetAside } from './verify.ts';
+import { type WitnessState, witnessStates } from './witnesses.ts';
 
 export const NO_RECOVERY =
   'There is no recovery key, so a stolen seed would end this identity. Make one with "sovereign key recovery --out FILE".';
@@ -51,7 +51,7 @@ export interface Status {
   /** The system user that holds the key, under a system install. */
   keyHolder?: string | undefined;
   /** What each witness has seen, and why it has not seen more. */
-  witnesses?: { name: string; at?: string | undefined; notice?: string | undefined }[];
+  witnesses?: WitnessState[];
   /** Says so if a published record could give a walk away. */
   warning?: string;
 }
@@ -118,7 +118,7 @@ export async function readStatus(gate: Gate, { home, keystore, bake }: Settings)
         ledgerLength: view.history.size(),
         head,
         warning: saltWarning(view),
-        witnesses: readWitnesses(keystore).map(({ name, last, notice }) => ({ name, at: last?.at, notice })),
+        witnesses: witnessStates(view),
       });
       checkNoAlarm(keystore, () => originIn(view));
     });

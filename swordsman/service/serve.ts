@@ -14,6 +14,7 @@ import { streamTransport } from '../../shared/mcp/transport.ts';
 import { createSwordsman } from '../index.ts';
 import { TOOLSETS_LINE } from '../serve/relay.ts';
 import { MAX_CLIENTS } from '../serve/socket.ts';
+import { expireHourly } from './expiry.ts';
 
 /** Each of the person's commands costs a process. */
 const MOST_COMMANDS = 32;
@@ -94,6 +95,7 @@ export async function serveSystem(uid: number): Promise<void> {
   dropRoot(service);
   serveTools(tools);
   answerCommands(commands);
+  expireHourly();
   // A signing is synchronous, so a signal is only ever handled between two of them.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit());
 }

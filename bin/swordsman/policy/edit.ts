@@ -6,6 +6,8 @@ import { tryJson } from '../../../shared/json.ts';
 import { applyFile, changePolicy, editInEditor, listChanges } from '../../../swordsman/owner/commands/policy-edit.ts';
 import { type Flags, keyedCommand, sayDifference, sayEdited } from './print.ts';
 
+const HOW = { command: 'changed by command', edit: 'found edited', organisation: 'changed by the organisation' };
+
 async function set(member: string, value: unknown, flags: Flags): Promise<void> {
   report(flags, await changePolicy({ member, value }, flags), sayEdited);
 }
@@ -22,7 +24,7 @@ async function log(flags: Flags): Promise<void> {
   report(flags, { changes: await listChanges({}, flags) }, ({ changes }) => {
     if (changes.length === 0) say('The ledger records no change of the policy.');
     for (const { seq, at, how, changes: members } of changes) {
-      say(`#${seq} ${at.replace(/\.\d+/, '')} ${how === 'edit' ? 'found edited' : 'changed by command'}`);
+      say(`#${seq} ${at.replace(/\.\d+/, '')} ${HOW[how]}`);
       members.forEach(sayDifference);
     }
   });

@@ -2,10 +2,12 @@
 import type { Command } from 'commander';
 import { CodedError } from '../../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, report } from '../../../shared/host/command.ts';
+import { ORGANISATION_POLICY } from '../../../shared/host/system.ts';
 import { say, sayCaution, sayFields, sayOutcome } from '../../../shared/host/terminal.ts';
 import { TEAM_POLICY_FILE } from '../../../shared/team-policy.ts';
 import { quoted } from '../../../shared/text.ts';
 import {
+  type CandidateFlags,
   cautionsFor,
   checkCandidate,
   type PolicyInForce,
@@ -13,7 +15,7 @@ import {
   policyOverview,
 } from '../../../swordsman/owner/commands/policy-show.ts';
 import type { TeamFile } from '../../../swordsman/owner/permissions.ts';
-import { sayPermissions, sayTeamPolicy } from './print.ts';
+import { ORGANISATION_FLAG, sayOrganisationPolicy, sayPermissions, sayTeamPolicy } from './print.ts';
 
 const TRUST: Record<TeamFile['trust'], string> = {
   trusted: 'which you trust',
@@ -23,10 +25,16 @@ const TRUST: Record<TeamFile['trust'], string> = {
 
 function sayPolicy(inForce: PolicyInForce): void {
   const { file, team, error } = inForce;
-  const { guard, settings } = policyOverview(inForce);
+  const { guard, settings, organisation } = policyOverview(inForce);
   const { mode, permissions = [], trusted_files: trusted = [] } = guard;
   say(`Your policy is ${file}.`);
-  if (mode === 'audit') sayCaution('The guard is in audit mode, and stops nothing.');
+  const stops = guard.organisation ? "only what your organisation's rules stop" : 'nothing';
+  if (mode === 'audit') sayCaution(`The guard is in audit mode, and stops ${stops}.`);
+  if (organisation) {
+    say('');
+    say(`Your organisation's policy is ${ORGANISATION_POLICY}. It holds in every project, and comes before your own:`);
+    sayOrganisationPolicy(organisation);
+  }
   say('');
   say(
     Object.keys(settings).length > 0
@@ -38,7 +46,7 @@ function sayPolicy(inForce: PolicyInForce): void {
   say(
     permissions.length > 0
       ? 'Permissions:'
-      : 'There are no permissions. "sovereign policy allow", "ask" and "deny" add them.',
+      : `There are no permissions${organisation ? ' of your own' : ''}. "sovereign policy allow", "ask" and "deny" add them.`,
   );
   sayPermissions(permissions);
   cautionsFor(inForce).forEach(sayCaution);
@@ -58,9 +66,9 @@ async function show(flags: JsonFlag & { project?: string }, { args: [unknown] }:
   report(flags, await policyAt(flags.project), sayPolicy);
 }
 
-async function check(file: string | undefined, flags: JsonFlag): Promise<void> {
+async function check(file: string | undefined, flags: JsonFlag & CandidateFlags): Promise<void> {
   if (file !== undefined) {
-    const kind = await checkCandidate(file);
+    const kind = await checkCandidate(file, flags);
     return report(flags, { ok: true, kind }, () => sayOutcome(true, `${file} is a valid ${kind}'s policy.`));
   }
   const inForce = await policyAt();
@@ -75,7 +83,7 @@ async function check(file: string | undefined, flags: JsonFlag): Promise<void> {
 export function registerShow(policy: Command): void {
   policy
     .command('show', { isDefault: true })
-    .description("show your policy, and this project's")
+    .description("show your policy, your organisation's and this project's")
     .option('--project <DIR>', 'that project, and not this one')
     .option(...JSON_FLAG)
     .allowExcessArguments()
@@ -83,7 +91,8 @@ export function registerShow(policy: Command): void {
   policy
     .command('check')
     .description("check a file, or else your policy and this project's")
-    .argument('[FILE]', "an owner's or a team's policy; - is standard input")
+    .argument('[FILE]', "an owner's, a team's or an organisation's policy; - is standard input")
+    .option(...ORGANISATION_FLAG)
     .option(...JSON_FLAG)
     .action(check);
 }

@@ -4,11 +4,11 @@ import { report, wholeNumber } from '../../../shared/host/command.ts';
 import { say, sayCaution } from '../../../shared/host/terminal.ts';
 import { textIn } from '../../../shared/json.ts';
 import { counted, shortened } from '../../../shared/text.ts';
-import { readCandidate } from '../../../swordsman/owner/commands/policy-show.ts';
+import { type CandidateFlags, readCandidate } from '../../../swordsman/owner/commands/policy-show.ts';
 import { type Trial, tryPolicy } from '../../../swordsman/owner/commands/policy-try.ts';
 import type { Change } from '../../../swordsman/owner/replay.ts';
 import { whileShowing } from '../print.ts';
-import { type Flags, keyedCommand } from './print.ts';
+import { type Flags, keyedCommand, ORGANISATION_FLAG } from './print.ts';
 
 function sayChange({ seq, count, project, tool, arguments: given, before, after, rules }: Change): void {
   const what = textIn(given.command ?? given.file_path ?? given.url) || JSON.stringify(given);
@@ -34,15 +34,19 @@ function sayReplay({ replayed, inexact, skipped, changed, changes, unread }: Tri
   if (replayed > 0) say('Your policy is unchanged.');
 }
 
-async function tryFile(file: string, flags: Flags & { project?: string; limit: number }): Promise<void> {
-  const candidate = await readCandidate(file);
+async function tryFile(
+  file: string,
+  flags: Flags & CandidateFlags & { project?: string; limit: number },
+): Promise<void> {
+  const candidate = await readCandidate(file, flags);
   const trial = await whileShowing((show) => tryPolicy(candidate, flags, show));
   report(flags, trial, (result) => sayReplay(result, flags.limit));
 }
 
 export function registerTry(policy: Command): void {
   keyedCommand(policy, 'try', 'show which recorded calls another policy would decide differently')
-    .argument('<FILE>', "a whole policy, or a team's, which is tried as if you trusted it")
+    .argument('<FILE>', "a whole policy, an organisation's, or a team's, which is tried as if you trusted it")
+    .option(...ORGANISATION_FLAG)
     .option('--project <DIR>', 'that project, and not this one')
     .option('--limit <N>', 'how many of the most frequent changes', wholeNumber, 30)
     .action(tryFile);

@@ -18,10 +18,10 @@ const NOUNS: Record<string, string> = {
 
 function eventWords({ type, state, details = {}, confined }: Row): string {
   if (state !== 'shown') {
-    return `${NOUNS[type]}, ${state === 'erased' ? 'erased by the owner' : 'withheld'}${confined ? ' (sandboxed)' : ''}`;
+    return `${NOUNS[type]}, ${state === 'erased' ? 'erased' : 'withheld'}${confined ? ' (sandboxed)' : ''}`;
   }
   if (type === 'gap') return 'Recording was off here, so calls may be missing';
-  if (type === 'forget') return 'The owner erased details';
+  if (type === 'forget') return 'Details were erased';
   return type === 'end'
     ? `The session ended${textIn(details.reason) && `: ${details.reason}`}`
     : textIn(details.prompt);

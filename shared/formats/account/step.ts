@@ -75,7 +75,7 @@ const WORDS: JsonObject = {
   outcome: 'the outcome of a call',
   prompt: 'a prompt',
   end: 'its end',
-  forget: 'the owner erased details',
+  forget: 'details were erased',
   gap: 'recording was off',
   seal: 'sealed, to be shown to others',
 };

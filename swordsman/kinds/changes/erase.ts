@@ -12,10 +12,7 @@ function contentsOf({ files, key }: Store, step: EnteredStep): (string | undefin
   return (changes?.files ?? []).flatMap(({ before, after, truePath }) => [before?.content, after?.content, truePath]);
 }
 
-/**
- * `kept` are the session's steps that stay. It needs no lock, and running it again finishes what a crash cut short.
- * The pools, what redo would need and the hook's notes go too, since any of them may hold what is being erased.
- */
+/** `kept` are the session's steps that stay. It needs no lock, and running it again finishes what a crash cut short. */
 export async function eraseSavedFiles(store: Store, session: string, kept: EnteredStep[]): Promise<void> {
   const needed = new Set(kept.flatMap((step) => (step.type === 'outcome' ? contentsOf(store, step) : [])));
   const folder = shelfFolder(store, session);
@@ -23,6 +20,10 @@ export async function eraseSavedFiles(store: Store, session: string, kept: Enter
   for (const name of ifPresent(() => fs.readdirSync(folder)) ?? []) {
     if (!needed.has(name)) await fs.promises.rm(path.join(folder, name), { force: true });
   }
+}
+
+/** Erases the pools, what redo would need and the hook's notes, since any of them may hold what was erased elsewhere. */
+export async function eraseSharedFiles(store: Store): Promise<void> {
   for (const shelf of shelvesOf(store)) if (isPool(shelf) || shelf === UNDO_SHELF) await dropShelf(store, shelf);
   await fs.promises.rm(path.join(store.files.folder, '..', 'watch'), { recursive: true, force: true });
 }

@@ -4,30 +4,37 @@
 import { erases, type ForgetDetails } from '../../../shared/formats/account/details.ts';
 import type { EnteredStep } from '../../../shared/formats/account/step.ts';
 import { isGuessable } from '../../../shared/formats/evidence/guessable.ts';
-import type { Gate } from '../../gate/gate.ts';
+import type { Authority, Gate } from '../../gate/gate.ts';
 import type { View } from '../../gate/kind.ts';
 import { eraseSalt, eraseStopped, PROJECTS, stoppedCalls } from '../../kinds/call/erasable.ts';
 import { appendStep, stepsOf } from '../../kinds/call/steps.ts';
 import { type Place, readDetails, storedSessions, writtenAt } from '../../kinds/call/store.ts';
 import { eraseAllBut, freeErased, storedBytes } from '../../kinds/call/wipe.ts';
-import { eraseSavedFiles } from '../../kinds/changes/erase.ts';
+import { eraseSavedFiles, eraseSharedFiles } from '../../kinds/changes/erase.ts';
 import { callRequests, removeRequest } from '../../kinds/consent/requests.ts';
+import { daysAgo, organisationIn } from '../../kinds/organisation.ts';
 import { forgetMemories } from '../../origins/forget.ts';
 import { forgetSecrets } from '../../secrets/known.ts';
 import { inPeriod, type Period } from './filter.ts';
 import { type Account, detailsOf, stepsBackwards, withAccount } from './read.ts';
 
-export interface Forgotten {
-  ok: true;
+export interface Erased {
   calls: number;
   prompts: number;
   sessions: number;
-  /** Calls that were waiting for approval. */
-  requests: number;
   /** Erased calls whose entries, from an earlier release, keep an unsalted hash of their arguments. */
   guessable: number;
   /** The entries that record it: one for each session. */
   entries: number[];
+}
+
+export interface Forgotten extends Erased {
+  /** False if some of what was asked for had to be kept. */
+  ok: boolean;
+  /** Calls that were waiting for approval. */
+  requests: number;
+  /** How many calls and prompts are too young to erase, and the organisation's shortest time. */
+  kept?: { steps: number; days: number };
 }
 
 type Runs = ForgetDetails['erased'];
@@ -113,7 +120,7 @@ async function wipe(gate: Gate, account: Account, session: string, known: Entere
 }
 
 /** A call that waits for approval is kept outside any session's details, even while recording is off. */
-function forgetRequests(view: View, period: Period, only: string | undefined): number {
+export function forgetRequests(view: View, period: Period, only?: string): number {
   const stopped = stoppedCalls(view.files);
   const names = new Set(
     stopped.filter(({ session, at }) => (only ?? session) === session && inPeriod(at, period)).map(({ name }) => name),
@@ -128,34 +135,62 @@ function forgetRequests(view: View, period: Period, only: string | undefined): n
   return going.length;
 }
 
+/** The steps that these runs take, and that still have details. */
+const goingIn = ({ files, key }: Account, steps: DatedStep[], erased: Runs): DatedStep[] =>
+  steps.filter((step) => goes(erased, step) && readDetails(files, key, step).fault !== 'missing');
+
+/** Erases the calls and prompts of these sessions that fall in the period. */
+export async function eraseSessions(
+  gate: Gate,
+  account: Account,
+  sessions: string[],
+  period: Period,
+  by?: Authority,
+): Promise<Erased> {
+  const total: Erased = { calls: 0, prompts: 0, sessions: 0, guessable: 0, entries: [] };
+  for (const [session, steps] of stepsBySession(account, sessions)) {
+    const erased = runsIn(steps, period);
+    const going = goingIn(account, steps, erased);
+    // The organisation's erasure runs every hour, and must not take the lock for each session that it has finished.
+    if (by === 'organisation' && going.length === 0 && steps.length > 0) continue;
+    // The entry comes first, so that no crash leaves details gone and the ledger silent.
+    await gate.transactAsOwner((tx) => {
+      if (going.length === 0) return;
+      appendStep(tx, { session, type: 'forget', details: { erased } });
+      total.entries.push(tx.history.size());
+      eraseSalt(tx.files, session);
+    }, by);
+    await wipe(gate, account, session, steps, erased);
+    total.sessions += Number(going.length > 0);
+    total.calls += going.filter(({ type }) => type === 'call').length;
+    total.guessable += going.filter((step) => step.isGuessable).length;
+    total.prompts += going.filter(({ type }) => type === 'prompt').length;
+  }
+  return total;
+}
+
+/** How many calls and prompts of these sessions still have details in the period. */
+const countLeft = (account: Account, sessions: string[], period: Period): number =>
+  [...stepsBySession(account, sessions).values()]
+    .flatMap((steps) => goingIn(account, steps, runsIn(steps, period)))
+    .filter(isErasable).length;
+
 /** `only` is the one session that the owner named, if they did. Running it again finishes whatever a crash cut short. */
-export function forget(gate: Gate, sessions: string[], period: Period, only?: string): Promise<Forgotten> {
+export async function forget(gate: Gate, sessions: string[], asked: Period, only?: string): Promise<Forgotten> {
+  const { policy, now } = await gate.read(({ policy, now }) => ({ policy, now }));
+  const days = organisationIn(policy)?.keep_details?.least_days;
+  const period = days ? { ...asked, until: Math.min(asked.until ?? now, daysAgo(now, days)) } : asked;
   return withAccount(gate, async (account) => {
-    const total: Forgotten = { ok: true, calls: 0, prompts: 0, sessions: 0, requests: 0, guessable: 0, entries: [] };
-    for (const [session, steps] of stepsBySession(account, sessions)) {
-      const erased = runsIn(steps, period);
-      const going = steps.filter(
-        (step) => goes(erased, step) && readDetails(account.files, account.key, step).fault !== 'missing',
-      );
-      // The entry comes first, so that no crash leaves details gone and the ledger silent.
-      await gate.transactAsOwner((tx) => {
-        if (going.length === 0) return;
-        appendStep(tx, { session, type: 'forget', details: { erased } });
-        total.entries.push(tx.history.size());
-        eraseSalt(tx.files, session);
-      });
-      await wipe(gate, account, session, steps, erased);
-      total.sessions += Number(going.length > 0);
-      total.calls += going.filter(({ type }) => type === 'call').length;
-      total.guessable += going.filter((step) => step.isGuessable).length;
-      total.prompts += going.filter(({ type }) => type === 'prompt').length;
-    }
-    await gate.read((view) => {
-      total.requests = forgetRequests(view, period, only);
+    const erased = await eraseSessions(gate, account, sessions, period);
+    if (sessions.length > 0) await eraseSharedFiles(account);
+    const requests = await gate.read((view) => {
+      const count = forgetRequests(view, period, only);
       eraseSalt(view.files, PROJECTS);
       forgetSecrets(view.files);
+      return count;
     });
     forgetMemories(account.files.folder, period, only);
-    return total;
+    const steps = days ? countLeft(account, sessions, asked) : 0;
+    return { ok: steps === 0, ...erased, requests, ...(days && steps > 0 && { kept: { steps, days } }) };
   });
 }

@@ -2,17 +2,24 @@
 
 import os from 'node:os';
 import * as z from 'zod';
+import {
+  isOrganisationPolicy,
+  type OrganisationPolicy,
+  parseOrganisationPolicy,
+} from '../../../guard/permissions/organisation.ts';
 import { neverMatching, refuseNeverMatching } from '../../../guard/permissions/spelling.ts';
 import { isTeamPolicy, parseTeamPolicy } from '../../../guard/permissions/team.ts';
 import type { GuardPolicy } from '../../../guard/policy.ts';
 import { CodedError } from '../../../shared/errors.ts';
 import { readInput } from '../../../shared/host/input.ts';
+import { ORGANISATION_POLICY } from '../../../shared/host/system.ts';
 import { readTeamPolicy } from '../../../shared/host/team-policy.ts';
 import { type JsonObject, tryJson } from '../../../shared/json.ts';
 import { TEAM_POLICY_FILE } from '../../../shared/team-policy.ts';
 import { bytesToText } from '../../../shared/text.ts';
-import { differences, type Policy, parsePolicy } from '../../keystore/policy.ts';
+import { differences, ownPolicy, type Policy, parsePolicy } from '../../keystore/policy.ts';
 import { evidencePolicy } from '../../kinds/evidence/rules.ts';
+import { organisationIn } from '../../kinds/organisation.ts';
 import { KINDS } from '../../kinds/registry.ts';
 import { existingKeystore } from '../open.ts';
 import { operation } from '../operation.ts';
@@ -49,27 +56,43 @@ export async function policyAt(folder?: string): Promise<PolicyInForce> {
   }
 }
 
-/** `settings` are those that are not at their default, apart from the guard's two lists, which people are shown whole. */
-export function policyOverview({ file, policy }: PolicyInForce): { guard: GuardPolicy; settings: JsonObject } {
-  const changed = differences(parsePolicy(KINDS, '{}', file), policy).filter(
+export interface PolicyOverview {
+  guard: GuardPolicy;
+  /** The person's own settings that are not at their default, apart from the guard's two lists, which are shown whole. */
+  settings: JsonObject;
+  organisation: OrganisationPolicy | undefined;
+}
+
+export function policyOverview({ file, policy }: PolicyInForce): PolicyOverview {
+  const changed = differences(parsePolicy(KINDS, '{}', file), ownPolicy(policy)).filter(
     ({ member }) => !['guard.permissions', 'guard.trusted_files'].includes(member),
   );
   const settings = Object.fromEntries(changed.map(({ member, after }) => [member, after]));
-  return { guard: evidencePolicy.of(policy).guard, settings };
+  return { guard: evidencePolicy.of(policy).guard, settings, organisation: organisationIn(policy) };
 }
 
-/** A policy that is not in force: a team's, or a whole one of an owner's. */
-export async function readCandidate(file: string): Promise<{ team: string } | { policy: Policy }> {
+/** A policy that is not in force: a team's, an organisation's, or a whole one of an owner's. */
+export type Candidate = { team: string } | { organisation: OrganisationPolicy } | { policy: Policy };
+
+export interface CandidateFlags {
+  /** A file that has only permissions could be a team's too, so this says that it is not. */
+  organisation?: boolean;
+}
+
+export async function readCandidate(file: string, { organisation }: CandidateFlags = {}): Promise<Candidate> {
   const text = bytesToText(await readInput(file));
-  if (!file.endsWith(TEAM_POLICY_FILE) && !isTeamPolicy(tryJson(text)))
-    return { policy: parsePolicy(KINDS, text, file) };
+  const [value, isInProject] = [tryJson(text), file.endsWith(TEAM_POLICY_FILE)];
+  if (organisation || file === ORGANISATION_POLICY || (!isInProject && isOrganisationPolicy(value)))
+    return { organisation: parseOrganisationPolicy(text, file) };
+  if (!isInProject && !isTeamPolicy(value)) return { policy: parsePolicy(KINDS, text, file) };
   parseTeamPolicy(text);
   return { team: text };
 }
 
 /** Throws unless the file could be put in force, and says whose kind of policy it is. */
-export async function checkCandidate(file: string): Promise<'team' | 'owner'> {
-  const candidate = await readCandidate(file);
+export async function checkCandidate(file: string, flags?: CandidateFlags): Promise<'team' | 'organisation' | 'owner'> {
+  const candidate = await readCandidate(file, flags);
+  if ('organisation' in candidate) return 'organisation';
   refuseNeverMatching(
     'team' in candidate ? parseTeamPolicy(candidate.team).permissions : permissionsIn(candidate.policy),
   );

@@ -5,12 +5,14 @@ import { lookAtDisk } from '../../../shared/host/look.ts';
 import { worktreesOf } from '../../../shared/host/project.ts';
 import { remembered } from '../../../shared/lazy.ts';
 import { counted } from '../../../shared/text.ts';
+import { ownPolicy, type Policy } from '../../keystore/policy.ts';
 import { evidencePolicy } from '../../kinds/evidence/rules.ts';
+import { organisationIn, underOrganisation } from '../../kinds/organisation.ts';
 import { ownHost, type PassphraseFlag } from '../open.ts';
 import { projectAt } from '../project.ts';
 import { type Replay, type Rulebook, startReplay } from '../replay.ts';
 import { readCalls } from './account.ts';
-import { type readCandidate, readPolicy } from './policy-show.ts';
+import { type Candidate, readPolicy } from './policy-show.ts';
 
 /** `unread` names the projects whose file could not be read, and was left out on both sides. */
 export type Trial = Replay & { unread: string[] };
@@ -37,17 +39,24 @@ function withTeamFile({ guard, projectsAt }: Rulebook, project: string, text: st
   };
 }
 
+/** The person's policy is tried under today's organisation, and an organisation's over the person's of today. */
+const withCandidate = (present: Policy, candidate: Exclude<Candidate, { team: string }>): Policy =>
+  'policy' in candidate
+    ? underOrganisation(candidate.policy, organisationIn(present))
+    : underOrganisation(ownPolicy(present), candidate.organisation);
+
 export async function tryPolicy(
-  candidate: Awaited<ReturnType<typeof readCandidate>>,
+  candidate: Candidate,
   { project: folder, passphraseFile }: PassphraseFlag & { project?: string },
   progress: (line: string) => void,
 ): Promise<Trial> {
   const unread: string[] = [];
-  const present = { guard: evidencePolicy.of((await readPolicy({})).policy).guard, projectsAt: projectsToday(unread) };
+  const { policy } = await readPolicy({});
+  const present = { guard: evidencePolicy.of(policy).guard, projectsAt: projectsToday(unread) };
   const tried =
     'team' in candidate
       ? withTeamFile(present, projectAt(folder).repository, candidate.team)
-      : { ...present, guard: evidencePolicy.of(candidate.policy).guard };
+      : { ...present, guard: evidencePolicy.of(withCandidate(policy, candidate)).guard };
   const replay = startReplay(ownHost().settings, present, tried);
   // The calls are judged here, and not where the keystore is, because only here can the projects' files be read.
   await readCalls({ passphraseFile }, async (steps) => {

@@ -9,7 +9,7 @@ import type { DetailsState, RecordedCall } from '../read.ts';
 export const shortPath = (file: string, project?: string | null): string => pathFrom(file, project, os.homedir());
 
 const STATE_WORDS: Record<Exclude<DetailsState, 'kept'>, string> = {
-  forgotten: 'details erased by the owner',
+  forgotten: 'details erased',
   missing: 'MISSING: the details are gone, and the ledger records no erasure',
   altered: 'ALTERED: the details do not match the ledger',
 };
