@@ -8,6 +8,7 @@ import { counted, shellWord } from '../../shared/text.ts';
 import { bakeOnce } from '../../sovereign/bake.ts';
 import { askWhatToSetUp } from '../../sovereign/setup/guided.ts';
 import { CLIENT_CHOICES, type SetupOptions, setUp } from '../../sovereign/setup/setup.ts';
+import { isHookOnly } from '../../sovereign/setup/toolsets.ts';
 import { askLine, type Collected, inJson, inTerminal, listed } from './setup-dialogue.ts';
 
 function addClient(name: string, earlier: string[] = []): string[] {
@@ -22,6 +23,12 @@ async function bake(source: string, out: string): Promise<void> {
   if (baked.skipped.length + baked.omitted.length > 0) for (const line of leftOutLines(baked)) say(line);
 }
 
+function lastWords({ remove, hook, toolsets }: SetupOptions): string {
+  if (remove) return 'Your key is kept.';
+  if (hook || isHookOnly(toolsets)) return 'After a session, run "sovereign" in the project to see what happened.';
+  return '"sovereign doctor" checks the set-up.';
+}
+
 async function run(flags: SetupOptions & JsonFlag): Promise<void> {
   const isGuided = Object.keys(flags).length === 0 && canAsk();
   const options = isGuided ? await askWhatToSetUp({ tell: say, ask: askLine, bake }) : flags;
@@ -29,11 +36,7 @@ async function run(flags: SetupOptions & JsonFlag): Promise<void> {
   const collected: Collected = { clients: [], notes: [] };
   const result = await setUp(options, flags.json ? inJson(options, collected) : inTerminal(options));
   report(flags, { ...result, ...collected }, ({ changed }) => {
-    const next = flags.remove ? 'Your key is kept.' : 'After its next session, run "sovereign" to see what it did.';
-    if (changed.length > 0)
-      say(
-        `Restart ${listed(changed)}. ${flags.remove || options.hook ? next : '"sovereign doctor" checks the set-up.'}`,
-      );
+    if (changed.length > 0) say(`Restart ${listed(changed)}. ${lastWords(options)}`);
   });
 }
 

@@ -12,7 +12,7 @@ const MOST_FILES = 8;
 
 const UNREAD: Record<Unread, string> = {
   locked: 'Your sessions are encrypted with your passphrase. "sovereign sessions" asks for it, and shows them.',
-  slow: 'No recent session was found in this project. "sovereign sessions --project ." searches the whole ledger.',
+  slow: 'The search for this project\'s last session took too long. "sovereign sessions --project ." finishes it.',
   failed: 'Your sessions could not be read. "sovereign sessions" says why.',
 };
 
