@@ -204,7 +204,7 @@ test("the hook's line survives a shell, and denies if Node has gone", async () =
   expect(await who.evidence()).toHaveLength(1);
   expect(await run(command.replaceAll(stableNode(), who.at('gone')))).toMatchObject({
     exitCode: 2,
-    stderr: expect.stringContaining('run sovereign setup again'),
+    stderr: expect.stringContaining(who.at('.claude/settings.json')),
   });
 });
 
