@@ -37,6 +37,7 @@ export interface Banner {
 const FAILURES: Partial<Record<FailureCode, string>> = {
   changed: 'Changed after signing',
   bad_signature: 'Changed after signing',
+  signer_ended: 'Not from before its signer left',
   stolen_key: 'Signed with a stolen key',
   report_older: 'Older than your checkpoint',
 };

@@ -18,6 +18,7 @@ export type FailureCode =
   | 'wrong_signer'
   | 'retired_key'
   | 'stolen_key'
+  | 'signer_ended'
   | 'keys_differ'
   | 'incomplete'
   | 'encrypted'
@@ -60,6 +61,8 @@ export interface Reading<Facts extends object = object> {
   notices?: string[];
   /** The record as a ledger entry would hold it, for an inclusion proof to be compared with. */
   record?: unknown;
+  /** The ledger's line, if that one line commits to the whole payload. */
+  line?: string;
   /** The checkpoint that covers its payload, with any cosignatures. */
   checkpoint?: string | undefined;
   /** The ledger that its signer vouches for, if its payload is part of one. */

@@ -6,15 +6,24 @@ import { publicKeyFrom } from '../signer.ts';
 import { parseWitnessPolicy } from './ledger/witness-policy.ts';
 import type { Trust, TrustedSigner } from './trust.ts';
 
-const FORMAT = 'sovereign-suite.trust/1';
+/** A release that does not know `until` refuses a file that has it, so the version did not have to change. */
+export const TRUST_FORMAT = 'sovereign-suite.trust/1';
 
 const pin = z.string().refine((key) => isDigest(key.trim().toLowerCase()) || publicKeyFrom(key) !== undefined);
 
 // Strict, because a misspelt member would otherwise loosen what is asked.
 const schema = z.strictObject({
-  format: z.literal(FORMAT),
+  format: z.literal(TRUST_FORMAT),
   signers: z
-    .array(z.strictObject({ name: z.string().min(1).max(200), key: pin, keys: z.unknown().optional() }))
+    .array(
+      z.strictObject({
+        name: z.string().min(1).max(200),
+        key: pin,
+        keys: z.unknown().optional(),
+        until: z.string().optional(),
+        earlier: z.string().optional(),
+      }),
+    )
     .max(1000),
 });
 
@@ -30,7 +39,7 @@ export function parseTrustFile(value: unknown): TrustedSigner[] {
   const { data, error } = schema.safeParse(value);
   if (data) return data.signers;
   const fault = typeof value === 'string' ? 'is not valid JSON in UTF-8' : error.issues.slice(0, 1).map(explain).join();
-  const shape = `{"format": "${FORMAT}", "signers": [{"name": …, "key": …}]}`;
+  const shape = `{"format": "${TRUST_FORMAT}", "signers": [{"name": …, "key": …}]}`;
   throw new CodedError('bad_trust', `The trust file ${fault}. Write it as ${shape}.`);
 }
 

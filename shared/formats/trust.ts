@@ -8,7 +8,9 @@ import { pinnedKey, SPKI_PREFIX } from '../signer.ts';
 import { type Fault, fault } from './format.ts';
 import { type CheckedHistory, extendsHistory, type KeyHistory, openHistory } from './keys/history.ts';
 import { firstKey, type IdentityKey, type Keys, placeOf, soleKey } from './keys/keys.ts';
+import { openCheckpoint } from './ledger/checkpoint.ts';
 import type { WitnessPolicy } from './ledger/witness-policy.ts';
+import { readMarks, type SignerEnd } from './trust-end.ts';
 
 export interface TrustedSigner {
   /** A did:key, a public key in hex, base64 or PEM, or a key's `sha256:` fingerprint. */
@@ -17,6 +19,10 @@ export interface TrustedSigner {
   name?: string;
   /** The signer's key history, as `sovereign key history --json` prints it. `key` may be any key in it. */
   keys?: unknown;
+  /** The signer's last checkpoint. Nothing of theirs verifies unless their ledger held it by then. */
+  until?: string | undefined;
+  /** What that ledger held, as `sovereign key trust --end` lists it. Without it, a proof must be against `until` itself. */
+  earlier?: string | undefined;
 }
 
 export interface Trust {
@@ -38,6 +44,9 @@ export interface VerifyOptions {
   now?: number;
 }
 
+/** `key` signed the last checkpoint. */
+type TrustedEnd = SignerEnd & { key: string; given: TrustedSigner };
+
 /** A `Trust`, read and ready to ask. */
 export interface Pins {
   /** False if the caller named nobody. Then any signer passes, and the verdict says that it is unpinned. */
@@ -52,6 +61,8 @@ export interface Pins {
   keysOf(publicKeyHex: string): Keys;
   /** What is known of this key itself. */
   about(publicKeyHex: string): IdentityKey;
+  /** Where the caller's trust in this key's identity ends, if it does. */
+  endOf(publicKeyHex: string): TrustedEnd | undefined;
   /** Whether the caller gave a history that holds this key's identity, and not only the document. */
   gaveHistory(publicKeyHex: string): boolean;
   /** Why the history that the document brought is not believed. */
@@ -114,6 +125,25 @@ function pinOf({ key }: TrustedSigner): string {
   return isDigest(fingerprint) ? fingerprint : pinnedKey(key);
 }
 
+const isPinOf = (trusted: TrustedSigner, key: string): boolean => [key, fingerprintOf(key)].includes(pinOf(trusted));
+
+/** A range of commits asks for the same end once for each commit. */
+const decoded = new WeakMap<TrustedSigner, Uint8Array>();
+
+function readEnd(trusted: TrustedSigner, place: number, keysOf: Pins['keysOf']): TrustedEnd {
+  const bad = (why: string): CodedError =>
+    new CodedError('bad_trust', `Trusted signer ${place + 1} ${why} "sovereign key trust --end" writes a whole entry.`);
+  if (trusted.until === undefined) throw bad('has "earlier" and no "until".');
+  const opened = openCheckpoint(trusted.until, keysOf);
+  if (!opened.checkpoint) throw bad(`has an "until" that cannot be used. ${opened.fault}`);
+  if (!keysOf(opened.publicKeyHex).some(({ publicKeyHex }) => isPinOf(trusted, publicKeyHex)))
+    throw bad('has an "until" that is a checkpoint of another signer.');
+  const marks = decoded.get(trusted) ?? readMarks(trusted.earlier ?? '');
+  if (!marks) throw bad('has an "earlier" that is not whole.');
+  decoded.set(trusted, marks);
+  return { key: opened.publicKeyHex, given: trusted, tree: opened.checkpoint, marks };
+}
+
 /**
  * A pin or a history that cannot be read is an error, and an empty list accepts nobody: none may count as no pin.
  * `carried` is the history that came with the document.
@@ -128,15 +158,21 @@ export function pinsOf(options: VerifyOptions, carried?: unknown): Pins {
   const known: CheckedHistory[] = [];
   for (const trusted of signers ?? []) {
     if (trusted.keys === undefined) continue;
-    learnGiven(known, trusted.keys, now, (key) => [key, fingerprintOf(key)].includes(pinOf(trusted)));
+    learnGiven(known, trusted.keys, now, (key) => isPinOf(trusted, key));
   }
   if (options.keyHistory !== undefined) learnGiven(known, options.keyHistory, now, (key) => !pinned || !!named(key));
   for (const local of localHistories) if (local !== undefined) learnCarried(known, local, now);
   const given = known.map(({ keys }) => firstKey(keys));
-  const unbelieved = carried === undefined ? undefined : learnCarried(known, carried, now);
-
   const holding = (key: string): CheckedHistory | undefined => known.find(({ keys }) => placeOf(keys, key) >= 0);
   const keysOf = (key: string): Keys => holding(key)?.keys ?? soleKey(key);
+  // Of two ends for one signer the earlier counts, and an entry with no end lifts neither.
+  const ends = (signers ?? [])
+    .flatMap((trusted, place) =>
+      (trusted.until ?? trusted.earlier) === undefined ? [] : readEnd(trusted, place, keysOf),
+    )
+    .sort((a, b) => a.tree.size - b.tree.size);
+  const unbelieved = carried === undefined ? undefined : learnCarried(known, carried, now);
+
   const namesOf = (key: string): string[] => keysOf(key).map(({ publicKeyHex }) => publicKeyHex);
   const signerOf = (key: string): TrustedSigner | undefined => namesOf(key).map(named).find(Boolean);
   return {
@@ -147,6 +183,7 @@ export function pinsOf(options: VerifyOptions, carried?: unknown): Pins {
     historyOf: (key) => holding(key)?.history,
     keysOf,
     about: (key) => keysOf(key).find(({ publicKeyHex }) => publicKeyHex === key) as IdentityKey,
+    endOf: (key) => ends.find((end) => namesOf(key).includes(end.key)),
     gaveHistory: (key) => given.includes(firstKey(keysOf(key))),
     fault: unbelieved,
   };

@@ -6,6 +6,7 @@ import { type FailureCode, type Fault, type Format, fault, type Reading, summary
 import { endsAt, firstKey } from './keys/keys.ts';
 import type { Witnessed } from './ledger/witness-policy.ts';
 import type { Pins } from './trust.ts';
+import { cameBefore } from './trust-end.ts';
 
 /**
  * - `verified`: a signer that the caller pinned signed the whole payload. Only this is good without a "but".
@@ -53,10 +54,10 @@ function trustFault(signers: string[], pins: Pins): Fault | undefined {
     : fault('unsigned', 'It is unsigned, and a signer was pinned.');
 }
 
-/** The signer that the verdict is about. Of two that are trusted, a stolen one decides. */
+/** The signer that the verdict is about. Of two that are trusted, one that was stolen or has ended decides. */
 function mainSigner(signers: string[], pins: Pins): string | undefined {
   const accepted = signers.filter(pins.accepts);
-  return accepted.find((key) => pins.about(key).stolen) ?? accepted[0] ?? signers[0];
+  return accepted.find((key) => pins.about(key).stolen) ?? accepted.find(pins.endOf) ?? accepted[0] ?? signers[0];
 }
 
 /** Dates count for nothing here, since a thief can write any. Only the ledger says what came before a key's end. */
@@ -73,6 +74,35 @@ function retiredFault({ signers = [], tree }: Reading, pins: Pins, proofFollows:
   }
   if (!tree || tree.size < size) return undefined;
   return fault('retired_key', `Its key ended at entry ${size}, of a ledger that is not this one.`);
+}
+
+/** What the keys' own ends, and the end that the caller's trust sets, make of a document. */
+function timing(reading: Reading, pins: Pins, proofFollows: boolean): Pick<Reading, 'fault' | 'gaps' | 'notices'> {
+  const { signers = [], tree } = reading;
+  const ends = signers.flatMap((key) => pins.endOf(key) ?? []);
+  const main = mainSigner(signers, pins);
+  const mainEnd = main === undefined ? undefined : pins.endOf(main);
+  // A proof speaks only for the ledger of the main signer.
+  const missed = ends.find((end) => !(proofFollows && end === mainEnd) && !cameBefore(end, reading));
+  if (missed) {
+    const { size } = missed.tree;
+    const why =
+      tree && tree.size > size
+        ? `and this comes from a ledger of ${tree.size} entries.`
+        : 'and nothing shows that the ledger held this by then. Its date does not count, since its signer chose that.';
+    return { fault: fault('signer_ended', `Your trust file ends its signer at entry ${size} of their ledger, ${why}`) };
+  }
+  const notices = ends.map(
+    ({ tree: { size } }) => `Your trust file ends its signer at entry ${size} of their ledger. This came before that.`,
+  );
+  // What the last ledger held was signed within each older key's end too, so no further proof is needed.
+  if (mainEnd) return { notices };
+  const gaps = retiredGaps(reading, pins, proofFollows);
+  return {
+    fault: retiredFault(reading, pins, proofFollows),
+    gaps,
+    notices: [...notices, ...keyNotices(signers, pins, gaps.length > 0)],
+  };
 }
 
 const CARRIED_HISTORY =
@@ -127,10 +157,10 @@ export function verdictOn<Facts extends object>(
   proofFollows = false,
 ): Verdict & Facts {
   const { signers = [], payload, says = [], unsigned = [] } = reading;
-  const unproved = retiredGaps(reading, pins, proofFollows);
-  const gaps = [...(reading.gaps ?? []), ...unproved];
-  const notices = [...(reading.notices ?? []), ...keyNotices(signers, pins, unproved.length > 0)];
-  const found = reading.fault ?? trustFault(signers, pins) ?? retiredFault(reading, pins, proofFollows);
+  const timed = reading.fault ? {} : timing(reading, pins, proofFollows);
+  const gaps = [...(reading.gaps ?? []), ...(timed.gaps ?? [])];
+  const notices = [...(reading.notices ?? []), ...(timed.notices ?? [])];
+  const found = reading.fault ?? trustFault(signers, pins) ?? timed.fault;
   if (found) return { ...failedVerdict(format.kind, found, pins, signers), ...reading.facts };
 
   const signerName = signers.map(pins.signerOf).find(Boolean)?.name;

@@ -134,7 +134,8 @@ function withProof(
     return overruled(good, reading, fault('wrong_proof', 'It is unsigned, so it is in no ledger.'));
   const [proof, since] = [{ value: options.proof }, ledgerDocumentIn(document.value)];
   const key = pinnedKey(good.signer);
-  const trust = { signers: [{ key, keys: pins.historyOf(key) }], witnesses: options.trust?.witnesses };
+  const { until, earlier } = pins.endOf(key)?.given ?? {};
+  const trust = { signers: [{ key, keys: pins.historyOf(key), until, earlier }], witnesses: options.trust?.witnesses };
   const { payload: _, ...verdict } = looksLikeCheckpoint(since)
     ? verifyAs(consistencyFormat, proof, { trust, since })
     : verifyAs(inclusionFormat, proof, { trust, record: reading.record ?? null, recordSigner: key });
@@ -145,7 +146,7 @@ function withProof(
   const doubt = standing === 'partial' && { standing, notices };
   const both = { ...good, ...doubt, proof: { ...verdict, standing, pinned: good.pinned } } as const;
   if (verdict.ok) return witnessedBy(both, verdict.witnessed);
-  const code = verdict.code === 'not_witnessed' ? verdict.code : 'wrong_proof';
+  const code = verdict.code === 'not_witnessed' || verdict.code === 'signer_ended' ? verdict.code : 'wrong_proof';
   return overruled(both, reading, fault(code, verdict.why as string));
 }
 

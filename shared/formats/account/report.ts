@@ -151,6 +151,7 @@ function readSession(report: SessionReport, proved: ReturnType<typeof inclusionF
   return {
     // All else that the proof found stands: its signer, its checkpoint and its tree.
     ...proved,
+    line: report.seal.entry,
     facts: {},
     goodFacts: { ...countsOf(timelineOf(steps)), whole: gaps.length === 0 },
     payload: { session: seal.session, sealedAt: entry.at, omitted, steps, diffs },

@@ -142,6 +142,9 @@ function readHead({ head }: LedgerReport, entries: Entry[], keys: Keys, context:
     (signer?.stolen && !lastKey
       ? fault('stolen_key', 'Their key was stolen, and their entry is not shown.')
       : undefined) ??
+    (signer && context.pins.endOf(signer.publicKeyHex) && !lastKey
+      ? fault('signer_ended', 'Your trust file ends their signer, and their entry is not shown.')
+      : undefined) ??
     (lastKey && !sameJson(lastKey.record, head.vta)
       ? fault('changed', 'They are not those of its last key entry.')
       : undefined);
@@ -204,13 +207,15 @@ function readReport(report: LedgerReport, chain: Chain, options: ReportOptions &
     facts: { omitted, entries: report.entries.length, firstBad },
   });
 
+  // An ended signer's entries have not passed until the whole report is found to come before that end.
+  const told = options.pins.endOf(key) ? {} : options;
   const kept = options.proof === undefined ? undefined : openCheckpoint(noteIn(options.proof), keysOf);
   const {
     entries,
     rootThen,
     signer: lastSigner = key,
     fault: broken,
-  } = follow(report.entries, chain, keys, kept?.checkpoint?.size ?? -1, options);
+  } = follow(report.entries, chain, keys, kept?.checkpoint?.size ?? -1, told);
   const unsound = broken ?? endFault(report, chain, keys, keysOf);
   if (unsound) return failed(unsound);
   const head = readHead(report, entries, keys, options);
