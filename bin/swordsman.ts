@@ -4,6 +4,7 @@ import { registerAccount } from './swordsman/account.ts';
 import { registerBackup } from './swordsman/backup.ts';
 import { registerConsent } from './swordsman/consent.ts';
 import { registerDialogues } from './swordsman/dialogues.ts';
+import { registerEvents } from './swordsman/events.ts';
 import { registerIdentity } from './swordsman/identity.ts';
 import { registerImport } from './swordsman/import.ts';
 import { registerKeys } from './swordsman/keys.ts';
@@ -14,6 +15,7 @@ import { registerPolicy } from './swordsman/policy/index.ts';
 import { registerReport } from './swordsman/report.ts';
 import { registerServe } from './swordsman/serve.ts';
 import { registerService } from './swordsman/service.ts';
+import { registerTrust } from './swordsman/trust.ts';
 import { nameAsTyped } from './swordsman/typed-as.ts';
 
 const program = createProgram(
@@ -25,9 +27,11 @@ registerService(program);
 registerMove(program);
 registerIdentity(program);
 registerKeys(program);
+registerTrust(program);
 registerPolicy(program);
 registerConsent(program);
 registerAccount(program);
+registerEvents(program);
 registerDialogues(program);
 registerLog(program);
 registerLedger(program);
@@ -39,7 +43,7 @@ groupCommands(program, {
   'See what your agents did': ['sessions', 'calls', 'show', 'share', 'events', 'forget'],
   'Decide what they may do': ['policy', 'approve', 'deny'],
   'Keep your signing key': ['init', 'status', 'passphrase', 'serve', 'export', 'restore', 'recovery', 'rotate', 'keys'],
-  'Check and prove the ledger': ['log', 'verify', 'checkpoint', 'prove', 'report', 'import', 'repair'],
+  'Check and prove the ledger': ['log', 'verify', 'checkpoint', 'prove', 'trust', 'report', 'import', 'repair'],
   'Keep your City Key, the record of pages walked': ['adopt', 'salt'],
 });
 program.addHelpText('after', '\nYou need not remember these: "sovereign" does each job of the owner\'s.');

@@ -19,6 +19,7 @@ export const OWNER_COMMANDS = {
   'key recovery': 'recovery',
   'key rotate': 'rotate',
   'key history': 'keys',
+  'key trust': 'trust',
   'ledger log': 'log',
   'ledger checkpoint': 'checkpoint',
   'ledger prove': 'prove',

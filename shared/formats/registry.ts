@@ -13,6 +13,7 @@ import { evidenceFormat, intentFormat } from './evidence/ccs.ts';
 import { evidenceChainFormat } from './evidence/chain.ts';
 import { l1Format } from './evidence/l1.ts';
 import { summaryOf } from './format.ts';
+import { heartbeatFormat } from './heartbeat.ts';
 import { keyHistoryFormat } from './keys/history.ts';
 import { checkpointFormat } from './ledger/checkpoint.ts';
 import { parseEntry } from './ledger/entry.ts';
@@ -50,6 +51,7 @@ export const FORMATS = [
   repairFormat,
   undoFormat,
   stepFormat,
+  heartbeatFormat,
   networkFormat,
   canonFormat,
   masterFormat,

@@ -19,6 +19,7 @@ import { consentKind } from './consent/answers.ts';
 import { consentTools } from './consent/tools.ts';
 import { evidenceKind } from './evidence/rules.ts';
 import { issueEvidence } from './evidence/tools.ts';
+import { heartbeatKind } from './heartbeat.ts';
 import { keyKind } from './key/kind.ts';
 import { signHeadAgain } from './key/rotation.ts';
 import { keyTools } from './key/tools.ts';
@@ -73,6 +74,7 @@ export const KINDS: readonly Kind[] = [
   { ...policyKind, overlay: organisationOverlay },
   undoKind,
   commitKind,
+  heartbeatKind,
 ];
 
 /** All the toolsets. The consent tools join `trust`, and can ask about the tools of those that are `on`. */

@@ -17,6 +17,7 @@ import {
 import { changePolicy, listChanges } from '../owner/commands/policy-edit.ts';
 import { readPolicy } from '../owner/commands/policy-show.ts';
 import { readQuestions } from '../owner/commands/policy-suggest.ts';
+import { streamEvents } from '../owner/events/stream.ts';
 import type { Operation } from '../owner/operation.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: each has types of its own, and checks its own input.
@@ -45,6 +46,7 @@ export const OPEN_OPERATIONS: Operation<any, unknown, any, any>[] = [
   denyById,
   enterWaiting,
   changesDialogue,
+  streamEvents,
   // This can only make the policy stricter.
   changePolicy,
 ];

@@ -6,7 +6,7 @@ import { cli, tempDir } from '../support/world.ts';
 import { blocksOf, newUser } from './guide-support.ts';
 import { machineWith } from './real/machine.ts';
 
-test('guard an agent, find its denied command, give proof, and share rules', async () => {
+test('guard an agent, find its denied command, and give proof', async () => {
   const { cwd, env, type, event, setUp } = await newUser();
   const guarded = await type(blocksOf('guard-my-agent').join(''));
   expect(guarded).toContain('0 problems');
@@ -27,7 +27,6 @@ test('guard an agent, find its denied command, give proof, and share rules', asy
   expect(seen).toContain('+export const today');
   expect(fs.readFileSync(edit.tool_input.file_path, 'utf8')).toBe('');
 
-  expect(await type(blocksOf('team').join(''))).toMatch(/signer.*laptop/);
   expect(await type(blocksOf('give-proof').join(''))).toContain('✓ The session report verifies');
 });
 

@@ -86,6 +86,11 @@ async function sessionReport() {
   return (await store.owner('share', '--session', 'last')).json.report;
 }
 
+async function heartbeat() {
+  const row = JSON.parse((await (await keystore()).owner('events')).stdout);
+  return [row.heartbeat, row];
+}
+
 /** The first document of each kind is the bare one. Others are saved results, which hold it. */
 export async function honestDocuments() {
   const [a, b] = [await owner(1, ['harbour', 'market']), await owner(2, ['harbour'])];
@@ -102,6 +107,7 @@ export async function honestDocuments() {
     ...[checkpoint, saved, included.proof, included, (await a.call('ledger_checkpoint', { since: checkpoint })).proof],
     (await a.owner('report', '--json', '--walks', '--limit', '2')).json,
     await sessionReport(),
+    ...(await heartbeat()),
     (await attestUnseen(await keystore())).envelope,
     { kind: 'sovereign-suite.commit-commitment/1', hash: 'h', envelopeSig: 's' },
     { kind: 'sovereign-suite.consent/1', request: 'r', operation: 'o', verdict: 'approved' },

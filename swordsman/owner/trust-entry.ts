@@ -1,0 +1,57 @@
+// This signer's entry in a team's trust file. shared/formats/trust-end.ts says how an entry ends a signer.
+import { CodedError } from '../../shared/errors.ts';
+import { stepIn } from '../../shared/formats/account/step.ts';
+import { firstKey } from '../../shared/formats/keys/keys.ts';
+import { extend } from '../../shared/formats/ledger/chain.ts';
+import { rootOf, sameHash, type TreeHead } from '../../shared/formats/ledger/merkle.ts';
+import type { TrustedSigner } from '../../shared/formats/trust.ts';
+import { lineMark, recordMark, treeMark, writeMarks } from '../../shared/formats/trust-end.ts';
+import { withFile } from '../../shared/host/files.ts';
+import { didOf } from '../../shared/signer.ts';
+import type { Gate, Keystore } from '../gate/gate.ts';
+import { sessionKind } from '../kinds/call/steps.ts';
+import { importKind } from '../kinds/claim/kind.ts';
+import { evidenceKind } from '../kinds/evidence/rules.ts';
+import { heartbeatKind } from '../kinds/heartbeat.ts';
+import { checkSigned, follow, newChain } from '../ledger/chain.ts';
+import { readLines } from '../ledger/lines.ts';
+
+/** These make up nearly all of a ledger, and people seldom hand one over. */
+const ROUTINE = [evidenceKind.name, sessionKind.name, heartbeatKind.name];
+
+/** Checks every entry up to `last`, and lists what a document can be tied to. Only the newest `depth` are listed whole. */
+function marksUpTo({ files, keys: readKeys }: Keystore, last: TreeHead, depth: number): string {
+  const [{ keys }, chain] = [readKeys(), newChain()];
+  const marks: Uint8Array[] = [];
+  withFile(files.ledger, 'r', (fd) => {
+    for (const { text } of readLines(fd)) {
+      if (chain.tree.size === last.size) break;
+      const entry = follow(chain, text);
+      checkSigned(chain.tree, text, entry, keys);
+      const isRecent = entry.seq > last.size - depth;
+      if (isRecent) marks.push(treeMark({ size: chain.tree.size, root: rootOf(chain.tree) }));
+      extend(chain, text, entry);
+      if (stepIn(entry)?.type === 'seal') marks.push(lineMark(text));
+      // A step is no document by itself, and the ledger does not say when an imported record was signed.
+      if (entry.kind === sessionKind.name || entry.kind === importKind.name) continue;
+      if (isRecent || !ROUTINE.includes(entry.kind)) marks.push(recordMark(entry.record));
+    }
+  });
+  if (sameHash(rootOf(chain.tree), last.root)) return writeMarks(marks);
+  throw new CodedError('busy', 'The ledger was replaced while it was being read. Try again.');
+}
+
+export function trustEntry(keystore: Keystore, name: string): TrustedSigner {
+  const { keys, keyHistory } = keystore.keys();
+  return { name, key: didOf(firstKey(keys)), ...(keyHistory && { keys: keyHistory }) };
+}
+
+/** The entry, ended at the ledger as it stands. The gate must be unlocked. */
+export async function endedEntry(gate: Gate, name: string, depth: number): Promise<TrustedSigner> {
+  const { until, ...last } = await gate.transactAsOwner((tx) => ({
+    until: tx.checkpoint(),
+    size: tx.history.size(),
+    root: tx.history.root(),
+  }));
+  return { ...trustEntry(gate.keystore, name), until, earlier: marksUpTo(gate.keystore, last, depth) };
+}
