@@ -8,8 +8,9 @@ import { digest, digestOf } from '../../shared/crypto.ts';
 import { type Heartbeat, heartbeatStatement } from '../../shared/formats/heartbeat.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { managedHookState } from '../../shared/host/managed-hooks.ts';
+import { organisationFileFor } from '../../shared/host/organisation-file.ts';
 import { VERSION } from '../../shared/host/settings.ts';
-import { ORGANISATION_POLICY, type Service, serviceAt } from '../../shared/host/system.ts';
+import { type Service, serviceAt } from '../../shared/host/system.ts';
 import { sameJson, without } from '../../shared/json.ts';
 import { isoToMs, msToIso } from '../../shared/time.ts';
 import { checkNoAlarm } from '../gate/alarms.ts';
@@ -50,7 +51,8 @@ type State = Omit<Heartbeat, 'kind' | 'at' | 'checkpoint' | 'sig'>;
 
 function stateOf({ files, identity, policy }: View): State {
   const service = serviceOfKeystore(files);
-  const organisation = ifPresent(() => fs.readFileSync(ORGANISATION_POLICY));
+  const policyFile = organisationFileFor(files.folder)?.file;
+  const organisation = policyFile && ifPresent(() => fs.readFileSync(policyFile));
   // Without a system install, a flag, a variable or a project's file can turn a hook off, and none of those shows here.
   const unknown = Object.fromEntries(HOOK_CLIENTS.map(({ name }) => [name, 'unknown' as const]));
   return {

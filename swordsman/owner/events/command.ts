@@ -56,7 +56,11 @@ async function streamFromService(run: Run, service: Service): Promise<void> {
   }
   do {
     try {
-      return await askService(service, { operation: streamEvents.id, input: requestFor(run, user) }, { tell, progress() {} });
+      return await askService(
+        service,
+        { operation: streamEvents.id, input: requestFor(run, user) },
+        { tell, progress() {} },
+      );
     } catch (error) {
       const failure = asCodedError(error);
       if (performance.now() - reportedAt >= HEARTBEAT_MS) {
