@@ -11,39 +11,41 @@ const EXAMPLES = [...fs.readFileSync('docs/reference/library.md', 'utf8').matchA
 );
 const PROGRAMS = [fs.readFileSync('test/ci/consumer.ts', 'utf8'), ...EXAMPLES];
 
-async function installed(spec) {
+const SLOW = { timeout: 600_000 };
+
+/** Installs the package in a new project, and runs its demo there. */
+async function installAndRunDemo(spec) {
   const cwd = tempTree({
     'package.json': { type: 'module' },
     'notes/tea.md': '# Tea\n\nSteep green tea for two minutes.\n',
     ...Object.fromEntries(PROGRAMS.map((code, index) => [`${index}.ts`, code])),
   });
-  await execa('npm', ['install', '--prefer-offline', spec], { cwd });
+  await execa('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', spec], { cwd });
   const run = (command, ...args) =>
     execa(path.join(cwd, 'node_modules/.bin', command), args, { cwd, env: { HOME: cwd } });
-  await run('sovereign', 'demo', '--out', '.');
-  expect((await run('mage', 'verify', 'sigil.png')).stdout).toContain('verifies');
+  const { did, steps } = JSON.parse((await run('sovereign', 'demo', '--out', '.', '--json')).stdout);
+  expect(steps.map(({ command }) => command)).toContain('sovereign attest HEAD');
+  expect((await run('mage', 'verify', 'sigil.png', '--signer', did)).stdout).toContain('verifies');
+  return { cwd, run, shipped: fs.readdirSync(path.join(cwd, 'node_modules/sovereign-suite')) };
+}
+
+/** Packs a copy of this checkout with the build that it has. The install from git is what tests building afresh. */
+async function tarball() {
+  const folder = tempDir();
+  await execa('git', ['clone', '--quiet', '.', folder]);
+  for (const built of ['dist', 'plugin-manifest.json']) fs.cpSync(built, path.join(folder, built), { recursive: true });
+  await execa('npm', ['pkg', 'delete', 'scripts.prepare'], { cwd: folder });
+  const { stdout } = await execa('npm', ['pack', '--json'], { cwd: folder });
+  return path.join(folder, JSON.parse(stdout)[0].filename);
+}
+
+test('from a tarball, the demo, setup and report run, and the library works and is typed', SLOW, async () => {
+  const { cwd, run, shipped } = await installAndRunDemo(await tarball());
+  expect.soft(shipped).toEqual(expect.arrayContaining(['SECURITY.md', 'CHANGELOG.md', 'LICENSE', 'docs']));
   expect((await run('sovereign', 'setup', '--client', 'cursor', '--print')).stdout).toContain('dist/swordsman/main.js');
   await run('swordsman', 'init');
   await run('sovereign', 'report', '--out', 'report.html');
   expect(fs.readFileSync(path.join(cwd, 'report.html'), 'utf8')).toContain('did:key:');
-  expect(fs.existsSync(path.join(cwd, 'node_modules/sovereign-suite/plugin-manifest.json'))).toBe(true);
-  return { cwd, run };
-}
-
-test('from a tarball, the demo, setup and report run, and the library works and is typed', {
-  timeout: 600_000,
-}, async () => {
-  const folder = tempDir();
-  // From a clone, because packing builds afresh, and other tests are running this checkout's build.
-  await execa('git', ['clone', '--quiet', '.', folder]);
-  fs.symlinkSync(path.resolve('node_modules'), path.join(folder, 'node_modules'));
-  await execa('npm', ['pack'], { cwd: folder });
-  const { cwd } = await installed(
-    path.join(
-      folder,
-      fs.readdirSync(folder).find((name) => name.endsWith('.tgz')),
-    ),
-  );
 
   const types = ['--typeRoots', path.resolve('node_modules/@types'), '--types', 'node'];
   await execa(
@@ -60,6 +62,7 @@ test('from a tarball, the demo, setup and report run, and the library works and 
   }
 });
 
-test('from a git URL, the demo runs', { timeout: 600_000 }, async () => {
-  await installed(`git+file://${process.cwd()}`);
+test('from a git URL, the package builds and the demo runs', SLOW, async () => {
+  const { shipped } = await installAndRunDemo(`git+file://${process.cwd()}`);
+  expect(shipped).toContain('plugin-manifest.json');
 });
