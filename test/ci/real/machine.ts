@@ -13,7 +13,7 @@ import { scriptedModel } from './model.ts';
 /** Not in the temporary folder, which the guard and the clients' sandboxes treat as disposable. */
 const BASE = '/srv/sovereign-suite-tests';
 /** The project is mounted here, because the user may not be let through the folders above it. */
-const PACKAGE = `${BASE}/package`;
+export const PACKAGE = `${BASE}/package`;
 const USER = 65534;
 
 /** Installs are kept between runs. Returns the folder to put on the PATH. */
@@ -60,7 +60,7 @@ export async function machineWith(name, changes = {}, atEnd = onTestFinished) {
   const home = fs.mkdtempSync(`${BASE}/home-`);
   fs.chownSync(home, USER, USER);
   const namespaces = await startNamespaces();
-  const model = scriptedModel();
+  const model = scriptedModel(client.lastWords);
   model.server.listen(namespaces.port);
   atEnd(async () => {
     await namespaces.end();
