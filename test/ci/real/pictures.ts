@@ -12,6 +12,7 @@ import { PROMPT } from './model.ts';
 const TASK = 'Totals are off by a fraction of a cent. Fix it, and add a test.';
 const REPLY = 'Totals are now rounded to cents, and the tests pass.';
 const COLUMNS = 84;
+const MARGIN = 12;
 
 const PROJECT = {
   'package.json': '{ "type": "module", "scripts": { "test": "node --test" } }\n',
@@ -87,12 +88,19 @@ async function takePictures(machine, browser) {
   await page.locator('pre').screenshot({ path: 'docs/session.png' });
 
   const report = machine.at('session.html');
-  await machine.run(machine.ours('sovereign', 'report', '--session', 'last', '--with-prompts', '--out', report), {
-    reject: true,
-  });
+  const written = await machine.sovereign('report', '--session', 'last', '--with-prompts', '--out', report, '--json');
   await page.goto(pathToFileURL(report).href);
-  await page.locator('.verdict').waitFor();
-  await page.screenshot({ path: 'docs/report.png' });
+  await page.fill('#signer', JSON.parse(written.stdout).signer);
+  await page.locator('.verdict[data-standing="verified"]').waitFor();
+  const { x, y, width } = await page.locator('#result').boundingBox();
+  const diff = await page.locator('.diff').first().boundingBox();
+  const clip = {
+    x: x - MARGIN,
+    y: y - MARGIN,
+    width: width + 2 * MARGIN,
+    height: diff.y + diff.height - y + 2 * MARGIN,
+  };
+  await page.screenshot({ path: 'docs/report.png', fullPage: true, clip });
 }
 
 const endings = [];
