@@ -1,5 +1,5 @@
 // Runs the benchmarks one after another, each in its own process. docs/reference/benchmarks.md has the figures and methods.
-// Usage: npm run bench -- [WIKI] [--only NAME,NAME] [--commands FILE]
+// Usage: npm run bench -- [WIKI] [--only NAME,NAME] [--commands FILE] [--questions FILE]
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { execaNode } from 'execa';
@@ -11,6 +11,7 @@ process.on('exit', cleanUp);
 const NAMES = [
   'servers',
   'search',
+  'questions',
   'commands',
   'powershell',
   'outside',
@@ -18,6 +19,7 @@ const NAMES = [
   'guard',
   'delta',
   'hook',
+  'turns',
   'changes',
   'commits',
   'proxy',
@@ -28,15 +30,17 @@ const NAMES = [
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { only: { type: 'string' }, commands: { type: 'string' } },
+  options: { only: { type: 'string' }, commands: { type: 'string' }, questions: { type: 'string' } },
 });
 const chosen = values.only?.split(',') ?? NAMES;
 if (chosen.some((name) => !NAMES.includes(name))) throw new Error(`--only takes some of: ${NAMES.join(', ')}`);
 
 // npm runs a script from the package's folder, and keeps the caller's in INIT_CWD.
 const given = (file) => file && path.resolve(process.env.INIT_CWD ?? '.', file);
+const wiki = () => given(positionals[0]) ?? generatedWiki();
 const ARGUMENTS = {
-  search: () => [given(positionals[0]) ?? generatedWiki()],
+  search: () => [wiki()],
+  questions: () => (values.questions ? [given(values.questions), wiki()] : []),
   outside: () => (values.commands ? [given(values.commands)] : []),
 };
 
