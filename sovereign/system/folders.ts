@@ -1,7 +1,6 @@
 // One person's folder under /var/lib, and who can read each part of it.
 import fs from 'node:fs';
 import path from 'node:path';
-import { guideAt } from '../../bake/guide.ts';
 import { type Ids, ROOT } from '../../shared/host/as-user.ts';
 import { copyTree, FOR_EVERYONE, type Place } from '../../shared/host/copy-tree.ts';
 import { ifPresent, withFile } from '../../shared/host/files.ts';
@@ -58,7 +57,6 @@ export function copyBake({ bake }: Service, source: Place, readers: () => Ids): 
       [staged, former].forEach(removeTree);
       setFolder(staged, ROOT, 0o700);
       copyTree(source, { path: staged, user: ROOT }, FOR_EVERYONE);
-      guideAt(staged)();
       setFolder(staged, readers(), 0o550);
       ifPresent(() => fs.renameSync(bake, former));
       fs.renameSync(staged, bake);

@@ -1,6 +1,7 @@
 // Plans `sovereign system install`. Planning changes nothing, and refuses whatever it can already see would fail.
 import fs from 'node:fs';
 import path from 'node:path';
+import { guideAt } from '../../bake/guide.ts';
 import { parseOrganisationPolicy } from '../../guard/permissions/organisation.ts';
 import { CodedError } from '../../shared/errors.ts';
 import { asUser, type Ids } from '../../shared/host/as-user.ts';
@@ -112,10 +113,24 @@ function policySteps(file: string | undefined): Step[] {
 }
 
 /** Once there is a copy, only --bake replaces it, since a script can change what the person's entries name. */
-async function bakeOf({ person, bake }: Service, flag: string | undefined): Promise<Place | undefined> {
-  if (flag !== undefined) return { path: path.resolve(flag), user: caller() };
-  const named = fs.existsSync(bake) ? undefined : await pathInEntries(person, 'AGENTPRIVACY_GUIDE_SITE');
-  return named && named !== bake ? { path: named, user: person } : undefined;
+async function bakeOf(
+  { person, bake }: Service,
+  flag: string | undefined,
+  notices: string[],
+): Promise<Place | undefined> {
+  const named = flag ?? (fs.existsSync(bake) ? undefined : await pathInEntries(person, 'AGENTPRIVACY_GUIDE_SITE'));
+  if (named === undefined) return undefined;
+  const source = { path: path.resolve(named), user: flag === undefined ? person : caller() };
+  try {
+    asUser(source.user, guideAt(source.path));
+    return source;
+  } catch (error) {
+    if (flag !== undefined) throw error;
+    notices.push(
+      `The bake that their client names is not copied, since it cannot be opened. ${asCodedError(error).message}`,
+    );
+    return undefined;
+  }
 }
 
 /** Every service runs the one copy, so all are stopped while it is replaced. */
@@ -163,7 +178,7 @@ export async function planInstall(options: InstallOptions): Promise<Plan & { ser
   const { notices } = key;
   const keyHolder = keyHolderSteps(service);
   const { steps: group, readers } = planReaders(service, notices);
-  const source = await bakeOf(service, options.bake);
+  const source = await bakeOf(service, options.bake, notices);
   const bake = source && copyBake(service, source, readers);
   const restart = await planRestart(service, notices);
   const hooks = await planManagedHooks(service, service.clients);

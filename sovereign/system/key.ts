@@ -21,7 +21,11 @@ const personHolds = ({ person, personalHome }: Service, name: string): boolean =
   asUser(person, () => holds(personalHome, name));
 
 async function move({ person }: Service, way: 'in' | 'out' | 'tidy'): Promise<unknown> {
-  const answer = await askSwordsman(['move', String(person.uid), way], { isolated: true, interactive: true });
+  const answer = await askSwordsman(['move', String(person.uid), way], { isolated: true, interactive: true }).catch(
+    () => {
+      throw new CodedError('interrupted', 'The move of the keystore was cut short.');
+    },
+  );
   if (isFailure(answer)) throw errorIn(answer);
   return answer.outcome;
 }
@@ -91,7 +95,7 @@ export function planKey(service: Service, isUpgrade: boolean): Plan {
 
   notices.push(
     'The service starts unattended, so its key has no passphrase. If the key has one now, you are asked for it, and the key is then stored unencrypted.',
-    'Earlier backups still hold this key. If a script may have read it, replace it with "sudo sovereign key rotate".',
+    'Earlier backups still hold this key. If a script may have read it, replace it: "sovereign key rotate --help" says how.',
     ...witnessNotices(service, keystore),
   );
   const step = {

@@ -98,6 +98,7 @@ describe('before anything is installed', () => {
     expect(codeOf(root, '--user root')).toBe('no_user');
     expect(codeOf(root, '--user absent')).toBe('no_user');
     expect(codeOf(first.sudo, '--policy /etc/passwd')).toBeTypeOf('string');
+    expect(codeOf(first.sudo, '--bake /etc')).toMatch(/_bake$/);
     expect(codeOf(first.sudo, '--policy /mnt/secret')).toBe('bad_path');
     root.ok('mkdir /etc/claude-code; chown first /etc/claude-code');
     expect(codeOf(first.sudo, '')).toBe('bad_path');
