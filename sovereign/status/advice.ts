@@ -77,7 +77,11 @@ export function nextSteps(facts: Facts): Step[] {
   add(session?.changed.length, `sovereign diff --session ${session?.name}`, 'see its changes');
   add(session?.changed.length, `sovereign undo --session ${session?.name}`, 'take them back');
   add(session, `sovereign calls --session ${session?.name}`, 'see each of its calls');
-  add(key?.witnessesBehind.length, 'sovereign witness push', 'show your witnesses the newest entries');
+  add(
+    key?.witnessesBehind.length,
+    `${system ? 'sudo ' : ''}sovereign witness push`,
+    'show your witnesses the newest entries',
+  );
   add(!key && !isAnySetUp, 'sovereign demo', 'see it work, with a throwaway key');
   add(!isAnySetUp, 'sovereign setup', key ? 'guard your agent' : 'make your key, and guard your agent');
   for (const { name, title, servers, hook, hookFault } of clients) {

@@ -2,8 +2,6 @@
 
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
-
-import { homeFrom } from '../../shared/host/home.ts';
 import { projectOf } from '../../shared/host/project.ts';
 import { socketState } from '../../shared/host/socket.ts';
 import { ownService } from '../../shared/host/system.ts';
@@ -14,7 +12,7 @@ import { SERVERS, serverOf, socketOf } from '../clients/servers.ts';
 import { checkHook } from '../doctor/hook.ts';
 import { receiptFor } from '../setup/receipts.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
-import { type WitnessBehind, witnessesBehind } from '../witness/behind.ts';
+import type { WitnessBehind } from '../witness/behind.ts';
 import { exposureIn, nextSteps, problemsIn, type Step } from './advice.ts';
 import { type LastSession, readLastSession, type Unread } from './last-session.ts';
 
@@ -119,7 +117,9 @@ async function keyStatus(): Promise<KeyStatus | null> {
     entries: status.ledgerLength as number | undefined,
     waiting: listIn(requests).length,
     lapsed: listIn(lapsed).length,
-    witnessesBehind: witnessesBehind(homeFrom(process.env.AGENTPRIVACY_HOME)),
+    witnessesBehind: (listIn(status.witnesses) as (WitnessBehind & { behind: boolean })[]).flatMap(
+      ({ name, at, behind }) => (behind ? { name, at } : []),
+    ),
   };
 }
 
