@@ -1,4 +1,4 @@
-// Lets root use files with another user's rights, so that a link which that user planted leads only where they could go.
+// Lets root access files with another user's rights, so that a link which that user planted gains them nothing.
 import type { User } from './system.ts';
 
 export type Ids = Pick<User, 'uid' | 'gid'>;
@@ -13,7 +13,7 @@ export function become({ uid, gid }: Ids): void {
   process.seteuid?.(uid);
 }
 
-/** `work` must be synchronous. A process that is not root has only its own rights, and keeps them. */
+/** Runs `work`, which must be synchronous, with this user's rights. A process that is not root runs it with its own. */
 export function asUser<T>(user: Ids, work: () => T): T {
   if (process.getuid?.() !== 0) return work();
   const before = { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0 };

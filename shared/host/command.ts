@@ -24,7 +24,9 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError('Give a whole number from 1.');
 }
 
-/** A flag before the command's name means the same as after it. One that the command lacks must not be ignored. */
+/**
+ * Passes flags that were typed before a command's name on to that command. A flag that the command lacks is an error.
+ */
 function handDownFlags(program: Command, command: Command): void {
   for (const option of program.options) {
     const name = option.attributeName();
@@ -35,9 +37,12 @@ function handDownFlags(program: Command, command: Command): void {
   }
 }
 
-/** A server runs with no command, so commander takes a mistyped one for a spare argument, and does not name it. */
+/**
+ * A server can run with no command, so commander reports a mistyped command as an extra argument. This class reports it
+ * as an unknown command.
+ */
 class Program extends Command {
-  /** Commander's own report, with the nearest command. */
+  /** Commander's own error for an unknown command, which suggests the nearest one. */
   declare unknownCommand: () => never;
 
   override error(message: string, options?: ErrorOptions): never {
@@ -78,7 +83,7 @@ export function report<T extends object>(flags: JsonFlag, result: T, forPeople: 
 }
 
 export async function runProgram(program: Command, args = process.argv.slice(2)): Promise<void> {
-  // A reader that has gone, such as `head` or a client that quit, is no fault of ours.
+  // EPIPE only means that the reader has gone, as `head` does, so it is not a failure.
   for (const stream of [process.stdout, process.stderr]) {
     stream.on('error', (error) => {
       if (errnoOf(error) !== 'EPIPE') process.exitCode = 1;

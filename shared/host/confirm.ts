@@ -3,7 +3,7 @@ import { printable } from '../text.ts';
 
 export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY);
 
-/** Asks in the terminal. Only a yes is a yes. */
+/** Asks a question in the terminal. Any answer other than "y" or "yes" means no. */
 export async function confirm(question: string): Promise<boolean> {
   if (process.stdin.readableEnded) return false;
   process.stdout.write(`${printable(question)} [y/N] `);

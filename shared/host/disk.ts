@@ -47,8 +47,8 @@ export interface WriteOptions {
 }
 
 /**
- * Afterwards the file is whole, old or new, whenever the machine stops, and no reader ever sees a part of it. It is for
- * its owner alone, unless `content` changes the mode.
+ * Replaces a file so that readers, and the disk after a crash, have either all of the old content or all of the new.
+ * Only the file's owner can read it, unless `content` changes the mode.
  */
 export function writeAtomically(
   file: string,

@@ -1,4 +1,5 @@
-// What the owner chose at login. This file of the envoy's holds no key, and is the only one that the Mage reads.
+// The settings that the owner chose at `sovereign envoy login`. This file holds no key, and the Mage reads no other
+// file of the envoy's.
 
 import fs from 'node:fs';
 import path from 'node:path';

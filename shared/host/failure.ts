@@ -1,6 +1,9 @@
 import { CodedError, errnoOf } from '../errors.ts';
 
-/** Any thrown value as an error that is safe to show. Only a system call's message is known to quote no content. */
+/**
+ * Turns any thrown value into an error that is safe to show. Only a system call's message is kept, since others may
+ * quote secrets.
+ */
 export function asCodedError(error: unknown): CodedError {
   if (error instanceof CodedError) return error;
   if (errnoOf(error)) {

@@ -1,4 +1,4 @@
-// Files that a caller names: the only way that such a name reaches the disk.
+// Helpers for files. A path that comes from a tool's caller must go through `readNamedFile` or `writeNewFile`.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError, errnoOf } from '../errors.ts';
@@ -42,7 +42,10 @@ export function isInside(realPath: string, folders: string[]): boolean {
   return true;
 }
 
-/** Reads a file that is not a link, once `check` has passed the very file that was opened, and no more than it saw. */
+/**
+ * Reads a file without following a link. `check` gets the stats of the opened file, so the file cannot be swapped after
+ * the check. No more bytes are read than the size that `check` saw.
+ */
 export function readChecked(file: string, check: (stats: fs.Stats) => void): Buffer {
   // Without O_NONBLOCK, opening a named pipe would hang the server.
   return withFile(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOFOLLOW, (fd) => {
@@ -91,7 +94,7 @@ export function writeNewFile(folder: string, out: string, extension: string, byt
   }
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   try {
-    // The folder decides who else may read: an owner who shares it with a group means its files too.
+    // The group may read the file, so that an owner can share all exports by changing only the folder's permissions.
     fs.writeFileSync(file, bytes, { flag: 'wx', mode: 0o640 });
   } catch (error) {
     if (errnoOf(error) === 'EEXIST') {

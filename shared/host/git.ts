@@ -4,9 +4,11 @@ import path from 'node:path';
 /** Give git its repository with `-C`, as an absolute path. */
 export function gitOptions(env: NodeJS.ProcessEnv = process.env): { cwd: string; env: NodeJS.ProcessEnv } {
   return {
-    // Windows looks for a program in the working folder first, as any system does if PATH has a relative entry.
+    // Run outside the project. Windows looks for `git` in the working folder first, as does any system with a relative
+    // PATH entry.
     cwd: path.dirname(process.execPath),
-    // A partial clone fetches what it lacks, by a command that its settings choose. Older gits know only the second name.
+    // A partial clone fetches missing objects with a command that its own config chooses, so forbid fetching. Older
+    // versions of git know only the second variable.
     env: { ...env, GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' },
   };
 }

@@ -1,8 +1,8 @@
-// Apart from the other settings, which take longer to load than the hook can spare.
+// Finds the suite's home folder. This is separate from settings.ts, which is too slow for the hook to load.
 import os from 'node:os';
 import path from 'node:path';
 
-/** An absolute path. No shell stands between a client and us, so `~` is ours to expand. */
+/** Makes a path absolute and expands a leading `~`, since clients start us without a shell that would do so. */
 export function absolutePath(written: string): string {
   return path.resolve(written.replace(/^~(?=$|[/\\])/, () => os.homedir()));
 }

@@ -1,4 +1,5 @@
-// Looks up on the disk what the guard asks about. The guard touches no file, and a Swordsman may be a user who cannot.
+// Looks up on the disk the paths that the guard asks about. The guard reads no files, and the Swordsman may run as a
+// user who cannot read these.
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Disk, Lookup, Project } from '../call.ts';
@@ -8,8 +9,8 @@ import { type Checkout, checkoutAt, projectOf, worktreesOf } from './project.ts'
 import { smallText } from './small-text.ts';
 import { readTeamPolicy } from './team-policy.ts';
 
-/** All that is looked up for one call must leave the hook time to answer. */
-const PATIENCE_MS = 3000;
+/** The time limit for one round of look-ups, which leaves the hook time to answer. */
+const TIMEOUT_MS = 3000;
 const MAX_HOPS = 40;
 /** Each `link/..` in a path needs one more round, since the path is not known until the link is. */
 const MAX_ROUNDS = 6;
@@ -34,7 +35,10 @@ function hasOwnCommits(branch: string): boolean {
   return status !== 0 || stdout.length > 0;
 }
 
-/** Returns a function that looks up more each time, and gives all that is known so far. Make one for each call. */
+/**
+ * Returns a function that looks up paths and returns everything found so far. It caches, so make a new one for each
+ * call.
+ */
 export function lookAtDisk({ readsPolicies = true } = {}): (lookup: Partial<Lookup>) => Disk {
   const disk: Disk = { found: {}, links: {}, projects: [], branches: {} };
   const steps = new Map<string, Seen>();
@@ -54,7 +58,9 @@ export function lookAtDisk({ readsPolicies = true } = {}): (lookup: Partial<Look
     project.policies = [...new Set([...project.policies, ...texts])];
   }
 
-  /** One more name of a path. A write through a dangling link makes the link's target, so that is followed too. */
+  /**
+   * Resolves one component of a path. A dangling link is followed too, because writing through it creates its target.
+   */
   function step(written: string, file: string, hops: number): Seen {
     try {
       const stats = fs.lstatSync(file, { throwIfNoEntry: false });
@@ -76,7 +82,7 @@ export function lookAtDisk({ readsPolicies = true } = {}): (lookup: Partial<Look
     }
   }
 
-  /** It goes from the root down, so it stops at the first name that is not there. */
+  /** Resolves a path one component at a time from the root, and stops at the first one that does not exist. */
   function follow(file: string, hops = 0): Seen {
     const { root } = path.parse(file);
     const names = file
@@ -102,16 +108,16 @@ export function lookAtDisk({ readsPolicies = true } = {}): (lookup: Partial<Look
   }
 
   return ({ paths = [], projects = [], branches = [], contents = [] }) => {
-    const deadline = performance.now() + PATIENCE_MS;
-    function keepTime(): void {
+    const deadline = performance.now() + TIMEOUT_MS;
+    function checkDeadline(): void {
       if (performance.now() < deadline) return;
       throw new CodedError(
         'timed_out',
-        `Looking up the call's files took over ${PATIENCE_MS / 1000} seconds. Name fewer.`,
+        `Looking up the call's files took over ${TIMEOUT_MS / 1000} seconds. Name fewer.`,
       );
     }
     for (const file of [...projects, ...paths]) {
-      keepTime();
+      checkDeadline();
       // Looking at a share on another machine would connect to it.
       const isHere = path.isAbsolute(file) && !/^[\\/]{2}/.test(file) && !file.includes('\0');
       const { real, kind }: Seen = isHere ? follow(path.resolve(file)) : { real: file, kind: 'unknown' };
@@ -119,7 +125,7 @@ export function lookAtDisk({ readsPolicies = true } = {}): (lookup: Partial<Look
     }
     for (const folder of projects) addProject(projectOf(folder));
     for (const branch of branches) {
-      keepTime();
+      checkDeadline();
       disk.branches[branch] = hasOwnCommits(branch);
     }
     for (const file of contents) disk.contents = { ...disk.contents, [file]: smallText(file) };
@@ -127,7 +133,7 @@ export function lookAtDisk({ readsPolicies = true } = {}): (lookup: Partial<Look
   };
 }
 
-/** Has a call judged again, with more of the disk looked up each time, until nothing that it names is unseen. */
+/** Calls `judge` repeatedly, each time looking up the paths that it asked for, until it asks for no more. */
 export async function judgeOnDisk<Judged extends { unseen?: Lookup | undefined }>(
   first: Partial<Lookup>,
   judge: (disk: Disk) => Promise<Judged>,

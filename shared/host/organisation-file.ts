@@ -1,4 +1,5 @@
-// Which keystores are under an organisation's policy. Tests replace this module, so that no setting can redirect it.
+// Says which keystores are under an organisation's policy. No setting can change the path, so tests replace this
+// module.
 import path from 'node:path';
 import { ORGANISATION_POLICY, serviceAt } from './system.ts';
 

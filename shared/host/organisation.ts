@@ -1,4 +1,4 @@
-// Reads the organisation's policy. It binds people because none of them can change it, so that is checked at each reading.
+// Reads the organisation's policy. It is binding only if ordinary users cannot change it, so every read checks that.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError, errnoOf } from '../errors.ts';
@@ -14,7 +14,10 @@ const STICKY = 0o1000;
 const withParents = (file: string): string[] =>
   file === path.dirname(file) ? [file] : [file, ...withParents(path.dirname(file))];
 
-/** Undefined only if there is no such file, and nobody else could have removed it. Any other doubt throws. */
+/**
+ * Returns undefined only if the file does not exist and no ordinary user could have removed it. Any other problem
+ * throws.
+ */
 export function readOrganisationText({ file, owner }: OrganisationFile): string | undefined {
   const refuse = (fault: string, next: string): CodedError =>
     new CodedError('bad_organisation_policy', `The organisation's policy ${file} ${fault}. An administrator ${next}.`);

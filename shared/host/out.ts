@@ -15,7 +15,7 @@ export interface OutFlag {
 
 export const OUT_FLAG = ['--out <FILE>', 'write it to this new file'] as const;
 
-/** An earlier checkpoint is evidence, so no file is ever replaced. */
+/** Writes a new file. It never replaces one, which might be an earlier checkpoint that is needed as evidence. */
 export function saveText(flags: JsonFlag, out: string, text: string): void {
   if (out === '') throw new CodedError('bad_usage', "--out must not be empty. Give a new file's path.");
   const file = absolutePath(out);

@@ -8,7 +8,7 @@ function timeFrom(text: string, edge: 'start' | 'end'): number {
   throw new InvalidArgumentError(`Give a time such as ${TIME_EXAMPLES}, or an ISO time.`);
 }
 
-/** The log is in UTC, and so is a date that it is given. */
+/** Reads a bare date as a day in UTC, for commands that print their times in UTC. */
 const wholeUtcDay = (text: string, clock: string): string =>
   /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T${clock}Z` : text;
 

@@ -70,7 +70,10 @@ export function isInProfile(file: string): boolean {
   return below !== '' && below.split(path.sep)[0] !== '..' && !path.isAbsolute(below);
 }
 
-/** Whoever serves a pipe can act as those who open it, so the name of one whose server has gone is not even tried. */
+/**
+ * Whether the pipe's server is still running. If it is not, the pipe must not be opened: another user could have taken
+ * its name, and a pipe's server can impersonate its clients.
+ */
 export function isServed({ pid }: Pipe): boolean {
   try {
     return process.kill(pid, 0);
@@ -97,7 +100,7 @@ function take(socket: net.Socket, count: number): Promise<Buffer> {
   });
 }
 
-/** It names the side that gives it, so that neither side's proof can be played back as the other's. */
+/** An HMAC of both challenges. It includes the side, so that the server's proof cannot be replayed as the client's. */
 function proofOf(side: 'server' | 'client', { secret }: Pipe, challenges: Buffer[]): Buffer {
   return crypto().createHmac('sha256', secret).update(`${FORMAT} ${side}`).update(Buffer.concat(challenges)).digest();
 }
@@ -115,7 +118,10 @@ export async function greetServer(socket: net.Socket, pipe: Pipe): Promise<void>
   socket.write(proofOf('client', pipe, challenges));
 }
 
-/** The server's side. Throws unless the client knows the secret. One that can only read is sent nothing. */
+/**
+ * The server's side. Throws unless the client knows the secret. The client must write first, so a read-only one gets
+ * nothing.
+ */
 export async function admitClient(socket: net.Socket, pipe: Pipe): Promise<void> {
   const ours = crypto().randomBytes(BYTES);
   const challenges = [await take(socket, BYTES), ours];

@@ -24,7 +24,10 @@ function pathIn(file: string, prefix = ''): string | undefined {
 
 const isSameFile = (a: string, b: string): boolean => fs.existsSync(a) && fs.realpathSync(a) === fs.realpathSync(b);
 
-/** Anyone can write a `.git` file that names a trusted repository, so that repository must name the worktree too. */
+/**
+ * Finds a worktree's main repository. Anyone can write a `.git` file that points at a trusted repository, so it is
+ * believed only if that repository points back at the worktree.
+ */
 function repositoryOf(root: string): string {
   const marker = path.join(root, '.git');
   const own = fs.statSync(marker).isFile() ? pathIn(marker, 'gitdir:') : undefined;

@@ -1,4 +1,5 @@
-// The public store's files on a disk, where anything at all may have been put.
+// Reads the public store's files from the disk. Anything may have been put there, so links and oversized files are
+// refused.
 import fs from 'node:fs';
 import path from 'node:path';
 import { errnoOf } from '../errors.ts';

@@ -1,4 +1,5 @@
-// Finds and reads a project's `.env` files and their like. It runs for every event, so a search is bounded and kept.
+// Finds and reads a project's `.env` files and similar ones. It runs for every event, so the search is limited and
+// cached.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -9,25 +10,25 @@ import { readChecked } from './files.ts';
 const MOST_FOLDERS = 100;
 /** Deep enough for `apps/web/config/master.key`. */
 const DEEPEST = 3;
-const SEARCH_KEPT_MS = 60_000;
+const SEARCH_CACHE_MS = 60_000;
 const MOST_SEARCHES = 32;
 /** These hold other people's files, generated ones, or made-up secrets. */
-const PASSED_OVER = new Set(
+const SKIPPED_FOLDERS = new Set(
   'node_modules vendor venv dist build out target coverage fixtures testdata doc docs public assets static'.split(' '),
 );
 const DOT_FOLDERS = new Set('.streamlit .devcontainer .vercel .secret .secrets'.split(' '));
 
 /** Below the top, the search goes on only through folders of packages or of settings. */
-const LEADS_ON = new Set([
+const SEARCHED_DEEPER = new Set([
   ...'app apps packages services projects functions workers infra deploy docker terraform'.split(' '),
   ...'env envs environments config secret secrets .secret .secrets .streamlit'.split(' '),
 ]);
 
-// These use no pattern, since a hook that starts afresh would have to compile it for each event.
-const isPassedOver = (name: string): boolean =>
+// This avoids regular expressions, which a newly started hook would have to compile for each event.
+const isSkipped = (name: string): boolean =>
   name.startsWith('.')
     ? !DOT_FOLDERS.has(name)
-    : PASSED_OVER.has(name) || (name.startsWith('__') && name.endsWith('__'));
+    : SKIPPED_FOLDERS.has(name) || (name.startsWith('__') && name.endsWith('__'));
 
 const searches = new Map<string, { at: number; files: string[] }>();
 
@@ -49,17 +50,17 @@ function search(top: string, deepest: number): string[] {
         if (secretFileKind(entry.name)) files.push(path.join(folder, entry.name));
       } else if (depth < deepest && folders.length < MOST_FOLDERS) {
         const name = entry.name.toLowerCase();
-        if (!isPassedOver(name) && (isOpen || LEADS_ON.has(name)))
-          folders.push({ folder: folder + path.sep + entry.name, depth: depth + 1, isOpen: LEADS_ON.has(name) });
+        if (!isSkipped(name) && (isOpen || SEARCHED_DEEPER.has(name)))
+          folders.push({ folder: folder + path.sep + entry.name, depth: depth + 1, isOpen: SEARCHED_DEEPER.has(name) });
       }
     }
   }
   return files;
 }
 
-function searchedLately(top: string): string[] {
+function cachedSearch(top: string): string[] {
   const kept = searches.get(top);
-  if (kept && performance.now() - kept.at < SEARCH_KEPT_MS) return kept.files;
+  if (kept && performance.now() - kept.at < SEARCH_CACHE_MS) return kept.files;
   if (searches.size >= MOST_SEARCHES) searches.clear();
   const files = search(top, DEEPEST);
   searches.set(top, { at: performance.now(), files });
@@ -97,7 +98,8 @@ export interface SecretPlaces {
 
 /** Never throws. A file that cannot be read, or that passes a limit, is left out. */
 export function readSecretFiles({ projects, workingDir, named = [] }: SecretPlaces): SecretFile[] {
-  // A home is no project, and its owner's own logins are not ours to copy. A share would be connected to.
+  // Skip a home folder, since the person's own logins must not be copied. Skip a network share, since reading it would
+  // connect to it.
   const isProject = (folder: string | undefined): folder is string =>
     folder !== undefined && path.isAbsolute(folder) && !/^[\\/]{2}/.test(folder) && !isWithin(os.homedir(), folder);
   const tops = [...new Set(projects.filter(isProject))];
@@ -105,7 +107,7 @@ export function readSecretFiles({ projects, workingDir, named = [] }: SecretPlac
   const files = new Set([
     ...named.filter((file) => secretFileKind(file) && tops.some((top) => isWithin(file, top))).map(path.normalize),
     ...near.flatMap((folder) => search(folder, 0)),
-    ...tops.flatMap(searchedLately),
+    ...tops.flatMap(cachedSearch),
   ]);
   const found: SecretFile[] = [];
   let room = MOST_SECRET_BYTES;

@@ -9,7 +9,7 @@ let piped: string[] | undefined;
 /** With no output stream, readline echoes nothing. */
 async function typed(label: string): Promise<string | undefined> {
   const terminal = readline.createInterface({ input: process.stdin, terminal: true, historySize: 0 });
-  // After a suspension, what the owner went on typing would reach their shell.
+  // Ignore Ctrl-Z. If this process were suspended, the rest of the secret would be typed into the shell.
   terminal.on('SIGTSTP', () => {});
   terminal.on('SIGINT', () => {
     terminal.close();
@@ -34,7 +34,7 @@ export async function askSecret(label: string): Promise<string> {
   throw new CodedError('no_secret', `${label}: none was given. Type it in a terminal, or give it on standard input.`);
 }
 
-/** A secret that is being chosen is typed twice, since a slip could not be undone. */
+/** Asks for a new secret twice, since a typing mistake could not be undone. */
 export async function askNewSecret(label: string): Promise<string> {
   const secret = await askSecret(label);
   if (!process.stdin.isTTY || secret === (await askSecret('Again'))) return secret;

@@ -4,7 +4,9 @@ import { MANIFEST, STORE_FORMAT } from '../formats/delta/layout.ts';
 import { objectIn, tryJson } from '../json.ts';
 import { storeFilesAt } from './public-store.ts';
 
-/** Unchecked. Undefined if the store cannot be read, or its owner has never changed keys. */
+/**
+ * Returns the history without verifying it. Undefined if the store cannot be read, or its owner has never changed keys.
+ */
 export function historyInStore(root: string): unknown {
   try {
     const { format, keys } = objectIn(tryJson(storeFilesAt(root).read(MANIFEST) ?? ''));

@@ -1,4 +1,4 @@
-// Reads a project's policy file for the Swordsman, which may run as a user who cannot, and judges only what it is given.
+// Reads a project's policy file on behalf of the Swordsman, which may run as a user who cannot read it.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError, errnoOf } from '../errors.ts';
@@ -6,7 +6,9 @@ import { MAX_TEAM_POLICY_BYTES, TEAM_POLICY_FILE } from '../team-policy.ts';
 import { bytesToText } from '../text.ts';
 import { readChecked } from './files.ts';
 
-/** Undefined only if there is no such file. One that is there and cannot be read may hold a denial, so that throws. */
+/**
+ * Returns undefined only if there is no such file. An unreadable file throws, because it might have denied the call.
+ */
 export function readTeamPolicy(project: string | undefined): string | undefined {
   if (!project) return undefined;
   const file = path.join(project, TEAM_POLICY_FILE);

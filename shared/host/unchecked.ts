@@ -40,7 +40,7 @@ export const sessionMark = (id: string): string => crypto().createHash('sha256')
 const fileIn = (home: string): string => path.join(home, 'unchecked.jsonl');
 const waitingFolder = (home: string): string => path.join(home, 'unchecked');
 
-/** With no home or no disk there is nowhere to keep a note, and the denial stands all the same. */
+/** Ignores a failed write. The call is denied whether or not a note of it can be kept. */
 function attempt(write: () => void): void {
   try {
     write();
@@ -84,10 +84,10 @@ export function noteUnchecked(
   });
 }
 
-/** The calls that wait, oldest first, a few at a time. */
+/** Yields the calls that have not yet been handed to a Swordsman, oldest first, in batches. */
 export function* waitingCalls(home: string): Generator<WaitingCall[]> {
   const folder = waitingFolder(home);
-  // Every call asks, and there is seldom a folder.
+  // This runs for every call, and the folder seldom exists, so check that first.
   if (!fs.existsSync(folder)) return;
   const ids = fs.readdirSync(folder).filter((name) => /^\d+-[0-9a-f]{12}$/.test(name));
   let calls: WaitingCall[] = [];
@@ -102,13 +102,16 @@ export function* waitingCalls(home: string): Generator<WaitingCall[]> {
   if (calls.length > 0) yield calls;
 }
 
-/** Ends their wait. If they were not `entered`, because recording is off, they go on being listed from here. */
+/**
+ * Removes calls from the waiting folder. If the ledger did not take them (recording is off), `readUnchecked` still
+ * lists them.
+ */
 export function settleUnchecked(home: string, calls: WaitingCall[], entered: boolean): void {
   if (entered) attempt(() => appendLine(home, { format: ENTERED, ids: calls.map(({ id }) => id) }));
   for (const { id } of calls) attempt(() => fs.rmSync(path.join(waitingFolder(home), id), { force: true }));
 }
 
-/** Those that the ledger does not have, oldest first. */
+/** The unchecked calls that are not in the ledger, oldest first. */
 export function readUnchecked(home: string): UncheckedCall[] {
   const lines = [`${fileIn(home)}.1`, fileIn(home)]
     .flatMap((file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n') : []))

@@ -16,25 +16,27 @@ const witnessSchema = z.object({
   name: z.string().regex(WITNESS_NAME),
   /** A server that cosigns, or a folder that keeps copies. */
   place: z.union([z.object({ url: z.string(), key: z.string() }), z.object({ folder: z.string() })]),
-  /** The newest checkpoint that it took, with its cosignature if it gives one. */
+  /** The newest checkpoint that the witness accepted, with its cosignature if it gives one. */
   last: z.object({ checkpoint: z.string(), at: z.string() }).optional(),
-  /** Why it did not take the newest one that it was offered. */
+  /** Why the witness did not accept the last checkpoint that it was sent. */
   notice: z.string().optional(),
-  /** The organisation's policy names it, so it goes only when that no longer does. */
+  /** The organisation's policy names this witness, so the owner cannot remove it. */
   organisation: z.literal(true).optional(),
 });
 
 const alarmSchema = z.object({
   format: z.literal('sovereign-suite.alarm/1'),
-  /** A witness's name, or one that starts with either source below. */
+  /** What raised the alarm: a witness's name, or a name that starts with `KEPT_CHECKPOINT` or `RESTORE`. */
   source: z.string(),
   code: z.enum(['rollback', 'fork', 'unchecked']),
   why: z.string(),
-  /** The ledger that it is about. A repair starts another, and so ends the alarm. */
+  /**
+   * The origin of the ledger that the alarm is about. A repair gives the ledger a new origin, and so ends the alarm.
+   */
   origin: z.string(),
 });
 
-/** No witness can have these names. */
+/** Sources of alarms other than witnesses. A witness's name cannot start with `_`, so they cannot clash. */
 export const KEPT_CHECKPOINT = '_checkpoint';
 export const RESTORE = '_restore';
 
@@ -45,7 +47,7 @@ const witnessFolder = (keystore: string): string => path.join(keystore, 'witness
 const alarmFolder = (keystore: string): string => path.join(keystore, 'alarms');
 
 function readAll<Item>(folder: string, schema: z.ZodType<Item>): Item[] {
-  // Every signature waits for this, and there is seldom a folder.
+  // This runs before every signature, and the folder seldom exists, so check that first.
   const names = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
   return names.sort().flatMap((name) => {
     const file = path.join(folder, name);
@@ -69,7 +71,10 @@ export const readWitnesses = (keystore: string): Witness[] => readAll(witnessFol
 /** The name of each of the organisation's witnesses starts with this, so that it cannot clash with one of the owner's. */
 export const ORGANISATION_PREFIX = 'organisation.';
 
-/** The owner's stored witnesses, and those that the organisation names. One of those that has moved starts afresh. */
+/**
+ * The owner's witnesses together with the organisation's. If the organisation changes a witness's address or key, what
+ * was stored about that witness is dropped.
+ */
 export function witnessesInForce(stored: Witness[], named: ({ name: string } & Witness['place'])[] = []): Witness[] {
   const theirs = named.map(({ name, ...place }): Witness => {
     const fresh = { name: ORGANISATION_PREFIX + name, place, organisation: true } as const;

@@ -1,4 +1,5 @@
-// Arguments as real clients send them: objects and numbers as strings, and null for an absent one.
+// Parses a tool's arguments. Real clients send objects and numbers as strings, and null for an absent one, so those are
+// accepted.
 import type * as z from 'zod';
 import { CodedError } from '../errors.ts';
 import { type JsonObject, tryJson } from '../json.ts';

@@ -15,15 +15,15 @@ export interface BaseContext {
   client?: string;
 }
 
-/** A server, as yet without a connection. */
+/** A server's tools and context, apart from any connection. */
 export interface Service<Context extends BaseContext> {
   name: string;
   instructions: string;
   toolsets: Toolset<Context>[];
   context: Context;
-  /** Told when a client has left, by the name that it gave. */
+  /** Called when a client disconnects, with the name that it gave. */
   onClose?(client: string | undefined): void;
-  /** Told of each failed call. */
+  /** Called for each tool call that fails. */
   onFailure?(tool: string, error: CodedError): void;
 }
 

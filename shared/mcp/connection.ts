@@ -28,7 +28,8 @@ const mimeType = 'application/json';
 function resultOf({ body, png, isError }: Reply): CallToolResult {
   const content: CallToolResult['content'] = [{ type: 'text', text: JSON.stringify(body) }];
   if (png) content.push({ type: 'image', mimeType: 'image/png', data: Buffer.from(png).toString('base64') });
-  // Some clients show only the text and some only the structure. On an error, structure has hidden the cause.
+  // Some clients show only `content` and some only `structuredContent`. An error has only the first, because some
+  // clients hide its cause if it has both.
   return isError ? { content, isError } : { content, structuredContent: body as JsonObject };
 }
 
@@ -103,7 +104,8 @@ export async function serveClient<Context extends BaseContext>(
     return connected;
   }
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listTools(service) }));
-  // A handler of its own would have the SDK parse each call twice, and then copy our result to check it.
+  // `tools/call` uses the fallback handler. With a registered handler the SDK would parse each call twice and copy each
+  // result.
   server.fallbackRequestHandler = async (request) => {
     if (request.method !== 'tools/call') throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
     const { data, error } = CallToolRequestSchema.safeParse(request);

@@ -1,4 +1,4 @@
-// The names that MCP 2026-07-28 adds, apart from its server side, so that the proxy need not load the SDK.
+// The names that MCP 2026-07-28 adds. They are kept out of stateless.ts so that the proxy need not load the SDK.
 
 export const STATELESS_REVISION = '2026-07-28';
 

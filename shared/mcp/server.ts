@@ -25,7 +25,10 @@ export type TypedReply<Body> = { png?: Uint8Array } & (
   | { isError: true; body: JsonObject }
 );
 
-/** `never` unless the type is too wide to be checked, as a name is that a `string` variable holds. */
+/**
+ * `unknown` if `Text` is plain `string`, and `never` if it is a literal. It selects the overloads for names that cannot
+ * be checked.
+ */
 type IfAnyString<Text> = string extends Text ? unknown : never;
 
 /** A server whose `call` is checked by the tool's name. What is known only at run time is checked then. */

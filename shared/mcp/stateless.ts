@@ -8,7 +8,7 @@ import { isObject, type JsonObject, objectIn } from '../json.ts';
 import { META, STATELESS_REVISION } from './revision.ts';
 
 const UNSUPPORTED_VERSION = -32022;
-/** The older revisions' code. This one uses "invalid params". */
+/** The error code of the older revisions. Revision 2026-07-28 uses "invalid params" instead. */
 export const RESOURCE_NOT_FOUND = -32002;
 
 const REMOVED = ['ping', 'logging/setLevel'];
@@ -38,7 +38,7 @@ export function withStatelessRevision(inner: Transport, { serverInfo, ...offered
     return { ...reply, result: { ...objectIn(result), ...added } };
   }
 
-  /** The reply to a request that the SDK must not see, if this is one. */
+  /** Answers the requests that the SDK cannot handle. Returns undefined for a request that should go on to the SDK. */
   function ownReply(id: unknown, method: string, meta: JsonObject): JsonObject | undefined {
     const requested = meta[META.protocolVersion];
     const supported = [STATELESS_REVISION, ...SUPPORTED_PROTOCOL_VERSIONS];
@@ -52,7 +52,7 @@ export function withStatelessRevision(inner: Transport, { serverInfo, ...offered
     if (REMOVED.includes(method)) return { error: { code: ErrorCode.MethodNotFound, message: 'Method not found' } };
     if (method === 'server/discover') return { result: { supportedVersions: supported, ...offered } };
     if (method !== 'subscriptions/listen') return undefined;
-    // No list changes while the server runs, so it agrees to no notification, and ends the subscription.
+    // No list changes while the server runs, so acknowledge the subscription with no notifications and end it.
     const _meta = { [META.subscriptionId]: id };
     const params = { _meta, notifications: {} };
     void inner.send({ jsonrpc: '2.0', method: 'notifications/subscriptions/acknowledged', params } as JSONRPCMessage);

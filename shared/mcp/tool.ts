@@ -16,7 +16,7 @@ export const READ_ONLY: Annotations = { readOnlyHint: true, openWorldHint: false
 /** Adds to the ledger or to exports, and changes nothing that exists. */
 export const APPENDS: Annotations = { readOnlyHint: false, destructiveHint: false, openWorldHint: false };
 
-/** A result with more to it than a JSON body. */
+/** A tool's result that also carries an image, or is marked as an error. */
 export class Reply<Body extends object = object> {
   readonly body: Body;
   readonly png?: Uint8Array;
@@ -33,7 +33,7 @@ export interface Tool<Context, Input extends z.ZodObject = z.ZodObject> {
   name: string;
   /** Other names that it answers to. They are not listed. */
   aliases?: string[];
-  /** It answers a call, but stands in no listing, so no client offers it to a model. */
+  /** The tool can be called but is not listed, so no client offers it to a model. */
   unlisted?: true;
   description: string;
   input: Input;
@@ -137,7 +137,9 @@ export function typesOf({ type, anyOf = [] }: PropertySchema): string[] {
   return type ? [type] : anyOf.flatMap(typesOf);
 }
 
-/** Model providers have refused a list as `type`, and an array with no `items`. */
+/**
+ * Rewrites a list of types as `anyOf`, and gives each array `items`. Some model providers refuse a schema otherwise.
+ */
 function spellOutTypes(schema: JsonObject): void {
   const { type, items = { type: 'object' } } = schema;
   if (type === 'array') schema.items = items;

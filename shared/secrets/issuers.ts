@@ -1,4 +1,5 @@
-// Tokens that their issuers made recognisable, so that a match needs no context. The forms come from secretlint.
+// Finds tokens that have a recognisable form, such as `ghp_…`, and so need no context. Most of the forms come from
+// secretlint.
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import { isPlaceholder, MASK, masked, type Span } from '../secrets.ts';
 import { privateKeys } from './private-keys.ts';
@@ -14,8 +15,8 @@ interface Report {
 }
 
 /**
- * One lets a comment in the text switch the others off, and one opens files. The rest report a whole address or key, where
- * we keep all but the secret.
+ * The secretlint rules that are left out. `filter-comments` lets the scanned text turn other rules off, and `gcp` opens
+ * files. The others report a whole URL or key, where we mask only the secret part.
  */
 const UNUSED = /filter-comments|gcp|basicauth|database-connection-string|privatekey/;
 const ISSUERS: Record<string, string> = { aws: 'AWS', github: 'GitHub', openai: 'OpenAI', slack: 'Slack' };
@@ -40,7 +41,7 @@ function fromSecretlint(content: string): Token[] {
   const found = reports;
   reports = [];
   return found.flatMap(({ kind, message: { id, data }, range: [from, to] }) => {
-    // Of AWS's ids, only an access key's is half of a login.
+    // An AWS access key's id is part of a credential. Other AWS ids are not secret.
     if (id === 'AWSAccountID' || (id === 'AWSAccessKeyID' && !/^A[KS]IA/.test(data.ID ?? ''))) return [];
     // This range starts at the key's name.
     const start = id === 'AWSSecretAccessKey' ? content.indexOf(data.KEY ?? '', from) : from;
@@ -50,7 +51,10 @@ function fromSecretlint(content: string): Token[] {
   });
 }
 
-/** What secretlint 11, the last that runs on Node 20, lacks. Masking also knows any issuer's token by its randomness. */
+/**
+ * Forms that secretlint 11 lacks. That is the last version that runs on Node 20. Masking also finds unknown tokens by
+ * their randomness.
+ */
 const OTHERS: [kind: string, source: string][] = [
   ['private key', 'AGE-SECRET-KEY-1[0-9A-Z]{58}'],
   ['GitLab token', 'glpat-[\\w-]{20,255}'],
@@ -61,7 +65,10 @@ const OTHERS: [kind: string, source: string][] = [
   ['service token', '(?:dop_v1_|sbp_|ntn_)[A-Za-z0-9]{32,64}|hvs\\.[\\w-]{24,255}'],
   ['signed web token', 'eyJ[\\w-]{10,2000}\\.eyJ[\\w-]{10,8000}\\.[\\w-]{20,2000}'],
 ];
-/** secretlint knows these more narrowly, as at one exact length. Issuers change lengths, and most of a token is a leak too. */
+/**
+ * Forms that secretlint matches too narrowly, such as at one exact length. Issuers change lengths, and a truncated
+ * token is still a leak.
+ */
 const WIDER: typeof OTHERS = [
   ['AWS token', '(?:AKIA|ASIA)[0-9A-Z]{16}\\b'],
   ['GitHub token', 'gh[pousr]_[A-Za-z0-9]{30,255}|github_pat_\\w{40,255}'],
@@ -76,7 +83,7 @@ const KEY_START = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn
 const URL_PASSWORD = /:\/\/[^\s/:@]{0,100}:([^\s/@]{1,200})@([^\s/:]{1,100})/g;
 
 export function issuedTokens(given: string): Token[] {
-  // The `n` of a line break that is written as JSON writes it is no part of the word after it.
+  // Blank out escapes such as `\n`, so that their letter is not read as the start of the next word.
   const text = given.replace(/\\[nrt]/g, '  ');
   if (!/[\w-]{16}/.test(text)) return [];
   const others = [...text.matchAll(OTHER)].map((match) => ({
@@ -111,7 +118,7 @@ export function findSecret(text: string): string | undefined {
   return kind ?? (urlPasswords(text).length > 0 ? 'password in a URL' : undefined);
 }
 
-/** For a message: the text with each secret of a known form taken out. From a private key on, all of it goes. */
+/** Removes secrets of a known form from a message. If a private key starts, everything after that point is removed. */
 export function redact(text: string): string {
   const key = text.search(/-----BEGIN [A-Z ]{0,20}PRIVATE KEY/);
   const kept = key < 0 ? text : `${text.slice(0, key)}${MASK}`;

@@ -40,7 +40,10 @@ const SETTINGS = [
   String.raw`^(?:local\.settings|auth|appsettings\.\w+)\.json$|^database\.ya?ml$`,
   String.raw`^(?:local|key|keystore|gradle|sentry|application-local)\.properties$`,
 ];
-/** It is one pattern, for names in lower case, because a hook that starts afresh spends more on compiling than on matching. */
+/**
+ * Matches lower-case names. It is a single pattern because a newly started hook spends more time compiling than
+ * matching.
+ */
 const KINDS = new RegExp(`(${SECRETS.join('|')})|(${ONE_VALUE})|${SETTINGS.join('|')}`);
 
 /**

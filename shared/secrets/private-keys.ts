@@ -18,7 +18,7 @@ function shortLine(text: string, from: number, to: number): Span[] {
   return match ? [{ start: from + start + match.index, end: from + start + match.index + match[0].length }] : [];
 }
 
-/** A key is known by its first line or its last, since `head` and `tail` show only one of them. */
+/** Finds private keys by either their BEGIN line or their END line, since `head` and `tail` show only one of them. */
 export function privateKeys(text: string): Span[] {
   if (!/PRIVATE KEY|SECRET KEY|Private-Lines/.test(text)) return [];
   const keys: Span[][] = [];

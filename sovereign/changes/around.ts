@@ -1,5 +1,6 @@
-// What the hook does about a project's files before and after a call. Nothing here stops a call: a look that fails is
-// recorded as a gap. The hook loads this file for each call, so the work itself is in files that load when needed.
+// The hook's entry points for recording which files a call changed. It takes a "look" at the project before and after
+// the call: it finds the files that changed and has their contents saved. A look that fails never stops the call, and
+// is recorded as a gap. The hook loads this file for every call, so the heavy work is in files that load on demand.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -21,7 +22,7 @@ export interface Watched {
   origin: Origin;
 }
 
-/** The project of the call's own folder, and the top folder of the one that its session began in. */
+/** `project` holds the call's working folder. `sessionDir` is the top folder of the project where the session began. */
 export interface Whereabouts {
   project: Checkout | undefined;
   sessionDir: string | undefined;
@@ -42,7 +43,10 @@ function watchedCall(watched: Watched): WatchedCall {
   return { folder: folderOf(swordsman), id, session, send };
 }
 
-/** A folder's real path, unless it is missing, or is or holds a home folder or the temporary one. */
+/**
+ * Returns the folder's real path if it may be watched. A missing folder may not, and nor may a home folder, the
+ * temporary folder, or a folder that contains one of those.
+ */
 export function watchable(folder: string | undefined): string | undefined {
   if (!folder || !path.isAbsolute(folder) || !fs.existsSync(folder)) return undefined;
   const real = fs.realpathSync.native(folder);
@@ -51,7 +55,10 @@ export function watchable(folder: string | undefined): string | undefined {
   return isShared || [os.homedir(), os.tmpdir()].some(holds) ? undefined : real;
 }
 
-/** The session's project, unless the call is made in a checkout outside it, or in another of its worktrees. */
+/**
+ * Chooses the folder to watch. That is the session's project, unless the call is made in a checkout outside that
+ * project or in another of its worktrees.
+ */
 function rootOf({ project, sessionDir }: Whereabouts): string | undefined {
   const session = watchable(sessionDir);
   if (project?.root === sessionDir) return session;
@@ -61,49 +68,50 @@ function rootOf({ project, sessionDir }: Whereabouts): string | undefined {
   return isApart ? own : session;
 }
 
-/** The work that is under way in this process. A call's start must wait for the end of the one before it. */
-let turn: Promise<unknown> = Promise.resolve();
+/** Looks run one after another, so that the look after one call ends before the look for the next call begins. */
+let queue: Promise<unknown> = Promise.resolve();
 
-function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  const done = turn.then(work);
-  turn = done.catch(() => {});
+function enqueue<T>(work: () => Promise<T>): Promise<T> {
+  const done = queue.then(work);
+  queue = done.catch(() => {});
   return done;
 }
 
-/** The call goes ahead after this long, well before the hook's own deadline would deny it. */
+/** How long a call waits for its look. This is well short of the hook's own deadline, which would deny the call. */
 const LONGEST_WAIT_MS = 6000;
 
-/** `began` is when the hook was asked about the call, by `performance.now`. */
+/** Looks at the project before a call. `began` is the `performance.now()` at which the hook received the call. */
 export async function lookBefore(watched: Watched, where: Whereabouts, reach: Reach, began: number): Promise<void> {
   let isLate = false;
   async function look(): Promise<void> {
     const call = watchedCall(watched);
     const root = rootOf(where);
-    // A check that runs in a repository inside the watched one says nothing of the outer one's tree.
+    // Tests that run in a nested repository say nothing about the files of the outer one, which is the one being
+    // watched.
     const isCheck = reach.isCheck && root === watchable(where.project?.root);
     const begun: Begun = root
       ? await (await import('./watch-calls.ts'))
           .beginCall(call, root, { ...reach, isCheck })
           .catch(() => ({ root, gap: 'failed' }))
       : { root: where.sessionDir ?? where.project?.root ?? '', gap: 'unwatched' };
-    // What was seen after the call had been let go is not how things stood before it.
+    // The call has already started, so this look may include some of its changes and cannot serve as the "before".
     if (isLate) return;
     fs.mkdirSync(call.folder, { recursive: true, mode: 0o700 });
     fs.writeFileSync(path.join(call.folder, call.id), JSON.stringify(begun), { mode: 0o600 });
   }
   await new Promise<void>((resolve) => {
     const timer = setTimeout(resolve, began + LONGEST_WAIT_MS - performance.now());
-    inTurn(look)
+    enqueue(look)
       .catch(() => {})
       .then(() => resolve(clearTimeout(timer)));
   });
   isLate = true;
 }
 
-/** Undefined if the project was not looked at before the call. */
+/** Finds what a call changed. Returns undefined if the project was not looked at before the call. */
 export function lookAfter(watched: Watched, durationMs: number | undefined): Promise<SeenChanges | undefined> {
   const endedAt = Date.now();
-  return inTurn(async () => {
+  return enqueue(async () => {
     const call = watchedCall(watched);
     const file = path.join(call.folder, call.id);
     if (!fs.existsSync(file)) return undefined;
@@ -116,22 +124,22 @@ export function lookAfter(watched: Watched, durationMs: number | undefined): Pro
   }).catch(() => undefined);
 }
 
-/** A session that has ended has no call under way, so other sessions' calls no longer overlap with it. */
+/** Notes that a session has ended, so that its unfinished calls no longer count as overlapping with other sessions'. */
 export function endSession(watched: Omit<Watched, 'call'>): void {
   try {
     fs.writeFileSync(path.join(folderOf(watched.swordsman), `${sessionOf(watched)}-ended`), '', { mode: 0o600 });
   } catch {
-    // No call was ever watched.
+    // The folder does not exist if no call was ever watched.
   }
 }
 
-/** What is at stake in each of the losses that the guard asks about. */
+/** For each deletion or overwrite that the guard asks about, finds the files whose content would be lost. */
 export async function lookAtLosses(
   watched: Watched,
   where: Whereabouts,
   losses: string[],
 ): Promise<Record<string, AtStake>> {
   const find = async () => (await import('./find-losses.ts')).findLosses(watchedCall(watched), rootOf(where), losses);
-  const found = await inTurn(find).catch((): AtStake[] => []);
+  const found = await enqueue(find).catch((): AtStake[] => []);
   return Object.fromEntries(losses.map((loss, i) => [loss, found[i] ?? null]));
 }

@@ -8,7 +8,7 @@ const some = (items: string[]): string => someLines(items, 8).join(', ');
 const callsNumbered = (numbers: number[]): string =>
   `${numbers.length === 1 ? 'Call' : 'Calls'} ${some(numbers.map((seq) => `#${seq}`))}`;
 
-/** Why the list of changes may be short, or hold another session's. */
+/** Sentences that say why the list of changes may be incomplete, or may include another session's changes. */
 export function doubtsOf({ gaps, unreported, erased, overlapped }: Caveats): string[] {
   const byGap = Object.entries(GAPS).map(([gap, words]): [number[], string] => [
     gaps.flatMap(([seq, found]) => (found === gap ? seq : [])),
@@ -24,7 +24,10 @@ export function doubtsOf({ gaps, unreported, erased, overlapped }: Caveats): str
 }
 
 const isCommit = (text = ''): boolean => /^[0-9a-f]{40,64}$/.test(text);
-/** A name that git would take for a flag is no branch's. */
+/**
+ * The branch that a ref names. A name that starts with `-` is left out, since git would read it as a flag in our
+ * advice.
+ */
 const branchOf = (ref = ''): string | undefined => /^refs\/heads\/([^-].*)$/.exec(ref)?.[1];
 
 function adviceOn({ name, before, after }: MovedRef, now: Record<string, string>): string[] {

@@ -1,4 +1,4 @@
-// What is known of one of a project's files, and how it is read from the disk without following a link.
+// The record that the hook keeps for each file of a project, and functions that read files without following links.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,10 +7,10 @@ import { LINK_MODE } from '../../shared/formats/account/changes.ts';
 import { readChecked } from '../../shared/host/files.ts';
 import { LARGEST_FILE } from '../../shared/watch.ts';
 
-/** A file's content is a session's own work if nobody else has had a hand in it since it was made or committed. */
+/** Marks a file as a session's own work, which means that nobody else has edited it since it was made or committed. */
 export interface Ownership {
   session: string;
-  /** Git's names for what the file held before each of the session's edits. Absent if the session made it. */
+  /** The git blob id of the file before each of the session's edits. Absent if the session created the file. */
   past?: string[] | undefined;
 }
 
@@ -20,21 +20,27 @@ export interface Entry {
   mtime: number;
   ctime: number;
   ino: number;
-  /** It was written so lately that another write could have left its times as they are. */
+  /**
+   * The file was written so recently that a second write might not change its timestamps. Git calls this "racy" too.
+   */
   racy?: true | undefined;
-  /** The SHA-256 of its bytes, and git's name for them, as far as each is known. */
+  /** `hash` is the SHA-256 of the file's bytes, and `blob` is their git blob id. Either may be unknown. */
   hash?: string | undefined;
   blob?: string | undefined;
-  /** Git's name for its copy, if line-ending rules or a filter make that differ from the bytes on the disk. */
+  /** The blob id of git's copy, if line-ending rules or a filter make that copy differ from the bytes on the disk. */
   converted?: string | undefined;
-  /** Who has its exact bytes. `nobody` means that git does not, and that they have yet to be saved. */
+  /**
+   * Where a copy of the exact bytes is kept. `nobody` means that git has none and that they have not been saved yet.
+   */
   heldBy?: 'git' | 'store' | 'nobody' | undefined;
-  /** An ignore rule covers it. It is watched because git tracks it, or for as long as a call names it. */
+  /** Why the file is watched although an ignore rule covers it: git tracks it, or a running call names it. */
   despiteRules?: 'tracked' | 'named' | undefined;
   own?: Ownership | undefined;
 }
 
-/** The kernel's clock for files lags by a few milliseconds, and some disks keep only whole seconds. */
+/**
+ * How far a file's timestamp may be off, in ms. The kernel's clock lags a little, and some disks keep whole seconds.
+ */
 export const tickOf = (time: number): number => (time % 1000 === 0 ? 2000 : 20);
 
 export const modeOf = (stats: fs.Stats): number => (stats.isSymbolicLink() ? LINK_MODE : stats.mode & 0o777);
@@ -52,7 +58,7 @@ export function entryOf(stats: fs.Stats): Entry {
 export const hasSameStats = (a: Entry, b: Entry): boolean =>
   a.ctime === b.ctime && a.mtime === b.mtime && a.size === b.size && a.ino === b.ino && a.mode === b.mode;
 
-/** Where the bytes of either are not known, only untouched times show that they are the same. */
+/** Compares hashes where both entries have one. Otherwise the contents count as equal only if the timestamps match. */
 export function hasSameBytes(a: Entry, b: Entry): boolean {
   if (a.hash && b.hash) return a.hash === b.hash;
   if (a.blob && b.blob) return a.blob === b.blob;
@@ -64,14 +70,16 @@ export const isSame = (a: Entry | undefined, b: Entry | undefined): boolean =>
 
 export const sha256Of = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
 
-/** Git's name for these bytes. `like` is another name from the same repository, which shows its hash function. */
+/** The git blob id of these bytes. `like` is any id from the same repository, whose length shows the hash function. */
 export const blobOf = (bytes: Uint8Array, like = ''): string =>
   createHash(like.length === 64 ? 'sha256' : 'sha1')
     .update(`blob ${bytes.length}\0`)
     .update(bytes)
     .digest('hex');
 
-/** A file's bytes, or where a link leads. Undefined if it is too large, cannot be read, or is no longer as `entry` says. */
+/**
+ * Reads a file's bytes or a link's target. Undefined if it is too large, is unreadable, or no longer matches `entry`.
+ */
 export function bytesOf(file: string, entry: Entry): Buffer | undefined {
   try {
     if (entry.mode === LINK_MODE) return fs.readlinkSync(file, 'buffer');
@@ -86,17 +94,20 @@ export function bytesOf(file: string, entry: Entry): Buffer | undefined {
 
 export const parentOf = (name: string): string => name.slice(0, Math.max(0, name.lastIndexOf('/')));
 
-/** Whether a name from the top folder is `folder` or lies below it. The top folder's own name is empty. */
+/** Whether `name` is `folder` or lies below it. Both are relative to the project's top folder, whose own name is ''. */
 export const isUnder = (name: string, folder: string): boolean =>
   folder === '' || (name.startsWith(folder) && (name.length === folder.length || name[folder.length] === '/'));
 
-/** The name of a path from the top folder. Undefined if it lies outside. */
+/** A path relative to the project's top folder, with forward slashes. Undefined if it is outside the project. */
 export function nameIn(root: string, file: string): string | undefined {
   const name = path.relative(root, file).split(path.sep).join('/');
   return name === '..' || name.startsWith('../') || path.isAbsolute(name) ? undefined : name;
 }
 
-/** Returns an `lstat` for which nothing lies behind a link. It throws if the disk will not say. Make one for each look. */
+/**
+ * Returns an `lstat` that treats any path through a linked folder as missing, and throws on errors such as EACCES. It
+ * caches what it learns about folders, so make a new one for each look.
+ */
 export function statsReader(root: string): (name: string) => fs.Stats | undefined {
   const folders = new Map<string, boolean>([['', true]]);
   function statsOf(name: string): fs.Stats | undefined {
@@ -112,13 +123,13 @@ export function statsReader(root: string): (name: string) => fs.Stats | undefine
   return statsOf;
 }
 
-/** A path as the disk spells it, which may be in another letter case. The last name may be a link, and is not followed. */
+/** A path in the letter case that the disk uses. If its last part is a link, that link is not followed. */
 export function spelt(given: string): string {
   const file = path.resolve(given);
   try {
     if (!fs.lstatSync(file).isSymbolicLink()) return fs.realpathSync.native(file);
   } catch {
-    // It has yet to be made.
+    // The file does not exist yet, so only its folder can be resolved.
   }
   return file === path.dirname(file) ? file : path.join(spelt(path.dirname(file)), path.basename(file));
 }

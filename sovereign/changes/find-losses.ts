@@ -1,5 +1,5 @@
-// Finds which of the files that a call would destroy are neither committed nor the session's own saved work.
-// Whatever cannot be told for sure is at stake.
+// Finds which of the files that a call would destroy are neither committed nor the session's own saved work. A file
+// counts as lost whenever there is any doubt.
 import fs from 'node:fs';
 import path from 'node:path';
 import { classifyPath } from '../../guard/classify.ts';
@@ -22,14 +22,14 @@ import { isGitsOwn, isRuleFile } from './ignores.ts';
 import { enterEpoch, stateFile, withProject } from './projects.ts';
 import type { WatchedCall } from './watch-calls.ts';
 
-const PATIENCE_MS = 2500;
+const TIMEOUT_MS = 2500;
 const MOST_NAMES = 5;
 
-/** What git knows of one repository. A folder without git has an empty one. */
+/** What git knows about one repository. For a folder that is not a repository, the collections are empty. */
 interface Repository {
   top: string;
   index: Map<string, Staged>;
-  /** The blob of each file in HEAD, and all those blobs. */
+  /** `head` has the blob id of each file in HEAD. `committed` is the set of those ids. */
   head: Map<string, string>;
   committed: Set<string>;
 }
@@ -39,12 +39,12 @@ interface Inquiry {
   session: string;
   entries: Map<string, Entry>;
   repositoryAt(top: string): Promise<Repository>;
-  keepTime(): void;
+  checkDeadline(): void;
 }
 
 const hasGit = (top: string): boolean => fs.existsSync(path.join(top, '.git'));
 
-function sure<T>(answer: T | undefined): T {
+function orThrow<T>(answer: T | undefined): T {
   if (answer === undefined) throw new RangeError('Git gave no answer.');
   return answer;
 }
@@ -54,11 +54,14 @@ async function readRepository(top: string): Promise<Repository> {
   // A repository with no commit has no HEAD to list.
   const [index, tree = []] = await Promise.all([readIndex(top), gitList(top, ['ls-tree', '-r', '-z', 'HEAD'])]);
   const head = new Map(tree.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(/[ \t]/, 3)[2] ?? '']));
-  return { top, index: sure(index), head, committed: new Set(head.values()) };
+  return { top, index: orThrow(index), head, committed: new Set(head.values()) };
 }
 
-/** The blobs that can go with no loss: the file's present one and, for the session's own work, those that led to it. */
-function spareBlobs(inquiry: Inquiry, repository: Repository, name: string, now: Entry): string[] | undefined {
+/**
+ * Returns undefined if destroying this file would lose work. Otherwise returns the uncommitted blobs that can safely go
+ * with it: none for a committed file, and the present and earlier versions for the session's own work.
+ */
+function disposableBlobs(inquiry: Inquiry, repository: Repository, name: string, now: Entry): string[] | undefined {
   const { top, index, head, committed } = repository;
   const [file, staged] = [path.join(top, name), index.get(name)];
   if (staged && staged.blob === head.get(name) && isAsStaged(now, staged)) return [];
@@ -74,9 +77,9 @@ function spareBlobs(inquiry: Inquiry, repository: Repository, name: string, now:
   return [blob, ...(past ?? []), ...(staged && isAsStaged(now, staged) ? [staged.blob] : [])];
 }
 
-/** Every file in a folder that git does not track. A repository inside it is given as its `.git`. */
+/** Lists every file below a folder without asking git. A nested repository's `.git` is listed as a single item. */
 function* filesIn(inquiry: Inquiry, top: string, name: string): Generator<string> {
-  inquiry.keepTime();
+  inquiry.checkDeadline();
   const isFolder = !isGitsOwn(name) && fs.lstatSync(path.join(top, name)).isDirectory();
   if (!isFolder) yield name;
   else
@@ -84,11 +87,14 @@ function* filesIn(inquiry: Inquiry, top: string, name: string): Generator<string
       yield* filesIn(inquiry, top, path.posix.join(name, inner));
 }
 
-/** Names that end in `/` are whole folders. Ignored build output is left out, since a tool makes it again. */
-async function othersIn(inquiry: Inquiry, top: string, under: string, withIgnored: boolean): Promise<string[]> {
+/**
+ * Lists untracked files. A name that ends in `/` is a whole folder. Ignored build output is left out, since it can be
+ * built again.
+ */
+async function untrackedIn(inquiry: Inquiry, top: string, under: string, withIgnored: boolean): Promise<string[]> {
   if (!hasGit(top)) return [...filesIn(inquiry, top, under)];
   const list = async (...flags: string[]): Promise<string[]> =>
-    sure(
+    orThrow(
       await gitList(top, [
         '--literal-pathspecs',
         'ls-files',
@@ -107,12 +113,15 @@ async function othersIn(inquiry: Inquiry, top: string, under: string, withIgnore
   const places = { homes: [], projects: [top.replaceAll('\\', '/')], privateFolders: [] };
   const isOutput = (name: string): boolean =>
     classifyPath(`${places.projects[0]}/${name.replace(/\/$/, '')}`, places).output;
-  // Git also lists a folder that merely holds ignored files, beside those files.
+  // Git lists both the ignored files and the folder that holds them. Keep only the files.
   const innermost = ignored.filter((name, i) => !name.endsWith('/') || !ignored[i + 1]?.startsWith(name));
   return [...untracked, ...innermost.filter((name) => !isOutput(name))];
 }
 
-/** Restoring a tracked file also removes a folder that stands in its place, or a file that stands in its folder's. */
+/**
+ * The files that git would overwrite or remove to restore `name`. If a folder now has that name, they are all the files
+ * in it. If a file now has the name of one of its parent folders, it is that file.
+ */
 function inTheWay(inquiry: Inquiry, top: string, name: string, statsOf: ReturnType<typeof statsReader>): string[] {
   const stats = statsOf(name);
   if (stats) return stats.isDirectory() ? [...filesIn(inquiry, top, name)] : [name];
@@ -128,11 +137,11 @@ async function atStake(
   const file = path.resolve(given);
   const checkout = projectOf(takes === 'all' ? path.dirname(file) : file);
   const top = checkout.repository && nameIn(inquiry.root, checkout.root) !== undefined ? checkout.root : inquiry.root;
-  const under = wholeRepository ? '' : sure(nameIn(top, file));
+  const under = wholeRepository ? '' : orThrow(nameIn(top, file));
   const statsOf = statsReader(top);
   if (nameIn(top, file) === undefined || (takes === 'all' ? !statsOf(under) : !hasGit(top)) || isGitsOwn(under))
     throw new RangeError('It is nothing that we can look at.');
-  // Git takes a name in another letter case for another file, and some disks do not.
+  // On a disk that ignores letter case, `SRC` deletes `src`, but git would report no files under `SRC`.
   if (
     statsOf(under) &&
     !statsOf(under)?.isSymbolicLink() &&
@@ -151,14 +160,14 @@ async function atStake(
       throw new RangeError('It reaches further.');
     names = tracked.flatMap((name) => (submodules.has(name) ? [] : inTheWay(inquiry, top, name, statsOf)));
   } else {
-    // The same call may first put back rules under which fewer files are ignored.
+    // If a .gitignore has uncommitted changes, the call may restore it first, and so delete files that are ignored now.
     const isChanged = (name: string): boolean => {
       const stats = statsOf(name);
-      return !stats || spareBlobs(inquiry, repository, name, entryOf(stats))?.length !== 0;
+      return !stats || disposableBlobs(inquiry, repository, name, entryOf(stats))?.length !== 0;
     };
     const withIgnored = takes !== 'untracked' || [...index.keys()].filter(isRuleFile).some(isChanged);
-    names = [...(takes === 'all' ? tracked : []), ...(await othersIn(inquiry, top, under, withIgnored))];
-    // Git does not list a repository that was begun in a folder which it already tracks.
+    names = [...(takes === 'all' ? tracked : []), ...(await untrackedIn(inquiry, top, under, withIgnored))];
+    // Git does not report a repository that was created inside a folder which it already tracks, so look for those.
     const folders = new Set(takes === 'all' ? [under] : []);
     for (const name of takes === 'all' ? tracked : []) {
       for (let at = parentOf(name); isUnder(at, under) && !folders.has(at); at = parentOf(at)) folders.add(at);
@@ -166,28 +175,31 @@ async function atStake(
     for (const folder of folders) if (hasGit(path.join(top, folder))) lost.add(path.posix.join(folder, '.git'));
   }
 
-  const spare = new Set<string>();
+  const disposable = new Set<string>();
   for (const name of new Set(names)) {
-    inquiry.keepTime();
+    inquiry.checkDeadline();
     const stats = statsOf(name.replace(/\/$/, ''));
     // A name that is not valid UTF-8 cannot be looked up again.
     if (!stats && !name.includes('\ufffd')) continue;
     const isPlain = isFileOrLink(stats) && !(followsLinks && stats.isSymbolicLink());
-    const blobs = isPlain ? spareBlobs(inquiry, repository, name, entryOf(stats)) : undefined;
-    if (blobs) for (const blob of blobs) spare.add(blob);
+    const blobs = isPlain ? disposableBlobs(inquiry, repository, name, entryOf(stats)) : undefined;
+    if (blobs) for (const blob of blobs) disposable.add(blob);
     else lost.add(name);
   }
-  // What was staged and then changed again is in the index alone.
+  // A version that was staged and then edited again exists only in the index, so resetting the index loses it.
   for (const name of takes === 'changes' ? tracked : []) {
     const staged = index.get(name);
-    if (staged && (staged.inConflict || !(committed.has(staged.blob) || spare.has(staged.blob)))) lost.add(name);
+    if (staged && (staged.inConflict || !(committed.has(staged.blob) || disposable.has(staged.blob)))) lost.add(name);
   }
   return [...lost].map(
     (name) => (nameIn(inquiry.root, path.join(top, name)) ?? name) + (name.endsWith('/') ? '/' : ''),
   );
 }
 
-/** The files that the session has saved, unless the Swordsman has since thrown them away or records nothing. */
+/**
+ * The entries that the hook has for this project. Files that the Swordsman has since discarded no longer count as
+ * saved, and the map is empty if the Swordsman saves no files.
+ */
 async function savedEntries(call: WatchedCall, root: string): Promise<Map<string, Entry>> {
   if (!fs.existsSync(stateFile(call.folder, root))) return new Map();
   return withProject(call.folder, root, async ({ state }) => {
@@ -199,14 +211,14 @@ async function savedEntries(call: WatchedCall, root: string): Promise<Map<string
 /** Each loss is the JSON of a `Loss`. `root` is the folder that is watched, and nothing outside it is looked at. */
 export async function findLosses(call: WatchedCall, root: string | undefined, losses: string[]): Promise<AtStake[]> {
   if (!root) return [];
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + TIMEOUT_MS;
   const repositories = new Map<string, Promise<Repository>>();
   const inquiry: Inquiry = {
     root,
     session: call.session,
     entries: await savedEntries(call, root),
-    repositoryAt: (top) => repositories.get(top) ?? sure(repositories.set(top, readRepository(top)).get(top)),
-    keepTime() {
+    repositoryAt: (top) => repositories.get(top) ?? orThrow(repositories.set(top, readRepository(top)).get(top)),
+    checkDeadline() {
       if (performance.now() > deadline) throw new RangeError('It took too long.');
     },
   };

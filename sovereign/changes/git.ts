@@ -5,20 +5,20 @@ import path from 'node:path';
 import { gitOptions } from '../../shared/host/git.ts';
 import type { Entry } from './entry.ts';
 
-const PATIENCE_MS = 2500;
-const ONLY_READ = ['--no-optional-locks', '--no-replace-objects', '-c', 'core.fsmonitor=false'];
+const TIMEOUT_MS = 2500;
+const READ_ONLY_FLAGS = ['--no-optional-locks', '--no-replace-objects', '-c', 'core.fsmonitor=false'];
 
-/** What git printed. Undefined if it is missing, failed or took too long. */
+/** Runs git and returns its output. Returns undefined if git is missing, fails or takes too long. */
 export function git(top: string, args: string[], input = ''): Promise<Buffer | undefined> {
   // Variables such as GIT_DIR would point it at another repository.
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_)/.test(name));
   const env = { ...Object.fromEntries(inherited), GIT_CEILING_DIRECTORIES: path.dirname(top) };
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
-    const child = spawn('git', ['-C', top, ...ONLY_READ, ...args], {
+    const child = spawn('git', ['-C', top, ...READ_ONLY_FLAGS, ...args], {
       ...gitOptions(env),
       stdio: ['pipe', 'pipe', 'ignore'],
-      timeout: PATIENCE_MS,
+      timeout: TIMEOUT_MS,
       windowsHide: true,
     });
     child.on('error', () => resolve(undefined));
@@ -40,7 +40,7 @@ export function textOf(file: string): string {
   }
 }
 
-/** Where a checkout keeps what is its own, such as HEAD, and what it shares with the other worktrees. */
+/** `own` is the git folder of this worktree, which holds HEAD. `common` is the one that all worktrees share. */
 export function gitFoldersOf(top: string): { own: string; common: string } {
   const marker = textOf(path.join(top, '.git'));
   const own = path.resolve(top, marker.startsWith('gitdir:') ? marker.slice('gitdir:'.length).trim() : '.git');
@@ -53,7 +53,7 @@ export interface Staged {
   isExecutable: boolean;
   inConflict: boolean;
   size: number;
-  /** The file's times when git last read it, or NaN if they prove nothing. */
+  /** The file's timestamps when git last read it. `mtime` is NaN if it cannot show that the file is unchanged. */
   mtime: number;
   ctime: number;
 }
@@ -63,7 +63,7 @@ const INDEX_ENTRY =
 
 const msOf = (seconds = '', nanoseconds = ''): number => Number(seconds) * 1000 + Number(nanoseconds) / 1e6;
 
-/** The index, by each file's name from `top`. Undefined if git cannot list it in the form that we know. */
+/** Reads git's index, keyed by path relative to `top`. Undefined if git fails or prints a form that we do not know. */
 export async function readIndex(top: string, under = '.'): Promise<Map<string, Staged> | undefined> {
   const writtenAt = fs.statSync(path.join(gitFoldersOf(top).own, 'index'), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const text = (
@@ -80,7 +80,7 @@ export async function readIndex(top: string, under = '.'): Promise<Map<string, S
       isExecutable: mode === '100755',
       inConflict: stage !== '0',
       size: Number(numbers[4]),
-      // A file that was written in the same instant as the index may have changed again unseen.
+      // A file that was written at the same instant as the index may have changed again without a new timestamp.
       mtime: mtime < writtenAt ? mtime : Number.NaN,
       ctime,
     });
@@ -89,7 +89,9 @@ export async function readIndex(top: string, under = '.'): Promise<Map<string, S
   return read === text.length ? index : undefined;
 }
 
-/** Whether a file is as it was when git read it. On Windows git keeps another time as `ctime`. */
+/**
+ * Whether a file is unchanged since git read it. On Windows git stores a different time as `ctime`, so that is skipped.
+ */
 export function isAsStaged({ size, mtime, ctime }: Pick<Entry, 'size' | 'mtime' | 'ctime'>, staged: Staged): boolean {
   const isClose = (a: number, b: number): boolean => Math.abs(a - b) < 0.002;
   const isUntouched = isClose(mtime, staged.mtime) && (process.platform === 'win32' || isClose(ctime, staged.ctime));

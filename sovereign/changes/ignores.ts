@@ -1,4 +1,4 @@
-// Which of a project's files are left out: what git would ignore, and folders that are never anyone's work.
+// Decides which of a project's files are not watched: those that git would ignore, and folders such as node_modules.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -6,13 +6,13 @@ import ignore, { type Ignore } from 'ignore';
 import { parentOf } from './entry.ts';
 import { gitFoldersOf, textOf } from './git.ts';
 
-/** A folder without git has no rules of its own. A project's `!node_modules/` overrules these. */
-const USUAL = 'node_modules/\n.venv/\n__pycache__/\n.hg/\n.svn/\n.jj/\n.DS_Store\n';
+/** Default rules, since a project may have no .gitignore. A project can override one, as with `!node_modules/`. */
+const DEFAULT_RULES = 'node_modules/\n.venv/\n__pycache__/\n.hg/\n.svn/\n.jj/\n.DS_Store\n';
 
 export const isGitsOwn = (name: string): boolean => /(^|\/)\.git(\/|$)/i.test(name);
 export const isRuleFile = (name: string): boolean => /(^|\/)\.gitignore$/.test(name);
 
-/** The rules of one file, and the folder from which they count. */
+/** The rules of one ignore file, and the folder to which their paths are relative. */
 interface Layer {
   folder: string;
   rules: Ignore;
@@ -33,18 +33,20 @@ export const usualExcludesFile = (): string =>
   path.join(process.env.XDG_CONFIG_HOME || path.join(os.homedir(), '.config'), 'git', 'ignore');
 
 export interface IgnoreRules {
-  /** It judges a name by itself, so ask about its folders first. */
+  /** Whether a rule matches this name itself. The caller must check the folders above it first. */
   isIgnored(name: string, isFolder: boolean): boolean;
-  /** Says that a folder has no rules or repository of its own, which spares looking for them. */
+  /** Notes that a folder has no .gitignore and no .git, so that they need not be looked for. */
   hasNone(folder: string): void;
 }
 
-/** `excludesFile` is the user's own list. Make one for each look. */
+/**
+ * `excludesFile` is the user's global ignore file. The result caches what it reads, so make a new one for each look.
+ */
 export function ignoreRules(root: string, excludesFile: string): IgnoreRules {
   const known = new Map<string, Layer[]>();
-  const everywhere = USUAL + textOf(excludesFile);
+  const everywhere = DEFAULT_RULES + textOf(excludesFile);
 
-  /** The nearest rules come first. A repository inside another starts afresh. */
+  /** The rules that apply in a folder, nearest first. A nested repository does not inherit the outer one's rules. */
   function layersIn(folder: string): Layer[] {
     let layers = known.get(folder);
     if (layers) return layers;

@@ -1,4 +1,5 @@
-// One look at a project: finds what has changed since the last, saves it, and tells the calls that are under way.
+// One look at a project. It finds what has changed since the last look, saves the new contents, and adds the changes to
+// each call that is still running.
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import type { Gap } from '../../shared/formats/account/changes.ts';
@@ -22,16 +23,16 @@ import { scan, type Touched } from './scan.ts';
 import { type State, setEntry } from './state.ts';
 import type { Watcher } from './watcher.ts';
 
-/** To read this many files takes about as long as to ask git about them. */
+/** Up to this many files, reading them is quicker than asking git whether it has copies. */
 const WORTH_ASKING_GIT = 50;
 /** How long a call waits for files that earlier looks had no time to save. */
 const BACKLOG_MS = 250;
-/** If a watcher reports more than this, it is as quick to look at everything. */
+/** If the watcher reports more changed paths than this, scanning the whole project is just as quick. */
 const MOST_PLACES = 1000;
 
 export interface Project {
   root: string;
-  /** Our own folders, should they lie in the project. */
+  /** The suite's own folders, if they are inside the project. They are never watched. */
   leftOut: string[];
   state: State;
   watcher?: Watcher | undefined;
@@ -41,7 +42,7 @@ export interface Look {
   /** Look at the whole project, and not only at what is named. */
   anywhere: boolean;
   named: string[];
-  /** It is a session's first look at the whole project. */
+  /** Whether this is the session's first look at the whole project. */
   isFirst?: boolean;
   /** A call is about to run, so whatever it could change must be saved. */
   isBefore?: boolean;
@@ -55,7 +56,7 @@ async function findTouched(project: Project, look: Look, atRoot: Tracked | undef
   const wasCounted = (name: string): boolean => state.entries.has(name) && !state.unwalked.has(name);
   if (!anywhere) return scan(state, { root, leftOut, places: named, named, deadline, counts: wasCounted });
   const changed = await watcher?.changed();
-  // A new rule or a new repository changes which files count.
+  // A changed .gitignore or a new repository changes which files are watched, so everything is scanned again.
   const isWhole =
     !changed || changed.length > MOST_PLACES || isFirst || changed.some((name) => /(^|\/)\.git(ignore)?$/.test(name));
   const search = { root, leftOut, places: isWhole ? [''] : changed, named, deadline, watcher };
@@ -76,7 +77,7 @@ async function askGit({ root, state }: Project): Promise<Tracked | undefined> {
   return tracked;
 }
 
-/** Git tracks some files that its rules ignore. A walk does not find those. */
+/** Adds the files that git tracks although an ignore rule covers them, since the scan skips those. */
 function addTracked({ root, state }: Project, tracked: string[], touched: Touched): void {
   const statsOf = statsReader(root);
   for (const name of tracked) {
@@ -87,7 +88,7 @@ function addTracked({ root, state }: Project, tracked: string[], touched: Touche
   }
 }
 
-/** The newest files that fit in what is left of the project's share. */
+/** The newest files that fit in what is left of the project's storage limit. */
 function newestWithin(files: Named[], { savedBytes }: State): Named[] {
   let room = LARGEST_PROJECT - savedBytes;
   return files
@@ -102,15 +103,15 @@ function newestWithin(files: Named[], { savedBytes }: State): Named[] {
 async function saveTouched(project: Project, look: Look, touched: Touched, atRoot: Tracked | undefined): Promise<void> {
   const { root, state } = project;
   const { anywhere, named, isFirst, isBefore, send } = look;
-  const hasNews = touched.size > WORTH_ASKING_GIT || isFirst;
-  const deadline = hasNews || !isBefore ? look.deadline : Math.min(look.deadline, performance.now() + BACKLOG_MS);
+  const hasManyChanges = touched.size > WORTH_ASKING_GIT || isFirst;
+  const deadline = hasManyChanges || !isBefore ? look.deadline : Math.min(look.deadline, performance.now() + BACKLOG_MS);
   const isNamed = (name: string): boolean => named.some((place) => isUnder(name, place));
   for (const name of isBefore ? state.unsaved : []) {
     if (!touched.has(name) && (anywhere || isNamed(name))) touched.set(name, { ...(state.entries.get(name) as Entry) });
   }
   const present = (): Named[] => [...touched].filter((file): file is Named => file[1] !== undefined);
 
-  // A file that was read too soon after a write is read again, and mostly proves to be saved already.
+  // A `racy` file is read again. If its hash is unchanged, as it usually is, it need not be sent again.
   for (const [name, entry] of present()) {
     const known = state.entries.get(name);
     if (known?.heldBy !== 'store' || !hasSameStats(known, entry)) continue;
@@ -129,14 +130,14 @@ async function saveTouched(project: Project, look: Look, touched: Touched, atRoo
   await saveFromDisk(root, wanted, send, deadline);
 }
 
-const isAsItWas = (a: Entry, b: Entry): boolean =>
+const isSameEntry = (a: Entry, b: Entry): boolean =>
   hasSameStats(a, b) &&
   a.heldBy === b.heldBy &&
   a.hash === b.hash &&
   a.racy === b.racy &&
   a.despiteRules === b.despiteRules;
 
-/** Returns why the look is incomplete, if it is. What is named is looked at in any case. */
+/** Returns the reason if the look is incomplete. Even then, the files that the call names are looked at. */
 export async function lookAt(project: Project, look: Look): Promise<Gap | undefined> {
   const { state } = project;
   const atRoot = look.isFirst ? await askGit(project) : undefined;
@@ -150,8 +151,8 @@ export async function lookAt(project: Project, look: Look): Promise<Gap | undefi
   const changed: [string, Entry | null][] = [];
   for (const [name, entry] of touched) {
     const known = state.entries.get(name);
-    // A file that is still waiting to be saved need not be written down again.
-    if (known && entry && isAsItWas(known, entry)) continue;
+    // An entry that has not changed, as for a file that still waits to be saved, is not written to the state again.
+    if (known && entry && isSameEntry(known, entry)) continue;
     const isUnchanged = isSame(known, entry);
     if (known && entry && hasSameBytes(known, entry))
       Object.assign(entry, { own: known.own, converted: entry.converted ?? known.converted });
@@ -164,7 +165,7 @@ export async function lookAt(project: Project, look: Look): Promise<Gap | undefi
   for (const call of changed.length > 0 ? state.notes.open : []) {
     const mayChange = ([name]: [string, unknown]): boolean =>
       call.anywhere || call.named.some((place) => isUnder(name, place));
-    // The later of two items wins, so a file keeps what it was before its first change.
+    // In a Map the later item wins, so each file keeps the version from before its first change.
     call.before = [...new Map([...changed.filter(mayChange), ...call.before])];
   }
   return undefined;

@@ -1,9 +1,10 @@
-// Carries one change to a file over to another version of that file. Bytes are compared as they are, whatever their encoding.
+// A three-way merge, which applies one change to a different version of the same file. It compares bytes, so it works
+// for any encoding.
 import { diffArrays } from 'diff';
 import { LINK_MODE, type Version } from '../../shared/formats/account/changes.ts';
 import type { Edits } from '../../shared/undo.ts';
 
-/** A file's bytes, or where a link leads. A file that is not there is undefined. */
+/** A file's bytes, or a link's target. Functions here take undefined for a file that does not exist. */
 export interface File {
   mode: number;
   bytes: Buffer;
@@ -12,7 +13,7 @@ export interface File {
 /** How long two versions may take to compare. Files that differ so much are treated as wholly rewritten. */
 export const PATIENCE_MS = 5000;
 
-/** A version with its bytes, or `unsaved`. */
+/** Looks up the bytes of a recorded version. Returns `unsaved` if they are not available. */
 export function fileOf(version: Version | undefined, { contents }: Edits): File | undefined | 'unsaved' {
   if (!version) return undefined;
   const text = version.content && Object.hasOwn(contents, version.content) ? contents[version.content] : undefined;
@@ -25,10 +26,10 @@ export const isSameFile = (a: File | undefined, b: File | undefined): boolean =>
 
 export const isBinary = (bytes: Buffer): boolean => bytes.includes(0);
 
-/** Each with its line end. */
+/** Splits a file into lines, each of which keeps its line ending. */
 export const linesOf = (bytes: Buffer): string[] => bytes.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
 
-/** The lines from `start` up to `end` give way to `lines`. */
+/** Replaces the lines from `start` up to `end` with `lines`. */
 interface Splice {
   start: number;
   end: number;
@@ -50,7 +51,7 @@ function splicesBetween(base: string[], other: string[]): Splice[] {
   return splices;
 }
 
-/** Undefined if both sides changed one line, or added different lines at one place. */
+/** Returns undefined for a conflict: both sides changed the same line, or added different lines at the same place. */
 function mergeLines(base: string[], ours: string[], theirs: string[]): string[] | undefined {
   const splices = [...splicesBetween(base, ours), ...splicesBetween(base, theirs)];
   const pieces: string[][] = [];
@@ -63,7 +64,7 @@ function mergeLines(base: string[], ours: string[], theirs: string[]): string[] 
     last = splice;
   }
   const merged = [...pieces, base.slice(last?.end ?? 0)].flat();
-  // A last line with no line end would be run together with what now follows it.
+  // If a line with no line ending is no longer last, it would be joined to the next line. Treat that as a conflict.
   return merged.slice(0, -1).every((line) => line.endsWith('\n')) ? merged : undefined;
 }
 
@@ -75,7 +76,7 @@ function mergeBytes(from: File, to: File, onto: File): Buffer | undefined {
   return merged && Buffer.from(merged.join(''), 'latin1');
 }
 
-/** What `onto` becomes when it is changed as `from` was changed into `to`. */
+/** Applies to `onto` the change that turned `from` into `to`. */
 export function carryOver(
   from: File | undefined,
   to: File | undefined,

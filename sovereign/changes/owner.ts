@@ -1,4 +1,4 @@
-// Talks to `swordsman changes`, the owner's command that holds the saved files. No tool offers them.
+// Talks to `swordsman changes`, the owner's command that reads the saved files. No MCP tool returns them.
 
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
@@ -25,7 +25,7 @@ export type Selection = Omit<Choice, 'project' | 'purpose'>;
 /** Sends a request, and returns the answer. */
 export type Ask = <Answer>(request: object) => Promise<Answer>;
 
-const ELSEWHERE =
+const KEY_ELSEWHERE_MESSAGE =
   'The saved files are with a Swordsman that is another user, or outside this sandbox, and its socket gives none out. ' +
   `Say how to run it as that user, as in --via 'sudo -u swordsman env AGENTPRIVACY_HOME=/var/lib/sovereign node /opt/sovereign-suite/dist/swordsman/main.js'.`;
 
@@ -44,9 +44,10 @@ export async function withSavedFiles<T>(
 ): Promise<T> {
   const [program, ...words] = via?.split(' ').filter(Boolean) ?? [];
   const home = homeFrom(process.env.AGENTPRIVACY_HOME);
-  if (!program && !ownService(home) && locate({ home }).keyElsewhere) throw new CodedError('no_identity', ELSEWHERE);
+  if (!program && !ownService(home) && locate({ home }).keyElsewhere) throw new CodedError('no_identity', KEY_ELSEWHERE_MESSAGE);
   const args = [command, '--json', ...(passphraseFile ? ['--passphrase-file', passphraseFile] : [])];
-  // Our own Swordsman shares the terminal, to ask for a passphrase. Sudo passes on no fourth descriptor.
+  // A Swordsman that we start keeps the terminal as its input, to ask for a passphrase, and takes requests on
+  // descriptor 3. With --via they go on standard input, because sudo closes descriptor 3.
   const child = program
     ? spawn(program, [...words, ...args], { stdio: ['pipe', 'pipe', 'inherit'] })
     : startSwordsman([...args, '--input', '3'], { stdio: ['inherit', 'pipe', 'inherit', 'pipe'] });
@@ -57,7 +58,7 @@ export async function withSavedFiles<T>(
   async function ask<Answer>(request: object): Promise<Answer> {
     requests.write(`${JSON.stringify(request)}\n`);
     let text: string = (await lines.next()).value ?? '';
-    // An error is printed over several lines, and is the last thing that it says.
+    // An error is printed as JSON over several lines, and nothing follows it, so read to the end.
     if (text === '{') {
       requests.end();
       for await (const line of lines) text += line;

@@ -21,7 +21,7 @@ const ESCAPES: Record<string, string> = { '"': '\\"', '\\': '\\\\', '\t': '\\t',
 const DIGITS = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~';
 const NO_LINE_END = '\\ No newline at end of file';
 
-/** Git quotes a name that has anything but plain ASCII, as C quotes a string. */
+/** Quotes a name as git does: like a C string, if it has anything but plain ASCII. */
 function quotedName(name: string): string {
   const octal = (byte: string): string => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
   const escaped = Buffer.from(name)
@@ -32,7 +32,10 @@ function quotedName(name: string): string {
 
 const gitMode = ({ mode }: File): string => (mode === LINK_MODE ? '120000' : mode & 0o100 ? '100755' : '100644');
 
-/** Each line has a letter for its length, and then up to 52 bytes of the compressed file in base 85. */
+/**
+ * Encodes a file for a binary patch. Each line is a letter that gives its length, then up to 52 bytes of the compressed
+ * file in base 85.
+ */
 function literalOf(bytes: Buffer): string[] {
   const packed = deflateSync(bytes);
   const lines = [`literal ${bytes.length}`];
@@ -104,13 +107,16 @@ function diffsOf(path: string, before: File | undefined, after: File | undefined
 
 export interface Patch {
   diffs: FileDiff[];
-  /** Files that changed, and of which a version was not saved. */
+  /** Changed files that have no diff, because one of their versions was not saved. */
   unsaved: string[];
-  /** Files in which a later call changed lines that someone else had written meanwhile, so that each has several diffs. */
+  /**
+   * Files that need several diffs, because someone else edited them between two calls and the later call changed those
+   * lines.
+   */
   entangled: string[];
 }
 
-/** Each file goes from what it was before the first edit to what the edits alone would make of it. */
+/** Compares each file before the first edit with what the chosen edits alone make of it, leaving out anyone else's. */
 export function patchOf(chosen: Chosen): Patch {
   const steps = new Map<string, { before: File | undefined; after: File | undefined }[]>();
   const unsaved = new Set<string>();

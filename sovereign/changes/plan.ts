@@ -1,4 +1,4 @@
-// Works out what taking back some edits would write, from the files as they are now. It writes nothing.
+// Works out what an undo would write, given the files as they are now. It writes nothing itself.
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Change } from '../../shared/formats/account/changes.ts';
@@ -7,7 +7,7 @@ import { guardedTest } from '../run/project.ts';
 import { bytesOf, entryOf, isFileOrLink, modeOf, parentOf, statsReader } from './entry.ts';
 import { carryOver, type File, fileOf, isSameFile } from './merge.ts';
 
-/** The name under which a file is written before it takes its place. A crash leaves at most one in a folder. */
+/** The temporary name of a file that is being written. It is fixed, so a crash leaves at most one in each folder. */
 export const DRAFT = '.sovereign-undo.draft';
 
 export interface Write {
@@ -29,7 +29,7 @@ export const OBSTACLES = {
 
 export interface Plan {
   writes: Write[];
-  /** If there is any, nothing may be written. */
+  /** If there is any obstacle, nothing may be written. */
   obstacles: { path: string; why: keyof typeof OBSTACLES }[];
   /** Files that a call moved in from a place that is not watched. Each may be the only copy, so it stays. */
   left: string[];
@@ -37,7 +37,10 @@ export interface Plan {
 
 export const changeOf = ({ now, next }: Write): Change => (now ? (next ? 'modified' : 'deleted') : 'added');
 
-/** Whoever can reach the Swordsman's socket can record any name. Some disks read `git~1` and `.git.` as `.git`. */
+/**
+ * Whether a recorded name stays inside the project and outside `.git`. Anyone who can reach the Swordsman's socket can
+ * record any name, so names are not trusted. Some file systems read `git~1` and `.git.` as `.git`.
+ */
 function isSafeName(name: string): boolean {
   const isOdd = (part: string): boolean => /^(\.{0,2}|(\.git|git~\d)[. ]*)$/i.test(part.replace(/\p{Cf}/gu, ''));
   return !name.split('/').some(isOdd) && !name.includes('\0') && !(path.sep === '\\' && /[\\:]/.test(name));
@@ -45,7 +48,7 @@ function isSafeName(name: string): boolean {
 
 type StatsOf = ReturnType<typeof statsReader>;
 
-/** A folder, like nothing, is no file. */
+/** Reads a file as it is now. Returns undefined if nothing is there, or if a folder is. */
 export function fileAt(
   root: string,
   name: string,
@@ -57,7 +60,7 @@ export function fileAt(
   return bytes ? { mode: modeOf(stats), bytes } : 'unreadable';
 }
 
-/** `edits` are one file's, oldest first. */
+/** Reverses one file's edits, which are given oldest first. Returns the write, or the obstacle to it. */
 function takeBack(
   chosen: Chosen,
   name: string,
@@ -79,7 +82,7 @@ function takeBack(
   return now === 'unreadable' || next === 'unreadable' ? 'unreadable' : { path: name, now, next, isMerged };
 }
 
-/** Whether something that the plan does not remove stands where this file, or a folder above it, must go. */
+/** Whether the file's path, or that of a folder above it, is taken by something that the plan does not remove. */
 function isBlocked(root: string, name: string, planned: Map<string, Write>, statsOf: StatsOf): boolean {
   const goes = (other: string): boolean => planned.has(other) && !planned.get(other)?.next;
   const empties = (other: string): boolean =>
@@ -99,7 +102,7 @@ export function planOf(chosen: Chosen): Plan {
   const left = new Set<string>();
   for (const edit of chosen.edits) {
     if (edit.movedIn) left.add(edit.path);
-    // What came before a file was moved in is out of reach too, since that file stays.
+    // A file that was moved in is left where it is, so earlier edits at that path cannot be undone either.
     byFile.set(edit.path, edit.movedIn ? [] : [...(byFile.get(edit.path) ?? []), edit]);
   }
   const plan: Plan = { writes: [], obstacles: [], left: [...left] };
@@ -109,7 +112,8 @@ export function planOf(chosen: Chosen): Plan {
     if (typeof found === 'string') plan.obstacles.push({ path: name, why: found });
     else if (found && !isSameFile(found.now, found.next)) plan.writes.push(found);
   }
-  // Otherwise an agent could record that it had deleted a hook of its own making, and have the person "restore" it.
+  // An edit from a sandbox is not undone on a file that the sandbox protects. Otherwise an agent could record that it
+  // had deleted a git hook, with content of its own, and get the person to "restore" it.
   const confined = plan.writes.filter((write) => byFile.get(write.path)?.some((edit) => edit.confined));
   const isGuarded = confined.length > 0 ? guardedTest(chosen.root) : undefined;
   for (const { path: name } of confined) {

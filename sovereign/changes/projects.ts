@@ -1,4 +1,4 @@
-// Gives one event at a time the use of a project's state. A long-lived hook keeps it in memory, with a watcher.
+// Lets one hook event at a time use a project's state. A long-lived hook keeps the state in memory, with a watcher.
 import fs from 'node:fs';
 import path from 'node:path';
 import { nameIn, sha256Of } from './entry.ts';
@@ -8,9 +8,9 @@ import { startWatcher } from './watcher.ts';
 
 const MOST_PROJECTS = 4;
 
-/** By their states' files, the one that was used last coming last. */
+/** The open projects, keyed by state file. The most recently used comes last. */
 const projects = new Map<string, Project & { ino: number; isWatched?: boolean }>();
-let turn: Promise<unknown> = Promise.resolve();
+let queue: Promise<unknown> = Promise.resolve();
 
 export const stateFile = (folder: string, root: string): string =>
   path.join(folder, `${sha256Of(Buffer.from(root)).slice(0, 24)}.jsonl`);
@@ -28,7 +28,7 @@ function open(folder: string, root: string): Project {
   const state = readState(file, known?.state);
   const leftOut = [nameIn(root, fs.realpathSync(path.dirname(folder))) ?? []].flat();
   const project = { ...known, root, ino, leftOut, state };
-  // A process that comes back to a project is a long-lived one.
+  // A process that opens a project twice is long-lived, so a watcher is worth starting.
   if (known && !known.isWatched) Object.assign(project, { isWatched: true, watcher: startWatcher(root, folder) });
   projects.delete(file);
   projects.set(file, project);
@@ -36,7 +36,9 @@ function open(folder: string, root: string): Project {
   return project;
 }
 
-/** Events take their turns in the order in which they came. `folder` is the one in which the hook keeps its notes. */
+/**
+ * Runs `work` on a project's state, and then saves it. Events run in order of arrival. `folder` holds the state files.
+ */
 export function withProject<T>(folder: string, root: string, work: (project: Project) => Promise<T>): Promise<T> {
   const file = stateFile(folder, root);
   async function run(): Promise<T> {
@@ -51,15 +53,15 @@ export function withProject<T>(folder: string, root: string, work: (project: Pro
       throw error;
     }
   }
-  const done = turn.then(() => {
+  const done = queue.then(() => {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     return withStateLock(file, run);
   });
-  turn = done.catch(() => {});
+  queue = done.catch(() => {});
   return done;
 }
 
-/** A new epoch means that the Swordsman has thrown away what it was sent. */
+/** The epoch changes when the Swordsman discards a project's saved files. Then no file counts as saved any longer. */
 export function enterEpoch(state: State, epoch: string): void {
   if (state.notes.epoch === epoch) return;
   state.notes.epoch = epoch;

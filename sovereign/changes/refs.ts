@@ -1,4 +1,5 @@
-// Where HEAD, the branches and the stash point. They are read from git's files, since that is done twice for each call.
+// Reads where HEAD, the branches and the stash point. This happens twice for each call, so it reads git's files and
+// does not start git.
 import fs from 'node:fs';
 import path from 'node:path';
 import type { MovedRef } from '../../shared/formats/account/changes.ts';
@@ -19,11 +20,15 @@ function looseRefs(common: string, name: string): string[] {
   }
 }
 
-/** `HEAD` is a commit, or the full name of a branch. It is empty for a folder that is no repository. */
+/**
+ * In the result, `HEAD` is a commit id or a branch's full name. The result is empty for a folder that is not a
+ * repository.
+ */
 export function readRefs(top: string): Refs {
   const { own, common } = gitFoldersOf(top);
   const head = textOf(path.join(own, 'HEAD')).replace('ref:', '').trim();
-  // The file may be a link to anything, and what is read here is recorded without masking.
+  // HEAD could be a link to a secret file, and this value is recorded without masking, so accept only a commit or a
+  // ref.
   if (!COMMIT.test(head) && !/^refs\/\S{1,255}$/.test(head)) return {};
   const refs: Refs = { HEAD: head };
   const packed = textOf(path.join(common, 'packed-refs')).matchAll(/^(\w+) (refs\/(?:heads\/.+|stash))$/gm);

@@ -1,12 +1,12 @@
-// Makes sure that someone has each file's exact bytes before a call can change them. For most files git does, and then
-// they are fetched only if the file changes. The others go to the Swordsman.
+// Makes sure that a copy of each file exists before a call can change it. Git already has most files, and its copy is
+// fetched only if the file changes. The other files are sent to the Swordsman.
 import path from 'node:path';
 import { MIB } from '../../shared/limits.ts';
 import { LARGEST_FILE } from '../../shared/watch.ts';
 import { blobOf, bytesOf, type Entry, isUnder, sha256Of } from './entry.ts';
 import { blobSizes, filesWith, git, isAsStaged, readBlobs, readIndex, type Staged } from './git.ts';
 
-/** Sends contents to be saved, and returns the epoch of the project's pool. */
+/** Sends contents to the Swordsman to be saved. Returns the epoch, which changes whenever it discards saved files. */
 export type Send = (contents: Buffer[]) => Promise<string>;
 
 /** A file's name from the top folder, and its entry. The functions here fill in the entry. */
@@ -29,7 +29,7 @@ function* batchesOf(files: Named[]): Generator<Named[]> {
   if (batch.length > 0) yield batch;
 }
 
-/** The files of each repository, the innermost that holds them. */
+/** Groups files by the innermost repository that contains them. */
 function byRepository(files: Named[], repositories: string[]): Map<string, Named[]> {
   const innermostFirst = repositories.toSorted((a, b) => b.length - a.length);
   const groups = new Map(innermostFirst.map((top): [string, Named[]] => [top, []]));
@@ -40,7 +40,7 @@ function byRepository(files: Named[], repositories: string[]): Map<string, Named
 /** What git says of one repository's files. */
 export interface Tracked {
   index: Map<string, Staged>;
-  /** Those that pass through a filter or an encoding, and so may differ from git's copy at the same size. */
+  /** Files that git passes through a filter or an encoding. They may differ from git's copy even if the sizes match. */
   filtered: Set<string>;
   /** Whether git's copy may have other line ends. */
   mayDiffer(name: string): boolean;
@@ -49,7 +49,8 @@ export interface Tracked {
 export async function readTracked(top: string): Promise<Tracked | undefined> {
   const [index, filtered] = await Promise.all([readIndex(top), filesWith(top, ['filter', 'working-tree-encoding'])]);
   if (!index || !filtered) return undefined;
-  // Rules that once converted a file may since have gone, so where it takes little time every size is checked.
+  // Git may have converted a file under a rule that has since been removed. So in a small repository every size is
+  // checked.
   if (index.size <= SIZES_AT_ONCE) return { index, filtered, mayDiffer: () => true };
   const [ruled, setting] = await Promise.all([
     filesWith(top, ['text', 'eol', 'crlf', 'ident']),
@@ -60,9 +61,9 @@ export async function readTracked(top: string): Promise<Tracked | undefined> {
 }
 
 /**
- * Finds the files whose exact bytes git has. Its copy counts only if the file is untouched since git read it, passes
- * through no filter, and is as long as that copy, which it would not be had its line endings been converted. Returns the
- * names of all the files that git tracks. `atRoot` is the top repository's answer, if it has been asked already.
+ * Marks the entries whose exact bytes git has. That is so if the file is unchanged since git read it, passes through no
+ * filter, and has the same size as git's copy (converted line endings would change the size). Returns the names of all
+ * tracked files. `atRoot` is what git said of the top repository, if it has been asked already.
  */
 export async function findInGit(
   root: string,
@@ -81,9 +82,9 @@ export async function findInGit(
       const inner = name.slice(prefix.length);
       const staged = tracked?.index.get(inner);
       const blob = staged && isAsStaged(entry, staged) ? staged.blob : undefined;
-      if (!blob || tracked?.filtered.has(inner)) settle(entry, blob, false);
+      if (!blob || tracked?.filtered.has(inner)) noteGitCopy(entry, blob, false);
       else if (tracked?.mayDiffer(inner)) doubtful.push([entry, blob]);
-      else settle(entry, blob, true);
+      else noteGitCopy(entry, blob, true);
     }
     for (let at = 0; at < doubtful.length && (at === 0 || performance.now() < deadline); at += SIZES_AT_ONCE) {
       const some = doubtful.slice(at, at + SIZES_AT_ONCE);
@@ -91,18 +92,18 @@ export async function findInGit(
         top,
         some.map(([, blob]) => blob),
       );
-      for (const [i, [entry, blob]] of some.entries()) settle(entry, blob, sizes?.[i] === entry.size);
+      for (const [i, [entry, blob]] of some.entries()) noteGitCopy(entry, blob, sizes?.[i] === entry.size);
     }
   }
   return names.flat();
 }
 
-function settle(entry: Entry, blob: string | undefined, isExact: boolean): void {
+function noteGitCopy(entry: Entry, blob: string | undefined, isExact: boolean): void {
   entry.heldBy = isExact ? 'git' : 'nobody';
   entry[isExact ? 'blob' : 'converted'] = blob;
 }
 
-/** `read` gives each file's bytes. The first batch is sent however late it is. */
+/** Sends files in batches until the deadline. The first batch is always sent, even if the deadline has passed. */
 async function saveEach(
   files: Named[],
   read: (batch: Named[]) => Promise<(Buffer | undefined)[]>,
@@ -138,7 +139,7 @@ export async function saveFromGit(
     async function read(batch: Named[]): Promise<(Buffer | undefined)[]> {
       const blobs = batch.map(([, { blob = '' }]) => blob);
       const found = await readBlobs(path.join(root, folder), blobs);
-      // A copy of another length is not what was on the disk.
+      // If git's copy has a different size, it is not what was on the disk.
       return batch.map(([, { blob = '', size }]) => (found.get(blob)?.length === size ? found.get(blob) : undefined));
     }
     await saveEach(own, read, send, deadline);

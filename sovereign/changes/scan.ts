@@ -1,4 +1,4 @@
-// Finds the files whose times, size or mode are not as they were. It reads no file's content.
+// Finds the files whose timestamps, size or mode have changed. It reads no file's content.
 import fs from 'node:fs';
 import type { Gap } from '../../shared/formats/account/changes.ts';
 import { type Entry, entryOf, hasSameStats, isFileOrLink, isUnder, parentOf, statsReader } from './entry.ts';
@@ -7,20 +7,20 @@ import type { State } from './state.ts';
 import type { Watcher } from './watcher.ts';
 
 const MOST_FILES = 200_000;
-/** However busy the machine is, a project this small is looked at to its end. */
+/** A project with no more files than this is always scanned in full, even after the deadline. */
 const FEW_FILES = 2000;
 
 export interface Search {
   root: string;
   /** The files and folders to look at, from the top folder. The empty name is the whole project. */
   places: string[];
-  /** Files that calls name, which count even if they are ignored. */
+  /** Files that calls name. They are watched even if an ignore rule covers them. */
   named: string[];
-  /** Our own folders, should they lie in the project. */
+  /** The suite's own folders, if they are inside the project. They are never watched. */
   leftOut: string[];
   deadline: number;
   watcher?: Watcher | undefined;
-  /** Whether a file is known to count, so that the ignore rules, which are slow, need not be asked. */
+  /** Whether a file is already known to be watched. This saves matching it against the ignore rules, which is slow. */
   counts?(name: string): boolean;
 }
 
@@ -35,7 +35,7 @@ function namesIn(folder: string): fs.Dirent[] {
   }
 }
 
-/** The places that lie in no other. */
+/** Drops each path that is inside another path of the list. */
 function outermost(places: string[]): string[] {
   const all = new Set(places);
   const isInner = (name: string): boolean => name !== '' && (all.has(parentOf(name)) || isInner(parentOf(name)));
@@ -54,7 +54,9 @@ export function scan(state: State, search: Search): Touched | Gap {
   const isWalked = (name: string, isFolder: boolean): boolean =>
     name === '' || (isWalked(parentOf(name), true) && !rules.isIgnored(name, isFolder));
 
-  /** `byWalk` says that a walk has come to it, so that it is neither ignored nor behind a link. */
+  /**
+   * Compares one file with its entry. `byWalk` means that the walk reached it, so it is not ignored or behind a link.
+   */
   function check(name: string, byWalk = false): void {
     seen.add(name);
     const known = entries.get(name);
@@ -67,13 +69,13 @@ export function scan(state: State, search: Search): Touched | Gap {
       const isAsKnown = known && !known.racy && known.despiteRules === entry.despiteRules && hasSameStats(known, entry);
       if (!isAsKnown) touched.set(name, entry);
     } catch {
-      // A file that we may not look at is not thereby deleted.
+      // A file that we are not allowed to read must not be reported as deleted.
     }
   }
 
   const folders: string[] = [];
   const starts = outermost(places).filter((name) => !isOurs(name));
-  /** The places that may have held files which are there no longer. */
+  /** Paths that may be folders, from which known files may have been deleted. */
   const emptied = starts.filter((name) => (watcher ? watcher.unwatch(name) || name === '' : !entries.has(name)));
   for (const name of starts) {
     const isFolder = statsOf(name)?.isDirectory() ?? false;

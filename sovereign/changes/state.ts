@@ -10,7 +10,7 @@ import { LARGEST_FILE } from '../../shared/watch.ts';
 import type { Entry } from './entry.ts';
 
 const FORMAT = 'sovereign-suite.watch/1';
-const LOCK_PATIENCE_MS = 2000;
+const LOCK_TIMEOUT_MS = 2000;
 /** Longer than a client lets any hook run. */
 const LOCK_STALE_MS = 30_000;
 
@@ -28,16 +28,16 @@ export interface OpenCall {
 }
 
 export interface Notes {
-  /** The pool in which the Swordsman has the files that are `heldBy: 'store'`. */
+  /** The Swordsman's epoch when the files that are `heldBy: 'store'` were saved. */
   epoch?: string | undefined;
-  /** It changes whenever a watched file is found to have changed. */
+  /** A random value that is replaced whenever a watched file is found to have changed. */
   mark: string;
   /** The newest sessions for which the whole project was looked at. */
   sessions: string[];
   /** The top folder of each repository in the project. */
   repositories: string[];
   excludesFile?: string | undefined;
-  /** The project proved too much to look at, so calls do not wait for that again until this time. */
+  /** The project was too large or too slow to scan, so calls do not wait for another full scan until this time. */
   paused?: { gap: Gap; until: number } | undefined;
   /** The session whose first look ran out of time. Its next call may wait longer. */
   retryFor?: string | undefined;
@@ -45,17 +45,19 @@ export interface Notes {
 }
 
 export interface State {
-  /** It differs once the file has been erased or written afresh. */
+  /**
+   * The state file's first line. It has a random id, which shows whether the file has since been erased or rewritten.
+   */
   header: string;
   /** Change these only through `setEntry`. */
   entries: Map<string, Entry>;
   notes: Notes;
-  /** The files that could be saved and are not, and those that are watched despite the ignore rules. */
+  /** `unsaved` has the files that still need saving. `unwalked` has those that are watched despite an ignore rule. */
   unsaved: Set<string>;
   unwalked: Set<string>;
   savedBytes: number;
   unwritten: Set<string>;
-  /** How much of the file has been read, and how much of that its first event took. */
+  /** `length` is how many bytes of the state file have been read. `firstLength` is the length of its first event. */
   length: number;
   firstLength: number;
 }
@@ -117,15 +119,15 @@ export function readState(file: string, known?: State): State {
   }
 }
 
-/** Adds a line, or writes the file afresh once that would halve it. */
+/** Appends the changed entries as one line. Once the file has about doubled in size, it is rewritten instead. */
 export function writeState(file: string, state: State): void {
-  const isAfresh = state.header === '' || state.length > 2 * state.firstLength + 256 * 1024;
-  const entries = isAfresh
+  const isRewrite = state.header === '' || state.length > 2 * state.firstLength + 256 * 1024;
+  const entries = isRewrite
     ? [...state.entries]
     : Array.from(state.unwritten, (name) => [name, state.entries.get(name)]);
   const line = `${JSON.stringify({ entries, notes: state.notes })}\n`;
   state.unwritten.clear();
-  if (isAfresh) {
+  if (isRewrite) {
     state.header = newHeader();
     fs.writeFileSync(`${file}.draft`, state.header + line, { mode: 0o600 });
     fs.renameSync(`${file}.draft`, file);
@@ -147,7 +149,7 @@ function isAbandoned(lock: string): boolean {
 /** One process at a time looks at a project, so that each change is found once. */
 export async function withStateLock<T>(file: string, work: () => Promise<T>): Promise<T> {
   const lock = `${file}.lock`;
-  for (const deadline = performance.now() + LOCK_PATIENCE_MS; ; await sleep(5)) {
+  for (const deadline = performance.now() + LOCK_TIMEOUT_MS; ; await sleep(5)) {
     try {
       fs.writeFileSync(lock, String(process.pid), { flag: 'wx', mode: 0o600 });
       break;

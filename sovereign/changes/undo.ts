@@ -57,7 +57,10 @@ function writesOf({ edits }: Chosen, { writes }: Plan): Writes {
   };
 }
 
-/** `review` is shown the plan, and says whether to go ahead. It is not heeded if there is an obstacle. */
+/**
+ * Runs an undo or a redo. `review` is shown the plan and says whether to go ahead. If there is an obstacle, nothing is
+ * written whatever it says.
+ */
 export async function takeBack(
   ask: Ask,
   choice: Choice,
@@ -65,14 +68,16 @@ export async function takeBack(
 ): Promise<Undone> {
   const chosen = await ask<Chosen>(choice);
   const { root, caveats } = chosen;
-  // Whoever can reach the Swordsman's socket can record any folder, so only the one that the person stands in is written.
+  // Anyone who can reach the Swordsman's socket can record changes for any folder, so write only in the current
+  // project.
   if (root !== choice.project || (chosen.edits.length > 0 && !watchable(root)))
     throw new CodedError('wrong_project', `Those changes were made in ${root}. Run this command in that folder.`);
   const plan = planOf(chosen);
   const preview = previewOf(chosen, plan);
   const isBlocked = plan.obstacles.length > 0;
   const canWrite = !isBlocked && (plan.writes.length > 0 || (chosen.finishes ?? chosen.of) !== undefined);
-  // With nothing to write, a gap or an erasure means that we cannot say that there was nothing to undo.
+  // An empty plan is a success only if the record is complete. After a gap or an erasure, there may be changes that we
+  // missed.
   const ok = !isBlocked && (canWrite || caveats.gaps.length + caveats.erased.length + plan.left.length === 0);
   if (!((await review(preview, canWrite)) && canWrite)) return { ok, written: false, seq: null, ...preview };
 

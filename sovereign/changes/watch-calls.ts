@@ -13,15 +13,18 @@ import { headCommit, movedRefs, type Refs, readRefs } from './refs.ts';
 import { type Named, type Send, saveFromDisk, saveFromGit } from './save.ts';
 import { type OpenCall, setEntry } from './state.ts';
 
-/** How long a look may take. A session's first has less, and what it has no time to save is left for later ones. */
+/**
+ * How long a look may take. A session's first look gets less time, and later looks save the files that it did not
+ * reach.
+ */
 const FIRST_LOOK_MS = 1400;
 const LOOK_MS = 4000;
 const PAUSE_MS = 2 * 60_000;
-/** Calls that are denied by the person, or cut off, never report their end. */
+/** A call that the person denies or interrupts never reports its end, so open calls are limited in number and age. */
 const MOST_OPEN = 32;
 const OPEN_MS = 6 * 3600_000;
-/** Another session's call that is older than this is taken to have been given up. */
-const RIVAL_MS = 10 * 60_000;
+/** Another session's open call is assumed to have been abandoned after this long. */
+const ABANDONED_MS = 10 * 60_000;
 
 export interface WatchedCall {
   /** The folder in which the hook keeps its notes. */
@@ -32,7 +35,9 @@ export interface WatchedCall {
   send(root: string, contents: Buffer[]): Promise<string>;
 }
 
-/** What the end of a call needs to know of its start. It waits in a file of the call's own. */
+/**
+ * What the look before a call passes to the look after it. It is kept in a file, since they may be different processes.
+ */
 export interface Begun {
   root: string;
   gap?: Gap | undefined;
@@ -41,11 +46,11 @@ export interface Begun {
   snapshot?: Snapshot | undefined;
 }
 
-function rivalsOf({ state }: Project, { folder, session }: WatchedCall): OpenCall[] {
+function concurrentCallsOf({ state }: Project, { folder, session }: WatchedCall): OpenCall[] {
   const endOf = (other: string): number =>
     fs.statSync(path.join(folder, `${other}-ended`), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   return state.notes.open.filter(
-    (other) => other.session !== session && other.startedAt > Math.max(Date.now() - RIVAL_MS, endOf(other.session)),
+    (other) => other.session !== session && other.startedAt > Math.max(Date.now() - ABANDONED_MS, endOf(other.session)),
   );
 }
 
@@ -57,21 +62,21 @@ function dropUnnamed({ state }: Project): void {
   }
 }
 
-/** A call that removes a repository also removes git's copies of its files. */
-async function saveDoomed({ root, state }: Project, named: string[], send: Send, deadline: number): Promise<void> {
-  const doomed = state.notes.repositories.filter((top) =>
+/** Saves the files of any repository whose `.git` the call may remove, because git's copies would go with it. */
+async function saveRemovedRepositories({ root, state }: Project, named: string[], send: Send, deadline: number): Promise<void> {
+  const removed = state.notes.repositories.filter((top) =>
     named.some((place) => place !== '' && isUnder(path.posix.join(top, '.git'), place)),
   );
-  if (doomed.length === 0) return;
+  if (removed.length === 0) return;
   const files = [...state.entries].flatMap(([name, entry]): Named[] =>
-    entry.heldBy === 'git' && doomed.some((top) => isUnder(name, top)) ? [[name, { ...entry }]] : [],
+    entry.heldBy === 'git' && removed.some((top) => isUnder(name, top)) ? [[name, { ...entry }]] : [],
   );
   await saveFromDisk(root, files, send, deadline);
   for (const [name, entry] of files) setEntry(state, name, entry);
 }
 
-/** Removes the notes on projects and calls that nothing has touched for as long as files are kept. */
-function tidy(folder: string): void {
+/** Deletes the state of projects whose saved files have expired, and the notes of calls that never ended. */
+function removeExpired(folder: string): void {
   for (const file of fs.readdirSync(folder).map((name) => path.join(folder, name))) {
     const age = Date.now() - (fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
     if (age > (file.endsWith('.jsonl') ? DAYS_KEPT * 86_400_000 : OPEN_MS)) ifPresent(() => fs.unlinkSync(file));
@@ -99,13 +104,14 @@ export function beginCall(call: WatchedCall, root: string, reach: Reach): Promis
     }
     if (isFirst && !failed) {
       notes.sessions = [...notes.sessions, session].slice(-MOST_OPEN);
-      tidy(folder);
+      removeExpired(folder);
     }
-    await saveDoomed(project, named, send, deadline);
+    await saveRemovedRepositories(project, named, send, deadline);
 
     const gap = paused ?? failed;
     const others = notes.open.filter((other) => other.id !== id && Date.now() - other.startedAt < OPEN_MS);
-    // After a gap, what a named folder held is not known either.
+    // If the look was incomplete, we do not know what a named folder held. Keep only names that are known files or are
+    // absent.
     const seen = gap ? named.filter((name) => state.entries.has(name) || !fs.existsSync(path.join(root, name))) : named;
     const open = { id, session, startedAt: Date.now(), anywhere: anywhere && !gap, named: seen, before: [] };
     notes.open = [...others, open].slice(-MOST_OPEN);
@@ -118,15 +124,18 @@ export function beginCall(call: WatchedCall, root: string, reach: Reach): Promis
 const versionOf = (entry: Entry | undefined): SeenVersion | undefined =>
   entry && { mode: entry.mode, size: entry.size, hash: entry.hash };
 
-/** Each change is claimed once, so the calls that are still under way start again from what the file now is. */
-function settle(project: Project, open: OpenCall, claims: Claim[], rivals: OpenCall[]): boolean {
+/**
+ * Assigns the changes to this call, and removes them from the other open calls so that none is reported twice. Returns
+ * whether another session's call could have made some of them.
+ */
+function assignChanges(project: Project, open: OpenCall, claims: Claim[], concurrentCalls: OpenCall[]): boolean {
   const { state } = project;
   const claimed = new Set(claims.map(({ name }) => name));
   for (const other of state.notes.open) other.before = other.before.filter(([name]) => !claimed.has(name));
-  const couldHave = (rival: OpenCall): boolean =>
-    claims.some(({ name }) => rival.anywhere || rival.named.some((place) => isUnder(name, place)));
-  const overlapping = rivals.filter(couldHave);
-  for (const rival of overlapping) rival.overlapped = true;
+  const couldHave = (concurrent: OpenCall): boolean =>
+    claims.some(({ name }) => concurrent.anywhere || concurrent.named.some((place) => isUnder(name, place)));
+  const overlapping = concurrentCalls.filter(couldHave);
+  for (const concurrent of overlapping) concurrent.overlapped = true;
   const overlapped = overlapping.length > 0 || open.overlapped === true;
   const isSure = ({ name }: Claim): boolean => !overlapped || open.named.includes(name);
   for (const [name, entry] of ownWork(project, open, claims.filter(isSure))) setEntry(state, name, entry);
@@ -139,15 +148,15 @@ export function endCall(call: WatchedCall, begun: Begun, ending: Omit<Ending, 'r
   return withProject(call.folder, root, async (project): Promise<SeenChanges> => {
     const { notes } = project.state;
     const open = notes.open.find(({ id }) => id === call.id);
-    const told = { root, head: headCommit(refs), refs: movedRefs(refs, readRefs(root)) };
-    if (!open) return { ...told, files: [], gap: 'unseen' };
+    const gitState = { root, head: headCommit(refs), refs: movedRefs(refs, readRefs(root)) };
+    if (!open) return { ...gitState, files: [], gap: 'unseen' };
     const deadline = performance.now() + LOOK_MS;
     const failed = await lookAt(project, { anywhere: open.anywhere, named: open.named, send, deadline });
     notes.open = notes.open.filter((other) => other !== open);
 
-    const rivals = rivalsOf(project, call);
-    const claims = claimsOf(project, open, { ...ending, rivals });
-    // If not all can be listed, those come first that hold something which would otherwise be lost.
+    const concurrentCalls = concurrentCallsOf(project, call);
+    const claims = claimsOf(project, open, { ...ending, concurrentCalls });
+    // The list may be cut short, so modified and deleted files come first: their old content would otherwise be lost.
     const listed = claims.toSorted((a, b) => Number(!a.before) - Number(!b.before)).slice(0, MOST_CHANGES);
     const inGit = listed.flatMap(({ name, before, after }) =>
       [before, after].flatMap((entry): Named[] =>
@@ -168,10 +177,10 @@ export function endCall(call: WatchedCall, begun: Begun, ending: Omit<Ending, 'r
         ignored: (after ?? before)?.despiteRules === 'named' || undefined,
         movedIn,
       }));
-    const overlapped = settle(project, open, claims, rivals) || undefined;
+    const overlapped = assignChanges(project, open, claims, concurrentCalls) || undefined;
     dropUnnamed(project);
     const gap = begun.gap ?? failed ?? (claims.length > listed.length ? 'many' : undefined);
     const tree = begun.snapshot && (await unchangedTree(root, begun.snapshot));
-    return { ...told, files, gap, overlapped, tree, marks: [mark, notes.mark] };
+    return { ...gitState, files, gap, overlapped, tree, marks: [mark, notes.mark] };
   });
 }

@@ -1,18 +1,25 @@
-// Spares a long-lived hook from checking every file. Linux reports changes in the order in which they happened, so once
-// a mark of our own has come back, every earlier change has too. Other systems promise no order, and get no watcher.
+// Uses inotify so that a long-lived hook need not check every file. Linux reports changes in order. So we create a
+// marker file, and once its event arrives, the events of all earlier changes have arrived too. Other systems do not
+// promise that order, and get no watcher.
 import fs from 'node:fs';
 import path from 'node:path';
 import { errnoOf } from '../../shared/errors.ts';
 import { isUnder } from './entry.ts';
 import { textOf } from './git.ts';
 
-const MARK_PATIENCE_MS = 250;
-/** From statfs(2): ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS and F2FS. A network's disk does not report others' changes. */
+const MARK_TIMEOUT_MS = 250;
+/**
+ * From statfs(2): ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS and F2FS. Network disks do not report other machines'
+ * changes.
+ */
 const LOCAL_DISKS = [0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010];
 
 const limit = (name: string): number => Number(textOf(`/proc/sys/fs/inotify/${name}`));
 
-/** All of a process's watchers share one queue, which drops events unannounced once it is full. */
+/**
+ * Counted for the whole process, because its watchers share one kernel queue, which silently drops events when it is
+ * full.
+ */
 let eventsSeen = 0;
 
 export interface Watcher {
@@ -25,10 +32,10 @@ export interface Watcher {
   close(): void;
 }
 
-/** `ownFolder` is one of ours, in which to make the marks. */
+/** `ownFolder` is a folder of ours in which the marker files are created. */
 export function startWatcher(root: string, ownFolder: string): Watcher | undefined {
   if (process.platform !== 'linux' || !LOCAL_DISKS.includes(fs.statfsSync(root).type)) return undefined;
-  // The user's editor needs watches too.
+  // Use only part of the system's limits, since other programs, such as the user's editor, need watches too.
   const [mostFolders, mostEvents] = [limit('max_user_watches') / 4, limit('max_queued_events') / 2];
   const watchers = new Map<string, fs.FSWatcher>();
   const dirty = new Set<string>();
@@ -58,12 +65,12 @@ export function startWatcher(root: string, ownFolder: string): Watcher | undefin
     }
   }
 
-  /** Resolves to whether the mark came back. */
+  /** Creates a marker file and waits for its event. Resolves to false if that does not arrive in time. */
   function drain(): Promise<boolean> {
     const mark = `mark-${process.pid}-${++marks}`;
     return new Promise((resolve) => {
       const watcher = fs.watch(ownFolder, { persistent: false }, (_, name) => name === mark && end(true));
-      const timer = setTimeout(end, MARK_PATIENCE_MS, false);
+      const timer = setTimeout(end, MARK_TIMEOUT_MS, false);
       function end(came: boolean): void {
         clearTimeout(timer);
         watcher.close();

@@ -1,4 +1,4 @@
-// Carries out an undo's writes. Whenever the machine stops, each file is whole, as it was or as it is to be.
+// Carries out an undo's writes. After a crash at any point, each file has either its old content or its new content.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
@@ -20,7 +20,7 @@ export function checkUnchanged(root: string, { path: name, now }: Write, next = 
   if (found === 'unreadable' || !isSameFile(found, now)) throw changedMeanwhile(name, next);
 }
 
-/** Each folder is made or checked by itself, so that none is a link. */
+/** Creates or checks each folder of the path in turn, to make sure that none of them is a link. */
 function makeFolders(root: string, name: string): void {
   if (name === '') return;
   makeFolders(root, parentOf(name));
@@ -31,7 +31,7 @@ function makeFolders(root: string, name: string): void {
   syncFolder(path.join(root, parentOf(name)));
 }
 
-/** It fails, and removes no file, unless the folder holds only empty folders. */
+/** Removes a folder that contains only empty folders. It throws if it meets a file, and never removes one. */
 function removeEmptyTree(folder: string): void {
   for (const inner of fs.readdirSync(folder, { withFileTypes: true })) {
     if (inner.isDirectory()) removeEmptyTree(path.join(folder, inner.name));
@@ -39,7 +39,7 @@ function removeEmptyTree(folder: string): void {
   fs.rmdirSync(folder);
 }
 
-/** As git does, it removes the folders that a deletion has emptied, but not one that the person stands in. */
+/** Deletes a file. Like git, it also removes the folders that this leaves empty, except the current working folder. */
 function remove(root: string, name: string): void {
   fs.unlinkSync(path.join(root, name));
   let folder = path.join(root, parentOf(name));
@@ -49,7 +49,7 @@ function remove(root: string, name: string): void {
   syncFolder(folder);
 }
 
-/** A rename replaces a link, or one name of a file that has several, and never writes through it. */
+/** Writes a draft and renames it into place, so that it never writes through a symbolic link or a hard link. */
 function put(root: string, name: string, { mode, bytes }: File): void {
   makeFolders(root, parentOf(name));
   const [file, draft] = [path.join(root, name), path.join(root, parentOf(name), DRAFT)];

@@ -35,14 +35,18 @@ export interface Audit {
   chain: OwnChain;
   end: number;
   damage?: Damage;
-  /** The length of a torn last line. That is no damage: its signature was never returned. */
+  /**
+   * The length of an incomplete last line, as a crash leaves. It is not damage, since its signature was never returned.
+   */
   tornBytes: number;
-  /** For each of `rootsAt` that the good entries reach. */
+  /** The Merkle root at each size in `rootsAt` that the good entries reach. */
   roots: Map<number, Hash>;
-  /** The origin of the good entries, and those that their repairs ended. */
+  /** The ledger's present origin (its name in checkpoints), and the origins that it had before each repair. */
   origin: string;
   earlierOrigins: string[];
-  /** The first bare record whose `prior` is not the one before it. */
+  /**
+   * The number of the first bare record (a line in the oldest format) whose `prior` does not name the record before it.
+   */
   unchained?: number;
 }
 

@@ -5,7 +5,10 @@ import { type Line, MAX_ENTRY_BYTES } from './lines.ts';
 const NEWLINE = 0x0a;
 const READ_BYTES = 64 * 1024;
 
-/** Newest first, in bounded memory. As with `readLines`, framing is dropped and an overlong line reads as empty. */
+/**
+ * Yields lines newest first, in bounded memory. As in `readLines`, blank lines, a BOM and CRs are dropped, and a line
+ * that is too long reads as empty.
+ */
 export function* readLinesBackwards(fd: number, size = fs.fstatSync(fd).size): Generator<Pick<Line, 'text' | 'start'>> {
   const buffer = Buffer.allocUnsafe(READ_BYTES);
   let end = size;

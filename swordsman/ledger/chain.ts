@@ -1,4 +1,5 @@
-// The shared checks of a ledger's links, as its own keeper uses them: a fault is `Damage`, and stops signing.
+// Wraps the ledger checks that every verifier uses. For the Swordsman's own ledger a fault throws `Damage`, which stops
+// signing.
 
 import { sha256Hex } from '../../shared/crypto.ts';
 import { Refusal } from '../../shared/errors.ts';
@@ -26,7 +27,10 @@ export const missingLedger = (): Damage => new Damage(1, 'ledger.jsonl is missin
 /** The kind and lane of a repair's entry. */
 export const REPAIR = 'repair';
 
-/** The ledger's origin when this was its last repair. A repair's record names the origin before it, which ties the two. */
+/**
+ * The ledger's origin (its name in checkpoints) after this repair, or before any repair. Each repair's record names the
+ * previous origin, so the two histories are linked.
+ */
 export function originAfter(keys: Keys, repair: Entry | undefined): string {
   return originOf(firstKey(keys), repair && sha256Hex(JSON.stringify(repair.record)).slice(0, 16));
 }
@@ -53,8 +57,8 @@ export function checkSigned(before: Frontier, line: string, entry: Entry, keys: 
 }
 
 /**
- * A ledger whose last entry is a retired key's must be just as the last rotation left it. Any other is an older copy,
- * or a thief's, and the new key's next entry would vouch for it.
+ * If a retired key signed the last entry, the ledger must end exactly where the last rotation left it. Otherwise it is
+ * an older copy, or was written with a stolen key, and the new key would vouch for it by signing the next entry.
  */
 export function checkLastSigner({ tree }: OwnChain, signer: IdentityKey | undefined, keys: Keys): void {
   const retired = keys.at(-2);
@@ -92,7 +96,7 @@ export function checkKnownEntry(
   }
 }
 
-/** Whether a line passes every check as the chain's next. One that only lacks its newline must not be lost. */
+/** Whether a line passes every check as the next entry. It is used to keep a good entry that lacks only its newline. */
 export function isNext(chain: OwnChain, line: string, keys: Keys): boolean {
   return links.checkNext(chain, line, keys).entry !== undefined;
 }

@@ -1,5 +1,5 @@
-// The derived folder holds shortcuts into the ledger. Nothing in it is synced, and all of it is checksummed: what a
-// crash, a full disk or a person spoils reads as absent, and is rebuilt from the ledger.
+// The derived folder holds caches and indexes of the ledger. Nothing in it is synced to disk, but everything has a
+// checksum. A file that is damaged in any way reads as absent, and is rebuilt from the ledger.
 import fs from 'node:fs';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
@@ -21,11 +21,11 @@ export interface Derived {
   write(name: string, value: unknown): void;
   /** Undefined if the file does not hold what `index` describes. */
   readIndex(name: string, index: IndexFile): Buffer | undefined;
-  /** Returns the longer index, or undefined if the disk would not take the bytes. */
+  /** Appends to an index and returns its new length and checksum. Returns undefined if the write failed. */
   extendIndex(name: string, index: IndexFile, bytes: Buffer): IndexFile | undefined;
 }
 
-/** A shortcut is never worth failing for. */
+/** Ignores file system errors, because a cache that cannot be read or written must not stop signing. */
 function attempt<T>(action: () => T): T | undefined {
   try {
     return action();

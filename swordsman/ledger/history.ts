@@ -10,7 +10,7 @@ import { lineAt, readLines } from './lines.ts';
 import { BLOCK_ENTRIES, type Blocks, blocksOf, type Place, startsTagged } from './state.ts';
 import type { OpenLedger } from './writer.ts';
 
-/** A name under which entries can be found. It knows the type of those that bear it. */
+/** A label by which entries can be looked up. `Found` is the type of the entries that carry it. */
 export type Tag<Found = Entry> = string & { finds?: Found };
 
 export interface History {
@@ -31,10 +31,12 @@ export interface History {
   rangeHash(start: number, end: number): Hash;
 }
 
-/** The last line whose signature was checked for each lane, since a lane's head is asked for at every signing. */
+/**
+ * For each lane, the last line whose signature was checked. Every signing reads its lane's head, so this saves a check.
+ */
 const checked = new Map<string, string>();
 
-/** Spares this process checking a line that it has itself just signed. */
+/** Notes a line that this process has just signed, so that it does not verify its own signature. */
 export function noteSigned(publicKeyHex: string, lane: string, line: string): void {
   checked.set(`${publicKeyHex} ${lane}`, line);
 }
@@ -52,7 +54,7 @@ export function historyOf({ fd, keys, derived, state, rebuild }: OpenLedger): Hi
     return entry;
   }
 
-  /** A spoilt index is never read as "there is none". */
+  /** Rebuilds a damaged index and looks again, so that damage is never mistaken for "no such entry". */
   function indexed<T>(lookUp: () => T | undefined): T {
     const found = lookUp();
     if (found !== undefined) return found;
@@ -80,7 +82,8 @@ export function historyOf({ fd, keys, derived, state, rebuild }: OpenLedger): Hi
   function rangeHash(first: number, last: number): Hash {
     const { hashOf } = blocks();
     let lines: Generator<string> | undefined;
-    // Whole blocks come from the index. What is left is one run of leaves, met in order.
+    // The index has the hash of each whole block. The remaining leaves are consecutive, so one reader supplies them in
+    // order.
     function hashOfRange(start: number, end: number): Hash {
       if (end - start === BLOCK_ENTRIES && start % BLOCK_ENTRIES === 0 && !lines) return hashOf(start / BLOCK_ENTRIES);
       if (end - start > 1)

@@ -1,4 +1,4 @@
-// Holds the ledger to a checkpoint that the owner kept elsewhere.
+// Compares the ledger with a checkpoint that the owner kept elsewhere.
 import { sha256Hex } from '../../shared/crypto.ts';
 import { type Checkpoint, checkpointPayload } from '../../shared/formats/ledger/checkpoint.ts';
 import { sameHash } from '../../shared/formats/ledger/merkle.ts';
@@ -9,13 +9,13 @@ import type { Audit } from './audit.ts';
 export interface Mismatch {
   code: 'not_consistent';
   why: string;
-  /** False if a repair has given up the checkpoint's history already. */
+  /** False if a repair has already recorded that the checkpoint's history was abandoned. */
   signingStopped: boolean;
 }
 
 /**
- * `audit` must have noted the root at the checkpoint's size. A mismatch stops signing, and only a match with that same
- * checkpoint lets it go on, since a fork matches all of its own.
+ * `audit` must have noted the root at the checkpoint's size. A mismatch raises an alarm that stops signing. A match
+ * ends only the alarm of that same checkpoint, because a forked ledger would match any checkpoint made from the fork.
  */
 export function holdToCheckpoint(keystore: string, kept: Checkpoint, audit: Audit): Mismatch | undefined {
   const { chain, roots, origin, earlierOrigins } = audit;
@@ -32,7 +32,7 @@ export function holdToCheckpoint(keystore: string, kept: Checkpoint, audit: Audi
   const why = rootThen
     ? `The ledger's first ${kept.size} entries are not those of the checkpoint.`
     : `The ledger ends at entry ${chain.tree.size}, before the checkpoint's ${kept.size}: it was cut or restored.`;
-  // The ledger's origin and not the checkpoint's, which may come from a repair that this copy lacks.
+  // The alarm names this ledger's origin. The checkpoint's origin may come from a repair that this copy does not have.
   raiseAlarm(keystore, { source, code: rootThen ? 'fork' : 'rollback', why, origin });
   return { code: 'not_consistent', why, signingStopped: true };
 }

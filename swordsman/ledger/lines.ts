@@ -19,7 +19,7 @@ export interface Line {
   whole: boolean;
 }
 
-/** A byte order mark, a carriage return or a blank line is framing that an editor added, and no part of an entry. */
+/** Yields each line from an offset. A BOM, CRs and blank lines are dropped, since an editor may have added them. */
 export function* readLines(fd: number, from = 0): Generator<Line> {
   let start = from;
   let parts: Buffer[] = [];
@@ -34,7 +34,7 @@ export function* readLines(fd: number, from = 0): Generator<Line> {
     return text.trim() || tooLong || !whole ? line : undefined;
   }
 
-  // Reads grow, so that fetching one entry is as cheap as scanning many.
+  // Reads start small and grow, so that both fetching one entry and scanning many are cheap.
   for (let position = from, size = FIRST_READ_BYTES; ; size = Math.min(size * 4, LARGEST_READ_BYTES)) {
     const buffer = Buffer.allocUnsafe(size);
     const chunk = buffer.subarray(0, fs.readSync(fd, buffer, 0, size, position));

@@ -1,5 +1,5 @@
-// The owner's way on from a damaged ledger. The good beginning stays as it is, each later entry whose own signature
-// holds is entered again, and a last entry records the repair. The damaged file is kept whole.
+// Repairs a damaged ledger. The entries before the damage stay as they are. Each later entry with a valid signature is
+// appended again under a new number, and a last entry records the repair. A copy of the damaged file is kept.
 
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
@@ -30,7 +30,7 @@ export type Repair = {
   kind: typeof REPAIR_RECORD;
   id: string;
   fault: string;
-  /** Entries that stand unchanged, entries entered again under new numbers, and lines that were not. */
+  /** How many entries were kept unchanged, how many were appended again, and how many lines were dropped. */
   kept: number;
   reentered: number;
   dropped: number;
@@ -40,13 +40,15 @@ export type Repair = {
   replaces: string;
 };
 
-/** What the gate lends a repair. It can sign ledger entries, and no record. */
+/** What the gate provides for a repair. It can sign ledger entries, but not the records inside them. */
 export interface RepairSigner {
   keys: Keys;
   signEntry(body: EntryBody): string;
-  /** Why a sound ledger of this origin must not go on as it is, if so. */
+  /** The reason for any alarm on this origin. An alarm calls for a repair even if the ledger is undamaged. */
   alarmOn(origin: string): string | undefined;
-  /** Entries to add for heads that may be among the lost, given the last that survived in each lane. */
+  /**
+   * Given the last surviving entry of each lane, returns entries that restore any newer ones which may have been lost.
+   */
   lostHeads(
     derived: Derived,
     heads: ReadonlyMap<string, Entry>,
@@ -56,7 +58,9 @@ export interface RepairSigner {
 const ENTRY_START = `{"format":"${ENTRY_FORMAT}"`;
 const ENTRY_END = /^.*,"sig":"[0-9a-f]{128}"}/s;
 
-/** A lost newline joins an entry to its neighbour, or to rubbish. */
+/**
+ * Splits a line into the entries that it may hold, since a lost newline joins an entry to the next one or to garbage.
+ */
 function piecesOf(line: string): string[] {
   const [first = '', ...rest] = line.split(ENTRY_START);
   const pieces = [first, ...rest.map((piece) => ENTRY_START + piece)].filter(Boolean);
@@ -72,8 +76,8 @@ interface GoodPart {
 }
 
 /**
- * The entries that this identity signed, in their first order. A copy of an old one is left out, so that it cannot become
- * the head again. They are read twice, so that they need not all be in memory.
+ * Finds the entries after the damage that this identity signed, in their original order. A copy of an earlier entry is
+ * left out, so that it cannot become its lane's head again. The file is read twice, to avoid holding it in memory.
  */
 function salvage(fd: number, good: GoodPart, keys: Keys): { entries: Iterable<Entry>; dropped: number } {
   const found: { seq: number; start: number; piece: number }[] = [];
@@ -126,7 +130,7 @@ export function repairLedger(
   const derived = openDerived(files.derived, firstKey(keys));
   const heads = new Map<string, Entry>();
   const onEntry = (entry: Entry): void => void heads.set(entry.lane, entry);
-  // Without the tip, so that a sound ledger which is merely not the expected one is kept to its end.
+  // The first audit ignores the tip, so that a valid ledger which only differs from the expected one is kept in full.
   const { chain, end, damage: own } = auditLedger(files.ledger, keys, { onEntry });
   const damage = own ?? auditLedger(files.ledger, keys, { known: readTip(derived) }).damage;
   let replaces = originAfter(keys, heads.get(REPAIR));
@@ -162,7 +166,7 @@ export function repairLedger(
     enter({ at, kind: REPAIR, lane: REPAIR, by: 'owner', record: repair() });
     assertHeld();
   });
-  // A signer that is running finds this tip ahead of its own, and so takes up the repaired ledger.
+  // A running Swordsman sees that this tip is newer than its own, and switches to the repaired ledger.
   writeTip(derived, chain, withFile(files.ledger, 'r', stampOf));
   return repair();
 }

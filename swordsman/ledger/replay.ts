@@ -17,11 +17,11 @@ export interface ReplaySource {
   keys: Keys;
   derived: Derived;
   known: KnownEntry | undefined;
-  /** Called now and then, at a point from which a later replay could go on. It may throw to stop this one. */
+  /** Called at intervals, at points from which a later replay could resume. It may throw to stop this replay. */
   onBreak?: ((state: LedgerState) => void) | undefined;
 }
 
-/** The state's last line, which must still be where it was. */
+/** Reads the last line that the state has seen. Throws if that line has moved or changed. */
 function lastSeen(fd: number, { start, end, leaf, tree }: LedgerState): { text: string; entry: Entry } | undefined {
   if (leaf === null) return undefined;
   const line = lineAt(fd, start);
@@ -32,10 +32,10 @@ function lastSeen(fd: number, { start, end, leaf, tree }: LedgerState): { text: 
 }
 
 /**
- * Returns the last line if it lacks its newline. The state has taken it in only if it is a good entry.
+ * Returns the last line if it lacks its newline. The state includes that line only if it is a valid entry.
  *
- * One signature is checked, the last, because its root covers every line before it. Nothing covers the bare
- * records of an older keystore, so there the last block of them is checked, and the rest is left to `verify`.
+ * Only the last entry's signature is checked, because the root that it signs covers every earlier line. The bare
+ * records of an older keystore have no root, so the last block of those is checked and the rest is left to `verify`.
  */
 export function replay(state: LedgerState, { fd, keys, derived, known, onBreak }: ReplaySource): Line | undefined {
   const seen = lastSeen(fd, state);

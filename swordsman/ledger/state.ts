@@ -1,5 +1,6 @@
-// What signing needs to know of a ledger, in a size that does not grow with it, and two kinds of index file:
-// `blocks` has the end and the Merkle hash of each 256 entries, and `tags-XX` the entries that bear each tag.
+// The summary of a ledger that signing needs. Its size does not grow with the ledger. It refers to two kinds of index
+// file: `blocks` has the end offset and Merkle hash of every 256 entries, and `tags-XX` lists the entries that carry
+// each tag.
 
 import { crc32 } from 'node:zlib';
 import { hex } from '@scure/base';
@@ -63,7 +64,7 @@ function addressOf(tag: string): { index: string; hash: Hash } {
   return { index: `tags-${hex.encode(hash.subarray(-1))}`, hash: hash.subarray(0, TAG_HASH_BYTES) };
 }
 
-/** How far back a lane's times are sure to go. */
+/** A lane's `times` include every entry made within this period. */
 export const WINDOW_MS = 60_000;
 
 /** Adds an entry's time to its lane's, which stay in order and span at most about two minutes. */
@@ -71,13 +72,13 @@ function noteTime(times: number[], at: number): void {
   // After the clock steps back, earlier entries count as made now: they cannot have been made later.
   for (let i = times.length - 1; i >= 0 && (times[i] as number) > at; i--) times[i] = at;
   times.push(at);
-  // Dropping a minute's worth at once keeps this constant time for each entry.
+  // Old times are dropped a minute's worth at once, so that the average cost for each entry stays constant.
   if (at - (times[0] as number) < 2 * WINDOW_MS) return;
   const expired = times.findIndex((time) => at - time < WINDOW_MS);
   times.splice(0, expired);
 }
 
-/** Takes in the next entry. */
+/** Updates the state and its indexes with the next entry. */
 export function addEntry(state: LedgerState, { text, start, end }: Line, entry: Entry): void {
   state.before = { size: state.tree.size, peaks: [...state.tree.peaks] };
   [state.start, state.end] = [start, end];
@@ -93,7 +94,7 @@ export function addEntry(state: LedgerState, { text, start, end }: Line, entry: 
 
 const EMPTY_INDEX: IndexFile = { length: 0, crc: 0 };
 
-/** Moves new rows from memory to their index files. False if some would not go. */
+/** Moves new rows from memory to their index files. Returns false if a write failed. */
 export function flushIndexes({ indexes, unflushed }: LedgerState, derived: Derived): boolean {
   for (const [name, rows] of unflushed) {
     const longer = derived.extendIndex(name, indexes.get(name) ?? EMPTY_INDEX, Buffer.concat(rows));
@@ -109,7 +110,7 @@ function rowsOf({ indexes, unflushed }: LedgerState, derived: Derived, name: str
   return flushed && Buffer.concat([flushed, ...(unflushed.get(name) ?? [])]);
 }
 
-/** Where the entries that may bear this tag start, newest first. Undefined if the index is spoilt. */
+/** The offsets of the entries that may carry this tag, newest first. Undefined if the index is damaged. */
 export function startsTagged(state: LedgerState, derived: Derived, tag: string): Iterable<number> | undefined {
   const { index, hash } = addressOf(tag);
   function* startsIn(rows: Buffer): Generator<number> {
@@ -127,7 +128,7 @@ export interface Blocks {
   hashOf(block: number): Hash;
 }
 
-/** Undefined if the index is spoilt. */
+/** Undefined if the index is damaged. */
 export function blocksOf(state: LedgerState, derived: Derived): Blocks | undefined {
   const rows = rowsOf(state, derived, 'blocks');
   return (
@@ -142,13 +143,13 @@ interface SavedState extends Pick<LedgerState, 'numbered' | 'bare' | 'repairedAt
   before: { size: number; peaks: string[] };
   leaf: string;
   lanes: [string, Lane][];
-  /** The index files, under the name that this format stores them by. */
+  /** The index files. The stored format calls them `shelves`. */
   shelves: [string, IndexFile][];
 }
 
 const SAVE_BYTES = 1 << 20;
 
-/** Undefined if it is empty, or its indexes could not be written. */
+/** The state in its stored form. Undefined if the ledger is empty, or the indexes could not be written. */
 function packed(state: LedgerState, derived: Derived): SavedState | undefined {
   const { before, leaf, numbered, bare, repairedAt, start, end, crc, lanes, indexes } = state;
   if (leaf === null || !flushIndexes(state, derived)) return undefined;
@@ -190,10 +191,10 @@ export function loadState(derived: Derived): LedgerState | undefined {
   return saved && unpacked(saved);
 }
 
-/** How far a reading of the whole ledger has got. It holds only for the file that has this stamp. */
+/** How far a rebuild has got. It is valid only while the ledger's size and date match this stamp. */
 type Progress = FileStamp & { state: SavedState };
 
-/** Leaves a rebuild for any process to take up. False if the disk would not take it. */
+/** Saves an unfinished rebuild so that any process can resume it. Returns false if the write failed. */
 export function saveProgress(state: LedgerState, derived: Derived, stamp: FileStamp): boolean {
   const stored = packed(state, derived);
   if (stored) derived.write(PROGRESS, { ...stamp, state: stored });

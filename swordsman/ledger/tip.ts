@@ -1,4 +1,5 @@
-// The tip is a note of how the last writer left the ledger. It can stop signing, but never stands in for an entry.
+// The tip is a small file that notes the ledger's last entry, size and date after each write. A ledger that disagrees
+// with it stops signing, but the tip is never used in place of an entry.
 import fs from 'node:fs';
 import type { KnownEntry, OwnChain } from './chain.ts';
 import type { Derived } from './derived.ts';
@@ -35,13 +36,15 @@ export function writeTip(derived: Derived, { tree, leaf, repairedAt }: OwnChain,
   return tip;
 }
 
-/** Makes every signer, running or not, read the whole ledger and look for this tip in it before it signs again. */
+/** Makes every Swordsman read the whole ledger, and check that this tip's entry is in it, before it signs again. */
 export function distrustShortcuts(derived: Derived, tip = readTip(derived)): void {
   dropProgress(derived);
   if (tip) derived.write('tip', { ...tip, modified: 'unknown' });
 }
 
-/** Whether `tip` is from further on in the keystore's life. A repair outdates every tip before it. */
+/**
+ * Whether `tip` is newer than `of`. A tip from after a repair is newer than any from before it, whatever its number.
+ */
 export function isAhead(tip: Tip, of: Tip | undefined): boolean {
   return !of || tip.repairedAt > of.repairedAt || (tip.repairedAt === of.repairedAt && tip.seq > of.seq);
 }

@@ -24,7 +24,7 @@ export interface OpenLedger {
   keys: Keys;
   derived: Derived;
   state(): LedgerState;
-  /** Reads the whole ledger again, because an index was found spoilt. It may throw `Rebuilding`. */
+  /** Reads the whole ledger again, because an index is damaged. It may throw `Rebuilding`. */
   rebuild(): void;
   /** Returns only once the line is on the disk. */
   append(line: string): Entry;
@@ -32,13 +32,19 @@ export interface OpenLedger {
 
 export type LedgerWriter = <T>(work: (ledger: OpenLedger) => T) => T;
 
-/** A rebuild has used its turn, and nothing was entered. Release the lock, and then try the same work again. */
+/**
+ * Thrown when a rebuild has held the lock long enough. Nothing was appended. Release the lock, then retry the same
+ * work.
+ */
 export class Rebuilding extends Error {}
 
-/** Well inside the time for which others wait for the lock, or for a Swordsman's greeting. */
+/**
+ * How long a rebuild holds the lock at a time. Other processes wait much longer than this for the lock or for a
+ * greeting.
+ */
 const TURN_MS = 250;
 
-/** With `readOnly` it needs no lock: it mends nothing, and saves no shortcut. */
+/** With `readOnly` it needs no lock, because it neither mends the ledger nor writes to the derived folder. */
 export function ledgerWriter(
   files: KeystoreFiles,
   keys: Keys,
@@ -52,10 +58,14 @@ export function ledgerWriter(
   let state: LedgerState | undefined;
   let ownTip: Tip | undefined;
 
-  /** Through a descriptor of its own, since Windows will not cut a file that was opened for appending. */
+  /**
+   * Truncates the ledger. It opens the file again, since Windows cannot truncate a file that was opened for appending.
+   */
   const cutAt = (end: number): void => withFile(files.ledger, 'r+', (fd) => fs.ftruncateSync(fd, end));
 
-  /** No signature was returned for a torn line, but it is kept all the same. */
+  /**
+   * Moves an incomplete last line to a file of its own. Its signature was never returned, but nothing is thrown away.
+   */
   function setAside(fd: number, torn: Line, after: number): void {
     const file = path.join(files.setAside, `torn-after-${after}-${sha256Hex(torn.text).slice(0, 12)}.txt`);
     makeFolder(files.setAside);
@@ -64,7 +74,7 @@ export function ledgerWriter(
     log('warn', `A torn line after entry ${after} of the ledger was set aside in ${file}.`);
   }
 
-  function settle(fd: number, reached: LedgerState): void {
+  function saveState(fd: number, reached: LedgerState): void {
     ownTip = writeTip(derived, reached, stampOf(fd));
     saveIfDue(reached, derived);
     state = reached;
@@ -79,12 +89,16 @@ export function ledgerWriter(
     }
     if (unfinished && from.end > unfinished.start) writeAll(fd, Buffer.from('\n'));
     else if (unfinished) setAside(fd, unfinished, from.tree.size);
-    // A writer may have died between its write and its sync, and a retry is about to be given its record.
+    // A writer may have died between its write and its sync. Sync now, because a retried request may be given that
+    // entry.
     if (!sameStamp(tip, stampOf(fd))) fs.fdatasyncSync(fd);
-    settle(fd, from);
+    saveState(fd, from);
   }
 
-  /** Reads the whole ledger, in turns that any process can take up. So it ends even if each process is killed early. */
+  /**
+   * Reads the whole ledger in short turns and saves its progress, so that it finishes even if every process is
+   * short-lived.
+   */
   function rebuildInTurns(fd: number, tip: Tip | undefined): void {
     const [stamp, deadline] = [stampOf(fd), performance.now() + turnMs];
     let canSave = !readOnly;
@@ -96,13 +110,13 @@ export function ledgerWriter(
     dropProgress(derived);
   }
 
-  /** What is known of the ledger's beginning, if that can still be believed. */
-  function shortcutFor(fd: number, tip: Tip | undefined): LedgerState | undefined {
+  /** The cached state of the ledger's earlier entries, if it can still be trusted. */
+  function cachedStateFor(fd: number, tip: Tip | undefined): LedgerState | undefined {
     if (!tip || tip.modified === 'unknown') return undefined;
     const [stamp, known] = [stampOf(fd), state ?? loadState(derived)];
-    // A signer only ever makes the file longer.
+    // The file is unchanged or has grown, which is what another Swordsman's appends look like.
     if (sameStamp(tip, stamp) || stamp.bytes > tip.bytes) return known;
-    // Any other change was made by something else. Often it is only a new date, as a copy or a backup tool leaves.
+    // Something else touched the file. A copy or a backup tool often changes only the date, so compare the checksum.
     if (known?.crc === undefined || loadProgress(derived, stamp)) return undefined;
     return crcUpTo(fd, known.end) === known.crc ? known : undefined;
   }
@@ -110,26 +124,30 @@ export function ledgerWriter(
   function refresh(fd: number): void {
     let tip = readTip(derived);
     if (ownTip && isAhead(ownTip, tip)) {
-      // The note was lost, or a backup was copied over the keystore. Every signer must know what this one does.
+      // The tip on disk is older than ours, so it was lost or a backup was restored. Write ours back for the other
+      // processes.
       distrustShortcuts(derived, ownTip);
       tip = { ...ownTip, modified: 'unknown' };
     }
     const stamp = stampOf(fd);
     if (state && sameStamp(tip, stamp) && sameStamp(ownTip, stamp)) return;
-    const shortcut = shortcutFor(fd, tip);
+    const cached = cachedStateFor(fd, tip);
     try {
-      if (shortcut) catchUp(fd, shortcut, tip);
+      if (cached) catchUp(fd, cached, tip);
     } catch (error) {
-      // The fault may lie in the shortcut alone. Only a reading from the first line can show that the ledger is damaged.
+      // The cached state may be what is damaged, so read the whole ledger before reporting damage.
       if (!(error instanceof Damage)) throw error;
     }
-    if (!shortcut || !state) rebuildInTurns(fd, tip);
+    if (!cached || !state) rebuildInTurns(fd, tip);
   }
 
-  /** Work that has entered something cannot be tried again, so it keeps the lock until the rebuild is done. */
-  function rebuild(fd: number, hasEntered: boolean): void {
+  /**
+   * Work that has already appended an entry cannot be retried, so in that case the rebuild keeps the lock until it
+   * ends.
+   */
+  function rebuild(fd: number, hasAppended: boolean): void {
     if (!readOnly) distrustShortcuts(derived);
-    if (hasEntered) catchUp(fd, emptyState(), readTip(derived));
+    if (hasAppended) catchUp(fd, emptyState(), readTip(derived));
     else rebuildInTurns(fd, readTip(derived));
   }
 
@@ -144,12 +162,12 @@ export function ledgerWriter(
       writeAll(fd, bytes);
       fs.fdatasyncSync(fd);
     } catch (error) {
-      // After a failed sync the kernel may call the pages clean without having written them, so the line must go.
+      // After a failed sync the kernel may mark the pages clean without writing them, so remove the line.
       cutAt(start);
       throw error;
     }
     addEntry(reached, { text, start, end: start + bytes.length, whole: true }, entry);
-    settle(fd, reached);
+    saveState(fd, reached);
     return entry;
   }
 

@@ -17,8 +17,8 @@ import { evidenceKind } from '../kinds/evidence/rules.ts';
 import { knownSecrets } from '../secrets/known.ts';
 import { addLine, hasMemory, type MemoryFile, makeRoom, readLines } from './store.ts';
 
-/** For a call that is part of no session. */
-const NOTHING: MemoryUpdate = { id: '', from: 0, to: 0, lines: [], isFull: false };
+/** The empty memory of a call that belongs to no session. */
+const NO_MEMORY: MemoryUpdate = { id: '', from: 0, to: 0, lines: [], isFull: false };
 const MOST_SESSIONS = 1000;
 /** How much of each memory was last sent to a thread, and whether the ledger is known to have its tag. */
 const progress = new Map<string, { sent?: Pick<MemoryUpdate, 'id' | 'to'>; isTagged?: boolean }>();
@@ -30,7 +30,10 @@ function progressOf({ keystore, name }: MemoryFile): NonNullable<ReturnType<type
   return known;
 }
 
-/** The calls that share a memory. One agent works through several proxies, each with a session of its own. */
+/**
+ * Names the group of calls that share a memory. That is usually a session. One agent may use several proxies, each with
+ * a session of its own, so those calls are grouped by agent.
+ */
 export const scopeOf = ({ client }: Source, { session, agent }: Origin): string =>
   agent === undefined ? (session ?? `${client} ${msToIso(Date.now()).slice(0, 10)}`) : `${client} ${agent}`;
 
@@ -38,14 +41,19 @@ const tagOf = ({ key, name }: MemoryFile): string => evidenceKind.tags.memory(ke
 
 export const addEntry = (file: MemoryFile, entry: Entry): void => addLine(file, JSON.stringify(entry));
 
-/** A session's first call carries a tag, so that a memory which has gone is not taken for one that has yet to begin. */
+/**
+ * The tags for a call's ledger entry. A session's first call is tagged, so that a memory which was deleted can be told
+ * from one that was never started.
+ */
 export function memoryTags({ history }: View, file: MemoryFile): string[] {
   const known = progressOf(file);
   known.isTagged ||= history.newest(tagOf(file)) !== undefined;
   return known.isTagged ? [] : [tagOf(file)];
 }
 
-/** It takes the lock only just after a rotation, when the gate has yet to open the new key. */
+/**
+ * Gets the data key without the lock if it can. Just after a rotation the gate must take the lock to open the new key.
+ */
 async function dataKeyOf(gate: SwordsmanContext['gate']): Promise<MemoryFile['key']> {
   try {
     return gate.dataKey();
@@ -72,12 +80,15 @@ export async function openMemory(
   return file;
 }
 
-/** Does a job that needs the memory, and does it again with all of the memory if the thread lacked the earlier part. */
+/**
+ * Runs a job on an examiner thread, sending only the memory's new lines. If that thread lacks the earlier lines, the
+ * job is run again with all of them.
+ */
 export async function withMemory<Result extends object>(
   file: MemoryFile | undefined,
   job: (update: MemoryUpdate) => Promise<Result>,
 ): Promise<Exclude<Result, Behind>> {
-  if (!file) return (await job(NOTHING)) as Exclude<Result, Behind>;
+  if (!file) return (await job(NO_MEMORY)) as Exclude<Result, Behind>;
   const known = progressOf(file);
   for (const sent of [known.sent, undefined]) {
     const update = readLines(file, sent);
@@ -100,7 +111,7 @@ async function learnFrom(context: SwordsmanContext, source: Source, file: Memory
   return withMemory(file, (update) => examine('learnResult', update, call, policy, around, returned));
 }
 
-/** Proxies that share a memory each count their calls from 1. */
+/** A call's id in the memory. It includes the session, because each proxy numbers its calls from 1. */
 export const callIdOf = (...[call, origin]: Parameters<typeof callName>): string =>
   `${origin.session} ${callName(call, origin)}`;
 
@@ -110,7 +121,7 @@ export async function learn(context: SwordsmanContext, source: Source, notice: N
   const file = await openMemory(context, source, notice.origin);
   try {
     const { line, ...shown } = await learnFrom(context, source, file, notice);
-    // If a crash took a stranger's text from the memory, the guard would go quiet.
+    // A line about untrusted text is synced to disk. If a crash lost it, the guard would stop asking about that text.
     if (line) addLine(file, line, { durable: shown.sources !== undefined });
     return shown;
   } catch (error) {

@@ -1,5 +1,5 @@
-// Each session's memory of who said what: a file of encrypted lines that only grows. The lines are made and read on the
-// examiner's threads, so here they are only bytes. No lock is needed, since each is added by one write to the file's end.
+// Stores each session's memory of who said what, as an append-only file of encrypted lines. Only the examiner's threads
+// interpret the lines. No lock is needed, since each line is appended with a single write.
 import fs from 'node:fs';
 import path from 'node:path';
 import { makeFolder } from '../../shared/host/disk.ts';
@@ -12,7 +12,9 @@ const FORMAT = 'sovereign-suite.session-memory/1';
 /** Each line starts with the format's version. */
 const START = '1 ';
 const LONGEST_FILE = 32 * MIB;
-/** When a session begins, the memories that were used longest ago go, until the rest are within both of these. */
+/**
+ * When a session begins, the least recently used memories are deleted until the rest are within both of these limits.
+ */
 const MOST_FILES = 500;
 const MOST_BYTES = 256 * MIB;
 const NEWLINE = 10;
@@ -68,14 +70,17 @@ export function makeRoom(keystore: string): void {
 export const hasMemory = (file: MemoryFile): boolean =>
   (fs.statSync(pathOf(file), { throwIfNoEntry: false })?.size ?? 0) > 0;
 
-/** Only `begins` makes the file, so that a line which comes just after `forget` does not pass for a whole memory. */
+/**
+ * Appends a line. The file is created only with `begins`. Otherwise a line that arrived just after `forget` would start
+ * a new file, which would look like a complete memory.
+ */
 export function addLine(file: MemoryFile, text: string, { begins = false, durable = false } = {}): void {
   const { O_WRONLY, O_APPEND, O_CREAT } = fs.constants;
   const sealed = file.key.encrypt(Buffer.from(text), `${FORMAT}\n${file.name}`);
   ifPresent(() =>
     withFile(pathOf(file), O_WRONLY | O_APPEND | (begins ? O_CREAT : 0), (fd) => {
       if (fs.fstatSync(fd).size > LONGEST_FILE) return;
-      // The first line break ends whatever a crash left, which then reads as damage.
+      // The leading line break ends any partial line that a crash left. That line then reads as damaged.
       fs.writeFileSync(fd, `\n${START}${sealed.toString('base64')}\n`);
       if (durable) fs.fdatasyncSync(fd);
     }),
@@ -87,12 +92,12 @@ function bytesAt(fd: number, start: number, length: number): Buffer {
   return bytes.subarray(0, fs.readSync(fd, bytes, 0, length, start));
 }
 
-function opened({ key, name }: MemoryFile, line: string): string | undefined {
+function decryptLine({ key, name }: MemoryFile, line: string): string | undefined {
   const sealed = line.startsWith(START) && Buffer.from(line.slice(START.length), 'base64');
   return sealed ? key.decrypt(sealed, `${FORMAT}\n${name}`)?.toString() : undefined;
 }
 
-/** The lines after those that a thread is thought to have. Undefined if there is no file. */
+/** Reads the lines that come after the `known` part, which a thread already has. Undefined if there is no file. */
 export function readLines(file: MemoryFile, known?: Pick<MemoryUpdate, 'id' | 'to'>): MemoryUpdate | undefined {
   return ifPresent(() =>
     withFile(pathOf(file), 'r', (fd) => {
@@ -104,10 +109,10 @@ export function readLines(file: MemoryFile, known?: Pick<MemoryUpdate, 'id' | 't
       const lines: MemoryUpdate['lines'] = [];
       let start = 0;
       for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, start)) {
-        if (end > start) lines.push({ at: from + start, text: opened(file, bytes.toString('latin1', start, end)) });
+        if (end > start) lines.push({ at: from + start, text: decryptLine(file, bytes.toString('latin1', start, end)) });
         start = end + 1;
       }
-      // Even a file that has only just begun starts with a line break.
+      // Every valid file starts with a line break, so anything else is reported as a damaged line.
       if (from === 0 && bytes[0] !== NEWLINE) lines.push({ at: 0, text: undefined });
       return { id, from, to: from + start, lines, isFull: size > LONGEST_FILE };
     }),

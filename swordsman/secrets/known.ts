@@ -1,5 +1,6 @@
-// Remembers each project's secret values, so that one is still known after it has left its file. They are kept
-// encrypted beside the ledger. No entry commits to them, no backup carries them, and any `forget` erases them all.
+// Remembers each project's secret values, so that a value is still recognised after it is removed from its file. The
+// values are stored encrypted beside the ledger. They are in no ledger entry and no backup, and any `forget` erases
+// them all.
 import fs from 'node:fs';
 import path from 'node:path';
 import { digest } from '../../shared/crypto.ts';
@@ -13,7 +14,7 @@ import { examine } from '../examiner/examine.ts';
 import type { View } from '../gate/kind.ts';
 
 const FORMAT = 'sovereign-suite.known-secrets/1';
-/** For one project. Past either limit, the values that left their files longest ago go first. */
+/** Limits for one project. Past either, the values that were removed from their files longest ago are dropped first. */
 const MOST_VALUES = 1000;
 const MOST_CHARACTERS = 256 * 1024;
 const MOST_PROJECTS_IN_MEMORY = 50;
@@ -23,7 +24,7 @@ type Store = Pick<View, 'files' | 'dataKey'>;
 interface Learnt {
   /** The hash of the files that were last read. It is never written down. */
   source: string;
-  /** Where the values are stored, and how that file stood. Another process may add to it, or erase it. */
+  /** The file that stores the values, and its stamp when it was read. Another process may add to it or erase it. */
   file: string;
   stamp: string;
   values: KnownSecret[];
@@ -67,7 +68,7 @@ function remember(store: Store, project: string, found: KnownSecret[]): Omit<Lea
       writeAtomically(file, (fd) => writeAll(fd, sealed), { draft: `${file}.draft` });
     }
   } catch (error) {
-    // The values still serve this process, and a disk that takes nothing is reported when the call is recorded.
+    // This process can still use the values. A disk that cannot be written is reported when the call is recorded.
     if (!errnoOf(error)) throw error;
   }
   return { file, stamp: stampOf(file), values };
@@ -79,8 +80,8 @@ export async function knownSecrets(
   project: Checkout | undefined,
   read: SecretFile[] = [],
 ): Promise<KnownSecrets> {
-  // A verdict shows whether a call holds a known value, and a sandboxed agent can name any project on its socket. So a
-  // sandbox knows only the values that came from inside it, and cannot test guesses at others.
+  // A verdict reveals whether a call contains a known value, and a sandboxed agent can name any project. So each
+  // sandbox has its own list, with only the values that came from inside it, and cannot test guesses at other secrets.
   const folder = project?.repository ?? project?.root ?? '';
   const name = confined === undefined ? folder : `sandbox ${confined} ${folder}`;
   const key = JSON.stringify([settings.keystore, name]);

@@ -1,8 +1,9 @@
-// For the owner's commands that put recorded text on a page. The text is an agent's, so it is read away from the key.
+// Finds and masks secrets in recorded text before it is shown. An agent wrote that text, so it is parsed on a thread
+// that has no key.
 import type { KnownSecret } from '../../shared/secrets/known.ts';
 import { examine } from '../examiner/examine.ts';
 
-/** So much is examined well within a thread's deadline. */
+/** A thread can examine this much text well within its deadline. */
 const BATCH_CHARACTERS = 1_000_000;
 
 async function inBatches<Item, Result>(items: Item[], run: (batch: Item[]) => Promise<Result[]>): Promise<Result[]> {
@@ -23,8 +24,8 @@ async function inBatches<Item, Result>(items: Item[], run: (batch: Item[]) => Pr
 }
 
 /**
- * For each item, such as a step's details or a diff, what it still seems to hold, in words that follow "seems to hold".
- * Undefined where nothing is suspected. `known` comes from `storedSecrets`.
+ * Describes the secret that each item, such as a step's details or a diff, still appears to contain. The description
+ * completes the sentence "It seems to hold …", and is undefined for a clean item. `known` comes from `storedSecrets`.
  */
 export const suspectSecrets = (items: unknown[], known: KnownSecret[]): Promise<(string | undefined)[]> =>
   inBatches(items, (batch) => examine('suspects', batch, known));

@@ -21,7 +21,8 @@ export interface StdioOptions extends ServeFlags, PassphraseFlag {
 
 export async function serveOnStdio(options: StdioOptions): Promise<void> {
   const socket = options.list ? undefined : (fixedSocket(readSettings().home) ?? options.connect);
-  // Only a system's service lets each client choose. Any other socket serves what its owner started it with.
+  // Only a system install's service lets a client choose toolsets. Any other socket serves those that it was started
+  // with.
   const toolsets = socket === ownService()?.toolSocket ? options.toolsets : undefined;
   if (socket !== undefined) {
     chooseToolsets(allToolsets(toolsets), toolsets);
@@ -43,7 +44,7 @@ export interface SocketOptions extends PassphraseFlag {
 }
 
 function stopOnSignals({ withdraw }: Serving): void {
-  // A signing is synchronous, so a signal is only ever handled between two of them.
+  // Signing is synchronous, so a signal can never interrupt it.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(signal, () => {
       withdraw();
@@ -52,7 +53,7 @@ function stopOnSignals({ withdraw }: Serving): void {
   }
 }
 
-/** It has nobody to ask for a passphrase, and offers only what the hook needs. */
+/** Serves for a hook that started this process. It cannot ask for a passphrase, and offers only the hook's tools. */
 async function serveHook(file: string): Promise<void> {
   const startedFrom = [commandPath('swordsman'), ownGate().keystore.files.identity];
   stopOnSignals(await serveOnDemand(createSwordsman({ toolsets: ['guard'] }), file, startedFrom));
@@ -65,7 +66,7 @@ async function serveUnlocked(file: string, options: SocketOptions, shared: boole
   stopOnSignals(await serveSocket(swordsman, file, shared));
 }
 
-/** It tells `sovereign run` when it listens, and lasts only as long as that does. */
+/** Serves for `sovereign run`. It tells that parent process when it is listening, and stops when the parent does. */
 async function serveSandbox(file: string, options: SocketOptions): Promise<void> {
   if (!process.send || !isDigest(options.confined))
     throw new CodedError('bad_usage', 'Only "sovereign run" gives --confined.');
@@ -76,7 +77,7 @@ async function serveSandbox(file: string, options: SocketOptions): Promise<void>
 
 async function serveOwner(file: string, options: SocketOptions): Promise<void> {
   await serveUnlocked(file, options, options.shared ?? false);
-  // No other Swordsman has the passphrase, so the hook must find this one wherever it is.
+  // A hook cannot start its own Swordsman without the passphrase, so link the usual socket path to this one.
   if (ownGate().keystore.identity().encrypted && (options.toolsets?.includes('guard') ?? true))
     await linkUsualSocket(readSettings().home, file);
 }

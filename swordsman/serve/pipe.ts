@@ -8,8 +8,9 @@ import { admitClient, nameOfPipe, newPipe, pipeFileText, readPipeFile } from '..
 import { GREETING_MS } from '../../shared/host/socket.ts';
 
 /**
- * Hands `server` each client that proves itself. The others never reach it, so they cannot use up its places or keep
- * it from being idle. Returns a function that says whether `file` still leads here.
+ * Passes a client to `server` once it has proved that it knows the secret. Other clients never reach the server, so
+ * they cannot use up its connections or keep it from going idle. Returns a function that says whether `file` still
+ * names this pipe.
  */
 export async function listenOnPipe(server: net.Server, file: string, shared: boolean): Promise<() => boolean> {
   if (shared) throw new CodedError('bad_usage', 'On Windows a Swordsman serves only its own user. Leave out --shared.');
@@ -25,16 +26,16 @@ export async function listenOnPipe(server: net.Server, file: string, shared: boo
     server.emit('connection', socket);
   }
 
-  const door = net.createServer({ allowHalfOpen: true }, (socket) => {
+  const listener = net.createServer({ allowHalfOpen: true }, (socket) => {
     socket.on('error', () => {}); // It closes next, and that is heard.
     admit(socket).catch(() => socket.destroy());
   });
   // This fails if the name is taken, so the file never names a pipe of someone else's.
-  await once(door.listen(nameOfPipe(pipe)), 'listening');
+  await once(listener.listen(nameOfPipe(pipe)), 'listening');
   try {
     writeAtomically(file, pipeFileText(pipe), { install: fs.renameSync });
   } catch (error) {
-    door.close();
+    listener.close();
     throw error;
   }
   return () => {

@@ -9,7 +9,7 @@ export const TOOLSETS_LINE = 'toolsets ';
 /** Joins stdio to the Swordsman on a socket, until either side leaves. It holds no key. */
 export async function relayToSocket(file: string, toolsets?: string[]): Promise<void> {
   if ((await socketState(absolutePath(file))) === 'silent') throw silentSocket(file);
-  // Nothing is awaited between this and the wait for its end, which would otherwise be missed.
+  // Nothing may be awaited between connecting and waiting for `close`, or that event could be missed.
   const socket = await connectSocket(absolutePath(file));
   if (toolsets) socket.write(`${TOOLSETS_LINE}${toolsets.join(',')}\n`);
   process.stdin.pipe(socket).pipe(process.stdout);

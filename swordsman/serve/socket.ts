@@ -10,18 +10,18 @@ import type { SuiteServer } from '../../shared/mcp/server.ts';
 import { streamTransport } from '../../shared/mcp/transport.ts';
 import { listenOnPipe } from './pipe.ts';
 
-/** Each may hold a message of up to 10 MiB. */
+/** Clients are limited because each may make the server buffer a message of up to 10 MiB. */
 export const MAX_CLIENTS = 128;
 
 /** Removes the socket of a server that was killed or that hangs, and nothing else. */
 async function clearStale(file: string): Promise<void> {
   const stats = fs.lstatSync(file, { throwIfNoEntry: false });
   if (!stats) return;
-  // A link is what an earlier server left in the usual place.
+  // An earlier server may have left a link here to its own socket.
   const target = stats.isSymbolicLink() ? fs.statSync(file, { throwIfNoEntry: false }) : stats;
   if (target && !isSocket(file))
     throw new CodedError('bad_socket', `${file} exists and is not a socket. Choose another path.`);
-  // One that we may not open is another user's.
+  // A socket that we may not open belongs to another user, so this throws rather than remove it.
   if (target) fs.accessSync(file, fs.constants.W_OK);
   if ((await socketState(file)) === 'answers')
     throw new CodedError('socket_in_use', `A server is already on ${file}. Stop it first.`);
@@ -32,7 +32,10 @@ export interface Serving {
   server: net.Server;
   /** False once the socket's file was removed, or another server has taken its place. */
   isReachable(): boolean;
-  /** Removes the file if it is still ours. `server.close` would remove a successor's too. */
+  /**
+   * Removes the socket's file if it is still ours. `server.close` would remove it even if a newer server had replaced
+   * it.
+   */
   withdraw(): void;
 }
 

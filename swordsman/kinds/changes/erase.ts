@@ -1,4 +1,4 @@
-// Erases the saved files of calls that the owner has had forgotten.
+// Erases the saved files of the calls that the owner erases with `forget`.
 import fs from 'node:fs';
 import path from 'node:path';
 import type { OutcomeDetails } from '../../../shared/formats/account/details.ts';
@@ -12,7 +12,10 @@ function contentsOf({ files, key }: Store, step: EnteredStep): (string | undefin
   return (changes?.files ?? []).flatMap(({ before, after, truePath }) => [before?.content, after?.content, truePath]);
 }
 
-/** `kept` are the session's steps that stay. It needs no lock, and running it again finishes what a crash cut short. */
+/**
+ * Erases a session's saved files, except those of the steps in `kept`. It needs no lock, and can be run again after a
+ * crash.
+ */
 export async function eraseSavedFiles(store: Store, session: string, kept: EnteredStep[]): Promise<void> {
   const needed = new Set(kept.flatMap((step) => (step.type === 'outcome' ? contentsOf(store, step) : [])));
   const folder = shelfFolder(store, session);
@@ -22,7 +25,9 @@ export async function eraseSavedFiles(store: Store, session: string, kept: Enter
   }
 }
 
-/** Erases the pools, what redo would need and the hook's notes, since any of them may hold what was erased elsewhere. */
+/**
+ * Erases the pools, the files kept for redo and the hook's notes, since any of them may have a copy of what was erased.
+ */
 export async function eraseSharedFiles(store: Store): Promise<void> {
   for (const shelf of shelvesOf(store)) if (isPool(shelf) || shelf === UNDO_SHELF) await dropShelf(store, shelf);
   await fs.promises.rm(path.join(store.files.folder, '..', 'watch'), { recursive: true, force: true });

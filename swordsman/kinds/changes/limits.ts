@@ -1,4 +1,5 @@
-// Keeps the store of saved files within its limits of age and size. Whole folders go, the one that was used least lately first.
+// Keeps the store of saved files within its limits of age and size, by deleting whole folders, least recently used
+// first.
 import fs from 'node:fs';
 import path from 'node:path';
 import { ifPresent } from '../../../shared/host/files.ts';
@@ -7,7 +8,7 @@ import { DAYS_KEPT, LARGEST_STORE } from '../../../shared/watch.ts';
 import { dropShelf, EPOCH_FILE, isPool, type Shelf, type Store, shelfFolder, shelvesOf, storeFolder } from './store.ts';
 
 const DAY_MS = 86_400_000;
-/** The store is measured once this much has been added, so it is thinned to this much below its limit. */
+/** The store is measured only after this much has been added, so it is trimmed to this much below its limit. */
 const MEASURE_EVERY: number = 64 * MIB;
 /** The least room that a file takes on most disks. */
 const BLOCK = 4096;
@@ -20,9 +21,12 @@ export interface Limits {
 interface Measured {
   shelf: Shelf;
   usedAt: number;
-  /** A pool's age counts from its start, since it also holds what the person changed long ago. */
+  /**
+   * When the folder's age is counted from. For a pool that is its creation, since it keeps old versions of the person's
+   * files.
+   */
   since: number;
-  /** By inode, since folders share their files. */
+  /** File sizes by inode, since folders share files through hard links. */
   sizes: Map<number, number>;
 }
 
@@ -53,7 +57,10 @@ export async function thinStore(store: Pick<Store, 'files'>, { bytes, days }: Li
   }
 }
 
-/** Counts what was added, in a file because a Swordsman may live for one call. It thins the store when that is due, and daily. */
+/**
+ * Counts the added bytes, and trims the store after `MEASURE_EVERY` bytes or a day. The count is kept in a file,
+ * because a Swordsman may exit after one call.
+ */
 export async function keepWithinLimits(store: Pick<Store, 'files'>, added: Uint8Array[]): Promise<void> {
   const file = path.join(storeFolder(store.files), 'tally');
   const [measuredAt = 0, before = 0] = (ifPresent(() => fs.readFileSync(file, 'utf8')) ?? '').split(' ').map(Number);

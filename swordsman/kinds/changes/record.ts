@@ -1,17 +1,20 @@
-// Turns what the hook saw of a call's changes into what its outcome keeps.
+// Turns the changes that the hook saw into the record that is stored with the call's outcome.
 import { CHANGES, type ChangedFile, type Changes, type Version } from '../../../shared/formats/account/changes.ts';
 import type { KnownSecret } from '../../../shared/secrets/known.ts';
 import type { SeenChanges, SeenVersion } from '../../../shared/watch.ts';
 import { maskTexts } from '../../secrets/sharing.ts';
 import { contentName, keepContent, type Store, writeContent } from './store.ts';
 
-/** A step's details may take a mebibyte once they are compressed. Half of this is hex, which halves. */
+/**
+ * A step's details are limited to 1 MiB after compression. About half of this list is hex, which compresses to half its
+ * size.
+ */
 const LONGEST_LIST = 1_000_000;
 /** About what a file takes in the list, apart from its path. */
 const FILE_LENGTH = 150;
 
 /** The files that fit in one step. */
-function fitting(seen: SeenChanges): SeenChanges {
+function trimToFit(seen: SeenChanges): SeenChanges {
   let room = LONGEST_LIST;
   const files = seen.files.filter(({ path }) => {
     room -= FILE_LENGTH + Buffer.byteLength(path);
@@ -20,12 +23,15 @@ function fitting(seen: SeenChanges): SeenChanges {
   return { ...seen, files, gap: files.length < seen.files.length ? 'many' : seen.gap };
 }
 
-/** Masks the names. It returns what keeps the contents for the session, which must be called under the lock. */
+/**
+ * Masks secrets in file and branch names. Returns a function, to be called under the lock, that keeps the contents for
+ * the session and builds the record.
+ */
 export async function prepareChanges(
   given: SeenChanges,
   secrets: KnownSecret[],
 ): Promise<(store: Store, session: string) => Changes> {
-  const { root, files, refs, ...rest } = fitting(given);
+  const { root, files, refs, ...rest } = trimToFit(given);
   const names = [
     ...files.map(({ path }) => path),
     ...(refs ?? []).flatMap(({ name, before = '', after = '' }) => [name, before, after]),
@@ -33,7 +39,7 @@ export async function prepareChanges(
   const masks = await maskTexts(names, secrets);
   const masked = new Map(names.map((name, i) => [name, masks[i] ?? '']));
   const mask = (name: string): string => masked.get(name) ?? '';
-  // A commit's name may look like a token, and is needed whole.
+  // A commit id may look like a token but must stay whole, so only ref names are masked.
   const maskSide = (side?: string): string | undefined => (side?.startsWith('refs/') ? mask(side) : side);
 
   return (store, session) => {
@@ -62,5 +68,5 @@ export async function prepareChanges(
   };
 }
 
-/** For a call that may have written, and of which the hook saw nothing. */
+/** The record for a call that may have written files, but for which the hook reported nothing. */
 export const unseenChanges = (root = ''): Changes => ({ kind: CHANGES, root, files: [], gap: 'unseen' });

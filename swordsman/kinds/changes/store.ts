@@ -1,6 +1,9 @@
-// The saved contents of files, encrypted, with one file for each. They arrive in their project's pool before any call has
-// changed them. A call that does change one links it into its session's folder, so a content is stored once however many
-// calls name it, and a pool can be thrown away at any time.
+// The store of saved file contents, with one encrypted file for each content. It is divided into folders, called
+// shelves.
+//
+// Before a call runs, the hook sends contents to the project's shelf, which is called its pool. When a call changes a
+// file, that content is hard-linked into the session's shelf. So each content is stored once however many calls refer
+// to it, and a pool can be deleted at any time.
 import { createHash, randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -30,7 +33,10 @@ export const shelfFolder = ({ files }: Pick<Store, 'files'>, shelf: Shelf): stri
 
 export const hashOf = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
 
-/** The project is part of the name, so a record about one project cannot lay claim to another's file. */
+/**
+ * The name under which a content is stored. It depends on the project, so one project's record cannot refer to
+ * another's file.
+ */
 export const contentName = ({ key }: Store, root: string, hash: string): string =>
   key.hash(`content\n${root}\n${hash}`).slice(0, 32);
 
@@ -49,12 +55,12 @@ export const knownEpoch = (store: Store, root: string): string | undefined =>
   ifPresent(() => fs.readFileSync(path.join(shelfFolder(store, poolOf(store, root)), EPOCH_FILE), 'utf8'));
 
 /**
- * A random word that lasts as long as the pool does. By it the hook knows that what it sent is still there, so there is
- * no need to answer whether some content is held, which would let an agent test guesses.
+ * A pool's epoch is a random id that lasts as long as the pool. While it is unchanged, the hook knows that what it sent
+ * is still there. So no tool need say whether a given content is stored, which would let an agent test guesses.
  */
 export const epochOf = (store: Store, root: string): string => shelfEpoch(store, poolOf(store, root));
 
-/** A random word that is made at first use, and goes with its folder. */
+/** A shelf's random id. It is created at first use, and deleted with the shelf. */
 export function shelfEpoch(store: Store, shelf: Shelf): string {
   const file = path.join(madeShelf(store, shelf), EPOCH_FILE);
   const known = ifPresent(() => fs.readFileSync(file, 'utf8'));
@@ -64,7 +70,10 @@ export function shelfEpoch(store: Store, shelf: Shelf): string {
   return epoch;
 }
 
-/** Returns the content's name. Unless it `isDurable`, no call waits for the disk, and `readContent` checks what it finds. */
+/**
+ * Saves a content and returns its name. It is synced only with `isDurable`, so that calls do not wait for the disk.
+ * `readContent` detects a file that a crash damaged.
+ */
 export function writeContent(
   store: Store,
   shelf: Shelf,
@@ -79,7 +88,7 @@ export function writeContent(
     writeAtomically(file, (fd) => writeAll(fd, sealed));
     return name;
   }
-  // A copy that is already whole stays, because sessions share it.
+  // Do not replace a complete copy, because sessions share it through hard links.
   if (fs.statSync(file, { throwIfNoEntry: false })?.size === sealed.length) return name;
   const draft = `${file}.${randomName()}.draft`;
   fs.writeFileSync(draft, sealed, { mode: 0o600 });
@@ -87,7 +96,7 @@ export function writeContent(
   return name;
 }
 
-/** Keeps a content of the pool for a session. False if the pool does not have it. */
+/** Links a content from the pool into a session's shelf. Returns false if neither has it. */
 export function keepContent(store: Store, session: Shelf, root: string, name: string): boolean {
   const from = path.join(shelfFolder(store, poolOf(store, root)), name);
   const to = path.join(madeShelf(store, session), name);
@@ -101,14 +110,14 @@ export function keepContent(store: Store, session: Shelf, root: string, name: st
   return true;
 }
 
-/** A content that is still deflated. It decrypts only under the name that it was saved with. */
+/** Decrypts a content without inflating it. Decryption fails if the file was saved under another name. */
 export function readPacked(store: Store, shelf: Shelf, name: string): Buffer | undefined {
   if (!/^[0-9a-f]{32}$/.test(name)) return undefined;
   const sealed = ifPresent(() => fs.readFileSync(path.join(shelfFolder(store, shelf), name)));
   return sealed && store.key.decrypt(sealed, `${SAVED_FILE}\n${name}`);
 }
 
-/** The bytes that a name commits to. Undefined if they were erased, have aged out or are damaged. */
+/** Reads a content and checks it against its name. Undefined if it was erased, has expired or is damaged. */
 export function readContent(store: Store, shelf: Shelf, root: string, name: string): Buffer | undefined {
   const packed = readPacked(store, shelf, name);
   const bytes = packed && inflateRawSync(packed);
@@ -120,7 +129,10 @@ export const shelvesOf = ({ files }: Pick<Store, 'files'>): Shelf[] =>
     entry.isDirectory() ? entry.name : [],
   );
 
-/** It is renamed first, so that nobody finds a pool with its epoch and only some of its contents. */
+/**
+ * Deletes a shelf. It is renamed first, so that no process finds a pool that has its epoch but only some of its
+ * contents.
+ */
 export async function dropShelf(store: Pick<Store, 'files'>, shelf: Shelf): Promise<void> {
   const gone = shelfFolder(store, `pool-dropped-${randomName()}`);
   ifPresent(() => fs.renameSync(shelfFolder(store, shelf), gone));

@@ -1,5 +1,5 @@
-// How the hook hands over a project's files. An agent can reach the same socket, so contents only ever go in: no tool
-// gives one back, or says whether one is held.
+// The tool through which the hook saves a project's files. An agent can reach the same socket, so no tool returns a
+// content or says whether one is stored.
 import * as z from 'zod';
 import { folderName } from '../../../guard/arguments.ts';
 import { Refusal } from '../../../shared/errors.ts';
@@ -59,7 +59,7 @@ export const saveFilesTool = tool({
     const epoch = epochOf(store, root);
     const decoded = contents.map((text) => Buffer.from(text, 'base64'));
     for (const bytes of decoded) writeContent(store, poolOf(store, root), root, bytes);
-    // No call waits while the store is measured.
+    // This is not awaited, so that the call does not wait while the store is measured.
     keepWithinLimits(store, decoded).catch(() => context.log('warn', 'The store of saved files could not be thinned.'));
     return { epoch };
   },

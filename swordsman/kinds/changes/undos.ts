@@ -1,5 +1,6 @@
-// Undos and redos in the ledger. Each is entered before a file is touched, together with all that it will write and
-// overwrite, and again once it has finished. So one that a crash cut short can be finished or taken back.
+// Records undos and redos in the ledger. One entry is written before any file is touched, and everything that will be
+// written or overwritten is saved with it. A second entry marks the end. So an undo that a crash interrupted can be
+// finished or reversed.
 import { randomUUID } from 'node:crypto';
 import type { Version } from '../../../shared/formats/account/changes.ts';
 import { UNDO_RECORD } from '../../../shared/formats/ledger/owner-records.ts';
@@ -13,7 +14,7 @@ export const undoKind = kind({
   name: 'undo',
   lane: 'undo',
   tags: {
-    /** A path can be guessed, so it is hashed with a word that `forget` erases. */
+    /** A path could be guessed from its hash, so the hash includes a random id that `forget` erases. */
     project: (store: Store, root: string) =>
       `undo/${store.key.hash(`undo\n${shelfEpoch(store, UNDO_SHELF)}\n${root}`).slice(0, 16)}`,
   },
@@ -24,14 +25,17 @@ interface UndoRecord {
   action: Action;
   /** The entry of the undo or redo that this one takes back. */
   of?: number | undefined;
-  /** The name in the store of its `Plan`, and so a commitment to every byte of it. */
+  /** The name of its `Plan` in the store. The name is a keyed hash, so the entry commits to the whole plan. */
   plan?: string;
   files?: number;
   /** The entry of the undo or redo that has now written its last file. Such a record has no plan. */
   finished?: number;
 }
 
-/** Its name stays in the ledger, and without the salt would test a guess at what an erased file held. */
+/**
+ * A plan's hash stays in the ledger after `forget`. The salt stops anyone from using it to test guesses at an erased
+ * file.
+ */
 type Plan = Omit<Writes, 'contents'> & { salt: string };
 
 export interface Undo extends Pick<UndoRecord, 'action' | 'of'> {
@@ -69,7 +73,10 @@ async function enter({ gate, store, root, action }: Undoing, members: Partial<Un
   return (await gate.transactAsOwner((tx) => tx.append(undoKind, { record, tags }))).seq;
 }
 
-/** Returns the entry's number, once all is on the disk. */
+/**
+ * Saves the plan and its contents, and appends the first entry. Returns that entry's number once everything is on the
+ * disk.
+ */
 export async function beginUndo(undoing: Undoing, { edits, contents, undone }: Writes, of?: number): Promise<number> {
   const { store, root } = undoing;
   const added = Object.entries(contents).map(([name, text]) => [name, Buffer.from(text, 'base64')] as const);
