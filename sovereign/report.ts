@@ -35,8 +35,8 @@ function checkOut(out: string): void {
 
 const blankPage = (): string => fs.readFileSync(packagePath('dist', 'verifier.html'), 'utf8');
 
-/** Where a page goes unless the owner says. In the working folder, it could be committed with the project. */
-function usualFile(name: string): string {
+/** The default path of a page. It is not in the working folder, where it could be committed by mistake. */
+function defaultFile(name: string): string {
   const folder = path.join(readSettings().home, 'reports');
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const start = path.join(folder, `${name}-${msToIso(Date.now()).replace(/:|\.\d+/g, '')}`);
@@ -93,10 +93,10 @@ async function writeReport(options: ReportOptions): Promise<WrittenVerifier | Wr
   if (options.out !== undefined) checkOut(options.out);
   const ledger = options.blank ? undefined : await readLedger(options);
   if (!ledger) {
-    const out = options.out ?? (options.blank ? 'verifier.html' : usualFile('verifier'));
+    const out = options.out ?? (options.blank ? 'verifier.html' : defaultFile('verifier'));
     return { ok: true, file: writePage(out, blankPage(), 0o644), blank: true };
   }
-  const file = writePage(options.out ?? usualFile('report'), pageWith(blankPage(), ledger), 0o600);
+  const file = writePage(options.out ?? defaultFile('report'), pageWith(blankPage(), ledger), 0o600);
   const { ok, why, code, signer, omitted, entries, firstBad, checkpointed } = verifyReport(ledger);
   const verdict = { ok, why, code, signer, omitted, entries, firstBad, checkpointed };
   return { ...verdict, file, blank: false, walks: ledger.head !== undefined, discloses: reportDisclosures(ledger) };
@@ -118,9 +118,9 @@ export interface WrittenSession extends SessionFacts {
   file: string;
   session: string;
   signer: string | null;
-  /** What a reader is told that the page lacks. */
+  /** The notices that tell a reader what the page leaves out. */
   notices: string[];
-  /** The numbers of calls whose details are altered or missing, and so stand as withheld. */
+  /** The numbers of calls whose details are altered or missing. The page shows them as withheld. */
   unreadable: number[];
   /** Each call or prompt that was kept off the page, and why. */
   keptOff: Withheld[];
@@ -174,7 +174,7 @@ export async function writeSessionReport(
     whole,
   } = verdict;
   const session = shortName(textIn(objectIn(verdict.payload).session));
-  const file = writePage(options.out ?? usualFile(`session-${session}`), pageWith(blankPage(), report), 0o600);
+  const file = writePage(options.out ?? defaultFile(`session-${session}`), pageWith(blankPage(), report), 0o600);
   const counts = { calls, asked, denied, failed: failures, files, withheld, erased, confined, whole };
   const keptOff = body.keptOff as Withheld[];
   const unreadable = body.unreadable as number[];
@@ -201,7 +201,7 @@ async function redrawPage(from: string, out: string | undefined): Promise<Redraw
   if (out !== undefined) checkOut(out);
   const document = await readInputDocument(from, readSettings().privateFolders);
   const { ok, kind, code = 'wrong_kind', why, signer, notices } = verifyDocument(document);
-  // Writing an ambiguous report out again would settle what it means, and hide that it was ever in doubt.
+  // An ambiguous report is refused too, because writing it out again would pick one meaning and hide the ambiguity.
   if (!kind.endsWith('-report')) {
     const cause = kind === 'unknown' ? why : 'It is another kind of document, which "sovereign verify" checks.';
     throw new CodedError(code, `${from} holds no report that can be drawn. ${cause}`);
@@ -209,7 +209,7 @@ async function redrawPage(from: string, out: string | undefined): Promise<Redraw
   if (Buffer.byteLength(embeddable(document.value)) > MAX_REPORT_BYTES) {
     throw tooLarge(`The report in ${from}`, `${MAX_REPORT_BYTES / MIB} MiB`);
   }
-  const file = writePage(out ?? usualFile('received'), pageWith(blankPage(), objectIn(document.value)), 0o600);
+  const file = writePage(out ?? defaultFile('received'), pageWith(blankPage(), objectIn(document.value)), 0o600);
   return { ok, kind, ...(!ok && { code, why }), signer, notices, file, from };
 }
 
@@ -226,7 +226,9 @@ const SESSION_OPTIONS = [
   'withPrompts',
 ] as const;
 
-/** Writes one session's page if `session` is given, another's page again if `from` is, and otherwise the ledger's. */
+/**
+ * Writes one session's page with `session`, redraws someone else's page with `from`, and otherwise writes the ledger's.
+ */
 export async function writeChosenPage(
   options: PageOptions,
 ): Promise<WrittenSession | RedrawnPage | WrittenVerifier | WrittenReport> {

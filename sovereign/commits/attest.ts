@@ -1,4 +1,4 @@
-// Has the Swordsman attest commits, and keeps each envelope in its commit's note.
+// Asks the Swordsman to sign an attestation of each commit, and stores it in that commit's git note.
 import type { Draft, Drafted, Opening, Signed } from '../../shared/commits.ts';
 import { commitOf, findingsIn } from '../../shared/formats/commits/statement.ts';
 import { sameJson } from '../../shared/json.ts';
@@ -13,7 +13,7 @@ export interface Attested extends Draft {
   seq?: number | undefined;
 }
 
-/** Whether the newest attestation that this signer's present key made says the same. */
+/** Whether the draft says the same as the newest attestation that the signer's present key made of this commit. */
 function isCurrent(lines: string[], signer: string, { commit, findings }: Draft): boolean {
   const own = lines
     .flatMap((line) => openLine(line, { signer })?.statement ?? [])

@@ -10,7 +10,7 @@ import { LARGEST_FILE } from '../../shared/watch.ts';
 import type { Access } from '../changes/owner.ts';
 import { foldersOf, withSwordsman } from './swordsman.ts';
 
-/** `session`, `sessionName` and `call` are as in `sovereign calls --json`, where the last is `seq`. */
+/** `session` and `sessionName` are as in `sovereign calls --json`. `call` is the number that it gives as `seq`. */
 export type BlamedLine = { line: number } & (
   | { by: 'unknown' }
   | { by: 'agent'; session: string; sessionName: string; call: number }

@@ -10,11 +10,14 @@ import { printable, quoted, withCommas } from '../../shared/text.ts';
 export interface Ran {
   ok: boolean;
   output: Buffer;
-  /** What it said on standard error, in one line. */
+  /** Git's standard error, as one line. */
   complaint: string;
 }
 
-/** Replacements would put another commit in the place of the one that an id names. Only `fetch` and `push` use the network. */
+/**
+ * Runs git with `git replace` turned off, so that an id always means the commit that it names. Lazy fetching is off
+ * too, so only `fetch`, `ls-remote` and `push` use the network.
+ */
 export async function tryGit(top: string, args: string[], input = ''): Promise<Ran> {
   const env = { ...process.env, GIT_NO_LAZY_FETCH: '1' };
   const child = spawn('git', ['-C', top, '--no-replace-objects', ...args], { env, windowsHide: true });
@@ -51,7 +54,7 @@ export async function repositoryAt(folder: string): Promise<string> {
 
 export type GitObject = { type: string; content: Buffer };
 
-/** By id, those of these objects that git has, and that are at most `largest(type)` bytes long. */
+/** Reads objects by id. An object is left out if git lacks it, or if it is over `largest(type)` bytes long. */
 export async function readObjects(
   top: string,
   ids: string[],
@@ -95,12 +98,12 @@ async function listCommits(top: string, named: string, revisions: string[]): Pro
 
 /** The one commit that a revision names, or those of a range, oldest first. */
 export function commitsIn(top: string, given: string): Promise<string[]> {
-  // A range with three dots has two last commits.
+  // A range with three dots is refused, because it has two tips and checks are demanded of one last commit.
   if (/^-|^$|\.\.\./.test(given))
     throw new CodedError('bad_usage', 'Give a commit, or a range with two dots, such as origin/main..HEAD.');
   return listCommits(top, given, given.includes('..') ? [given] : ['--no-walk', given]);
 }
 
-/** The commits that lead to these, and that no remote is known to have, oldest first. */
+/** These commits and their ancestors, oldest first, except those that a remote is known to have. */
 export const unpushedCommits = (top: string, tips: string[]): Promise<string[]> =>
   listCommits(top, tips.join(' '), [...tips, '--not', '--remotes']);

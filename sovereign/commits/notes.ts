@@ -13,7 +13,7 @@ import { git, gitLines, readObjects } from './git.ts';
 
 export const NOTES = 'refs/notes/sovereign';
 
-/** Each noted commit, with the blob that is its note. */
+/** Maps each commit that has a note to the note's blob id. */
 export async function listNotes(top: string, ref = NOTES): Promise<Map<string, string>> {
   const lines = await gitLines(top, ['notes', '--ref', ref, 'list']);
   return new Map(lines.map((line) => line.split(' ').reverse() as [string, string]));
@@ -63,7 +63,9 @@ export interface Opened {
   statement: CommitStatement | undefined;
 }
 
-/** Undefined for a line that is no envelope, which a reader of a bundle must skip. */
+/**
+ * Verifies one line of a note. Returns undefined if the line is not an envelope, since readers must skip such lines.
+ */
 export function openLine(line: string, options: VerifyOptions = {}): Opened | undefined {
   if (!commitFormat.fits({ value: tryJson(line) })) return undefined;
   try {

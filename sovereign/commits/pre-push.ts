@@ -12,17 +12,20 @@ export async function prePushFile(top: string): Promise<string> {
   return path.resolve(top, file);
 }
 
-/** Whether the owner's other repositories run the same hooks. A relative folder is each repository's own. */
+/** Whether the user's other repositories run the same hooks, which they do if a global `core.hooksPath` is absolute. */
 export async function sharesHooks(top: string): Promise<boolean> {
   const { output } = await tryGit(top, ['config', '--show-scope', '--type=path', 'core.hooksPath']);
   const [scope, folder = ''] = output.toString().split('\t');
   return (scope === 'global' || scope === 'system') && path.isAbsolute(folder);
 }
 
-/** A link that leads nowhere counts too. */
+/** Whether a hook is already there. A dangling link counts as one. */
 export const hasPrePush = (file: string): boolean => fs.lstatSync(file, { throwIfNoEntry: false }) !== undefined;
 
-/** Git lists what is being pushed on standard input. The push of the notes themselves names no branch, and so ends here. */
+/**
+ * The hook's script. Git lists the pushed refs on its standard input. Pushing the notes runs the hook again, but no
+ * branch is listed then, so it exits at once.
+ */
 function scriptFor({ via, passphraseFile }: Access): string {
   const flags = [
     ...(via ? ['--via', via] : []),

@@ -1,5 +1,5 @@
-// Sends attestations to a remote. They are added on top of the remote's own notes, and never forced, so nobody's are
-// overwritten. The local notes' history is not sent, since it may tell of commits that were never meant to be seen.
+// Sends attestations to a remote. They are committed on top of the remote's notes and never force-pushed, so nobody
+// else's are lost. The history of the local notes is not sent, since it may mention commits that are private.
 import { randomUUID } from 'node:crypto';
 import { CodedError } from '../../shared/errors.ts';
 import { type CommitStatement, commitOf } from '../../shared/formats/commits/statement.ts';
@@ -26,7 +26,7 @@ export async function defaultRemote(top: string): Promise<string> {
   throw new CodedError('no_remote', 'It is not clear which remote to push the notes to. Name one with --remote.');
 }
 
-/** Makes `ref` the remote's notes, and says whether it has any. */
+/** Fetches the remote's notes into `ref`. Returns false if the remote has none. */
 async function fetchNotes(top: string, remote: string, ref: string): Promise<boolean> {
   await git(top, ['update-ref', '-d', ref]);
   if ((await git(top, ['ls-remote', '--', remote, NOTES])).length === 0) return false;
@@ -43,7 +43,7 @@ async function fetchNotes(top: string, remote: string, ref: string): Promise<boo
   return true;
 }
 
-/** The noted commits that the remote has, or that lead to one of `tips`. */
+/** The commits with notes that the remote already has, or that it will have once `tips` are pushed. */
 async function publicCommits(top: string, remote: string, tips: string[]): Promise<string[]> {
   const noted = await readObjects(top, [...(await listNotes(top)).keys()], (type) =>
     type === 'commit' ? Infinity : -1,
@@ -54,8 +54,8 @@ async function publicCommits(top: string, remote: string, tips: string[]): Promi
 }
 
 /**
- * The signer's attestations of these commits that the notes in `ref` lack. Nothing else that a note holds is sent: anyone
- * can make a key, and sign more than the preview shows.
+ * The signer's attestations of these commits that the notes in `ref` lack. Other lines of a note are never sent, since
+ * anyone can make a key and sign content that the preview would not show.
  */
 async function lackingIn(top: string, ref: string, commits: string[], signer: string): Promise<Outgoing[]> {
   const [ours, theirs] = await Promise.all([readNotes(top, commits), readNotes(top, commits, ref)]);
@@ -67,7 +67,10 @@ async function lackingIn(top: string, ref: string, commits: string[], signer: st
   );
 }
 
-/** `review` is shown all that would be disclosed, and nothing is sent unless it agrees. It returns what was sent. */
+/**
+ * Pushes attestations if `review`, which is shown all of them, agrees. Returns what was sent, or undefined if it
+ * declined.
+ */
 export async function pushNotes(
   top: string,
   remote: string,

@@ -10,7 +10,10 @@ const MOST_ITEMS = 50;
 export const LIMITS =
   "Other lines are of unknown origin: an agent that ran without the hook leaves no record. A check's result is the client's word.";
 
-/** A name stays text. In a plain one nothing can end a code span, and in any other each mark is spelt as an entity. */
+/**
+ * Formats a name as inline code that cannot inject Markdown. If it has unusual characters, all punctuation becomes HTML
+ * entities.
+ */
 function code(given: string): string {
   const text = visible(shortened(given, 300));
   if (/^[\w ./@+=:,'-]+$/.test(text)) return `\`${text}\``;

@@ -1,4 +1,4 @@
-// Talks to `swordsman commits`, which may be another user's, and so asks for whatever it needs of the repository.
+// Talks to `swordsman commits`. That may run as a user who cannot read the repository, so it asks us for git's objects.
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Absent, Objects, Question } from '../../shared/commits.ts';
@@ -24,7 +24,9 @@ async function answerTo(top: string, question: Question): Promise<Objects | Abse
 
 const isQuestion = (said: object): said is Question => 'objects' in said || 'absent' in said;
 
-/** The `ask` that `work` is given answers the Swordsman's questions by itself. */
+/**
+ * Gives `work` an `ask` that answers the Swordsman's requests for objects itself, and returns only the final answer.
+ */
 export function withSwordsman<T>(top: string, access: Access, work: (ask: Ask) => Promise<T>): Promise<T> {
   const answering =
     (ask: Ask): Ask =>

@@ -26,7 +26,10 @@ export interface Demands {
   confined?: boolean;
 }
 
-/** `why` is in our own words alone. `command` is that of a check which was demanded. */
+/**
+ * `why` never quotes an attestation's free text. `command` is set if the problem is about a check that `--passed`
+ * named.
+ */
 export interface Problem {
   code: string;
   why: string;
@@ -51,7 +54,7 @@ export interface RangeVerdict {
 }
 
 const NOT_FETCHED = `This clone has no attestations, since git does not fetch notes unless it is told to. Run "git fetch origin ${NOTES}:${NOTES}". If the remote has none either, the author must run "sovereign attest --push".`;
-const AGAIN =
+const ATTEST_AGAIN =
   'A rebase, an amend or a squash makes a new commit, which its author must attest again: "sovereign attest --push RANGE".';
 
 export async function optionsFor({ signer, trust, keys }: Signers): Promise<VerifyOptions> {
@@ -69,13 +72,16 @@ export async function optionsFor({ signer, trust, keys }: Signers): Promise<Veri
     keyHistory: await read(keys),
     ...localKeys(settings),
   };
-  // A pin that cannot be read is an error even if there is no note to try it on.
+  // Parse the pinned keys now, so that a bad one is an error even if there is no note to verify.
   pinsOf(options);
   return options;
 }
 
-/** A later attestation updates a session or a check. It never hides a line, a session or a host that an earlier one named. */
-function together(statements: CommitStatement[]): Findings {
+/**
+ * Merges a commit's attestations. A later one updates a session or a check, but never hides a line, a session or a host
+ * that an earlier one named.
+ */
+function mergeFindings(statements: CommitStatement[]): Findings {
   const all = statements.toSorted(oldestFirst).map(findingsIn);
   const newestBy = <Item>(items: Item[], name: (item: Item) => string): Item[] => [
     ...new Map(items.map((item) => [name(item), item])).values(),
@@ -115,7 +121,7 @@ function verifyCommit(
   ];
   if (good.length > 0)
     return {
-      verified: { commit, ok: true, signers, findings: together(good.flatMap(({ statement }) => statement ?? [])) },
+      verified: { commit, ok: true, signers, findings: mergeFindings(good.flatMap(({ statement }) => statement ?? [])) },
     };
 
   const failed = (code: string, why: string) => ({
@@ -133,10 +139,10 @@ function verifyCommit(
       String(bad.code),
       bad.code === 'malformed' ? 'Its attestation is malformed.' : `Its attestation does not verify. ${bad.why}`,
     );
-  if (other) return failed('other_commit', `Its note attests another commit, ${shortId(commitOf(other))}. ${AGAIN}`);
+  if (other) return failed('other_commit', `Its note attests another commit, ${shortId(commitOf(other))}. ${ATTEST_AGAIN}`);
   return failed(
     'not_attested',
-    `It has no attestation. Either the notes here are out of date, or it was never attested. ${AGAIN}`,
+    `It has no attestation. Either the notes here are out of date, or it was never attested. ${ATTEST_AGAIN}`,
   );
 }
 

@@ -1,5 +1,6 @@
-// The id that git would give the working tree if all of it were committed. The hook works it out before and after a
-// check. Git could too, but it would write objects, and run whatever filters the repository names.
+// Computes the tree id that git would give the working tree if all of it were committed. The hook does this before and
+// after a check, such as a test run. We do not ask git to, because it would write objects and run the repository's
+// filters.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -11,7 +12,9 @@ const [FILE, PROGRAM, LINK, SUBMODULE, FOLDER] = ['100644', '100755', '120000', 
 
 export interface Snapshot {
   tree: string;
-  /** It differs if a file was written at all, even if it was then put back as it had been. */
+  /**
+   * A hash of the files' sizes and timestamps. It changes if a file is written, even if its content is then restored.
+   */
   stamp: string;
 }
 
@@ -38,13 +41,13 @@ function treeOf(hash: string, items: Item[]): string {
   return idOf(hash, 'tree', Buffer.concat(entries.map(({ bytes }) => bytes)));
 }
 
-const answer = async (top: string, ...args: string[]): Promise<string> =>
+const gitOutput = async (top: string, ...args: string[]): Promise<string> =>
   (await git(top, args))?.toString().trim() ?? '';
 
 /** Those of these files whose line endings git would convert. */
 async function convertedAmong(top: string, names: string[]): Promise<Set<string>> {
   if (names.length === 0) return new Set();
-  const isDefault = /^(true|input)$/.test(await answer(top, 'config', 'core.autocrlf'));
+  const isDefault = /^(true|input)$/.test(await gitOutput(top, 'config', 'core.autocrlf'));
   const said = (await git(top, ['check-attr', '-z', '--stdin', 'text', 'eol'], names.join('\0')))
     ?.toString()
     .split('\0');
@@ -56,9 +59,9 @@ async function convertedAmong(top: string, names: string[]): Promise<Set<string>
   );
 }
 
-/** A submodule stands in a tree as its commit, and so must hold exactly that. */
+/** A tree lists a submodule by its commit, so this throws unless the submodule's files match that commit exactly. */
 async function submoduleAt(top: string): Promise<{ commit: string; stamp: string }> {
-  const [commit = '', tree] = (await answer(top, 'rev-parse', 'HEAD', 'HEAD^{tree}')).split('\n');
+  const [commit = '', tree] = (await gitOutput(top, 'rev-parse', 'HEAD', 'HEAD^{tree}')).split('\n');
   const inner = await snapshot(top);
   if (inner.tree !== tree) throw new RangeError('A submodule has changes.');
   return { commit, stamp: inner.stamp };
@@ -69,8 +72,8 @@ async function snapshot(top: string): Promise<Snapshot> {
     readIndex(top),
     gitList(top, ['ls-files', '-z', '--stage']),
     gitList(top, ['ls-files', '-z', '--others', '--exclude-standard']),
-    answer(top, 'rev-parse', '--show-object-format'),
-    answer(top, 'config', '--type=bool', 'core.fileMode'),
+    gitOutput(top, 'rev-parse', '--show-object-format'),
+    gitOutput(top, 'config', '--type=bool', 'core.fileMode'),
   ]);
   if (!index || !staged || !others) throw new RangeError('Git could not list the files.');
   const modes = new Map(staged.map((line) => [line.slice(line.indexOf('\t') + 1), line.slice(0, 6)]));
@@ -111,7 +114,7 @@ async function snapshot(top: string): Promise<Snapshot> {
   return { tree: treeOf(hash, items), stamp: stamp.digest('hex') };
 }
 
-/** Undefined if it cannot be told, and then the check counts for no commit. */
+/** Undefined if the tree id cannot be computed. The check is then not attributed to any commit. */
 export const snapshotOf = (top: string): Promise<Snapshot | undefined> => snapshot(top).catch(() => undefined);
 
 /** The tree, if no file of it has been written since `before` was taken. */

@@ -1,5 +1,5 @@
-// Answers that need not be bought twice. Every envoy of one home shares one SQLite file, and each falls back to its
-// own memory on any fault. A file that is not our cache is never written, replaced or removed.
+// Caches the endpoint's answers, which cost money. All envoys of one home share one SQLite file, and each falls back to
+// its own memory if that fails. A file that is not our cache is never written, replaced or removed.
 
 import fs from 'node:fs';
 import path from 'node:path';
@@ -12,7 +12,7 @@ const MAX_IN_MEMORY = 500;
 const MAX_ENTRY_BYTES = 16 * 1024;
 const BUSY_MS = 1000;
 /** How long the file is left alone after a fault. */
-const REST_MS = 30_000;
+const RETRY_AFTER_MS = 30_000;
 
 /** "SVEN" in SQLite's `application_id`, which is at this offset of the file. */
 const APPLICATION_ID = 0x5356454e;
@@ -36,7 +36,9 @@ export interface Cache {
 
 export const cacheFile = (folder: string): string => path.join(folder, 'cache.db');
 
-/** Not for a process that has the cache open: closing any descriptor of a file drops SQLite's locks on it. */
+/**
+ * Do not call this while the cache is open: closing any descriptor of a file drops the process's SQLite locks on it.
+ */
 export function cacheState(folder: string): 'empty' | 'ours' | 'foreign' {
   const stats = ifPresent(() => fs.lstatSync(cacheFile(folder)));
   if (stats && !stats.isFile()) return 'foreign';
@@ -51,10 +53,10 @@ export function removeCache(folder: string): void {
   for (const suffix of ['', '-wal', '-shm']) fs.rmSync(cacheFile(folder) + suffix, { force: true });
 }
 
-function claim(db: Database.Database): void {
+function initialise(db: Database.Database): void {
   const number = (sql: string): unknown => (db.prepare(sql).raw().all()[0] as unknown[])[0];
   const isBlank = (): boolean => number('SELECT count(*) FROM sqlite_schema') === 0;
-  // Another envoy may be doing the same, so it looks again inside the lock.
+  // Another envoy may be creating the schema too, so check again inside the transaction.
   if (isBlank()) db.transaction(() => isBlank() && db.exec(SCHEMA)).immediate();
   if (number('PRAGMA application_id') !== APPLICATION_ID || number('PRAGMA user_version') !== VERSION) {
     throw new Error('it is not a cache of this version');
@@ -63,7 +65,7 @@ function claim(db: Database.Database): void {
   try {
     db.exec('PRAGMA journal_mode = WAL');
   } catch (error) {
-    // This one statement does not wait for a lock. The mode belongs to the file, so the last envoy to try sets it.
+    // This statement does not wait for a lock. The mode is stored in the file, so it is enough that one envoy succeeds.
     if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
   }
 }
@@ -73,17 +75,17 @@ export async function openCache(folder: string, warn: (message: string) => void,
   const library = await import('libsql').catch(() => undefined);
   const memory = new Map<string, Entry>();
   let open: { db: Database.Database; inode: bigint } | undefined;
-  let restUntil = 0;
+  let retryAt = 0;
 
   function close(): void {
     open?.db.close();
     open = undefined;
   }
 
-  /** A logout removes the file, so it is looked for each time. */
+  /** Checks the file each time, since a logout may have removed it. */
   function connection(): Database.Database {
     if (!library) throw new Error('libsql did not load');
-    // SQLite would make it readable by all, and gives its other files the same mode.
+    // Create the file ourselves, since SQLite would make it readable by everyone. Its other files copy this mode.
     if (!ifPresent(() => fs.lstatSync(file))) fs.appendFileSync(file, '', { mode: 0o600 });
     const stats = fs.lstatSync(file, { bigint: true });
     if (!stats.isFile()) throw new Error('it is not a regular file');
@@ -91,16 +93,16 @@ export async function openCache(folder: string, warn: (message: string) => void,
     close();
     open = { db: new library.default(file), inode: stats.ino };
     open.db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
-    claim(open.db);
+    initialise(open.db);
     return open.db;
   }
 
   function onDisk<T>(use: (db: Database.Database) => T): T | undefined {
-    if (now() < restUntil) return undefined;
+    if (now() < retryAt) return undefined;
     try {
       return use(connection());
     } catch (error) {
-      restUntil = now() + REST_MS;
+      retryAt = now() + RETRY_AFTER_MS;
       warn(`The cache in ${file} cannot be used (${(error as Error).message}). Answers are kept in memory.`);
       close();
       return undefined;

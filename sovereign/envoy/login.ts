@@ -23,7 +23,9 @@ const listIn = (written = ''): string[] =>
     .split(/[\s,]+/)
     .filter(Boolean);
 
-/** A variable may be one that the owner has forgotten, so unlike the flag it cannot name just any host. */
+/**
+ * The owner may have forgotten that a variable is set, so it can name only an allowed host. `--endpoint` can name any.
+ */
 function endpointFromEnvironment(env: Environment): string {
   const base = env.TYPESAFE_BASE_URL?.trim();
   const fromBase = base && `${base.replace(/\/$/, '')}/v1/systemone`;

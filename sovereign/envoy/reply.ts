@@ -1,4 +1,4 @@
-// Reads what the endpoint sent back. It is a stranger's text, and it may echo the key.
+// Parses the endpoint's reply, which is untrusted and may repeat the API key.
 import type { Answered } from '../../shared/decisions/envoy-protocol.ts';
 import { failure, TOO_MANY_TOKENS } from '../../shared/decisions/failure.ts';
 import type { CodedError } from '../../shared/errors.ts';
@@ -64,7 +64,8 @@ export function readRefusal({ status, headers }: Response, text: string, key: st
     const next = 'If it has moved, give the new address to "sovereign envoy login --endpoint".';
     return failure('upstream_redirect', `The endpoint sent a redirect, which is never followed. ${next}`, facts);
   }
-  // The text of these two is the likeliest to quote the key, in a form that we might not know.
+  // The body of a 401 or 403 is never shown. It is the most likely to quote the key, perhaps in a form that `echoes`
+  // misses.
   if (status === 401 || status === 403) {
     const next = 'Run "sovereign envoy login" with a valid one.';
     return failure('key_rejected', `The endpoint did not accept the API key (HTTP ${status}). ${next}`, facts);

@@ -44,12 +44,15 @@ function countCall(calls: number[]): void {
   if (calls.push(now) > CALLS_PER_MINUTE) calls.shift();
 }
 
-/** Keyed, so that each key's entries are apart, and the file alone cannot confirm a guess at a state. */
+/**
+ * A cache entry's id. It is an HMAC, so that API keys do not share entries and the file cannot confirm a guess at a
+ * request.
+ */
 function entryId({ purpose, fingerprint }: EnvoyRequest, { key, endpoint }: Login): string {
   return createHmac('sha256', key).update(`${endpoint}\n${purpose}\n${fingerprint}`).digest('hex');
 }
 
-/** Only clear answers are worth keeping: an unclear one deserves another try. */
+/** Only unambiguous answers are cached, since asking again may improve an ambiguous one. */
 function isClear(answers: unknown, questions: Questions): answers is JsonObject {
   if (!isObject(answers) || calibrateAnswers(answers, { questions }).summary.has_ambiguity) return false;
   return Object.entries(questions).every(

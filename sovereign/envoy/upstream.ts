@@ -31,7 +31,10 @@ function requestedWait(headers: Headers): number | undefined {
   return Number.isNaN(date) ? undefined : Math.max(0, date - Date.now());
 }
 
-/** Undefined past the limit. Bytes are counted after decompression, and leaving the loop drops the connection. */
+/**
+ * Reads the body, or returns undefined if it is over the limit after decompression. Leaving the loop drops the
+ * connection.
+ */
 async function cappedText({ body }: Response): Promise<string | undefined> {
   const chunks: Uint8Array[] = [];
   let size = 0;

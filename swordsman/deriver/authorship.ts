@@ -1,29 +1,35 @@
-// Replays recorded changes, and so learns who wrote each line. In doubt a line is nobody's: it is worse to name an agent
-// for a person's line than to call an agent's unknown.
+// Replays recorded changes to find who wrote each line. A doubtful line gets no author, because crediting a person's
+// line to an agent is worse than calling an agent's line unknown.
 import type { Author } from '../../shared/commits.ts';
 import { addPlace, carryOver, claimRuns, type Index, type Line, type Place, type Run, type Version } from './match.ts';
 import type { Vocabulary } from './text.ts';
 
-/** One file's part in a call. A side is undefined if there was no file, and null if it cannot be read as lines. */
+/**
+ * One call's change to one file. A version is undefined if there was no file, and null if it cannot be read as lines.
+ */
 export interface Edit {
   path: string;
   before: Int32Array | undefined | null;
   after: Int32Array | undefined | null;
-  /** Its new text need not be the call's own. */
+  /** The call may have brought the new text from elsewhere, as a merge or a copy does. */
   isBrought: boolean;
 }
 
 export interface Authorship {
-  /** `typed` are the keys of lines that the call spelt out, which are its own even among text that it brought. */
+  /**
+   * `typed` has the lines that appear in the call's command. They are the call's own even if it brought in the rest.
+   */
   replay(author: Author, edits: Edit[], typed: Set<number>): Promise<void>;
   /** The lines of a file as it is in a commit or on the disk, at any time. */
   linesOf(path: string, keys: Int32Array): Promise<Line[]>;
 }
 
-/** So many letters and digits are unlikely to be written twice by chance. Git uses the same number for moved lines. */
-const TELLING = 20;
+/**
+ * Text with this many letters and digits is unlikely to be written twice by chance. Git uses the same number for moves.
+ */
+const DISTINCTIVE = 20;
 
-const isTelling = ({ weight, length }: Run): boolean => weight >= (length > 1 ? TELLING / 2 : TELLING);
+const isDistinctive = ({ weight, length }: Run): boolean => weight >= (length > 1 ? DISTINCTIVE / 2 : DISTINCTIVE);
 
 const blank = (path: string, keys: Int32Array): Version => ({
   path,
@@ -81,12 +87,12 @@ export function newAuthorship(words: Vocabulary, formerNames: (path: string) => 
       (await formerNames(path)).flatMap((name) => fileAt(name).versions),
       keys,
     );
-    // Git takes half to be a rename too. Brackets and blank lines alone make none.
+    // Git also treats 50% likeness as a rename. Files that share only brackets and blank lines do not count.
     const own = new Set(keys);
     return likeness >= 0.5 && base?.keys.some((key) => own.has(key) && words.weightOf(key) > 0) ? base : undefined;
   }
 
-  /** Lines that `loose` holds go wherever they turn up again. */
+  /** `loose` holds removed lines. One that reappears in `target` is treated as moved, and keeps its author. */
   function claimMoved(target: Version, index: Index, loose: Set<Line>, accepts = (_: Run): boolean => true): void {
     claimRuns(words, target, {
       index,
@@ -96,7 +102,10 @@ export function newAuthorship(words: Vocabulary, formerNames: (path: string) => 
     });
   }
 
-  /** Traces a version that no call is known to have written. What it leaves undefined was never seen before. */
+  /**
+   * Matches a version that no recorded call wrote against the known ones. Lines that were never seen before stay
+   * undefined.
+   */
   async function follow(path: string, keys: Int32Array, given: Version | undefined): Promise<Version> {
     const [version, base] = [blank(path, keys), given ?? (await renamedFrom(path, keys))];
     if (!base) return version;
@@ -109,7 +118,7 @@ export function newAuthorship(words: Vocabulary, formerNames: (path: string) => 
       return line.by !== undefined && !present.has(line);
     }
     for (const name of new Set([path, base.path])) {
-      const accepts = (run: Run): boolean => run.context > 0 || isTelling(run);
+      const accepts = (run: Run): boolean => run.context > 0 || isDistinctive(run);
       claimRuns(words, version, {
         index: fileAt(name).written,
         isFree,
@@ -120,8 +129,10 @@ export function newAuthorship(words: Vocabulary, formerNames: (path: string) => 
     return version;
   }
 
-  /** The lines that are still without a past become `author`'s, or nobody's. */
-  function settle(version: Version, authorOf: (key: number) => Author | undefined = () => undefined): Version {
+  /**
+   * Gives each unmatched line the author that `authorOf` returns, if any, and adds the version to the file's history.
+   */
+  function addVersion(version: Version, authorOf: (key: number) => Author | undefined = () => undefined): Version {
     const { versions, written } = fileAt(version.path);
     for (const at of gapsIn(version)) {
       const by = authorOf(version.keys[at] as number);
@@ -138,8 +149,8 @@ export function newAuthorship(words: Vocabulary, formerNames: (path: string) => 
     return known;
   }
 
-  /** A version that a call found, or that git gave it. */
-  async function meet(
+  /** Adds a version that the call did not write: the one that it found, or one that it brought in. */
+  async function addFoundVersion(
     path: string,
     keys: Int32Array,
     authorOf?: (key: number) => Author | undefined,
@@ -147,16 +158,19 @@ export function newAuthorship(words: Vocabulary, formerNames: (path: string) => 
     const { versions } = fileAt(path);
     const same = versions.findLast((version) => version.keys === keys);
     if (same && same === versions.at(-1)) return same;
-    return settle(same ?? (await follow(path, keys, versions.at(-1))), authorOf);
+    return addVersion(same ?? (await follow(path, keys, versions.at(-1))), authorOf);
   }
 
-  /** An agent often moves code by writing it in its new place first. Taking out the original shows that it was a move. */
-  function disownCopies(author: Author, old: Version, loose: Set<Line>): void {
+  /**
+   * An agent often moves code by writing the copy first and removing the original later. On that removal, the copy gets
+   * the original's author.
+   */
+  function creditOriginals(author: Author, old: Version, loose: Set<Line>): void {
     const gone = { ...old, lines: old.lines.map((line) => (loose.has(line as Line) ? undefined : line)) };
     claimRuns(words, gone, {
       index: sessionOf(author).written,
       isFree: (line) => line.by?.session === author.session && !line.removedBy,
-      accepts: isTelling,
+      accepts: isDistinctive,
       onClaim(copy, at) {
         const { by } = old.lines[at] as Line;
         if ((by?.call ?? 0) < (copy.by?.call ?? 0)) copy.by = by;
@@ -167,9 +181,9 @@ export function newAuthorship(words: Vocabulary, formerNames: (path: string) => 
   async function replay(author: Author, edits: Edit[], typed: Set<number>): Promise<void> {
     const [made, taken] = [[] as Version[], [] as Place[][]];
     for (const { path, before, after, isBrought } of edits) {
-      const old = before ? await meet(path, before) : undefined;
+      const old = before ? await addFoundVersion(path, before) : undefined;
       if (isBrought || before === null) {
-        if (after) await meet(path, after, (key) => (typed.has(key) ? author : undefined));
+        if (after) await addFoundVersion(path, after, (key) => (typed.has(key) ? author : undefined));
       } else if (after !== null) {
         const version = blank(path, after ?? new Int32Array());
         if (old) taken.push(carryOver(words, old, version));
@@ -179,7 +193,7 @@ export function newAuthorship(words: Vocabulary, formerNames: (path: string) => 
     const [removed, session] = [taken.flat(), sessionOf(author)];
     const [index, loose] = [indexOf(removed), new Set(removed.map(lineAt))];
     for (const version of made) claimMoved(version, index, loose);
-    for (const version of made) claimMoved(version, session.removed, session.loose, isTelling);
+    for (const version of made) claimMoved(version, session.removed, session.loose, isDistinctive);
     const dropped = removed.filter((place) => loose.has(lineAt(place)));
     for (const place of dropped) {
       lineAt(place).removedBy = author.session;
@@ -187,8 +201,8 @@ export function newAuthorship(words: Vocabulary, formerNames: (path: string) => 
       addPlace(session.removed, place);
     }
     const copied = dropped.filter(({ version, at }) => session.written.has(version.keys[at] as number));
-    for (const old of new Set(copied.map(({ version }) => version))) disownCopies(author, old, loose);
-    for (const version of made) settle(version, () => author);
+    for (const old of new Set(copied.map(({ version }) => version))) creditOriginals(author, old, loose);
+    for (const version of made) addVersion(version, () => author);
   }
 
   async function linesOf(path: string, keys: Int32Array): Promise<Line[]> {

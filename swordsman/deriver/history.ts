@@ -8,8 +8,11 @@ import type { Line } from './match.ts';
 import type { Repository } from './objects.ts';
 import { newVocabulary } from './text.ts';
 
-/** How much is read of the files that were asked about, of files that are gone, and of others that lines may have left. */
-const ROOM = { wanted: 512 * MIB, gone: 64 * MIB, others: 16 * MIB };
+/**
+ * The most bytes to read for the files that were asked about, for files that no longer exist, and for other files from
+ * which lines may have been moved.
+ */
+const MOST_BYTES = { wanted: 512 * MIB, gone: 64 * MIB, others: 16 * MIB };
 const AT_ONCE = 32;
 
 export interface History {
@@ -28,7 +31,7 @@ interface Recorded {
   isDeleted: boolean;
 }
 
-/** By path, the most lately changed first. */
+/** Groups the changes by path, with the most recently changed first. */
 function byPath(changes: RecordedChange[]): Map<string, Recorded> {
   const paths = new Map<string, Recorded>();
   for (const change of changes) {
@@ -66,25 +69,26 @@ export async function loadHistory(
       return fits;
     });
   }
-  if (within(ROOM.wanted, [...wanted]).length < wanted.size)
+  if (within(MOST_BYTES.wanted, [...wanted]).length < wanted.size)
     throw new CodedError(
       'too_large',
-      `The recorded versions of those files hold over ${ROOM.wanted / MIB} MiB. Try fewer commits.`,
+      `The recorded versions of those files hold over ${MOST_BYTES.wanted / MIB} MiB. Try fewer commits.`,
     );
 
   const absent = new Set(await supplies.absent([...recorded.keys()]));
   const gone = within(
-    ROOM.gone,
+    MOST_BYTES.gone,
     [...recorded.keys()].filter((path) => absent.has(path)),
   );
   const touching = changes.filter(({ files }) => files.some(({ path }) => wanted.has(path)));
   const sessions = new Set(touching.map(({ author }) => author.session));
-  // A move takes lines out of a file. Those in the same call come first, and then the session's newest.
+  // Moved lines come from some other file. Prefer the files that the same call changed, then the session's most recent
+  // ones.
   const near = [...touching, ...changes.filter(({ author }) => sessions.has(author.session)).reverse()];
   const others = new Set(
     near.flatMap(({ files }) => files.map(({ path }) => path)).filter((path) => !wanted.has(path)),
   );
-  const chosen = new Set([...wanted, ...gone, ...within(ROOM.others, [...others])]);
+  const chosen = new Set([...wanted, ...gone, ...within(MOST_BYTES.others, [...others])]);
 
   const keys = new Map<string | undefined, Int32Array | undefined>();
   const needed = [...chosen].flatMap(contentsOf);
@@ -100,7 +104,10 @@ export async function loadHistory(
     }
   }
 
-  /** A file is no later name of another if the two stood side by side, as a file and its copy do. */
+  /**
+   * The files that `path` may have been renamed from. One that existed at the same time as `path` was copied, not
+   * renamed.
+   */
   async function formerNames(path: string): Promise<string[]> {
     const names = gone.filter((name) => name !== path && !recorded.get(name)?.isDeleted);
     const heads = names.map((name) => recorded.get(name)?.first.head);

@@ -15,13 +15,16 @@ export interface RecordedChange {
   head: string | undefined;
   /** Each path is from the top of the repository. */
   files: { path: string; before: Saved | undefined; after: Saved | undefined; movedIn: true | undefined }[];
-  /** The call merged, checked out or copied, so new text need not be its own. Only then is its command given. */
+  /**
+   * The call merged, checked out or copied, so it may not have written the new text. `command` is given only in that
+   * case.
+   */
   brings: boolean;
   command: string | undefined;
 }
 
 export interface Supplies {
-  /** Each is still deflated, which spares copying it whole between threads. */
+  /** The contents are still deflated, so that less is copied between threads. */
   contents(list: Saved[]): Promise<(Uint8Array | undefined)[]>;
   objects(ids: string[]): Promise<Objects['objects']>;
   absent(paths: string[]): Promise<string[]>;
@@ -32,7 +35,7 @@ export interface Traced {
   tree: string;
   files: TracedFile[];
   unreadFiles: number;
-  /** Those that wrote its new lines, removed its old ones, or changed its files in any other way. */
+  /** The sessions that wrote the commit's new lines, removed its old ones, or changed its files in any other way. */
   sessions: string[];
 }
 

@@ -1,4 +1,5 @@
-// Finds which lines of one version are lines of another: in place, wrapped differently, or somewhere else.
+// Matches the lines of one version to those of another, whether they stayed in place, were wrapped differently or were
+// moved.
 import { diffArrays } from 'diff';
 import type { Author } from '../../shared/commits.ts';
 import type { Vocabulary } from './text.ts';
@@ -9,7 +10,7 @@ const MOST_EDITS = 1000;
 const WRAP_REACH = 40;
 const MOST_CANDIDATES = 16;
 
-/** One line's life. Every version that has the line holds this same object. */
+/** One line's identity. Every version that contains the line holds this same object. */
 export interface Line {
   by?: Author | undefined;
   /** The session that last took it out. */
@@ -59,7 +60,10 @@ function commonLines(old: Int32Array, now: Int32Array): [old: number, now: numbe
   return pairs;
 }
 
-/** If the texts from `i` and from `j` on spell the same until both end a line, how many lines each takes. */
+/**
+ * Detects rewrapping. If some lines from `i` join to the same text as some lines from `j`, returns how many each side
+ * has.
+ */
 function sameWhenJoined(old: string[], i: number, now: string[], j: number): [number, number] | undefined {
   let [a, b, taken, given] = [old[i] ?? '', now[j] ?? '', 1, 1];
   if (!a || !b) return undefined;
@@ -82,14 +86,17 @@ function sharedEnds(a: Int32Array, b: Int32Array): [start: number, end: number] 
   return [start, end];
 }
 
-/** Gives `now` the lines of `old` that stayed in place, even if wrapped anew. It returns the places of the others. */
+/**
+ * Copies to `now` the lines of `old` that stayed in place, even if they were rewrapped. Returns the places of the other
+ * lines.
+ */
 export function carryOver(words: Vocabulary, old: Version, now: Version): Place[] {
   const [start, end] = sharedEnds(old.keys, now.keys);
   const [oldEnd, nowEnd] = [old.keys.length - end, now.keys.length - end];
   now.lines = old.lines.slice(0, start).concat(now.lines.slice(start, nowEnd), old.lines.slice(oldEnd));
   const kept = new Set<number>();
 
-  // Wrapping is sought first, since a diff would pair off the brackets that it leaves on lines of their own.
+  // Look for rewrapped lines first. Wrapping leaves brackets on lines of their own, which a diff would match wrongly.
   const common = commonLines(old.keys.subarray(start, oldEnd), now.keys.subarray(start, nowEnd)).map(
     ([i, j]) => [start + i, start + j] as const,
   );
@@ -111,7 +118,7 @@ export function carryOver(words: Vocabulary, old: Version, now: Version): Place[
       if (from !== undefined) {
         const sources = numbersFrom(oldFrom + from, oldFrom + from + taken);
         for (const at of sources) kept.add(at);
-        // Lines of several authors that were joined are no one's.
+        // A line that was joined from several authors' lines has no author.
         const isMixed = new Set(sources.map((at) => old.lines[at]?.by?.session)).size > 1;
         now.lines.fill(isMixed ? {} : old.lines[oldFrom + from], nowFrom + j, nowFrom + j + given);
         i = from + taken;
@@ -128,12 +135,12 @@ export function carryOver(words: Vocabulary, old: Version, now: Version): Place[
   return numbersFrom(start, oldEnd).flatMap((at) => (kept.has(at) ? [] : { version: old, at }));
 }
 
-/** Lines that follow one another both where they are sought and where they are found. */
+/** A run of lines that are consecutive in both the source and the target. */
 export interface Run {
   source: Version;
   length: number;
   weight: number;
-  /** On how many of its two sides the next line is the same too. */
+  /** How many of the two lines that border the run also match: 0, 1 or 2. */
   context: number;
 }
 

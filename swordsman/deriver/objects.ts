@@ -1,5 +1,5 @@
-// Reads a repository that the Swordsman cannot see. Each object comes from the caller, and counts only if it hashes to
-// the id that it was asked for by. So a commit's id fixes everything that is read from it.
+// Reads a repository to which the Swordsman has no access. The caller supplies each object, and it is accepted only if
+// it hashes to the requested id. So the caller cannot change what a commit contains.
 import { createHash } from 'node:crypto';
 import { CodedError } from '../../shared/errors.ts';
 import { isObjectId } from '../../shared/formats/commits/object-id.ts';
@@ -62,7 +62,7 @@ function parseTree(id: string, content: Buffer): Tree {
 export function openRepository(supplies: Pick<Supplies, 'objects'>): Repository {
   let batch: { ids: string[]; given: ReturnType<Supplies['objects']> } | undefined;
 
-  /** Objects that are wanted in the same turn are asked for together. */
+  /** Objects that are requested in the same turn of the event loop are fetched in one batch. */
   async function read(id: string, type: string): Promise<Buffer | undefined> {
     if (!batch || batch.ids.length >= AT_ONCE) {
       const ids: string[] = [];

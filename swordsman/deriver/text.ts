@@ -18,7 +18,7 @@ const withoutLayout = (line: string): string =>
     .replaceAll("'", '"')
     .replace(/[,;](?=$|[)\]}])/g, '');
 
-/** The greatest length, up to `most`, for which `isSame` holds. */
+/** A binary search for the greatest length, up to `most`, for which `isSame` holds. */
 function longest(most: number, isSame: (from: number, to: number) => boolean): number {
   let [low, high] = [0, most];
   while (low < high) {
@@ -64,7 +64,7 @@ export function newVocabulary(): Vocabulary {
 
   function keysOf(content: Uint8Array): Int32Array | undefined {
     const given = Buffer.from(content.buffer, content.byteOffset, content.length);
-    // This is git's own test.
+    // This is how git detects a binary file.
     if (given.subarray(0, 8000).includes(0)) return undefined;
     const bytes = given.length === 0 || given.at(-1) === 0x0a ? given : Buffer.concat([given, Buffer.from('\n')]);
     // Only the lines that differ from the last file's are decoded.

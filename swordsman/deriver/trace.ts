@@ -1,11 +1,11 @@
-// For each commit, the lines that it adds and an agent wrote, as Agent Trace lists them.
+// Lists, in the Agent Trace format, the lines that each commit adds and that an agent wrote.
 import { SESSION_URI, type TracedFile } from '../../shared/formats/commits/statement.ts';
 import { type History, loadHistory } from './history.ts';
 import type { RecordedChange, Supplies, Traced } from './job.ts';
 import type { Line } from './match.ts';
 import { type ChangedBlob, openRepository, type Repository } from './objects.ts';
 
-/** So many commits' files are asked for together, since each request starts git. */
+/** How many commits are traced together. Each request for objects starts git, so they are batched. */
 const AT_ONCE = 16;
 
 /** `lines` has undefined for each line that is not to be listed. */
@@ -52,7 +52,7 @@ async function traceBlobs(
     Promise.all(changed.map(({ path, blob }) => read(path, blob))),
     Promise.all(changed.map(({ path, before }) => Promise.all(before.map((blob) => read(path, blob))))),
   ]);
-  // A line that a parent had, under any name, is an earlier commit's.
+  // A line that a parent already had, in any file, belongs to an earlier commit.
   const [inherited, present] = [new Set(before.flat(2)), new Set(now.flat())];
   const added = now.map((lines = []) => lines.map((line) => (inherited.has(line) ? undefined : line)));
   const writers = added.flat().flatMap((line) => line?.by?.session ?? []);
@@ -60,7 +60,8 @@ async function traceBlobs(
   return {
     files: changed.flatMap(({ path }, i) => tracedFile(path, added[i] ?? [])),
     sessions: [...writers, ...removers],
-    // Without a parent's version, its lines pass for this commit's.
+    // If a parent's version cannot be read, its lines look as if this commit added them, so the file is reported as
+    // unread.
     unread: changed.flatMap(({ path }, i) => (now[i] && before[i]?.every(Boolean) ? [] : path)),
   };
 }
@@ -81,7 +82,8 @@ export async function traceCommits(changes: RecordedChange[], ids: string[], sup
   async function trace({ id, tree, parents, changed }: (typeof commits)[number]): Promise<Traced> {
     const { files, sessions, unread } = await traceBlobs(changed, read);
     const own = new Set(changed.map(({ path }) => path));
-    // These may have left no line to follow, as when they replace a picture or only move code.
+    // Calls that changed these files on top of a parent count too, even if they wrote no line, as when they replaced a
+    // picture.
     const onTop = changes.filter(
       ({ head = '', files }) => parents.includes(head) && files.some(({ path }) => own.has(path)),
     );

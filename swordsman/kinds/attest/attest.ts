@@ -1,4 +1,4 @@
-// Works out what can be said of each commit, and signs that.
+// Builds the attestation of each commit from the ledger, and signs it.
 import { randomBytes, randomUUID } from 'node:crypto';
 import type { Draft, Signed } from '../../../shared/commits.ts';
 import { envelopeOf } from '../../../shared/formats/commits/envelope.ts';
@@ -41,7 +41,7 @@ export async function draftCommits(
     return { found, sessions: new Map(Array.from(ids, (id) => [id, sessionFacts(view, id)])) };
   });
 
-  // A value may have been found to be a secret only since the call was recorded.
+  // Mask again, since a value may have become known as a secret after the call was recorded.
   const sources = [...sessions.values()].flatMap((session) => session.sources);
   const texts = [...new Set([...sources, ...found.flatMap(({ checks }) => checks.map(({ command }) => command))])];
   const masks = await maskTexts(texts, storedSecrets({ files: gate.keystore.files, dataKey: gate.dataKey }));

@@ -7,7 +7,7 @@ import type { DataKey } from '../../keystore/data-key.ts';
 const keyed = (key: DataKey, name: string, text: string): string =>
   `${name}/${key.hash(`${name}\n${text}`).slice(0, 16)}`;
 
-/** It has no rate limit, so only the owner can enter one. */
+/** This kind declares no rate limit, which means that only the owner's commands can sign it. */
 export const commitKind = kind({
   name: 'commit',
   lane: 'commit',
@@ -21,7 +21,7 @@ export const commitKind = kind({
   },
 });
 
-/** With these on an outcome, attesting costs the same however much else the ledger holds. */
+/** The tags of a call's outcome. They let an attestation find the relevant calls without reading the whole ledger. */
 export function outcomeTags(key: DataKey, changes: Changes | undefined, project: string | undefined): string[] {
   const folders = changes?.files.length ? new Set([changes.root, project ?? changes.root]) : [];
   const tags = Array.from(folders, (folder) => commitKind.tags.changed(key, folder));

@@ -1,4 +1,4 @@
-// Reads from the account what a blame or an attestation rests on. Everything is found by a tag, and nothing by a scan.
+// Reads the records that a blame or an attestation is based on. It finds them by tag, and never scans the ledger.
 import path from 'node:path';
 import type { Author, Blamed } from '../../../shared/commits.ts';
 import type { Changes } from '../../../shared/formats/account/changes.ts';
@@ -16,10 +16,13 @@ import { readDetails } from '../call/store.ts';
 import { readContent } from '../changes/store.ts';
 import { commitKind } from './kind.ts';
 
-/** A session's files go `DAYS_KEPT` after its last change. This leaves as long again for the session itself. */
+/**
+ * Older changes are ignored. Files are kept for `DAYS_KEPT` after a session's last change, and a session may last as
+ * long again.
+ */
 const OLDEST_MS: number = 2 * DAYS_KEPT * 86_400_000;
 
-/** Whoever reports a call names its client, so nothing but a short plain word is published. */
+/** The caller chooses its client's name, so the name is published only if it is a short plain word. */
 const CLIENT_NAME = /^[a-z][a-z-]{0,23}$/;
 
 /** Undefined if they were erased. */
@@ -31,7 +34,9 @@ function detailsOf<Type extends keyof DetailsOf>(
   return text ? JSON.parse(text) : undefined;
 }
 
-/** `seq` is an outcome's `call`. The details open only as the step that they were written for. */
+/**
+ * The details of the call at entry `seq`. If `outcome` is given, they are returned only if it is that call's outcome.
+ */
 function callAt(view: View, seq: number, outcome?: EnteredStep): CallDetails | undefined {
   const [entry] = view.history.from(seq);
   const step = entry && stepIn(entry);
@@ -45,7 +50,7 @@ function foldersAbove(folder: string): string[] {
   return parent === folder ? [] : [parent, ...foldersAbove(parent)];
 }
 
-/** What the repository's files start with in a record of `root`. */
+/** The repository's path relative to `root`, if the recorded project was a folder above it. Otherwise it is empty. */
 function prefixIn(root: string, folders: string[]): string {
   const inner = folders.includes(root) ? undefined : folders.find((folder) => foldersAbove(folder).includes(root));
   return inner ? `${path.relative(root, inner).replaceAll(path.sep, '/')}/` : '';
@@ -65,7 +70,7 @@ export function changesIn(view: View, folders: string[]): RecordedChange[] {
       const { changes, call, bringsIn } = detailsOf<'outcome'>(view, step) ?? {};
       if (!step || !changes || !call) continue;
       const { root, head } = changes;
-      // This is another worktree of a repository that merely holds ours.
+      // Skip changes in another worktree of an outer repository, since that worktree does not contain ours.
       if (!folders.includes(folder) && root !== folder) continue;
       const { session } = step;
       const prefix = prefixIn(root, folders);
@@ -76,7 +81,7 @@ export function changesIn(view: View, folders: string[]): RecordedChange[] {
         const file = { path: name.slice(prefix.length), before: saved(before), after: saved(after), movedIn };
         return name.startsWith(prefix) ? [file] : [];
       });
-      // A script that moved HEAD may have pulled.
+      // A script that moved HEAD may have pulled in other people's lines.
       const brings = bringsIn ?? movedHead(changes);
       const command = brings ? textIn(objectIn(callAt(view, call, step)?.arguments).command) : undefined;
       found.set(entry.seq, { author: { session, call }, head: prefix ? undefined : head, files, brings, command });
@@ -99,7 +104,7 @@ export function promptsOf(view: View, authors: Author[]): Record<number, string>
   return prompts;
 }
 
-/** What people call each of these calls' sessions. */
+/** The id and short name of each of these calls' sessions. */
 export function namesOf(view: View, authors: Author[]): Blamed['names'] {
   const calls = new Map(authors.map(({ session, call }) => [session, call]));
   return Object.fromEntries(
@@ -130,11 +135,11 @@ export function checksOn(view: View, tree: string): CheckFacts[] {
   return [...checks.values()].reverse();
 }
 
-/** What is told of a session, and the names of the outside sources that it read. */
+/** What an attestation says about a session, and the names of the outside sources that the session read. */
 export function sessionFacts(view: View, id: string): { facts: SessionFacts; sources: string[] } {
   const counts = { calls: 0, asked: 0, denied: 0, notRecorded: 0, addressed: 0 };
   const [sources, modes] = [new Set<string>(), new Set<unknown>()];
-  /** By a call's step, whether its outcome tells all that it changed. */
+  /** For each call's step number, whether its outcome records everything that it changed. */
   const isWhole = new Map<number | undefined, boolean>();
   let [client, confined] = ['unknown', true];
   for (const { entry, step } of stepsOf(view, id)) {

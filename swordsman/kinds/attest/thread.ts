@@ -1,5 +1,5 @@
-// Runs a job on a thread that holds no key, since files and git's objects are anybody's text. The thread asks for what it
-// needs as it goes.
+// Runs a job on a thread that holds no key, since files and git's objects are untrusted input. The thread asks for the
+// data that it needs.
 import { Worker } from 'node:worker_threads';
 import { CodedError } from '../../../shared/errors.ts';
 import { packagePath } from '../../../shared/host/settings.ts';

@@ -40,7 +40,8 @@ export const citationKind = kind({
         answer: content.answer,
         pages: someOf(content.quotes.map(placeOf)),
         quotes: someOf(content.quotes.map(({ quote }) => quote)),
-        // An approval's hash enters the ledger, so it must not be open to guessing either.
+        // The hash of an approval goes into the ledger, so this is keyed to stop anyone from testing guesses at the
+        // content.
         content: dataKey().hash(`${CITATION}\n${canonical(content)}`),
       },
     }),
@@ -63,7 +64,9 @@ function checkBounds({ question = '', answer, quotes }: z.output<typeof input>):
   for (const [i, { quote }] of quotes.entries()) check(quote, 'quote', `quotes[${i}].quote`);
 }
 
-/** Nobody chose to hand on the text round a quote, and a note may keep a password there. */
+/**
+ * Masks secrets in the text around each quote. Nobody chose to share that text, and a note may have a password there.
+ */
 async function withMaskedContext(quotes: Quote[]): Promise<Quote[]> {
   const masked = await maskTexts(
     quotes.flatMap(({ before, after }) => [before, after]),

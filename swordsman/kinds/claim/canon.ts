@@ -1,4 +1,5 @@
-// Canon is decided from the Swordsman's own ledger. The public store and imported receipts have no say.
+// Decides from the Swordsman's own ledger whether a claim becomes canon. The public store and imported receipts are not
+// used.
 
 import { Refusal } from '../../../shared/errors.ts';
 import { qualification } from '../../../shared/formats/delta/canon.ts';
@@ -23,7 +24,7 @@ function canonBody(
   const { receiptHash: receiptId, occurredAt: scoredAt, claim, tags } = run.record;
   const { components } = run.notes;
   const ids = { receipt_id: receiptId, claim_id: claim.id };
-  // UVRN's format takes the drift receipt as it is given, so it has room for these.
+  // UVRN's format allows any members in the drift receipt, so the claim's text and finding go there.
   const words = { claim_text: claim.text, finding: findingIn(run.record.payload) };
   const scored = { ...ids, ...words, issuer: identity.did, timestamp: scoredAt, v_score: vScore, components, tags };
   const driftReceipt = withDrift(scored, 'default', now);

@@ -1,4 +1,4 @@
-// Another signer's receipts, entered at the owner's word. No tool leads here.
+// Imports another signer's receipts. Only the owner's command does this, and no tool can.
 
 import { Refusal } from '../../../shared/errors.ts';
 import { type ImportEntry, nameOf } from '../../../shared/formats/delta/layout.ts';
@@ -15,7 +15,9 @@ import { checkRecordSize } from './receipt.ts';
 
 export interface Imported {
   receipt: ImportEntry['record'];
-  /** The key that signed it, in hex. After a rotation that is not the one that the owner pinned. */
+  /**
+   * The key that signed it, in hex. If the signer has rotated keys, this may differ from the key that the owner pinned.
+   */
   signer: string;
 }
 

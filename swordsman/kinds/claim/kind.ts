@@ -25,7 +25,7 @@ export const PUBLIC: Tag<PublicEntry> = 'public';
 /** A tag holds a hash, and never a caller's text. */
 const tagOf = (name: string, ...parts: unknown[]): string => `${name}:${digestOf(parts)}`;
 
-/** Nothing by default, so that a request finds the entry that an earlier release made for it. */
+/** The default adds nothing to a tag, so that a repeated request still finds an entry that an earlier release made. */
 const optionsOf = (independent: boolean): string[] => (independent ? ['independent'] : []);
 
 const claimPolicy = policySection({ maxReceiptsPerMinute: perMinute(60) });
@@ -41,7 +41,7 @@ export const receiptKind = kind({
   format: networkFormat,
   ...receiptLane,
   consent: {
-    // Without the time, so that the request can wait for its answer.
+    // The time is left out, so that the request is still the same when it is retried after approval.
     wording: ({ receipt, finding, independent, inputs, sources }: ScoredClaim & { sources: Source[] }) => ({
       action: 'Sign and publish a scored claim',
       facts: {

@@ -1,5 +1,5 @@
-// Keeps the public store in step with the ledger. All of it runs under the lock. The ledger is the truth: whatever a
-// crash, a full disk or a person leaves undone here is done by the next Swordsman that starts or signs a receipt.
+// Copies public entries from the ledger to the public store, under the lock. If the store falls behind, as after a
+// crash, the next Swordsman that starts or signs a receipt brings it up to date.
 
 import fs from 'node:fs';
 import path from 'node:path';
@@ -39,7 +39,10 @@ function contentOf(root: string, file: string): string | undefined {
   }
 }
 
-/** Modes are set whatever the umask, as the Mage may be another user. To narrow them, the owner closes the root. */
+/**
+ * Folders are readable by everyone whatever the umask, since the Mage may be another user. The owner can restrict the
+ * root.
+ */
 function makeFolders(root: string, file: string): void {
   if (fs.mkdirSync(root, { recursive: true })) fs.chmodSync(root, 0o755);
   let folder = root;
@@ -72,10 +75,10 @@ function put(root: string, file: string, line: string): void {
   writeAtomically(target, write, { draft, install });
 }
 
-/** A parsed entry gives back its own line, because the line was written by `JSON.stringify` too. */
+/** Stringifying an entry reproduces its signed line, because that line was written by `JSON.stringify` too. */
 const putEntry = (root: string, entry: PublicEntry): void => put(root, fileOf(entry), JSON.stringify(entry));
 
-/** The first did, which a rotation does not change. */
+/** The did of the identity's first key, which a rotation does not change. */
 const ownerOf = (view: View): string => historyOrEmpty(view).did;
 
 /** Publishes entries, given newest first, and only then notes how far the store has got. */
@@ -100,10 +103,12 @@ function putAll(root: string, view: View, entries: Iterable<PublicEntry>, newest
   );
 }
 
-/** Names an entry together with all that came before it, so that after a repair or a restore it matches no other. */
+/**
+ * Identifies an entry by the Merkle root too, so that it cannot be confused with one from before a repair or a restore.
+ */
 const markOf = (entry: PublicEntry): string => `${entry.root}:${nameOf(entry.record)}`;
 
-/** Empty unless it is this owner's. */
+/** The store's manifest, or an empty object if the store belongs to another identity. */
 function manifestIn(root: string, view: View): JsonObject {
   const manifest = objectIn(tryJson(contentOf(root, MANIFEST) ?? ''));
   return manifest.format === STORE_FORMAT && manifest.owner === ownerOf(view) ? manifest : {};
@@ -122,14 +127,14 @@ function catchUp(root: string, view: View): void {
   if (!newest && view.keys.length === 1) return;
   const { through, keys = null } = manifestIn(root, view);
   if (newest && through !== markOf(newest)) putAll(root, view, entriesAfter(through, view), newest);
-  // With the newest record gone from a store that was up to date, any other may have gone too.
+  // The manifest is up to date but the newest record is missing. Others may be missing too, so publish them all.
   else if (newest && !fs.existsSync(path.join(root, fileOf(newest))))
     putAll(root, view, entriesAfter(undefined, view), newest);
-  // Only this history tells the store's readers that a key was stolen.
+  // The key history has changed. Publish it, since it is how the store's readers learn that a key was stolen.
   else if (!sameJson(keys, carriedKeys(view).keys ?? null)) putAll(root, view, [], newest);
 }
 
-/** A signature that is in the ledger is returned even if it cannot be published. */
+/** Logs a failed write instead of throwing, since a signature that is in the ledger must still be returned. */
 function tryTo({ settings, log }: Host, write: (root: string) => void): boolean {
   try {
     write(settings.publicStore);
@@ -142,7 +147,7 @@ function tryTo({ settings, log }: Host, write: (root: string) => void): boolean 
   }
 }
 
-/** An empty file that is in the keystore before its first public entry is. */
+/** An empty marker file, which is created in the keystore before its first public entry. */
 const flagIn = ({ settings }: Host): string => path.join(settings.keystore, 'publishes');
 
 /** Publishes whatever the store lacks. When it lacks nothing, this reads one small file. */
@@ -157,7 +162,7 @@ function hasChangedKeys({ keystore }: Gate): boolean {
   try {
     return keystore.keys().keys.length > 1;
   } catch {
-    // Each tool says what is wrong with the identity.
+    // A damaged identity is reported by each tool when it is called.
     return false;
   }
 }

@@ -21,7 +21,10 @@ function checkLength(text: string | undefined, kind: keyof typeof MAX_LENGTHS, f
   if (text && text.length > MAX_LENGTHS[kind]) throw tooLarge(field, counted(MAX_LENGTHS[kind], 'character'));
 }
 
-/** Bounds all of a caller's text that is signed, and returns the sources. Snippets are only hashed. */
+/**
+ * Checks the length of each text that will be signed, and returns the sources. Snippets are only hashed, so they have
+ * no limit.
+ */
 export function checkSignable(given: ClaimArguments, { sources = [] }: ClaimRequest): Source[] {
   for (const field of ['claim', 'claimId', 'topic'] as const) checkLength(given[field], field);
   if (sources.length > MAX_SOURCES) throw tooLarge('sources', counted(MAX_SOURCES, 'entry', 'entries'));
@@ -45,8 +48,8 @@ export const latestRun = (view: View, claimId: string): RunEntry | undefined =>
 const isFresh = (time: string, now: number): boolean => Math.abs(Date.parse(time) - now) <= FRESH_MS;
 
 /**
- * Signs the receipt, or finds the entry of the request that this one repeats. Without `asOf` a request means "now",
- * so it repeats an earlier one only for as long as that one's time would still pass for now.
+ * Signs the receipt, or returns the earlier entry if this request repeats one. A request without `asOf` means "now", so
+ * it counts as a repeat only within five minutes of the earlier one.
  */
 export function signReceipt(tx: Transaction, scored: ScoredClaim, sources: Source[], hasAsOf: boolean): RunEntry {
   const { receipt, bundle, components, vScore, finding } = scored;

@@ -12,7 +12,7 @@ import { signCanon } from './canon.ts';
 import { type Published, publishing } from './publish.ts';
 import { checkRecordSize, checkSignable, latestRun, signReceipt } from './receipt.ts';
 
-/** `path` spares a model from copying a receipt: the verifiers take it. */
+/** The verifiers accept `path`, so a model need not copy the receipt. */
 const whereKept = ({ entry, file, keyHistory }: Published<PublicEntry>): object => ({
   ledgerLength: entry.seq,
   published: file !== undefined,

@@ -17,7 +17,7 @@ export interface KeyChange {
   /** How many of the earlier key's walks stay, and the walks that follow them. */
   keep: number;
   walks: unknown[];
-  /** The key without its κ and with `walks` emptied. Left out if only `prior` changed. */
+  /** The key without its κ and with `walks` emptied. It is left out if nothing in it changed but `prior`. */
   shell?: JsonObject;
 }
 
@@ -76,7 +76,9 @@ export function provenHead(derived: Derived, signer: string): CachedHead | undef
   return cached && verifyKeyRecord(cached.record, { keys: [cached.key], signer }).ok ? cached : undefined;
 }
 
-/** Undefined if nothing was signed, or if the ledger does not hold the key, as an older keystore's does not. */
+/**
+ * The head key. Undefined if nothing was signed, or if the ledger has only the key's record, as in an older keystore.
+ */
 export function headKey(view: View): StampedKey | undefined {
   const head = view.history.head(KEY);
   if (!head) return undefined;
@@ -92,7 +94,10 @@ export function headKey(view: View): StampedKey | undefined {
   return key;
 }
 
-/** The signed key, if `offered` is that key with later walks and another `prior`. */
+/**
+ * Recovers the last signed key from `offered`, by removing its newer walks and restoring the old `prior`. Undefined if
+ * that fails.
+ */
 export function headWithin(offered: CityKey, record: KeyRecord): StampedKey | undefined {
   const content = without(offered, 'walks', 'prior', 'kappa');
   const walks = walksOf(offered).slice(0, record.walks ?? 0);

@@ -43,7 +43,8 @@ export const keyKind = kind({
   perMinute: (policy) => keyPolicy.of(policy).maxSignaturesPerMinute,
   consent: { wording },
   sealed: sealedPart<KeyChange>(),
-  // The head's entry, or a change that it builds on, may be among the lost. Going on from an earlier key would fork.
+  // A repair may lose the head key's entry, or one that it builds on. Restore it from the cache, since continuing from
+  // an earlier key would fork the chain.
   recover(derived, last, publicKeyHex) {
     const head = provenHead(derived, publicKeyHex);
     if (!head || isEarlier(head.record, last?.record as { at: string } | undefined)) return undefined;

@@ -7,7 +7,7 @@ import type { Transaction } from '../../gate/kind.ts';
 import { headKey, headRecord } from './head.ts';
 import { signAsHead } from './sign.ts';
 
-/** Where the key named an earlier signing key, it now names this one. Nothing else in it changes. */
+/** Where the City Key names an earlier signing key, the new version names the present one. */
 export function signHeadAgain(tx: Transaction): void {
   const { publicKeyHex, participantId, did } = tx.identity;
   const head = headRecord(tx)?.publicKeyHex === publicKeyHex ? undefined : headKey(tx);

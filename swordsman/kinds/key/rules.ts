@@ -1,5 +1,5 @@
-// The rules for a City Key, in the order in which they refuse. Nothing that the caller says of a key is believed:
-// κ is re-derived, old walks are held to the head key, and new ones are derived again from the Swordsman's own bake.
+// The rules for signing a City Key, in the order in which they are checked. Nothing in the caller's key is trusted: κ
+// is computed again, old walks must match the head key, and new walks are derived again from the Swordsman's own bake.
 
 import { isDigest } from '../../../shared/crypto.ts';
 import { Refusal } from '../../../shared/errors.ts';
@@ -79,7 +79,10 @@ function checkHistory({ key, policy }: KeyOffer, base: CityKey | undefined, kept
   );
 }
 
-/** The key's own members, with this identity named in the places where `named` names it. */
+/**
+ * The members that only the owner may change. Where `named` names this identity and `key` does not, the name is filled
+ * in, so that adding it does not count as a change.
+ */
 function ownerPart(key: CityKey, named: CityKey, { publicKeyHex, did }: PublicIdentity): JsonObject {
   const part = without(key, 'walks', 'prior', 'kappa');
   if (named.did === did) part.did ??= did;

@@ -14,8 +14,8 @@ const isSalted = ({ salt }: CityKey): boolean => typeof salt === 'string' && sal
 export const randomSalt = (): string => randomBytes(SALT_DIGITS / 2).toString('hex');
 
 /**
- * Salts a key that has no `salt`, if the keystore was made to. The salt comes from the keystore's random one, so that a
- * request which waits for consent leads to the very key that the owner was shown.
+ * Adds a salt to a key that has none, if the keystore has a salt of its own. The new salt is derived and not random, so
+ * a request that is retried after approval gives exactly the key that the owner saw.
  */
 export function withKeystoreSalt({ salt }: View, key: StampedKey): StampedKey {
   if (salt === undefined || 'salt' in key) return key;

@@ -93,7 +93,7 @@ export function signWalk(tx: Transaction, request: WalkRequest, bake: () => Bake
 
 export type Adoption = SignedKey & { outcome: 'signed' | 'supplied' | 'unchanged' };
 
-/** Makes any key of the owner's the head. No tool leads here. */
+/** Makes any of the owner's keys the head. Only the owner's command does this, and no tool can. */
 export function adopt(tx: Transaction, offered: CityKey): Adoption {
   const key = restamp(offered, 'The key', Refusal);
   checkPriorShape(key);
@@ -108,7 +108,7 @@ export function adopt(tx: Transaction, offered: CityKey): Adoption {
   return { ...signed(tx, key, record), outcome: 'supplied' };
 }
 
-/** Signs the head key again with a new random salt, or with no head the default key. No tool leads here. */
+/** Signs the head key, or the default key if there is none, with a new random salt. No tool can do this. */
 export function saltHead(tx: Transaction): SignedKey {
   const head = knownHead(tx);
   const unsalted = head ? { ...head, prior: head.kappa } : DEFAULT_KEY;

@@ -107,7 +107,7 @@ const vtaPublish = tool({
   },
 });
 
-/** A member that nobody signed must not ride along under the seal. */
+/** Keeps only the signed members, so that the sealed image carries nothing unsigned. */
 function coreOf({ kind, publicKeyHex, participantId, did, kappa, prior, at, walks, vrcs, sig }: KeyRecord): KeyRecord {
   return { kind, publicKeyHex, participantId, did, kappa, prior, at, walks, vrcs, sig };
 }

@@ -81,7 +81,7 @@ async function ownAddress(gate: Gate): Promise<Address> {
   });
 }
 
-/** A key that age cannot encrypt to must be refused before an approval is spent on it. */
+/** Tries the recipient's key at once, so that an unusable one is refused before it uses up an approval. */
 async function encrypterFor(recipient: string): Promise<Encrypter> {
   const age = new (await loadAge()).Encrypter();
   try {
@@ -125,7 +125,9 @@ async function decrypt(armored: unknown, identities: string[]): Promise<Uint8Arr
   }
 }
 
-/** Every fault gets the same answer, so that this tells nothing of any other file that was encrypted to the key. */
+/**
+ * Every fault gets the same error, so that the tool reveals nothing about other files that were encrypted to this key.
+ */
 function unpack(png: Uint8Array): { note: Note; record: KeyRecord } {
   try {
     const { statement: note } = carrierNoteFormat.open(readNote(png));
@@ -142,8 +144,8 @@ async function openCarrier(gate: Gate, armored: unknown): Promise<{ note: Note; 
   const png = await decrypt(armored, await gate.transact((tx) => tx.decryptionKeys()));
   const { note, record } = unpack(png);
   await gate.transact((tx) => {
-    // A recipient could encrypt the same sigil onward. The note says whom its sender meant it for.
-    // One that was sealed before a rotation names the key of that time.
+    // A recipient could encrypt the same sigil to someone else, so check whom the signed note names. A carrier that was
+    // sealed before a rotation names our earlier key.
     checkAddressed(isOwnKey(note.to, tx) ? { ...note, to: tx.identity.did } : note, tx);
     tx.append(carrierKind, {
       record: note,

@@ -81,7 +81,7 @@ export function statementFrom<Body>(
   );
 }
 
-/** A sender can ask for less time than a message's usual life, and not for more. */
+/** Refuses an expired message. A sender may set an earlier expiry than `MESSAGE_LIFE_MS`, but not a later one. */
 export function checkFresh(
   { now }: View,
   { at, expiresAt }: { at: string; expiresAt?: string },

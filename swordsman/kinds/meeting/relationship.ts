@@ -49,7 +49,8 @@ export const relationshipKind = kind({
   ...meetingLane,
   consent: {
     wording: ({ step, ...facts }: Step) => ({ action: ACTIONS[step], facts }),
-    // The owner consented to these very terms in offering them, so taking the record back needs no more.
+    // The owner approved these exact terms when offering them, so accepting the countersigned record needs no new
+    // approval.
     needed: (subject, view) => subject.step !== 'accept' && isUntrusted(subject, view),
   },
   tags: {
@@ -111,7 +112,8 @@ function countersign(tx: Transaction, offer: Relationship): Relationship {
   checkFresh(tx, { at: issued });
   const found = intersectionsWith(tx, didOf(parties[0])).find((one) => one.intersection === intersection);
   const subject = checkedStep(tx, 'countersign', found, proverb);
-  // If each has made an offer, countersigning both would leave two records. The smaller key's offer stands.
+  // If both parties have made an offer, countersigning both would leave two records. The offer of the smaller public
+  // key wins.
   const isOpen = ({ issued }: Relationship): boolean => tx.now - Number(isoToMs(issued)) < MESSAGE_LIFE_MS;
   if (parties[1] < parties[0] && ownRecords(tx, intersection).some(isOpen)) {
     throw new Refusal(
@@ -128,7 +130,8 @@ function accept(tx: Transaction, record: Relationship): Relationship {
   if (!ownRecords(tx, intersection).some((offer) => sameJson(offer, without(record, 'sigB')))) {
     throw new Refusal('no_intersection', 'This ledger holds no such offer. Make one with vrc_issue.');
   }
-  // The owner's consent to an offer does not let the counterpart choose a day, long after, on which it binds.
+  // An offer expires, so that the counterpart cannot hold on to it and make it binding long after the owner approved
+  // it.
   checkFresh(tx, { at: issued }, 'Start a new exchange with psi_blind, and offer again.');
   const subject: Step = { step: 'accept', counterpart: didOf(parties[1]), intersection, proverb };
   return tx.append(relationshipKind, { record, subject, tags: [over(intersection), complete()] }).record;

@@ -1,4 +1,5 @@
-// Decides which of a session's calls a page shows: not those that the owner withholds, nor those that seem to hold a secret.
+// Decides which of a session's calls a page shows. It leaves out those that the owner withholds or that seem to hold a
+// secret.
 import { CodedError } from '../../../shared/errors.ts';
 import type { Annex } from '../../../shared/formats/account/annex.ts';
 import type { Changes } from '../../../shared/formats/account/changes.ts';
@@ -22,7 +23,7 @@ type Run = [first: number, last: number];
 
 export interface ShareRequest extends Period {
   session: string;
-  /** Runs of the numbers that the page and `sovereign calls` show. */
+  /** Ranges of call numbers, as the page and `sovereign calls` show them. */
   withhold?: Run[];
   withholdTool?: string[];
   withholdText?: string[];
@@ -96,14 +97,19 @@ export const tooLargeForPage = (): CodedError =>
       '--since and --until, or leave out a busy tool with --withhold-tool.',
   );
 
-/** The parts that an agent, a tool or a person wrote. Our own hashes and ids would pass for secrets. */
+/**
+ * The parts that an agent, a tool or a person wrote. The rest is not searched, since our own hashes would look like
+ * secrets.
+ */
 function writtenIn({ details: [own = {}, outcome = {}] }: Candidate): unknown[] {
   const particulars = listIn(own.findings).map((finding) => objectIn(finding).private);
   const parts = [own.arguments, own.prompt, objectIn(outcome.result).excerpt, ...particulars];
   return parts.filter((part) => part !== undefined);
 }
 
-/** A file tool's arguments hold what it wrote, so its call would show the contents that the file's diff keeps back. */
+/**
+ * A file tool's arguments contain what it wrote. So if a file's diff is private, the call that wrote it is private too.
+ */
 function privateWriteIn(candidate: Candidate): string | undefined {
   const changes = candidate.details[0]?.files ? changesOf(candidate) : undefined;
   const written = changes?.files.filter(({ change, movedIn }) => change !== 'deleted' && !movedIn);
@@ -111,7 +117,10 @@ function privateWriteIn(candidate: Candidate): string | undefined {
   return privacy && `the contents of ${privacy === 'ignored' ? 'an ignored file' : 'a file of credentials'}`;
 }
 
-/** A question about a stranger's text quotes the result that held it, and names that call as "call 12". */
+/**
+ * A finding about untrusted text quotes the result that it came from, as "call 12". If that call is withheld, this one
+ * is too.
+ */
 function quotesWithheld({ details }: Candidate, withheld: Set<number>): string | undefined {
   const particulars = listIn(details[0]?.findings).map((finding) => textIn(objectIn(finding).private));
   const named = [...particulars.join('\n').matchAll(/\bcall (\d+)/g)].map(([, number]) => Number(number));
@@ -133,13 +142,13 @@ interface Sorted extends Pick<Choice, 'first' | 'keptOff'> {
   /** Oldest first. */
   wanted: Candidate[];
   changing: Omit<ChangingCall, 'isShown'>[];
-  /** The rules that fit no call. */
-  idle: Set<Rule>;
+  /** The rules that have matched no call. */
+  unmatched: Set<Rule>;
 }
 
 /** Applies the owner's flags to the steps up to entry `lastSeq`. */
-function sortOut(account: Account, { session, lastSeq }: Scope, rules: Rule[], request: ShareRequest): Sorted {
-  const sorted: Sorted = { wanted: [], keptOff: [], changing: [], first: 0, idle: new Set(rules) };
+function applyRules(account: Account, { session, lastSeq }: Scope, rules: Rule[], request: ShareRequest): Sorted {
+  const sorted: Sorted = { wanted: [], keptOff: [], changing: [], first: 0, unmatched: new Set(rules) };
   let size = 0;
   for (const located of locate(account, { session })) {
     if (located.entry.seq > lastSeq) continue;
@@ -147,7 +156,7 @@ function sortOut(account: Account, { session, lastSeq }: Scope, rules: Rule[], r
     const [{ seq }, changes] = [candidate, changesOf(candidate)];
     if (changes?.files.length) sorted.changing.push({ seq, changes, endedAt: located.outcome?.step.n ?? 0 });
     const fitting = rules.filter(({ fits }) => fits(candidate));
-    for (const rule of fitting) sorted.idle.delete(rule);
+    for (const rule of fitting) sorted.unmatched.delete(rule);
     if (!inPeriod(located.entry.at, request)) continue;
     sorted.first = located.step.n;
     if (located.forgotten || (isConversation(candidate) && !request.withPrompts)) continue;
@@ -175,7 +184,7 @@ const STEP_BYTES = 200;
 
 export async function choose(account: Account, scope: Scope, request: ShareRequest): Promise<Choice> {
   const rules = rulesOf(request);
-  const { wanted, keptOff, changing, first, idle } = sortOut(account, scope, rules, request);
+  const { wanted, keptOff, changing, first, unmatched } = applyRules(account, scope, rules, request);
   const known = storedSecrets({ files: account.files, dataKey: () => account.key });
   const suspected = await suspectSecrets(wanted.map(writtenIn), known);
   const isIncluded = (seq: number): boolean => inRuns(seq, request.include);
@@ -193,7 +202,7 @@ export async function choose(account: Account, scope: Scope, request: ShareReque
 
   function isWithheld(diff: string): boolean {
     const fitting = rules.filter(({ fitsDiff }) => fitsDiff?.(diff));
-    for (const rule of fitting) idle.delete(rule);
+    for (const rule of fitting) unmatched.delete(rule);
     return fitting.length > 0;
   }
   const used = Buffer.byteLength(embeddable([...shown.values()])) + STEP_BYTES * (shown.size + 2 * keptOff.length);
@@ -202,14 +211,14 @@ export async function choose(account: Account, scope: Scope, request: ShareReque
     { store: account, session: scope.session, known, isWithheld, isIncluded, room: MAX_REPORT_BYTES - MIB - used },
   );
 
-  // A slip of the finger must not hand over what the owner meant to keep.
-  const [missed] = idle;
+  // A flag that matches nothing is probably mistyped, and the page would then show what the owner meant to withhold.
+  const [missed] = unmatched;
   const list = `"sovereign calls --session ${shortName(scope.session)}" lists them`;
   if (missed) throw new CodedError('no_match', `${missed.flag} fits no call of this session. ${list}.`);
   if (first === 0) throw new CodedError('no_match', `The session has no call in that period. ${list}.`);
 
-  // The salts in these details are erased with them, so after `forget` not even the key can test a guess at a diff.
-  // The same choice gives the same salt, and so can use a seal again.
+  // The diffs' salt is derived from these details, whose own salts `forget` erases. After that, not even the key can
+  // test a guess at a diff. The same choice of calls gives the same salt, so an earlier seal can be reused.
   const salts = changing.map(({ endedAt }) => shown.get(endedAt) ?? '').join('\n');
   return {
     shown,

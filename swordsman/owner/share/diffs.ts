@@ -23,7 +23,7 @@ export interface ChangingCall {
   isShown: boolean;
 }
 
-/** Changes to one file, between which nobody else touched it. */
+/** A series of changes to one file, with no edit by anyone else in between. */
 interface Stretch
   extends Pick<FileDiff, 'root' | 'path' | 'calls' | 'noLines'>,
     Pick<ChangedFile, 'before' | 'after'> {}
@@ -39,17 +39,17 @@ const isSame = (a: Version | undefined, b: Version | undefined): boolean =>
   a && b ? a.content !== undefined && a.content === b.content : a === b;
 
 /**
- * A later diff of a file shows its earlier lines as context, and a copy shows them all. So what keeps a change off the
- * page passes on to the later changes of that file, and to any file that gets the same contents.
+ * Groups the changes into stretches. A later diff of a file would show earlier lines as context, and a copy would show
+ * them all. So if a change is hidden, so are later changes to that file and to any file that gets the same contents.
  */
 function stretchesOf(calls: ChangingCall[]): Stretch[] {
   const stretches: Stretch[] = [];
   const open = new Map<string, Stretch>();
-  /** By a file's whole path, and by the name of its contents. */
+  /** Why something is hidden, keyed both by a file's full path and by the stored name of its contents. */
   const hidden = new Map<string, NoLines>();
   for (const { seq, changes, isShown } of calls.toSorted((a, b) => a.endedAt - b.endedAt)) {
     const { root, files } = changes;
-    // Every empty file has the same contents, and they tell nothing.
+    // Empty contents are skipped. Otherwise hiding one empty file would hide every other.
     const namesOf = ({ path, before, after }: ChangedFile): string[] =>
       [`${root}/${path}`, before?.size && before.content, after?.size && after.content].filter(
         (name) => typeof name === 'string',
@@ -61,7 +61,8 @@ function stretchesOf(calls: ChangingCall[]): Stretch[] {
             .map((name) => hidden.get(name))
             .find(Boolean)
         : 'withheld');
-    // A move is a deletion and an addition in one call, so all that a call hides is noted before any of it is shown.
+    // A move is a deletion and an addition in one call, so a first pass notes what is hidden and a second builds the
+    // stretches.
     for (const pass of ['note', 'show']) {
       for (const file of files) {
         const [noLines, whole] = [reasonFor(file), `${root}/${file.path}`];

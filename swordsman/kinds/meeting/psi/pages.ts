@@ -1,4 +1,4 @@
-// What stands for a walked page in an intersection.
+// Turns walked pages into the set elements that an intersection compares.
 import type { Guide } from '../../../../bake/guide.ts';
 import { blocksOf } from '../../../../bake/passages.ts';
 import { readStory, type Story, textOf, withoutFrontMatter } from '../../../../bake/story.ts';
@@ -6,11 +6,13 @@ import { digest } from '../../../../shared/crypto.ts';
 import { type StampedKey, stepsOf } from '../../../../shared/formats/city/key.ts';
 import type { Page } from './kind.ts';
 
-/** With less left than this, notes such as "Call [[Ann]]" and "Call [[Bob]]" would pass for one. */
+/**
+ * A page's text without its links is used only if it is this long. Otherwise "Call [[Ann]]" would match "Call [[Bob]]".
+ */
 const MIN_UNLINKED_LENGTH = 40;
 const LINK = /!?\[\[[^[\]\n]{1,500}\]\]|!?\[[^[\]\n]{0,500}\]\([^()\n]{0,2000}\)/g;
 
-/** By the element that was signed: the page's vertex, slug and links. */
+/** Uses each step's signed element, which covers the page's vertex, slug and links. */
 export function pagesByElement(key: StampedKey): Page[] {
   const steps = stepsOf(key)
     .flat()
@@ -24,8 +26,8 @@ const wordsOf = (story: Story): string =>
     .join(' ');
 
 /**
- * By the page's words in today's bake. A page stands there twice: with its links' labels, which survives a word being made
- * a link, and without them, which survives a link being added.
+ * Uses a hash of each page's words in the present bake. A page gets two elements. One keeps the labels of links, and
+ * still matches if a word was made into a link. The other drops them, and still matches if a link was added.
  */
 export function pagesByContent(key: StampedKey, guide: Guide): Page[] {
   const steps = stepsOf(key)

@@ -98,7 +98,10 @@ function received(view: View, message: Offer | Reply | Finish): Entry | undefine
   return view.history.newest(psiTags.exchange(message.signer, message.exchange));
 }
 
-/** A step is taken once. The refusal carries the entry, so that a lost message or result can be fetched again. */
+/**
+ * Refuses a step that was already taken. It carries the earlier entry, so that a lost message or result can be fetched
+ * again.
+ */
 export class Replayed extends Refusal {
   readonly last: JsonObject;
   readonly found?: Intersection;
@@ -120,7 +123,7 @@ function answered<Secret>(view: View, message: Reply | Finish, kind: string): Se
   return view.unseal<Secret>(last.sealed as string);
 }
 
-/** Matched by content, a page can stand in a set twice. */
+/** Removes duplicates, since a page that is matched by content has two elements. */
 const distinct = (pages: Page[]): Page[] => [
   ...new Map(pages.map((page) => [`${page.site}/${page.slug}`, page])).values(),
 ];
@@ -238,7 +241,7 @@ export async function finish(gate: Gate, message: Reply): Promise<{ found: Inter
   });
 }
 
-/** The last step needs no arithmetic, and says nothing to the counterpart. Its entry holds their message. */
+/** The last step needs no slow arithmetic and sends no message. Its ledger entry holds the counterpart's message. */
 export function confirm(tx: Transaction, message: Finish): Intersection {
   const secret = answered<ReplySecret>(tx, message, PSI_REPLY);
   const found = intersectionOf(message, confirmSet(secret.outputs, message.tags), secret.pages);

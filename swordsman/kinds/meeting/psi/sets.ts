@@ -25,7 +25,7 @@ export interface Output {
   output: string;
 }
 
-/** Each item takes milliseconds, and a Swordsman on a socket has other clients to answer in between. */
+/** Yields between items, since each takes milliseconds and a Swordsman on a socket has other clients to answer. */
 async function mapSlowly<From, To>(items: From[], convert: (item: From, index: number) => To): Promise<To[]> {
   const results: To[] = [];
   for (const item of items) {
@@ -38,8 +38,8 @@ async function mapSlowly<From, To>(items: From[], convert: (item: From, index: n
 const tagOf = (purpose: 'have' | 'both', output: string): string =>
   sha256Hex(`sovereign-suite.psi-tag/1\n${purpose}\n${output}`).slice(0, TAG_BYTES * 2);
 
-/** Tags look random, so random ones pad them and sorting shuffles them. */
-function hidden(tags: string[], size: number): string[] {
+/** Pads the tags with random ones to hide their number, and sorts them to hide their order. */
+function padAndSort(tags: string[], size: number): string[] {
   return Array.from({ length: size }, (_, i) => tags[i] ?? randomBytes(TAG_BYTES).toString('hex')).sort();
 }
 
@@ -83,7 +83,7 @@ export async function answerSet(
     };
   });
   const tags = outputs.map(({ output }) => tagOf('have', output));
-  return { points, tags: hidden(tags, size), outputs };
+  return { points, tags: padAndSort(tags, size), outputs };
 }
 
 function matching(outputs: Output[], purpose: 'have' | 'both', tags: string[]): Output[] {
@@ -103,7 +103,7 @@ export async function unblindSet(
   });
   const common = matching(outputs.flat(), 'have', reply.tags);
   const tags = common.map(({ output }) => tagOf('both', output));
-  return { common, tags: hidden(tags, blinds.length) };
+  return { common, tags: padAndSort(tags, blinds.length) };
 }
 
 /** The replier's result. */
