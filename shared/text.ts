@@ -50,6 +50,9 @@ export function counted(count: number, one: string, many = `${one}s`): string {
   return `${withCommas(count)} ${count === 1 ? one : many}`;
 }
 
+/** A number of ledger entries in words, such as `1 entry` or `1,200 entries`. */
+export const countedEntries = (count: number): string => counted(count, 'entry', 'entries');
+
 /** The first few of a list, and how many more there are. */
 export function someLines(lines: string[], most = 12): string[] {
   return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;

@@ -3,7 +3,7 @@ import type { Withheld } from '../../shared/formats/account/report.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report, wholeNumber } from '../../shared/host/command.ts';
 import { say, sayCaution, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { withWithholding } from '../../shared/host/withholding-flags.ts';
-import { counted, someLines, withCommas } from '../../shared/text.ts';
+import { countedEntries, someLines, withCommas } from '../../shared/text.ts';
 import {
   type PageOptions,
   type RedrawnPage,
@@ -20,7 +20,7 @@ function sayReport(
   flags: Flags,
 ): void {
   sayOutcome(ok, ok ? `Wrote ${file}` : `Wrote ${file}, but the ledger does not verify. ${why}`);
-  const held = counted(entries + omitted, 'entry', 'entries');
+  const held = countedEntries(entries + omitted);
   const noWalks = flags.walks ? 'none could be read from the ledger' : 'left out; --walks adds them';
   sayFields({
     signer,

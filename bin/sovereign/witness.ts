@@ -5,17 +5,15 @@ import { enterServiceAsRoot } from '../../shared/host/sudo.ts';
 import { needsSudo, ownService } from '../../shared/host/system.ts';
 import { say, sayCaution, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { alarmInWords } from '../../shared/host/witness-files.ts';
-import { counted } from '../../shared/text.ts';
+import { countedEntries } from '../../shared/text.ts';
 import { addWitness, listWitnesses, removeWitness } from '../../sovereign/witness/manage.ts';
 import { type Push, push } from '../../sovereign/witness/push.ts';
 
 type PushFlags = JsonFlag & { socket?: string; unattended?: boolean };
 
-const entries = (count: number): string => counted(count, 'entry', 'entries');
-
 function sayPush({ witnesses, alarms }: Push): void {
   for (const { name, size, notice } of witnesses) {
-    if (size !== undefined) sayOutcome(true, `${name} has a checkpoint of ${entries(size)}.`);
+    if (size !== undefined) sayOutcome(true, `${name} has a checkpoint of ${countedEntries(size)}.`);
     if (notice) sayCaution(`${name}: ${notice}`);
   }
   for (const alarm of alarms) sayOutcome(false, `Signing is stopped. ${alarmInWords(alarm)}`);
@@ -41,7 +39,7 @@ function list(flags: JsonFlag): void {
         url,
         key,
         folder,
-        'has seen': size === undefined ? 'nothing yet' : `${entries(size)}, at ${at}`,
+        'has seen': size === undefined ? 'nothing yet' : `${countedEntries(size)}, at ${at}`,
         notice,
       });
     }

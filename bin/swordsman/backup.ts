@@ -2,9 +2,10 @@
 import type { Command } from 'commander';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
+import { countedEntries } from '../../shared/text.ts';
 import { exportBackup, type Restored, restoreBackup } from '../../swordsman/owner/commands/backup.ts';
 import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
-import { entries, whileShowing } from './print.ts';
+import { whileShowing } from './print.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
@@ -20,7 +21,7 @@ async function exportTo(out: string, flags: Flags): Promise<void> {
   const { encrypted, ...result } = await whileShowing((show) => exportBackup(out, flags, show));
   report(flags, { ok: true, ...result }, ({ file, did, ledgerLength }) => {
     sayOutcome(true, 'The identity, policy, ledger, recorded calls, witnesses and pins are in one encrypted file.');
-    sayFields({ file, did, ledger: entries(ledgerLength) });
+    sayFields({ file, did, ledger: countedEntries(ledgerLength) });
     if (encrypted) say(OWN_PASSPHRASE);
   });
 }
@@ -32,7 +33,7 @@ async function restore(file: string, flags: Flags & { checkpoint?: string }): Pr
   report(flags, result, ({ ok, why, signingStopped, keystore, did, ledgerLength }) => {
     const state = signingStopped ? 'but signs nothing' : 'and every entry verifies';
     sayOutcome(ok, `The keystore is restored, ${state}.${why ? ` ${why}` : ''}`);
-    sayFields({ keystore, did, ledger: entries(ledgerLength) });
+    sayFields({ keystore, did, ledger: countedEntries(ledgerLength) });
     if (encrypted) say(OWN_PASSPHRASE);
     say('This is a move: never sign with the old copy again. Each machine needs a key of its own.');
     if (freshness !== 'checked') say(FRESHNESS[freshness]);

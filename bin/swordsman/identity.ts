@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report } from '../../shared/host/command.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
-import { counted } from '../../shared/text.ts';
+import { counted, countedEntries } from '../../shared/text.ts';
 import type { Adoption } from '../../swordsman/kinds/key/sign.ts';
 import {
   adoptOwnKey,
@@ -17,7 +17,6 @@ import {
 } from '../../swordsman/owner/commands/identity.ts';
 import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
 import { NO_RECOVERY } from '../../swordsman/owner/status.ts';
-import { entries } from './print.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
@@ -60,7 +59,7 @@ function sayStatus(own: OwnStatus): void {
     keystore,
     seed: seedWords(status),
     socket: status.socket,
-    ledger: ledgerLength === undefined ? null : entries(ledgerLength),
+    ledger: ledgerLength === undefined ? null : countedEntries(ledgerLength),
     'head key': head && `${head.kappa}, ${counted(head.walks ?? 0, 'walk')}, signed ${head.at}`,
     rate: keyRate === undefined ? null : `${counted(keyRate, 'key signature')} a minute`,
     witnesses:
@@ -90,14 +89,14 @@ const ADOPTED: Record<Adoption['outcome'], string> = {
 async function adopt(given: string, flags: Flags): Promise<void> {
   report(flags, await adoptOwnKey(given, flags), ({ outcome, vta, ledgerLength }) => {
     sayOutcome(true, ADOPTED[outcome]);
-    sayFields({ kappa: vta.kappa, walks: vta.walks, ledger: entries(ledgerLength) });
+    sayFields({ kappa: vta.kappa, walks: vta.walks, ledger: countedEntries(ledgerLength) });
   });
 }
 
 async function salt(flags: Flags): Promise<void> {
   report(flags, { ok: true, ...(await saltOwnKey(flags)) }, ({ vta, ledgerLength }) => {
     sayOutcome(true, 'The head key has a new random salt, which later keys inherit.');
-    sayFields({ kappa: vta.kappa, walks: vta.walks, ledger: entries(ledgerLength) });
+    sayFields({ kappa: vta.kappa, walks: vta.walks, ledger: countedEntries(ledgerLength) });
     if (vta.prior)
       say('Earlier records are as guessable as they were, and this one names the last of them as its prior.');
     say('Whoever gets the key or its sigil learns the salt, along with every walk.');

@@ -4,6 +4,7 @@ import { JSON_FLAG, type JsonFlag, report } from '../../shared/host/command.ts';
 import { type OutFlag, saveJson } from '../../shared/host/out.ts';
 import { note, say, sayFields, sayOutcome } from '../../shared/host/terminal.ts';
 import { didOf } from '../../shared/signer.ts';
+import { countedEntries } from '../../shared/text.ts';
 import {
   listOwnKeys,
   makeOwnRecovery,
@@ -12,7 +13,6 @@ import {
   rotateOwnKey,
 } from '../../swordsman/owner/commands/keys.ts';
 import { NO_RECOVERY } from '../../swordsman/owner/status.ts';
-import { entries } from './print.ts';
 
 const KEEP = 'Move the recovery file off this machine, and keep its passphrase apart from it. Neither can be replaced.';
 
@@ -41,7 +41,7 @@ async function rotate(flags: JsonFlag & RotateOptions): Promise<void> {
     sayFields({
       did: `${did} (unchanged)`,
       'new key': key,
-      'old key ended': `after ${entries(endedAt)}`,
+      'old key ended': `after ${countedEntries(endedAt)}`,
       'recovery file': file,
       'for witnesses': verifierKey,
     });
@@ -63,7 +63,9 @@ async function listKeys(flags: JsonFlag & OutFlag): Promise<void> {
     sayFields({ did });
     for (const [index, { publicKeyHex, endedAt, stolen }] of keys.entries()) {
       const state =
-        endedAt === undefined ? 'signs now' : `${stolen ? 'stolen' : 'retired'}, ended after ${entries(endedAt)}`;
+        endedAt === undefined
+          ? 'signs now'
+          : `${stolen ? 'stolen' : 'retired'}, ended after ${countedEntries(endedAt)}`;
       say(`  ${index + 1}. ${didOf(publicKeyHex)}  ${state}`);
     }
     say(hasRecovery ? 'There is a recovery key. --json prints the signed history, for verifiers.' : NO_RECOVERY);

@@ -4,6 +4,7 @@ import { CodedError } from '../../shared/errors.ts';
 import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report, wholeNumber } from '../../shared/host/command.ts';
 import { OUT_FLAG, type OutFlag, saveJson, saveText } from '../../shared/host/out.ts';
 import { say, sayFields, sayJson, sayOutcome } from '../../shared/host/terminal.ts';
+import { countedEntries } from '../../shared/text.ts';
 import {
   checkpointIn,
   checkpointOwnLedger,
@@ -14,14 +15,14 @@ import {
 } from '../../swordsman/owner/commands/ledger.ts';
 import type { PassphraseFlag } from '../../swordsman/owner/open.ts';
 import type { LedgerVerdict } from '../../swordsman/owner/verify.ts';
-import { entries, whileShowing } from './print.ts';
+import { whileShowing } from './print.ts';
 
 type Flags = JsonFlag & PassphraseFlag;
 
 function sayVerdict(verdict: LedgerVerdict): void {
   const { ok, why, code, signer, root, checkpointSize, tornBytes, setAside } = verdict;
-  sayOutcome(ok, why ?? `The ledger verifies: ${entries(verdict.entries)}.`);
-  const compared = checkpointSize === undefined ? undefined : `extends the one of ${entries(checkpointSize)}`;
+  sayOutcome(ok, why ?? `The ledger verifies: ${countedEntries(verdict.entries)}.`);
+  const compared = checkpointSize === undefined ? undefined : `extends the one of ${countedEntries(checkpointSize)}`;
   sayFields({
     signer,
     root: ok ? root : null,
@@ -77,8 +78,8 @@ async function repair(flags: Flags): Promise<void> {
     sayOutcome(true, 'The ledger is repaired, and records that you repaired it.');
     sayFields({
       fault: done.fault,
-      kept: entries(done.kept),
-      'entered again': entries(done.reentered),
+      kept: countedEntries(done.kept),
+      'entered again': countedEntries(done.reentered),
       'lines left out': done.dropped,
       'as it was': oldLedger,
       'head key': ledgerHead ?? 'none',

@@ -2,11 +2,11 @@ import { type Command, Option } from 'commander';
 import { JSON_FLAG, type JsonFlag, report, wholeNumber } from '../../shared/host/command.ts';
 import { withPeriod } from '../../shared/host/period-flags.ts';
 import { say } from '../../shared/host/terminal.ts';
-import { counted } from '../../shared/text.ts';
+import { counted, countedEntries } from '../../shared/text.ts';
 import { exportOwnEvidence, readOwnLog } from '../../swordsman/owner/commands/ledger.ts';
 import type { EvidenceExport } from '../../swordsman/owner/export-evidence.ts';
 import { ENTRY_KINDS, type LedgerLog, type LogFilter, VERDICTS, verdictWord } from '../../swordsman/owner/log.ts';
-import { entries, UNSALTED } from './print.ts';
+import { UNSALTED } from './print.ts';
 
 const toSeconds = (at: string): string => at.replace(/\.\d+/, '');
 
@@ -24,7 +24,8 @@ function sayTable(rows: string[][]): void {
 function sayLog({ entries: rows, matched, unreadable, refusals }: LedgerLog): void {
   sayTable(rows.map((row) => [`#${row.seq}`, toSeconds(row.at), row.kind, row.by, verdictWord(row), row.summary]));
   if (matched === 0) say('No entries.');
-  if (matched > rows.length) say(`These are the last ${rows.length} of ${entries(matched)}. --limit shows more.`);
+  if (matched > rows.length)
+    say(`These are the last ${rows.length} of ${countedEntries(matched)}. --limit shows more.`);
   if (unreadable > 0) say(`${counted(unreadable, 'line')} could not be read. Run "sovereign verify".`);
   if (refusals.length === 0) return;
   say('');

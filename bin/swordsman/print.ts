@@ -2,9 +2,6 @@
 import { once } from 'node:events';
 import { errnoOf } from '../../shared/errors.ts';
 import { createProgress, type Progress } from '../../shared/host/terminal.ts';
-import { counted } from '../../shared/text.ts';
-
-export const entries = (count: number): string => counted(count, 'entry', 'entries');
 
 /** Prints lines that are already escaped, no faster than they are read. */
 export async function printLines(lines: Iterable<string>): Promise<void> {

@@ -1,7 +1,7 @@
 // The top of a ledger's Merkle tree, with the part that a proof is about.
 import { splitOf } from '../../shared/formats/ledger/merkle.ts';
 import { type JsonObject, objectIn } from '../../shared/json.ts';
-import { counted, withCommas } from '../../shared/text.ts';
+import { countedEntries, withCommas } from '../../shared/text.ts';
 import { card, html, svg } from '../dom.ts';
 
 interface TreePicture {
@@ -28,7 +28,7 @@ function branchOf(start: number, end: number, levels: number): Branch {
 const tipsOf = (branch: Branch): Branch[] => (branch.children.length > 0 ? branch.children.flatMap(tipsOf) : [branch]);
 
 function captionOf({ size, seq, sinceSize }: TreePicture): string {
-  const entries = counted(size, 'entry', 'entries');
+  const entries = countedEntries(size);
   if (seq !== undefined) return `Entry ${withCommas(seq)} leads up to the signed root of ${entries}.`;
   if (sinceSize !== undefined) return `The earlier ${withCommas(sinceSize)} are unchanged among the later ${entries}.`;
   return `One signed root stands for ${entries}.`;

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../json.ts';
 import { didOf } from '../signer.ts';
-import { counted } from '../text.ts';
+import { countedEntries } from '../text.ts';
 import { isoToMs } from '../time.ts';
 import { isResultWith } from './document.ts';
 import { type Format, fault, type Reading, withinResult } from './format.ts';
@@ -54,7 +54,7 @@ function read(value: unknown, pins: Pins): { reading: Reading<Facts>; copies?: J
   const { sig: _, ...payload } = statement;
   const { size } = opened.checkpoint;
   const hooks = Object.entries(statement.hooks).map(([client, state]) => `${client} ${state}`);
-  const says = [`The ledger had ${counted(size, 'entry', 'entries')}.`, `Hooks: ${hooks.join(', ') || 'none'}.`];
+  const says = [`The ledger had ${countedEntries(size)}.`, `Hooks: ${hooks.join(', ') || 'none'}.`];
   return {
     // It gives no `tree`, since a key that has ended could put an old checkpoint into a new heartbeat.
     reading: { signers, facts: {}, goodFacts: { size }, payload, says, record: statement },

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../errors.ts';
-import { withFile } from './files.ts';
+import { ifPresent, withFile } from './files.ts';
 
 /** A write may take only part of the bytes. */
 export function writeAll(fd: number, bytes: Uint8Array, position?: number): void {
@@ -78,4 +78,17 @@ export function copyRange(from: number, to: number, start: number, end: number):
     read = fs.readSync(from, buffer, 0, Math.min(buffer.length, end - at), at);
     writeAll(to, buffer.subarray(0, read));
   }
+}
+
+/**
+ * Overwrites a file with spaces, if it exists. Call it before deleting or replacing a file whose content must be erased,
+ * since that alone would leave the content in the disk's free blocks.
+ */
+export function overwriteFile(file: string): void {
+  ifPresent(() =>
+    withFile(file, 'r+', (fd) => {
+      writeAll(fd, Buffer.alloc(fs.fstatSync(fd).size, ' '));
+      fs.fdatasyncSync(fd);
+    }),
+  );
 }

@@ -25,6 +25,15 @@ export function ifPresent<T>(action: () => T): T | undefined {
   }
 }
 
+/** What a folder holds, or nothing if it cannot be listed for any reason. */
+export function listFolder(folder: string): fs.Dirent[] {
+  try {
+    return fs.readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
 /** Compares folders by inode, so that letter case, links and bind mounts cannot disguise one. */
 export function isInside(realPath: string, folders: string[]): boolean {
   const identity = (file: string): string | undefined => {

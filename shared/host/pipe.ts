@@ -9,6 +9,7 @@ import type net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { isObject, tryJson } from '../json.ts';
+import { nodeCrypto } from './node-crypto.ts';
 
 const FORMAT = 'sovereign-suite.pipe/1';
 const MAX_FILE_BYTES = 4096;
@@ -27,11 +28,8 @@ export type PipeFile = Pipe | { leadsTo: string };
 
 export const usesPipes = (platform: string = process.platform): boolean => platform === 'win32';
 
-/** The hook loads this file on every system, and only Windows should pay for loading the module. */
-const crypto = (): typeof import('node:crypto') => process.getBuiltinModule('node:crypto');
-
 export function newPipe(): Pipe {
-  const random = (): string => crypto().randomBytes(BYTES).toString('hex');
+  const random = (): string => nodeCrypto().randomBytes(BYTES).toString('hex');
   return { id: random(), secret: random(), pid: process.pid };
 }
 
@@ -102,16 +100,20 @@ function take(socket: net.Socket, count: number): Promise<Buffer> {
 
 /** An HMAC of both challenges. It includes the side, so that the server's proof cannot be replayed as the client's. */
 function proofOf(side: 'server' | 'client', { secret }: Pipe, challenges: Buffer[]): Buffer {
-  return crypto().createHmac('sha256', secret).update(`${FORMAT} ${side}`).update(Buffer.concat(challenges)).digest();
+  return nodeCrypto()
+    .createHmac('sha256', secret)
+    .update(`${FORMAT} ${side}`)
+    .update(Buffer.concat(challenges))
+    .digest();
 }
 
 async function expectProof(socket: net.Socket, proof: Buffer): Promise<void> {
-  if (!crypto().timingSafeEqual(await take(socket, BYTES), proof)) throw new Error('The proof is wrong.');
+  if (!nodeCrypto().timingSafeEqual(await take(socket, BYTES), proof)) throw new Error('The proof is wrong.');
 }
 
 /** The client's side. Throws unless the server knows the secret. */
 export async function greetServer(socket: net.Socket, pipe: Pipe): Promise<void> {
-  const ours = crypto().randomBytes(BYTES);
+  const ours = nodeCrypto().randomBytes(BYTES);
   socket.write(ours);
   const challenges = [ours, await take(socket, BYTES)];
   await expectProof(socket, proofOf('server', pipe, challenges));
@@ -123,7 +125,7 @@ export async function greetServer(socket: net.Socket, pipe: Pipe): Promise<void>
  * nothing.
  */
 export async function admitClient(socket: net.Socket, pipe: Pipe): Promise<void> {
-  const ours = crypto().randomBytes(BYTES);
+  const ours = nodeCrypto().randomBytes(BYTES);
   const challenges = [await take(socket, BYTES), ours];
   socket.write(Buffer.concat([ours, proofOf('server', pipe, challenges)]));
   await expectProof(socket, proofOf('client', pipe, challenges));

@@ -1,7 +1,7 @@
 // Finds the project that a folder belongs to. A project is a repository together with all its worktrees.
 import fs from 'node:fs';
 import path from 'node:path';
-import { readChecked } from './files.ts';
+import { listFolder, readChecked } from './files.ts';
 
 export interface Checkout {
   /** The top folder of this worktree. */
@@ -57,15 +57,7 @@ export function projectOf(folder: string): Checkout {
 export function worktreesOf(repository: string): string[] {
   const lists = ['.git/worktrees', 'worktrees'].map((name) => path.join(repository, name));
   const list = lists.find((folder) => fs.existsSync(folder));
-  const markers = list ? namesIn(list).flatMap((name) => pathIn(path.join(list, name, 'gitdir')) ?? []) : [];
+  const markers = list ? listFolder(list).flatMap(({ name }) => pathIn(path.join(list, name, 'gitdir')) ?? []) : [];
   const isOwn = (top: string): boolean => isSameFile(checkoutAt(top)?.repository ?? '', repository);
   return [repository, ...markers.map((marker) => path.dirname(marker)).filter(isOwn)];
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return fs.readdirSync(folder);
-  } catch {
-    return [];
-  }
 }

@@ -5,7 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { MOST_SECRET_BYTES, MOST_SECRET_FILES, type SecretFile, secretFileKind } from '../secrets/known.ts';
 import { bytesToText } from '../text.ts';
-import { readChecked } from './files.ts';
+import { listFolder, readChecked } from './files.ts';
 
 const MOST_FOLDERS = 100;
 /** Deep enough for `apps/web/config/master.key`. */
@@ -32,20 +32,12 @@ const isSkipped = (name: string): boolean =>
 
 const searches = new Map<string, { at: number; files: string[] }>();
 
-function entriesOf(folder: string): fs.Dirent[] {
-  try {
-    return fs.readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
 /** The nearest folders come first, so that those which are left out of a large project are the deepest. */
 function search(top: string, deepest: number): string[] {
   const files: string[] = [];
   const folders = [{ folder: top, depth: 0, isOpen: true }];
   for (const { folder, depth, isOpen } of folders) {
-    for (const entry of entriesOf(folder)) {
+    for (const entry of listFolder(folder)) {
       if (!entry.isDirectory()) {
         if (secretFileKind(entry.name)) files.push(path.join(folder, entry.name));
       } else if (depth < deepest && folders.length < MOST_FOLDERS) {

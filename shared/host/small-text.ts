@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { bytesToText } from '../text.ts';
 import { readChecked } from './files.ts';
 
-export const LONGEST_SENT_FILE = 256 * 1024;
+const LONGEST_SENT_FILE = 256 * 1024;
 
 /** Null for anything but a small text file. A search could not see into an archive or a picture. */
 export function smallText(file: string): string | null {

@@ -6,6 +6,7 @@ import { isObject, type JsonObject, listIn, objectIn, textIn, tryJson } from '..
 import { shortened } from '../text.ts';
 import { isoToMs, msToIso } from '../time.ts';
 import { ifPresent } from './files.ts';
+import { nodeCrypto, sha256Of } from './node-crypto.ts';
 import { ownService } from './system.ts';
 
 const FORMAT = 'sovereign-suite.unchecked-call/1';
@@ -32,10 +33,7 @@ export interface UncheckedCall {
 /** Here `session` is the client's id itself, and `id` is the name of the call's file. */
 export type WaitingCall = UncheckedCall & { id: string };
 
-/** It is loaded at first use, since every run of the hook loads this file and few need it. */
-const crypto = (): typeof import('node:crypto') => process.getBuiltinModule('node:crypto');
-
-export const sessionMark = (id: string): string => crypto().createHash('sha256').update(id).digest('hex').slice(0, 16);
+export const sessionMark = (id: string): string => sha256Of(id).slice(0, 16);
 
 const fileIn = (home: string): string => path.join(home, 'unchecked.jsonl');
 const waitingFolder = (home: string): string => path.join(home, 'unchecked');
@@ -71,7 +69,7 @@ export function noteUnchecked(
 ): void {
   const call = callFrom({ at: msToIso(Date.now()), client, tool, session, code, message });
   // The names sort by time.
-  const id = `${Date.now()}-${crypto().randomBytes(6).toString('hex')}`;
+  const id = `${Date.now()}-${nodeCrypto().randomBytes(6).toString('hex')}`;
   // Under a system install, nothing else need have made the person's home.
   attempt(() => ownService(home) && fs.mkdirSync(home, { recursive: true, mode: 0o700 }));
   attempt(() => appendLine(home, { format: FORMAT, ...call, session: session ? sessionMark(session) : '', id }));

@@ -1,13 +1,13 @@
 // The hook's entry points for recording which files a call changed. It takes a "look" at the project before and after
 // the call: it finds the files that changed and has their contents saved. A look that fails never stops the call, and
 // is recorded as a gap. The hook loads this file for every call, so the heavy work is in files that load on demand.
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { ToolCall } from '../../shared/call.ts';
 import type { Origin } from '../../shared/clients/client.ts';
 import { isInside } from '../../shared/host/files.ts';
+import { sha256Of } from '../../shared/host/node-crypto.ts';
 import type { Checkout } from '../../shared/host/project.ts';
 import { canonical } from '../../shared/json.ts';
 import type { AtStake, Reach, SeenChanges } from '../../shared/watch.ts';
@@ -28,7 +28,7 @@ export interface Whereabouts {
   sessionDir: string | undefined;
 }
 
-const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 24);
+const hashOf = (text: string): string => sha256Of(text).slice(0, 24);
 const folderOf = ({ place }: Link): string => path.join(place.home, 'watch');
 const sessionOf = ({ client, origin }: Omit<Watched, 'call'>): string => hashOf(origin.session ?? client);
 

@@ -29,7 +29,11 @@ export interface Ending {
 
 const isEarlier = (time: number, than: number): boolean => time < than - tickOf(time);
 
-export function claimsOf({ root, state }: Project, call: OpenCall, { endedAt, durationMs, concurrentCalls }: Ending): Claim[] {
+export function claimsOf(
+  { root, state }: Project,
+  call: OpenCall,
+  { endedAt, durationMs, concurrentCalls }: Ending,
+): Claim[] {
   const statsOf = statsReader(root);
   const names = ({ named }: OpenCall, name: string): boolean => named.some((place) => isUnder(name, place));
   const found = call.before

@@ -68,8 +68,6 @@ export function hasSameBytes(a: Entry, b: Entry): boolean {
 export const isSame = (a: Entry | undefined, b: Entry | undefined): boolean =>
   a && b ? a.mode === b.mode && hasSameBytes(a, b) : a === b;
 
-export const sha256Of = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
-
 /** The git blob id of these bytes. `like` is any id from the same repository, whose length shows the hash function. */
 export const blobOf = (bytes: Uint8Array, like = ''): string =>
   createHash(like.length === 64 ? 'sha256' : 'sha1')
@@ -124,12 +122,12 @@ export function statsReader(root: string): (name: string) => fs.Stats | undefine
 }
 
 /** A path in the letter case that the disk uses. If its last part is a link, that link is not followed. */
-export function spelt(given: string): string {
+export function pathOnDisk(given: string): string {
   const file = path.resolve(given);
   try {
     if (!fs.lstatSync(file).isSymbolicLink()) return fs.realpathSync.native(file);
   } catch {
     // The file does not exist yet, so only its folder can be resolved.
   }
-  return file === path.dirname(file) ? file : path.join(spelt(path.dirname(file)), path.basename(file));
+  return file === path.dirname(file) ? file : path.join(pathOnDisk(path.dirname(file)), path.basename(file));
 }

@@ -3,20 +3,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { classifyPath } from '../../guard/classify.ts';
+import { sha256Of } from '../../shared/host/node-crypto.ts';
 import { projectOf } from '../../shared/host/project.ts';
 import type { AtStake, Loss } from '../../shared/watch.ts';
-import {
-  blobOf,
-  bytesOf,
-  type Entry,
-  entryOf,
-  isFileOrLink,
-  isUnder,
-  nameIn,
-  parentOf,
-  sha256Of,
-  statsReader,
-} from './entry.ts';
+import { blobOf, bytesOf, type Entry, entryOf, isFileOrLink, isUnder, nameIn, parentOf, statsReader } from './entry.ts';
 import { git, gitList, isAsStaged, readIndex, type Staged } from './git.ts';
 import { isGitsOwn, isRuleFile } from './ignores.ts';
 import { enterEpoch, stateFile, withProject } from './projects.ts';

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import type { Gap } from '../../shared/formats/account/changes.ts';
+import { sha256Of } from '../../shared/host/node-crypto.ts';
 import { LARGEST_PROJECT } from '../../shared/watch.ts';
 import {
   bytesOf,
@@ -13,7 +14,6 @@ import {
   isFileOrLink,
   isSame,
   isUnder,
-  sha256Of,
   statsReader,
 } from './entry.ts';
 import { git } from './git.ts';
@@ -104,7 +104,8 @@ async function saveTouched(project: Project, look: Look, touched: Touched, atRoo
   const { root, state } = project;
   const { anywhere, named, isFirst, isBefore, send } = look;
   const hasManyChanges = touched.size > WORTH_ASKING_GIT || isFirst;
-  const deadline = hasManyChanges || !isBefore ? look.deadline : Math.min(look.deadline, performance.now() + BACKLOG_MS);
+  const deadline =
+    hasManyChanges || !isBefore ? look.deadline : Math.min(look.deadline, performance.now() + BACKLOG_MS);
   const isNamed = (name: string): boolean => named.some((place) => isUnder(name, place));
   for (const name of isBefore ? state.unsaved : []) {
     if (!touched.has(name) && (anywhere || isNamed(name))) touched.set(name, { ...(state.entries.get(name) as Entry) });

@@ -12,7 +12,7 @@ import type { Choice } from '../../shared/undo.ts';
 import { errorIn, isFailure } from '../swordsman/commands.ts';
 import { locate } from '../swordsman/locate.ts';
 import { startSwordsman } from '../swordsman/start.ts';
-import { spelt } from './entry.ts';
+import { pathOnDisk } from './entry.ts';
 
 export interface Access {
   passphraseFile?: string | undefined;
@@ -34,7 +34,16 @@ export function choiceOf(
   { session, call, since, until, paths, except }: Selection,
 ): Choice {
   const project = fs.realpathSync.native(projectOf(process.cwd()).root);
-  return { project, purpose, session, call, since, until, paths: paths?.map(spelt), except: except?.map(spelt) };
+  return {
+    project,
+    purpose,
+    session,
+    call,
+    since,
+    until,
+    paths: paths?.map(pathOnDisk),
+    except: except?.map(pathOnDisk),
+  };
 }
 
 export async function withSavedFiles<T>(
@@ -44,7 +53,8 @@ export async function withSavedFiles<T>(
 ): Promise<T> {
   const [program, ...words] = via?.split(' ').filter(Boolean) ?? [];
   const home = homeFrom(process.env.AGENTPRIVACY_HOME);
-  if (!program && !ownService(home) && locate({ home }).keyElsewhere) throw new CodedError('no_identity', KEY_ELSEWHERE_MESSAGE);
+  if (!program && !ownService(home) && locate({ home }).keyElsewhere)
+    throw new CodedError('no_identity', KEY_ELSEWHERE_MESSAGE);
   const args = [command, '--json', ...(passphraseFile ? ['--passphrase-file', passphraseFile] : [])];
   // A Swordsman that we start keeps the terminal as its input, to ask for a passphrase, and takes requests on
   // descriptor 3. With --via they go on standard input, because sudo closes descriptor 3.

@@ -1,7 +1,8 @@
 // Lets one hook event at a time use a project's state. A long-lived hook keeps the state in memory, with a watcher.
 import fs from 'node:fs';
 import path from 'node:path';
-import { nameIn, sha256Of } from './entry.ts';
+import { sha256Of } from '../../shared/host/node-crypto.ts';
+import { nameIn } from './entry.ts';
 import type { Project } from './look.ts';
 import { readState, type State, setEntry, withStateLock, writeState } from './state.ts';
 import { startWatcher } from './watcher.ts';
@@ -13,7 +14,7 @@ const projects = new Map<string, Project & { ino: number; isWatched?: boolean }>
 let queue: Promise<unknown> = Promise.resolve();
 
 export const stateFile = (folder: string, root: string): string =>
-  path.join(folder, `${sha256Of(Buffer.from(root)).slice(0, 24)}.jsonl`);
+  path.join(folder, `${sha256Of(root).slice(0, 24)}.jsonl`);
 
 function drop(file: string): void {
   projects.get(file)?.watcher?.close();

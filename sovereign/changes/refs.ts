@@ -1,8 +1,8 @@
 // Reads where HEAD, the branches and the stash point. This happens twice for each call, so it reads git's files and
 // does not start git.
-import fs from 'node:fs';
 import path from 'node:path';
 import type { MovedRef } from '../../shared/formats/account/changes.ts';
+import { listFolder } from '../../shared/host/files.ts';
 import { gitFoldersOf, textOf } from './git.ts';
 
 export type Refs = Record<string, string>;
@@ -11,13 +11,9 @@ const MOST_MOVED = 100;
 const COMMIT = /^[0-9a-f]{40,64}$/;
 
 function looseRefs(common: string, name: string): string[] {
-  try {
-    return fs
-      .readdirSync(path.join(common, name), { withFileTypes: true })
-      .flatMap((entry) => (entry.isDirectory() ? looseRefs(common, `${name}/${entry.name}`) : `${name}/${entry.name}`));
-  } catch {
-    return [];
-  }
+  return listFolder(path.join(common, name)).flatMap((entry) =>
+    entry.isDirectory() ? looseRefs(common, `${name}/${entry.name}`) : `${name}/${entry.name}`,
+  );
 }
 
 /**

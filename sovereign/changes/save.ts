@@ -1,9 +1,10 @@
 // Makes sure that a copy of each file exists before a call can change it. Git already has most files, and its copy is
 // fetched only if the file changes. The other files are sent to the Swordsman.
 import path from 'node:path';
+import { sha256Of } from '../../shared/host/node-crypto.ts';
 import { MIB } from '../../shared/limits.ts';
 import { LARGEST_FILE } from '../../shared/watch.ts';
-import { blobOf, bytesOf, type Entry, isUnder, sha256Of } from './entry.ts';
+import { blobOf, bytesOf, type Entry, isUnder } from './entry.ts';
 import { blobSizes, filesWith, git, isAsStaged, readBlobs, readIndex, type Staged } from './git.ts';
 
 /** Sends contents to the Swordsman to be saved. Returns the epoch, which changes whenever it discards saved files. */

@@ -1,6 +1,7 @@
 // Finds the files whose timestamps, size or mode have changed. It reads no file's content.
 import fs from 'node:fs';
 import type { Gap } from '../../shared/formats/account/changes.ts';
+import { listFolder } from '../../shared/host/files.ts';
 import { type Entry, entryOf, hasSameStats, isFileOrLink, isUnder, parentOf, statsReader } from './entry.ts';
 import { ignoreRules, isGitsOwn, usualExcludesFile } from './ignores.ts';
 import type { State } from './state.ts';
@@ -26,14 +27,6 @@ export interface Search {
 
 /** Each file that may have changed, with undefined for one that has gone. */
 export type Touched = Map<string, Entry | undefined>;
-
-function namesIn(folder: string): fs.Dirent[] {
-  try {
-    return fs.readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
 
 /** Drops each path that is inside another path of the list. */
 function outermost(places: string[]): string[] {
@@ -87,7 +80,7 @@ export function scan(state: State, search: Search): Touched | Gap {
     if (seen.size > MOST_FILES) return 'large';
     if (seen.size + folders.length > FEW_FILES && performance.now() > deadline) return 'slow';
     watcher?.watch(folder);
-    const items = namesIn(`${root}/${folder}`);
+    const items = listFolder(`${root}/${folder}`);
     if (!items.some(({ name }) => name === '.git' || name === '.gitignore')) rules.hasNone(folder);
     for (const item of items) {
       const name = folder ? `${folder}/${item.name}` : item.name;

@@ -1,10 +1,10 @@
 // `sovereign undo` and `sovereign redo`: plan, show, ask, enter in the ledger, and only then write.
 import { CodedError } from '../../shared/errors.ts';
 import type { Change, Version } from '../../shared/formats/account/changes.ts';
+import { sha256Of } from '../../shared/host/node-crypto.ts';
 import type { Choice, Chosen, Writes } from '../../shared/undo.ts';
 import { watchable } from './around.ts';
 import { doubtsOf, outOfReach } from './caveats.ts';
-import { sha256Of } from './entry.ts';
 import type { File } from './merge.ts';
 import type { Ask } from './owner.ts';
 import { changeOf, OBSTACLES, type Plan, planOf } from './plan.ts';

@@ -6,7 +6,7 @@ import { ifPresent } from '../../shared/host/files.ts';
 import { DAYS_KEPT, MOST_CHANGES, type Reach, type SeenChanges, type SeenVersion } from '../../shared/watch.ts';
 import { type Snapshot, snapshotOf, unchangedTree } from '../commits/working-tree.ts';
 import { type Claim, claimsOf, type Ending, ownWork } from './attribute.ts';
-import { type Entry, isSame, isUnder, nameIn, spelt } from './entry.ts';
+import { type Entry, isSame, isUnder, nameIn, pathOnDisk } from './entry.ts';
 import { lookAt, type Project } from './look.ts';
 import { enterEpoch, withProject } from './projects.ts';
 import { headCommit, movedRefs, type Refs, readRefs } from './refs.ts';
@@ -63,7 +63,12 @@ function dropUnnamed({ state }: Project): void {
 }
 
 /** Saves the files of any repository whose `.git` the call may remove, because git's copies would go with it. */
-async function saveRemovedRepositories({ root, state }: Project, named: string[], send: Send, deadline: number): Promise<void> {
+async function saveRemovedRepositories(
+  { root, state }: Project,
+  named: string[],
+  send: Send,
+  deadline: number,
+): Promise<void> {
   const removed = state.notes.repositories.filter((top) =>
     named.some((place) => place !== '' && isUnder(path.posix.join(top, '.git'), place)),
   );
@@ -86,7 +91,7 @@ function removeExpired(folder: string): void {
 export function beginCall(call: WatchedCall, root: string, reach: Reach): Promise<Begun> {
   const { folder, id, session } = call;
   const send: Send = (contents) => call.send(root, contents);
-  const named = reach.named.flatMap((file) => nameIn(root, spelt(file)) ?? []);
+  const named = reach.named.flatMap((file) => nameIn(root, pathOnDisk(file)) ?? []);
   const began = performance.now();
   return withProject(folder, root, async (project) => {
     const { state } = project;
@@ -142,7 +147,7 @@ function assignChanges(project: Project, open: OpenCall, claims: Claim[], concur
   return overlapped;
 }
 
-export function endCall(call: WatchedCall, begun: Begun, ending: Omit<Ending, 'rivals'>): Promise<SeenChanges> {
+export function endCall(call: WatchedCall, begun: Begun, ending: Omit<Ending, 'concurrentCalls'>): Promise<SeenChanges> {
   const { root, mark = '', refs = {} } = begun;
   const send: Send = (contents) => call.send(root, contents);
   return withProject(call.folder, root, async (project): Promise<SeenChanges> => {

@@ -121,7 +121,12 @@ function verifyCommit(
   ];
   if (good.length > 0)
     return {
-      verified: { commit, ok: true, signers, findings: mergeFindings(good.flatMap(({ statement }) => statement ?? [])) },
+      verified: {
+        commit,
+        ok: true,
+        signers,
+        findings: mergeFindings(good.flatMap(({ statement }) => statement ?? [])),
+      },
     };
 
   const failed = (code: string, why: string) => ({
@@ -139,7 +144,8 @@ function verifyCommit(
       String(bad.code),
       bad.code === 'malformed' ? 'Its attestation is malformed.' : `Its attestation does not verify. ${bad.why}`,
     );
-  if (other) return failed('other_commit', `Its note attests another commit, ${shortId(commitOf(other))}. ${ATTEST_AGAIN}`);
+  if (other)
+    return failed('other_commit', `Its note attests another commit, ${shortId(commitOf(other))}. ${ATTEST_AGAIN}`);
   return failed(
     'not_attested',
     `It has no attestation. Either the notes here are out of date, or it was never attested. ${ATTEST_AGAIN}`,

@@ -3,7 +3,7 @@ import { homeFrom } from '../../shared/host/home.ts';
 import type { Environment } from '../../shared/host/settings.ts';
 import { ownService, type Service } from '../../shared/host/system.ts';
 import { isObject, type JsonObject, listIn, objectIn } from '../../shared/json.ts';
-import { counted } from '../../shared/text.ts';
+import { countedEntries } from '../../shared/text.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import { AS_IT_SAYS, adviceFor, type Check, fine, isBakeError, problem, warning } from './check.ts';
 import { organisationPolicy } from './system.ts';
@@ -12,7 +12,7 @@ const NO_RECOVERY = ' It has no recovery key yet: run "sovereign key recovery --
 
 async function checkLedger(env: Environment): Promise<Check> {
   const verdict = await askSwordsman(['verify'], { env });
-  if (verdict.ok) return fine('Ledger', `It verifies, with ${counted(Number(verdict.entries), 'entry', 'entries')}.`);
+  if (verdict.ok) return fine('Ledger', `It verifies, with ${countedEntries(Number(verdict.entries))}.`);
   const fix = verdict.code === 'ledger_damaged' ? 'Run "sovereign ledger repair", or restore a backup.' : AS_IT_SAYS;
   return problem('Ledger', errorIn(verdict).message, fix);
 }

@@ -1,7 +1,7 @@
 // Asks a witness to cosign a checkpoint: https://c2sp.org/tlog-witness.
 import { CodedError } from '../../shared/errors.ts';
 import { cosignatureIn, joinNotes, parseVerifierKey, partsOf } from '../../shared/formats/ledger/cosignature.ts';
-import { bytesToText, counted } from '../../shared/text.ts';
+import { bytesToText, countedEntries } from '../../shared/text.ts';
 import type { Answer, Ledger } from './ledger.ts';
 
 const PATIENCE_MS = 10_000;
@@ -49,7 +49,7 @@ export async function askServer(
     // Another push may have got there first, with a later checkpoint of this same ledger.
     if (old > head.size) head = await ledger.newHead();
     if (old > head.size) {
-      const why = `has seen ${counted(old, 'entry', 'entries')}, and this ledger has ${head.size}: it was rolled back.`;
+      const why = `has seen ${countedEntries(old)}, and this ledger has ${head.size}: it was rolled back.`;
       return { code: 'rollback', why };
     }
     const hashes = await ledger.path(old, head.size);

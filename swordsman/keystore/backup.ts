@@ -19,7 +19,7 @@ import { tryJson } from '../../shared/json.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { View } from '../gate/kind.ts';
 import { type Audit, type AuditOptions, auditLedger } from '../ledger/audit.ts';
-import { holdToCheckpoint, type Mismatch } from '../ledger/kept.ts';
+import { compareWithCheckpoint, type Mismatch } from '../ledger/kept.ts';
 import { byteReader, filesBelow, moveInto, notABackup, pack, unpack, writeStream } from './archive.ts';
 import { keyOf, ownKeys, parseIdentity } from './identity.ts';
 import { checkVacant, makeKeystoreFolder, orphanedLine } from './init.ts';
@@ -169,7 +169,7 @@ export async function restoreKeystore(
       if (readWitnesses(files.folder).length > 0) {
         raiseAlarm(files.folder, { source: RESTORE, code: 'unchecked', why: UNCHECKED, origin: audit.origin });
       }
-      const mismatch = kept && holdToCheckpoint(files.folder, kept, audit);
+      const mismatch = kept && compareWithCheckpoint(files.folder, kept, audit);
       // Last, so that nothing can sign before all the rest is in place.
       writeUnderLock(files.identity, header.identity);
       return { entries: audit.chain.tree.size, mismatch };

@@ -17,7 +17,7 @@ import {
 } from '../../shared/formats/ledger/proof.ts';
 import { verifyConsistency, verifyInclusion } from '../../shared/formats/verifiers.ts';
 import { APPENDS, tool, verbatim } from '../../shared/mcp/tool.ts';
-import { counted } from '../../shared/text.ts';
+import { countedEntries } from '../../shared/text.ts';
 import type { SwordsmanContext } from '../context.ts';
 import { exportJson, fitsReply } from '../exports.ts';
 import { originIn } from '../gate/gate.ts';
@@ -59,7 +59,7 @@ export function proveEntry(tx: Transaction, seq: number, earlier?: { note: strin
   const { history, checkpoint } = tx;
   const size = earlier?.size ?? history.size();
   if (seq < 1 || seq > size) {
-    const has = counted(size, 'entry', 'entries');
+    const has = countedEntries(size);
     throw new CodedError('no_such_entry', `There is no entry ${seq}: the ledger has ${has}, numbered from 1.`);
   }
   if (isGuessableLine(history.line(seq))) {

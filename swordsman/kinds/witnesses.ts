@@ -8,7 +8,7 @@ import { consistencyPath, emptyFrontier, rootOf, sameHash } from '../../shared/f
 import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { READ_ONLY, tool } from '../../shared/mcp/tool.ts';
 import { tryBase64 } from '../../shared/signer.ts';
-import { counted } from '../../shared/text.ts';
+import { countedEntries } from '../../shared/text.ts';
 import type { SwordsmanContext } from '../context.ts';
 import { originIn } from '../gate/gate.ts';
 import type { View } from '../gate/kind.ts';
@@ -26,7 +26,7 @@ function checkpointOf(view: View, note: string): Checkpoint | undefined {
 }
 
 function mismatchWith({ history }: View, { size, root }: Checkpoint): { code: string; why: string } | undefined {
-  const holds = `holds a checkpoint of ${counted(size, 'entry', 'entries')}`;
+  const holds = `holds a checkpoint of ${countedEntries(size)}`;
   if (size > history.size()) {
     return { code: 'rollback', why: `${holds}, and this ledger has ${history.size()}: it was rolled back.` };
   }

@@ -17,7 +17,7 @@ export interface Mismatch {
  * `audit` must have noted the root at the checkpoint's size. A mismatch raises an alarm that stops signing. A match
  * ends only the alarm of that same checkpoint, because a forked ledger would match any checkpoint made from the fork.
  */
-export function holdToCheckpoint(keystore: string, kept: Checkpoint, audit: Audit): Mismatch | undefined {
+export function compareWithCheckpoint(keystore: string, kept: Checkpoint, audit: Audit): Mismatch | undefined {
   const { chain, roots, origin, earlierOrigins } = audit;
   const source = `${KEPT_CHECKPOINT}-${sha256Hex(canonical(checkpointPayload(kept))).slice(0, 16)}`;
   const rootThen = roots.get(kept.size);

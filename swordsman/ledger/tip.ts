@@ -37,7 +37,7 @@ export function writeTip(derived: Derived, { tree, leaf, repairedAt }: OwnChain,
 }
 
 /** Makes every Swordsman read the whole ledger, and check that this tip's entry is in it, before it signs again. */
-export function distrustShortcuts(derived: Derived, tip = readTip(derived)): void {
+export function forceFullRead(derived: Derived, tip = readTip(derived)): void {
   dropProgress(derived);
   if (tip) derived.write('tip', { ...tip, modified: 'unknown' });
 }

@@ -16,7 +16,7 @@ import { type Derived, openDerived } from './derived.ts';
 import { crcUpTo, type Line, MAX_ENTRY_BYTES } from './lines.ts';
 import { type ReplaySource, replay } from './replay.ts';
 import { addEntry, emptyState, type LedgerState, loadProgress, loadState, saveIfDue, saveProgress } from './state.ts';
-import { distrustShortcuts, dropProgress, isAhead, readTip, sameStamp, stampOf, type Tip, writeTip } from './tip.ts';
+import { dropProgress, forceFullRead, isAhead, readTip, sameStamp, stampOf, type Tip, writeTip } from './tip.ts';
 
 /** The ledger while the lock is held. */
 export interface OpenLedger {
@@ -126,7 +126,7 @@ export function ledgerWriter(
     if (ownTip && isAhead(ownTip, tip)) {
       // The tip on disk is older than ours, so it was lost or a backup was restored. Write ours back for the other
       // processes.
-      distrustShortcuts(derived, ownTip);
+      forceFullRead(derived, ownTip);
       tip = { ...ownTip, modified: 'unknown' };
     }
     const stamp = stampOf(fd);
@@ -146,7 +146,7 @@ export function ledgerWriter(
    * ends.
    */
   function rebuild(fd: number, hasAppended: boolean): void {
-    if (!readOnly) distrustShortcuts(derived);
+    if (!readOnly) forceFullRead(derived);
     if (hasAppended) catchUp(fd, emptyState(), readTip(derived));
     else rebuildInTurns(fd, readTip(derived));
   }

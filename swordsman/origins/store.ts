@@ -2,7 +2,7 @@
 // interpret the lines. No lock is needed, since each line is appended with a single write.
 import fs from 'node:fs';
 import path from 'node:path';
-import { makeFolder } from '../../shared/host/disk.ts';
+import { makeFolder, overwriteFile } from '../../shared/host/disk.ts';
 import { ifPresent, withFile } from '../../shared/host/files.ts';
 import { MIB } from '../../shared/limits.ts';
 import type { MemoryUpdate } from '../examiner/recall.ts';
@@ -47,12 +47,7 @@ export function storedMemories(keystore: string): StoredMemory[] {
 /** Overwrites a session's memory and removes it. If the session goes on, the guard knows that it has lost it. */
 export function eraseMemory(keystore: string, name: string): void {
   const file = pathOf({ keystore, name });
-  ifPresent(() =>
-    withFile(file, 'r+', (fd) => {
-      fs.writeFileSync(fd, Buffer.alloc(fs.fstatSync(fd).size));
-      fs.fdatasyncSync(fd);
-    }),
-  );
+  overwriteFile(file);
   fs.rmSync(file, { force: true });
 }
 
@@ -109,7 +104,8 @@ export function readLines(file: MemoryFile, known?: Pick<MemoryUpdate, 'id' | 't
       const lines: MemoryUpdate['lines'] = [];
       let start = 0;
       for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, start)) {
-        if (end > start) lines.push({ at: from + start, text: decryptLine(file, bytes.toString('latin1', start, end)) });
+        if (end > start)
+          lines.push({ at: from + start, text: decryptLine(file, bytes.toString('latin1', start, end)) });
         start = end + 1;
       }
       // Every valid file starts with a line break, so anything else is reported as a damaged line.

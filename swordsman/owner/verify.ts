@@ -12,8 +12,8 @@ import { ownCheckpoint } from '../kinds/checkpoint.ts';
 import { keyPolicy } from '../kinds/key/kind.ts';
 import { type AuditOptions, auditLedger } from '../ledger/audit.ts';
 import { openDerived } from '../ledger/derived.ts';
-import { holdToCheckpoint } from '../ledger/kept.ts';
-import { distrustShortcuts, readTip } from '../ledger/tip.ts';
+import { compareWithCheckpoint } from '../ledger/kept.ts';
+import { forceFullRead, readTip } from '../ledger/tip.ts';
 
 export interface LedgerVerdict {
   ok: boolean;
@@ -55,7 +55,7 @@ export async function verifyLedger(
   const facts = { signer: did, entries, root, checkpointSize: kept?.size, tornBytes, setAside: listSetAside(files) };
   if (damage) {
     // A disk can spoil a byte without a trace that signers would notice. The verdict stands even if they cannot be told.
-    await withLock(files.folder, () => distrustShortcuts(derived)).catch(() => {});
+    await withLock(files.folder, () => forceFullRead(derived)).catch(() => {});
     return { ok: false, code: 'ledger_damaged', why: damage.fault, firstBad: damage.seq, ...facts };
   }
   // Once an entry of ours covers the bare records, its root is the better check.
@@ -63,6 +63,6 @@ export async function verifyLedger(
     const why = `Record ${unchained} does not follow the one before it. One was removed, unless the older policy allowed that.`;
     return { ok: false, code: 'unchained', why, firstBad: unchained, ...facts };
   }
-  const mismatch = kept && holdToCheckpoint(files.folder, kept, audit);
+  const mismatch = kept && compareWithCheckpoint(files.folder, kept, audit);
   return { ok: !mismatch, ...mismatch, ...facts };
 }

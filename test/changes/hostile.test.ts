@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
-import { sha256Of } from '../../sovereign/changes/entry.ts';
+import { sha256Of } from '../../shared/host/node-crypto.ts';
 import { git } from '../../sovereign/changes/git.ts';
 import { linkTo } from '../../sovereign/swordsman/link.ts';
 import { createSwordsman } from '../../swordsman/index.ts';

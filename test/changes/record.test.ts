@@ -4,7 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { LARGEST_FILE } from '../../shared/watch.ts';
-import { thinStore } from '../../swordsman/kinds/changes/limits.ts';
+import { trimStore } from '../../swordsman/kinds/changes/limits.ts';
 import { swordsmanOf } from '../support/keystore.ts';
 import { tempTree } from '../support/world.ts';
 import { COMMIT, filesIn, numbered, project } from './support.ts';
@@ -110,14 +110,14 @@ test('the store grows with changes and not with calls, gives nothing out on the 
   expect(await save('a rare phrase')).toEqual(await save('a wrong guess'));
   expect((await swordsmanOf(p)('save_files', { root: p.root, contents: [] })).code).toBe('channel_not_accepted');
 
-  await thinStore(p, { bytes: 1 << 30, days: 30 });
+  await trimStore(p, { bytes: 1 << 30, days: 30 });
   expect(stored(p)).toEqual(expect.arrayContaining(names));
-  await thinStore(p, { bytes: 4096, days: 30 });
+  await trimStore(p, { bytes: 4096, days: 30 });
   expect(stored(p)).toEqual(['tally']);
   // The hook learns that its files have gone, and sends them again.
   await agent.script(() => p.put('src/price.js', 'new'));
   expect((await p.undo({ paths: [p.at('src/price.js')] })).written).toBe(true);
-  await thinStore(p, { bytes: 1 << 30, days: -1 });
+  await trimStore(p, { bytes: 1 << 30, days: -1 });
   expect(stored(p)).toEqual(['tally']);
 });
 

@@ -10,7 +10,7 @@ const asIs: Quote = (text) => text;
 export const shortId = (commit: string): string => commit.slice(0, 10);
 
 /** In order, with those that touch or overlap joined. */
-export function rangesOf({ conversations }: TracedFile): [first: number, last: number][] {
+function rangesOf({ conversations }: TracedFile): [first: number, last: number][] {
   const joined: [number, number][] = [];
   const ranges = conversations.flatMap(({ ranges }) => ranges).sort((a, b) => a.start_line - b.start_line);
   for (const { start_line, end_line } of ranges) {

@@ -5,7 +5,7 @@ import { base64, hex } from '@scure/base';
 import { sha256, signatureHolds } from '../../crypto.ts';
 import { isObject } from '../../json.ts';
 import { didOf, publicKeyFrom, tryBase64 } from '../../signer.ts';
-import { counted, textToBytes } from '../../text.ts';
+import { countedEntries, textToBytes } from '../../text.ts';
 import { isResultWith } from '../document.ts';
 import { type FailureCode, type Format, fault, type Reading, withinResult } from '../format.ts';
 import { type Keys, soleKey } from '../keys/keys.ts';
@@ -160,5 +160,5 @@ export const checkpointFormat: Format<CheckpointFacts, object, 'checkpoint'> = {
   shows: "The signer's ledger once had this size and root.",
   doesNotShow: 'It does not show that the signer keeps only one ledger.',
   discloses: 'how many entries the ledger has',
-  summary: ({ size }) => `a ledger of ${counted(Number(size), 'entry', 'entries')}`,
+  summary: ({ size }) => `a ledger of ${countedEntries(Number(size))}`,
 };

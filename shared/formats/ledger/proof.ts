@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { type JsonObject, objectIn, sameJson } from '../../json.ts';
 import { tryBase64 } from '../../signer.ts';
-import { counted } from '../../text.ts';
+import { countedEntries } from '../../text.ts';
 import { type CheckContext, type Fault, type Format, fault, hasKind, type Reading, under } from '../format.ts';
 import type { KeyHistory } from '../keys/history.ts';
 import { placeOf } from '../keys/keys.ts';
@@ -216,5 +216,5 @@ export const consistencyFormat: Format<ConsistencyFacts, ConsistencyOptions, 'co
   doesNotShow: 'Check that the earlier one is the one that you kept.',
   discloses: "the ledger's size at two moments",
   summary: ({ since, checkpoint }) =>
-    `from ${objectIn(since).size} to ${counted(Number(objectIn(checkpoint).size), 'entry', 'entries')}`,
+    `from ${objectIn(since).size} to ${countedEntries(Number(objectIn(checkpoint).size))}`,
 };

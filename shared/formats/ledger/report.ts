@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { isObject, type JsonObject, listIn, objectIn, sameJson, textIn } from '../../json.ts';
 import { publicKeyFrom, tryBase64 } from '../../signer.ts';
-import { counted, withCommas } from '../../text.ts';
+import { countedEntries, withCommas } from '../../text.ts';
 import { keyRecordFormat } from '../city/record.ts';
 import { type CheckContext, type Fault, type Format, fault, hasKind, type Reading, under } from '../format.ts';
 import type { KeyHistory } from '../keys/history.ts';
@@ -155,24 +155,22 @@ function readHead({ head }: LedgerReport, entries: Entry[], keys: Keys, context:
   return { facts: {}, says: reading.says, unsigned: under('head', reading.unsigned), notices };
 }
 
-const entriesOf = (count: number): string => counted(count, 'entry', 'entries');
-
 /** What it means that a ledger extends a checkpoint of this size. */
 export const extensionInWords = (size: number): string =>
-  `Nothing in the first ${entriesOf(size)}, which your checkpoint covers, has been changed or removed since. ` +
+  `Nothing in the first ${countedEntries(size)}, which your checkpoint covers, has been changed or removed since. ` +
   'That does not show that everything later was recorded, or that others are shown the same ledger.';
 
 /** Compares the report's ledger with a checkpoint that the caller kept. */
 function compare(kept: Checkpoint, omitted: number, size: number, rootThen: Hash | undefined): Reading<ReportFacts> {
   if (kept.size > size) {
     const why =
-      `The report is older than your checkpoint: it ends at entry ${size}, and the checkpoint has ${entriesOf(kept.size)}. ` +
+      `The report is older than your checkpoint: it ends at entry ${size}, and the checkpoint has ${countedEntries(kept.size)}. ` +
       'Ask for a new report. If that is no longer, the ledger was rolled back.';
     return { fault: fault('report_older', why), facts: {} };
   }
   if (kept.size < omitted) {
     const gap =
-      `Your checkpoint could not be compared: it has ${entriesOf(kept.size)}, and the report starts at entry ${omitted + 1}. ` +
+      `Your checkpoint could not be compared: it has ${countedEntries(kept.size)}, and the report starts at entry ${omitted + 1}. ` +
       `Ask for a report made with --limit ${size - kept.size} or more, or for "sovereign ledger prove --since" of your checkpoint.`;
     return { gaps: [gap], facts: {} };
   }
@@ -228,7 +226,7 @@ function readReport(report: LedgerReport, chain: Chain, options: ReportOptions &
   if (compared?.fault) return failed(compared.fault);
 
   const end = openCheckpoint(report.checkpoint, keysOf);
-  const newest = `These are the newest ${withCommas(entries.length)} of ${entriesOf(size)}. The older ones are here only as hashes.`;
+  const newest = `These are the newest ${withCommas(entries.length)} of ${countedEntries(size)}. The older ones are here only as hashes.`;
   return {
     // The last signature covers all that came before it.
     signers: [end.checkpoint ? end.publicKeyHex : lastSigner],

@@ -2,10 +2,8 @@
 // the call would let the holder of the key test a guess for ever, even if it were keyed. So the ledger gets only names
 // that rest on random values, and `forget` erases those.
 import { randomBytes } from 'node:crypto';
-import fs from 'node:fs';
 import path from 'node:path';
-import { makeFolder } from '../../../shared/host/disk.ts';
-import { ifPresent, withFile } from '../../../shared/host/files.ts';
+import { makeFolder, overwriteFile } from '../../../shared/host/disk.ts';
 import { listIn, objectIn, tryJson } from '../../../shared/json.ts';
 import { msToIso } from '../../../shared/time.ts';
 import type { View } from '../../gate/kind.ts';
@@ -24,16 +22,6 @@ function write(file: string, value: object): void {
   writeUnderLock(file, JSON.stringify(value));
 }
 
-/** Replacing a file would leave its content in the disk's free blocks, so that is overwritten first. */
-function overwrite(file: string): void {
-  ifPresent(() =>
-    withFile(file, 'r+', (fd) => {
-      fs.writeFileSync(fd, ' '.repeat(fs.fstatSync(fd).size));
-      fs.fdatasyncSync(fd);
-    }),
-  );
-}
-
 /** In place of a session, for the salt of the names of projects. */
 export const PROJECTS = 'projects';
 
@@ -46,7 +34,7 @@ export function saltOf(files: KeystoreFiles, session: string): string {
   return made;
 }
 
-export const eraseSalt = (files: KeystoreFiles, session: string): void => overwrite(fileOf(files, session));
+export const eraseSalt = (files: KeystoreFiles, session: string): void => overwriteFile(fileOf(files, session));
 
 /** Whether the session has made no call without an id since its salt was erased. */
 export const isSaltErased = (files: KeystoreFiles, session: string): boolean =>
@@ -103,6 +91,6 @@ export function keepStopped({ files }: View, name: string, session: string, keep
 export function eraseStopped(files: KeystoreFiles, names: Set<string>): void {
   if (names.size === 0) return;
   const calls = stoppedCalls(files).filter(({ name }) => !names.has(name));
-  overwrite(fileOf(files, 'stopped.json'));
+  overwriteFile(fileOf(files, 'stopped.json'));
   write(fileOf(files, 'stopped.json'), { format: STOPPED, calls });
 }

@@ -42,7 +42,7 @@ async function measure(store: Pick<Store, 'files'>, shelf: Shelf): Promise<Measu
   return { shelf, usedAt, since: isPool(shelf) ? ((await statsOf(EPOCH_FILE))?.mtimeMs ?? 0) : usedAt, sizes };
 }
 
-export async function thinStore(store: Pick<Store, 'files'>, { bytes, days }: Limits): Promise<void> {
+export async function trimStore(store: Pick<Store, 'files'>, { bytes, days }: Limits): Promise<void> {
   const shelves: Measured[] = [];
   for (const shelf of shelvesOf(store)) shelves.push(await measure(store, shelf));
   const counted = new Set<number>();
@@ -69,5 +69,5 @@ export async function keepWithinLimits(store: Pick<Store, 'files'>, added: Uint8
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
   if (isDue || added.length > 0)
     fs.writeFileSync(file, isDue ? `${Date.now()} 0` : `${measuredAt} ${since}`, { mode: 0o600 });
-  if (isDue) await thinStore(store, { bytes: LARGEST_STORE - MEASURE_EVERY, days: DAYS_KEPT });
+  if (isDue) await trimStore(store, { bytes: LARGEST_STORE - MEASURE_EVERY, days: DAYS_KEPT });
 }

@@ -4,10 +4,11 @@
 // Before a call runs, the hook sends contents to the project's shelf, which is called its pool. When a call changes a
 // file, that content is hard-linked into the session's shelf. So each content is stored once however many calls refer
 // to it, and a pool can be deleted at any time.
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { sha256Hex } from '../../../shared/crypto.ts';
 import { errnoOf } from '../../../shared/errors.ts';
 import { writeAll, writeAtomically } from '../../../shared/host/disk.ts';
 import { ifPresent } from '../../../shared/host/files.ts';
@@ -30,8 +31,6 @@ export const isPool = (shelf: Shelf): boolean => shelf.startsWith('pool-');
 export const storeFolder = ({ folder }: KeystoreFiles): string => path.join(folder, 'changes');
 export const shelfFolder = ({ files }: Pick<Store, 'files'>, shelf: Shelf): string =>
   path.join(storeFolder(files), shelf);
-
-export const hashOf = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
 
 /**
  * The name under which a content is stored. It depends on the project, so one project's record cannot refer to
@@ -81,7 +80,7 @@ export function writeContent(
   bytes: Uint8Array,
   { isDurable = false } = {},
 ): string {
-  const name = contentName(store, root, hashOf(bytes));
+  const name = contentName(store, root, sha256Hex(bytes));
   const file = path.join(madeShelf(store, shelf), name);
   const sealed = store.key.encrypt(deflateRawSync(bytes, { level: 1 }), `${SAVED_FILE}\n${name}`);
   if (isDurable) {
@@ -121,7 +120,7 @@ export function readPacked(store: Store, shelf: Shelf, name: string): Buffer | u
 export function readContent(store: Store, shelf: Shelf, root: string, name: string): Buffer | undefined {
   const packed = readPacked(store, shelf, name);
   const bytes = packed && inflateRawSync(packed);
-  return bytes && contentName(store, root, hashOf(bytes)) === name ? bytes : undefined;
+  return bytes && contentName(store, root, sha256Hex(bytes)) === name ? bytes : undefined;
 }
 
 export const shelvesOf = ({ files }: Pick<Store, 'files'>): Shelf[] =>

@@ -7,7 +7,7 @@ import { MAX_RECORD_BYTES, type RunEntry, type RunNotes } from '../../../shared/
 import { invalid } from '../../../shared/formats/delta/primitives.ts';
 import type { Source } from '../../../shared/formats/delta/sources.ts';
 import { MIB, tooLarge } from '../../../shared/limits.ts';
-import { counted } from '../../../shared/text.ts';
+import { counted, countedEntries } from '../../../shared/text.ts';
 import { msToIso } from '../../../shared/time.ts';
 import type { Transaction, View } from '../../gate/kind.ts';
 import { PUBLIC, receiptKind } from './kind.ts';
@@ -27,7 +27,7 @@ function checkLength(text: string | undefined, kind: keyof typeof MAX_LENGTHS, f
  */
 export function checkSignable(given: ClaimArguments, { sources = [] }: ClaimRequest): Source[] {
   for (const field of ['claim', 'claimId', 'topic'] as const) checkLength(given[field], field);
-  if (sources.length > MAX_SOURCES) throw tooLarge('sources', counted(MAX_SOURCES, 'entry', 'entries'));
+  if (sources.length > MAX_SOURCES) throw tooLarge('sources', countedEntries(MAX_SOURCES));
   for (const [i, source] of sources.entries()) {
     for (const field of ['title', 'url'] as const) checkLength(source[field], field, `sources[${i}].${field}`);
   }

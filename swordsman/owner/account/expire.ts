@@ -1,7 +1,7 @@
 // Erases the details that are older than the organisation's policy lets them be.
 import { DAYS_KEPT, LARGEST_STORE } from '../../../shared/watch.ts';
 import type { Gate } from '../../gate/gate.ts';
-import { thinStore } from '../../kinds/changes/limits.ts';
+import { trimStore } from '../../kinds/changes/limits.ts';
 import { daysAgo, organisationIn } from '../../kinds/organisation.ts';
 import { forgetMemories } from '../../origins/forget.ts';
 import { type Erased, eraseSessions, forgetRequests, sessionsIn } from './forget.ts';
@@ -19,7 +19,7 @@ export async function expireDetails(gate: Gate): Promise<Erased | undefined> {
     const erased = await eraseSessions(gate, account, sessionsIn(account, period), period, 'organisation');
     await gate.read((view) => forgetRequests(view, period));
     forgetMemories(account.files.folder, period, undefined);
-    await thinStore(account, { bytes: LARGEST_STORE, days: Math.min(days, DAYS_KEPT) });
+    await trimStore(account, { bytes: LARGEST_STORE, days: Math.min(days, DAYS_KEPT) });
     return erased;
   });
 }
