@@ -1,4 +1,4 @@
-// The page's controls. Any change takes the old verdict down at once, and starts the check again.
+// The page's controls. Any change removes the old verdict at once and starts the check again.
 import { SESSION_REPORT } from '../shared/formats/account/report.ts';
 import { isPin, pinIn } from '../shared/formats/pin.ts';
 import { textToBytes } from '../shared/text.ts';
@@ -23,12 +23,12 @@ export function startPage(script: string): void {
   const [signer, kind] = [byId<HTMLInputElement>('signer'), byId<HTMLSelectElement>('kind')];
   const usualTitle = document.title;
   let desk: Desk = { trust: [] };
-  /** What the banner says of the last document or pin that took another's place. */
+  /** The banner's notice that the document or the pin has just been replaced. */
   let change: string | undefined;
   let hasFailed = false;
-  /** The next verdict answers something that arrived, so it must be seen. */
-  let mustBeSeen = false;
-  /** Files are put in the order given, and nothing is checked until all of them have been read. */
+  /** Whether to scroll the next verdict into view, because the reader has just added something. */
+  let shouldScroll = false;
+  /** Files are added in the order given, and nothing is checked until all of them have been read. */
   let [arrivals, waiting] = [Promise.resolve(), 0];
 
   function show({ spoken, view, title }: Shown): void {
@@ -36,8 +36,8 @@ export function startPage(script: string): void {
     fill(byId('result'), view);
     document.title = title ?? usualTitle;
     const banner = document.querySelector('.verdict');
-    if (!banner || !mustBeSeen) return;
-    mustBeSeen = false;
+    if (!banner || !shouldScroll) return;
+    shouldScroll = false;
     banner.querySelector('h2')?.scrollIntoView({ block: 'nearest' });
   }
 
@@ -45,12 +45,12 @@ export function startPage(script: string): void {
     const slot = slotAt(desk, place) as Slot;
     const rest = withoutSlot(desk, place);
     return [
-      button(`Remove ${slot.name}`, () => lay(rest)),
-      button(`Check ${slot.name} by itself`, () => lay(withDocument(rest, slot))),
+      button(`Remove ${slot.name}`, () => setDesk(rest)),
+      button(`Check ${slot.name} by itself`, () => setDesk(withDocument(rest, slot))),
     ];
   }
 
-  function hear(news: Exclude<News, { shareDone: number }>): void {
+  function onResult(news: Exclude<News, { shareDone: number }>): void {
     const frame = { name: desk.document?.name, change };
     const finding = 'finding' in news ? news.finding : undefined;
     hasFailed = finding?.verdict.ok === false;
@@ -69,19 +69,19 @@ export function startPage(script: string): void {
     const bar = html('progress', { 'aria-label': 'Progress' });
     const busy = { spoken: 'Checking.', view: html('div', { class: 'card busy' }, 'Checking every signature…', bar) };
     if (waiting > 0) show(busy);
-    else if (problem) hear({ error: problem });
+    else if (problem) onResult({ error: problem });
     else if (!isRead(given)) show({ spoken: '' });
     else {
       show(busy);
       const demands = { signer: pin, kind: kind.value || undefined, trust: trust.filter(isRead) };
       checker.start({ document: given, proof: isRead(proof) ? proof : undefined, ...demands }, (news) => {
         if ('shareDone' in news) bar.value = news.shareDone;
-        else hear(news);
+        else onResult(news);
       });
     }
   }
 
-  function lay(next: Desk): void {
+  function setDesk(next: Desk): void {
     const old = desk.document;
     desk = next;
     if (next.document !== old) {
@@ -106,16 +106,16 @@ export function startPage(script: string): void {
     arrivals = arrivals.then(async () => {
       const slots = await arriving;
       waiting--;
-      mustBeSeen = true;
-      // A document goes down first, so that what came with it is applied to it.
+      shouldScroll = true;
+      // Add the document first, so that the files which came with it apply to it.
       const documents = zone ? [] : slots.filter((slot) => !isRead(slot) || !roleOf(slot));
       const several = { name: 'several files', problem: 'Give one document at a time.' };
       const inOrder = documents.length > 1 ? [several] : [...new Set([...documents, ...slots])];
-      lay(inOrder.reduce((laid, slot) => withArrival(laid, slot, zone), desk));
+      setDesk(inOrder.reduce((laid, slot) => withArrival(laid, slot, zone), desk));
     });
   }
 
-  /** Only pasted text can become the pin. A file that could would let its sender choose whom the reader trusts. */
+  /** Only pasted text can become the pin. If a file could, its sender would choose whom the reader trusts. */
   function receiveText(content: string): void {
     const pin = pinIn(content);
     if (pin === undefined) {
@@ -125,22 +125,22 @@ export function startPage(script: string): void {
     const old = signer.value.trim();
     change = `What you pasted is now the pinned signer${old && old !== pin ? `, in place of ${old}` : ''}.`;
     signer.value = pin;
-    mustBeSeen = true;
+    shouldScroll = true;
     check();
   }
 
   listenForArrivals({ files: receive, text: receiveText });
   byId('proof-remove').addEventListener('click', () => {
-    lay({ ...desk, proof: undefined });
+    setDesk({ ...desk, proof: undefined });
     byId('proof-choose').focus();
   });
   byId('trust-remove').addEventListener('click', () => {
-    lay({ ...desk, trust: [] });
+    setDesk({ ...desk, trust: [] });
     byId('trust-choose').focus();
   });
   signer.addEventListener('input', () => {
     change = undefined;
-    mustBeSeen = isPin(pinIn(signer.value) ?? '');
+    shouldScroll = isPin(pinIn(signer.value) ?? '');
     check();
   });
   kind.append(...Object.entries(KIND_NAMES).map(([value, name]) => html('option', { value }, name)));
@@ -148,7 +148,7 @@ export function startPage(script: string): void {
   printWholeLists();
 
   const report = byId('report').textContent?.trim();
-  lay(report ? withDocument(desk, { name: 'the report in this page', bytes: textToBytes(report) }) : desk);
+  setDesk(report ? withDocument(desk, { name: 'the report in this page', bytes: textToBytes(report) }) : desk);
   document.body.classList.toggle('own-session', Boolean(report?.slice(0, 100).includes(SESSION_REPORT)));
   byId('handed-over').hidden = !report;
 }

@@ -1,4 +1,4 @@
-// The routes by which files and text reach the page: a file chooser, a drop and a paste. All of them end in one place.
+// Receives files and text from a file chooser, a drop or a paste, and passes them all to one receiver.
 import { checkSize } from '../shared/limits.ts';
 import type { Slot, Zone } from './desk.ts';
 import { byId } from './dom.ts';
@@ -45,7 +45,7 @@ export function listenForArrivals(receiver: Receiver): void {
     byId('paste-open').setAttribute('aria-expanded', String(opening));
     if (opening) box.focus();
   });
-  // The box is for phones, which paste only into a field. It empties at once, and a stray key replaces nothing.
+  // The text box is for phones, which can paste only into a field. A single typed character is not taken as a document.
   box.addEventListener('input', (event) => {
     const { data, inputType = '' } = event as InputEvent;
     if (data?.length === 1 || inputType.startsWith('delete') || !box.value.trim()) return;
@@ -62,7 +62,8 @@ export function listenForArrivals(receiver: Receiver): void {
     }
   });
 
-  // Only files are taken. Text is dragged by accident, while selecting it, so it can go nowhere but into the pin.
+  // Only dropped files are accepted. Text is easily dragged by accident while selecting it, so only the pin's field
+  // takes text.
   const zoneOf = ({ target }: Event): Zone | undefined =>
     ZONES.find((zone) => byId(`${zone}-zone`).contains(target as Node));
   document.addEventListener('dragover', (event) => {

@@ -1,5 +1,5 @@
-// The files that go with a document: a proof, and those that say whom to trust. They are known by what they hold, so it
-// makes no difference how or where one arrives.
+// The files that go with a document: a proof, and those that say whom to trust. Each is recognised by its content,
+// wherever it is dropped.
 import { CodedError } from '../shared/errors.ts';
 import { type Document, documentFromBytes, soleValue } from '../shared/formats/document.ts';
 import { extendsHistory, type KeyHistory, openHistory } from '../shared/formats/keys/history.ts';
@@ -26,7 +26,7 @@ export interface Applied {
 export interface Unusable {
   /** The proof, or the index of a file among those that say whom to trust. */
   place: 'proof' | number;
-  /** It names the file. */
+  /** Why it could not be used, in a sentence that names the file. */
   why: string;
 }
 
@@ -47,7 +47,7 @@ function roleIn(document: Document): Role | undefined {
 /** No proof or trust file is larger, and the page would stall while a large document was read. */
 const MAX_COMPANION = 2 * 1024 * 1024;
 
-/** What a file would be to another document. It goes by the file's marks alone, and verifies nothing. */
+/** The role that a file could have for a document. This only recognises its format, and verifies nothing. */
 export function roleOf(given: Given): Role | undefined {
   try {
     return given.bytes.length > MAX_COMPANION ? undefined : roleIn(read(given));
@@ -104,14 +104,14 @@ function withFile(trusted: VerifyOptions, file: Given): { trusted: VerifyOptions
   return { trusted: { ...trusted, trust: { ...trust, witnesses } }, applied: { name: file.name, role } };
 }
 
-/** Takes the files one at a time, so that a fault is laid at the file that brought it. */
+/** Applies the files one at a time, so that an error can name the file that caused it. */
 export function trustIn(
   files: Given[],
   pin: string | undefined,
 ): { trusted: VerifyOptions; applied: Applied[]; unusable: Unusable[] } {
   let trusted: VerifyOptions = { signer: pin };
   const [applied, unusable]: [Applied[], Unusable[]] = [[], []];
-  // A pin that cannot be read is no file's fault.
+  // Check the pin first, so that a bad pin is not blamed on a file.
   pinsOf(trusted);
   for (const [place, file] of files.entries()) {
     try {

@@ -1,5 +1,5 @@
-// What the reader has given the page. There is one rule: whatever arrives, by any route, either applies to the document
-// on show or clearly replaces it.
+// The "desk" is the set of files that the reader has given the page. A new file either applies to the document on show
+// or visibly replaces it.
 import { type Given, roleOf, type Unusable } from './companions.ts';
 
 /** A file that cannot be read has a problem in place of its bytes. */
@@ -10,7 +10,7 @@ export const isRead = (slot: Slot | undefined): slot is Given => slot?.bytes !==
 export interface Desk {
   document?: Slot | undefined;
   proof?: Slot | undefined;
-  /** What the reader trusts stays while documents come and go. */
+  /** The trust files stay when the document is replaced. */
   trust: Slot[];
 }
 
@@ -30,7 +30,7 @@ export function withDocument(desk: Desk, slot: Slot): Desk {
   const { document: old } = desk;
   // A key history that came first was shown as a document, and is meant for the one that follows.
   const { trust } = isRead(old) && roleOf(old) === 'key history' ? withTrust(desk, old) : desk;
-  // A proof is about one document. One that was put in its place first waits for its own.
+  // A proof belongs to one document, so a new document drops it. A proof that was given before any document is kept.
   return { document: slot, proof: old ? undefined : desk.proof, trust };
 }
 

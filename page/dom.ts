@@ -1,4 +1,5 @@
-// The only way that text enters the page: as a text node, with whatever could hide or reorder it made visible.
+// All text enters the page through these functions, as text nodes, with any character that could hide or reorder it
+// made visible.
 import { printable, withCommas } from '../shared/text.ts';
 
 export type Child = Node | string | false | undefined;
@@ -66,7 +67,7 @@ export function textBlock(text: string): HTMLElement {
 
 export const jsonBlock = (value: unknown): HTMLElement => textBlock(JSON.stringify(value, null, 2));
 
-/** What is laid out only once it is opened. */
+/** A `<details>` element whose content is built only when it is first opened. */
 export function folded(summary: HTMLElement, inside: () => HTMLElement): HTMLElement {
   const details = html('details', {}, summary);
   details.addEventListener('toggle', () => details.append(inside()), { once: true });
@@ -76,7 +77,10 @@ export function folded(summary: HTMLElement, inside: () => HTMLElement): HTMLEle
 export const foldedJson = (summary: HTMLElement, value: unknown): HTMLElement =>
   folded(summary, () => jsonBlock(value));
 
-/** Paper has no Next button. A list hears of printing only while it is in the page, so an old one can be freed. */
+/**
+ * Tells each paged list to show all of its rows for printing. Lists do not listen on the window themselves, since that
+ * would keep removed ones in memory.
+ */
 export function printWholeLists(): void {
   for (const name of ['beforeprint', 'afterprint']) {
     addEventListener(name, () => {
@@ -85,7 +89,7 @@ export function printWholeLists(): void {
   }
 }
 
-/** The first few of a list, and a button for the rest. Paper gets them all. */
+/** The first few items of a list, and a button for the rest. Printing shows them all. */
 export function someOf<Item>(items: Item[], most: number, draw: (item: Item) => HTMLElement, style = ''): HTMLElement {
   const list = html('ul', { class: `some ${style}` }, ...items.slice(0, most).map(draw));
   if (items.length <= most) return list;
@@ -123,7 +127,7 @@ export function pagedList<Item>(
     const end = Math.min(start + perPage, items.length);
     fill(list, ...items.slice(start, end).map((item, i) => draw(item, start + i)));
     fill(place, `${withCommas(start + 1)} to ${withCommas(end)} of ${withCommas(items.length)}`);
-    // A button that was really disabled would drop the keyboard's focus.
+    // `aria-disabled` is used because a button that is really disabled would lose the keyboard's focus.
     back.setAttribute('aria-disabled', String(start === 0));
     on.setAttribute('aria-disabled', String(end === items.length));
   }

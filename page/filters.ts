@@ -1,4 +1,4 @@
-// Controls that narrow a list. What was chosen outlives the list, which is drawn anew whenever the verdict changes.
+// Controls that filter a list. Their values are remembered, since the list is drawn again whenever the verdict changes.
 import { TIME_EXAMPLES, typedTime } from '../shared/typed-time.ts';
 import { fill, html } from './dom.ts';
 
@@ -10,7 +10,7 @@ export interface Filter<Row> {
 
 const chosen = new Map<string, string>();
 
-/** For a new document, whose rows an old filter would hide. */
+/** Call this for a new document, whose rows an old filter would hide. */
 export const forgetFilters = (): void => chosen.clear();
 
 function field(label: string, control: HTMLInputElement | HTMLSelectElement, ...more: HTMLElement[]): HTMLElement {

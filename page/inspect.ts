@@ -1,4 +1,4 @@
-// From the bytes that were given to all that the page may show. A view never gets the document itself.
+// Verifies the given files and returns everything that the page may show. Views never get the unverified document.
 
 import { CodedError } from '../shared/errors.ts';
 import { recordIn } from '../shared/formats/city/record.ts';
@@ -29,7 +29,9 @@ export interface Finding {
   /** Why the document fails without the files that were applied, if it passes with them. */
   failsAlone?: string | undefined;
   isPicture?: boolean;
-  /** A City Key that came with a good document. The payload holds only its hash, which it was found to give. */
+  /**
+   * The City Key that came with a verified document. The payload has only its hash, which has been checked against it.
+   */
   key?: JsonObject | undefined;
   /** Of a report or chain that failed, the entries or records that passed before the fault. */
   goodStart?: JsonObject[];
@@ -41,20 +43,26 @@ function checkedKey(document: Document, { kind }: DocumentVerdict): JsonObject |
   return kind === 'ledger-report' && isObject(key) ? key : undefined;
 }
 
-/** Until a root vouches for its line, a bare record's signature covers only these members. */
+/**
+ * A bare record's own signature covers only these members, so the rest is dropped when no signed root covers its line.
+ */
 function signedPart(entry: Entry): JsonObject {
   const { kind, kappa, prior, at, walks } = entry.record;
   return entryPayload(entry.bare ? { ...entry, record: { kind, kappa, prior, at, walks } } : entry);
 }
 
 function goodStartOfChain({ value }: Document, firstBad: number, trusted: VerifyOptions): JsonObject[] {
-  // A broken chain's verdict does not say whether its good part is the pinned signer's. Its first record does.
+  // A broken chain's verdict does not say whether the pinned signer made its good part, so verify the first record
+  // alone.
   const records = listIn(value).slice(0, firstBad - 1);
   return verifyDocument({ value: records.slice(0, 1) }, trusted).ok ? records.map(objectIn) : [];
 }
 
-/** A proof that is about this document, and tells against it. Any other proof that fails is just the wrong file. */
-const DAMNING: unknown[] = ['stolen_key', 'retired_key', 'history_differs', 'keys_differ'];
+/**
+ * The codes of a proof that is about this document and shows it to be bad. Any other failing proof is just the wrong
+ * file.
+ */
+const DISPROVING_CODES: unknown[] = ['stolen_key', 'retired_key', 'history_differs', 'keys_differ'];
 
 /** Throws a `CodedError` for a document or a pin that cannot be read. */
 export function inspect(job: Job, onProgress: (shareDone: number) => void = () => {}): Finding {
@@ -73,7 +81,7 @@ export function inspect(job: Job, onProgress: (shareDone: number) => void = () =
   function verifyWith(given: Given): Finding['verdict'] {
     try {
       const proved = verify(proofIn(given, document));
-      if (proved.code === 'wrong_proof' && !DAMNING.includes(proved.proof?.code)) {
+      if (proved.code === 'wrong_proof' && !DISPROVING_CODES.includes(proved.proof?.code)) {
         throw new CodedError('wrong_proof', `${given.name} does not go with this document. ${proved.why}`);
       }
       applied.push({ name: given.name, role: 'proof' });

@@ -1,4 +1,4 @@
-// What the banner says of a finding. Each standing has its own words, and whatever qualifies it stands with it.
+// The words of the banner: a headline for each standing, and the remarks that qualify it.
 import type { FailureCode } from '../shared/formats/format.ts';
 import { type Lead, leadOf, signedAt } from '../shared/formats/lead.ts';
 import { UNKNOWN_KEY } from '../shared/formats/ledger/checkpoint.ts';
@@ -20,7 +20,9 @@ export interface KeyLine {
 }
 
 export interface Banner {
-  /** `unchecked` is for what could not be checked as the reader asked, and so is neither good nor forged. */
+  /**
+   * `unchecked` means that the check could not be done as the reader asked, so the document is neither good nor forged.
+   */
   standing: Standing | 'unchecked';
   headline: string;
   detail: string;
@@ -54,7 +56,7 @@ function failureOf(finding: Finding): Wording {
     return ['Does not verify', `${why} ${whyOtherSigner(finding.pin ?? '', signer ?? '', 'drop it on this page')}`];
   }
   const cause = proof?.code ?? code;
-  // An honest checkpoint under a later key fails as if it was changed.
+  // A real checkpoint under an unknown later key also has a bad signature, so do not call it changed.
   return [(signer && cause && why !== UNKNOWN_KEY && FAILURES[cause]) || 'Does not verify', why];
 }
 
@@ -111,7 +113,7 @@ function remarksOn({ verdict, applied, unusable, failsAlone, goodStart = [] }: F
 
 const MAX_MARKED = 4;
 
-/** Only the very did that the reader pinned is called pinned. */
+/** The keys to show. Only the exact did that the reader pinned is labelled as pinned. */
 function keysOf(finding: Finding): KeyLine[] {
   const { ok, signer, identity, pinned } = finding.verdict;
   if (!signer) return [];
@@ -135,7 +137,7 @@ export const uncheckedBanner = (detail: string): Banner => ({ standing: 'uncheck
 export function bannerOf(finding: Finding): Banner {
   const { verdict, unusable } = finding;
   if (verdict.code === 'unknown_format') return uncheckedBanner(verdict.why ?? '');
-  // A wrong file never condemns a good document, and never hides that a bad one fails.
+  // If an added file is unusable, a good document shows as not checked, and a bad one still shows as failed.
   if (verdict.ok && unusable.length > 0) return uncheckedBanner(unusable.map(({ why }) => why).join(' '));
   const [headline, detail] = wordingOf(finding);
   const lead = leadOf(verdict);

@@ -1,4 +1,4 @@
-// Both ends of the worker.
+// Runs the checks in a web worker. This file has both the worker's side and the page's.
 import { rememberSignatures } from '../shared/crypto.ts';
 import { CodedError } from '../shared/errors.ts';
 import { type Finding, inspect, type Job } from './inspect.ts';
@@ -29,19 +29,19 @@ export function serveJobs(): void {
 
 export interface Checker {
   start(job: Job, onNews: (news: News) => void): void;
-  /** After this, nothing more is heard of the last job, so an old verdict never stands beside new inputs. */
+  /** Ignores any further news of the last job, so that an old verdict is never shown for new inputs. */
   stop(): void;
 }
 
 /**
- * A document keeps its worker, which remembers the signatures that held. So a new pin or proof gets a whole new verdict,
- * without the slow part being done again, even if it comes in the middle of a check.
+ * Each document keeps one worker, which remembers the signatures that it has verified. A new pin or proof then gets a
+ * fresh verdict without verifying them again, even if it arrives in the middle of a check.
  */
 export function createChecker(script: string): Checker {
   const url = URL.createObjectURL(new Blob([script], { type: 'text/javascript' }));
   let current: { worker: Worker; document: Job['document']; busy: boolean } | undefined;
   let listener: ((news: News) => void) | undefined;
-  /** The newest job, while the worker finishes one that no longer counts. */
+  /** The newest job. It waits here while the worker finishes an outdated one. */
   let next: Job | undefined;
 
   function sendNext(): void {

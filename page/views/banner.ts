@@ -7,9 +7,9 @@ import { localTime, localZone } from './call.ts';
 export interface Frame {
   /** The name of the document on show. */
   name?: string | undefined;
-  /** What the last thing to arrive did, if it replaced the document or the pin. */
+  /** A notice that the document or the pin has just been replaced. */
   change?: string | undefined;
-  /** Buttons that lead on from a file that could not be used. */
+  /** Buttons for dealing with a file that could not be used. */
   actions?: HTMLElement[];
 }
 

@@ -30,7 +30,7 @@ interface Row {
 
 interface ChainPicture {
   of: 'entry' | 'record';
-  /** Those that passed. Nothing is shown of the first bad one, or of any after it. */
+  /** The rows that were verified. The first bad one and those after it are not shown. */
   rows: Row[];
   last: number;
   firstBad?: number;
@@ -70,7 +70,10 @@ function links({ of, rows, last, firstBad }: ChainPicture): HTMLElement {
   );
 }
 
-/** A call's record is in CCS's words, where an asked call is `denied`, so it is shown only on request and named as such. */
+/**
+ * The signed record is folded away and labelled, because CCS's format says `denied` for a call that was only asked
+ * about.
+ */
 function signedView({ decision, record }: Row): HTMLElement {
   if (!decision) return jsonBlock(record);
   return foldedJson(html('summary', {}, "Show the signed record, which is in CCS's format and words"), record);

@@ -1,5 +1,4 @@
-// The picture of each kind of document that has one. A new one is its file and a line here. Any other kind is shown by
-// its verdict alone.
+// Lists the view of each kind of document that has one. Any other kind is shown by its verdict alone.
 import type { KnownFormat } from '../../shared/formats/registry.ts';
 import { type JsonObject, objectIn } from '../../shared/json.ts';
 import type { Child } from '../dom.ts';
@@ -11,7 +10,7 @@ import { sessionView } from './session/index.ts';
 import { treeView } from './tree.ts';
 import { walkView } from './walk.ts';
 
-/** Draws what was signed. A signer can sign any shape, so no member of `payload` is taken for granted. */
+/** Draws what was signed. A signer can sign any shape, so a view must check the type of each member of `payload`. */
 type View = (payload: JsonObject, finding: Finding) => Child;
 
 const VIEWS: Partial<Record<KnownFormat['kind'], View>> = {
@@ -28,7 +27,10 @@ const VIEWS: Partial<Record<KnownFormat['kind'], View>> = {
   'consistency-proof': treeView,
 };
 
-/** For these kinds the picture is what a reader came for, so it stands first. Each has the facts that it shows in full. */
+/**
+ * The kinds whose view comes first on the page. Each lists the facts that its view shows, which "Details" then leaves
+ * out.
+ */
 export const LEADING: Record<string, string[] | undefined> = {
   citation: ['question', 'answer', 'quotes'],
   'network-receipt': ['finding'],

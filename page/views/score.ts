@@ -29,7 +29,7 @@ function dial(score: number | undefined): HTMLElement {
 const scoreOf = ({ verdict }: Finding): number | undefined =>
   typeof verdict.vScore === 'number' ? verdict.vScore : undefined;
 
-/** What the sources say of the claim comes first, because a high score is easily taken for it. */
+/** What the sources say about the claim. It comes first, because a high score is easily mistaken for support. */
 function findingView(signed: unknown): HTMLElement {
   const found = findingIn(signed);
   const disagreement = numbersDisagree(signed) && "The sources' numbers disagree with each other";

@@ -1,5 +1,6 @@
-// A citation: an agent's answer, with quotes that the signer found in its own pages. The signature is on a salted hash
-// of it, and only that commitment enters the ledger. So the ledger tells nothing of it, yet a proof still ties the two.
+// A citation is an agent's answer, with quotes that the signer found in its own pages. The signature covers a salted
+// hash of it, and only that hash enters the ledger. So the ledger reveals nothing about the answer, but can still prove
+// it was signed.
 import * as z from 'zod';
 import { digest } from '../crypto.ts';
 import { canonical, type JsonObject, listIn, objectIn, textIn, without } from '../json.ts';
@@ -10,7 +11,7 @@ import { statementFormat } from './statement.ts';
 
 export const CITATION = 'sovereign-suite.citation/1';
 
-/** In UTF-16 units, but for the number of quotes. */
+/** `quotes` limits the number of quotes. The others are lengths in UTF-16 units. */
 export const CITATION_LIMITS = {
   question: 1000,
   answer: 4000,
@@ -31,7 +32,7 @@ const quoteShape = z.strictObject({
   url: upTo('place').optional(),
   source: upTo('place').optional(),
   heading: upTo('name').optional(),
-  /** Of the page's whole text, as guide_page gives it. */
+  /** The hash of the page's whole text, as guide_page gives it. */
   contentHash: digestField,
   before: upTo('context'),
   quote: upTo('quote').min(1),

@@ -17,7 +17,10 @@ export interface Document {
   otherPicture?: string;
   /** True if it is a zip archive, which must be unpacked first. */
   isZip?: true;
-  /** Present if it is a verifier page. An `ambiguous` one may show another report than the one that is read. */
+  /**
+   * Present if it is a verifier page. `ambiguous` means that a browser might show a different report from the one that
+   * we read.
+   */
   page?: 'plain' | 'ambiguous';
   /** True if its JSON names a member twice. */
   repeatsMember?: true;
@@ -26,8 +29,8 @@ export interface Document {
 const RECORD_MEMBERS = ['kind', 'version', 'signature', 'sig', 'evidence_type', 'receipt_version'];
 
 /**
- * Whether a value is a saved tool result with this member. A key, card or record never is one: otherwise a forgery could
- * pass by having a real record pasted into it.
+ * Whether a value is a saved tool result with this member. Anything that looks like a key, card or record is not one,
+ * because a forged record could otherwise pass by having a real one pasted into it.
  */
 export function isResultWith(member: string, value: unknown): value is JsonObject {
   return isObject(value) && member in value && !RECORD_MEMBERS.some((name) => name in value);
@@ -37,7 +40,10 @@ export function looksLikeJson(text: string): boolean {
   return /^\s*[[{]/.test(text);
 }
 
-/** No honest document has so many. Two bytes of `{}` take a hundred once parsed, so they are counted first. */
+/**
+ * A limit on objects and arrays, far above any real document. They are counted before parsing, since each two-byte `{}`
+ * takes about 100 bytes of memory.
+ */
 const MAX_CONTAINERS = 500_000;
 
 function checkContainers(text: string, what: string): void {
@@ -58,7 +64,10 @@ function jsonDocument(text: string, what: string): Document {
   return repeatsMember(text, value) ? { value, repeatsMember: true } : { value };
 }
 
-/** The value of a file that a verdict rests on, such as a trust file. With a member twice, one of the two would be lost. */
+/**
+ * The value of a file that a verdict depends on, such as a trust file. A repeated member is refused, since parsing
+ * would drop one.
+ */
 export function soleValue({ value, repeatsMember }: Document, what: string): unknown {
   if (repeatsMember) throw new CodedError('bad_json', `${what} gives a member twice. Remove one of the two.`);
   return value ?? null;
@@ -89,8 +98,8 @@ const OTHER_PICTURES = {
 };
 
 /**
- * Windows PowerShell's `>` also reads what it saves in the console's code page, which changes each character outside
- * ASCII, such as the dash in a checkpoint. Decoding the file would make an honest one look forged.
+ * Refuses UTF-16 and does not decode it. When Windows PowerShell's `>` writes such a file, it also corrupts non-ASCII
+ * characters, such as the dash in a checkpoint, so a real document would look forged.
  */
 function checkNotUtf16(start: string, what: string): void {
   if (!/^(\xff\xfe|\xfe\xff)/.test(start)) return;

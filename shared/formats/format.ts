@@ -1,5 +1,5 @@
-// What a format declares. It reads its own documents and says what it found. Whom to trust, and what that comes to, is
-// decided once for all formats, in verdict.ts.
+// The interface of a document format. A format checks its own documents and reports what it found. Whether the signer
+// is trusted is decided in verdict.ts, in the same way for every format.
 
 import { isObject, type JsonObject, sameJson } from '../json.ts';
 import type { Document } from './document.ts';
@@ -43,11 +43,14 @@ export const BAD_SIGNATURE = fault('bad_signature', 'Its signature does not hold
 /** What a format found in a document. With a `fault`, only `signers` and `facts` reach the verdict. */
 export interface Reading<Facts extends object = object> {
   fault?: Fault | undefined;
-  /** The keys, in hex, that it names as its signers. With no fault, each has signed. None means unsigned. */
+  /**
+   * The public keys, in hex, that the document names as signers. If there is no fault, each did sign. Empty means
+   * unsigned.
+   */
   signers?: string[];
   /** Members of the verdict that are particular to this format. */
   facts: Facts;
-  /** More of them, given only if the verdict is good. */
+  /** Further members, which are included only if the verdict is good. */
   goodFacts?: Partial<Facts>;
   /** Exactly what the signatures cover. Nobody without a key can make a document whose payload differs. */
   payload?: unknown;
@@ -65,7 +68,7 @@ export interface Reading<Facts extends object = object> {
   line?: string;
   /** The checkpoint that covers its payload, with any cosignatures. */
   checkpoint?: string | undefined;
-  /** The ledger that its signer vouches for, if its payload is part of one. */
+  /** If the payload is part of a ledger, the size and root of that ledger as the signer signed them. */
   tree?: TreeHead;
 }
 
@@ -79,13 +82,13 @@ export interface CheckContext {
 export interface Format<Facts extends object = object, Options extends object = object, Kind extends string = string> {
   /** Its name in a verdict and after `--kind`. */
   kind: Kind;
-  /** Whether a document bears this format's marks, whatever else it holds. One that fits two formats fails. */
+  /** Whether a document looks like this format, valid or not. A document that fits two formats fails as ambiguous. */
   fits(document: Document): boolean;
   /** The key history that a document brings with it, unchecked. */
   carriedKeys?(document: Document): unknown;
   /** Takes any document at all, and never throws for what is in it. */
   check(document: Document, options: Options & CheckContext): Reading<Facts>;
-  /** The caller's demands that `check` answers itself. */
+  /** The options that `check` enforces itself. */
   answers?: readonly ('proof' | 'audience')[];
   /** What a good verdict shows, and what it does not. */
   shows: string;
@@ -102,7 +105,7 @@ export interface Signable<Body, Signed> {
   withSignature(body: Body, signature: Uint8Array, publicKeyHex: string): Signed;
 }
 
-/** A signer can sign any shape, even `{"toString": 0}`, which cannot be turned into text. Such a record gets no line. */
+/** A record's one-line summary. It is empty for a record that cannot be turned into text, such as `{"toString": 0}`. */
 export function summaryOf({ summary }: Pick<Format, 'summary'>, record: JsonObject): string {
   try {
     return summary(record);
@@ -112,7 +115,7 @@ export function summaryOf({ summary }: Pick<Format, 'summary'>, record: JsonObje
   }
 }
 
-/** Marks for a format that is known by its `kind` member. */
+/** Whether a value is an object with this `kind` member. */
 export function hasKind(value: unknown, kind: string): value is JsonObject {
   return isObject(value) && value.kind === kind;
 }
@@ -120,8 +123,9 @@ export function hasKind(value: unknown, kind: string): value is JsonObject {
 export const under = (member: string, names: string[] = []): string[] => names.map((name) => `${member}.${name}`);
 
 /**
- * Extends a record's reading to the saved tool result that holds it as `member`. A result repeats some of its record, and
- * a reader would believe those `copies`, so they must be true ones. The rest of the result is unsigned.
+ * Extends the reading of a record to the saved tool result that holds it as `member`. A result repeats some of the
+ * record's values, and a reader would believe them, so they must equal `copies`. The rest of the result is reported as
+ * unsigned.
  */
 export function withinResult<Facts extends object>(
   result: JsonObject,

@@ -1,4 +1,5 @@
-// What a record says happened. A reader meets this before the word "verified", which could be taken for approval.
+// The headline of a verified record: what it says happened. It is shown before "verified", which could be mistaken for
+// approval.
 import { type JsonObject, listIn, objectIn, textIn } from '../json.ts';
 import { isoToMs } from '../time.ts';
 import { recordDecision } from './account/decision.ts';

@@ -1,4 +1,4 @@
-// Helps a person with the signer that they pin: finds it in what they pasted, and says why it may not match.
+// A pin is the signer that a person expects. This finds the pin in pasted text, and explains why it may not match.
 import { isDigest } from '../crypto.ts';
 import { didFrom, publicKeyFrom } from '../signer.ts';
 
@@ -8,8 +8,8 @@ export const isPin = (text: string): boolean => publicKeyFrom(text) !== undefine
 const MAX_SENTENCE = 200;
 
 /**
- * The pin in a short text such as `My did is "did:key:z6Mk…".`, even if it is mistyped. A did that follows a slash is the
- * first line of a checkpoint, and a pin must never come from the document.
+ * Finds the pin in a short text such as `My did is "did:key:z6Mk…".`, even if it is mistyped. A did after a slash is
+ * ignored: that is a checkpoint's first line, and the pin must never come from the document being checked.
  */
 export function pinIn(written: string): string | undefined {
   const text = written.trim();

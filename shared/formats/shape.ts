@@ -1,4 +1,4 @@
-// The one checker of a record's members, and the spellings that many formats share.
+// Checks a record's members against its shape, and defines the field types that many formats share.
 import * as z from 'zod';
 import { isDigest, isHex } from '../crypto.ts';
 import { type JsonObject, listIn } from '../json.ts';
@@ -9,7 +9,7 @@ import type { Fault } from './format.ts';
 
 export interface Shape<Members extends z.ZodRawShape = z.ZodRawShape> {
   schema: z.ZodObject<Members>;
-  /** Other members that may stand beside these, unsigned. Only a format that other tools define takes `any`. */
+  /** Undeclared members that are allowed, and reported as unsigned. `any` allows all of them. */
   tolerates: 'any' | readonly string[];
 }
 
@@ -25,10 +25,13 @@ export function otherMembers(value: JsonObject, { schema }: Shape): string[] {
   return Object.keys(value).filter((name) => !Object.hasOwn(schema.shape, name));
 }
 
-/** More than the largest honest document holds. Each bad item would cost a kilobyte to report. */
+/**
+ * A limit on a list's length, far above any real document. It is checked first, since zod uses a kilobyte for each bad
+ * item.
+ */
 const MAX_ITEMS = 150_000;
 
-/** Only judges: signatures are checked on the value as it was given, never on zod's copy of it. */
+/** Returns only a fault, and not zod's parsed copy, because signatures must be checked on the value as it was given. */
 export function shapeFault(value: JsonObject, shape: Shape): Fault | undefined {
   const { schema, tolerates } = shape;
   const foreign =

@@ -1,5 +1,5 @@
 // A statement is a record in a format of our own. Its signature covers its `kind`, a newline, and its canonical JSON
-// without `sig`. The first line is not JSON, so these bytes can pass for no other format that the key signs.
+// without `sig`. The first line is not JSON, so the signature cannot be reused for any other format that the key signs.
 import { hex } from '@scure/base';
 import * as z from 'zod';
 import { hexSignatureHolds } from '../crypto.ts';
@@ -63,7 +63,7 @@ export function statementFormat<Members extends z.ZodRawShape, const Kind extend
       const { statement, publicKeyHex, fault } = open(value);
       const signers = publicKeyHex ? [publicKeyHex] : [];
       if (!statement) return { fault, signers, facts: {} };
-      // Lists can be long, and stand in the payload.
+      // Lists are left out of the facts because they can be long. They are still in the payload.
       const short = Object.entries(without(statement, 'kind', 'signer', 'sig')).filter(
         ([, fact]) => !Array.isArray(fact),
       );

@@ -1,4 +1,4 @@
-// From what a format found, and whom the caller trusts, to the verdict. Every verifier ends here.
+// Turns what a format found into a verdict, given whom the caller trusts. Every verifier uses this.
 
 import { isObject } from '../json.ts';
 import { didOf } from '../signer.ts';
@@ -54,13 +54,19 @@ function trustFault(signers: string[], pins: Pins): Fault | undefined {
     : fault('unsigned', 'It is unsigned, and a signer was pinned.');
 }
 
-/** The signer that the verdict is about. Of two that are trusted, one that was stolen or has ended decides. */
+/**
+ * The signer that the verdict names. Among trusted signers, one whose key was stolen or whose trust has ended comes
+ * first.
+ */
 function mainSigner(signers: string[], pins: Pins): string | undefined {
   const accepted = signers.filter(pins.accepts);
   return accepted.find((key) => pins.about(key).stolen) ?? accepted.find(pins.endOf) ?? accepted[0] ?? signers[0];
 }
 
-/** Dates count for nothing here, since a thief can write any. Only the ledger says what came before a key's end. */
+/**
+ * Fails a document that a retired key may have signed after its end. Dates are ignored, since a thief can write any
+ * date. Only the position in the ledger shows what came first.
+ */
 function retiredFault({ signers = [], tree }: Reading, pins: Pins, proofFollows: boolean): Fault | undefined {
   const signer = mainSigner(signers, pins);
   const key = signer === undefined ? undefined : pins.about(signer);
@@ -76,13 +82,16 @@ function retiredFault({ signers = [], tree }: Reading, pins: Pins, proofFollows:
   return fault('retired_key', `Its key ended at entry ${size}, of a ledger that is not this one.`);
 }
 
-/** What the keys' own ends, and the end that the caller's trust sets, make of a document. */
-function timing(reading: Reading, pins: Pins, proofFollows: boolean): Pick<Reading, 'fault' | 'gaps' | 'notices'> {
+/**
+ * Checks a document against two limits: the entry at which its key was retired, and the entry at which the caller's
+ * trust file stops trusting its signer.
+ */
+function checkEnds(reading: Reading, pins: Pins, proofFollows: boolean): Pick<Reading, 'fault' | 'gaps' | 'notices'> {
   const { signers = [], tree } = reading;
   const ends = signers.flatMap((key) => pins.endOf(key) ?? []);
   const main = mainSigner(signers, pins);
   const mainEnd = main === undefined ? undefined : pins.endOf(main);
-  // A proof speaks only for the ledger of the main signer.
+  // A proof that follows can only show the position in the main signer's ledger.
   const missed = ends.find((end) => !(proofFollows && end === mainEnd) && !cameBefore(end, reading));
   if (missed) {
     const { size } = missed.tree;
@@ -95,7 +104,8 @@ function timing(reading: Reading, pins: Pins, proofFollows: boolean): Pick<Readi
   const notices = ends.map(
     ({ tree: { size } }) => `Your trust file ends its signer at entry ${size} of their ledger. This came before that.`,
   );
-  // What the last ledger held was signed within each older key's end too, so no further proof is needed.
+  // The document is in the ledger at which trust ends, so it also came before its key was retired. No other proof is
+  // needed.
   if (mainEnd) return { notices };
   const gaps = retiredGaps(reading, pins, proofFollows);
   return {
@@ -108,7 +118,10 @@ function timing(reading: Reading, pins: Pins, proofFollows: boolean): Pick<Readi
 const CARRIED_HISTORY =
   'Its key history came with it, so it may be old, or one that a thief began. Get the newest from the signer.';
 
-/** Whoever kept a retired key can still sign with it, under any date, and can make a shorter ledger of their own. */
+/**
+ * A retired key's document is only `partial` without a proof. Whoever kept that key can still sign under any date, and
+ * can make a shorter ledger of their own.
+ */
 function retiredGaps({ signers = [], tree }: Reading, pins: Pins, proofFollows: boolean): string[] {
   const signer = mainSigner(signers, pins);
   const key = signer === undefined ? undefined : pins.about(signer);
@@ -149,7 +162,10 @@ export function failedVerdict(kind: string, { code, why }: Fault, pins: Pins, si
   return { kind, ok: false, standing: 'failed', code, why, ...signerFacts(signers, pins) };
 }
 
-/** With `proofFollows`, the caller goes on to tie the document to the ledger, or else overrules the verdict. */
+/**
+ * `proofFollows` means that the caller will next check a ledger proof of the document, and will fail the verdict if
+ * that fails.
+ */
 export function verdictOn<Facts extends object>(
   format: Format<Facts, never>,
   reading: Reading<Facts>,
@@ -157,7 +173,7 @@ export function verdictOn<Facts extends object>(
   proofFollows = false,
 ): Verdict & Facts {
   const { signers = [], payload, says = [], unsigned = [] } = reading;
-  const timed = reading.fault ? {} : timing(reading, pins, proofFollows);
+  const timed = reading.fault ? {} : checkEnds(reading, pins, proofFollows);
   const gaps = [...(reading.gaps ?? []), ...(timed.gaps ?? [])];
   const notices = [...(reading.notices ?? []), ...(timed.notices ?? [])];
   const found = reading.fault ?? trustFault(signers, pins) ?? timed.fault;

@@ -1,4 +1,4 @@
-// A verifier for each format, for a caller that knows what it holds and has it parsed.
+// A verifier for each format, for callers that have already parsed a document and know its kind.
 import { type CardFacts, cardFormat } from './city/card.ts';
 import { type KeyRecordFacts, type KeyRecordOptions, keyRecordFormat } from './city/record.ts';
 import { type ReceiptFacts, receiptFormatOf } from './delta/receipts.ts';

@@ -49,7 +49,7 @@ export function marksOn(row: Row): string[] {
   ]);
 }
 
-/** Whether a call ran. Only the client can tell, so its silence is given as that. */
+/** Says whether a call ran. Only the client knows that, so if it reported nothing, the sentence says so. */
 function whetherItRan({ details, outcome }: Row): string {
   const decision = decisionNamed(details?.decision);
   if (outcome && decision === 'deny') return 'It ran, although it was denied.';
@@ -82,7 +82,7 @@ function callInFull(row: Row): HTMLElement {
     'dl',
     {},
     fact('Did it run?', whetherItRan(row)),
-    // The two ends of a long edit may be alike before and after, so its changed lines come first.
+    // The diff comes before the arguments, since the excerpt of a long edit may not include what changed.
     fact('Changed', changedView(row)),
     ...given,
     fact('Cut in the middle', cut.join(', ')),
@@ -97,7 +97,7 @@ function callInFull(row: Row): HTMLElement {
 export const clock = ({ time }: Row): HTMLElement =>
   html('span', { class: 'time', title: localTime(time) }, localTime(time).slice(-8));
 
-/** A failure's totals come at its end. */
+/** Keeps the end of a failed command's output, where totals are usually printed. */
 const endOf = (text: string): string => (text.length > MAX_GIST ? `…${text.slice(-MAX_GIST)}` : text);
 
 /** A brief row gives only the first reason. The timeline has the rest. */

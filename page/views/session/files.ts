@@ -11,7 +11,7 @@ import { briefCalls, type Row } from './call.ts';
 import { diffView, lineCounts, sizeOf } from './diff.ts';
 
 const [LISTED, SECTIONS] = [10, 100];
-/** Diffs are laid out unasked until they come to so many lines. */
+/** Diffs start open until their lines add up to this many. */
 const OPEN_LINES = 600;
 
 interface ShownFile extends SessionFile {
@@ -35,7 +35,7 @@ function shownFiles(calls: Row[]): ShownFile[] {
   });
 }
 
-/** What changed that no line shows. */
+/** Describes a change that a diff does not show: to permissions, or to or from a link. */
 function modeNote({ edits }: SessionFile): string | undefined {
   const [before, after] = [objectIn(edits[0]?.recorded.before).mode, objectIn(edits.at(-1)?.recorded.after).mode];
   if (after === LINK_MODE) return 'It is a symbolic link, and its line is where it leads.';

@@ -30,7 +30,7 @@ export function settingOf(rows: TimelineRow[]): string {
 
 const isAgents = ({ details }: Row): boolean => details?.by === 'agent';
 
-/** The session's first prompt. If that is withheld, no later one stands in for it. */
+/** The session's first prompt. If that is withheld, nothing is shown, since a later prompt is not the task. */
 function taskView(rows: Row[], omitted: unknown): Child {
   const task = textIn(rows.find((row) => row.type === 'prompt' && !isAgents(row))?.details?.prompt);
   const label = html('span', { class: 'label' }, omitted ? 'The first prompt on this page' : 'The task');

@@ -46,7 +46,7 @@ function rowView(row: Row): HTMLElement {
   );
 }
 
-/** All that a row shows, open or closed, but for the lines of its diffs. */
+/** The text that a search matches: everything that the row shows when it is open, except its diffs. */
 function searchedText(row: Row): string {
   if (row.type !== 'call' || row.state !== 'shown') return eventWords(row);
   const { tool, arguments: given, findings, files, sentTo } = row.details ?? {};

@@ -1,5 +1,5 @@
-// What a session's report holds beside its steps. It is put together when the page is made, so no step commits to it.
-// The seal does, and so the same signature covers it.
+// The annex is the part of a session's report that is built when the page is made: the calls' numbers and the diffs.
+// The seal holds its hash, so the same signature covers it.
 import * as z from 'zod';
 import { digest } from '../../crypto.ts';
 import { objectIn, tryJson } from '../../json.ts';
@@ -42,7 +42,7 @@ export interface Annex {
   numbers: number[];
   /** With their secrets masked. */
   diffs: FileDiff[];
-  /** Present with any diff, so that the hash in the ledger tests no guess at it. */
+  /** Present if there is any diff, so that the hash in the ledger cannot be used to test guesses at the diffs. */
   salt?: string | undefined;
 }
 
@@ -51,7 +51,7 @@ export const annexHash = (text: string): string => digest(`${ANNEX}\n${text}`);
 
 const [NUMBERS, DIFFS] = [z.array(z.int()), z.array(FILE_DIFF)];
 
-/** A signer can commit to any text, so what is of another shape is read as absent. */
+/** Parses an annex. A signer can sign any text, so a member with the wrong shape is read as empty. */
 export function annexIn(text: string | undefined): Annex {
   const { numbers, diffs } = objectIn(tryJson(text ?? ''));
   return {

@@ -11,7 +11,10 @@ export const LINK_MODE = 0o120000;
 export interface Version {
   mode: number;
   size: number;
-  /** A keyed hash of its bytes, which names them in the store and tests no guess. Absent if they were not saved. */
+  /**
+   * The name of its bytes in the store. It is a keyed hash, so it cannot confirm a guess. Absent if they were not
+   * saved.
+   */
   content?: string | undefined;
 }
 
@@ -21,7 +24,7 @@ export interface ChangedFile {
   change: Change;
   before?: Version | undefined;
   after?: Version | undefined;
-  /** If masking altered `path`, the name in the store of the true one. */
+  /** If masking changed `path`, the name under which the store has the real path. */
   truePath?: string | undefined;
   /** Git ignores it. It is listed because the call named it. */
   ignored?: true | undefined;
@@ -60,7 +63,10 @@ export interface Changes {
   overlapped?: true | undefined;
   /** Only for a check during which no file was written: the id that git would give the working tree. */
   tree?: string | undefined;
-  /** Marks of the project's state before and after. Two equal marks mean that no watched file changed in between. */
+  /**
+   * Random ids of the project's state before and after the call. Equal marks mean that no watched file changed in
+   * between.
+   */
   marks?: [before: string, after: string] | undefined;
 }
 

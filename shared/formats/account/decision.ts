@@ -15,7 +15,10 @@ export function recordDecision(record: JsonObject): Decision | undefined {
   return record.approval === 'required' ? 'ask' : 'deny';
 }
 
-/** What became of a ledger entry's call. One that needed a person was denied, unless the notes say that one was asked. */
+/**
+ * What happened to a ledger entry's call. A call that needed approval counts as denied, unless the notes say that a
+ * person was asked.
+ */
 export function entryDecision({ record, notes }: Pick<Entry, 'record' | 'notes'>): Decision | undefined {
   if (notes?.unchecked === true) return 'deny';
   const decision = recordDecision(record);

@@ -1,11 +1,11 @@
-// What a step's commitment hides. Every text in it is an agent's or a tool's, and may be hostile.
+// The details of each type of step, of which the ledger holds only a salted hash. Their text is untrusted.
 import type { Decided, Finding } from '../../call.ts';
 import type { Outcome } from '../../clients/client.ts';
 import type { JsonObject } from '../../json.ts';
 import type { Changes } from './changes.ts';
 import type { TestRun } from './last-test.ts';
 
-/** A text or a result, of which only an excerpt was kept. Both members describe it with its secrets masked. */
+/** The size and hash of a text of which only an excerpt was kept. Both are taken after its secrets are masked. */
 export interface Whole {
   bytes: number;
   hash: string;
@@ -15,7 +15,7 @@ interface Stamped {
   at: string;
 }
 
-/** Each call and prompt says this again, since any other may be withheld or erased. */
+/** Where a step came from. Every call and prompt repeats this, since any other step may be withheld or erased. */
 export interface Setting {
   client: string;
   /** The client's own id. */
@@ -24,7 +24,7 @@ export interface Setting {
   project?: string | undefined;
 }
 
-/** The tests and other checks whose result a call's exit code tells, in words that may be published. */
+/** The tests and other checks whose result is given by the call's exit code, in a form that may be published. */
 export interface CheckRuns {
   /** `folder` is from the top of the project. */
   runs: { command: string; folder: string; hadVariables: boolean }[];
@@ -37,14 +37,14 @@ export interface CallDetails extends Stamped, Setting {
   arguments: JsonObject;
   /** Whether a secret was taken out of the arguments. */
   masked?: true | undefined;
-  /** The arguments that stand as excerpts. An empty path means all of them together. */
+  /** The arguments that were cut down to excerpts. An empty path means all of them together. */
   cut?: (Whole & { path: string })[] | undefined;
   /** Left out if it is the project. */
   workingDir?: string | undefined;
   home?: string | undefined;
   /** The files that the tool was asked to write or delete. What did change is in its outcome. */
   files?: string[] | undefined;
-  /** Its effects do not rule out a change to a file. */
+  /** The call may change a file, as far as the guard can tell. */
   mayWrite?: true | undefined;
   test?: TestRun | undefined;
   checks?: CheckRuns | undefined;
@@ -54,13 +54,16 @@ export interface CallDetails extends Stamped, Setting {
   sentTo?: string[] | undefined;
   decision: Decided;
   findings?: Pick<Finding, 'rule' | 'reason' | 'at' | 'safer' | 'private'>[] | undefined;
-  /** What audit mode let through. */
+  /** The decision that would have applied, if only audit mode let the call through. */
   wouldHave?: Exclude<Decided, 'allowed'> | undefined;
   /** The owner had allowed this very call beforehand. */
   approved?: true | undefined;
-  /** The guard never saw it: the client told of it only afterwards. */
+  /** The guard never saw the call, because the client reported it only after it ran. */
   unjudged?: true | undefined;
-  /** It was denied for want of a verdict, and entered later without its arguments. Nothing was signed at `at`. */
+  /**
+   * The call was denied because no Swordsman answered. It was recorded later, without its arguments, so `at` is the
+   * hook's claim.
+   */
   unchecked?: true | undefined;
 }
 
@@ -84,7 +87,9 @@ export interface OutcomeDetails extends Stamped {
 
 export interface PromptDetails extends Stamped, Setting {
   prompt: string;
-  /** It is no prompt, but the message with which the agent ended its turn. It is kept, withheld and erased alike. */
+  /**
+   * Set if this is the agent's closing message and not a prompt. Both are kept, withheld and erased in the same way.
+   */
   by?: 'agent' | undefined;
   cut?: Whole | undefined;
 }
@@ -95,7 +100,7 @@ export interface EndDetails extends Stamped {
 }
 
 export interface ForgetDetails extends Stamped {
-  /** Runs of step numbers. An outcome goes with its call, whatever its own number. */
+  /** Ranges of step numbers. An outcome is erased with its call, even if its own number is outside the range. */
   erased: [first: number, last: number][];
 }
 

@@ -1,9 +1,9 @@
-// What a session's report lacks, in the words that its reader is given. Any gap makes it partial.
+// Describes to a reader what a session's report leaves out. Any gap makes the report partial.
 import { counted, someLines, withCommas } from '../../text.ts';
 import type { FileDiff } from './annex.ts';
 import { type ShownStep, type TimelineRow, timelineOf } from './timeline.ts';
 
-/** Such as `#3, #7 to #12`, where a run is of calls that follow one another. */
+/** Lists call numbers, joining consecutive calls into ranges, as in `#3, #7 to #12`. */
 function runsOf(calls: TimelineRow[], isIn: (call: TimelineRow) => boolean): string {
   const runs: [first: number, last: number][] = [];
   for (const [i, call] of calls.entries()) {
@@ -18,7 +18,9 @@ function runsOf(calls: TimelineRow[], isIn: (call: TimelineRow) => boolean): str
 /** What the person and the agent said to each other. The agent's messages are steps of this type too. */
 export const isConversation = ({ type }: { type: string }): boolean => type === 'prompt';
 
-/** A page usually leaves out the whole conversation. To show only some of it is a gap, since the choice can mislead. */
+/**
+ * Leaving out the whole conversation is normal. Showing only part of it is a gap, since the selection could mislead.
+ */
 const showsConversation = (steps: ShownStep[]): boolean =>
   steps.some((step) => isConversation(step) && step.state === 'shown');
 
@@ -43,7 +45,7 @@ function hiddenIn(steps: ShownStep[], state: keyof typeof HIDDEN): string[] {
   return parts.length > 0 ? [`${HIDDEN[state]}: ${parts.join(', and ')}.`] : [];
 }
 
-/** A reviewer would miss these changes. That a credential's contents are never shown is no gap. */
+/** Withheld diffs are a gap. A credential file's diff is not, since those are never shown. */
 function withheldDiffs(diffs: FileDiff[]): string[] {
   const kept = diffs.filter(({ noLines }) => noLines === 'withheld' || noLines === 'secret');
   const files = new Set(kept.map(({ root, path }) => `${root}/${path}`)).size;
@@ -51,8 +53,9 @@ function withheldDiffs(diffs: FileDiff[]): string[] {
 }
 
 /**
- * Whoever holds a page can withhold more, so only one that shows every call is whole. `omittedCalls` is undefined if the
- * report starts where the session does, and zero if it does not and the number is not known.
+ * Anyone who has a page can withhold more from it, so only a page that shows every call is whole. `omittedCalls` is
+ * undefined if the report starts at the session's start, and zero if it starts later and the number of missing calls is
+ * unknown.
  */
 export function gapsIn(steps: ShownStep[], diffs: FileDiff[], omittedCalls: number | undefined): string[] {
   const start = `The start of the session is left out${omittedCalls ? `, with ${counted(omittedCalls, 'call')}` : ''}.`;

@@ -1,9 +1,9 @@
-// What a session's last test run showed. A signer can commit to any text, so no detail is taken for granted.
+// Finds the result of a session's last test run. A signer can sign any text, so each detail's type is checked.
 import { listIn, objectIn, textIn } from '../../json.ts';
 
 /** What the guard read in a call that runs tests. */
 export interface TestRun {
-  /** The call cannot succeed unless the tests do, as it can in `npm test | tail`. */
+  /** The call's exit code is that of the tests. That is not so in `npm test | tail`. */
   ownExit: boolean;
   /** Nothing that may write comes after the tests. */
   isLast: boolean;

@@ -1,4 +1,4 @@
-// What a reviewer wants to know first of a session, worked out from its signed steps. No detail is taken for granted.
+// Summarises a session from its signed steps. A signer can sign any text, so each detail's type is checked.
 import { type JsonObject, listIn, objectIn, textIn } from '../../json.ts';
 import { counted } from '../../text.ts';
 import { type Change, GAPS, netChange } from './changes.ts';
@@ -14,19 +14,22 @@ export interface SessionFile {
   /** The folder that was watched. It is empty for a file that is known only because a tool named it. */
   root: string;
   path: string;
-  /** `temporary` is made and then deleted. `named` is what a tool was asked to change, where nobody looked at the disk. */
+  /**
+   * `temporary` means created and then deleted. `named` means that a tool was asked to change it, but the disk was not
+   * checked.
+   */
   change: Change | 'temporary' | 'named';
   /** Oldest first, each with what was recorded of its change. */
   edits: { call: TimelineRow; recorded: JsonObject }[];
 }
 
-/** The files that a tool was asked to change, and for which no look at the project speaks. */
+/** The files that a tool was asked to change, and that are outside what the hook looked at. */
 function namedFiles(call: TimelineRow): string[] {
   if (!outcomeOf(call) || outcomeOf(call) === 'failed') return [];
   const { root, gap } = changesOf(call);
-  const spelt = (file: string): string => file.replaceAll('\\', '/').toLowerCase();
+  const normalised = (file: string): string => file.replaceAll('\\', '/').toLowerCase();
   const isWatched = (file: string): boolean =>
-    !gap && textIn(root) !== '' && spelt(file).startsWith(`${spelt(textIn(root))}/`);
+    !gap && textIn(root) !== '' && normalised(file).startsWith(`${normalised(textIn(root))}/`);
   return listIn(call.details?.files)
     .map(textIn)
     .filter((file) => !isWatched(file));

@@ -1,5 +1,6 @@
-// One session, to hand over: the proof of its seal, its steps, and the details of those that the owner shows.
-// It holds no other entry, since an evidence record's hash of the arguments would test a guess at a withheld call.
+// A session's report holds the proof of its seal, its steps, and the details of the steps that the owner shows. It
+// holds no other ledger entry, since an evidence record's hash of the arguments could confirm a guess at a withheld
+// call.
 import * as z from 'zod';
 import { isObject, type JsonObject, listIn, objectIn, textIn, tryJson, without } from '../../json.ts';
 import { counted } from '../../text.ts';
@@ -14,7 +15,10 @@ import { type ShownStep, timelineOf } from './timeline.ts';
 
 export const SESSION_REPORT = 'sovereign-suite.session-report/1';
 
-/** Its session and its number follow from the seal. `details` is the very text that was committed to. */
+/**
+ * A step as a report carries it. Its session and number are derived from the seal. `details` is the exact text that was
+ * hashed.
+ */
 export type CarriedStep = Omit<Step, 'session' | 'n'> & { details?: string | undefined };
 
 export interface SessionReport {
@@ -24,7 +28,7 @@ export interface SessionReport {
   before?: string | undefined;
   /** Oldest first, up to the one before the seal. */
   steps: CarriedStep[];
-  /** The very text whose hash the seal holds. Reports of earlier releases have none. */
+  /** The exact text whose hash is in the seal. Reports of earlier releases have none. */
   annex?: string | undefined;
 }
 
@@ -83,8 +87,11 @@ function stepsFault(steps: NumberedStep[], { before, annex }: SessionReport, sea
 
 const ERASED = z.object({ erased: z.array(z.tuple([z.number(), z.number()])) });
 
-/** Those of the numbers that some run holds. One sweep, since a stranger's report can have very many of both. */
-function heldByRuns(numbers: number[], runs: [first: number, last: number][]): Set<number> {
+/**
+ * The numbers that fall in any of the ranges. It sorts and sweeps once, since an untrusted report can have very many of
+ * both.
+ */
+function numbersInRanges(numbers: number[], runs: [first: number, last: number][]): Set<number> {
   const waiting = runs.toSorted(([a], [b]) => b - a);
   const held = new Set<number>();
   let reach = Number.NEGATIVE_INFINITY;
@@ -98,14 +105,17 @@ function heldByRuns(numbers: number[], runs: [first: number, last: number][]): S
   return held;
 }
 
-/** A step counts as erased only on the word of a sealed `forget` step, which no holder of the page can add. */
+/**
+ * A step is shown as erased only if a sealed `forget` step says so. Otherwise anyone could pass off a withheld step as
+ * erased.
+ */
 function shownSteps(steps: NumberedStep[]): ShownStep[] {
   const opened = steps.map(({ details }) => (details === undefined ? undefined : objectIn(tryJson(details))));
   const runs = steps.flatMap(({ type }, i) =>
     type === 'forget' ? (ERASED.safeParse(opened[i]).data?.erased ?? []) : [],
   );
   // An outcome goes with its call.
-  const erased = heldByRuns(
+  const erased = numbersInRanges(
     steps.map(({ n, of }) => of ?? n),
     runs,
   );
@@ -149,7 +159,7 @@ function readSession(report: SessionReport, proved: ReturnType<typeof inclusionF
   const gaps = gapsIn(steps, diffs, omitted > 0 ? Math.max(0, omittedCalls) : undefined);
 
   return {
-    // All else that the proof found stands: its signer, its checkpoint and its tree.
+    // Keep the signer, the checkpoint and the tree that the proof established.
     ...proved,
     line: report.seal.entry,
     facts: {},
@@ -164,7 +174,7 @@ function readSession(report: SessionReport, proved: ReturnType<typeof inclusionF
 
 export const sessionFormat: Format<SessionFacts, object, 'session-report'> = {
   kind: 'session-report',
-  // Of any version, so that a later one is named as such.
+  // Any version fits, so that a newer one gets a clear error.
   fits: ({ value }) => isObject(value) && textIn(value.kind).startsWith('sovereign-suite.session-report/'),
   carriedKeys: ({ value }) => objectIn(objectIn(value).seal).keys,
   check({ value }, { pins, summarise }) {

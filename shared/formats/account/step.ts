@@ -13,7 +13,7 @@ export const STEP_DETAILS = 'sovereign-suite.step-details/1';
 /** A `seal` says that the session had no other step when it was made. A `gap` says that recording was off. These two have no details. */
 export type StepType = 'call' | 'outcome' | 'prompt' | 'end' | 'forget' | 'gap' | 'seal';
 
-/** What may be shown of a step whose details are withheld. None of it helps to guess them. */
+/** The public part of a step, which is shown even if its details are withheld. None of it helps to guess them. */
 export type Step = {
   /** A keyed hash of the client's id for the session. */
   session: string;
@@ -28,11 +28,14 @@ export type Step = {
 };
 
 export type EnteredStep = Step & {
-  /** Covers this step and all before it. */
+  /** A hash that covers this step and all the steps before it. */
   link: string;
   /** Only in a seal: the hash of the annex of the report that it was made for. */
   annex?: string | undefined;
-  /** Where its details are in the session's file. The length would help a guess, so no link covers this. */
+  /**
+   * Where its details are in the session's file. The link does not cover this, so reports can omit the length, which
+   * would help a guess.
+   */
   place?: [start: number, length: number] | undefined;
 };
 
@@ -61,7 +64,10 @@ function isStep(value: unknown): value is EnteredStep {
   return typeof session === 'string' && /^[0-9a-f]{24}$/.test(session) && Number.isSafeInteger(n) && isPlace;
 }
 
-/** A judged call's step stands beside its evidence record, in one entry. Any other is an entry's own record. */
+/**
+ * The step in an entry. A judged call's step is in the notes, beside its evidence record. Any other step is the record
+ * itself.
+ */
 export function stepIn({ record, notes }: Pick<Entry, 'record' | 'notes'>): EnteredStep | undefined {
   const step = hasKind(record, STEP_RECORD) ? record : notes?.step;
   return isStep(step) ? step : undefined;

@@ -1,4 +1,4 @@
-// A session's checked steps as a reader meets them. A signer can commit to any text, so no detail is taken for granted.
+// Arranges a session's verified steps for display. A signer can sign any text, so each detail's type is checked.
 import { type JsonObject, listIn, objectIn, textIn } from '../../json.ts';
 import { shortened } from '../../text.ts';
 import { decisionNamed } from './decision.ts';
@@ -19,7 +19,7 @@ export interface TimelineRow extends ShownStep {
   outcome?: ShownStep | undefined;
 }
 
-/** Each outcome joins its call. */
+/** One row for each step, except that an outcome is attached to its call's row. */
 export function timelineOf(steps: ShownStep[]): TimelineRow[] {
   const outcomes = new Map(steps.filter(({ type }) => type === 'outcome').map((step) => [step.of, step]));
   let calls = 0;
@@ -67,7 +67,7 @@ export function partAtFault({ details }: TimelineRow, { at }: JsonObject): strin
   const given = objectIn(details?.arguments)[name];
   const script = Array.isArray(given) ? textIn(given.at(-1)) : textIn(given);
   if (script.length <= PART / 2) return undefined;
-  // The place was counted before secrets were masked, so in a masked line it is only near.
+  // The position was counted before secrets were masked, so in a masked line it is approximate.
   const [text, slack] = [script.split('\n')[Number(line) - 1] ?? '', details?.masked ? PART : 0];
   const start = Math.max(0, Math.min(Number(column) - 1, text.length) - slack);
   return (start > 0 ? '…' : '') + shortened(text.slice(start), PART + slack) || undefined;

@@ -1,24 +1,24 @@
-// How a call reads, in the terminal and on a page. The caller escapes what it shows.
+// Describes a call for people, in the terminal and on a page. The caller must escape the result.
 import type { Decision } from '../../call.ts';
 import { objectIn } from '../../json.ts';
 import type { CallDetails } from './details.ts';
 import { type CallAndOutcome, testResult } from './last-test.ts';
 
-const two = (number: number): string => String(number).padStart(2, '0');
+const twoDigits = (number: number): string => String(number).padStart(2, '0');
 
 /** Such as `Fri Dec 25 2026`, in local time. */
 export const dayOf = (at: string): string => new Date(at).toDateString();
 
 export function clockOf(at: string): string {
   const time = new Date(at);
-  return [time.getHours(), time.getMinutes(), time.getSeconds()].map(two).join(':');
+  return [time.getHours(), time.getMinutes(), time.getSeconds()].map(twoDigits).join(':');
 }
 
 export function durationOf(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 60_000) return `${(ms / 1000).toFixed(ms < 10_000 ? 1 : 0)} s`;
   const minutes = Math.round(ms / 60_000);
-  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${two(minutes % 60)} min`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${twoDigits(minutes % 60)} min`;
 }
 
 const isInside = (file: string, folder: string | null | undefined): folder is string =>
@@ -31,7 +31,7 @@ export function pathFrom(file: string, project: string | null | undefined, home:
 }
 
 /** The arguments that best say what a call does, in the order in which they are tried. */
-const TELLING = ['command', 'cmd', 'url', 'pattern', 'query', 'file_path', 'filePath', 'path', 'description'];
+const GIST_ARGUMENTS = ['command', 'cmd', 'url', 'pattern', 'query', 'file_path', 'filePath', 'path', 'description'];
 
 /** What a call does, in a line. */
 export function gistOf({
@@ -41,7 +41,7 @@ export function gistOf({
   home,
 }: Pick<CallDetails, 'arguments' | 'files' | 'project' | 'home'>): string {
   if (files) return files.map((file) => pathFrom(file, project, home)).join(' ');
-  const name = TELLING.find((telling) => typeof given[telling] === 'string');
+  const name = GIST_ARGUMENTS.find((argument) => typeof given[argument] === 'string');
   if (!name) return Object.keys(given).length > 0 ? JSON.stringify(given) : '';
   return /path$/i.test(name) ? pathFrom(String(given[name]), project, home) : String(given[name]);
 }

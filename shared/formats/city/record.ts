@@ -172,7 +172,10 @@ export const keyRecordFormat: Format<KeyRecordFacts, KeyRecordOptions, 'key-reco
   summary: ({ kappa, walks }) => `${String(kappa).slice(0, 23)}…, ${counted(Number(walks ?? 0), 'walk')}`,
 };
 
-/** A key may hold any member, a real record's too. Knowing it by its marks makes such a document fit two formats. */
+/**
+ * A City Key alone is unsigned, but it is listed as a format. A key with a real record's members pasted in then fits
+ * two formats, and fails as ambiguous.
+ */
 export const cityKeyFormat: Format<object, object, 'city-key'> = {
   kind: 'city-key',
   fits: ({ value }) => keyFault(value) === undefined,

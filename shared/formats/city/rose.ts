@@ -8,7 +8,7 @@ const TURN = 2 * Math.PI;
 export const CENTRE: Point = [0, 0];
 const BITS = [32, 16, 8, 4, 2, 1];
 const ALL = Array.from({ length: VERTICES }, (_, vertex) => vertex);
-/** By stratum. V0 is the heart of the rose, and V63 the jewel in its rim. */
+/** The radius of each stratum's ring. V0 is at the centre, and V63 is on the rim. */
 const RADII = [0, 0.16, 0.35, 0.52, 0.665, 0.775, 0.9];
 export const RIM = 0.9;
 /** More trails than this would hide the stars. */
@@ -44,7 +44,7 @@ function arc([x0, y0]: Point, [x1, y1]: Point, bow: number): Point[] {
   });
 }
 
-/** Each digit of κ lights one star, from 0 to 1. */
+/** The brightness of each star, from 0 to 1. Each hex digit of κ sets one. */
 export function brightnessOf(glyphs: string): number[] {
   return [...glyphs].map((digit) => Number.parseInt(digit, 16) / 15);
 }
@@ -56,7 +56,7 @@ export function tickOf(i: number, level: number): Point[] {
   return [polar(RIM - reach, angle), polar(RIM + reach, angle)];
 }
 
-/** The lattice's edges. Those between two bright stars shine, as a constellation does. */
+/** The lattice's edges. An edge between two bright stars is drawn brighter. */
 export function webOf(brightness: number[]): { curve: Point[]; opacity: number }[] {
   return ALL.flatMap((from) =>
     BITS.filter((bit) => !(from & bit)).map((bit) => {

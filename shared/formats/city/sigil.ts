@@ -61,7 +61,7 @@ export function renderSigil(key: StampedKey, size: number): Uint8Array {
     canvas.glow(starAt(vertex), radius * 4.2, mix(colour, palette.warm, 0.5), 0.65 * level ** 2);
     canvas.disc(starAt(vertex), radius, mix(night, colour, 0.45 + 0.55 * level));
     canvas.glow(starAt(vertex), radius * 1.5, palette.warm, level);
-    // An outline, because the inner stars are nearly the colour of the night.
+    // An outline, because the inner stars are nearly the colour of the background.
     canvas.ring(starAt(vertex), radius, 0.003, palette.warm, 0.3 + 0.6 * level);
   });
   for (const vertex of walked) canvas.ring(starAt(vertex), 0.04, 0.007, palette.mage);

@@ -1,4 +1,5 @@
-// Walks, and how one evolves a key. No clock and no randomness: both servers must reach the same bytes.
+// Walks, and how one is added to a key. This uses no clock and no randomness, since both servers must compute the same
+// bytes.
 import { digest, digestOf } from '../../crypto.ts';
 import { CodedError } from '../../errors.ts';
 import { isObject, type JsonObject, parseJson } from '../../json.ts';

@@ -29,10 +29,15 @@ const SHAPE = shapeOf({
   signatures: z.tuple([z.strictObject({ keyid: z.string().max(200).optional(), sig: z.string() })]),
 });
 
-/** What DSSE signs before the payload. It is not JSON, so the bytes can pass for no other format. */
+/**
+ * The text that DSSE puts before the payload when signing. It is not JSON, so the signature cannot be reused for
+ * another format.
+ */
 const preamble = (payload: Uint8Array): string => `DSSEv1 ${PAYLOAD_TYPE.length} ${PAYLOAD_TYPE} ${payload.length} `;
 
-/** All that the ledger keeps. The statement holds a salt, so neither member tests a guess at it. */
+/**
+ * All that the ledger keeps of an attestation. The statement is salted, so neither member can confirm a guess at it.
+ */
 export type Commitment = { kind: typeof COMMITMENT; hash: string; envelopeSig: string };
 
 const commitmentTo = (payload: Uint8Array, signature: Uint8Array): Commitment => ({

@@ -39,7 +39,7 @@ const session = z.object({
   notRecorded: count,
   /** Recording was off for a time, so there may be calls that are not counted at all. */
   recordingWasOff: z.boolean(),
-  /** Results that held text which speaks to an AI agent. */
+  /** How many results contained text that is addressed to an AI agent. */
   addressed: count,
 });
 
@@ -47,7 +47,7 @@ const check = z.object({
   command: z.string(),
   /** Where it ran, from the top of the repository. It is empty for the top. */
   folder: z.string(),
-  /** That of its last run on this tree. */
+  /** The result of its last run on this tree. */
   result: z.enum(['passed', 'failed']),
   failedRuns: count,
   /** The command set variables, which are left out. */
@@ -73,7 +73,7 @@ export const statementSchema = z.object({
     unreadFiles: count,
     sessions: z.array(session),
     hosts: z.array(z.string()),
-    /** How many outside sources are not named, because they are no public host. */
+    /** How many outside sources are not named, because they are not public hosts. */
     otherSources: count,
     checks: z.array(check),
     checkpoint: z.string(),

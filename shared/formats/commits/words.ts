@@ -1,4 +1,4 @@
-// How a commit's findings read, in a terminal, on the page and in a pull request.
+// Describes a commit's findings for people: in a terminal, on the page and in a pull request.
 import { counted, withCommas } from '../../text.ts';
 import { shortName } from '../account/step.ts';
 import type { CheckFacts, Findings, SessionFacts, TracedFile } from './statement.ts';
@@ -9,7 +9,7 @@ const asIs: Quote = (text) => text;
 
 export const shortId = (commit: string): string => commit.slice(0, 10);
 
-/** In order, with those that touch or overlap joined. */
+/** A file's line ranges in order, with those that touch or overlap joined. */
 function rangesOf({ conversations }: TracedFile): [first: number, last: number][] {
   const joined: [number, number][] = [];
   const ranges = conversations.flatMap(({ ranges }) => ranges).sort((a, b) => a.start_line - b.start_line);
@@ -45,7 +45,7 @@ function sessionWords(session: SessionFacts): string {
   ].join(' ');
 }
 
-/** All of the findings, so that this also serves to show what a note would disclose. */
+/** Describes every finding, so it can also be used to preview what a note would disclose. */
 export function findingsWords({ files, unreadFiles, sessions, hosts, otherSources, checks }: Findings): string[] {
   const sources = [...hosts, ...(otherSources > 0 ? [counted(otherSources, 'unnamed source')] : [])];
   return [

@@ -34,7 +34,10 @@ export const canonIdOf = (contentHash: string): string => `canon_${contentHash.s
 
 const lettersOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+|\p{DI}/gu, '');
 
-/** What a run's sources say. Their spacing, case, punctuation, order, repetition and other members make no new run. */
+/**
+ * A hash of what a run's sources say. It ignores spacing, case, punctuation, order and repetition, so those cannot make
+ * a run new.
+ */
 function substanceOf(sources: Source[]): string {
   const each = sources.map(({ url, title, snippet, evidenceScore, publishedAt }) => {
     const day = Math.floor((datedMs(publishedAt) ?? 0) / DAY_MS);
@@ -44,8 +47,8 @@ function substanceOf(sources: Source[]): string {
 }
 
 /**
- * A streak is a hash for each distinct set of sources among a claim's unbroken good runs. It keeps only as many as
- * qualify, so each run can carry it whole and none need look further back than the run before.
+ * A streak has one hash for each distinct set of sources in a claim's consecutive good runs. It is cut to the length
+ * that qualifies, so each run can store all of it and only the previous run need be read.
  */
 export function streakAfter(streak: string[], vScore: number, finding: Finding, sources: Source[]): string[] {
   if (vScore < QUALIFYING_SCORE || finding.contradicts > 0) return [];

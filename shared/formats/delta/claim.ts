@@ -1,4 +1,4 @@
-// Scores a claim from its sources. The Mage and the Swordsman both come here, so they derive the same receipt.
+// Scores a claim from its sources. The Mage and the Swordsman both use this, so they derive the same receipt.
 import { sha256Hex } from '../../crypto.ts';
 import { msToIso } from '../../time.ts';
 import { type Components, vScoreOf } from './drift.ts';
@@ -107,7 +107,7 @@ export function verdictOf({ measurements }: MasterReceipt): { label: string; ton
   return found ?? { label: 'Too little evidence', tone: 'insufficient' };
 }
 
-/** The finding comes first, because a high score is easily taken for it. */
+/** The finding comes first, because a high score is easily mistaken for support of the claim. */
 function headlineOf(finding: Finding, master: MasterReceipt, { mode, sources }: Evidence): string {
   return [
     ...(mode === 'mock' ? [MOCK_WARNING] : []),
@@ -153,7 +153,7 @@ export function scoreClaim(request: ClaimRequest, evidence: Evidence, now: numbe
   const components = componentsOf(ranking);
   const vScore = vScoreOf(components);
   const [base, measurements, ts] = [runEngine(bundle), measure(ranking.readings), msToIso(now)];
-  // UVRN's master hash ignores the finding and the sources, and the receipt's hash covers them.
+  // UVRN's master hash does not cover the finding or the sources, but the outer receipt's hash does.
   const payload = {
     finding,
     sources: ranking.kept.map(citedSource),

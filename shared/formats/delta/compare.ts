@@ -16,12 +16,12 @@ export interface Comparison {
   details: { receiptA: Standing; receiptB: Standing };
 }
 
-interface Rival {
+interface Candidate {
   receipt: JsonObject;
   standing: Standing;
 }
 
-function rivalOf(given: unknown, index: number, normalize: boolean): Rival {
+function candidateOf(given: unknown, index: number, normalize: boolean): Candidate {
   const receipt = isObject(given) ? given : {};
   const claimId = [receipt.claimId, receipt.claim_id].find(isText);
   const score = [receipt.vScore, receipt.v_score].find((value) => typeof value === 'number');
@@ -39,14 +39,14 @@ function rivalOf(given: unknown, index: number, normalize: boolean): Rival {
 /** Which of two claims scores higher. The smaller id wins a tie, so the order given never decides. */
 export function compareReceipts(receipts: unknown, normalize: boolean): Comparison {
   if (!Array.isArray(receipts) || receipts.length !== 2) throw invalid('receipts must be an array of exactly 2.');
-  const [first, second] = [rivalOf(receipts[0], 0, normalize), rivalOf(receipts[1], 1, normalize)];
+  const [first, second] = [candidateOf(receipts[0], 0, normalize), candidateOf(receipts[1], 1, normalize)];
   if (first.standing.claimId === second.standing.claimId) {
     throw unworkable('Both receipts are for the same claim. Give receipts for two claims.');
   }
   const [a, b] = first.standing.claimId < second.standing.claimId ? [first, second] : [second, first];
   const [winner, loser] = a.standing.vScore >= b.standing.vScore ? [a, b] : [b, a];
   const delta = winner.standing.vScore - loser.standing.vScore;
-  const named = ({ standing }: Rival): string => `${quoted(standing.claimId)} (${round2(standing.vScore)})`;
+  const named = ({ standing }: Candidate): string => `${quoted(standing.claimId)} (${round2(standing.vScore)})`;
   return {
     winner: winner.receipt,
     loser: loser.receipt,

@@ -8,7 +8,10 @@ import { collated, isText, round8, spreadOf } from './primitives.ts';
 export const DEFAULT_ROUNDS = 5;
 export const MAX_ROUNDS = 100;
 
-/** Every round repeats every shared key. No bundle that fits in a message reaches this in five rounds. */
+/**
+ * A limit on a receipt, in which every round repeats every shared key. No bundle that fits in a message reaches it in
+ * five rounds.
+ */
 const MAX_ROUNDS_BYTES = 32 * MIB;
 const BYTES_BESIDE_A_KEY = 14;
 

@@ -73,7 +73,8 @@ function byNumber(
     .slice(0, 3)
     .map(({ text }) => text)
     .join('; ');
-  // A source repeats a number in order to deny it too, and its "not" can stand anywhere.
+  // A source may also repeat a number in order to deny it, so a "not" anywhere in it means that it does not count as
+  // support.
   const mayDeny = stance === 'supports' && [title, snippet].some(isNegated);
   return { stance: another || mayDeny ? 'silent' : stance, from: 'number', read };
 }

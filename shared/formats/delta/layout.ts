@@ -1,7 +1,7 @@
 // The public store's layout, which its writer and its reader share. docs/reference/formats.md describes it.
 //
-// A record there is the owner's own signed ledger entry. So one signature says that the owner signed or imported this
-// receipt, and binds to it the bundle and the streak, which the receipt's own format has no room for.
+// Each file there is a signed entry of the owner's ledger. Its signature shows that the owner signed or imported the
+// receipt, and also covers the bundle and the streak, for which the receipt's own format has no members.
 import { sha256Hex } from '../../crypto.ts';
 import { MIB } from '../../limits.ts';
 import type { Entry } from '../ledger/entry.ts';

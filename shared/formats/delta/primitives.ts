@@ -40,7 +40,7 @@ export function shortHash(text: string): string {
 
 let collator: Intl.Collator | undefined;
 
-/** Among these characters ICU's order is that of the code units, so the ids that we make need no collator loaded. */
+/** For these characters ICU's order equals code-unit order, so our own ids can be sorted without loading a collator. */
 const PLAIN_ID = /^[a-z\d-]*$/;
 
 /** A sorted copy. Ids that differ but collate alike go by code unit, so that the order given never decides. */
@@ -76,7 +76,10 @@ export function asOfMs(asOf: string | undefined): number | undefined {
   throw invalid('asOf is not a time. Give one such as 2026-06-05T00:00:00Z, or leave it out for now.');
 }
 
-/** Rounds nothing. Throws where the numbers are so large that their mean is not one, which would read as agreement. */
+/**
+ * The relative spread of two numbers, unrounded. Throws if their mean overflows, since a spread of zero would read as
+ * agreement.
+ */
 export function spreadOf(lo: number, hi: number, what: () => string): number {
   const mean = (Math.abs(hi) + Math.abs(lo)) / 2;
   if (hi - lo === 0) return 0;

@@ -15,7 +15,7 @@ export interface Scoring {
   order: number;
 }
 
-/** The same of a canon receipt. */
+/** What reputation needs of one canon receipt. */
 export interface Canonizing {
   kind: 'canonizing';
   signer: string;

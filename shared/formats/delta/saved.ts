@@ -7,7 +7,10 @@ import { ENTRY_FORMAT, entrySigned, hasWrittenOrder, parseEntry } from '../ledge
 import type { Pins } from '../trust.ts';
 import type { ReceiptKind } from './hashes.ts';
 
-/** Each kind's own hash. Other formats use some of these names, but not together with the second. */
+/**
+ * The two members by which each kind is recognised. The hash's name alone is not enough, since other formats use some
+ * of them.
+ */
 const MARKS: Record<ReceiptKind, [hash: string, beside: string]> = {
   network: ['receiptHash', 'schemaVersion'],
   canon: ['content_hash', 'canon_id'],
@@ -42,11 +45,13 @@ export function looksLikeReceipt(value: unknown, kind: ReceiptKind): boolean {
 
 const UNCHECKED = 'The receipt was checked, but not the ledger entry around it,';
 
-/** A file of the public store is an entry of the receipt's signer, or for an import of whoever imported it. */
+/**
+ * Checks the ledger entry around a receipt in the public store. The receipt's signer signed it, unless it is an import.
+ */
 function withinEntry<Facts extends object>(file: JsonObject, reading: Reading<Facts>, pins: Pins): Reading<Facts> {
   const [line, signer = ''] = [JSON.stringify(file), reading.signers?.[0]];
   const entry = parseEntry(line, 0);
-  // A repair enters a receipt again, under the key of that day.
+  // A repair signs the entry again with the key of that time, so any later key is accepted too.
   const keys = pins.keysOf(signer);
   const isSigned = entry && keys.slice(placeOf(keys, signer)).some((key) => entrySigned(line, entry, key.publicKeyHex));
   if (isSigned) return { ...reading, unsigned: under('record', reading.unsigned) };

@@ -53,7 +53,7 @@ function sourceFault(source: unknown): string | undefined {
   return undefined;
 }
 
-/** The same array, unknown members and all, because it is hashed as given. */
+/** Returns the array itself, with any unknown members, because it is hashed as it was given. */
 export function checkSources(sources: unknown): Source[] {
   if (!Array.isArray(sources)) throw invalid('sources must be an array of {url, title, snippet}.');
   for (const [i, source] of sources.entries()) {
@@ -67,7 +67,7 @@ export function numberIn({ evidenceScore, title, snippet }: Source): number {
   return evidenceScore ?? Number(/-?[0-9]+(\.[0-9]+)?/.exec(`${title} ${snippet}`.replaceAll(',', ''))?.[0]);
 }
 
-const areTwins = (a: Reading, b: Reading): boolean =>
+const areDuplicates = (a: Reading, b: Reading): boolean =>
   Math.abs(a.value - b.value) / Math.max(Math.abs(a.value), Math.abs(b.value), 1) <= 0.01 &&
   Math.abs(a.time - b.time) <= DAY_MS;
 
@@ -76,8 +76,9 @@ const ROW = 2 ** 18;
 const NEIGHBOURS = [-ROW - 1, -ROW, -ROW + 1, -1, 0, 1, ROW - 1, ROW, ROW + 1];
 
 /**
- * A place on a grid of days by values. The value axis is linear up to 1 and logarithmic beyond, so twins lie at most
- * 0.0102 apart on it and are always in neighbouring cells. No cell can hold more than two readings that are not twins.
+ * A reading's cell on a grid of days by values, used to find duplicates quickly. The value axis is linear up to 1 and
+ * logarithmic beyond, so duplicates are at most 0.0102 apart on it and always lie in neighbouring cells. No cell can
+ * hold more than two readings that are not duplicates.
  */
 function cellOf({ value, time }: Reading): number {
   const size = Math.abs(value);
@@ -85,8 +86,8 @@ function cellOf({ value, time }: Reading): number {
   return Math.floor(time / DAY_MS) * ROW + Math.floor(scaled / 0.011);
 }
 
-/** Goes down the ranking, and notes for each duplicate the index of its best-ranked kept twin. */
-function mergeTwins(ranked: Reading[]): Map<number, number> {
+/** Maps the index of each duplicate to that of the best-ranked kept reading which it duplicates. */
+function mergeDuplicates(ranked: Reading[]): Map<number, number> {
   const kept: Reading[] = [];
   const twins = new Map<number, number>();
   const grid = new Map<number, number[]>();
@@ -95,7 +96,7 @@ function mergeTwins(ranked: Reading[]): Map<number, number> {
     let best = kept.length;
     for (const step of NEIGHBOURS) {
       for (const rank of grid.get(cell + step) ?? []) {
-        if (rank < best && areTwins(kept[rank] as Reading, reading)) best = rank;
+        if (rank < best && areDuplicates(kept[rank] as Reading, reading)) best = rank;
       }
     }
     const twin = kept[best];
@@ -111,7 +112,7 @@ function mergeTwins(ranked: Reading[]): Map<number, number> {
 
 const siteOf = (url: string): string => (URL.canParse(url) ? new URL(url).hostname.replace(/^www\.|\.$/g, '') : '');
 
-/** Merges only the twins that share a site. */
+/** Merges only the duplicates that come from the same site. */
 function mergeWithinSites(ranked: Reading[]): Map<number, number> {
   const sites = new Map<string, Reading[]>();
   for (const reading of ranked) {
@@ -121,7 +122,7 @@ function mergeWithinSites(ranked: Reading[]): Map<number, number> {
       .get(site)
       ?.push(reading);
   }
-  return new Map([...sites.values()].flatMap((readings) => [...mergeTwins(readings)]));
+  return new Map([...sites.values()].flatMap((readings) => [...mergeDuplicates(readings)]));
 }
 
 export function rankSources(sources: Source[], now: number, independent = false): Ranking {
@@ -138,7 +139,7 @@ export function rankSources(sources: Source[], now: number, independent = false)
   const weight = ({ source, recency }: Reading): number =>
     (source.credibility ?? 0.5) * 100 * 0.4 + recency * 0.3 + coverage * 0.3;
   const ranked = readings.toSorted((a, b) => weight(b) - weight(a));
-  const twins = independent ? mergeWithinSites(ranked) : mergeTwins(ranked);
+  const twins = independent ? mergeWithinSites(ranked) : mergeDuplicates(ranked);
   const kept = ranked.filter(({ index }) => !twins.has(index));
   for (const { index, source } of readings) {
     const mergedInto = twins.get(index);

@@ -1,4 +1,4 @@
-// Reads the public store, and believes only what its owner's key has signed. Whatever else is there is reported.
+// Reads the public store. It accepts only files that the owner's key signed, and reports any others.
 
 import { isHex } from '../../crypto.ts';
 import { CodedError } from '../../errors.ts';
@@ -56,19 +56,22 @@ export interface Held {
 export interface StoreReader {
   /** The owner's did:key, or null if the store is empty. */
   owner: string | null;
-  /** True if the owner was named from outside. If false, it is the store's own word. */
+  /** True if the caller named the owner. If false, the store itself says who its owner is. */
   pinned: boolean;
   /** The files met so far that were not counted. */
   ignored: Ignored[];
-  /** Those that were counted, though their key was stolen. An entry's number proves nothing: a thief can write any. */
+  /**
+   * The files that were counted although their key was stolen. An entry's number does not date it, since a thief can
+   * write any.
+   */
   unproved: string[];
-  /** The key, in hex, that `activities` names this key's holder by. */
+  /** The key by which `activities` names this key's holder. For any of the owner's keys, that is the first one. */
   nameOf(publicKeyHex: string): string;
   receipt(receiptHash: string): Held | undefined;
   canon(canonId: string): Held | undefined;
   latestOfClaim(claimId: string): RunEntry | undefined;
   latestOfBundle(bundleId: string): RunEntry | undefined;
-  /** The one question that reads the whole store. */
+  /** This is the only method that reads the whole store. */
   activities(): Activity[];
 }
 
@@ -121,7 +124,7 @@ function activityOf(entry: PublicEntry, owner: string): Activity {
   return { kind: 'scoring', signer, receiptHash, claimId: claim.id, vScore: taggedScore(record), time, order };
 }
 
-/** Each call of the result takes a new look, so a reader that is running sees new records. */
+/** Returns a function that reads the store afresh on each call, so that a long-running server sees new records. */
 export function openStore(files: StoreFiles, signer?: string): () => StoreReader {
   const pin = signer === undefined ? undefined : pinnedKey(signer);
   let checked = new Map<string, { stamp: string; activity: Activity; isUnproved: boolean }>();

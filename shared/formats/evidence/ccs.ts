@@ -76,7 +76,7 @@ function read(record: unknown, bodyFault: (body: JsonObject) => Fault | undefine
   const { signer_public_key: pem, signature_alg: algorithm, signature } = record;
   if (!pem || !algorithm || !signature) return refused('missing signature/signature_alg/signer_public_key', 'unsigned');
   if (algorithm !== 'Ed25519') return refused('unsupported signature_alg: only Ed25519 is known');
-  // Nothing signs this member, so it may hold the key and no words beside it.
+  // This member is unsigned, so it must hold only the key. Otherwise anyone could add text to a signed record.
   const publicKeyHex = textIn(pem).startsWith('-----BEGIN') ? publicKeyFrom(textIn(pem)) : undefined;
   if (!publicKeyHex) return refused('invalid signer_public_key: it is not an Ed25519 key in PEM');
 

@@ -69,7 +69,9 @@ export const evidenceChainFormat: Format<ChainFacts, object, 'evidence-chain'> =
     const link = ofL1 ? l1Linker(chain[0]) : evidenceLinker(chains);
     const records: unknown[] = [];
     let signers: string[] | undefined;
-    /** The key of each channel's last record, whose parent's hash vouches for those before it. */
+    /**
+     * The key that signed each channel's last record. The parent hashes extend that signature to the earlier records.
+     */
     const lastKeys = new Map<unknown, string>();
     for (const [index, record] of chain.entries()) {
       const reading = (ofL1 ? readL1 : readEvidence)(record);

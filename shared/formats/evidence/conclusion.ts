@@ -23,14 +23,19 @@ export interface Conclusion {
   caller: string;
   verdict: 'allowed' | 'denied';
   mode: 'block' | 'audit';
-  /** A person may allow this denied call, or the owner has allowed this one, once, in spite of its findings. */
+  /**
+   * `required` means that a person may allow this denied call. `granted` means that the owner allowed it despite its
+   * findings.
+   */
   approval?: 'required' | 'granted';
-  /** What audit mode let through. */
+  /** The decision that would have applied, if only audit mode let the call through. */
   would_have?: 'asked' | 'denied';
   dimensions: Record<Dimension, Status>;
   /** One for each rule, denials first. */
   findings: EvidenceFinding[];
-  /** What matters to later calls. The ledger remembers nothing else of the arguments. */
+  /**
+   * The effects that rules for later calls depend on. The record keeps nothing else about the arguments but their hash.
+   */
   effects: ('reads_sensitive' | 'sends_out')[];
   semantic_analysis?: SemanticAnalysis;
 }

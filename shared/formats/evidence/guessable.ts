@@ -9,14 +9,16 @@ export const isGuessable = ({ evidence_profile, channel }: JsonObject): boolean 
 
 const SALTED_OR_AGENTS = /"evidence_profile":"sovereign-suite\.evidence\/2"|"channel":"agent"/;
 
-/** A damaged line counts unless it still shows that it is harmless. */
+/**
+ * Whether a ledger line holds such a record. A damaged line is assumed to, unless what remains of it shows otherwise.
+ */
 export function isGuessableLine(line: string): boolean {
   if (!line.includes('"params_hash"') || SALTED_OR_AGENTS.test(line)) return false;
   const entry = parseEntry(line, 0);
   return !entry || isGuessable(entry.record);
 }
 
-/** Each of these members covers the arguments, so any one of them would test a guess. */
+/** Removes each member that depends on the arguments, since any one of them could confirm a guess. */
 export const withoutGuessable = (record: JsonObject): JsonObject =>
   isGuessable(record)
     ? without(record, 'params_hash', 'context_hash', 'content_hash', 'evidence_hash', 'intent', 'signature')

@@ -10,7 +10,7 @@ export const EVIDENCE_TYPE = 'ccs.tool_call.verification';
 const EVIDENCE_VERSION = '1.2.13';
 /** The version of what we add to CCS's members. In this one, `params_hash` is the plain hash of the arguments. */
 export const EVIDENCE_PROFILE = 'sovereign-suite.evidence/1';
-/** The version for the hook and the proxy, whose hashes are salted so that they test no guess at a call. */
+/** The version for the hook and the proxy, whose hashes are salted so that they cannot confirm a guess at a call. */
 export const SALTED_PROFILE = 'sovereign-suite.evidence/2';
 
 export const CHANNELS = ['agent', 'hook', 'proxy'] as const;

@@ -2,7 +2,8 @@
 // signing keys. docs/reference/formats.md gives the format.
 //
 // The first key signs the first entry. Every later entry is signed by a recovery key, which is the log's update key and
-// never signs anything else. If it became the signing key, whoever stole that could sign the same entry differently.
+// never signs anything else. If a recovery key became the signing key, a thief who stole it could sign a rival version
+// of that entry.
 import { concatBytes } from '@noble/hashes/utils.js';
 import { base58, hex } from '@scure/base';
 import * as z from 'zod';
@@ -22,7 +23,7 @@ export const MAX_KEYS = 32;
 const SCID = '{SCID}';
 const hashField = z.string().regex(/^Qm[1-9A-HJ-NP-Za-km-z]{44}$/);
 
-/** Only what a writer chooses. The rest of an entry is checked by building it again from these. */
+/** The members that the writer chooses. The rest of an entry is checked by building it again from these. */
 const entrySchema = z.object({
   versionTime: timeField,
   parameters: z.object({ updateKeys: z.tuple([z.string().max(64)]), nextKeyHashes: z.tuple([hashField]) }),
@@ -65,7 +66,7 @@ export interface CheckedHistory {
 const hashOf = (text: string): string => base58.encode(concatBytes(Uint8Array.of(0x12, 0x20), sha256(text)));
 const multikeyOf = (publicKeyHex: string): string => didOf(publicKeyHex).slice('did:key:'.length);
 
-/** What a history holds of a recovery key until that is used. */
+/** The hash of a recovery key, which is all that a history holds until that key is used. */
 export const commitmentTo = (publicKeyHex: string): string => hashOf(multikeyOf(publicKeyHex));
 
 export const nextCommitment = ({ log }: KeyHistory): string | undefined => log.at(-1)?.parameters.nextKeyHashes[0];
@@ -124,7 +125,7 @@ export interface HistorySigner {
 export interface NextEntry {
   now: number;
   keys: Keys;
-  /** To the recovery key that must sign the entry after this one. */
+  /** The hash of the recovery key that must sign the entry after this one. */
   commitment: string;
   /** The first key for the first entry, and after that the recovery key. */
   updater: HistorySigner;
@@ -132,10 +133,10 @@ export interface NextEntry {
   newest: HistorySigner;
 }
 
-/** The method wants whole seconds, each later than the last. This is the first moment at which an entry may follow. */
+/** The earliest time for the next entry. did:webvh uses whole seconds, and each entry must be later than the last. */
 export const earliestChange = ({ log }: KeyHistory): number => (isoToMs(log.at(-1)?.versionTime) ?? -1000) + 1000;
 
-/** The history with one more entry, or with none given its first. It is bad if `now` is before `earliestChange`. */
+/** Adds an entry to a history, or starts one. The result will not verify if `now` is before `earliestChange`. */
 export function extendHistory(history: KeyHistory | undefined, next: NextEntry): KeyHistory {
   const { now, keys, commitment, updater, newest } = next;
   const before = history?.log ?? [];

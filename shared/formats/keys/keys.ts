@@ -1,4 +1,4 @@
-// The keys of one identity, and the part of its ledger for which each one speaks.
+// The keys of one identity, and the part of its ledger that each one may sign.
 import { hex } from '@scure/base';
 import type { TreeHead } from '../ledger/merkle.ts';
 
@@ -30,7 +30,7 @@ export const newestKey = (keys: Keys): string => (keys.at(-1) as IdentityKey).pu
 export const placeOf = (keys: Keys, publicKeyHex: string | undefined): number =>
   keys.findIndex((key) => key.publicKeyHex === publicKeyHex);
 
-/** The keys that may have signed this entry. A later one is among them, because a repair enters old entries again. */
+/** The keys that may have signed this entry. Newer keys are included, because a repair signs old entries again. */
 export const keysFor = (keys: Keys, seq: number): Keys => keys.filter(({ end }) => !end || seq <= end.size);
 
 export const endsAt = ({ end }: IdentityKey, tree: TreeHead | undefined): boolean =>

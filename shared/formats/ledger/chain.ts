@@ -1,5 +1,5 @@
-// What makes a line the next entry of a ledger. Signing, `sovereign verify`, a repair and a report's reader all judge by
-// this. Each check returns a sentence that says what is wrong, or undefined.
+// Checks that a line is the next entry of a ledger. Signing, `sovereign verify`, repair and the report verifier all use
+// these checks. A failed check returns a sentence that says what is wrong.
 
 import { hex } from '@scure/base';
 import { isoToMs } from '../../time.ts';
@@ -11,7 +11,7 @@ export interface Chain {
   tree: Frontier;
   /** The last line's leaf hash, in hex. Undefined if only the tree is known: then `root` alone makes the link. */
   leaf: string | null | undefined;
-  /** Whether an entry of ours has appeared. Bare records may only come before the first. */
+  /** Whether a numbered entry has been seen. Bare records, the oldest format, may only come before the first one. */
   numbered: boolean;
   /** The last line, if it is a bare record. */
   bare?: Entry;
@@ -34,7 +34,10 @@ export function isEarlier(entry: { at: string }, than: { at: string } | undefine
   return than !== undefined && Number(isoToMs(entry.at)) < Number(isoToMs(than.at));
 }
 
-/** Bare records are linked only by `prior`, and an older policy could switch that off. */
+/**
+ * Whether a bare record's `prior` is not the record before it. That need not be damage, since an older policy could
+ * allow it.
+ */
 export function breaksBareChain({ bare }: Chain, entry: Entry): boolean {
   return bare !== undefined && entry.bare === true && entry.record.prior !== bare.record.kappa;
 }
@@ -68,7 +71,7 @@ export function checkSigning(before: Frontier, line: string, entry: Entry, keys:
   return follows ? { signer } : { fault: `A line before entry ${seq} was changed: they no longer give its root.` };
 }
 
-/** Both. */
+/** Runs both the quick checks and the slow ones. */
 export function checkNext(chain: Chain, line: string, keys: Keys): NextEntry & { signer?: IdentityKey } {
   const next = readNext(chain, line);
   if (!next.entry) return next;

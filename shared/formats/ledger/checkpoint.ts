@@ -23,8 +23,8 @@ export interface Checkpoint extends TreeHead {
 }
 
 /**
- * The ledger's name, made from its first key. It is also the name of each key that signs it. A repair starts another
- * history, and one log must never sign two that disagree, so the name then gains the repair's id.
+ * The ledger's name, made from its first key. Each signing key uses this name too. A repair starts a different history,
+ * and one log must never sign two that disagree, so after a repair the name also has the repair's id.
  */
 export function originOf(publicKeyHex: string, repairId?: string): string {
   return ORIGIN_PREFIX + didOf(publicKeyHex) + (repairId ? `/${repairId}` : '');
@@ -80,7 +80,7 @@ export type OpenedCheckpoint =
  * Witnesses' signatures are passed over.
  */
 export function openCheckpoint(note: unknown, keysOf: (first: string) => Keys = soleKey): OpenedCheckpoint {
-  // No line of a note starts or ends with white space, so any can only come from mail, an editor or an indented paste.
+  // A note's lines never start or end with white space, so trim any that mail, an editor or a paste has added.
   const text =
     typeof note === 'string'
       ? note
@@ -128,7 +128,9 @@ export function ledgerDocumentIn(value: unknown): unknown {
   return isResultWith('verifierKey', value) ? (value.proof ?? value.checkpoint) : value;
 }
 
-/** If the document is such a result, its copies of the checkpoint's facts must be true ones. */
+/**
+ * If the document is a saved `ledger_checkpoint` result, checks that the values which it repeats match the checkpoint.
+ */
 export function withinCheckpointResult<Facts extends object>(
   given: unknown,
   { checkpoint, publicKeyHex }: GoodCheckpoint,

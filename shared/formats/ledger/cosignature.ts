@@ -85,7 +85,7 @@ function cosignatureHolds(witness: VerifierKey, seconds: bigint, body: string, s
   return signatureHolds(witness.publicKeyHex, `cosignature/v1\ntime ${seconds}\n${body}`, signature);
 }
 
-/** This witness's good cosignature on a note, if it has one. One with no time says nothing of when, and does not count. */
+/** This witness's valid cosignature on a note, if there is one. A cosignature whose time is zero does not count. */
 export function cosignatureIn(note: string, witness: VerifierKey): Cosignature | undefined {
   if (!isWitnessKey(witness)) return undefined;
   for (const { line, bytes } of signaturesBy(note, witness)) {

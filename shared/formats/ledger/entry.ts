@@ -23,7 +23,7 @@ export interface EntryBody {
   tags?: string[];
   /** What else the Swordsman needs in order to rebuild its state, in the clear. */
   notes?: JsonObject;
-  /** The same, where it is private: encrypted, so that showing the entry does not show it. */
+  /** Like `notes`, but encrypted, so that the entry can be shown without revealing it. */
   sealed?: string;
   /** The leaf hash of the line before, in hex. */
   prev: string | null;
@@ -37,7 +37,7 @@ export type Entry = (EntryBody & { bare?: undefined }) | (Omit<EntryBody, 'prev'
 const SIGNATURE_MEMBER = /^,"sig":"([0-9a-f]{128})"}$/;
 const SIGNATURE_MEMBER_LENGTH = ',"sig":""}'.length + 128;
 
-/** The context line is not JSON, so that these bytes can pass for no other format that the key signs. */
+/** The first line is not JSON, so the signature cannot be reused for any other format that the key signs. */
 const signedText = (body: string): string => `${ENTRY_FORMAT}\n${body}`;
 
 const MEMBERS = ['format', 'seq', 'at', 'kind', 'lane', 'by', 'record', 'tags', 'notes', 'sealed', 'prev', 'root'];
@@ -93,7 +93,7 @@ export function entrySigned(line: string, entry: Entry, publicKeyHex: string): b
   return hexSignatureHolds(publicKeyHex, signedText(`${line.slice(0, -SIGNATURE_MEMBER_LENGTH)}}`), signature);
 }
 
-/** Which of an identity's keys signed an entry. One that had ended by then does not count. */
+/** Which of an identity's keys signed an entry. A key that was retired before that entry does not count. */
 export function entrySigner(line: string, entry: Entry, keys: Keys): IdentityKey | undefined {
   return keysFor(keys, entry.seq).find(({ publicKeyHex }) => entrySigned(line, entry, publicKeyHex));
 }

@@ -53,14 +53,17 @@ function reportElements(markup: string, what: string): Element[] {
   return found;
 }
 
-/** Whether a browser would give this element to the page's script. What a template holds is in no document. */
+/** Whether the page's script could find this element. One inside a `<template>` is not part of the document. */
 function isInDocument({ parentNode }: Element): boolean {
   return (
     parentNode !== null && ('tagName' in parentNode ? isInDocument(parentNode) : parentNode.nodeName === '#document')
   );
 }
 
-/** A report's element that holds something. The page's own script may name the element, and is not one. */
+/**
+ * Matches a second report element with content. The page's script contains the opening tag as a string, which does not
+ * match.
+ */
 const FILLED_SLOT = /<script type="application\/json" id="report">\s*\{/;
 
 export interface PageContent {

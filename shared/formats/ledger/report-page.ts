@@ -2,10 +2,13 @@
 import { MAX_BYTES, MIB } from '../../limits.ts';
 import { printable } from '../../text.ts';
 
-/** The element comes before the page's script, which holds these same words. */
+/**
+ * The tag that holds the report. The page's script also contains this text, but later, so the first match is the
+ * element.
+ */
 export const SLOT = '<script type="application/json" id="report">';
 
-/** Leaves room for the page, so that every report can be dropped on a verifier. */
+/** Leaves room for the rest of the page, so that a whole page is within the size that a verifier accepts. */
 export const MAX_REPORT_BYTES = MAX_BYTES - MIB;
 
 /** JSON with no `<`, which is the only character that could end its element or open a comment. */

@@ -28,7 +28,7 @@ export interface LedgerReport {
   peaks: string[];
   entries: string[];
   checkpoint?: string;
-  /** Why there is none. Nothing signs this, so it can only ever make a verdict worse. */
+  /** Why there is no checkpoint. This is unsigned, so it is only ever used to make a verdict worse. */
   noCheckpoint?: 'locked' | 'ledger_damaged';
   /** The head key, which names the pages that were walked, and its record. */
   head?: { key: JsonObject; vta: object };
@@ -51,7 +51,7 @@ const SHAPE = shapeOf(
 export interface ReportOptions extends VerifyOptions {
   /** A checkpoint that was kept from earlier, which the report's ledger must extend. */
   proof?: unknown;
-  /** Told of each entry once it has passed. */
+  /** Called with each entry once it has been verified. */
   onEntry?(entry: Entry, shareDone: number): void;
 }
 
@@ -95,7 +95,8 @@ function follow(lines: unknown[], chain: Chain, keys: Keys, rootAt: number, { on
     if (entry.seq === rootAt) found.rootThen = rootOf(chain.tree);
     found.entries.push(entry);
     found.signer = signer?.publicKeyHex;
-    // What a stolen key signed has not passed until the history, or a later key's entry, vouches for it.
+    // A stolen key's entries are not reported as verified until the key history, or a later key's entry, vouches for
+    // them.
     const atEnd = signer?.end?.size === entry.seq && endsAt(signer, { size: entry.seq, root: rootOf(chain.tree) });
     if (signer?.stolen && !atEnd) continue;
     for (; told < found.entries.length; told++) onEntry?.(found.entries[told] as Entry, (told + 1) / lines.length);
@@ -114,7 +115,7 @@ function endFault(
     return fault('ledger_damaged', why);
   }
   if (report.checkpoint === undefined) {
-    // Anyone can line up published key records. Only an entry's signed root, or a checkpoint, makes them a ledger.
+    // Anyone can put published key records in a list. Only a signed root or a checkpoint shows that they form a ledger.
     const why = 'Nothing in it is signed as part of a ledger. Ask for a report with a checkpoint.';
     return numbered ? undefined : fault('unsigned', why);
   }
@@ -194,7 +195,7 @@ const NO_CHECKPOINT = 'The report has no checkpoint, so anyone who held it could
 /** Checks every entry and link, then the checkpoint, the walks and a checkpoint that the caller kept. */
 function readReport(report: LedgerReport, chain: Chain, options: ReportOptions & CheckContext): Reading<ReportFacts> {
   const key = publicKeyFrom(report.signer) as string;
-  // A stranger's entries are not worth checking, and must not be handed to `onEntry` as good.
+  // An untrusted signer's entries are not checked, and must not reach `onEntry` as if they were good.
   if (!options.pins.accepts(key)) return { signers: [key], facts: {} };
   const { omitted } = report;
   const { keysOf } = options.pins;
@@ -205,7 +206,7 @@ function readReport(report: LedgerReport, chain: Chain, options: ReportOptions &
     facts: { omitted, entries: report.entries.length, firstBad },
   });
 
-  // An ended signer's entries have not passed until the whole report is found to come before that end.
+  // If trust in the signer has ended, `onEntry` is not called, since the report may yet prove to come after that end.
   const told = options.pins.endOf(key) ? {} : options;
   const kept = options.proof === undefined ? undefined : openCheckpoint(noteIn(options.proof), keysOf);
   const {
@@ -247,7 +248,7 @@ function readReport(report: LedgerReport, chain: Chain, options: ReportOptions &
 
 export const reportFormat: Format<ReportFacts, ReportOptions, 'ledger-report'> = {
   kind: 'ledger-report',
-  // Of any version, so that a later one is named as such.
+  // Any version fits, so that a newer one gets a clear error.
   fits: ({ value }) => isObject(value) && textIn(value.kind).startsWith('sovereign-suite.ledger-report/'),
   answers: ['proof'],
   carriedKeys: ({ value }) => objectIn(value).keys,

@@ -4,7 +4,7 @@ import { quoted } from '../../text.ts';
 import { msToIso } from '../../time.ts';
 import { cosignatureIn, isOfLog, KEY_TYPES, parseVerifierKey, type VerifierKey } from './cosignature.ts';
 
-/** The format asks for 32 each of logs, witnesses and groups. */
+/** The specification requires support for at least 32 each of logs, witnesses and groups. */
 const MAX_LINES = 256;
 
 type Rule = { witness: string } | { needs: number; of: Rule[] };
@@ -71,7 +71,7 @@ export function parseWitnessPolicy(text: string): WitnessPolicy {
 export interface Witnessed {
   /** The policy's names for the witnesses that cosigned. */
   by: string[];
-  /** By then, enough of them had: the ledger held these entries no later than this. */
+  /** The time by which enough witnesses had cosigned. The ledger held these entries no later than this. */
   noLaterThan: string;
 }
 
@@ -93,7 +93,7 @@ export interface Witnessing {
   checked: string[];
 }
 
-/** Holds a checkpoint, whose own signature was checked already, to a policy. */
+/** Checks a checkpoint's cosignatures against a policy. Its own signature must have been checked already. */
 export function witnessingOf(note: string | undefined, { logs, witnesses, quorum }: WitnessPolicy): Witnessing {
   if (note === undefined) {
     const shortfall = 'Witnesses were demanded, and it holds no checkpoint.';
@@ -109,7 +109,7 @@ export function witnessingOf(note: string | undefined, { logs, witnesses, quorum
   }
   const by = [...times.keys()];
   const checked = by.map((name) => (witnesses.get(name) as VerifierKey).name);
-  // With no quorum, only the latest is a time that all of those named agree to.
+  // With no quorum, use the latest time, since that is the only one that all the named witnesses support.
   const at = quorum ? metAt(quorum, times) : Math.max(...times.values());
   if (Number.isFinite(at)) return { witnessed: { by, noLaterThan: msToIso(at) }, checked };
   if (!quorum) return { checked };

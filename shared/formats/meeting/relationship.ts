@@ -34,7 +34,10 @@ function relationshipText({ kind, parties, intersection, proverb, issued }: Rela
   return canonical({ kind, parties, intersection, proverb, issued });
 }
 
-/** What later key records list in `vrcs`. It covers both signatures, so only a holder of the record can tell it. */
+/**
+ * The hash that later key records list in `vrcs`. It covers both signatures, so only a holder of the record can compute
+ * it.
+ */
 export function commitmentOf(record: Relationship): string {
   return digestOf(record);
 }
