@@ -1,20 +1,26 @@
 // What a person can do under a system install: all of their own view without sudo, and the rest only with it.
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startMachine } from './system/machine.ts';
+import { type Machine, type Person, startMachine } from './system/machine.ts';
 
-let machine;
-let person;
+let machine: Machine;
+let person: Person;
 const inProject = (script) => `cd shop && ${script}`;
 
 /** Plays a client: one shell command, with the events that come before and after it. */
 function agentRuns(command, id) {
-  const call = { session_id: 's', cwd: `${person.home}/shop`, tool_name: 'Bash', tool_input: { command }, tool_use_id: id };
-  const tell = (event) =>
-    person.run('sovereign hook --system --client codex', { input: JSON.stringify({ ...call, ...event }) });
+  const call = {
+    session_id: 's',
+    cwd: `${person.home}/shop`,
+    tool_name: 'Bash',
+    tool_input: { command },
+    tool_use_id: id,
+  };
+  const tell = (event, flag = '') =>
+    person.run(`sovereign hook --system --client codex ${flag}`, { input: JSON.stringify({ ...call, ...event }) });
   const { status } = tell({ hook_event_name: 'PreToolUse' });
   if (status !== 0) return 'stopped';
   person.ok(inProject(command));
-  tell({ hook_event_name: 'PostToolUse', tool_response: '' });
+  tell({ hook_event_name: 'PostToolUse', tool_response: '' }, '--notice');
   return 'ran';
 }
 
@@ -63,7 +69,9 @@ test('their agent signs a walk with the toolset that it chose, and they can read
 });
 
 test('they make their policy stricter and approve a call, and each loosening needs sudo', () => {
-  person.ok(inProject("sovereign policy ask --command 'touch asked' && sovereign policy deny --command 'touch no' --project"));
+  person.ok(
+    inProject("sovereign policy ask --command 'touch asked' && sovereign policy deny --command 'touch no' --project"),
+  );
   expect([agentRuns('touch no', 'b'), agentRuns('touch asked', 'c')]).toEqual(['stopped', 'stopped']);
   expect(person.ok(inProject("sovereign policy explain 'touch no' || true"))).toContain('It would be denied');
   const [{ id }] = person.json('sovereign approve --json').requests;
@@ -96,7 +104,9 @@ test('the service runs nothing but the listed operations, whatever is sent to it
   expect(answerTo('not JSON')).toBe('old_swordsman');
   expect(answerTo('{"operation":"show","input":"../identity.json"}')).toBe('bad_input');
   expect(answerTo('{"operation":"change-policy","input":{"text":"{}"}}')).toBe('needs_sudo');
-  expect(machine.addPerson('second').run(send, { input: '{"operation":"policy","input":{}}\n' }).stderr).toContain('EACCES');
+  expect(machine.addPerson('second').run(send, { input: '{"operation":"policy","input":{}}\n' }).stderr).toContain(
+    'EACCES',
+  );
 });
 
 test("under sudo, the files that they name are their own, and the keystore's stay the key holder's", () => {
