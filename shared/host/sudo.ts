@@ -1,17 +1,10 @@
 // How a command that root runs reaches a system install's keystore. It takes on the key holder's id, so that it leaves
 // no file there that the service cannot open. For the files that the person names, it takes on the person's.
-import { isRoot, ownService, type Service, type User } from './system.ts';
+import { asUser, become } from './as-user.ts';
+import { isRoot, ownService, type Service } from './system.ts';
 
 let entered: Service | undefined;
 const ROOTS_HOME = process.env.HOME;
-
-/** Only the effective ids change. The real id stays root's, which is what lets them change again. */
-function become({ uid, gid }: Pick<User, 'uid' | 'gid'>): void {
-  process.seteuid?.(0);
-  process.setgroups?.([gid]);
-  process.setegid?.(gid);
-  process.seteuid?.(uid);
-}
 
 /** From here on, settings and files are the key holder's. It does nothing unless root acts for a person with a service. */
 export function enterServiceAsRoot(): void {
@@ -29,13 +22,7 @@ export function enterServiceAsRoot(): void {
 export function asCaller<T>(work: () => T): T {
   if (!entered) return work();
   const { SUDO_UID = '0', SUDO_GID = '0' } = process.env;
-  const before = { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0 };
-  become({ uid: Number(SUDO_UID), gid: Number(SUDO_GID) });
-  try {
-    return work();
-  } finally {
-    become(before);
-  }
+  return asUser({ uid: Number(SUDO_UID), gid: Number(SUDO_GID) }, work);
 }
 
 /** For a command that only reads. Root becomes the person for good, sees their projects, and asks the service as they would. */

@@ -117,6 +117,7 @@ test("under sudo, the files that they name are their own, and the keystore's sta
       sovereign ledger log --export e.json && cd shop && sovereign policy remove 1 && sovereign policy allow --command 'make x' --project &&
       sovereign policy && sovereign forget --all --yes`),
   );
+  expect(person.ok('ls .agentprivacy')).not.toContain('watch');
   expect(person.ok('stat -c %U a.recovery b.age e.json')).toBe('first\nfirst\nfirst');
   expect(person.sudo.json(sudo('sovereign policy apply planted --json')).code).toBe('bad_path');
   expect(person.sudo.json(sudo('sovereign key passphrase --json')).code).toBe('bad_usage');

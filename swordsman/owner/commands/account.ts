@@ -1,7 +1,10 @@
 // The commands that read, share and erase the account.
+import fs from 'node:fs';
 import * as z from 'zod';
 import { shortName } from '../../../shared/formats/account/step.ts';
+import { asUser } from '../../../shared/host/as-user.ts';
 import { readSettings } from '../../../shared/host/settings.ts';
+import { serviceAt } from '../../../shared/host/system.ts';
 import { readUnchecked, settleUnchecked, waitingCalls } from '../../../shared/host/unchecked.ts';
 import { counted } from '../../../shared/text.ts';
 import { accountPolicy } from '../../kinds/call/steps.ts';
@@ -122,5 +125,10 @@ export async function forgetDetails(
   );
   const scope = found.length === 1 ? `session ${shortName(found[0] as string)}` : counted(found.length, 'session');
   if (confirm && !(await confirm(scope))) return undefined;
-  return forget(gate, found, options, options.session === undefined ? undefined : found[0]);
+  const forgotten = await forget(gate, found, options, options.session === undefined ? undefined : found[0]);
+  // Under a system install the hook keeps its notes of the projects' files in the person's home, apart from the keystore.
+  const service = serviceAt(readSettings().home);
+  if (service)
+    asUser(service.person, () => fs.rmSync(`${service.personalHome}/watch`, { recursive: true, force: true }));
+  return forgotten;
 }
