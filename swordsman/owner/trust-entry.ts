@@ -6,15 +6,20 @@ import { extend } from '../../shared/formats/ledger/chain.ts';
 import { rootOf, sameHash, type TreeHead } from '../../shared/formats/ledger/merkle.ts';
 import type { TrustedSigner } from '../../shared/formats/trust.ts';
 import { lineMark, recordMark, treeMark, writeMarks } from '../../shared/formats/trust-end.ts';
+import { TRUST_FORMAT } from '../../shared/formats/trust-file.ts';
 import { withFile } from '../../shared/host/files.ts';
+import { MAX_BYTES, MIB } from '../../shared/limits.ts';
 import { didOf } from '../../shared/signer.ts';
 import type { Gate, Keystore } from '../gate/gate.ts';
 import { sessionKind } from '../kinds/call/steps.ts';
 import { importKind } from '../kinds/claim/kind.ts';
 import { evidenceKind } from '../kinds/evidence/rules.ts';
-import { heartbeatKind } from '../kinds/heartbeat.ts';
+import { heartbeatKind, whoAndWhere } from '../kinds/heartbeat.ts';
 import { checkSigned, follow, newChain } from '../ledger/chain.ts';
 import { readLines } from '../ledger/lines.ts';
+import { ownGate, type PassphraseFlag, unlockedGate } from './open.ts';
+
+export const USUAL_DEPTH = 5000;
 
 /** These make up nearly all of a ledger, and people seldom hand one over. */
 const ROUTINE = [evidenceKind.name, sessionKind.name, heartbeatKind.name];
@@ -41,17 +46,34 @@ function marksUpTo({ files, keys: readKeys }: Keystore, last: TreeHead, depth: n
   throw new CodedError('busy', 'The ledger was replaced while it was being read. Try again.');
 }
 
-export function trustEntry(keystore: Keystore, name: string): TrustedSigner {
+function trustEntry(keystore: Keystore, name: string): TrustedSigner {
   const { keys, keyHistory } = keystore.keys();
   return { name, key: didOf(firstKey(keys)), ...(keyHistory && { keys: keyHistory }) };
 }
 
 /** The entry, ended at the ledger as it stands. The gate must be unlocked. */
-export async function endedEntry(gate: Gate, name: string, depth: number): Promise<TrustedSigner> {
+async function endedEntry(gate: Gate, name: string, depth: number): Promise<TrustedSigner> {
   const { until, ...last } = await gate.transactAsOwner((tx) => ({
     until: tx.checkpoint(),
     size: tx.history.size(),
     root: tx.history.root(),
   }));
   return { ...trustEntry(gate.keystore, name), until, earlier: marksUpTo(gate.keystore, last, depth) };
+}
+
+export type TrustOptions = PassphraseFlag & { name?: string; end?: boolean; depth?: number };
+
+/** A trust file that holds this signer alone. */
+export async function ownTrustFile(options: TrustOptions): Promise<{ format: string; signers: TrustedSigner[] }> {
+  const gate = ownGate();
+  const { user, host } = whoAndWhere(gate.keystore.files);
+  const { name = `${user}@${host}`, end, depth } = options;
+  if (name === '' || name.length > 200) throw new CodedError('bad_usage', 'Give --name 1 to 200 characters.');
+  if (depth && !end) throw new CodedError('bad_usage', '--depth goes only with --end.');
+  const signer = end
+    ? await endedEntry(await unlockedGate(options, gate), name, depth ?? USUAL_DEPTH)
+    : trustEntry(gate.keystore, name);
+  const file = { format: TRUST_FORMAT, signers: [signer] };
+  if (JSON.stringify(file, null, 2).length < MAX_BYTES) return file;
+  throw new CodedError('too_large', `No verifier reads a trust file over ${MAX_BYTES / MIB} MiB. Lower --depth.`);
 }
