@@ -179,6 +179,11 @@ export interface ManagedHook {
   file(platform: string): string;
   /** Set if that file is a drop-in: the client reads every JSON file in its folder, and this one holds only our hook. */
   isDropIn?: true;
+  /**
+   * Set if the client skips the file unless root owns it. No file is root's inside a Linux sandbox, so there the file is
+   * linked into the folder of the user's own hooks, from which the client must read every file.
+   */
+  mustBeRoots?: true;
   /** A further file in which an administrator may have put hooks, or turned them off. */
   otherFile?(platform: string): string;
   /** Settings that the file needs besides the hook, each as a table, a name and a value. An administrator's own value stays. */

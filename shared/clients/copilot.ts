@@ -143,7 +143,7 @@ export const copilot: Client = {
       ],
       turnedOffBy: ({ disableAllHooks }) => (disableAllHooks ? 'disableAllHooks' : undefined),
     },
-    managed: { file: () => '/etc/github-copilot/policy.d/sovereign-suite.json', isDropIn: true },
+    managed: { file: () => '/etc/github-copilot/policy.d/sovereign-suite.json', isDropIn: true, mustBeRoots: true },
     testedMajors: [1],
     transcript: {
       files: ['*/events.jsonl'],

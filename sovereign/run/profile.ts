@@ -7,6 +7,7 @@ import { packagePath, type Settings } from '../../shared/host/settings.ts';
 import { type LocalClient, localClients } from '../clients/machine.ts';
 import { stableNode } from '../clients/node.ts';
 import { credentialsIn, entriesOf, settingsWithSecrets, showPrograms, showSystemAndHome } from './home.ts';
+import type { HookLink } from './managed.ts';
 import { type Guarded, gitFolderOf, guardedIn } from './project.ts';
 import type { Sandbox } from './sandbox.ts';
 import {
@@ -42,6 +43,7 @@ export interface ProfileRequest {
   grants: Grants;
   /** The socket on which a system install's service answers the hook. */
   toolSocket?: string | undefined;
+  hookLink?: HookLink | undefined;
 }
 
 export interface Profile {
@@ -129,7 +131,7 @@ function hideOurSecrets(view: View, { privateFolders, exports, publicStore }: Se
 }
 
 export function profileFor(request: ProfileRequest): Profile {
-  const { platform, home, project, folder, settings, client, programs, grants, toolSocket } = request;
+  const { platform, home, project, folder, settings, client, programs, grants, toolSocket, hookLink } = request;
   const view: View = { rules: new Map(), links: new Map() };
   const state = client?.state ?? [];
   showSystemAndHome(view, home, platform);
@@ -144,6 +146,10 @@ export function profileFor(request: ProfileRequest): Profile {
   const withSecrets = settingsWithSecrets(view, home).filter((file) => !needed.some((kept) => contains(kept, file)));
   for (const file of withSecrets) allow(view, 'hidden', file);
   grant(view, grants, settings);
+  if (hookLink) {
+    keepAdditionsPrivate(view, path.dirname(hookLink.link), project);
+    view.links.set(placeOf(hookLink.link), hookLink.file);
+  }
 
   const granted = (file: string): boolean => grants.write.some((shared) => realPath(shared) === placeOf(file));
   const named = [...guardedIn(project, folder), ...(client ? guardedOf(client) : [])];

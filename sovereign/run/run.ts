@@ -19,6 +19,7 @@ import { locate } from '../swordsman/locate.ts';
 import { startPush } from '../witness/background.ts';
 import { sandboxFor } from './choose.ts';
 import { swordsmenOf, swordsmenOfOthers, withEveryKeystore } from './entries.ts';
+import { hookLinkFor } from './managed.ts';
 import {
   describe,
   type Grants,
@@ -180,6 +181,7 @@ export async function planRun(
     programs,
     grants,
     toolSocket: enrolled?.toolSocket,
+    hookLink: enrolled && (await hookLinkFor(client, folder)),
   });
 
   const passphraseFile = options.passphraseFile ?? (entry && passphraseFileOf(entry.argv));

@@ -41,7 +41,7 @@ beforeAll(async () => {
   machine.root.ok(`mkdir -p /etc/codex && cat > ${REQUIREMENTS}`, { input: THEIRS });
   enrolled.ok('git init -q project && echo one > project/a.txt && sovereign setup --client claude-code --hook');
   ownHook = commandIn(`${enrolled.home}/.claude/settings.json`);
-  enrolled.sudo.ok('sovereign system install --yes --client claude-code --client codex --client opencode');
+  enrolled.sudo.ok('sovereign system install --yes --client claude-code --client codex --client copilot --client opencode');
   enrolled.sudo.ok('sovereign system start');
 });
 afterAll(() => machine?.stop());
@@ -69,7 +69,7 @@ test('a change is watched, and can be undone', () => {
   expect(enrolled.ok('cd project && sovereign undo --yes >/dev/null && cat a.txt')).toBe('one');
 });
 
-test("in the sandbox the hook and the proxy work, and the owner's socket cannot be reached", () => {
+test("in the sandbox the hook works, and the owner's socket cannot be reached", () => {
   const script = `echo "$EVENT" | sh -c "$HOOK"; echo hook $?; sovereign calls >/dev/null 2>&1; echo calls $?`;
   const env = { EVENT: eventFor(enrolled, 'echo inside'), HOOK: commandIn(DROP_IN) };
   const run = 'cd project && sovereign run --env EVENT --env HOOK --read /var/lib';
@@ -77,6 +77,14 @@ test("in the sandbox the hook and the proxy work, and the owner's socket cannot 
   expect(calls().at(-1).arguments).toEqual({ command: 'echo inside' });
   const shared = enrolled.run(`${run}/sovereign-suite/${enrolled.uid}/owner/socket -- true`);
   expect([shared.status, shared.stderr]).toEqual([1, expect.stringContaining('never shared')]);
+});
+
+test("Copilot CLI, which skips a policy that is not root's, finds the hook among its user's in the sandbox", () => {
+  const run = 'cd project && sovereign run --client copilot -- cat ~/.copilot/hooks/sovereign-system.json';
+  expect(enrolled.ok(run)).toContain('hook --system --client copilot');
+  expect(enrolled.ok('ls -A .copilot/hooks 2>/dev/null || true')).toBe('');
+  const off = enrolled.run(`echo '{"disableAllHooks": true}' > .copilot/settings.json; ${run}`);
+  expect([off.status, off.stderr]).toEqual([1, expect.stringContaining('Remove disableAllHooks')]);
 });
 
 test('the proxy asks the service', () => {
@@ -121,7 +129,7 @@ test("an uninstall from the installed copy gives back a hook that runs, and the 
 test("doctor sees a hook that an administrator put in the client's settings by hand", () => {
   const own = `${enrolled.home}/.claude/settings.json`;
   machine.root.ok(`mkdir -p /etc/claude-code && install -m 644 ${own} /etc/claude-code/managed-settings.json`);
-  enrolled.ok(`echo '{"disableAllHooks": true}' > ${own}`);
+  enrolled.ok(`rm .copilot/settings.json; echo '{"disableAllHooks": true}' > ${own}`);
   const { status, stdout } = enrolled.run('sovereign doctor');
   expect([status, stdout]).toEqual([0, expect.stringContaining("It is in the administrator's settings")]);
 });
