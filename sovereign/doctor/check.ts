@@ -40,12 +40,15 @@ export const isBakeError = ({ code }: JsonObject): boolean => code === 'bad_bake
 export const adviceFor = (error: JsonObject): string =>
   isBakeError(error) ? 'Make that bake again, or choose another with "sovereign setup --bake DIR".' : AS_IT_SAYS;
 
+/** A quoted command that uses the keystore. Setup and doctor find the home in the client's config. */
+const ACTS_ON_HOME = /"(swordsman |sovereign (?!setup|doctor|run))/;
+
 /** The owner's commands act on this shell's home. If an entry's `env` names another, advice to run one must say so. */
 export function inHome(env: Environment, checks: Check[]): Check[] {
   const home = homeFrom({ ...process.env, ...env }.AGENTPRIVACY_HOME);
   if (home === homeFrom(process.env.AGENTPRIVACY_HOME)) return checks;
   return checks.map((check) => {
-    if (!/"(swordsman|sovereign witness) /.test(`${check.detail} ${check.fix}`)) return check;
+    if (!ACTS_ON_HOME.test(`${check.detail} ${check.fix}`)) return check;
     const member = check.fix ? 'fix' : 'detail';
     return {
       ...check,

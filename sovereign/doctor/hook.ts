@@ -162,7 +162,7 @@ async function placeOf(
 function whyMissing(subject: string, client: LocalHookClient): Check {
   const service = enrolment();
   if (service?.clients.includes(client.name))
-    return problem(subject, 'The hook of the system install has been removed.', reinstallAdvice(service, client));
+    return problem(subject, 'The hook of the system install is missing.', reinstallAdvice(service, client));
   // The plugin fails closed when it finds no handler.
   if (client.plugin && bytesOf(client.plugin))
     return problem(subject, `${client.hooks} lacks it, so its plugin denies every call.`, installAdvice(client));

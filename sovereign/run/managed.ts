@@ -14,7 +14,8 @@ export interface HookLink {
 
 /** Undefined unless the client would skip its administrator's hook inside. Throws if it would skip the link as well. */
 export async function hookLinkFor(client: LocalClient | undefined, folder: string): Promise<HookLink | undefined> {
-  if (process.platform !== 'linux' || !client || !hasHook(client) || !client.hook.managed?.mustBeRoots) return undefined;
+  if (process.platform !== 'linux' || !client || !hasHook(client) || !client.hook.managed?.mustBeRoots)
+    return undefined;
   const file = client.hook.managed.file(process.platform);
   if (!fs.existsSync(file)) return undefined;
   const own = { settings: client.hook.settings, hooks: await readConfig(file), others: client.settings };

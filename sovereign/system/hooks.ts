@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { systemHookCommand } from '../../shared/clients/managed.ts';
+import { CodedError } from '../../shared/errors.ts';
 import { asUser } from '../../shared/host/as-user.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { packagePath } from '../../shared/host/settings.ts';
@@ -107,6 +108,11 @@ async function handOverToSystem(service: Service, client: LocalClient, isChosen:
   if (client.hook.managed) {
     await removeOwnHook(own);
     return personsEdits(own, `Remove the user's own hook from ${client.title}, and use the installed copy`);
+  }
+  const { name, home } = service.person;
+  if (!fs.existsSync(home)) {
+    const next = `Install again when ${name} has logged in.`;
+    throw new CodedError('bad_config', `${home} does not exist, so ${client.title} has no hook yet. ${next}`);
   }
   await setOwnHook(own, client, systemHookCommand(client.name));
   return [...personsEdits(own, `Run the installed hook in ${client.title}`), ...pluginEdits(service, client, true)];

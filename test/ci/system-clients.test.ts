@@ -41,7 +41,9 @@ beforeAll(async () => {
   machine.root.ok(`mkdir -p /etc/codex && cat > ${REQUIREMENTS}`, { input: THEIRS });
   enrolled.ok('git init -q project && echo one > project/a.txt && sovereign setup --client claude-code --hook');
   ownHook = commandIn(`${enrolled.home}/.claude/settings.json`);
-  enrolled.sudo.ok('sovereign system install --yes --client claude-code --client codex --client copilot --client opencode');
+  enrolled.sudo.ok(
+    'sovereign system install --yes --client claude-code --client codex --client copilot --client opencode',
+  );
   enrolled.sudo.ok('sovereign system start');
 });
 afterAll(() => machine?.stop());
@@ -114,7 +116,7 @@ test('doctor finds settings that others can write, and a hook that was removed',
   machine.root.ok(`chmod 666 ${DROP_IN} && mv ${REQUIREMENTS} /mnt/kept`);
   expect(problems(enrolled)).toEqual([
     expect.stringMatching(/Claude Code, hook: .*everyone can write/),
-    expect.stringMatching(/Codex, hook: .*has been removed/),
+    expect.stringMatching(/Codex, hook: .*is missing/),
   ]);
   machine.root.ok(`chmod 644 ${DROP_IN} && mv /mnt/kept ${REQUIREMENTS}`);
 });

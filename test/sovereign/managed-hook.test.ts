@@ -44,7 +44,10 @@ describe("an administrator's settings", () => {
   test.each([
     ['codex', '# Ours.\r\nallowed_sandbox_modes = ["read-only"]\r\n'],
     ['codex', '[features]\nhooks = true\n[hooks]\nmanaged_dir = "/a"\n[[hooks.PreToolUse]]\nmatcher = "Bash"\n'],
-    ['gemini', '{\n  // Ours.\n  "hooks": {\n    "BeforeTool": [\n      {"hooks": [{"command": "audit"}]}\n    ]\n  }\n}\n'],
+    [
+      'gemini',
+      '{\n  // Ours.\n  "hooks": {\n    "BeforeTool": [\n      {"hooks": [{"command": "audit"}]}\n    ]\n  }\n}\n',
+    ],
     ['cursor', '{"version": 1, "hooks": {"stop": [{"command": "audit"}]}}'],
   ])('%s keeps what was there, to the byte: %j', async (name, before) => {
     const { add, remove } = managed(name);
@@ -70,14 +73,17 @@ describe.skipIf(process.platform === 'win32')('with the package deleted', () => 
   const file = "/home/o'neil $x/settings.json";
   const run = ({ command }) => execa('/bin/sh', ['-c', command], { reject: false });
 
-  test.each(HOOK_CLIENTS.filter(({ name }) => name !== 'opencode'))('$name is blocked with one sentence', async (client) => {
-    const { settings, answer } = client.hook;
-    const { exitCode, stderr, stdout } = await run(settings.launch(argv, 'linux', file));
-    expect([exitCode, stderr.split('\n').length, stderr.endsWith(`from ${file}.`)]).toEqual([2, 1, true]);
-    if (['copilot', 'cursor'].includes(client.name))
-      expect(answer({ decision: 'deny', reason: stderr })).toMatchObject(JSON.parse(stdout));
-    expect(await run(settings.launchNotice(argv, 'linux'))).toMatchObject({ exitCode: 0, stderr: '' });
-  });
+  test.each(HOOK_CLIENTS.filter(({ name }) => name !== 'opencode'))(
+    '$name is blocked with one sentence',
+    async (client) => {
+      const { settings, answer } = client.hook;
+      const { exitCode, stderr, stdout } = await run(settings.launch(argv, 'linux', file));
+      expect([exitCode, stderr.split('\n').length, stderr.endsWith(`from ${file}.`)]).toEqual([2, 1, true]);
+      if (['copilot', 'cursor'].includes(client.name))
+        expect(answer({ decision: 'deny', reason: stderr })).toMatchObject(JSON.parse(stdout));
+      expect(await run(settings.launchNotice(argv, 'linux'))).toMatchObject({ exitCode: 0, stderr: '' });
+    },
+  );
 
   test("OpenCode's plugin names itself", async () => {
     const handler = { command: argv[0], args: argv.slice(1), timeout: 30 };
