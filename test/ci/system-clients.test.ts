@@ -114,11 +114,13 @@ test('it denies while the service is out of reach, and the call enters the accou
 
 test('doctor finds settings that others can write, and a hook that was removed', () => {
   machine.root.ok(`chmod 666 ${DROP_IN} && mv ${REQUIREMENTS} /mnt/kept`);
-  expect(problems(enrolled)).toEqual([
+  const found = problems(enrolled);
+  machine.root.ok(`chmod 644 ${DROP_IN} && mv /mnt/kept ${REQUIREMENTS}`);
+  expect(found).toEqual([
     expect.stringMatching(/Claude Code, hook: .*everyone can write/),
     expect.stringMatching(/Codex, hook: .*is missing/),
+    expect.stringMatching(/system install: .*everyone can write/),
   ]);
-  machine.root.ok(`chmod 644 ${DROP_IN} && mv /mnt/kept ${REQUIREMENTS}`);
 });
 
 test("an uninstall from the installed copy gives back a hook that runs, and the administrator's own file", () => {

@@ -95,7 +95,7 @@ test('each installation has a name of its own, and removal takes it all out', as
   expect(new Set(names).size).toBe(2);
   await who.setUp('--remove', '--client', 'codex');
   for (const file of ['.claude.json', '.claude/settings.json', '.codex/config.toml', '.codex/hooks.json'])
-    expect(who.read(file)).not.toContain('sovereign');
+    expect(fs.existsSync(who.at(file)) ? who.read(file) : '').not.toContain('sovereign');
 });
 
 test('a project that names the server stops the prompt, and doctor finds each way to break it', async () => {
