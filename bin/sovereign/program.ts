@@ -1,6 +1,7 @@
 // Runs any of `sovereign`'s commands but the hook.
 import { type Command, Help } from 'commander';
 import { createProgram, runProgram } from '../../shared/host/command.ts';
+import { becomePersonAsRoot } from '../../shared/host/sudo.ts';
 import { isOwnerGroup, OWNER_COMMANDS, ownerCommandIn } from '../../shared/owner-commands.ts';
 import { passOn } from '../../sovereign/swordsman/pass-on.ts';
 import { HELP } from './help.ts';
@@ -10,7 +11,10 @@ type Commands = Record<string, () => Promise<{ register(program: Command): void 
 /** `sovereign` alone is `status`, and `help NAME` is `NAME --help`. */
 function spelledOut(given: string[]): string[] {
   if (given.every((word) => word === '--json')) return ['status', ...given];
-  return given[0] === 'help' ? [...given.slice(1), '--help'] : given;
+  if (given[0] !== 'help') return given;
+  // Agents may ask for help, so it must run nothing. A flag could take `--help` as its value, and `run` would pass it on.
+  const names = given.slice(1).filter((word) => !word.startsWith('-'));
+  return [...(/^(run|proxy)$/.test(names[0] ?? '') ? names.slice(0, 1) : names), '--help'];
 }
 
 export async function runCommand(commands: Commands, given: string[]): Promise<void> {
@@ -33,5 +37,7 @@ export async function runCommand(commands: Commands, given: string[]): Promise<v
     const names = [...Object.keys(commands), ...Object.keys(OWNER_COMMANDS)].map((words) => words.replace(/ .*/, ''));
     for (const known of new Set(names)) program.command(known).action(() => program.help({ error: true }));
   }
+  // The others read the person's settings, run their git and write in their folders, all of which a script can prepare.
+  if (first !== 'system' && first !== 'witness') program.hook('preAction', becomePersonAsRoot);
   await runProgram(program, args);
 }

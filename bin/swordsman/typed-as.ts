@@ -1,7 +1,7 @@
 // When `sovereign` passes a command on, help and errors must name what the person typed.
 import type { Command } from 'commander';
 import { createProgram } from '../../shared/host/command.ts';
-import { OWNER_COMMANDS, TYPED_AS } from '../../shared/owner-commands.ts';
+import { OWNER_COMMANDS, ownerCommandIn, TYPED_AS } from '../../shared/owner-commands.ts';
 
 const GROUPS: Record<string, string> = {
   key: 'Look after your signing key.',
@@ -15,6 +15,9 @@ export function nameAsTyped(swordsman: Command, args: string[]): [Command, strin
   delete process.env[TYPED_AS];
   if (!typed) return [swordsman, args];
   const [first = '', second] = typed.split(' ');
+  // Anyone can set the variable, so it must not turn one command into another.
+  const [spelling, meant] = ownerCommandIn(typed.split(' ')) ?? [];
+  if (second !== undefined && (spelling !== typed || meant !== args[0])) return [swordsman, args];
   const group = GROUPS[first];
   const program = createProgram(group ? `sovereign ${first}` : 'sovereign', group ?? '');
   const spellings = Object.entries({ ...OWNER_COMMANDS, verify: 'verify' });

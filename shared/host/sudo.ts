@@ -25,7 +25,7 @@ export function asCaller<T>(work: () => T): T {
   return asUser({ uid: Number(SUDO_UID), gid: Number(SUDO_GID) }, work);
 }
 
-/** For a command that only reads. Root becomes the person for good, sees their projects, and asks the service as they would. */
+/** For a command that needs no sudo. Root becomes the person for good, sees their projects, and asks the service as they would. */
 export function becomePersonAsRoot(): void {
   const person = isRoot() ? ownService()?.person : undefined;
   if (!person) return;

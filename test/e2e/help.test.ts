@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { OWNER_COMMANDS } from '../../shared/owner-commands.ts';
+import { OWNER_COMMANDS, TYPED_AS } from '../../shared/owner-commands.ts';
 import { cli, tempTree } from '../support/world.ts';
 
 test.each([
@@ -35,12 +35,19 @@ test.each([
   [['help', 'sessions'], 'sovereign sessions'],
   [['key', 'history', '--help'], 'sovereign key history'],
   [['help', 'ledger'], 'sovereign ledger'],
+  [['help', 'deny', '12', '--passphrase-file'], 'sovereign deny'],
+  [['help', 'proxy', 'true'], 'sovereign proxy'],
   [['policy', 'allow', '-h'], 'sovereign policy allow'],
 ])('help for sovereign %j names what was typed', async (args, name) => {
   expect(await cli('sovereign', args)).toMatchObject({
     exitCode: 0,
     stdout: expect.stringMatching(`^Usage: ${name} `),
   });
+});
+
+test.each(['key export', 'forget forget'])('the spelling %j does not change which command runs', async (typed) => {
+  const { stdout } = await cli('swordsman', ['status', '--help'], { [TYPED_AS]: typed });
+  expect(stdout).toMatch(/^Usage: swordsman status /);
 });
 
 test('every command of swordsman stands under a heading of its own kind', async () => {

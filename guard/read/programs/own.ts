@@ -4,13 +4,15 @@ import { isOwnerGroup, ownerCommandIn } from '../../../shared/owner-commands.ts'
 import { setOf } from '../../rules/rule.ts';
 import { isUnresolved } from '../marks.ts';
 import { childOf, resolve, type Scope } from '../scope.ts';
-import { hasFlag, operandsOf, type ProgramCall } from './call.ts';
+import type { ProgramCall } from './call.ts';
 
 const SUBCOMMANDS = setOf(
-  'init adopt repair passphrase export restore import approve deny serve setup envoy proxy sessions calls show forget share report record recovery rotate policy salt witness changes undo redo diff commits blame attest events key ledger city system uninstall',
+  'init adopt repair passphrase export restore import approve deny serve setup envoy proxy sessions calls show forget share report record recovery rotate policy salt witness changes undo redo diff commits blame attest events key ledger city system uninstall run --user',
 );
 const SCRIPT_RUNNERS = setOf('npm pnpm yarn bun');
 const READ_ONLY = setOf('status log verify checkpoint prove keys help');
+/** The flags of `swordsman` alone, `run`, `proxy` and `setup` that take the next word as their value, whatever it is. */
+const VALUED = setOf('--toolsets --connect --passphrase-file --socket --read --write --env --client --bake');
 
 /** Which of our commands a path starts: by its name, its built script or its source. */
 function ownCommand(path: string): string | undefined {
@@ -25,57 +27,91 @@ export function startsOwnCommand(word: string, next = ''): boolean {
   return ownCommand(word) !== undefined && SUBCOMMANDS.has(next);
 }
 
-/** A session's page holds its details. Matches `--session=last` and `--sess*`, not `--limit`. */
-const mayNameSession = (arg: string): boolean => /^--session|[*?[]/.test(arg) || isUnresolved(arg);
+/** Whether the shell may turn a word into another, as it may `$STEP` and `appr?ve`. */
+const isUnknown = (word: string): boolean => /[*?[]/.test(word) || isUnresolved(word);
 
-/** Whether `sovereign FIRST SECOND` is for the owner alone. */
-function isOwnersInSovereign(call: ProgramCall, first: string, second: string, setsUp: boolean): boolean {
+/** Splits arguments at the first one that is neither a flag nor a flag's value. `flags` leaves the values out. */
+function leadingFlags(args: string[]): { flags: string[]; rest: string[] } {
+  const flags: string[] = [];
+  let at = 0;
+  for (let word = args[0]; word?.startsWith('-') && word !== '--'; word = args[at]) {
+    flags.push(word);
+    at += VALUED.has(word) ? 2 : 1;
+  }
+  return { flags, rest: args.slice(args[at] === '--' ? at + 1 : at) };
+}
+
+/** After another flag, `--help` could be that flag's value. After `--`, it is no flag at all. */
+function asksForHelp(args: string[]): boolean {
+  const at = args.findIndex((arg) => arg === '--help' || arg === '-h');
+  if (at < 0 || args[at - 1]?.startsWith('-')) return false;
+  return !args.slice(0, at).some((arg) => arg === '--' || isUnknown(arg));
+}
+
+type Danger = 'keystore.owner-command' | 'files.startup' | undefined;
+
+const ownersIf = (isOwners: boolean): Danger => (isOwners ? 'keystore.owner-command' : undefined);
+
+function dangerInSwordsman(args: string[]): Danger {
+  if (asksForHelp(args)) return undefined;
+  const { flags, rest } = leadingFlags(args);
+  const [command] = rest;
+  if (command !== undefined) return ownersIf(!READ_ONLY.has(command));
+  return ownersIf(!flags.some((flag) => /^(--list|--version|-V)$/.test(flag)));
+}
+
+/** Setting up again can point a client, or its hook, at a Swordsman of the agent's own. */
+function dangerInSetup(args: string[]): Danger {
+  if (args.includes('--remove')) return 'keystore.owner-command';
+  if (leadingFlags(args).flags.includes('--print')) return undefined;
+  return ownersIf(args.some((arg) => arg.startsWith('--hook'))) ?? 'files.startup';
+}
+
+/** Whether `sovereign FIRST ARGS…` is for the owner alone. */
+function isOwnersInSovereign(first: string, args: string[]): boolean {
+  const [second = ''] = leadingFlags(args).rest;
   const [, passedOn] = ownerCommandIn([first, second]) ?? [];
   if (passedOn) return !READ_ONLY.has(passedOn);
   if (isOwnerGroup(first)) return !['', 'help'].includes(second);
   switch (first) {
-    case 'setup':
-      return hasFlag(call, '--remove') || (setsUp && hasFlag(call, '--hook'));
     case 'report':
-      return call.args.some(mayNameSession);
+      // A session's page holds its details.
+      return args.some((arg) => arg.startsWith('--session') || isUnknown(arg));
     case 'witness':
       return !['', 'list', 'help'].includes(second);
     case 'system':
       return !['', 'status', 'help'].includes(second);
-    case 'proxy':
-      return hasFlag(call, '--accept');
     case 'envoy':
-      return second === 'login' || second === 'logout' || isUnresolved(second);
+      return second === 'login' || second === 'logout' || isUnknown(second);
     default:
-      return isUnresolved(first) || /^(diff|undo|redo|blame|attest|uninstall)$/.test(first);
+      return isUnknown(first) || /^(diff|undo|redo|blame|attest|uninstall)$/.test(first);
   }
+}
+
+/** Reads the arguments as bin/sovereign.ts does, where `--user NAME` can only come first. */
+function dangerInSovereign(given: string[], scope: Scope): Danger {
+  const [first = '', ...args] = given[0] === '--user' ? given.slice(2) : given;
+  if (first === 'run' || first === 'proxy') {
+    // With or without `--`, all that follows their own flags is the command that they start.
+    const { flags, rest } = leadingFlags(args);
+    if (rest.length > 0) scope.reading.run(rest, childOf(scope), '');
+    return ownersIf(flags.includes('--accept') && !flags.includes('--help'));
+  }
+  if (asksForHelp(given)) return undefined;
+  return first === 'setup' ? dangerInSetup(args) : ownersIf(isOwnersInSovereign(first, args));
 }
 
 /** Reads a call to one of our own commands, and says whether it was one. */
 export function readOwnCommand(call: ProgramCall, scope: Scope): boolean {
-  const { reading } = scope;
-  const name = ownCommand(call.program === 'main.js' ? resolve(scope, call.path) : call.path);
+  const { args, program } = call;
+  const name = ownCommand(program === 'main.js' ? resolve(scope, call.path) : call.path);
   if (!name) {
     // In our own checkout this is `sovereign setup`. Elsewhere it may be any project's script, so a person decides.
-    const isScript = SCRIPT_RUNNERS.has(call.program) && call.args.includes('setup');
-    if (isScript && call.args.some((arg) => arg === '--remove' || arg === '--hook')) reading.danger('files.startup');
+    const isScript = SCRIPT_RUNNERS.has(program) && args.includes('setup');
+    if (isScript && args.some((arg) => arg === '--remove' || arg === '--hook')) scope.reading.danger('files.startup');
     return false;
   }
-  const served = call.args.indexOf('--');
-  if (served >= 0) reading.run(call.args.slice(served + 1), childOf(scope), '');
-  const [first = '', second = ''] = operandsOf(call, '--toolsets', '--user');
-  // After another flag, `--help` could be that flag's value.
-  const help = call.args.findIndex((arg) => arg === '--help' || arg === '-h');
-  if (hasFlag(call, '--help', '-h') && help >= 0 && !call.args[help - 1]?.startsWith('-')) return true;
-  // Setting up again can point a client, or its hook, at a Swordsman of the agent's own.
-  const print = call.args.indexOf('--print');
-  const onlyPrints = print >= 0 && !/^--(socket|client)$/.test(call.args[print - 1] ?? '');
-  const setsUp = name === 'sovereign' && first === 'setup' && !onlyPrints;
-  const isOwners =
-    name === 'swordsman'
-      ? !READ_ONLY.has(first) && !(first === '' && hasFlag(call, '--list', '--version', '-V'))
-      : isOwnersInSovereign(call, first, second, setsUp);
-  if (isOwners) reading.danger('keystore.owner-command');
-  else if (setsUp) reading.danger('files.startup');
+  const danger = name === 'sovereign' ? dangerInSovereign(args, scope) : dangerInSwordsman(args);
+  if (danger) scope.reading.danger(danger);
   return true;
 }
