@@ -4,7 +4,8 @@ import path from 'node:path';
 import { CodedError, errnoOf } from '../errors.ts';
 import { checkSize } from '../limits.ts';
 import { quoted } from '../text.ts';
-import { absolutePath } from './home.ts';
+import { absolutePath, homeFrom } from './home.ts';
+import { serviceAt } from './system.ts';
 
 export function withFile<T>(file: string, flags: string | number, use: (fd: number) => T, mode = 0o600): T {
   const fd = fs.openSync(file, flags, mode);
@@ -65,17 +66,25 @@ export function readChecked(file: string, check: (stats: fs.Stats) => void): Buf
   });
 }
 
+/**
+ * A system's service opens paths for a person who may swap one of their own folders for a link to the keystore, just
+ * after the path was checked. They can change nothing in the service's home, so its files are opened only by a path there.
+ */
+function isKeyHoldersFromOutside(realPath: string, { uid }: fs.Stats): boolean {
+  const service = serviceAt(homeFrom(process.env.AGENTPRIVACY_HOME));
+  return uid === service?.keyHolder.uid && !realPath.startsWith(`${fs.realpathSync.native(service.home)}/`);
+}
+
+const forbidden = (field: string): CodedError =>
+  new CodedError('forbidden_path', `${field} leads into the keystore, which no tool reads. Name another file.`);
+
 /** Reads a regular file outside the private folders, up to the size limit. */
 export function readNamedFile(written: string, field: string, privateFolders: string[]): Buffer {
   try {
     const file = fs.realpathSync.native(absolutePath(written));
-    if (isInside(file, privateFolders)) {
-      throw new CodedError(
-        'forbidden_path',
-        `${field} leads into the keystore, which no tool reads. Name another file.`,
-      );
-    }
+    if (isInside(file, privateFolders)) throw forbidden(field);
     return readChecked(file, (stats) => {
+      if (isKeyHoldersFromOutside(file, stats)) throw forbidden(field);
       if (!stats.isFile()) throw new CodedError('bad_path', `${field} is not a regular file. Name a file.`);
       checkSize(stats.size, field);
     });

@@ -103,9 +103,16 @@ function serviceForRoot(): Service | undefined {
   );
 }
 
+function serviceForPerson(): Service | undefined {
+  const service = serviceFor(process.getuid?.());
+  const { SOVEREIGN_USER: name } = process.env;
+  if (service && name && name !== service.person.name) throw needsSudo('Only root can act for another user.');
+  return service;
+}
+
 /** The service that holds the key of this home. A throwaway home, such as the demo's, has none. */
 export function ownService(home = homeFrom(process.env.AGENTPRIVACY_HOME)): Service | undefined {
-  const service = isRoot() ? serviceForRoot() : serviceFor(process.getuid?.());
+  const service = isRoot() ? serviceForRoot() : serviceForPerson();
   return service && [homeFrom(), service.personalHome].includes(home) ? service : undefined;
 }
 
