@@ -12,7 +12,7 @@ const MOST_FILES = 8;
 
 const UNREAD: Record<Unread, string> = {
   locked: 'Your sessions are encrypted with your passphrase. "sovereign sessions" asks for it, and shows them.',
-  slow: 'The search for this project\'s last session took too long. "sovereign sessions --project ." finishes it.',
+  slow: 'The search for this project\'s last session was cut short. "sovereign sessions --project ." finishes it.',
   failed: 'Your sessions could not be read. "sovereign sessions" says why.',
 };
 

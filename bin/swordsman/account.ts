@@ -135,6 +135,7 @@ export function registerAccount(program: Command): void {
       .option(...JSON_FLAG);
   withFilters(command('sessions', "list your agents' sessions, and the files that each changed"))
     .option('--limit <N>', 'how many of the newest', wholeNumber, 10)
+    .addOption(new Option('--within <N>').argParser(wholeNumber).hideHelp())
     .action(sessions);
   withFilters(command('calls', 'list the calls that your agents made, and how each ended').option(...SESSION_FLAG))
     .option('--tool <NAME>', 'only this tool')

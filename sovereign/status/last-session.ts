@@ -11,6 +11,7 @@ import { startSwordsman } from '../swordsman/start.ts';
 
 const MOST_STOPS = 3;
 const MOST_CHARACTERS = 200;
+const MOST_ENTRIES_SEARCHED = 10_000;
 
 export interface StoppedCall {
   at: string;
@@ -75,8 +76,10 @@ async function stopsIn({ name, asked, denied }: LastSession, project: string): P
 
 /** Null if the project has no session. `signal` ends the search. */
 export async function readLastSession(project: string, signal: AbortSignal): Promise<LastSession | Unread | null> {
-  const { sessions, code } = await ask(['sessions', '--project', project, '--limit', '1'], signal);
-  if (!sessions) return code === 'no_secret' || code === 'locked' ? 'locked' : signal.aborted ? 'slow' : 'failed';
+  const flags = ['--project', project, '--limit', '1', '--within', String(MOST_ENTRIES_SEARCHED)];
+  const { sessions, code } = await ask(['sessions', ...flags], signal);
+  if (code === 'no_secret' || code === 'locked') return 'locked';
+  if (!sessions) return code === 'too_far_back' || signal.aborted ? 'slow' : 'failed';
   const [summary] = sessions as (LastSession & { prompt: string | null })[];
   if (!summary) return null;
   const { name, client, from, to, calls, asked, denied, forgotten, altered, changed, gaps, lastTest, ended } = summary;

@@ -95,6 +95,10 @@ describe('two sessions at once', () => {
       expect(() => findSession(account, 'third')).toThrow(expect.objectContaining({ code: 'no_session' }));
       expect(listSessions(account, { limit: 1 })).toEqual(sessions.slice(0, 1));
       expect(listSessions(account, { limit: 1, client: 'codex' })).toEqual(sessions.slice(1));
+      const elsewhere = (within) => listSessions(account, { limit: 1, projects: ['/elsewhere'], within });
+      expect(() => elsewhere(3)).toThrow(expect.objectContaining({ code: 'too_far_back' }));
+      expect(elsewhere(1000)).toEqual([]);
+      expect(listSessions(account, { limit: 1, within: 5 })).toEqual(sessions.slice(0, 1));
     });
   });
 

@@ -121,7 +121,11 @@ function addTo(tally: Tally, step: RecordedCall | RecordedPrompt): void {
   tally.work.add(step);
 }
 
-export type SessionFilter = Pick<CallFilter, 'client' | 'projects' | 'since' | 'until'> & { limit: number };
+export type SessionFilter = Pick<CallFilter, 'client' | 'projects' | 'since' | 'until'> & {
+  limit: number;
+  /** The search is given up, with `too_far_back`, if so many of the newest entries hold no session that fits. */
+  within?: number | undefined;
+};
 
 /** The sessions with a step that fits the filter, the most recently active first. Each is summed up whole. */
 export function listSessions(account: Account, filter: SessionFilter): SessionSummary[] {
@@ -132,7 +136,12 @@ export function listSessions(account: Account, filter: SessionFilter): SessionSu
   const chosen: Tally[] = [];
   const ends = new Map<string, EnteredStep>();
   const onEnd = (step: EnteredStep): unknown => ends.has(step.session) || ends.set(step.session, step);
-  for (const located of locate(account, { onEnd })) {
+  let entriesLeft = filter.within ?? Number.POSITIVE_INFINITY;
+  function stopAt(): boolean {
+    if (chosen.length > 0 || entriesLeft-- > 0) return false;
+    throw new CodedError('too_far_back', 'The newest entries hold no such session. Search again without --within.');
+  }
+  for (const located of locate(account, { onEnd, stopAt })) {
     const { session, n } = located.step;
     const isFull = chosen.length === filter.limit;
     const tally = tallies.get(session) ?? newTally(session, located.entry.at);

@@ -24,12 +24,14 @@ const count = z.int().positive();
 
 export const isRecording = async (): Promise<boolean> => accountPolicy.of((await readPolicy({})).policy).recordCalls;
 
+const sessionQuery = callFilter.extend({ limit: count, within: count.optional() });
+
 /** `gaps` are the sessions of which the ledger lacks a step. */
-export const sumUpSessions = operation('sessions', callFilter.extend({ limit: count }), async (filter, { unlocked }) =>
+export const sumUpSessions = operation('sessions', sessionQuery, async (filter, { unlocked }) =>
   withAccount(await unlocked(), (account) => ({ sessions: listSessions(account, filter), gaps: [...account.gaps] })),
 );
 
-export type SessionsOptions = PassphraseFlag & TypedFilter & { limit: number };
+export type SessionsOptions = PassphraseFlag & TypedFilter & { limit: number; within?: number };
 
 export const readSessions = (options: SessionsOptions): ReturnType<typeof sumUpSessions> =>
   sumUpSessions(withPathsResolved(options), options);
