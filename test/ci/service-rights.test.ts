@@ -38,6 +38,12 @@ test("a tool opens no file of the key holder's by a path outside its home", () =
   expect(person.ok('swordsman', { input }).split('\n').at(-1)).toContain('forbidden_path');
 });
 
+test('an edit that was refused under sudo can be applied as its message says', () => {
+  const { stderr } = person.sudo.run('sovereign policy edit', { env: { EDITOR: 'sed -i 1s/{/x/' } });
+  const [, read, copy, apply] = /run: sudo (cat (\S+)) \| sudo (.*) \[/.exec(stderr) ?? [];
+  expect(person.sudo.json(`sed -i 1s/x/{/ ${copy}; ${read} | ${apply} --json`).ok).toBe(true);
+});
+
 test('while the service is down, each command says so, and how to start it', () => {
   machine.root.ok('sovereign system stop');
   for (const command of ['', 'calls', 'approve', 'policy', 'key status', 'verify', 'report --out down.html', 'diff']) {

@@ -6,7 +6,9 @@ import * as z from 'zod';
 import type { Permission } from '../../../guard/permissions/schema.ts';
 import { CodedError } from '../../../shared/errors.ts';
 import { readInput } from '../../../shared/host/input.ts';
+import { readSettings } from '../../../shared/host/settings.ts';
 import { editorsRights } from '../../../shared/host/sudo.ts';
+import { serviceAt } from '../../../shared/host/system.ts';
 import { canonical, isObject } from '../../../shared/json.ts';
 import { bytesToText, shellWord } from '../../../shared/text.ts';
 import { readText } from '../../keystore/keystore.ts';
@@ -49,6 +51,12 @@ function runEditor(file: string): void {
   if (status !== 0) throw new CodedError('editor_failed', 'The editor failed, so nothing changed. Check EDITOR.');
 }
 
+/** Under sudo a named file is read with the person's rights, which do not reach into a system's keystore. */
+const commandToApply = (copy: string): string =>
+  serviceAt(readSettings().home)
+    ? `sudo cat ${shellWord(copy)} | sudo sovereign policy apply -`
+    : `sovereign policy apply ${shellWord(copy)}`;
+
 /** The copy is made in the keystore, where no agent can change it while it is open. */
 export async function editInEditor(options: PassphraseFlag): Promise<Edited> {
   const gate = await unlockedGate(options);
@@ -65,7 +73,7 @@ export async function editInEditor(options: PassphraseFlag): Promise<Edited> {
     return edited;
   } catch (error) {
     if (error instanceof CodedError && readText(copy) !== before) {
-      const next = `Your edit is kept. Once it is right, run: sovereign policy apply ${shellWord(copy)}`;
+      const next = `Your edit is kept. Once it is right, run: ${commandToApply(copy)}`;
       throw new CodedError(error.code, `${error.message} ${next}`);
     }
     fs.rmSync(copy, { force: true });
