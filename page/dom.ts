@@ -13,9 +13,6 @@ const PAGE_ROWS = 25;
 /** Zero-width characters, and the tags in which text can be smuggled. Joiners stay, as scripts and emoji need them. */
 const INVISIBLE = /[\u00ad\u200b\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]/gu;
 
-/** `recomputedHash` and `evidence-chain` as words. */
-export const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[-_]/g, ' ').toLowerCase();
-
 export const visible = (text: string): string =>
   printable(text).replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 

@@ -1,5 +1,6 @@
 // The words of the banner: a headline for each standing, and the remarks that qualify it.
 import type { FailureCode } from '../shared/formats/format.ts';
+import { wordsOf } from '../shared/formats/labels.ts';
 import { type Lead, leadOf, signedAt } from '../shared/formats/lead.ts';
 import { UNKNOWN_KEY } from '../shared/formats/ledger/checkpoint.ts';
 import { extensionInWords } from '../shared/formats/ledger/report.ts';
@@ -9,7 +10,6 @@ import type { Standing } from '../shared/formats/verdict.ts';
 import { didFrom } from '../shared/signer.ts';
 import { quoted, someLines } from '../shared/text.ts';
 import type { Applied } from './companions.ts';
-import { wordsOf } from './dom.ts';
 import type { Finding } from './inspect.ts';
 
 export interface KeyLine {

@@ -1,6 +1,7 @@
 // The flags and the printing of `verify FILE`, which `mage` and `sovereign` both offer.
 import type { Command } from 'commander';
 import { isCitation, withToday } from '../../bake/check-citation.ts';
+import { labelOf } from '../../shared/formats/labels.ts';
 import { leadOf, signedAt } from '../../shared/formats/lead.ts';
 import { whyOtherSigner } from '../../shared/formats/pin.ts';
 import type { Standing } from '../../shared/formats/verdict.ts';
@@ -8,7 +9,7 @@ import type { DocumentVerdict } from '../../shared/formats/verify.ts';
 import { type JsonFlag, report } from '../../shared/host/command.ts';
 import { say, sayCaution, sayFields, sayOutcome, styled } from '../../shared/host/terminal.ts';
 import { isPartialSession, type VerifyOptions, verifyFile } from '../../shared/host/verify-file.ts';
-import { without } from '../../shared/json.ts';
+import { type JsonObject, without } from '../../shared/json.ts';
 import { didFrom } from '../../shared/signer.ts';
 import { quoted, someLines } from '../../shared/text.ts';
 import { msToIso } from '../../shared/time.ts';
@@ -23,7 +24,11 @@ const CAUTIONS: Record<Exclude<Standing, 'verified' | 'failed'>, (kind: string) 
   unsigned: (kind) => `The hashes of the ${kind} hold, but it is unsigned.`,
 };
 
+/** The members of a verdict that are printed in another way, or that a good verdict already implies. */
 const NOT_AS_FIELDS = [
+  'hashesOk',
+  'signatureOk',
+  'keyMatches',
   'payload',
   'did',
   'identity',
@@ -37,6 +42,12 @@ const NOT_AS_FIELDS = [
   'at',
   'whole',
 ];
+
+/** The verdict's other members, under plain labels, with yes and no for true and false. */
+function labelled(facts: JsonObject): JsonObject {
+  const inWords = (value: unknown): unknown => (typeof value === 'boolean' ? (value ? 'yes' : 'no') : value);
+  return Object.fromEntries(Object.entries(facts).map(([name, value]) => [labelOf(name), inWords(value)]));
+}
 
 function sayFailure({ why, code, signer }: DocumentVerdict, pin: string | undefined): void {
   sayOutcome(false, `It does not verify. ${why} [${code}]`);
@@ -77,7 +88,7 @@ function sayVerdict(verdict: DocumentVerdict, flags: DocumentFlags): void {
     'signed at': time && `${msToIso(time)}, by the signer's clock`,
     signer: signer && `${(byFirstKey && verdict.identity) || signer} (${source})`,
     [byFirstKey ? 'later key' : 'first key']: verdict.identity && (byFirstKey ? signer : verdict.identity),
-    ...without(facts, ...NOT_AS_FIELDS),
+    ...labelled(without(facts, ...NOT_AS_FIELDS)),
     ...sessionFields(verdict),
     proof: verdict.proof?.summary,
     'not signed': unsigned?.length ? someLines(unsigned.map(quoted)).join(', ') : undefined,

@@ -1,8 +1,10 @@
 // A verdict in full: its banner, what was signed, what that proves, and the kind's own picture.
+
+import { labelOf } from '../../shared/formats/labels.ts';
 import { FORMATS } from '../../shared/formats/registry.ts';
 import type { DocumentVerdict } from '../../shared/formats/verify.ts';
 import { isObject, type JsonObject, objectIn, without } from '../../shared/json.ts';
-import { type Child, card, foldedJson, html, jsonBlock, wordsOf } from '../dom.ts';
+import { type Child, card, foldedJson, html, jsonBlock } from '../dom.ts';
 import type { Finding } from '../inspect.ts';
 import { bannerOf, uncheckedBanner } from '../wording.ts';
 import { bannerView, type Frame, spokenOf } from './banner.ts';
@@ -17,25 +19,8 @@ export interface Shown {
   title?: string | undefined;
 }
 
-const LABELS = new Map(
-  Object.entries({
-    kappa: "κ, the key's hash",
-    seq: 'Number',
-    hashesOk: 'Hashes hold',
-    signatureOk: 'Signature holds',
-    at: 'Signed at',
-    vScore: 'Score',
-    keyChecked: 'Came with its key',
-    omitted: 'Older entries left out',
-    checkpointed: 'Ends at a checkpoint',
-    sinceSize: 'Earlier size',
-    sinceRoot: 'Earlier root',
-    proof: 'Ledger proof',
-  }),
-);
-
-const labelOf = (name: string): string =>
-  LABELS.get(name) ?? wordsOf(name).replace(/^./, (first) => first.toUpperCase());
+/** Only a Latin letter is made a capital, so that κ stays as it is. */
+const titleOf = (name: string): string => labelOf(name).replace(/^[a-z]/, (first) => first.toUpperCase());
 
 /** The members that a verdict of any kind can have, which the banner and the cards above the details show. */
 const COMMON = [
@@ -91,7 +76,7 @@ function valueView(value: unknown, depth: number): Child {
 function factList(facts: JsonObject, depth = 0): HTMLElement {
   const rows = Object.entries(facts)
     .filter(([, value]) => value != null)
-    .map(([name, value]) => html('div', {}, html('dt', {}, labelOf(name)), html('dd', {}, valueView(value, depth))));
+    .map(([name, value]) => html('div', {}, html('dt', {}, titleOf(name)), html('dd', {}, valueView(value, depth))));
   return html('dl', {}, ...rows);
 }
 

@@ -147,7 +147,11 @@ function assignChanges(project: Project, open: OpenCall, claims: Claim[], concur
   return overlapped;
 }
 
-export function endCall(call: WatchedCall, begun: Begun, ending: Omit<Ending, 'concurrentCalls'>): Promise<SeenChanges> {
+export function endCall(
+  call: WatchedCall,
+  begun: Begun,
+  ending: Omit<Ending, 'concurrentCalls'>,
+): Promise<SeenChanges> {
   const { root, mark = '', refs = {} } = begun;
   const send: Send = (contents) => call.send(root, contents);
   return withProject(call.folder, root, async (project): Promise<SeenChanges> => {

@@ -157,6 +157,13 @@ describe('mage verify', () => {
     }
   });
 
+  it('prints plain labels for people, and leaves out what the verdict implies', async () => {
+    const { stdout } = await cli('sovereign', ['verify', tempFile(receipts.network), '--signer', DID]);
+    expect(stdout).toMatch(new RegExp(`^ +score +${signed.v_score}$`, 'm'));
+    expect(stdout).toMatch(/^ +claim id +café$/m);
+    expect(stdout).not.toMatch(/^ +([a-z]+[A-Z]|hashes|signature)/m);
+  });
+
   it('takes saved results and files of the store, and reports the signed score', async () => {
     const saved = `\uFEFF${JSON.stringify(signed, null, 2).replaceAll('\n', '\r\n')}`;
     expect(await verify(saved, '--signer', DID)).toMatchObject({ ok: true, pinned: true, vScore: signed.v_score });
