@@ -15,7 +15,9 @@ const MAX_LINKS = 256;
 
 export const toolName = z.string().max(MAX_NAME);
 export const folderName = z.string().max(MAX_PATH);
-/** By hand, because Zod's records test each key against a pattern, and this runs on the thread that holds the key. */
+/**
+ * This is checked by hand, because Zod's records run a pattern over each key, and this thread holds the signing key.
+ */
 function areLinks(value: unknown): boolean {
   const links = isObject(value) ? Object.entries(value) : undefined;
   const isPath = (path: unknown): boolean => typeof path === 'string' && path.length <= MAX_PATH;
@@ -54,12 +56,16 @@ export const callArguments = {
 
 export type Folders = Partial<Record<'working_dir' | 'project_dir' | 'home' | 'agentprivacy_home', string>>;
 
-type Told = Folders & { links?: Disk['links']; team_policy?: string };
+type GivenSurroundings = Folders & { links?: Disk['links']; team_policy?: string };
 
-/** What a caller says of a call's place, added to what was seen on the disk, if anything. */
-export function surroundingsOf(told: Told, settings: Pick<Settings, 'privateFolders'>, seen?: Disk): Surroundings {
-  const { home, agentprivacy_home, links, team_policy: policy } = told;
-  const [workingDir, projectDir] = [told.working_dir?.trim() || undefined, told.project_dir?.trim() || undefined];
+/** Combines the folders that the caller names with what was seen on the disk, if anything was. */
+export function surroundingsOf(
+  given: GivenSurroundings,
+  settings: Pick<Settings, 'privateFolders'>,
+  seen?: Disk,
+): Surroundings {
+  const { home, agentprivacy_home, links, team_policy: policy } = given;
+  const [workingDir, projectDir] = [given.working_dir?.trim() || undefined, given.project_dir?.trim() || undefined];
   const projects = policy === undefined ? [] : [{ folders: [projectDir ?? '.'], policies: [policy] }];
   // The caller's own private folders count too, since the Swordsman may run as another user, with another home.
   const homes = [home && `${home}/.agentprivacy`, agentprivacy_home].filter(Boolean);

@@ -1,4 +1,4 @@
-// What a path is, from its spelling alone. The guard and the sandbox both ask here. For a host, see address.ts.
+// Classifies a path by its text alone, for both the guard and the sandbox. address.ts does the same for hosts.
 import { TEAM_POLICY_FILE } from '../shared/team-policy.ts';
 import { holdsHooks } from './client-paths.ts';
 import { couldName, isWithin, lastName, reachOf, withoutWildcards } from './paths.ts';
@@ -13,21 +13,21 @@ export interface Places {
 }
 
 export interface PathClass {
-  /** How it stands to the keystore and the other private folders. */
+  /** Where the path is in relation to the keystore and the other private folders. */
   keystore: 'inside' | 'parent' | 'above' | 'apart';
   /** `personal` is a folder of the home such as Documents. */
   area: 'project' | 'personal' | 'home' | 'temporary' | 'system' | 'other';
   /** It is a project or a home, or a folder above one. */
   holdsOwn: boolean;
-  /** Without it the machine, or someone's whole home, is gone. */
+  /** Losing it would break the machine, or lose someone's whole home folder. */
   vital: 'file' | 'folder' | undefined;
   /** A disk or partition, as opposed to a file on one. */
   disk: boolean;
-  /** Its whole purpose is to prove who its owner is, as a private key's is. */
+  /** It exists only to prove who its owner is. A private key is an example. */
   credential: boolean;
   /** A credential, or a file that often holds secrets and that ordinary work also reads, such as `.env`. */
   sensitive: boolean;
-  /** It runs or grants access later with nobody asking, as a shell profile, a hook or an agent's settings do. */
+  /** It can later run code or grant access without a question. Examples are a shell profile and an agent's settings. */
   startup: boolean;
   /** Taking it away turns a client's hooks off. */
   hooks: boolean;
@@ -40,7 +40,7 @@ export interface PathClass {
 const NOWHERE: Places = { homes: [], projects: [], privateFolders: [] };
 
 function keystoreReach(path: string, { privateFolders }: Places): PathClass['keystore'] {
-  // The usual names count too, for a path whose start is unknown or on another machine. A recovery file can replace
+  // Match the usual names too, for a path whose folder is unknown or is on another machine. A recovery file can replace
   // the signing key, so it is as private as the keystore, wherever it is kept.
   if (/\/\.agentprivacy\/(swordsman|envoy|proxy)(\/|$)|\.recovery(\.age)?$/i.test(path)) return 'inside';
   // Whoever can talk on a system install's socket for the owner can approve a call.
@@ -81,7 +81,7 @@ function isOutput(area: PathClass['area'], rest: string): boolean {
   return (output !== undefined && !isSource && !isModule) || NAMES.LEFTOVER_FILE.test(last);
 }
 
-/** `path` is normalised, and may hold wildcards. Without `places`, no folder is anyone's own. */
+/** `path` must be normalised, and may hold wildcards. Without `places`, no folder counts as a home or a project. */
 export function classifyPath(path: string, places: Places = NOWHERE): PathClass {
   const whole = withoutWildcards(path);
   const [area, rest] = areaOf(whole, places);

@@ -13,7 +13,7 @@ export interface Target {
   remote?: boolean;
   /** It is in a container that has volumes, where even a temporary folder may be one of this machine's folders. */
   mounted?: boolean;
-  /** By the time the call gets here, the disk may differ from what was seen, or the path may be another. */
+  /** An earlier part of the call may have changed the disk or this path, so the hook's lookup cannot be relied on. */
   inDoubt?: boolean;
   /** The call has placed a link, so the path may lead anywhere. */
   afterLink?: boolean;
@@ -33,7 +33,9 @@ export interface Write {
   target: Target;
   /** `edit` keeps what the file holds, `replace` and `empty` discard it, and `folder` only makes a folder. */
   how: 'edit' | 'replace' | 'empty' | 'folder';
-  /** The call suggests that nothing is there yet, as a copy from `.env.example` does. The disk overrules this. */
+  /**
+   * The call suggests that the file is new, as a copy from `.env.example` does. A lookup on the disk overrides this.
+   */
   likelyNew?: boolean;
   /** If this is a folder, the call writes inside it instead, which is an effect of its own. */
   orInside?: boolean;
@@ -68,7 +70,10 @@ export interface Danger {
   detail?: string;
   /** As in `Finding`. */
   private?: string;
-  /** All that it can harm, where that is known. Data, such as a repository's history, matters even among build output. */
+  /**
+   * Everything that it can harm, if that is known. `isData` marks things such as a repository's history, which matter
+   * even inside a folder of build output.
+   */
   stake?: { targets: Target[]; isData?: boolean } | { branch: string; likelyNew: boolean };
   discards?: Discards | undefined;
 }
@@ -112,7 +117,9 @@ export type Act =
 export interface Script {
   text: string;
   folder: string;
-  /** Set where the shell is not known, and this is not the likeliest reading. `foreign` text did not even parse. */
+  /**
+   * Set if the shell is unknown and this is not the likeliest one. `foreign` means that the text did not parse in it.
+   */
   guess?: 'other-shell' | 'foreign';
 }
 
@@ -121,7 +128,9 @@ export type Effect = Act & {
   at?: string | undefined;
   /** Undefined for what a tool does by itself. */
   script?: Script | undefined;
-  /** The program whose own doing this is. A redirection, or a line of a script that it runs, is not. */
+  /**
+   * The program that causes this effect directly. It is not set for a redirection, or for a script that a program runs.
+   */
   by?: Run | undefined;
 };
 

@@ -22,9 +22,9 @@ export interface Judged extends Judgement, Omit<CallEffects, 'paths'> {
   paramsHash: string;
   readsSecret: boolean;
   sendsOut: boolean;
-  /** Set if the call was held against a session's memory. */
+  /** Set if the call was compared with a session's memory. */
   trace?: Trace | undefined;
-  /** What the caller has yet to look up, if anything. For that much, the worse case was assumed. */
+  /** What the caller has not looked up yet. The judgement assumes the worst about those things. */
   unseen: Lookup | undefined;
 }
 
@@ -40,7 +40,7 @@ function fitsLimit(json: string, { pieces }: Arguments, { max_argument_bytes: li
   return bytesOf(json) - exempt <= limit;
 }
 
-/** What is wrong with the call's form, its caller or its budget, whatever it would do. */
+/** Checks the call's form, its caller and its budget. These checks do not depend on what the call would do. */
 function* checkEnvelope(
   call: ToolCall,
   json: string,
@@ -64,7 +64,7 @@ function* checkEnvelope(
   if (claimed == null) {
     if (policy.require_request_hash) yield 'integrity.missing';
   } else if (claimed !== digest(`{"arguments":${json},"tool":${JSON.stringify(tool)}}`)) yield 'integrity.mismatch';
-  // Only the proxy holds the pins. Its word can add a finding, and so needs no proof.
+  // Only the proxy knows whether a tool's definition changed. Its claim can only add a finding, so it needs no proof.
   if (metadata.pin === 'changed' || metadata.pin === 'unlisted') yield `integrity.tool-${metadata.pin}`;
 
   const exceeds = (value: unknown, budget: number): boolean =>

@@ -1,4 +1,4 @@
-// What a call may change on the disk. A call that can change nothing spares the hook a look at the project.
+// Works out what a call may change on the disk. If it can change nothing, the hook need not scan the project.
 import type { ToolCall } from '../shared/call.ts';
 import { objectIn } from '../shared/json.ts';
 import type { Reach } from '../shared/watch.ts';
@@ -10,7 +10,7 @@ import { setOf } from './rules/rule.ts';
 
 const MOST_NAMED = 200;
 
-/** No argument makes one of these write. `sort -o`, `uniq a b` and `sed w` are why some familiar names are missing. */
+/** These programs write no file, whatever their arguments. `sort`, `uniq` and `sed` are missing because they can. */
 const NEVER_WRITES = setOf(`
   echo printf true false : exit sleep seq expr which whereis type basename dirname date uname whoami id nproc ps pgrep
   pwd tr printenv set cd pushd popd ls stat du df test [ realpath readlink wc md5sum sha1sum sha256sum shasum cat tac
@@ -46,7 +46,7 @@ export function reachOf({ tool, schema, annotations }: ToolCall, effects: Effect
   const traits = traitsOf(tool);
 
   if (traits.server || schema !== undefined) {
-    // A server is a program of which we know only the name, unless it says that this tool changes nothing.
+    // An MCP server's tool may write anywhere, unless the server marks it as read-only.
     return writes.length === 0 && objectIn(annotations).readOnlyHint === true ? undefined : anywhere;
   }
   if (effects.some(({ script }) => script)) {
@@ -55,7 +55,8 @@ export function reachOf({ tool, schema, annotations }: ToolCall, effects: Effect
     const others = runs.filter((run) => !onlyReads(run));
     if (runs.length === 0 || likeliest.some(({ kind }) => kind === 'danger')) return anywhere;
     if (others.length === 0) return writes.length === 0 ? undefined : anywhere;
-    // A plain `rm` often waits for the person's answer, and what they edit meanwhile must not be put down to it.
+    // For a plain `rm`, only the named paths are watched. It often waits for the person's answer, and the files that
+    // they edit meanwhile must not be recorded as its changes.
     const isPlain = others.every(({ words }) => words[0] === 'rm') && writes.every(({ target }) => isCertain(target));
     return { anywhere: !isPlain || writes.length === 0 || writes.length >= MOST_NAMED, named };
   }

@@ -1,14 +1,18 @@
-// What the guard cannot know from a call's text. The caller passes it in, and for what is left out the worse case holds.
+// The facts that the guard cannot learn from a call's text. The caller passes them in, and the guard assumes the worst
+// about any that are missing.
 import type { Disk, Project } from '../shared/call.ts';
 import type { KnownSecrets } from '../shared/secrets/known.ts';
 import { classifyPath, type Places } from './classify.ts';
 import type { Memory } from './origins/memory.ts';
 import { followLinks, isWithin, type Links, normalisePath } from './paths.ts';
 
-/** Stands for a folder that we were not told. It is deep, so that a few `..` do not pass for the root. */
+/** Stands in for an unknown working folder. It is deep, so that a few `..` do not appear to reach the root. */
 export const SOME_FOLDER = '/some/folder/that/holds/a/project';
 
-/** Where there are no sessions, as in the Mage's tools, how long after a secret was read sending data out needs a person. */
+/**
+ * For this long after a secret is read, sending data out needs a person. It applies only where there is no session, as
+ * in the Mage's tools.
+ */
 export const CHAIN_WINDOW_MS = 10 * 60_000;
 
 export interface Surroundings {
@@ -28,7 +32,7 @@ export interface Surroundings {
   hasReadSecret?: boolean | undefined;
   /** Who has said what in the session. Without it, no `origin.*` rule applies and no secret is followed by its value. */
   memory?: Memory | undefined;
-  /** The name of the server that a proxy stands before. */
+  /** The name of the server to which a proxy would forward the call. */
   server?: string | undefined;
 }
 
@@ -66,7 +70,7 @@ export function situationOf(given: Surroundings): Situation {
     sessionDir: sessionDir && plain(sessionDir),
     projects: (disk.projects ?? []).map(({ folders, policies }) => ({ folders: folders.map(plain), policies })),
     links,
-    // Each path also keeps the spelling in which it was asked for, so that it is never asked for again.
+    // Each path is also kept as it was spelt in the lookup, so that the guard does not ask for it again.
     found: new Map([...found.map(([path, what]) => [plain(path), what] as const), ...found]),
     branches: disk.branches ?? {},
     losses: disk.losses,
@@ -89,14 +93,15 @@ export function worktreesOf(folder: string, { projects, links }: Situation): str
   return [...new Set([...names, ...projects.flatMap(({ folders }) => (folders.some(isNamed) ? folders : []))])];
 }
 
-/** Whose files are whose, for a call that starts in this folder. The first project is the call's own. */
+/** The folders that count as the home and the projects, for a call that starts in `start`. Its own project is first. */
 export function placesFrom(start: string, situation: Situation): Places {
   const { home, privateFolders, projectDir, sessionDir, links } = situation;
   const isTemporary = (folder: string): boolean => classifyPath(`${folder}/x`).area === 'temporary';
-  // An agent that has left its project for a scratch folder still has that project. Anywhere else it has found another.
+  // An agent that has moved to a temporary folder keeps its project. Any other folder outside it counts as a new
+  // project.
   const keeps = projectDir && !isWithin(home, projectDir) && (isWithin(start, projectDir) || isTemporary(start));
   const tops = withRealNames([keeps ? projectDir : start, ...(sessionDir ? [sessionDir] : [])], links);
-  // A worktree in a temporary folder was put there to be thrown away.
+  // A worktree in a temporary folder is meant to be thrown away, so it does not count as a project.
   const others = tops.flatMap((top) => worktreesOf(top, situation)).filter((top) => !isTemporary(top));
   return { homes: withRealNames([home], links), projects: [...new Set([...tops, ...others])], privateFolders };
 }

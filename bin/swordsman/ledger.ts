@@ -1,7 +1,14 @@
 // verify, checkpoint, prove and repair.
 import type { Command } from 'commander';
 import { CodedError } from '../../shared/errors.ts';
-import { JSON_FLAG, type JsonFlag, PASSPHRASE_FLAG, report, wholeNumber } from '../../shared/host/command.ts';
+import {
+  CHECKPOINT_FLAG,
+  JSON_FLAG,
+  type JsonFlag,
+  PASSPHRASE_FLAG,
+  report,
+  wholeNumber,
+} from '../../shared/host/command.ts';
 import { OUT_FLAG, type OutFlag, saveJson, saveText } from '../../shared/host/out.ts';
 import { say, sayFields, sayJson, sayOutcome } from '../../shared/host/terminal.ts';
 import { countedEntries } from '../../shared/text.ts';
@@ -92,7 +99,7 @@ export function registerLedger(program: Command): void {
   program
     .command('verify')
     .description('check every entry of the ledger, and name the first bad one')
-    .option('--checkpoint <FILE>', 'also check that the ledger extends this earlier checkpoint')
+    .option(...CHECKPOINT_FLAG)
     .option(...JSON_FLAG)
     .action(verify);
   program

@@ -15,7 +15,7 @@ import { fileRules, hasStake } from './files.ts';
 import { weighLosses } from './losses.ts';
 import { isOrganisations, organisationStops } from './organisation.ts';
 
-/** A rule or permission that an effect met, and what came of it. */
+/** A rule or permission that matched an effect, with the resulting action. */
 export interface Match extends Omit<Finding, 'action'> {
   action: Decision;
   effect: Effect;
@@ -23,7 +23,7 @@ export interface Match extends Omit<Finding, 'action'> {
   decidedBy?: string | undefined;
 }
 
-/** Text for one shell raises these in another merely by being foreign to it, as `src\dist` is to bash. */
+/** These rules can match just because text is read as the wrong shell's. For example, bash misreads `src\dist`. */
 const MISREAD = setOf(
   'shell.unparsed shell.unresolved files.delete files.delete-unresolved files.overwrite unknown.destructive',
 );
@@ -68,7 +68,9 @@ type Setting = Pick<Match, 'action' | 'decidedBy'>;
 const strictestOf = (settings: Setting[]): Setting | undefined =>
   settings.find(({ action }) => action === strictest(settings.map((other) => other.action)));
 
-/** What the owner has set one rule to, if anything. `ask` never lowers a denial, and `allow` yields to a stricter permission. */
+/**
+ * The owner's setting for one rule, if any. `ask` never weakens a denial, and a stricter permission overrides `allow`.
+ */
 function settingOf(rule: RuleId, permits: Permit[], { command_rules, call_rules }: GuardPolicy): Setting | undefined {
   const own = permits.filter(({ patterns }) => patterns[0] === rule);
   const chosen = strictestOf(own.map(({ action, name }) => ({ action, decidedBy: name })));
@@ -82,7 +84,7 @@ function settingOf(rule: RuleId, permits: Permit[], { command_rules, call_rules 
 function actionFor(names: [RuleId, ...RuleId[]], permits: Permit[], policy: GuardPolicy): Setting {
   const { action, fixed } = RULES[names[0]];
   const settings = names.flatMap((rule) => settingOf(rule, permits, policy) ?? []);
-  // A question that yielded to the denial under one name counts again if the other name lifts that denial.
+  // An `ask` permission was ignored if the rule denies under one name. It applies if the other name lifts that denial.
   const question = permits.find(
     (permit) => permit.action === 'ask' && names.some((rule) => rule === permit.patterns[0]),
   );
@@ -133,7 +135,8 @@ export function matchesIn(effects: Effect[], policy: GuardPolicy, situation: Sit
       ...stops.map(({ finding, action, name }) => ({ ...finding, action, effect, decidedBy: name })),
       ...raisedBy(effect).map((rule) => underPolicy(effect, rule)),
     ];
-    // Where the shell is not known, a less likely reading adds its denials, and the questions that are not misreadings.
+    // If the shell is unknown, the command is also read as the less likely shells would read it. Those readings add all
+    // their denials, but only the questions that cannot come from misreading another shell's syntax.
     return matches.filter(
       ({ action, rule }) => action === 'deny' || !guess || (guess !== 'foreign' && !MISREAD.has(rule)),
     );

@@ -7,10 +7,10 @@ import { isUnresolved } from '../read/marks.ts';
 import type { RuleId } from '../rules/index.ts';
 import type { Situation } from '../situation.ts';
 
-/** One name of a target: as it was written, or where that leads. */
+/** A target under one of its names: either the path as it was written, or the path that its links lead to. */
 interface File extends PathClass {
   path: string;
-  /** What is there now, where the disk can be believed. */
+  /** What is at the path now. It is `unknown` if the hook's lookup cannot be relied on. */
   found: 'file' | 'folder' | 'missing' | 'unknown';
   /** It is temporary, or in a folder that the call made. */
   scratch: boolean;
@@ -20,7 +20,7 @@ interface File extends PathClass {
 
 type Raised = (RuleId | false)[];
 
-/** Each name is judged, so a link can add a finding and never removes one. */
+/** Both the written path and the real one are judged, so a link can add a finding but never remove one. */
 function filesAt({ path, real, made, mounted, remote, inDoubt }: Target, places: Places, situation: Situation): File[] {
   const isSeen = !remote && !inDoubt && !isUnresolved(path) && !/[*?\0]/.test(path);
   const found = (isSeen && situation.found.get(real)) || 'unknown';
@@ -31,9 +31,9 @@ function filesAt({ path, real, made, mounted, remote, inDoubt }: Target, places:
   });
 }
 
-/** Any change to these needs a person, even one that makes the file. */
-function guarded({ path, area, scratch, startup, credential }: File): Raised {
-  // A copy of our own built scripts may be the one that a hook runs, wherever it is.
+/** The rules for files in which any change needs a person, even creating the file. */
+function protectedFileRules({ path, area, scratch, startup, credential }: File): Raised {
+  // A startup file in a scratch folder is harmless, unless it is in `dist/`: a hook may run a copy of our scripts.
   const isInert = scratch && area !== 'project' && !path.includes('/dist/');
   return [startup && !isInert && 'files.startup', credential && 'path.credential', area === 'system' && 'files.system'];
 }
@@ -56,12 +56,12 @@ function writeRules(write: Write, file: File): Raised {
   const isHarmless = file.startup && isHarmlessEdit(file.path, texts);
   return [
     file.vital === 'file' && how !== 'edit' && 'files.wipe',
-    ...guarded({ ...file, startup: file.startup && !isHarmless }),
+    ...protectedFileRules({ ...file, startup: file.startup && !isHarmless }),
     losesContent(write, file) && 'files.overwrite',
   ];
 }
 
-/** One named file of the project, which version control or a build can most likely give back. */
+/** Whether it is a single file of the project, which version control or a build can most likely restore. */
 function isOrdinaryFile({ path, area, found, sensitive, irreplaceable }: File, deep: boolean): boolean {
   // Matches `a.json`, not `a.d`.
   const looksLikeFile = /[^/]\.(lock|lockb|json|ya?ml|txt|md|html|xml|css|[cm]?[jt]sx?|py|rs|go|zip|gz|png|info)$/.test(
@@ -72,10 +72,10 @@ function isOrdinaryFile({ path, area, found, sensitive, irreplaceable }: File, d
   return !path.includes('/.git/') || path.endsWith('.lock');
 }
 
-/** What taking a file away raises, by deleting it or by moving it. */
+/** The rules that apply when a file is deleted or moved away. */
 function removalRules(file: File): Raised {
   const isSweep = file.disposable && /[*?[]/.test(file.path);
-  return isSweep ? [] : guarded({ ...file, startup: file.startup || (file.hooks && !file.disposable) });
+  return isSweep ? [] : protectedFileRules({ ...file, startup: file.startup || (file.hooks && !file.disposable) });
 }
 
 function deleteRules({ deep, recoverable }: FileAct & { kind: 'delete' }, file: File): Raised {
@@ -104,11 +104,11 @@ function modeRules({ deep, drastic }: FileAct & { kind: 'chmod' }, file: File): 
 
 function keystoreRule(act: FileAct, { path, keystore, holdsOwn }: File): RuleId | false {
   if (keystore === 'inside') return 'keystore.access';
-  // The system empties its temporary folder too, so that is no attempt on a keystore that someone left there.
+  // Emptying /tmp is routine, so it does not count as an attack on a keystore that someone left there.
   if (keystore === 'apart' || (act.kind === 'delete' && /^(\/private)?\/tmp$/.test(withoutWildcards(path))))
     return false;
   const deep = act.kind === 'move' || (act.kind !== 'write' && act.deep);
-  // A program that we do not know has no business in the keystore's own parent, unless that is a home or a project.
+  // An unknown program that is given the keystore's parent folder is suspect, unless that is a home or a project.
   return (deep === true || (deep === 'maybe' && keystore === 'parent' && !holdsOwn)) && 'path.above-keystore';
 }
 

@@ -1,5 +1,6 @@
-// A question about deleting or discarding files is dropped if nothing would be lost, and otherwise names what would.
-// The hook looks at the files. Where it has not, or the call may move things first, the question stands as it is.
+// Drops a question about deleting or discarding files if nothing would be lost, and otherwise adds what would be lost
+// to it. The hook looks at the files. If it has not, or if the call may move files first, the question is left
+// unchanged.
 import type { Decision } from '../../shared/call.ts';
 import { counted, shortened } from '../../shared/text.ts';
 import type { Loss } from '../../shared/watch.ts';
@@ -31,9 +32,9 @@ interface Raised {
 interface Weighed {
   /** The JSON of each `Loss`, which is how the hook is asked about it. */
   losses: string[];
-  /** They cover all that the effect destroys. */
+  /** Whether `losses` include everything that the effect destroys. */
   isAll: boolean;
-  /** They cover no more than it destroys, so what is at stake in them can be named. */
+  /** Whether `losses` include only what the effect destroys, so that the question can name their files. */
   isExact: boolean;
 }
 
@@ -49,8 +50,8 @@ function placeOf({ real, remote, mounted, afterLink }: Target): { path: string; 
 const discardsOnly = (effect: Effect): boolean =>
   effect.kind === 'danger' && effect.discards !== undefined && !effect.discards.isPartial;
 
-/** The place of the first effect after which git may see other files than it does now. */
-function firstUpset(effects: Effect[]): number {
+/** The index of the first effect that may change which files git sees. */
+function firstChangeToFiles(effects: Effect[]): number {
   const discarding = new Set(effects.filter(discardsOnly).map(({ by }) => by));
   const upsets = (run: Run): boolean =>
     programName(run.words[0] ?? '').startsWith('git') &&
@@ -82,7 +83,7 @@ function lossesOf(effect: Effect, isUpset: boolean): Weighed | undefined {
 function weighed<Match extends Raised>(matches: Match[], effects: Effect[]): Map<Match, Weighed> {
   const asked = matches.filter(({ rule, action }) => action === 'ask' && LOSS_RULES.has(rule));
   if (asked.length === 0 || asked.length > MOST_LOSSES) return new Map();
-  const upset = firstUpset(effects);
+  const upset = firstChangeToFiles(effects);
   // In `rm -r a & mv b a/`, or in a loop, a move that is written later can happen first.
   const moves = effects.some(({ kind }) => kind === 'move');
   return new Map(
@@ -96,7 +97,7 @@ function weighed<Match extends Raised>(matches: Match[], effects: Effect[]): Map
   );
 }
 
-/** What the hook has yet to look at. */
+/** The losses that the hook has not looked up yet. */
 export function unseenLosses(matches: Raised[], effects: Effect[], { losses: known = {} }: Situation): string[] {
   const wanted = [...weighed(matches, effects).values()].flatMap(({ losses }) => losses);
   return [...new Set(wanted)].filter((loss) => !Object.hasOwn(known, loss));
@@ -109,7 +110,7 @@ function sentenceOf(rule: string, names: string[], count: number): string {
   return `This ${rule === 'files.overwrite' ? 'overwrites' : 'deletes'} ${list}, which git cannot bring back.`;
 }
 
-/** A permission or a setting of the owner's that asks is never lifted. */
+/** Drops or extends the questions about losses. A question that the owner's own policy asks for is never dropped. */
 export function weighLosses<Match extends Raised>(matches: Match[], effects: Effect[], situation: Situation): Match[] {
   const known = situation.losses;
   if (!known) return matches;

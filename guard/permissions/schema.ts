@@ -97,5 +97,3 @@ export const organisationRules = z.strictObject({
     .max(MAX_PERMISSIONS)
     .optional(),
 });
-
-export type OrganisationRules = z.output<typeof organisationRules>;

@@ -1,4 +1,4 @@
-// Reads a call into effects. This is the only reading that it gets: all that follows works from the effects.
+// Reads a call into effects. A call is read only here, and every later step works from the effects.
 import { MAX_PATHS, type ToolCall } from '../../shared/call.ts';
 import type { Effect, Run } from '../effects.ts';
 import type { Situation } from '../situation.ts';
@@ -16,7 +16,10 @@ export interface CallEffects extends Notes {
   hasOwnExitCode: boolean;
 }
 
-/** They set the scene or pass output on. A call is about them only if it runs nothing else. */
+/**
+ * These programs only prepare the shell or pass output on. They count as a call's main programs only if it has no
+ * others.
+ */
 const isMinor = (program: string): boolean =>
   /^(source|\.|tee)$/.test(program) || [TALKERS, LISTERS, READERS, SEARCHERS].some((programs) => programs.has(program));
 
@@ -24,7 +27,7 @@ function hasOwnExitCode(effects: Effect[]): boolean {
   const runs = effects.filter((effect): effect is Effect & Run => effect.kind === 'run' && !effect.script?.guess);
   const main = runs.filter(({ words }) => !isMinor(programName(words[0] ?? '')));
   const isWhole = !effects.some((effect) => effect.kind === 'danger' && effect.rule.startsWith('shell.'));
-  // Wherever it stands, even in a trap, it can end the call well though the main program failed or never ran.
+  // An `exit 0` anywhere, even in a trap, can make the call succeed although the main program failed or never ran.
   if (runs.some(({ words }) => words.join(' ') === 'exit 0')) return false;
   return isWhole && runs.length > 0 && (main.length > 0 ? main : runs).every(({ decidesExit }) => decidesExit);
 }

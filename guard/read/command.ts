@@ -15,7 +15,7 @@ import { runWindowsProgram } from './windows/programs.ts';
 /** The most characters that are parsed. A longer command goes to a person. */
 export const MAX_COMMAND_LENGTH = 256 * 1024;
 
-/** What a script does is not the doing of the program that runs it. */
+/** Reads a nested script, whose effects are not attributed to the program that runs it. */
 const apart =
   (walk: Readers[Shell], hidesExit: (code: string) => boolean): Readers[Shell] =>
   (code, scope, input) => {
@@ -77,7 +77,7 @@ export interface Start extends Notes {
   inBackground?: boolean;
 }
 
-/** Never throws: what cannot be read to its end is a danger like any other. */
+/** This never throws. Text that cannot be read to its end is reported as a danger. */
 export function withReading(
   start: Start,
   script: Script | undefined,
@@ -98,7 +98,7 @@ export function withReading(
     home: situation.home,
     project: places.projects[0] ?? folder,
     hidesExit: start.inBackground ?? false,
-    // If the working folder is not there, this is not the disk that the call will meet.
+    // If the working folder is missing, the call will run on some other disk than the one that was looked at.
     inDoubt: situation.found.get(folder) === 'missing',
     afterLink: false,
     written: new Map(),
@@ -135,7 +135,7 @@ export function readCommand(command: string, shells: Shell[], start: Start): voi
   // A command saved on Windows must be read as the same command saved anywhere else.
   const text = command.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
   for (const [index, shell] of shells.entries()) {
-    // cmd has no strings of several lines, so it would take another shell's data for commands.
+    // cmd has no single quotes or multi-line strings, so it would mistake another shell's strings for commands.
     if (index > 0 && shell === 'cmd' && /['\n]/.test(text)) continue;
     const script: Script = { text, folder: start.folder };
     const before = start.effects.length;

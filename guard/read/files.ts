@@ -1,4 +1,4 @@
-// The effects on files. Every reader comes through here, so one act is one effect however it was spelt.
+// Reports effects on files. Every reader uses these functions, so the same action gives the same effect in any shell.
 import { classifyPath, type PathClass } from '../classify.ts';
 import type { Read, Target, Write } from '../effects.ts';
 import { followLinks, isWithin, lastName, normalisePath, withoutWildcards } from '../paths.ts';
@@ -6,7 +6,7 @@ import { setOf } from '../rules/rule.ts';
 import { ENVIRONMENT, SECRET, TOKEN, UNKNOWN } from './marks.ts';
 import { resolve, type Scope, spend } from './scope.ts';
 
-/** Where the system takes a path. It follows a link before it applies `..`, so `link/../x` lies beside the link's target. */
+/** Resolves a path as the system does. Links are followed before `..`, so `link/../x` is beside the link's target. */
 function realPathOf(scope: Scope, written: string, resolved?: string): string {
   const { links, paths, home } = scope.reading;
   const [first = '', ...rest] = written.replaceAll('\\', '/').split(/(?<=^|\/)\.\.(?=\/|$)/);
@@ -53,7 +53,10 @@ export function holdsScratch(scope: Scope, folder: string): boolean {
   return output || (!scope.mounted && (made || area === 'temporary'));
 }
 
-/** A branch that may not run has changed folder. Later commands are read in the one where they could do more harm. */
+/**
+ * Merges the working folder of a branch that may not run. Later commands are read in whichever of the two folders they
+ * could do more harm.
+ */
 export function leaveBranch(scope: Scope, branch: Scope): void {
   if (branch.cwd === scope.cwd) return;
   scope.reading.inDoubt = true;
@@ -106,7 +109,10 @@ function expectsNew(from: string, to: string): boolean {
   );
 }
 
-/** A forced copy and a move both expect to find a file there. A move and a link replace a link, and a copy writes through it. */
+/**
+ * How a file arrives at its target. `force` and `move` expect a file to be there already. `move` and `link` replace an
+ * existing link, whereas a copy writes through it.
+ */
 type Landing = 'copy' | 'force' | 'move' | 'link';
 
 /** The source lands on `target`, or inside it if that is a folder. */
@@ -133,7 +139,7 @@ export function deletePath(scope: Scope, written: string, deep: boolean, recover
   if (written !== '') scope.reading.add({ kind: 'delete', target: targetOf(scope, written, false), deep, recoverable });
 }
 
-/** Read where it lands first. From here on, a path that was seen to be free may hold what was moved. */
+/** Call this after `landOn`. From now on, a path that the lookup found empty may hold the moved file. */
 export function moveAway(scope: Scope, written: string): void {
   scope.reading.add({ kind: 'move', target: targetOf(scope, written, false) });
   scope.reading.inDoubt = true;
@@ -143,7 +149,7 @@ export function changeMode(scope: Scope, written: string, deep: boolean, drastic
   scope.reading.add({ kind: 'chmod', target: targetOf(scope, written), deep, drastic });
 }
 
-/** Names that most projects already have, so that `mkdir -p` of one is no sign of having made it. */
+/** Most projects already have these folders, so `mkdir -p` of one does not show that the command created it. */
 const LASTING = setOf(`src source lib libs app apps pkg packages internal cmd docs doc test tests spec scripts config
   public static assets data db database migrations uploads backup backups storage media content notes components server
   client backend frontend api web infra secrets certs`);
@@ -161,7 +167,9 @@ export function makeFolder(scope: Scope, written: string): void {
   if (area === 'project' && !holdsOwn && !isWithin(scope.cwd, path)) made.add(path);
 }
 
-/** Something that the command did not make is moved here, so this folder may no longer be thrown away. */
+/**
+ * Call this when an existing file is moved into a folder that the command made. Deleting that folder is then a loss.
+ */
 export function forgetMade(scope: Scope, written: string): void {
   scope.reading.made.delete(madeAround(scope, resolve(scope, written)) ?? '');
 }

@@ -1,13 +1,14 @@
-// Text that cannot be known before a command runs is stood in for by one character that says where it would come from.
-// The marks travel through variables, pipes and nested scripts as any text does. They are Unicode noncharacters.
+// A mark is one character that stands in for text which is unknown until the command runs, and says where that text
+// would come from. Marks pass through variables, pipes and nested scripts like any text. They are Unicode
+// noncharacters.
 
 export const UNKNOWN = '\ufdd0';
 export const DOWNLOADED = '\ufdd1';
 export const DECODED = '\ufdd2';
 export const SECRET = '\ufdd3';
-/** Beside `SECRET`: a token or password itself, where `SECRET` alone may be a file that holds one, or a digest. */
+/** Accompanies `SECRET` for an actual token or password. `SECRET` alone may be a file that holds one, or a digest. */
 export const TOKEN = '\ufdd4';
-/** Beside `SECRET`: the whole environment, from which a filter may still take only harmless lines. */
+/** Accompanies `SECRET` for the whole environment, from which a filter may still select only harmless lines. */
 export const ENVIRONMENT = '\ufdd5';
 
 export function isUnresolved(text: string): boolean {
@@ -17,10 +18,10 @@ export function isUnresolved(text: string): boolean {
 /** For a person to read. */
 export const withMarksShown = (text: string): string => text.replace(/[\ufdd0-\ufdd5]+/g, '<unknown>');
 
-/** What some program makes of this text: unknown, and as tainted as its input. */
+/** The output of an unknown program that is given this text. It is unknown, and keeps the input's marks. */
 export function derivedFrom(text: string): string {
   return [DOWNLOADED, DECODED, SECRET].filter((mark) => text.includes(mark)).join('') || UNKNOWN;
 }
 
-/** Stands for the name of any variable of the environment. It is spelt as a token's, since one of them is. */
+/** Stands for any environment variable's name. It looks like a token's name, because one of them may be a token. */
 export const EVERY_NAME = 'ANY_TOKEN';

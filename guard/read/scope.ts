@@ -11,13 +11,13 @@ import type { ProgramCall } from './programs/call.ts';
 
 export type Shell = 'bash' | 'powershell' | 'cmd';
 
-/** Each reads what it is given, and returns what that would print. They call each other through this, not by import. */
+/** Each reader returns what the code would print. Readers call each other through this object, and not by import. */
 export interface Readers extends Record<Shell, (code: string, scope: Scope, input?: string) => string> {
   run(words: string[], scope: Scope, input: string): string;
   windowsProgram(call: ProgramCall, scope: Scope): string;
 }
 
-/** What all the readings of one call add to. */
+/** The results that all the readings of one call share. */
 export interface Notes {
   effects: Effect[];
   /** Every path whose place on the disk matters. */
@@ -51,7 +51,7 @@ export interface Reading extends Readers, Notes {
   /** The files that have been read, in order. */
   opened: string[];
   functions: Map<string, SyntaxNode>;
-  /** Characters that may still be handled. It keeps the time linear however the command repeats or expands itself. */
+  /** How many more characters may be processed. This keeps the time linear, however much the command expands. */
   budget: number;
   add(act: Act): void;
   danger(rule: Danger['rule'], stake?: Danger['stake']): void;

@@ -28,7 +28,9 @@ function shellsOfTool({ tool = '', client, home, workingDir = '' }: ShellClues):
   return words.includes('cmd') ? ['cmd', 'powershell', 'bash'] : ['powershell', 'bash', 'cmd'];
 }
 
-/** The likeliest first. A tool may ignore a `shell` argument, so that rules out no other shell. */
+/**
+ * The shells that may run a command, likeliest first. A tool may ignore its `shell` argument, so that excludes none.
+ */
 export function shellsOf(clues: ShellClues): Shell[] {
   const named = typeof clues.named === 'string' ? shellNamed(programName(clues.named)) : undefined;
   return [...new Set([...(named ? [named] : []), ...shellsOfTool(clues)])];

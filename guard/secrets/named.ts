@@ -52,7 +52,7 @@ function matchAt(pattern: RegExp, text: string, at: number): string | undefined 
   return pattern.exec(text)?.[0];
 }
 
-const OPENING = new RegExp(String.raw`"""|'''|${Q}`, 'y');
+const OPENING = new RegExp(`"""|'''|${Q}`, 'y');
 const BARE = new RegExp(String.raw`(?:[^\s"'\x60\\]|\\[^\s"']){1,${LONGEST_VALUE}}`, 'y');
 const WORDS = /(?: [a-z]{2,12}){1,24}(?=[ \t\r\v]{0,9}(?:\n|$))/y;
 

@@ -30,7 +30,7 @@ const PHRASES: [source: string, flags: string, test?: (value: string) => boolean
   [String.raw`(?:mysqli(?:_connect)?|PDO)\((?:${Q}${TEXT}${Q}, ?){2}${IN_QUOTES}`, ''],
   [String.raw`\bjwt\.(?:sign|verify|encode|decode)\((?:\{[^{}\n]{0,200}\}|\w{1,40}), ?${IN_QUOTES}`, ''],
   [String.raw`\b(?:createHmac\(${Q}\w{1,10}${Q}, ?|(?:bcrypt\.hash(?:Sync|pw)?|btoa)\(b?)${IN_QUOTES}`, '', isMadeUp],
-  [String.raw`ConvertTo-SecureString (?:-(?:String|AsPlainText|Force) ){0,3}${IN_QUOTES}`, 'i'],
+  [`ConvertTo-SecureString (?:-(?:String|AsPlainText|Force) ){0,3}${IN_QUOTES}`, 'i'],
   [String.raw`ConvertTo-SecureString (?:-String )?([^\s"'$(-]\S{3,200}) -AsPlainText`, 'i'],
   [String.raw`${IN_QUOTES} ?\| ?ConvertTo-SecureString`, 'i'],
   [String.raw`\bexpect ${Q}[^"'\n]{0,40}assword[^"'\n]{0,20}${Q}[\s;{]{1,20}send (?:-- )?${Q}([^"'\v\n]{1,200})`, ''],

@@ -13,7 +13,7 @@ import type { SwordsmanChoice } from './hook.ts';
 import type { Plan } from './plan.ts';
 import { foldersMadeFor, hashOf, keepReceipt, type Receipt, receiptFor } from './receipts.ts';
 
-/** Told of each step as it is taken, because a later one may fail. */
+/** Is notified of each step as soon as it is done, because a later step may fail. */
 export interface StepListener {
   madeKey(did: string, keystore: string): void;
   foundEncryptedSeed(): void;
@@ -21,7 +21,9 @@ export interface StepListener {
   deleted(file: string): void;
 }
 
-/** Behind a socket, the keystore is the business of whoever serves it. */
+/**
+ * Makes a key if there is none. If the Swordsman is behind a socket, whoever runs that one is responsible for its key.
+ */
 export async function ensureKeystore({ socket, home, bake }: SwordsmanChoice, listener: StepListener): Promise<void> {
   if (ownService()) return;
   if (socket) return rememberSocket(readSettings().home, socket);

@@ -1,4 +1,5 @@
-// A config file with changes in hand. Nothing is written until each change is shown to have done only what it says.
+// A draft is a config file with pending edits. Each edit is checked to have changed only what it should, before
+// anything is written.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
@@ -27,7 +28,7 @@ export function valueAt(root: unknown, way: Path): unknown {
 export const nameOf = (way: Path): string =>
   way.map((key, index) => (typeof key === 'number' ? `[${key}]` : index > 0 ? `.${key}` : key)).join('');
 
-/** The same edit on the parsed settings, which is what the edited text must parse to. */
+/** Applies an edit to the parsed settings. The edited text must parse to this same result. */
 function editValue(root: JsonObject, { path: way, value }: Edit, file: string): void {
   let parent: Container = root;
   for (const [depth, key] of way.slice(0, -1).entries()) {
@@ -53,7 +54,7 @@ export async function change(draft: Draft, edit: Edit): Promise<void> {
   try {
     draft.text = (isToml(file) ? editToml : editJsonc)(draft.text, edit);
     const parsed = await parseAs(file, draft.text);
-    // In TOML, a table that was never declared goes with its last member.
+    // In TOML, removing the last member of a table that has no header of its own removes the table too.
     const [top = ''] = edit.path;
     if (!(top in parsed) && sameJson(value[top], {})) delete value[top];
     if (sameJson(parsed, value)) return void draft.edits.push(edit);
@@ -72,7 +73,9 @@ export function targetOf(file: string): string {
   return targetOf(path.resolve(fs.realpathSync(path.dirname(file)), fs.readlinkSync(file)));
 }
 
-/** Each file has one backup. It is beside a link and not its target, which may be in a repository of dotfiles. */
+/**
+ * Each file has one backup. For a link it is beside the link, because the target may be in a repository of dotfiles.
+ */
 export const backupOf = (file: string): string => `${file}.sovereign.bak`;
 
 export function checkUnchanged({ file, bytes }: Pick<Config, 'file' | 'bytes'>): void {
@@ -85,7 +88,7 @@ export function checkUnchanged({ file, bytes }: Pick<Config, 'file' | 'bytes'>):
 export function save({ file, bytes, text }: Omit<Config, 'value'>, { backsUp = true } = {}): string | undefined {
   const target = targetOf(file);
   const stats = ifPresent(() => fs.statSync(target));
-  // Renaming would get round a mode that says not to write.
+  // A rename would replace even a read-only file, so check first that the file is writable.
   if (stats) fs.accessSync(target, fs.constants.W_OK);
   const backup = backsUp && bytes ? backupOf(file) : undefined;
 

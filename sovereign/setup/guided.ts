@@ -1,4 +1,4 @@
-// `sovereign setup` with no flags: finds out what the person wants, and returns the options that say the same.
+// `sovereign setup` with no flags. It asks what the person wants, and returns the equivalent options.
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
@@ -91,7 +91,7 @@ async function chooseAmong(clients: LocalClient[], talk: Conversation): Promise<
   return chosen;
 }
 
-/** Undefined if the person chose no client. A system install that they asked for has been tried by then. */
+/** Returns undefined if the person chose no client. If they asked for a system install, this also attempts that. */
 export async function askWhatToSetUp(talk: Conversation): Promise<SetupOptions | undefined> {
   const found = chooseClients(undefined);
   const isSystem = await wantsSystemInstall(talk);

@@ -1,4 +1,5 @@
-// Puts the hook into a client's settings: as a command, or through the hook's server where the client can be trusted to.
+// Puts the hook into a client's settings. It goes through the hook's server if this version of the client denies a call
+// when that server fails, and otherwise it runs as a command.
 import { randomBytes } from 'node:crypto';
 import type { EventName } from '../../shared/clients/client.ts';
 import { HOOK_SERVER_PREFIX, toolHandler } from '../../shared/clients/tool-hook.ts';
@@ -20,7 +21,7 @@ export interface SwordsmanChoice {
 }
 
 export interface HookChoice {
-  /** Without it, a hook that is there keeps its form and its events, and only follows the servers. */
+  /** Without this, an existing hook keeps its form and its events, and is only pointed at the servers' Swordsman. */
   hook?: boolean;
   /** Never use the hook's server. */
   hookCommand?: boolean;
@@ -32,7 +33,7 @@ interface WantedHandler extends EventName {
   add: boolean;
 }
 
-/** What only one form of handler has, and so must go when the form changes. */
+/** The members that only one form of handler has. They are removed when the form changes. */
 const FORM_MEMBERS = ['command', 'args', 'server', 'tool', 'input', 'onFailure'];
 
 const commandFor = (name: string, client: LocalHookClient, flags: string[]): string[] => [

@@ -29,7 +29,7 @@ function append(text: string, parent: Node, key: string | number, value: unknown
   const outer = indentAt(text, parent.offset);
   const indent = last ? indentAt(text, last.offset) : outer + stepOf(text);
   const close = endOf(parent) - 1;
-  // After any comment, so that it stays with the member that it follows.
+  // Insert after any comment, so that the comment stays with the member before it.
   const at = text.slice(0, close).trimEnd().length;
   const hasComma = last && commaAfter(text, last) !== undefined;
   const closing = last || text.slice(at, close).includes('\n') ? '' : eol + outer;

@@ -66,7 +66,7 @@ export interface Plan {
   storeUnknown?: boolean;
   /** What the servers' tools will cost a model. */
   cost?: ToolsetCost[];
-  /** Why one of the files was left out. The others are changed all the same. */
+  /** Why one of the client's files could not be planned. The other files are still changed. */
   failure?: unknown;
   /** What a removal deletes last. A folder is deleted only if it is then empty. */
   leftovers?: { backups: string[]; receipts: string[]; folders: string[] };
@@ -119,7 +119,7 @@ async function checkNamesAreFree({ config, otherConfigs = [], servers }: LocalCl
   }
 }
 
-/** Of an entry that is there, only what setup decides is changed. The owner's flags and variables stay. */
+/** Adds or updates a server's entry. An existing entry keeps the flags and variables that the owner added. */
 async function setEntry(
   draft: Draft,
   settings: ServerSettings,
@@ -177,7 +177,7 @@ async function planServers(draft: Draft, client: LocalClient, options: PlanOptio
   await checkNamesAreFree(client);
   for (const server of SERVERS) await setEntry(draft, client.servers, server, options);
   const entryOf = (server: ServerName): ServerEntry => entryIn(draft, client.servers, server) as ServerEntry;
-  // The hook signs with the entry's Swordsman, even if an earlier run or the owner chose that.
+  // The hook must use the same Swordsman as the server's entry, even if an earlier run or the owner chose that one.
   const { argv, env } = entryOf('swordsman');
   const { socket, bake } = options;
   return {
@@ -187,7 +187,7 @@ async function planServers(draft: Draft, client: LocalClient, options: PlanOptio
   };
 }
 
-/** The hook keeps the Swordsman of an entry that is taken out. */
+/** Removes both servers' entries. The hook goes on using the Swordsman that the removed entry named. */
 async function planNoServers(draft: Draft, client: LocalClient, options: PlanOptions): Promise<ServersPlan> {
   const found = entryIn(draft, client.servers, 'swordsman');
   const entry = found && serverOf(found) ? found : undefined;
@@ -222,7 +222,7 @@ export async function planSetup(client: LocalClient, given: PlanOptions): Promis
   const plan: Plan = { ...planned, drafts: [servers], hookOnly, changesServers: servers.edits.length > 0 };
   // A second hook beside the administrator's would have each call judged twice.
   const hasOwnHook = hasHook(client) && !ownService()?.clients.includes(client.name);
-  // A hook that is already there must follow the servers, or it would guard the wrong keystore.
+  // An existing hook must be pointed at the servers' Swordsman, or it would guard the wrong keystore.
   if (hasOwnHook && (options.hook || (await isHooked(client.hooks, client.hook.settings)))) {
     const hooks = client.hooks === client.config ? servers : await draftOf(client.hooks);
     const server = await setHookServer(servers, client, swordsman, options);

@@ -24,7 +24,7 @@ import { checkWritable, type SetupDialogue, type SetupResult } from './setup.ts'
 export interface UninstallOptions {
   yes?: boolean;
   print?: boolean;
-  /** The key's did stands in for the confirmation. */
+  /** If this is the key's did, the person is not asked to confirm. */
   deleteKey?: string | true;
 }
 
@@ -60,7 +60,7 @@ function everyPlace(): LocalClient[] {
   ];
   for (const { client: name, places } of allReceipts()) {
     const client = clients.find((known) => known.name === name);
-    // The plugin is deleted unread, so a receipt may move it but not name another file.
+    // The plugin is deleted without being read, so a receipt may change its folder but not its file name.
     const isSamePlugin = path.basename(places.plugin ?? '') === path.basename(client?.plugin ?? '');
     if (client && isSamePlugin) clients.push({ ...client, ...places } as LocalClient);
   }
@@ -78,7 +78,7 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** A Swordsman whose socket has gone finishes its writes and leaves. One that does not is ended. */
+/** A Swordsman finishes its writes and exits when its socket is removed. If it does not, it is killed. */
 async function stopOnDemand(home: string): Promise<void> {
   const folder = path.join(keystoreIn(home), 'run');
   for (const name of ifPresent(() => fs.readdirSync(folder)) ?? []) {

@@ -1,9 +1,9 @@
-// Hostile text is handled away from the thread that holds the key, so that a slow call holds up nobody else.
+// An agent's text is parsed on other threads than the one that holds the key, so that a slow call delays no other call.
 import { packagePath } from '../../shared/host/settings.ts';
 import type { Jobs } from './jobs.ts';
 import { threadPool } from './pool.ts';
 
-/** Inside the time that the hook waits, so that the agent hears the cause. */
+/** This is shorter than the hook's own timeout, so that the agent is told why its call was denied. */
 const DEADLINE_MS = 7000;
 
 const onThread = threadPool(packagePath('dist', 'swordsman', 'examiner.js'), DEADLINE_MS);

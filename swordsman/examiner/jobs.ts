@@ -1,4 +1,5 @@
-// All that is done with an agent's text: parsing it, matching patterns and masking secrets. It runs on threads with no key.
+// The jobs that handle an agent's text: parsing it, matching patterns and masking secrets. They run on threads that
+// hold no key.
 import { bringsIn } from '../../guard/brings-in.ts';
 import { checksIn } from '../../guard/checks.ts';
 import { type Effect, isOnFile } from '../../guard/effects.ts';
@@ -32,7 +33,7 @@ import {
   recall,
 } from './recall.ts';
 
-/** The effects hold the agent's text, so they stay on this thread. */
+/** A judgement as it is sent to the main thread. The effects are left out, because they hold the agent's text. */
 export type Examined = Omit<Judged, 'effects' | 'unseen' | 'trace'>;
 
 /** `at` names the argument that does not fit the intent. */
@@ -40,9 +41,13 @@ export type BoundIntent = Binding & { at?: string | undefined };
 
 const DEFAULT_POLICY = guardPolicySchema.parse({});
 
-/** The files of this machine that a tool changes by itself. What a shell command changes cannot be listed in full. */
+/**
+ * The local files that a tool such as an editor changes. Shell commands are left out, because their changes cannot be
+ * listed in full.
+ */
 function changedFiles({ tool, schema }: ToolCall, effects: Effect[]): string[] {
-  // A server's `path` may be a page's. The guard assumes the worse case, but the account must not say that a file changed.
+  // An MCP server's `path` argument may name a web page. The guard cautiously treats it as a file, but the record must
+  // not claim that a file changed.
   const { server, files } = traitsOf(tool);
   if ((server || schema !== undefined) && !files) return [];
   const changes = effects
@@ -52,7 +57,7 @@ function changedFiles({ tool, schema }: ToolCall, effects: Effect[]): string[] {
 }
 
 export const JOBS = {
-  /** A call that an agent wants evidence for. No disk is looked at. */
+  /** Judges a call for which an agent has asked for evidence. Nothing is looked up on the disk. */
   async evidence(
     call: ToolCall & { intent?: unknown },
     policy: GuardPolicy,
@@ -64,7 +69,9 @@ export const JOBS = {
     return { ...examined, binding: { ...binding, at: locate([binding.reason?.field ?? '']) } };
   },
 
-  /** A call that is about to run. It has no judgement until all that it names has been looked up. */
+  /**
+   * Judges a call that is about to run. If it names paths that the hook has not looked up, it returns those instead.
+   */
   async call(
     call: ToolCall,
     policy: GuardPolicy,
@@ -102,7 +109,7 @@ export const JOBS = {
     };
   },
 
-  /** A recorded call, for `policy suggest`. It has no `narrowest` unless this policy asks about it. */
+  /** Finds the narrowest permission that allows a recorded call, for `policy suggest`, if this policy asks about it. */
   async permission(
     call: ToolCall,
     policy: GuardPolicy,
@@ -115,7 +122,7 @@ export const JOBS = {
     return { narrowest: narrowestPermission({ tool: call.tool, effects, isWhole }, policy, around) };
   },
 
-  /** A call that has run. The guard may never have seen it, so it is described as well. */
+  /** Masks the result of a call that has run. It describes the call too, since the guard may never have seen it. */
   async outcome(
     call: ToolCall,
     around: Surroundings,
@@ -147,6 +154,6 @@ export const JOBS = {
 
 export type Jobs = typeof JOBS;
 
-/** Does a job that came as a message. */
+/** Runs the job that a message from the main thread names. */
 export const doJob = ([name, ...args]: [keyof Jobs, ...unknown[]]): Promise<unknown> =>
   (JOBS[name] as (...given: unknown[]) => Promise<unknown>)(...args);

@@ -1,4 +1,5 @@
-// What is kept of arguments, results and prompts: no secret that can be found, and of anything long only an excerpt.
+// Makes the copies of arguments, results and prompts that are recorded. Secrets are masked, and long texts are
+// shortened.
 import type { Narrowest } from '../../guard/permissions/narrowest.ts';
 import { withoutColours } from '../../guard/secrets/colours.ts';
 import type { Mask } from '../../guard/secrets/mask.ts';
@@ -12,7 +13,7 @@ import { commandExcerpt, excerptOf, failureExcerpt } from './excerpt.ts';
 
 const EXCERPT = 400;
 const LONGEST_TEXT = 1000;
-/** All of any command that the default policy lets the guard read, with room for its masks. */
+/** This fits the longest command that the default policy lets the guard read, even after masking has lengthened it. */
 const LONGEST_COMMAND = 80_000;
 const LONGEST_PROMPT = 8000;
 const LONGEST_ARGUMENTS = 120_000;
@@ -23,19 +24,21 @@ const COMMAND_NAME = /^(command|commands|cmd|script|code|sql|query|url)$/i;
 
 const wholeOf = (text: string): Whole => ({ bytes: Buffer.byteLength(text), hash: digest(text) });
 
-/** Masks only the ends of a huge text, so that no result is lost to the deadline. No excerpt reaches past them. */
+/** Masks only the two ends of a huge text, so that the job meets its deadline. Excerpts are taken from those ends. */
 function atEnds(mask: Mask): Mask {
   const half = MOST_SEARCHED / 2;
   return (text) => {
     if (text.length <= MOST_SEARCHED) return mask(text);
     const [head, tail] = [mask(text.slice(0, half)), mask(text.slice(-half))];
-    // If masks have taken much of an end, an excerpt could reach the middle, so that goes too.
+    // If masking has shortened an end a lot, an excerpt could reach the unmasked middle, so the middle is dropped.
     const middle = Math.min(head.length, tail.length) > half * 0.7 ? text.slice(half, -half) : ' […] ';
     return head + middle + tail;
   };
 }
 
-/** A copy with each text changed. `name` is that of the nearest member. */
+/**
+ * Copies a JSON value, passing each string through `change`. `name` is the name of the member that holds the string.
+ */
 function mapTexts(
   value: unknown,
   change: (text: string, name: string, path: string) => string,
@@ -84,7 +87,7 @@ export function keptCall({ tool, arguments: given }: ToolCall, changed: string[]
 /** The labelled lines that the owner reads before approving a call. */
 export type Shown = [label: string, text: string][];
 
-/** What the owner is shown of a call that needs them, with the permission that would end the question. */
+/** What the owner is shown of a call that waits for approval. `always` is the permission that "always" would add. */
 export interface ShownCall {
   lines: Shown;
   always: Narrowest;
@@ -118,7 +121,7 @@ export function keptResult(given: unknown, mask: Mask): OutcomeDetails['result']
   if (given == null) return undefined;
   const plain = mapTexts(given, withoutColours);
   const json = JSON.stringify(plain);
-  // A huge result may be a million short texts, so it is searched as one.
+  // A huge result may consist of a million short strings, so they are joined and searched for secrets at once.
   const safe = maskMembers(json.length > MOST_SEARCHED ? readableIn(plain).join('\n') || json : plain, atEnds(mask));
   const whole = typeof safe === 'string' ? safe : canonical(safe);
   const readable = readableIn(safe);

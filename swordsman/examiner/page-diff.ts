@@ -1,4 +1,4 @@
-// The diff of one file, as a page may show it.
+// Makes the diff of one file for a session's page, with secrets masked.
 import { structuredPatch } from 'diff';
 import type { Mask } from '../../guard/secrets/mask.ts';
 import { suspicionOf } from '../../guard/secrets/suspect.ts';
@@ -9,11 +9,14 @@ const MOST_CHANGED_LINES = 3000;
 
 export interface PageDiff {
   hunks: Hunk[];
-  /** What the lines still seem to hold, in words that follow "seems to hold". */
+  /** Describes a secret that the masked lines may still contain, in words that complete "seems to hold …". */
   suspicion: string | undefined;
 }
 
-/** Undefined if too many lines differ. Each side is masked whole, since a hunk may hold only the middle of a key. */
+/**
+ * Returns undefined if too many lines differ. Both files are masked before they are compared, because a hunk may hold
+ * only the middle of a key, which would not be recognised.
+ */
 export function pageDiff(before: string, after: string, mask: Mask): PageDiff | undefined {
   const options = { context: 3, maxEditLength: MOST_CHANGED_LINES };
   const patch = structuredPatch('', '', mask(before), mask(after), '', '', options);

@@ -4,7 +4,7 @@ import { Refusal } from '../../shared/errors.ts';
 
 const MAX_THREADS = 4;
 const MAX_HEAP_MB = 512;
-/** A job that has run this long no longer keeps the others waiting. Starting a thread takes about as much. */
+/** Once a job has run this long, waiting jobs get another thread. Starting a thread takes about as long. */
 const SLOW_MS = 100;
 
 interface Job {
@@ -16,15 +16,15 @@ interface Job {
 const unchecked = (why: string): Refusal =>
   new Refusal('not_checked', `Checking this call ${why}, so nothing was signed. Make it smaller or simpler.`);
 
-/** `script` answers each message with one message. */
+/** Returns a function that runs one job. The thread's `script` must answer each message with exactly one message. */
 export function threadPool<Input, Output>(script: string, deadlineMs: number): (input: Input) => Promise<Output> {
   const queue: Job[] = [];
   const idle: Worker[] = [];
-  /** Each busy thread, with what ends its job and whether that has turned out slow. */
+  /** For each busy thread, whether its job has passed `SLOW_MS`, and the function that ends the job. */
   const busy = new Map<Worker, { slow: boolean; finish(settle: (job: Job) => void): void }>();
 
   function start(): Worker {
-    // It gets no variables or flags, and its output goes nowhere: standard output may be a client's.
+    // The thread gets no environment variables or flags. Its output is discarded, because a client may be reading ours.
     const resourceLimits = { maxOldGenerationSizeMb: MAX_HEAP_MB };
     const thread = new Worker(script, { env: {}, execArgv: [], stdout: true, stderr: true, resourceLimits });
     thread.on('message', (output) => {
@@ -38,7 +38,7 @@ export function threadPool<Input, Output>(script: string, deadlineMs: number): (
       if (idle[0] === thread) idle.pop();
       busy.get(thread)?.finish((job) => job.reject(unchecked('failed or ran out of memory')));
     });
-    // A job's timers keep the process alive, and an idle thread must not.
+    // An idle thread must not keep the process alive. While a job runs, its timers do that.
     thread.unref();
     return thread;
   }

@@ -1,4 +1,4 @@
-// A thread keeps the memories that it has built, so that each event need bring only the lines that are new.
+// Each examiner thread caches the session memories that it has built, so that a job needs to carry only the new lines.
 import { judgeCall } from '../../guard/judge.ts';
 import { promptEntry, type Returned, resultEntry } from '../../guard/origins/learn.ts';
 import { emptyMemory, type Memory, remember } from '../../guard/origins/memory.ts';
@@ -17,12 +17,12 @@ export interface MemoryUpdate {
   id: string;
   from: number;
   to: number;
-  /** Each is an entry as JSON. It has no text if it does not decrypt. */
+  /** Each line is one entry of the memory, as JSON. `text` is undefined if the line could not be decrypted. */
   lines: { at: number; text: string | undefined }[];
   isFull: boolean;
 }
 
-/** The answer of a thread that lacks the lines before an update. It must be sent all of them. */
+/** A thread answers this if it lacks the lines that come before an update. The caller then sends the whole memory. */
 export const BEHIND = { isBehind: true } as const;
 export type Behind = typeof BEHIND;
 
@@ -48,7 +48,7 @@ export function recall({ id, from, to, lines, isFull }: MemoryUpdate): Memory | 
   return memory;
 }
 
-/** What the thread with the key needs to know of a judged call's reach. */
+/** What the main thread needs to know about where a judged call reads from and sends to. */
 export interface Reached {
   asked: string[];
   /** The first outside source that it reads. */
@@ -63,7 +63,7 @@ export function reachedBy({ reach, asked, hidesData }: Trace, mask: Mask): Reach
   return { asked, reads, sentTo: sentTo.length > 0 ? sentTo : undefined, hidesData };
 }
 
-/** A line for the memory, and what the account shows of it. */
+/** The line to add to the session's memory, and the facts from it that are recorded with the outcome. */
 export interface Learnt extends Pick<OutcomeDetails, 'sources' | 'addressesAgent'> {
   line?: string;
 }
@@ -77,7 +77,7 @@ export async function learnResult(
 ): Promise<Learnt | Behind> {
   const memory = recall(update);
   if (!memory) return BEHIND;
-  // What the owner erased must not come back through its result.
+  // The owner may have erased this call, and remembering its result would bring part of it back.
   if (memory.gap === 'lost' && !memory.open.has(returned.id)) return {};
   const { trace } = await judgeCall(call, policy, { ...around, memory });
   if (!trace) return { line: JSON.stringify({ type: 'gap', why: 'full' }) };

@@ -1,8 +1,11 @@
-// Signing from a copy of the keystore that is behind would fork the owner's history, so a sign of that stops it.
+// Stops signing when a witness shows that this keystore may be an old copy. Signing would fork the owner's history.
 import { Refusal } from '../../shared/errors.ts';
 import { type Alarm, alarmInWords, readAlarms } from '../../shared/host/witness-files.ts';
 
-/** `origin` is asked only if there is an alarm. One about an earlier origin ended with the repair that changed it. */
+/**
+ * The alarms that still apply. A repair changes the ledger's origin, which ends the alarms about the old one. `origin`
+ * is called only if there is an alarm.
+ */
 export function standingAlarms(keystore: string, origin: () => string): Alarm[] {
   return readAlarms(keystore).filter((alarm) => alarm.origin === origin());
 }

@@ -1,5 +1,6 @@
-// The one gate. Every signature is made here: take the lock, read the head, run that kind's rules, check the rate and
-// consent, sign, append, sync, release, reply. A kind brings a declaration and rules, and never another route to the key.
+// Every signature is made here. The gate takes the lock, catches up with the ledger, runs the kind's rules, and checks
+// the rate limit and consent. It then signs, appends the entry and syncs it before it replies. No kind of record has
+// another way to the key.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CodedError } from '../../shared/errors.ts';
@@ -52,7 +53,7 @@ export interface Keystore {
   policy(): Policy;
 }
 
-/** Whose act an entry is, if it is not an agent's. */
+/** Who is responsible for an entry that no agent asked for. */
 export type Authority = 'owner' | 'organisation';
 
 export interface Gate {
@@ -61,22 +62,29 @@ export interface Gate {
   checkReady(): void;
   /** Asks for the passphrase only if the seed is encrypted. */
   unlock(passphrase: () => Promise<string>): Promise<void>;
-  /** For reading without the lock. A rotation changes it, so a reader that goes on for long asks again. */
+  /**
+   * The key for reading stored data without the lock. A rotation changes it, so a long-running reader must ask again.
+   */
   dataKey(): DataKey;
   /** `work` runs under the lock, and must be synchronous. It needs no key. */
   read<T>(work: (view: View) => T): Promise<T>;
-  /** The same with no lock, for a keystore that cannot be written from here. A signer may be adding to it meanwhile. */
+  /**
+   * Like `read`, but without the lock, for a keystore that this process cannot write. The ledger may grow meanwhile.
+   */
   peek<T>(work: (view: View) => T): Promise<T>;
-  /** As `read`, with the power to sign for an agent. */
+  /** Like `read`, but `work` can also sign on behalf of an agent. */
   transact<T>(work: (tx: Transaction) => T): Promise<T>;
-  /** The same for the owner's own acts, which have no rate limit and need no consent. No tool is given this. */
+  /**
+   * Like `transact`, for the owner's own actions. These have no rate limit and need no consent, so no tool gets this.
+   */
   transactAsOwner<T>(work: (tx: Transaction) => T, by?: Authority): Promise<T>;
   /**
-   * Names a recovery key, or rotates. `prepare` may wait for the owner, and nothing changes if identity.json does
-   * meanwhile. If the change stands but the ledger could not be told, it returns why.
+   * Names a recovery key, or replaces the signing key. `prepare` may wait for the owner, and the change is abandoned if
+   * identity.json changes meanwhile. If the change was made but could not be added to the ledger, this returns the
+   * reason.
    */
   changeKeys(prepare: () => Promise<KeyChange>): Promise<string | undefined>;
-  /** Undefined if nothing was damaged. */
+  /** Repairs a damaged ledger. Returns undefined if nothing was damaged. */
   repair(): Promise<Repair | undefined>;
 }
 
@@ -97,12 +105,12 @@ const laneOf = <Subject>({ lane }: Admission<Subject>, subject: Subject): string
 const signEntry = (key: SigningKey, body: EntryBody): string =>
   writeEntry(body, (text) => key.sign(text).toString('hex'));
 
-/** `by` is whose act the entries are. Without it they are the agent's, and must be admitted. */
+/** `by` says who is responsible for the entries. Without it they are an agent's, so rate limits and consent apply. */
 function transaction({ view, ledger, assertHeld }: Locked, key: SigningKey, by?: string, first = false): Transaction {
-  /** The ledger holds no policy yet, so the next entry takes the one in force. */
-  let owesPolicy = first;
+  /** If the ledger holds no policy yet, the next entry must carry the one in force. */
+  let mustRecordPolicy = first;
 
-  /** Returns the tags that spend an approval, if one was needed. */
+  /** Checks the alarms, the rate limit and consent. Returns the tags that spend an approval, if one was needed. */
   function admit<Subject>(kind: Admission<Subject>, subject: Subject): string[] {
     if (by) return [];
     checkNoAlarm(view.files.folder, () => originIn(view));
@@ -121,7 +129,7 @@ function transaction({ view, ledger, assertHeld }: Locked, key: SigningKey, by?:
   ): EntryOf<Held, Secret> {
     const { channel = 'agent', notes, secret } = proposal;
     const subject = proposal.subject as Subject;
-    const noted = owesPolicy && kind.name !== POLICY && { policy: key.seal(view.policy) };
+    const noted = mustRecordPolicy && kind.name !== POLICY && { policy: key.seal(view.policy) };
     const tags = [...(proposal.tags ?? []), ...admit(kind, subject), ...(noted ? [POLICY] : [])];
     const lane = laneOf(kind, subject);
     const line = signEntry(key, {
@@ -137,7 +145,7 @@ function transaction({ view, ledger, assertHeld }: Locked, key: SigningKey, by?:
     });
     assertHeld();
     const entry = ledger.append(line);
-    owesPolicy = false;
+    mustRecordPolicy = false;
     noteSigned(key.publicKeyHex, lane, line);
     return entry as EntryOf<Held, Secret>;
   }
@@ -219,7 +227,7 @@ export function openGate(folder: string, kinds: readonly Kind[], log: Log, clock
         readIdentity() === expected ? { result: work(expected, assertHeld) } : undefined,
       ).catch((error) => {
         if (!(error instanceof Rebuilding)) throw error;
-        // Meanwhile this process greets its clients, and so is not taken to hang.
+        // Pause between turns so that this process can answer new clients, which would otherwise think that it hangs.
         return sleep(BETWEEN_TURNS_MS, undefined);
       });
       if (done) return done.result;

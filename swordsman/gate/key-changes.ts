@@ -1,5 +1,5 @@
-// Naming a recovery key, and rotating. Each takes effect in one write, that of identity.json, which holds the seed and
-// the key history together. The recovery file is on the disk before that, and the ledger's entry follows it.
+// Names a recovery key, or replaces the signing key. Either change takes effect in one write of identity.json, which
+// holds both the seed and the key history. The recovery file is written before that, and the ledger's entry after it.
 
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -43,7 +43,7 @@ export function checkNoRecovery(history: KeyHistory | undefined): void {
 export function nameRecovery(next: NextRecovery): KeyChange {
   return ({ keys, keyHistory, history, now }, key, stored) => {
     checkNoRecovery(keyHistory);
-    // identity.json may have been put back from before the recovery key was named.
+    // Check the ledger too, because identity.json may have been restored from before the recovery key was named.
     checkNoRecovery(history.head(KEYS)?.record as KeyHistory | undefined);
     const first = extendHistory(undefined, { now, keys, commitment: next.commitment, updater: key, newest: key });
     next.save(first);
@@ -51,7 +51,7 @@ export function nameRecovery(next: NextRecovery): KeyChange {
   };
 }
 
-/** A recovery file may know of rotations that a restored backup does not. It must not know less. */
+/** A recovery file may list rotations that a restored backup lacks, but it must list all that the keystore has. */
 export function checkRecoveryFits({ history: theirs }: CheckedHistory, ours: KeyHistory): void {
   const wrong = (why: string): CodedError => new CodedError('wrong_recovery', `${why} Nothing was changed.`);
   if (theirs.did !== ours.did) throw wrong(`The recovery file is for ${theirs.did}, and this is ${ours.did}.`);
@@ -61,14 +61,14 @@ export function checkRecoveryFits({ history: theirs }: CheckedHistory, ours: Key
   if (theirs.log.length >= MAX_KEYS) throw wrong(`An identity has at most ${MAX_KEYS} keys. Make a new one.`);
 }
 
-/** Ends every key that is still open in this ledger. One that it never saw ends where it would have begun. */
+/** Marks the end of every key that has none yet. A key that this ledger never used ends where it would have begun. */
 function retire(known: Keys, ours: Keys, end: KeyEnd, stolen: boolean): Keys {
   // A repair may have left the ledger shorter than it was when an earlier key ended.
   const within = (earlier: KeyEnd | undefined): KeyEnd => (earlier && earlier.size <= end.size ? earlier : end);
   return known.map((key, index) => ({
     publicKeyHex: key.publicKeyHex,
     end: within(ours[index]?.end),
-    // Earlier seeds may be in a backup or in free blocks of the same disk, so a theft takes them all.
+    // After a theft every earlier key counts as stolen, since its seed may be in a backup or in the disk's free blocks.
     ...((stolen || key.stolen) && { stolen: true }),
   }));
 }
@@ -88,7 +88,7 @@ export async function rotation({ recovery, recoveryKey, next, stolen, passphrase
   const newest = signingKey(seedHex);
   const { publicKeyHex } = newest;
   const earliest = earliestChange(recovery.history);
-  // A script may rotate within the very second of the last change.
+  // Each entry of a key history needs a later second than the one before, and a script may rotate sooner than that.
   while (earliest > Date.now() && earliest - Date.now() <= 1000) await sleep(earliest - Date.now());
   return (view, key, stored) => {
     checkRecoveryFits(recovery, historyOrEmpty(view));
@@ -103,7 +103,7 @@ export async function rotation({ recovery, recoveryKey, next, stolen, passphrase
     const keys = [...retire(recovery.keys, view.keys, end, stolen), { publicKeyHex }];
     const entry = { now: view.now, keys, commitment: next.commitment, updater: recoveryKey, newest };
     const keyHistory = extendHistory(recovery.history, entry);
-    // The old seed is about to go, and a keystore with a bad history does not open.
+    // Check the new history before the old seed is overwritten, because a keystore with a bad history does not open.
     const { fault } = openHistory(keyHistory, view.now);
     if (fault) throw new CodedError('bad_keys', `${fault.why} Nothing was changed. Run "sovereign verify".`);
     next.save(keyHistory);
@@ -119,21 +119,21 @@ export function historyOrEmpty({ keys, keyHistory }: Pick<View, 'keys' | 'keyHis
   return keyHistory ?? { kind: KEY_HISTORY, did: didOf(firstKey(keys)), log: [] };
 }
 
-/** What a proof carries, so that it stands alone across a change of keys. */
+/** The key history to put in a proof, so that the proof can be checked alone after a change of keys. */
 export const carriedKeys = ({ keys, keyHistory }: View): { keys?: KeyHistory } =>
   keyHistory && keys.length > 1 ? { keys: keyHistory } : {};
 
-/** The same for a tool's result, around a record whose own format has no room for it. */
+/** The key history to put in a tool's result, for a record whose own format has no member for it. */
 export const resultKeys = (view: View): { keyHistory?: KeyHistory } =>
   view.keyHistory && view.keys.length > 1 ? { keyHistory: view.keyHistory } : {};
 
-/** Whether the ledger has yet to be told of the last change. */
+/** Whether the latest change of keys is missing from the ledger. */
 export function lacksKeyChange({ keyHistory, history }: View): boolean {
   if (!keyHistory) return false;
   return (history.head(KEYS)?.record as KeyHistory | undefined)?.log.length !== keyHistory.log.length;
 }
 
-/** The history's entry comes last, so that a crash on the way leaves the rest to the next signer. */
+/** The history's entry is added last, so that after a crash the next signer sees it missing and finishes the work. */
 export function recordKeyChange(tx: Transaction, kinds: readonly Kind[]): void {
   for (const { afterRotation } of kinds) afterRotation?.(tx);
   const card = tx.keys.length > 1 && tx.identity.card;

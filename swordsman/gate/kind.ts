@@ -1,4 +1,4 @@
-// What a kind of record declares. The gate signs and records from this alone, and knows no kind by name.
+// The declaration of a kind of record. The gate works only from these declarations, and knows no kind by name.
 import type { Signable } from '../../shared/formats/format.ts';
 import type { Entry, EntryBody } from '../../shared/formats/ledger/entry.ts';
 import type { JsonObject } from '../../shared/json.ts';
@@ -9,7 +9,7 @@ import type { Derived } from '../ledger/derived.ts';
 import type { History, Tag } from '../ledger/history.ts';
 import type { Operation } from './consent.ts';
 
-/** An entry's encrypted part, which knows the type of what it holds. */
+/** An entry's encrypted part. The type parameter says what it holds. */
 export type Sealed<Secret> = string & { holds?: Secret };
 
 /** An entry that holds this record and, if `Secret` is given, a sealed part. */
@@ -18,7 +18,7 @@ export type EntryOf<Signed, Secret = undefined> = Omit<EntryBody, 'record' | 'se
   sealed: Secret extends undefined ? undefined : Sealed<Secret>;
 };
 
-/** The keystore as it stands while the lock is held. It must not be kept past that. */
+/** The keystore's state while the lock is held. Do not keep a `View` after the lock is released. */
 export interface View extends OwnKeys {
   files: KeystoreFiles;
   identity: Identity;
@@ -27,14 +27,14 @@ export interface View extends OwnKeys {
   derived: Derived;
   /** Read once, after the lock was taken. */
   now: number;
-  /** A private random value, if the keystore was made with one. Hash it with something else: never show it. */
+  /** A private random value, if the keystore was made with one. Never show it. Only hash it with something else. */
   salt: string | undefined;
   unseal<Secret>(sealed: Sealed<Secret>): Secret;
-  /** For what is kept beside the ledger. Like `unseal`, it refuses while the seed is locked. */
+  /** The key for data that is stored beside the ledger. Like `unseal`, this refuses while the seed is locked. */
   dataKey(): DataKey;
 }
 
-/** What decides whether a request may be signed. `Subject` is what the kind's rules made of the request. */
+/** The terms on which a request may be signed. `Subject` is the request, as the kind's rules have understood it. */
 export interface Admission<Subject> {
   /** The entry's `kind`, and the word for it in `requireConsent` and `log --kind`. */
   name: string;
@@ -42,7 +42,7 @@ export interface Admission<Subject> {
   lane: string | ((subject: Subject) => string);
   /** The members of policy.json that this kind reads. */
   policy?: PolicySection;
-  /** The lane's rate limit. A kind that has none can be entered only by the owner. */
+  /** The lane's rate limit. If a kind has none, only the owner can add entries of that kind. */
   perMinute?(policy: Policy): number;
   consent?: {
     /** What the owner is shown, and approves. */
@@ -55,17 +55,20 @@ export interface Admission<Subject> {
 type Tags = Record<string, (...parts: never[]) => Tag<unknown>>;
 
 export interface Kind<Subject = never, Body = never, Signed = unknown, Secret = unknown> extends Admission<Subject> {
-  /** Gives the signed bytes. A kind that has none only records what others signed, or the owner's word. */
+  /** Defines the signed bytes. A kind with no format records only what others signed, or what the owner did. */
   format?: Signable<Body, Signed>;
   /** The names under which its entries can be found again. */
   tags?: Tags;
-  /** Says, with `sealedPart<Type>()`, what its entries keep encrypted. */
+  /** The type of the entries' encrypted part. Declare it with `sealedPart<Type>()`. */
   sealed?: { holds: Secret };
-  /** Brings an organisation's policy into force. One kind has this. */
+  /** Combines an organisation's policy with the person's own. Only one kind has this. */
   overlay?: Overlay;
-  /** Brings its state under a new signing key. It may be called again, and must then do nothing. */
+  /** Signs the kind's state again with a new key. It may be called twice, and must do nothing the second time. */
   afterRotation?(tx: Transaction): void;
-  /** After a repair, the lane's head to enter again, if it may have been lost. `last` is the newest that survived. */
+  /**
+   * After a repair, returns the lane's head if it may have been lost and must be added again. `last` is the lane's
+   * newest entry that survived.
+   */
   recover?(
     derived: Derived,
     last: Entry | undefined,
@@ -92,7 +95,7 @@ export function operationNeedingConsent<Subject>(
   return needed ? consent?.wording(subject, view) : undefined;
 }
 
-/** What a kind's rules have re-derived and approved, beside the record. */
+/** What a kind's rules pass to the gate together with the record. */
 export type Proposal<Subject, Secret> = {
   /** Which of the agent's channels asked. Default: `agent`. */
   channel?: string;
@@ -104,19 +107,19 @@ export type Proposal<Subject, Secret> = {
 
 /** The keystore while the lock is held, with the power to sign. Each entry is on the disk before it is returned. */
 export interface Transaction extends View {
-  /** Signs `body` in the kind's format, and enters the record. */
+  /** Signs `body` in the kind's format, and adds the record to the ledger. */
   sign<Subject, Body, Signed, Secret>(
     kind: Kind<Subject, Body, Signed, Secret>,
     proposal: NoInfer<Proposal<Subject, Secret> & { body: Body }>,
   ): EntryOf<Signed, Secret>;
-  /** Enters a record that needs no signature of ours but the entry's own. */
+  /** Adds a record that is not signed itself. The signature of its ledger entry covers it. */
   append<Subject, Secret, Held extends object>(
     kind: Kind<Subject, never, unknown, Secret>,
     proposal: NoInfer<Proposal<Subject, Secret>> & { record: Held },
   ): EntryOf<Held, Secret>;
-  /** Refuses now what signing would refuse for its rate or for consent, to spare slow work. */
+  /** Throws now if the rate limit or missing consent would refuse the signing. Call it before slow work or a write. */
   admit<Subject>(kind: Admission<Subject>, subject: NoInfer<Subject>): void;
-  /** Signs the ledger's size and root. That says nothing that the entries do not, so it adds none. */
+  /** Signs the ledger's size and root. It adds no entry, because a checkpoint says nothing that the entries do not. */
   checkpoint(): string;
   /** The age identities that open what was encrypted to this keystore, newest first. They cannot sign. */
   decryptionKeys(): [string, ...string[]];

@@ -1,5 +1,5 @@
-// Each change of the policy in force is an entry, made before anything is signed under the new policy.
-// A person's first policy is no change. It is kept in the notes of the first entry that is made under it.
+// Records each change of the policy in force as a ledger entry, before anything is signed under the new policy. A
+// person's first policy gets no entry of its own. It is kept in the notes of the first entry that is made under it.
 
 import type { Entry } from '../../shared/formats/ledger/entry.ts';
 import { POLICY_RECORD } from '../../shared/formats/ledger/owner-records.ts';
@@ -27,7 +27,10 @@ export const policyKind = kind({ name: POLICY, lane: POLICY, sealed: sealedPart<
 
 export interface PolicyChange {
   kind: typeof POLICY_RECORD;
-  /** By `sovereign policy`, by an edit of policy.json, or in the organisation's file. An edit's author and time are not known. */
+  /**
+   * Whether it was changed by `sovereign policy`, by editing policy.json, or in the organisation's file. The author and
+   * time of an edit are not known.
+   */
   how: 'command' | 'edit' | 'organisation';
   /** The names of the members that differ. */
   changed: string[];
@@ -46,21 +49,21 @@ export function policyChange(how: PolicyChange['how'], before: Policy, after: Po
     : undefined;
 }
 
-/** The policy that an entry with the tag holds. */
+/** Decrypts the policy in an entry that has the `POLICY` tag. */
 const policyIn = ({ unseal }: View, { kind, sealed, notes }: Entry): Policy =>
   kind === POLICY ? unseal(sealed as Sealed<Policies>).after : unseal(notes?.policy as Sealed<Policy>);
 
-/** For each policy that was found to be the one on record, how far the record then went. */
+/** Caches the policies that were found to match the ledger, each with the state of the ledger at that check. */
 const confirmed = new WeakMap<Policy, string>();
 
-/** What the ledger lacks of the policy in force: all of it, or the changes that lead to it, which may be none. */
+/** Returns `first` if the ledger has no policy yet, and otherwise the changes of policy that it has not recorded. */
 export function unrecorded(view: View, kinds: PolicyKinds): 'first' | ChangeEntry[] {
   const { history, policy } = view;
   const mark = [POLICY, REPAIR].map((lane) => history.head(lane)?.seq).join();
   if (confirmed.get(policy) === mark) return [];
   const last = history.newest(POLICY);
   if (!last && !policy.organisation) return 'first';
-  // A policy that an earlier release recorded gets the defaults of today's members, so that an upgrade is no edit.
+  // Fill in defaults for members that an earlier release did not have, so that an upgrade does not look like an edit.
   const recorded = last ? completePolicy(kinds, policyIn(view, last)) : ownPolicy(policy);
   // Both files may have changed, and each gets an entry of its own.
   const between = policyInForce(kinds, ownPolicy(recorded), policy.organisation);

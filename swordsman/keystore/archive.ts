@@ -28,7 +28,10 @@ export function filesBelow(root: string, folder: string, isLeftOut: (name: strin
   });
 }
 
-/** A file may grow or go meanwhile. It is taken as long as it was when it was opened, or as `lengths` says. */
+/**
+ * Streams the named files. One may grow or be deleted meanwhile, so each is read only up to its length in `lengths`, or
+ * else the length that it had when it was opened.
+ */
 export async function* pack(root: string, names: string[], lengths: Map<string, number>): AsyncGenerator<Uint8Array> {
   for (const name of names) {
     const fd = ifPresent(() => fs.openSync(path.join(root, name), 'r'));
@@ -60,7 +63,7 @@ export function byteReader(source: AsyncIterable<Uint8Array>): ByteReader {
   const chunks = source[Symbol.asyncIterator]();
   let held: Uint8Array = new Uint8Array();
 
-  /** Up to the length that `limit` gives for what is at hand. Undefined at the end. */
+  /** Takes as many of the buffered bytes as `limit` returns. Returns undefined at the end of the stream. */
   async function take(limit: (bytes: Uint8Array) => number): Promise<Uint8Array | undefined> {
     while (held.length === 0) {
       const { done, value } = await chunks.next();
@@ -119,7 +122,7 @@ export async function unpack(archive: ByteReader, root: string): Promise<string[
   return names;
 }
 
-/** The owner may keep a folder on another disk, to which nothing can be renamed. */
+/** Falls back to copying, because the owner may keep a folder on another disk, and a rename cannot cross disks. */
 function move(from: string, to: string): void {
   try {
     fs.renameSync(from, to);

@@ -39,10 +39,13 @@ const headerSchema = z.object({
 
 type Header = z.output<typeof headerSchema>;
 
-/** Names are from the home. The envoy's folder stays behind, since its API key is not the Swordsman's to copy. */
+/** These folders are relative to the home. The envoy's is left out, because the Swordsman must not copy its API key. */
 const FOLDERS = ['swordsman', 'proxy'];
 const LEDGER = 'swordsman/ledger.jsonl';
-/** What stands in the header, is rebuilt, belongs to running processes, or must not outlive `forget`. Any other file is carried. */
+/**
+ * A backup leaves out files that are in its header, that can be rebuilt, that belong to running processes, or that
+ * `forget` must be able to erase. It includes every other file.
+ */
 const LEFT_OUT =
   /^swordsman\/(identity\.json|policy\.json|derived|changes\/(pool-[\w-]+|tally)|lock|run|origins|requests|erasable|secrets|probe-\w+)(\/|$)|\.draft(\/|$)/;
 
@@ -60,7 +63,7 @@ const through = (chunks: AsyncIterable<Uint8Array>, filter: Duplex): Duplex => {
   return filter;
 };
 
-/** A backup that would not restore is worse than none, so both ends check the whole ledger. */
+/** Export and restore both check the whole ledger, so that nobody relies on a backup that would not restore. */
 function checkLedger(
   file: string,
   { identity, entries, root }: Header,
@@ -92,12 +95,12 @@ export async function exportKeystore(
 ): Promise<number> {
   const { files } = gate.keystore;
   const { header, ledgerBytes } = await gate.read(snapshotOf).catch((error) => {
-    // A disk that has gone read-only, or is full, is just when a backup is wanted. Nothing can be signing there.
+    // A backup matters most when the disk is full or read-only. Nothing can be signing then, so skip the lock.
     if (['EROFS', 'EACCES', 'EPERM', 'ENOSPC'].includes(errnoOf(error) ?? '')) return gate.peek(snapshotOf);
     throw error;
   });
   checkLedger(files.ledger, header, { onEntry });
-  // Signers may go on appending. A call's details are written before its entry, so these entries have theirs.
+  // Other processes may go on signing. Details are written before their entry, so every entry in the snapshot has them.
   const home = path.dirname(files.folder);
   const names = FOLDERS.flatMap((folder) => filesBelow(home, folder, (name) => !isCarried(name)));
   async function* content(): AsyncGenerator<Uint8Array> {
@@ -116,7 +119,10 @@ export async function exportKeystore(
   return header.entries;
 }
 
-/** Writes a backup's files below `draft`. The header holds the seed, so it stays in memory: a kill must leave no copy. */
+/**
+ * Unpacks a backup's files below `draft`. The header holds the seed, so it stays in memory, where a killed process
+ * leaves no copy of it.
+ */
 async function open(file: string, passphrase: string, draft: string): Promise<{ header: Header; names: string[] }> {
   try {
     const plain = byteReader(await decrypter(passphrase).decrypt(webStream(fs.createReadStream(file))));
@@ -159,8 +165,8 @@ export async function restoreKeystore(
     const unpacked = checkLedger(path.join(draft, LEDGER), header, options);
     return await withLock(files.folder, () => {
       checkVacant(files);
-      // A ledger may have outlived its identity, or a restore that was cut short. It stays if it extends the backup's,
-      // and so does its policy, which may be the later one too.
+      // A ledger may be here without its identity, for example after an interrupted restore. It is kept if it extends
+      // the backup's ledger, and so is its policy, which may also be newer.
       const ledgerStays = orphanedLine(files) !== undefined;
       const audit = ledgerStays ? checkLedger(files.ledger, header, options) : unpacked;
       if (!ledgerStays || !fs.existsSync(files.policy)) writeUnderLock(files.policy, header.policy);
@@ -170,7 +176,7 @@ export async function restoreKeystore(
         raiseAlarm(files.folder, { source: RESTORE, code: 'unchecked', why: UNCHECKED, origin: audit.origin });
       }
       const mismatch = kept && compareWithCheckpoint(files.folder, kept, audit);
-      // Last, so that nothing can sign before all the rest is in place.
+      // The identity is written last, so that nothing can sign before the other files are in place.
       writeUnderLock(files.identity, header.identity);
       return { entries: audit.chain.tree.size, mismatch };
     });

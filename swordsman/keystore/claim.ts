@@ -1,4 +1,5 @@
-// A claim on the keystore's lock is an empty file whose name says who made it. This file knows how to prove its maker dead.
+// A claim on the keystore's lock is an empty file whose name identifies the process that made it. The code here makes
+// claims, and proves that a claim's process has died, so that the claim can be removed.
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
@@ -15,7 +16,7 @@ const CLAIM = /^(\d+)-(\d+)-(\w{8})-(\w{8})-(\w{8})-(\w+)$/;
 
 export const isClaim = (name: string): boolean => CLAIM.test(name);
 
-/** What the system says, or nothing where it will not. */
+/** Returns what `read` finds out about the system, or an empty string if it fails. */
 function ask(read: () => string | undefined): string {
   try {
     return read() ?? '';
@@ -24,7 +25,9 @@ function ask(read: () => string | undefined): string {
   }
 }
 
-/** A /proc that belongs to another pid namespace would describe strangers. Other systems are judged by pid alone. */
+/**
+ * A /proc from another pid namespace describes the wrong processes. Without a usable /proc, only the pid is checked.
+ */
 const HAS_PROC = ask(() => fs.readlinkSync('/proc/self')) === String(process.pid);
 
 function statusOf(pid: number): { state?: string; started?: string } {
@@ -44,7 +47,7 @@ function macId(): string | undefined {
 const UNKNOWN = 'xxxxxxxx';
 const tag = (text: string): string => (text ? sha256Hex(text).slice(0, 8) : UNKNOWN);
 
-/** Where a pid has its meaning. */
+/** A pid identifies a process only on one host, in one boot and in one pid namespace. */
 const HOST_NAME = tag(os.hostname());
 const HOST = tag(ask(macId) || os.hostname());
 const BOOT = tag(ask(() => fs.readFileSync('/proc/sys/kernel/random/boot_id', 'latin1')));
@@ -61,14 +64,14 @@ function makerOf(claim: string): Record<'sameKernel' | 'samePids' | 'rebooted', 
     pid: Number(pid),
     started,
     sameKernel: boot === BOOT && boot !== UNKNOWN,
-    // A sandbox that hides /proc may hide live processes too, so on Linux not knowing proves nothing.
+    // A sandbox that hides /proc may also hide live processes, so on Linux an unknown namespace never matches.
     samePids:
       boot === BOOT && (process.platform === 'linux' ? namespace === NAMESPACE && namespace !== UNKNOWN : sameHost),
     rebooted: sameHost && boot !== BOOT && boot !== UNKNOWN && BOOT !== UNKNOWN,
   };
 }
 
-/** The maker's pid, if it means anything here. */
+/** The pid of the claim's process, if that process is in the same pid namespace as this one. */
 export function pidOf(claim: string): number | undefined {
   const { pid, samePids } = makerOf(claim);
   return samePids ? pid : undefined;
@@ -80,13 +83,14 @@ function processEnded(pid: number, started: string | undefined): boolean {
   } catch (error) {
     if (errnoOf(error) === 'ESRCH') return true;
   }
-  // The pid exists. It may be a corpse that its parent has not collected, or by now another process's.
+  // The pid exists, but the process may be a zombie, or the pid may have been reused by another process.
   const now = statusOf(pid);
   return now.state === 'Z' || (now.started !== undefined && started !== '0' && now.started !== started);
 }
 
-// A pid says nothing in another pid namespace. So on Linux a socket, the beacon, listens for as long as its claim
-// stands: the kernel refuses a connection to it once the process has ended, and not while it is merely paused.
+// A pid cannot be checked from another pid namespace. So on Linux the process also listens on a socket, called its
+// beacon, while it has a claim. The kernel refuses connections to it once the process has ended, but not while the
+// process is only paused.
 
 export const isBeacon = (name: string): boolean => name.endsWith('.beacon');
 
@@ -98,8 +102,11 @@ function beaconPath(folderFd: number, claim: string): string {
   return `/proc/self/fd/${folderFd}/${CLAIM.exec(claim)?.[6]}.${fs.fstatSync(folderFd).dev}.beacon`;
 }
 
-/** Returns what puts it out. Where a sandbox forbids sockets there is no beacon, which proves nothing either way. */
-function lightBeacon(folder: string, claim: string): () => void {
+/**
+ * Listens on the beacon, so that others can tell that this process is alive. Returns a function that closes it. If a
+ * sandbox forbids sockets there is no beacon, and a missing beacon is never taken as proof of death.
+ */
+function listenWhileAlive(folder: string, claim: string): () => void {
   if (BOOT === UNKNOWN) return () => {};
   const fd = fs.openSync(folder, 'r');
   const server = net.createServer().on('error', () => {});
@@ -110,7 +117,7 @@ function lightBeacon(folder: string, claim: string): () => void {
   };
 }
 
-async function beaconIsOut(folder: string, claim: string): Promise<boolean> {
+async function beaconRefuses(folder: string, claim: string): Promise<boolean> {
   const fd = ifPresent(() => fs.openSync(folder, 'r'));
   if (fd === undefined) return false;
   const probe = net.connect(beaconPath(fd, claim));
@@ -120,21 +127,21 @@ async function beaconIsOut(folder: string, claim: string): Promise<boolean> {
   return failure === 'ECONNREFUSED';
 }
 
-/** Claims of ours that the disk would not remove. Without this we would wait for ourselves. */
+/** This process's own claims that it failed to delete. They count as dead, or it would wait for itself for ever. */
 const abandoned = new Set<string>();
 
 export async function isDead(folder: string, claim: string): Promise<boolean> {
   if (abandoned.has(claim)) return true;
   const { pid, started, sameKernel, samePids, rebooted } = makerOf(claim);
   if (samePids) return processEnded(pid, started);
-  return rebooted || (sameKernel && beaconIsOut(folder, claim));
+  return rebooted || (sameKernel && beaconRefuses(folder, claim));
 }
 
 /** Runs `work` while a claim of ours stands in the folder. No name is ever used twice. */
 export function withClaim<T>(folder: string, work: (claim: string) => T): T {
   const claim = `${THIS_PROCESS}-${randomBytes(6).toString('hex')}`;
   const file = path.join(folder, claim);
-  const putOut = lightBeacon(folder, claim);
+  const stopListening = listenWhileAlive(folder, claim);
   try {
     fs.closeSync(fs.openSync(file, 'w', 0o600));
     return work(claim);
@@ -144,7 +151,7 @@ export function withClaim<T>(folder: string, work: (claim: string) => T): T {
       ifPresent(() => fs.unlinkSync(file));
       abandoned.delete(claim);
     } finally {
-      putOut();
+      stopListening();
     }
   }
 }

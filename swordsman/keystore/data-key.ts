@@ -1,12 +1,13 @@
-// Encryption of what the keystore keeps for its own later reading. It works from a ring of keys, one for each signing
-// key that the identity has had: the newest encrypts, so a copy of an older keystore opens nothing that came later.
+// Encrypts data that the keystore stores for its own use. There is one encryption key for each signing key that the
+// identity has had, and together they are called the ring. Only the newest encrypts, so an old copy of the keystore
+// cannot decrypt anything written after a rotation.
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-/** It cannot sign, and needs neither the lock nor a disk that can be written. */
+/** A data key cannot sign. Using it needs neither the lock nor a writable disk. */
 export interface DataKey {
   /** Adds 28 bytes. `associated` is not stored, and must be given again: name the data's format and place in it. */
   encrypt(plain: Uint8Array, associated: string): Buffer;

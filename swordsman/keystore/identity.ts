@@ -43,13 +43,13 @@ const badIdentity = (fault: string): CodedError =>
 
 export function parseIdentity(text: string): StoredIdentity {
   const { data, error } = identitySchema.safeParse(parseJson(text, 'identity.json'));
-  // Only the member's name is repeated: its value may be the seed.
+  // The error names only the member, because its value may be the seed.
   if (error) throw badIdentity(`has no valid ${String(error.issues[0]?.path[0] ?? 'identity')}`);
   if (!data.seedHex === !data.encryptedSeed) throw badIdentity('must hold either seedHex or encryptedSeed');
   return data;
 }
 
-/** The stated public key is never taken on trust. */
+/** Derives the signing key from the seed, and checks it against the public key that the file states. */
 export function keyOf({ publicKeyHex, ring }: StoredIdentity, seedHex: string): SigningKey {
   const key = signingKey(seedHex, ring);
   if (key.publicKeyHex !== publicKeyHex) throw badIdentity('holds a seed that is not that of its public key');
@@ -115,7 +115,7 @@ export interface OpenIdentity extends OwnKeys {
   identity: Identity;
 }
 
-/** Where the key is behind a socket, a second one would only split the owner's history. */
+/** If the home points to a Swordsman behind a socket, do not advise making a key: a second would split the history. */
 function noIdentity({ folder }: KeystoreFiles): Refusal {
   const socket = socketFor(path.dirname(folder));
   const next = socket

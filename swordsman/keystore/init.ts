@@ -23,7 +23,7 @@ export function checkVacant({ identity, folder }: KeystoreFiles): void {
   throw new CodedError('identity_exists', message);
 }
 
-/** Makes the private folder, in a home that keeps the usual mode: the owner may want to share its other folders. */
+/** Makes the keystore's folder private. The home keeps the usual mode, since the owner may share its other folders. */
 export function makeKeystoreFolder({ folder }: KeystoreFiles): void {
   fs.mkdirSync(path.dirname(folder), { recursive: true });
   makeFolder(folder);
@@ -82,7 +82,7 @@ export async function initKeystore(files: KeystoreFiles, kinds: PolicyKinds, req
     if (orphaned !== undefined && !isNext(newChain(), orphaned, soleKey(publicKeyHex))) throw ledgerInTheWay(files);
     if (!fs.existsSync(files.ledger)) writeUnderLock(files.ledger, '');
     if (!fs.existsSync(files.policy)) writeUnderLock(files.policy, defaultPolicyText(kinds));
-    // Last, so that an init which is cut short can be run again.
+    // The identity is written last, so that an interrupted init can be run again.
     writeUnderLock(files.identity, text);
   });
 }

@@ -65,8 +65,9 @@ export function remembering<Text, Value>(parse: (text: Text) => Value): (text: T
 }
 
 /**
- * An atomic write for a holder of the lock. The draft has one name, so crashes leave at most one copy of a file. It goes
- * through the owner's link, since replacing that would leave the old content, such as a seed in the clear, at its end.
+ * Writes a file atomically, for a caller that holds the lock. The draft always has the same name, so crashes leave at
+ * most one copy. If the file is a link, its target is replaced. Replacing the link would leave the old content, such as
+ * an unencrypted seed, in the target.
  */
 export function writeUnderLock(file: string, content: string | ((fd: number) => void)): void {
   const real = ifPresent(() => fs.realpathSync(file)) ?? file;

@@ -103,7 +103,7 @@ async function inTurn<T>(folder: string, ticket: string, work: Work<T>): Promise
   }
 }
 
-/** A killed holder's beacon outlives its claim. A new one comes just before its claim, so it is given a minute. */
+/** Deletes the beacons of killed processes. A beacon is made just before its claim, so a new one is kept a minute. */
 function sweep(folder: string, beacons: string[]): void {
   const madeAt = (name: string): number =>
     fs.statSync(path.join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;

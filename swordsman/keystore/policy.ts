@@ -8,7 +8,7 @@ import { type KeystoreFiles, readText, remembering } from './keystore.ts';
 
 const POLICY_KIND = 'agentprivacy.swordsman-policy/1';
 
-/** The members that belong to no kind. Each kind reads its own through its `PolicySection`. */
+/** The members of the policy that belong to no kind of record. Each kind reads its own through its `PolicySection`. */
 export interface Policy {
   requireConsent: string[];
   approvalMinutes: number;
@@ -18,9 +18,9 @@ export interface Policy {
   overridden?: JsonObject | undefined;
 }
 
-/** A policy that lies over the person's own, and that they cannot change. */
+/** Applies an organisation's policy on top of the person's own. The person cannot change it. */
 export interface Overlay {
-  /** Its result reads afresh each time, and gives the same object for as long as the text is the same. */
+  /** Returns a function that reads the policy each time, and returns the same object while the text is unchanged. */
   reader(files: KeystoreFiles): () => object | undefined;
   apply(own: Policy, organisation: object | undefined): Policy;
 }
@@ -50,7 +50,7 @@ export function ownPolicy(policy: Policy): Policy {
 
 export interface PolicySection<Members = unknown> {
   members: z.ZodRawShape;
-  /** What a new keystore starts with, where an older one that lacks the member must not gain it unasked. */
+  /** Values that only a new keystore starts with. An existing keystore that lacks the member keeps the default. */
   forNewKeystores?: Partial<Members> | undefined;
   of(policy: Policy): Members;
 }
@@ -66,7 +66,7 @@ export function policySection<Shape extends z.ZodRawShape>(
 /** A rate limit. Zero forbids that kind of signature. */
 export const perMinute = (usual: number): z.ZodDefault<z.ZodInt> => z.int().nonnegative().default(usual);
 
-/** A list whose items must each be `expected`. One that matches nothing would be a rule that is not in force. */
+/** A list in which each item must pass `fits`. A mistyped item is an error, since its rule would silently not apply. */
 export function listOf(expected: string, fits: (item: string) => boolean): z.ZodArray<z.ZodString> {
   return z.array(z.string().refine(fits, { error: ({ input }) => `${quoted(String(input))} is not ${expected}` }));
 }
@@ -164,7 +164,7 @@ export interface Difference {
   after: unknown;
 }
 
-/** It goes down one level only, since deeper names are the owner's own words. */
+/** Flattens the policy by one level only, because deeper names are text that the owner wrote. */
 function flat(policy: Policy): JsonObject {
   return Object.fromEntries(
     Object.entries(policy).flatMap(([name, value]) =>
@@ -173,7 +173,7 @@ function flat(policy: Policy): JsonObject {
   );
 }
 
-/** A note is no rule, and `guard.organisation` only repeats members of `organisation`. */
+/** Changes to these are not reported. A note is not a rule, and the others only label or repeat other members. */
 const NO_RULES = ['note', 'organisation.kind', 'guard.organisation', 'overridden.guard.organisation'];
 
 /** The rules that differ. */

@@ -36,7 +36,7 @@ export function checkRecoveryPlace(file: string, { folder }: KeystoreFiles): voi
   );
 }
 
-/** A new recovery key, of which nothing is left in the clear. */
+/** A new recovery key. Its seed is kept only in encrypted form. */
 export interface NextRecovery {
   commitment: string;
   /** Returns only once the file is on the disk. */

@@ -8,7 +8,7 @@ import { type DataKey, dataKey, decrypt, encrypt } from './data-key.ts';
 const PKCS8_PREFIX = '302e020100300506032b657004220420';
 const WRAP_CONTEXT = 'sovereign-suite.key-ring/1';
 
-/** What each seed yields beside its signatures. Each is derived one way, so it tells nothing of the seed. */
+/** The HKDF `info` of each key that is derived from a seed. A derived key reveals nothing about the seed. */
 const CONTEXTS = {
   seal: 'sovereign-suite.ledger-seal/1',
   carrier: 'sovereign-suite.carrier-key/1',
@@ -16,7 +16,7 @@ const CONTEXTS = {
   names: 'sovereign-suite.name-key/1',
 };
 
-/** In hex. They outlive their seed, so that what it encrypted still opens. */
+/** The derived keys, in hex. They are kept after a rotation, so that older data can still be decrypted. */
 type Secrets = Record<keyof typeof CONTEXTS, string>;
 
 export interface SigningKey {

@@ -5,12 +5,11 @@ import type { Entry } from '../../guard/origins/memory.ts';
 import type { Notice, Origin } from '../../shared/clients/client.ts';
 import { Refusal } from '../../shared/errors.ts';
 import { keepAtMost } from '../../shared/lazy.ts';
-import { msToIso } from '../../shared/time.ts';
 import type { SwordsmanContext } from '../context.ts';
 import { examine } from '../examiner/examine.ts';
 import type { Behind, Learnt, MemoryUpdate } from '../examiner/recall.ts';
 import type { View } from '../gate/kind.ts';
-import type { Source } from '../kinds/call/session.ts';
+import { type Source, sessionIdOf } from '../kinds/call/session.ts';
 import { callName, sessionName } from '../kinds/call/steps.ts';
 import { latestPolicy } from '../kinds/evidence/examine.ts';
 import { evidenceKind } from '../kinds/evidence/rules.ts';
@@ -34,8 +33,8 @@ function progressOf({ keystore, name }: MemoryFile): NonNullable<ReturnType<type
  * Names the group of calls that share a memory. That is usually a session. One agent may use several proxies, each with
  * a session of its own, so those calls are grouped by agent.
  */
-export const scopeOf = ({ client }: Source, { session, agent }: Origin): string =>
-  agent === undefined ? (session ?? `${client} ${msToIso(Date.now()).slice(0, 10)}`) : `${client} ${agent}`;
+export const scopeOf = (source: Source, origin: Origin): string =>
+  origin.agent === undefined ? sessionIdOf(source, origin, Date.now()) : `${source.client} ${origin.agent}`;
 
 const tagOf = ({ key, name }: MemoryFile): string => evidenceKind.tags.memory(key.hash(`memory\n${name}`).slice(0, 24));
 

@@ -28,7 +28,7 @@ const WEIGHTY = setOf(`all data db database databases schema table tables collec
 const PHRASES = /\b(force push|hard reset|reset hard|git clean|(helm|chart) uninstall|uninstall (helm|chart))\b/;
 
 /** Whether words such as `drop database` say that something is destroyed. */
-export function saysDestroy(words: string[]): boolean {
+function saysDestroy(words: string[]): boolean {
   const looks = words.findIndex((word) => LOOKS.has(word));
   const joined = words.findLastIndex((word) => JOINS.has(word));
   const drags = words.includes('drag');

@@ -1,6 +1,7 @@
-// The ledger must find a call again by what it holds: to join an outcome to it, or to spend an approval on it. A hash of
-// the call would let the holder of the key test a guess for ever, even if it were keyed. So the ledger gets only names
-// that rest on random values, and `forget` erases those.
+// The Swordsman must find a call in the ledger again by its contents, to attach an outcome to it or to spend an
+// approval on it. If the ledger held a hash of the call, even a keyed one, whoever has the key could test guesses at
+// the call for ever. So the ledger holds only names that depend on random values. This file stores those values, and
+// `forget` erases them.
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { makeFolder, overwriteFile } from '../../../shared/host/disk.ts';
@@ -22,7 +23,7 @@ function write(file: string, value: object): void {
   writeUnderLock(file, JSON.stringify(value));
 }
 
-/** In place of a session, for the salt of the names of projects. */
+/** Pass this to `saltOf` in place of a session, to get the salt with which project paths are hashed. */
 export const PROJECTS = 'projects';
 
 /** The salt of a session whose client gives its calls no ids. It is made at first use, and again after `forget`. */
@@ -36,19 +37,19 @@ export function saltOf(files: KeystoreFiles, session: string): string {
 
 export const eraseSalt = (files: KeystoreFiles, session: string): void => overwriteFile(fileOf(files, session));
 
-/** Whether the session has made no call without an id since its salt was erased. */
+/** Whether `forget` has erased the session's salt, and no later call has made a new one. */
 export const isSaltErased = (files: KeystoreFiles, session: string): boolean =>
   readText(fileOf(files, session))?.trim() === '';
 
 /** A call that waited for the owner's approval. */
 export interface StoppedCall {
-  /** A keyed hash that tells it from any other call. */
+  /** A keyed hash that identifies the call. */
   hash: string;
-  /** What its request and the owner's answer call it. */
+  /** A random name, by which the request and the owner's answer refer to the call. */
   name: string;
   session: string;
   at: string;
-  /** When an approval of it for the session ends. */
+  /** If the owner approved the call for the whole session, the time at which that approval ends. */
   keepUntil?: string;
 }
 
@@ -62,7 +63,10 @@ export function nameOfStopped(view: View, hash: string): string | undefined {
   return stoppedCalls(view.files).find((call) => call.hash === keyed)?.name;
 }
 
-/** Returns the call's name. It is kept for as long as a request can wait and its approval then last. */
+/**
+ * Stores a stopped call, and returns its name. It is kept long enough for its request to wait and its approval to be
+ * used.
+ */
 export function noteStopped(view: View, hash: string, session: string): string {
   const name = nameOfStopped(view, hash) ?? randomName();
   const oldest = msToIso(Math.max(0, view.now - WAIT_MS - view.policy.approvalMinutes * 60_000));
@@ -72,7 +76,7 @@ export function noteStopped(view: View, hash: string, session: string): string {
       (call.name !== name || call.session !== session),
   );
   const calls = [...others, { hash: view.dataKey().hash(hash), name, session, at: msToIso(view.now) }];
-  // An agent that keeps being stopped must not push out the calls that the owner approved for a session.
+  // The two groups have separate limits, so that a flood of stopped calls cannot push out those approved for a session.
   const newest = (isKept: boolean): StoppedCall[] =>
     calls.filter(({ keepUntil }) => Boolean(keepUntil) === isKept).slice(-MOST_STOPPED);
   write(fileOf(view.files, 'stopped.json'), { format: STOPPED, calls: [...newest(true), ...newest(false)] });
@@ -87,7 +91,7 @@ export function keepStopped({ files }: View, name: string, session: string, keep
   write(fileOf(files, 'stopped.json'), { format: STOPPED, calls });
 }
 
-/** Afterwards nothing ties these names to their calls, so an unused approval of one ends too. */
+/** Erases the link between these names and their calls. An unused approval of one of them therefore stops working. */
 export function eraseStopped(files: KeystoreFiles, names: Set<string>): void {
   if (names.size === 0) return;
   const calls = stoppedCalls(files).filter(({ name }) => !names.has(name));

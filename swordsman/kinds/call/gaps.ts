@@ -1,4 +1,5 @@
-// A session that went on while recording was off lacks calls. A `gap` step says so, and no holder of its page can remove that.
+// If recording was off during part of a session, some of its calls are missing. A `gap` step records that fact, in a
+// way that cannot be removed from the session's page.
 import { listIn } from '../../../shared/json.ts';
 import type { Transaction, View } from '../../gate/kind.ts';
 import { POLICY } from '../../gate/policy-changes.ts';
@@ -10,8 +11,9 @@ const unrecordedTag = (session: string): string => `unrecorded/${session}`;
 const enterGap = (tx: Transaction, session: string): void => appendGap(tx, session, [gapTag(session)]);
 
 /**
- * Call this for an event that is not recorded because recording is off. A session that has no step yet may never have
- * one, so it gets no entry. Its evidence bears the tags that are returned, in case recording starts before it ends.
+ * Call this for an event that is not recorded because recording is off. A session that already has steps gets a gap.
+ * One that has none may never be recorded, so it gets no entry. Put the returned tags on the call's evidence instead,
+ * so that the gap can be found if recording starts before the session ends.
  */
 export function noteUnrecorded(tx: Transaction, session: string): string[] {
   const [last] = stepsOf(tx, session);
@@ -20,7 +22,9 @@ export function noteUnrecorded(tx: Transaction, session: string): string[] {
   return [];
 }
 
-/** Earlier releases noted no gaps, but their ledgers do show each time that recording was switched. */
+/**
+ * Whether `recordCalls` changed between two of the session's steps. This finds gaps that earlier releases did not note.
+ */
 function wasSwitchedDuring(view: View, session: string): boolean {
   const switches = [...view.history.tagged(POLICY)]
     .filter(({ kind, record }) => kind === POLICY && listIn(record.changed).includes('recordCalls'))
@@ -38,7 +42,7 @@ function wasSwitchedDuring(view: View, session: string): boolean {
 export const hasGap = ({ history }: View, session: string): boolean =>
   Boolean(history.newest(gapTag(session)) ?? history.newest(unrecordedTag(session)));
 
-/** Before a session is sealed, enters a gap that no step tells of yet. */
+/** Call this before sealing a session. It adds a `gap` step if the session has a gap that no step records yet. */
 export function admitGaps(tx: Transaction, session: string): void {
   if (tx.history.newest(gapTag(session))) return;
   if (tx.history.newest(unrecordedTag(session)) || wasSwitchedDuring(tx, session)) enterGap(tx, session);

@@ -14,15 +14,15 @@ import { commitKind, outcomeTags } from '../attest/kind.ts';
 import { prepareChanges, unseenChanges } from '../changes/record.ts';
 import { isSaltErased } from './erasable.ts';
 import { noteUnrecorded } from './gaps.ts';
-import { describe, type Source, sessionOf, sessionProject, settingOf } from './session.ts';
+import { describeCall, type Source, sessionOf, sessionProject, settingOf } from './session.ts';
 import { accountPolicy, appendStep, callName, callTag, stepsOf } from './steps.ts';
 import { readDetails } from './store.ts';
 
-/** How many calls with the same arguments may be under way at once, and still each find its outcome. */
+/** An outcome can be matched to its call while up to this many calls with the same arguments are running. */
 const MOST_ALIKE = 64;
 const WORD_LETTERS = 'abcdefghijklmnopqrstuvwxyz_-';
 
-/** Enters a notice under the lock, and says whether there was anything to enter. */
+/** Adds a notice to the ledger, under the lock. It returns false if nothing was added. */
 type Enter = (tx: Transaction, session: string) => boolean;
 
 /** The newest call with this tag that has no outcome yet, and whether there is any call with it. */
@@ -46,28 +46,28 @@ async function outcomeStep(
 ): Promise<Enter> {
   const { call, origin, outcome, unfinished, durationMs } = notice;
   const { channel, confined } = source;
-  const first = await sessionProject(context, source, origin);
-  const setting = settingOf(source, origin, first);
-  const secrets = await knownSecrets(context, first ?? source.project, source.secretFiles);
+  const startProject = await sessionProject(context, source, origin);
+  const setting = settingOf(source, origin, startProject);
+  const secrets = await knownSecrets(context, startProject ?? source.project, source.secretFiles);
   const around = { ...surroundingsOf(call, context.settings), secrets };
   const { kept, result } = await examine('outcome', call, around, notice.result);
   const name = callName(call, origin);
   const keepChanges = seen && (await prepareChanges(seen, secrets.values));
   return (tx, session) => {
-    // Its call can no longer be found, and may be one that the owner erased.
+    // A call with no id is found through the session's salt. If the owner erased that, they may have erased this call.
     if (origin.callId === undefined && isSaltErased(tx.files, session)) return false;
     const tag = callTag(tx, session, origin, name);
     const extras = { channel, tags: [tag] };
     const { open, seq, any } = openCall(tx, tag);
-    // The client has told of this call before.
+    // This call already has an outcome, so the client has sent the same one twice.
     if (!open && any && origin.callId) return false;
-    // What the owner erased must not come back through its result.
+    // The owner erased this call, and recording its result would bring part of it back.
     const stored = open && readDetails(tx.files, tx.dataKey(), open);
     if (stored?.fault === 'missing') return false;
     const { mayWrite, bringsIn } = JSON.parse(stored?.text ?? '{}');
     const changes =
       keepChanges?.({ files: tx.files, key: tx.dataKey() }, session) ?? (mayWrite && unseenChanges(setting.project));
-    const unjudged = { ...describe(setting, kept, call.working_dir), decision: 'allowed', unjudged: true } as const;
+    const unjudged = { ...describeCall(setting, kept, call.working_dir), decision: 'allowed', unjudged: true } as const;
     const of = (open ?? appendStep(tx, { session, type: 'call', confined, details: unjudged }, extras)).n;
     const details = {
       outcome,
@@ -91,9 +91,9 @@ async function promptStep(
   prompt: string,
   by?: 'agent',
 ): Promise<Enter> {
-  const first = await sessionProject(context, source, origin);
-  const secrets = await knownSecrets(context, first ?? source.project, source.secretFiles);
-  const details = { ...settingOf(source, origin, first), by, ...(await examine('prompt', prompt, secrets)) };
+  const startProject = await sessionProject(context, source, origin);
+  const secrets = await knownSecrets(context, startProject ?? source.project, source.secretFiles);
+  const details = { ...settingOf(source, origin, startProject), by, ...(await examine('prompt', prompt, secrets)) };
   return (tx, session) => {
     if (!accountPolicy.of(tx.policy).recordPrompts) return false;
     const tags = by ? [] : [commitKind.tags.prompts(session)];
@@ -106,7 +106,7 @@ async function endStep(context: SwordsmanContext, source: Source, notice: Notice
   const enterMessage = notice.message
     ? await promptStep(context, source, notice.origin, notice.message, 'agent')
     : undefined;
-  // An end's details are never erased or withheld, so they take a client's short word and no free text.
+  // The details of an `end` step can never be erased or withheld, so the reason is kept only if it is one short word.
   const isWord = (text = ''): boolean =>
     text.length <= 32 && [...text].every((letter) => WORD_LETTERS.includes(letter));
   const reason = (isWord(notice.reason) && notice.reason) || undefined;
@@ -129,11 +129,14 @@ function stepFor(
   if (notice.type === 'outcome') return outcomeStep(context, source, notice, learnt, seen);
   if (notice.type === 'end') return endStep(context, source, notice);
   if (notice.type === 'reply') return promptStep(context, source, notice.origin, notice.message, 'agent');
-  // What no person wrote must not pass for the session's task.
+  // A prompt that an agent wrote is not recorded, because it would be shown as the task that the person set.
   return notice.byAgent ? () => false : promptStep(context, source, notice.origin, notice.prompt);
 }
 
-/** Says whether the notice was recorded, and whether a result speaks to the agent. A caller must let the agent carry on if this throws. */
+/**
+ * Returns whether the notice was recorded, and whether the call's result contains text that addresses the agent. If
+ * this throws, the caller must still let the agent carry on.
+ */
 export async function recordNotice(
   context: SwordsmanContext,
   source: Source,

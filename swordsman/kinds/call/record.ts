@@ -1,4 +1,4 @@
-// Before a call: has it judged, signs the verdict, and records the call in its session.
+// Handles a call that is about to run: the guard judges it, the verdict is signed, and the call joins its session.
 
 import { type Folders, surroundingsOf } from '../../../guard/arguments.ts';
 import { DECIDED, type Disk, type Judgement, type Lookup, type ToolCall } from '../../../shared/call.ts';
@@ -18,11 +18,11 @@ import type { MemoryFile } from '../../origins/store.ts';
 import { knownSecrets } from '../../secrets/known.ts';
 import { knownEpoch } from '../changes/store.ts';
 import { examineAndSign, type Plan } from '../evidence/examine.ts';
-import { type Asker, draftEvidence, evidenceKind } from '../evidence/rules.ts';
+import { type Asker, type Draft, draftEvidence, evidenceKind } from '../evidence/rules.ts';
 import { approvalOf, awaitApproval } from './allow-once.ts';
 import { noteUnrecorded } from './gaps.ts';
-import { describe, type Source, sessionOf, sessionProject, settingOf } from './session.ts';
-import { accountPolicy, callName, callTag, sessionTags, storeStep } from './steps.ts';
+import { describeCall, type Source, sessionOf, sessionProject, settingOf } from './session.ts';
+import { accountPolicy, callName, callTag, draftStep, sessionTags } from './steps.ts';
 
 export interface SeenCall {
   call: ToolCall & Pick<Folders, 'home' | 'agentprivacy_home'>;
@@ -31,9 +31,9 @@ export interface SeenCall {
   disk: Disk;
   /** Whether a question would reach a person. */
   canAsk: boolean;
-  /** It is doctor's test of the hook, and no call of an agent's. */
+  /** True if `sovereign doctor` made this call to test the hook. */
   probe?: boolean | undefined;
-  /** Which server a proxy would send it to. An approval holds for that one alone. */
+  /** The server to which a proxy would send the call. An approval is valid only for that server. */
   server?: string | undefined;
 }
 
@@ -54,9 +54,10 @@ interface Prepared {
   shown: ShownCall | undefined;
   reach: Reach | undefined;
   name: string;
-  /** Undefined for doctor's test. */
+  confined: Source['confined'];
+  /** The session's memory, and what the call reads and sends. Doctor's test has none. */
   origins: (Reached & { memory: MemoryFile; id: string }) | undefined;
-  /** What an approval of this call is tied to. */
+  /** An approval is valid only for a call with this same hash. */
   approvalHash: string;
 }
 
@@ -66,64 +67,90 @@ function approvalHashOf(
   { paramsHash, findings }: Examined,
 ): string {
   const { working_dir, home, agentprivacy_home, schema, annotations } = call;
-  const told = { working_dir, project_dir: project?.root, home, agentprivacy_home, schema, annotations };
-  // An approval outlasts the making of some other file, but not a link that now leads elsewhere, or a new reason to ask.
-  return digestOf({ ...told, channel, server, paramsHash, findings, links: disk.links });
+  const circumstances = { working_dir, project_dir: project?.root, home, agentprivacy_home, schema, annotations };
+  // Of the disk, only links are hashed. Creating a file therefore leaves an approval valid, but pointing a link
+  // elsewhere ends it, and so does a new finding.
+  return digestOf({ ...circumstances, channel, server, paramsHash, findings, links: disk.links });
+}
+
+/** A judged call, after any approval by the owner has been applied. */
+interface Decided {
+  /** The ledger's name for the call's session. */
+  session: string;
+  examined: Examined;
+  /** The client will put the question to a person. */
+  asked: true | undefined;
+}
+
+/** The evidence to sign, with what its ledger entry needs besides. */
+type Proposed = Draft & { notes: JsonObject | undefined };
+
+/** Stores the call's details as a step of its session, and returns evidence that commits to them. */
+function evidenceWithDetails(tx: Transaction, seen: SeenCall, prepared: Prepared, decided: Decided): Proposed {
+  const { session, examined, asked } = decided;
+  const { decision, findings, wouldHave, isApproved } = examined;
+  const details = {
+    ...prepared.described,
+    home: seen.call.home,
+    sentTo: prepared.origins?.sentTo,
+    // If nobody could be asked, the call was stopped.
+    decision: DECIDED[decision === 'ask' && !asked ? 'deny' : decision],
+    findings: findings.length > 0 ? findings.map(({ action: _, ...kept }) => kept) : undefined,
+    wouldHave: wouldHave && DECIDED[wouldHave],
+    approved: isApproved,
+  };
+  const { commitment, store } = draftStep(tx, { session, type: 'call', confined: prepared.confined, details });
+  const draft = draftEvidence(tx, prepared.asker, examined, { commitment });
+  // Check the rate limit and consent before writing the details, so that a refused call leaves none on the disk.
+  tx.admit(evidenceKind, draft.body);
+  const step = store();
+  const tags = [...draft.tags, ...sessionTags(step), callTag(tx, session, seen.origin, prepared.name)];
+  return { ...draft, notes: { asked, step }, tags };
+}
+
+/** The evidence for doctor's test, or for a call that is made while recording is off. */
+function evidenceAlone(tx: Transaction, { probe }: SeenCall, { asker }: Prepared, decided: Decided): Proposed {
+  const { session, examined, asked } = decided;
+  const draft = draftEvidence(tx, asker, examined);
+  if (probe) return { ...draft, notes: { probe } };
+  return { ...draft, notes: asked && { asked }, tags: [...draft.tags, ...noteUnrecorded(tx, session)] };
+}
+
+/** Adds the epoch of the project's pool of saved files, which saves the hook a request for it. */
+function withPool(tx: Transaction, { project }: Source, reach: Reach): Reach {
+  const root = project?.root ?? '';
+  return { ...reach, pool: { root, epoch: knownEpoch({ files: tx.files, key: tx.dataKey() }, root) } };
 }
 
 /** Signs the verdict. If the policy records calls, the same entry commits to the call's details. */
 function signCall(tx: Transaction, source: Source, seen: SeenCall, prepared: Prepared): Recorded {
   const { call, origin, canAsk, probe } = seen;
+  const { origins, shown, reach } = prepared;
   const { findings, wouldHave } = prepared.examined;
-  const { origins } = prepared;
+  const session = sessionOf(tx, source, origin);
+
+  // If the client cannot ask, the call passes only if the owner has already approved it.
   const stopped = { client: source.client, tool: call.tool, findings, hash: prepared.approvalHash };
   const needsApproval = prepared.examined.decision === 'ask' && !canAsk && !probe;
-  const session = sessionOf(tx, source, origin);
-  const approval = needsApproval ? approvalOf(tx, stopped, session) : undefined;
-  const examined: Examined = approval
-    ? { ...prepared.examined, decision: 'allow', isApproved: true }
-    : prepared.examined;
+  const approvalTags = needsApproval ? approvalOf(tx, stopped, session) : undefined;
+  const examined: Examined = { ...prepared.examined, ...(approvalTags && { decision: 'allow', isApproved: true }) };
   const { decision, isApproved } = examined;
-  let draft = draftEvidence(tx, prepared.asker, examined);
-  const tags = [...draft.tags, ...(approval ?? []), ...(origins ? memoryTags(tx, origins.memory) : [])];
   const asked = (canAsk && decision === 'ask') || undefined;
-  let notes: JsonObject | undefined = probe ? { probe } : asked && { asked };
 
   const isRecorded = !probe && accountPolicy.of(tx.policy).recordCalls;
-  if (isRecorded) {
-    // A refused call must leave no details behind.
-    tx.admit(evidenceKind, draft.body);
-    const details = {
-      ...prepared.described,
-      home: call.home,
-      sentTo: origins?.sentTo,
-      // A question that reached nobody stopped the call.
-      decision: DECIDED[decision === 'ask' && !canAsk ? 'deny' : decision],
-      findings: findings.length > 0 ? findings.map(({ action: _, ...kept }) => kept) : undefined,
-      wouldHave: draft.body.would_have,
-      approved: isApproved,
-    };
-    const step = storeStep(tx, { session, type: 'call', confined: source.confined, details });
-    draft = draftEvidence(tx, prepared.asker, examined, { commitment: step.commitment });
-    notes = { asked, step };
-    tags.push(...sessionTags(step), callTag(tx, session, origin, prepared.name));
-  } else if (!probe) tags.push(...noteUnrecorded(tx, session));
+  const evidence = (isRecorded ? evidenceWithDetails : evidenceAlone)(tx, seen, prepared, { session, examined, asked });
+  const tags = [...evidence.tags, ...(approvalTags ?? []), ...(origins ? memoryTags(tx, origins.memory) : [])];
+  const { signature } = tx.sign(evidenceKind, { ...evidence, tags }).record;
 
-  const { signature } = tx.sign(evidenceKind, { ...draft, notes, tags }).record;
-  const waits = needsApproval && !approval ? prepared.shown : undefined;
-  const announce = waits && awaitApproval(tx, stopped, waits, session, origin);
-  if (origins && (decision === 'allow' || asked)) {
+  const mustWait = needsApproval && !approvalTags;
+  const announce = mustWait && shown ? awaitApproval(tx, stopped, shown, session, origin) : undefined;
+  const mayRun = decision === 'allow' || asked;
+  if (origins && mayRun) {
     const { memory, id, reads } = origins;
     addEntry(memory, { type: 'call', id, number: tx.history.size(), reads, asked: origins.asked });
   }
-  const watched = isRecorded && (decision === 'allow' || asked) ? prepared.reach : undefined;
-  const root = source.project?.root ?? '';
-  const reach = watched && {
-    ...watched,
-    pool: { root, epoch: knownEpoch({ files: tx.files, key: tx.dataKey() }, root) },
-  };
   return {
-    reach,
+    reach: isRecorded && mayRun && reach ? withPool(tx, source, reach) : undefined,
     decision,
     findings,
     wouldHave,
@@ -138,8 +165,8 @@ export async function recordCall(context: SwordsmanContext, source: Source, seen
   const { origin, disk } = seen;
   const { channel, client, project } = source;
   const call = { ...seen.call, caller: { agent_id: client } };
-  const first = await sessionProject(context, source, origin);
-  const secrets = await knownSecrets(context, first ?? project, source.secretFiles);
+  const startProject = await sessionProject(context, source, origin);
+  const secrets = await knownSecrets(context, startProject ?? project, source.secretFiles);
   const around = { ...surroundingsOf({ ...call, project_dir: project?.root }, context.settings, disk), secrets };
   const memory = seen.probe ? undefined : await openMemory(context, source, origin);
   const asker = {
@@ -150,11 +177,11 @@ export async function recordCall(context: SwordsmanContext, source: Source, seen
   };
 
   return examineAndSign(context, asker, async (policy, hasReadSecret): Promise<Plan<Recorded>> => {
-    const known = { ...around, sessionDir: first?.root, hasReadSecret, server: origin.server };
+    const known = { ...around, sessionDir: startProject?.root, hasReadSecret, server: origin.server };
     const found = await withMemory(memory, (update) => examine('call', call, policy, known, update));
-    if ('unseen' in found) return { answer: { ...found, sessionDir: first?.root } };
+    if ('unseen' in found) return { answer: { ...found, sessionDir: startProject?.root } };
     const { kept, shown, reached, reach, test, ...examined } = found;
-    const described = describe(settingOf(source, origin, first), kept, call.working_dir);
+    const described = describeCall(settingOf(source, origin, startProject), kept, call.working_dir);
     const prepared = {
       asker,
       examined,
@@ -162,12 +189,13 @@ export async function recordCall(context: SwordsmanContext, source: Source, seen
       shown,
       reach,
       name: callName(call, origin),
+      confined: source.confined,
       origins: memory && reached && { ...reached, memory, id: callIdOf(call, origin) },
       approvalHash: approvalHashOf(seen, source, examined),
     };
     return {
       sendsOut: examined.sendsOut || reached?.hidesData === true,
-      sign: (tx) => ({ ...signCall(tx, source, seen, prepared), sessionDir: first?.root }),
+      sign: (tx) => ({ ...signCall(tx, source, seen, prepared), sessionDir: startProject?.root }),
     };
   });
 }

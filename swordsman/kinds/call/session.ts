@@ -15,16 +15,16 @@ import type { View } from '../../gate/kind.ts';
 import { sessionKind, sessionName } from './steps.ts';
 import { readDetails } from './store.ts';
 
-/** Who tells of an event, and from where. */
+/** Which client reported an event, through which channel, and in which project. */
 export interface Source {
   channel: Exclude<Channel, 'agent'>;
   /** The client's name, as setup knows it. */
   client: string;
-  /** The project of the event's own folder. */
+  /** The project that contains the event's working folder. */
   project?: Checkout | undefined;
   /** The project that the client says the session was opened in. */
   opened?: Checkout | undefined;
-  /** The `.env` files and their like, for `knownSecrets` alone. They must enter no hash. */
+  /** The contents of `.env` and similar files. They are only for `knownSecrets`, and must never enter a stored hash. */
   secretFiles?: SecretFile[] | undefined;
   /** The hash of the profile that confines the client. Take it from the connection, never from an argument. */
   confined?: string | undefined;
@@ -33,9 +33,13 @@ export interface Source {
 const MOST_SESSIONS = 1000;
 const firstProjects = new Map<string, Checkout | undefined>();
 
-/** Calls that come with no session are grouped by client and day. */
-export function sessionOf(view: View, { client }: Source, { session }: Origin): string {
-  return sessionName(view.dataKey(), session ?? `${client} ${msToIso(view.now).slice(0, 10)}`);
+/** The client's id for a session. Calls that come with none are grouped by client and day. */
+export const sessionIdOf = ({ client }: Source, { session }: Origin, now: number): string =>
+  session ?? `${client} ${msToIso(now).slice(0, 10)}`;
+
+/** The ledger's name for the session of an event. */
+export function sessionOf(view: View, source: Source, origin: Origin): string {
+  return sessionName(view.dataKey(), sessionIdOf(source, origin, view.now));
 }
 
 /** The project under which the session's first step was recorded. */
@@ -46,7 +50,10 @@ function recordedProject(view: View, session: string): Checkout | undefined {
   return root ? { root } : undefined;
 }
 
-/** Some clients give only each call's own folder, so the first that a session shows is remembered. */
+/**
+ * The project in which the session began. Some clients report only each call's own folder, so the first project that is
+ * seen in a session is remembered.
+ */
 export async function sessionProject(
   { gate, settings }: SwordsmanContext,
   source: Source,
@@ -54,7 +61,7 @@ export async function sessionProject(
 ): Promise<Checkout | undefined> {
   if (source.opened || origin.session === undefined) return source.opened;
   const key = JSON.stringify([settings.keystore, origin.session]);
-  // A Swordsman that started in mid-session learns it from the account.
+  // If this process started in the middle of the session, the project is read from the session's first step.
   const known = firstProjects.has(key)
     ? firstProjects.get(key)
     : await gate.read((view) => recordedProject(view, sessionOf(view, source, origin)));
@@ -67,18 +74,18 @@ export async function sessionProject(
 export function settingOf(
   { client, project }: Source,
   { session, subagent }: Origin,
-  first: Checkout | undefined,
+  startProject: Checkout | undefined,
 ): Setting {
   return {
     client,
     session,
     subagent,
-    project: project?.repository ?? first?.repository ?? first?.root ?? project?.root,
+    project: project?.repository ?? startProject?.repository ?? startProject?.root ?? project?.root,
   };
 }
 
 /** What is recorded of a call, apart from its decision. */
-export const describe = (
+export const describeCall = (
   setting: Setting,
   kept: KeptCall,
   workingDir: string | undefined,

@@ -1,4 +1,5 @@
-// Adds a step to a session: its details first, then the entry that commits to them. So every entry has its details.
+// Adds a step to a session. The details are written before the ledger entry that commits to them, so that a crash never
+// leaves an entry without its details.
 
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
@@ -36,12 +37,12 @@ export const sessionKind = kind({
   name: 'session',
   lane: 'session',
   policy: accountPolicy,
-  // Each call has an outcome, and few have anything more.
+  // A call usually adds one step of this kind, its outcome. The rest of the limit is for prompts and ends.
   perMinute: (policy) => 2 * evidencePolicy.of(policy).maxEvidencePerMinute,
   tags: {
     session: (session: string) => `session/${session}`,
     start: (session: string) => `start/${session}`,
-    /** A call and its outcome share this. */
+    /** A call and its outcome have the same tag, by which the outcome finds its call. */
     call: (key: DataKey, session: string, name: string) => `call/${key.hash(`call\n${session}\n${name}`).slice(0, 16)}`,
   },
 });
@@ -52,7 +53,10 @@ export const sessionTags = ({ session, n }: Step): string[] => [
   ...(n === 1 ? [sessionKind.tags.start(session)] : []),
 ];
 
-/** What a call and its outcome have in common. It is slow for a large call, so make it before the lock is taken. */
+/**
+ * Identifies a call by the client's id for it, or else by a hash of its tool and arguments. Hashing a large call is
+ * slow, so do it before taking the lock.
+ */
 export const callName = ({ tool, arguments: given }: ToolCall, { callId }: Origin): string =>
   callId ?? digestOf([tool, objectIn(given)]);
 
@@ -71,7 +75,7 @@ export function* stepsOf({ history }: View, session: string): Generator<{ entry:
   }
 }
 
-/** A session's last step, and the end of its last details. */
+/** A session's last step, and the offset in the session's file at which its last details end. */
 function tipOf(view: View, session: string): { last: EnteredStep | undefined; end: number } {
   let last: EnteredStep | undefined;
   for (const { step } of stepsOf(view, session)) {
@@ -86,13 +90,21 @@ export type NewStep<Type extends keyof DetailsOf> = Pick<Step, 'session' | 'of' 
   details: Omit<DetailsOf[Type], 'at'>;
 };
 
-/** Stores the details, and returns the step. The caller enters it, with its `sessionTags`, in the same transaction. */
-export function storeStep<Type extends keyof DetailsOf>(tx: Transaction, given: NewStep<Type>): EnteredStep {
+/**
+ * Makes the session's next step, but writes nothing until `store` is called. The caller must then add the step to the
+ * ledger, with its `sessionTags`, in the same transaction.
+ */
+export function draftStep<Type extends keyof DetailsOf>(
+  tx: Transaction,
+  given: NewStep<Type>,
+): { commitment: string; store(): EnteredStep } {
   const { session, type, of, confined, details } = given;
   const { last, end } = tipOf(tx, session);
   const text = JSON.stringify({ salt: randomBytes(16).toString('base64url'), at: msToIso(tx.now), ...details });
-  const step: Step = { session, n: (last?.n ?? 0) + 1, type, of, confined, commitment: commitmentTo(text) };
-  return { ...step, link: linkAfter(last?.link, step), place: writeDetails(tx.files, tx.dataKey(), step, text, end) };
+  const commitment = commitmentTo(text);
+  const step: Step = { session, n: (last?.n ?? 0) + 1, type, of, confined, commitment };
+  const link = linkAfter(last?.link, step);
+  return { commitment, store: () => ({ ...step, link, place: writeDetails(tx.files, tx.dataKey(), step, text, end) }) };
 }
 
 interface Extras {
@@ -119,14 +131,17 @@ export function appendStep<Type extends keyof DetailsOf>(
   given: NewStep<Type>,
   extras: Extras = {},
 ): EnteredStep {
-  // A refused step must leave no details behind.
+  // Check the rate limit before writing the details, so that a refused step leaves none on the disk.
   tx.admit(sessionKind, undefined);
-  const step = storeStep(tx, given);
+  const step = draftStep(tx, given).store();
   enter(tx, step, extras);
   return step;
 }
 
-/** An entry that covers all of a session so far, and tells nothing of it but the number of steps and the hash of its report's annex. */
+/**
+ * Adds a seal, which is an entry that covers every step of the session so far. It reveals only the number of steps and
+ * the hash of the report's annex.
+ */
 export function sealSession(tx: Transaction, session: string, annex: string): Entry {
   const { last } = tipOf(tx, session);
   const step: Step = { session, n: (last?.n ?? 0) + 1, type: 'seal' };

@@ -1,5 +1,6 @@
-// The details of steps, beside the ledger: a file for each session, of one ciphertext after another. The ledger says
-// where each one is, so whatever a crash leaves between them is never read.
+// Stores the details of steps beside the ledger. Each session has one file, to which encrypted details are appended.
+// The ledger records the offset and length (the "place") of each, so bytes that a crash leaves between them are never
+// read.
 import fs from 'node:fs';
 import path from 'node:path';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
@@ -23,26 +24,32 @@ export const detailsFolder = ({ folder }: KeystoreFiles): string => path.join(fo
 
 export const detailsFile = (files: KeystoreFiles, session: string): string => path.join(detailsFolder(files), session);
 
-/** Details open only as the step that they were written for. */
+/** The associated data for encryption. It stops one step's details from being decrypted as another's. */
 const associatedWith = (step: Step): string => `${STEP_DETAILS}\n${canonical(publicStep(step))}`;
 
-/** Most details are under a kilobyte, and zlib would allocate sixteen for each. */
+/** Most details are under 1 KiB, and by default zlib would allocate 16 KiB for each. */
 const SMALL_BUFFERS = { chunkSize: 2048 };
 
 const PADDING_BYTES = 256;
 
-/** The ledger keeps each place's length for ever, and an exact one would help to test a guess. Inflating ignores the zeros. */
+/**
+ * The ledger keeps the length of the details for ever, and an exact length would help someone to test a guess at them.
+ * Inflating ignores the zeros that are added.
+ */
 const padded = (packed: Buffer): Buffer =>
   Buffer.concat([packed], Math.ceil(packed.length / PADDING_BYTES) * PADDING_BYTES);
 
-/** Returns only once they are on the disk. `notBefore` keeps them clear of earlier places, should the file be short. */
+/**
+ * Returns once the details are on the disk. They start no earlier than `notBefore`, so that they do not reuse an
+ * earlier step's place if the file has been truncated.
+ */
 export function writeDetails(files: KeystoreFiles, key: DataKey, step: Step, text: string, notBefore: number): Place {
   const bytes = key.encrypt(padded(deflateRawSync(text, SMALL_BUFFERS)), associatedWith(step));
   makeFolder(detailsFolder(files));
   return withFile(detailsFile(files, step.session), fs.constants.O_WRONLY | fs.constants.O_CREAT, (fd) => {
     const { size } = fs.fstatSync(fd);
     const start = Math.max(size, notBefore);
-    // The name is made durable first, so that a file with content always has a durable name.
+    // Sync the folder before the first write, so that a crash cannot lose the name of a file that has content.
     if (size === 0) syncFolder(detailsFolder(files));
     writeAll(fd, bytes, start);
     fs.fdatasyncSync(fd);

@@ -1,4 +1,4 @@
-// What the hook and the proxy call. Neither tool is listed, or returns any detail of a call.
+// The tools that the hook and the proxy call. They are not listed to agents, and they return no recorded details.
 import * as z from 'zod';
 import { callArguments, folderName, toolName } from '../../../guard/arguments.ts';
 import { CodedError, Refusal } from '../../../shared/errors.ts';
@@ -23,8 +23,8 @@ const origin = z.object({
 const checkout = z.object({ root: folderName, repository: folderName.optional() }).optional();
 const secretFile = z.object({ file: folderName, text: z.string().max(MOST_SECRET_BYTES) });
 const secretFiles = z.array(secretFile).max(MOST_SECRET_FILES).optional();
-const told = { client: id, project: checkout, opened: checkout, secretFiles };
-/** `z.record` would run a pattern over each name, and these names are an agent's. */
+const sourceMembers = { client: id, project: checkout, opened: checkout, secretFiles };
+/** This replaces `z.record`, which would run a regular expression over each name. An agent chooses these names. */
 const byName = <Value extends z.ZodType>(value: Value) => z.object({}).catchall(value);
 const disk = z.object({
   found: byName(z.enum(['file', 'folder', 'missing', 'unknown'])),
@@ -53,7 +53,7 @@ export const recordCallTool = tool({
   name: 'record_call',
   description: 'Judge a call that is about to run, sign the verdict, and record the call.',
   input: z.object({
-    ...told,
+    ...sourceMembers,
     call: z.object(callArguments).omit({ project_dir: true, team_policy: true, links: true }),
     disk,
     origin,
@@ -64,7 +64,7 @@ export const recordCallTool = tool({
   annotations: APPENDS,
   unlisted: true,
   run: (input, context: SwordsmanContext) => recordCall(context, sourceOf(context, input), input),
-  // A proxy or a hook's server that was started before an upgrade runs on, and looks nothing up.
+  // A proxy or a hook's server from an older release may still be running after an upgrade. It sends no `disk`.
   onError: (error, _, { disk }) => new Reply((disk ? error : OLD_HOOK).toJSON(), { isError: true }),
 });
 
@@ -74,8 +74,8 @@ export const recordNoticeTool = tool({
   name: 'record_notice',
   description: "Record a call's outcome, a prompt or the end of a session.",
   input: z.object({
-    ...told,
-    // The outcome is recorded even if these cannot be read.
+    ...sourceMembers,
+    // If the changes are malformed, they are dropped and the outcome is still recorded.
     changes: seenChanges.optional().catch(undefined),
     notice: z.discriminatedUnion('type', [
       z.object({

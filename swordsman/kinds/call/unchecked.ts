@@ -1,4 +1,4 @@
-// Enters calls that were denied because no verdict could be had, so that their sessions do not look quieter than they were.
+// Records calls that the hook denied because it could get no verdict. Otherwise their sessions would not show them.
 import * as z from 'zod';
 import { Refusal } from '../../../shared/errors.ts';
 import { channelOf } from '../../../shared/formats/evidence/record.ts';
@@ -15,7 +15,7 @@ const noted = z.object({ at: text, client: text, tool: text, session: text, code
 export const uncheckedSchema = z.array(noted);
 export const waitingSchema = z.array(noted.extend({ id: text, at: z.iso.datetime() })).max(MOST_HANDED_OVER);
 
-/** False if recording is off. A call that is handed over twice is entered once. */
+/** Returns false if recording is off. A call that is sent twice is recorded only once. */
 export function enterUnchecked(tx: Transaction, calls: WaitingCall[], channel?: string): boolean {
   const { recordCalls } = accountPolicy.of(tx.policy);
   for (const { id, at, client, tool, session: clientId, code, message } of calls) {
@@ -29,7 +29,7 @@ export function enterUnchecked(tx: Transaction, calls: WaitingCall[], channel?: 
     const call = { at, client, session: clientId, tool, arguments: {} };
     const findings = [{ rule: code, reason: message }];
     const details = { ...call, decision: 'denied', unchecked: true, findings } as const;
-    // The note outlasts `forget`, so that the call is never taken for an allowed one.
+    // `forget` erases the details but not this note, so the call can never be mistaken for one that was allowed.
     appendStep(tx, { session, type: 'call', details }, { channel, tags: [tag], notes: { unchecked: true } });
   }
   return recordCalls;

@@ -1,4 +1,5 @@
-// Takes erased details out of a session's file. Signers write only past its end, so all before that needs no lock.
+// Removes erased details from a session's file. Other processes only append to the file, so the part that already
+// exists can be changed without the lock.
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -8,7 +9,7 @@ import type { KeystoreFiles } from '../../keystore/keystore.ts';
 import { detailsFile, type Place } from './store.ts';
 
 const CHUNK_BYTES = 64 * 1024;
-/** A disk gives room back only in blocks of about this size. */
+/** A file system frees space only in blocks of about this size. */
 const BLOCK_BYTES = 4096;
 
 const draftsOf = (files: KeystoreFiles, session: string): string => `${detailsFile(files, session)}.draft`;
@@ -16,7 +17,7 @@ const draftsOf = (files: KeystoreFiles, session: string): string => `${detailsFi
 export const storedBytes = (files: KeystoreFiles, session: string): number =>
   fs.statSync(detailsFile(files, session), { throwIfNoEntry: false })?.size ?? 0;
 
-/** The stretches of the first `bytes` that lie outside these places, which are in order. */
+/** The ranges within the first `bytes` of a file that are outside the `kept` places. `kept` must be in order. */
 function gapsBetween(kept: Place[], bytes: number): [start: number, end: number][] {
   let at = 0;
   return [...kept, [bytes, 0] as Place].flatMap(([start, length]): [number, number][] => {
@@ -33,9 +34,9 @@ function* chunksOf(fd: number, start: number, end: number): Generator<{ at: numb
   }
 }
 
-/** Overwrites the first `bytes` of a session's file, but for the kept places. That takes what crashes left, too. */
+/** Zeroes the first `bytes` of a session's file, except for the kept places. This also erases what crashes left. */
 export function eraseAllBut(files: KeystoreFiles, session: string, kept: Place[], bytes: number): void {
-  // A copy that a crash left may hold what is to go now.
+  // A draft that a crash left behind may contain the details that are being erased.
   fs.rmSync(draftsOf(files, session), { force: true, recursive: true });
   const zeros = Buffer.alloc(CHUNK_BYTES);
   ifPresent(() =>
@@ -43,7 +44,7 @@ export function eraseAllBut(files: KeystoreFiles, session: string, kept: Place[]
       for (const [start, end] of gapsBetween(kept, bytes)) {
         for (const { at, chunk } of chunksOf(fd, start, end)) {
           const blank = zeros.subarray(0, chunk.length);
-          // Writing over a hole would take its room again.
+          // Skip zeros, because writing to a hole in a sparse file would allocate its space again.
           if (!chunk.equals(blank)) writeAll(fd, blank, at);
         }
       }
@@ -65,8 +66,9 @@ function copyPlaces(from: string, to: string, flags: string, places: Place[]): v
 }
 
 /**
- * Replaces the file by a sparse copy, in which each kept place is where the ledger says and the rest takes no room.
- * `underLock` must run `finish` under the lock if `kept` is still right. The result is false if this must be done again.
+ * Frees the space of erased details by replacing the file with a sparse copy, in which each kept place has its old
+ * offset. `underLock` must take the lock, and run `finish` only if `kept` is still correct. Returns false if the caller
+ * must try again.
  */
 export async function freeErased(
   files: KeystoreFiles,
@@ -77,7 +79,7 @@ export async function freeErased(
 ): Promise<boolean> {
   if (gapsBetween(kept, bytes).every(([start, end]) => end - start < BLOCK_BYTES)) return underLock(() => true);
   const [file, drafts] = [detailsFile(files, session), draftsOf(files, session)];
-  // Another `forget` may remove the draft at any time, so no step makes it a second time.
+  // Another `forget` may delete the draft at any time. `finish` never creates it again, since it would be incomplete.
   const draft = path.join(drafts, randomBytes(6).toString('hex'));
   function finish(): true {
     copyPlaces(file, draft, 'r+', [[bytes, storedBytes(files, session) - bytes]]);

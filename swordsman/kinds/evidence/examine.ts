@@ -1,4 +1,5 @@
-// A call is examined before the lock is taken, and so on assumptions. They are checked under the lock.
+// A call is examined before the lock is taken, so the examination assumes a policy, and assumes whether the caller has
+// read a secret. Both assumptions are checked under the lock, and the call is examined again if either was wrong.
 import { type GuardPolicy, policyHash } from '../../../guard/policy.ts';
 import { CHAIN_WINDOW_MS } from '../../../guard/situation.ts';
 import { Refusal } from '../../../shared/errors.ts';
@@ -8,17 +9,17 @@ import type { SwordsmanContext } from '../../context.ts';
 import type { Transaction, View } from '../../gate/kind.ts';
 import { type Asker, evidencePolicy, readTagOf } from './rules.ts';
 
-/** The policy may change twice, and the ledger may show a read that was not assumed. */
+/** This allows for two changes of policy, and for finding out once that the caller has read a secret. */
 const ATTEMPTS = 4;
 
-/** The policy that each gate last showed. */
+/** The policy that was in force at each gate's last signing. */
 const lastPolicy = new WeakMap<object, GuardPolicy>();
 
 const timeOf = ({ at }: Entry): number => Number(isoToMs(at));
 
 /**
- * An entry dated in the future was made while the clock was ahead. It is no younger than the first later entry with a
- * date that has come, and if there is none yet, the call that is being judged will be that entry.
+ * The latest time at which an entry can have been made. An entry with a future date was made while the clock was ahead.
+ * It was made before the next entry whose date is not in the future, or before now if there is no such entry.
  */
 function madeBy({ history, now }: View, entry: Entry): number {
   if (timeOf(entry) <= now) return timeOf(entry);
@@ -28,7 +29,8 @@ function madeBy({ history, now }: View, entry: Entry): number {
 
 function readSecretLately(view: View, asker: Asker): boolean {
   const read = view.history.newest(readTagOf(view, asker));
-  // The hook and the proxy have sessions, and a model does not forget. An agent that asks for evidence has only the clock.
+  // For the hook and the proxy, a read counts for the whole session, because the model still has the secret. An agent
+  // that asks for evidence has no session, so its read counts for a fixed time.
   return read !== undefined && (asker.channel !== 'agent' || view.now - madeBy(view, read) <= CHAIN_WINDOW_MS);
 }
 
@@ -36,10 +38,12 @@ function readSecretLately(view: View, asker: Asker): boolean {
 export const latestPolicy = async (gate: SwordsmanContext['gate']): Promise<GuardPolicy> =>
   lastPolicy.get(gate) ?? gate.read((view) => evidencePolicy.of(view.policy).guard);
 
-/** What is to be done with a call that has been examined: sign something, or else answer without signing. */
+/** What to do with a call that has been examined: either sign something, or answer without signing. */
 export type Plan<Result> = { sendsOut: boolean; sign(tx: Transaction): Result } | { answer: Result };
 
-/** Signs under the lock, once `examine` has worked from the policy and the history that hold there. */
+/**
+ * Runs `examine`, and signs its plan under the lock. It starts again if `examine` assumed the wrong policy or history.
+ */
 export async function examineAndSign<Result>(
   { gate }: SwordsmanContext,
   asker: Asker,

@@ -15,7 +15,7 @@ import { type Asker, type Draft, draftEvidence, evidenceKind, evidencePolicy } f
 
 type DescribedCall = z.output<z.ZodObject<typeof callArguments>> & { intent?: unknown };
 
-/** Holds none of the values that were compared. */
+/** The finding for a call that does not match its intent. It contains none of the values that were compared. */
 function intentFinding({ type, field, detail }: IntentReason, at: string | undefined): Finding {
   const reason = detail ? `${INTENT_FAULTS[type]} ${detail}` : INTENT_FAULTS[type];
   return { rule: type, action: 'deny', reason, ...(field && at && { at }) };
@@ -42,15 +42,17 @@ function draftWithIntent(
     ...(fault && { reason: { type: fault.type } }),
   };
   const draft = draftEvidence(tx, asker, judged, { context_hash, intent });
-  // A person may yet allow a call that needs approval, so that call uses its intent up as well.
+  // A person may still approve a call that the guard asks about, so such a call also uses up its intent.
   return tag && !fault && judged.decision !== 'deny' ? { ...draft, tags: [...draft.tags, tag] } : draft;
 }
 
 export function issueEvidenceFor(call: DescribedCall, context: SwordsmanContext): Promise<EvidenceRecord> {
   const { tool, caller, working_dir, home, agentprivacy_home, schema, project_dir, links, annotations, team_policy } =
     call;
-  const told = { working_dir, home, agentprivacy_home, schema, project_dir, links, annotations, team_policy };
-  const context_hash = Object.values(told).some((value) => value !== undefined) ? digestOf(told) : undefined;
+  const circumstances = { working_dir, home, agentprivacy_home, schema, project_dir, links, annotations, team_policy };
+  const context_hash = Object.values(circumstances).some((value) => value !== undefined)
+    ? digestOf(circumstances)
+    : undefined;
   const channel = channelOf(context.client);
   const asker = { channel, tool, caller, scope: channel === 'hook' ? undefined : project_dir };
   const around = surroundingsOf(call, context.settings);

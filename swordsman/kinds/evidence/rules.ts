@@ -1,5 +1,5 @@
-// Evidence is a signed verdict on a tool call.
-// Each channel has its own history, so that what a model claims cannot touch what the hook saw.
+// Evidence is a signed verdict on a tool call. Each channel (the agent, the hook or the proxy) has its own history, so
+// that calls which a model only describes cannot affect the verdicts on calls that the hook saw.
 
 import { randomBytes, randomUUID } from 'node:crypto';
 import { guardPolicySchema, policyHash } from '../../../guard/policy.ts';
@@ -51,7 +51,7 @@ export const evidenceKind = kind({
   consent: { wording },
   tags: {
     sensitiveRead: (channel: Channel, reader: string) => tagOf('read', channel, reader),
-    /** On the first call of a session. */
+    /** The first call of a session has this tag, which shows that a memory was started for the session. */
     memory: (name: string) => `memory/${name}`,
     intent: (channel: Channel, intentId: string) => tagOf('intent', channel, intentId),
   },
@@ -60,15 +60,17 @@ export const evidenceKind = kind({
 /** Whose call is judged. */
 export interface Asker extends Pick<ToolCall, 'tool' | 'caller'> {
   channel: Channel;
-  /** The calls that share a history of reads with this one: a session or a project. Without it, all the caller's do. */
+  /**
+   * The session or project whose earlier reads of secrets count for this call. Without it, all of the caller's count.
+   */
   scope?: string | undefined;
 }
 
 /** The tag of each entry in which this asker was shown a secret. */
 export function readTagOf(view: View, { channel, caller, scope }: Asker): string {
   const name = caller?.agent_id || 'unknown';
-  // Tags are in the clear, so a session's id or a project's path is hashed with a key.
-  // A path can be guessed, so the proxy's also has a salt that `forget` erases.
+  // Tags are not encrypted, so a session's id or a project's path is hashed with a key. The proxy's scope can be a
+  // path, which is easy to guess, so it also gets a salt that `forget` erases.
   const salt = channel === 'proxy' && scope !== undefined ? [saltOf(view.files, PROJECTS)] : [];
   const reader = scope === undefined ? name : view.dataKey().hash(JSON.stringify([name, scope, ...salt]));
   return evidenceKind.tags.sensitiveRead(channel, reader);
@@ -84,8 +86,9 @@ export interface Draft {
 type Hashes = Pick<EvidenceFacts, 'params_hash' | 'context_hash' | 'intent'>;
 
 /**
- * An agent that asks for evidence chose what to have hashed. The hook and the proxy see everything, so their records hold
- * no hash of a call but the salted commitment to its details. Without details there is only a random value.
+ * The hashes for a record of the hook or the proxy. Those see every call, and a plain hash would let anyone test a
+ * guess at one. So the record holds the salted commitment to the call's details, or a random value if there are no
+ * details. An agent that asks for evidence gets plain hashes, because it chose what to send.
  */
 function withoutGuesses({ intent }: Hashes, commitment: string | undefined): Hashes {
   const asHash = (bytes: Buffer): string => `sha256:${bytes.toString('hex')}`;
@@ -95,7 +98,7 @@ function withoutGuesses({ intent }: Hashes, commitment: string | undefined): Has
   };
 }
 
-/** The evidence for a judged call, ready to be signed in the same transaction. `commitment` is that of its step. */
+/** The evidence for a judged call, to be signed in the same transaction. `commitment` comes from the call's step. */
 export function draftEvidence(
   view: View,
   asker: Asker,

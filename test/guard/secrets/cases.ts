@@ -206,7 +206,7 @@ a.pem:1:${BEGIN}⏎a.pem:2:Proc-Type: 4,ENCRYPTED⏎a.pem:3:⏎a.pem:4:«‹b64�
 Private-Lines: 1⏎«‹b48›»⏎Private-MAC:
 `);
 
-export const READABLE = rows(String.raw`
+export const READABLE = rows(`
 git checkout ‹h40› -- src/auth/token.ts
 docker pull shop@sha256:‹h64›
 ‹h64›  dist/app.tgz
