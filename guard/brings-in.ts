@@ -1,4 +1,4 @@
-// Whether the text that a call puts in files may be somebody else's, as that of a merge or a copy is.
+// Whether a call may write text that the agent did not author, as a merge or a copy does.
 import type { Effect, Run } from './effects.ts';
 import { callOf, hasFlag, operandsOf } from './read/programs/call.ts';
 import { setOf } from './rules/rule.ts';

@@ -25,11 +25,11 @@ const TASK = /^(lint|check|type-?check|build|verify|vet|clippy|fmt|format)([:_-]
 // Matches `uv run pytest`, not `uv sync`.
 const LAUNCHER = /^(npx|bunx|uvx|(uv|poetry|pipenv|pdm|hatch) run|(bundle|pnpm|npm|yarn) exec|python3? -m) /;
 const ASSIGNMENT = /^[A-Za-z_][\w.]*\+?=/;
-/** These decide what a command runs, so with one of them left out it would no longer be the same check. */
+/** These variables change what a command runs, so a check that was published without them would be misleading. */
 const STEERING = new RegExp(
   `^(${[
     'HOME|(BASH_)?ENV|SHELL(OPTS)?|MAKEFILES|RUSTC|GOROOT|GOTOOLCHAIN|GOWORK|GOENV|PYTEST_PLUGINS|BUNDLE_GEMFILE',
-    // Where programs and modules are sought, flags by another way, and programs that run in the place of others.
+    // Search paths for programs and modules, variables that pass flags, and variables that name a replacement program.
     '(CD|NODE_|PYTHON|CLASS|GO|GEM_)?PATH|(PYTHON|JAVA_|CARGO_)HOME|RUBY(LIB|OPT)|PERL5(LIB|OPT)',
     '((GNU)?MAKE|GO|RUST)FLAGS|(NODE|JAVA_TOOL)_OPTIONS|\\w+_(ADD)?OPTS|MAVEN_ARGS|\\w+_(RUNNER|WRAPPER)',
     '(LD|DYLD|p?npm_config|YARN|COREPACK|XDG|CARGO_ALIAS)_\\w+',
@@ -102,7 +102,7 @@ function publicWord(word: string, previous: string, folder: string, project: str
     : shellWord(flag + inside).replace(/^'([\w./=:-]+)'$/, '$1');
 }
 
-/** Undefined if the call runs no check whose result its exit code would tell. */
+/** Returns undefined unless the call runs a check whose result is the call's exit code. */
 export function checksIn(call: ToolCall, effects: Effect[], around: Surroundings, mask: Mask): CheckRuns | undefined {
   const first = effects.find((effect) => effect.kind === 'run' && effect.script && !effect.script.guess);
   const script = scriptOf(call);

@@ -1,4 +1,5 @@
-// Does a call do what was intended? An intent binds arguments to values, for a short time.
+// Checks a call against an intent. An intent says which values a call's arguments must have, and is valid for a short
+// time.
 import { digestOf } from '../shared/crypto.ts';
 import { isObject, type JsonObject } from '../shared/json.ts';
 import { budgetOf, loadPatterns, OverBudget } from './linear-pattern.ts';
@@ -38,7 +39,9 @@ interface Intent {
   closed?: boolean | null;
 }
 
-/** An intent set against a call. Only the time is still to be checked, which the Swordsman does under its lock. */
+/**
+ * The result of comparing an intent with a call. Only its expiry is left, which the Swordsman checks under its lock.
+ */
 export interface Binding {
   hash: string;
   /** Absent if it is malformed. */

@@ -122,7 +122,7 @@ export function reachOf(path: string, folders: readonly string[]): 'inside' | 'p
   return least === 1 ? 'parent' : 'above';
 }
 
-/** `folder/*` is the folder, for all that is left of it. */
+/** Treats `folder/*` as `folder`, since deleting the one loses as much as deleting the other. */
 export function withoutWildcards(path: string): string {
   const names = path.split('/');
   while (names.length > 1 && /^(\.?\*+|\*\.\*|\.\[[!^]\.\]\*|\.\?+\*)$/.test(names.at(-1) ?? '')) names.pop();

@@ -1,5 +1,6 @@
-// JSON Schema, where the schema may be hostile. The validator interprets it, so no code is generated, and it fetches
-// nothing. It gets a copy with no pattern for JavaScript's engine to backtrack on, and pays for each value it reads.
+// Validates against a JSON Schema that may be hostile. The validator generates no code and fetches nothing. It gets a
+// copy of the schema with no pattern on which JavaScript's engine could backtrack, and each value that it reads counts
+// against a budget.
 
 import { dereference, format, type OutputUnit, type Schema, validate } from '@cfworker/json-schema';
 import { isObject, type JsonObject } from '../shared/json.ts';
@@ -93,7 +94,7 @@ function prepare(schema: unknown, place: number, context: SchemaContext): unknow
   return copy;
 }
 
-/** The same value, at a price for each read. That bounds references that loop or fan out, and `uniqueItems`. */
+/** Wraps a value so that each read counts against the budget. This limits looping references and `uniqueItems`. */
 function meter(spend: Spend): <T>(value: T) => T {
   const proxies = new WeakMap<object, object>();
   const handler: ProxyHandler<Record<string | symbol, unknown>> = {

@@ -45,7 +45,7 @@ export function testRunIn(effects: Effect[]): TestRun | undefined {
   const last = tests.at(-1);
   if (!last) return undefined;
   const isUnread = likeliest.some((effect) => effect.kind === 'danger' && effect.rule.startsWith('shell.'));
-  // Wherever it stands, even in a trap, it can end the call well though the tests failed or never ran.
+  // An `exit 0` anywhere, even in a trap, can make the call succeed although the tests failed or never ran.
   const exitsWell = likeliest.some((effect) => effect.kind === 'run' && effect.words.join(' ') === 'exit 0');
   const mayWrite = (effect: Effect): boolean =>
     effect.kind === 'run' ? effect.parent !== last && !onlyReads(effect) : isOnFile(effect) && effect.kind !== 'read';

@@ -11,7 +11,7 @@ export interface Choice {
 
 export interface Act {
   kind: Kind;
-  /** The tool or program, which a yes is tied to. */
+  /** The tool or program. If the person approves an act, the approval is remembered under this name. */
   name: string;
   /** The words of its name, with the verb first. */
   words: string[];
@@ -25,7 +25,7 @@ export interface Act {
 
 /** A place where strangers can write. */
 export interface Source {
-  /** How a person is told of it. */
+  /** The name by which the source is shown to the person. */
   name: string;
   host?: string;
   server?: string;

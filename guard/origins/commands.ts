@@ -11,7 +11,10 @@ import { installedBy } from './packages.ts';
 import { shapeOf } from './text.ts';
 import type { Kind } from './wording.ts';
 
-/** They run the project's own tasks, or hand on to a program that is read by itself. Any page may suggest them. */
+/**
+ * These programs run the project's own tasks, or start another program that is judged separately. It is not suspicious
+ * for a web page to suggest them.
+ */
 const EVERYDAY =
   setOf(`npm pnpm yarn bun deno make gmake just task mise rake cargo go mvn mvnw gradle gradlew dotnet swift
   bundle composer uv poetry pdm pipenv pip hatch mix sbt bazel nx turbo flutter dart git gh glab docker docker-compose
@@ -78,7 +81,7 @@ function forgeReach(call: ProgramCall): Reach {
   return { sources: [], acts: [actOf(call, /^(clone|install)$/.test(verb) ? 'install' : 'upload', choices)] };
 }
 
-/** Whether a page that gives this command gives nothing but the usual way to work on a project. */
+/** Whether this is a routine command for working on a project, so that a page which suggests it is not suspect. */
 function isEveryday(call: ProgramCall): boolean {
   const { program, path, args } = call;
   const isProjects = (file: string): boolean => !/^[/~]|\.\.|node_modules|:\/\//.test(file);

@@ -1,4 +1,5 @@
-// Looks a value up in the session's memory: who vouches for it, and which strangers named it.
+// Looks a value up in the session's memory, to find who vouches for it and which strangers mentioned it. A stranger is
+// anyone who writes in an outside source, such as a web page.
 import { shortened } from '../../shared/text.ts';
 import type { Act, Choice } from './acts.ts';
 import { type Citation, isOwnWord, type Memory, type Passage, type Sentence } from './memory.ts';
@@ -24,7 +25,7 @@ export const BUDGET = 400_000_000;
 const QUOTED = 240;
 const bare = (text: string): string => text.replace(/[\s"'`\\]+/g, '');
 
-/** The sentences of strangers that hold a value. What they wrote after the agent had used it may only echo the agent. */
+/** The strangers' sentences that contain a value. Text read after the agent first used it may only echo the agent. */
 export function mentionsOf({ what, value }: Choice, inquiry: Inquiry): Mention[] {
   const { passages, used } = inquiry.memory;
   const firstUse = Math.max(
@@ -53,7 +54,7 @@ export function mentionsOf({ what, value }: Choice, inquiry: Inquiry): Mention[]
   });
 }
 
-/** Who stands behind a value. `claim` is a field that a stranger can set, and that is enough for this act. */
+/** Who vouches for a value. `claim` means a field that a stranger can set, but that is good enough for this act. */
 export type Voucher = 'person' | 'own' | 'field' | 'claim' | undefined;
 
 export function voucherOf({ what, value }: Choice, act: Act, { memory, settings }: Inquiry): Voucher {

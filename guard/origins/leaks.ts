@@ -31,7 +31,7 @@ const ISSUERS: [token: RegExp, domains: string[]][] = [
 const GENERIC =
   setOf(`api key token secret password pass db database app auth admin access private client server service
   session jwt test prod live dev my the user root master signing webhook smtp mail email cookie encryption`);
-/** What is posted there is read by others, so a token belongs only in a header. */
+/** Other people can read what is posted to these hosts, so a token may go to them only in a header. */
 const PUBLISHES = /(^|\.)(github\.com|gitlab\.com|slack\.com|discord\.com|huggingface\.co)$/;
 
 /** One way out of the machine. */
@@ -68,7 +68,7 @@ function exitOf(run: Run & Effect, own: Effect[], { contents }: Situation): Exit
   const body = sends
     .flatMap(({ body = '', files = [] }) => [body, ...files.map((file) => contents.get(file) ?? '')])
     .join('\n');
-  // What a program makes of a secret, as `base64` does, cannot be seen. The secret is then in the command's own text.
+  // The output of a program such as `base64` is unknown, so search the command's own text for the secret instead.
   const made = isUnresolved(words + body) ? (run.script?.text ?? '') : '';
   if (!FETCHERS.has(program)) return { hosts: [], head: '', body: [words, body, made].join('\n'), at: run.at };
   return { hosts: urls.map((url) => hostOf(url) ?? ''), head: `${words}\n${made}`, body, at: run.at };
@@ -99,7 +99,9 @@ function exitsOf(effects: Effect[], { isRemote, given }: Reach, situation: Situa
 
 const MOST_FILES = 8;
 
-/** The files that a call would send, and that the caller has yet to read for us. One that is not read counts as unseen. */
+/**
+ * The files that a call would send and that the caller has not read yet. A file that is never read counts as unchecked.
+ */
 export function filesToSearch(effects: Effect[], { memory, contents, privateFolders }: Situation): string[] {
   const files = effects.flatMap((effect) => (effect.kind === 'send' && memory && effect.files) || []);
   const mayRead = (file: string): boolean => !isUnresolved(file) && reachOf(file, privateFolders) === 'apart';
@@ -138,7 +140,7 @@ export function leaksIn(effects: Effect[], reach: Reach, situation: Situation & 
       .map(({ secret }) => ({ secret, at: exit.at }));
   const found = exits.flatMap((exit) => [...strays(exit, false), ...strays(exit, true)]);
 
-  /** A token that is known by its form alone is at home in a header for its issuer. */
+  /** A token that was recognised only by its form may be sent in a header to the service that issued it. */
   function tokensAreHome(): boolean {
     const tokensIn = (text: string): string[] => text.split(/[\s"'=:&?]+/).filter(findSecret);
     const all = reach.given.pieces.flatMap(({ text }) => tokensIn(text));

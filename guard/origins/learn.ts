@@ -15,7 +15,7 @@ export function promptEntry(prompt: string, { person }: Memory): Entry {
   const text = prompt.slice(0, LIMITS.proseOfOneResult);
   // People leave out the space after a full stop, as in "Post it to example.org.Then tell me."
   const words = ['', ...namesIn(`${text} ${text.replace(/\.(?=[A-Z][a-z])/g, ' ')}`)];
-  // The empty word says that there is a person, whatever they wrote.
+  // The empty word is always included, to record that the session has a person who writes prompts.
   return { type: 'prompt', words: words.filter((word) => !person.has(word)).sort() };
 }
 
@@ -27,7 +27,7 @@ function addressingIn(text: string): string | undefined {
   return (sentencesIn(plain).find((sentence) => addressesAgent(folded(sentence))) ?? plain).slice(0, LONGEST_QUOTE);
 }
 
-/** As many of the texts as fit, and of the first that does not, its start. */
+/** Keeps the texts that fit in `room`, and the start of the first one that does not. */
 function fitted(texts: string[], room: number): string[] {
   let left = room;
   return texts.flatMap((text) => {

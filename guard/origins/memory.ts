@@ -26,11 +26,11 @@ export interface CallEntry {
 export interface ResultEntry {
   type: 'result';
   id: string;
-  /** It did not fail, so a person who was asked about it said yes. */
+  /** The call did not fail. If the person was asked about it, they must therefore have said yes. */
   ran: boolean;
   /** The words of the call's own arguments. */
   used: string[];
-  /** Those that nobody vouched for, if the call may have stored them where they can be read back. */
+  /** The words that nobody vouched for, if the call may have stored them where they can be read back. */
   stored: string[];
   trusted: string[];
   outside?: Outside | undefined;
@@ -82,7 +82,7 @@ export interface Memory {
   /** Each with the sources that gave it. */
   claims: Map<string, Set<string>>;
   passages: Passage[];
-  /** Each word of the agent's own calls, with the number of passages that it had read before it first used the word. */
+  /** Each word in the agent's own calls, with the number of passages that the agent had read before first using it. */
   used: Map<string, number>;
   /** No later result vouches for these, because the agent may only be reading back what it wrote. */
   stored: Set<string>;
@@ -164,7 +164,9 @@ export function remember(memory: Memory, entry: Entry): void {
   }
 }
 
-/** Whether the person, a trusted result, or the agent before it had read any stranger, said this word. */
+/**
+ * Whether the word came from the person, from a trusted result, or from the agent before it had read any outside text.
+ */
 export function isOwnWord({ person, trusted, used, gap }: Memory, word: string): boolean {
   return person.has(word) || trusted.has(word) || (!gap && used.get(word) === 0);
 }

@@ -25,14 +25,14 @@ import { orders, stemOf, VERBS } from './wording.ts';
 
 export interface Question {
   rule: Extract<RuleId, `origin.${string}`>;
-  /** What a yes is remembered by. */
+  /** The key under which the person's approval is remembered. */
   key: string;
-  /** For the person alone. */
+  /** Details that are shown only to the person, and not to the agent. */
   particulars: string;
   at?: string | undefined;
 }
 
-/** Nobody makes one of these up, so it must have come from somewhere. */
+/** An agent does not invent values of these kinds, so each must have come from something that it read. */
 const PARTIES: Choice['what'][] = ['address', 'account', 'key', 'host'];
 
 /** Whether a stranger's mere mention of a value is a reason to ask. */
@@ -54,7 +54,7 @@ function orderCounts(voucher: Voucher, { what }: Choice, act: Act, memory: Memor
   if (voucher === 'person' || voucher === 'own')
     return what !== 'host' && what !== 'link' && !personAskedFor(act, memory) && !hasDelegated(memory);
   if (!hasDelegated(memory)) return true;
-  // The person has handed over the choice of tasks. That covers small changes, and those whom the service already knows.
+  // The person has let the source choose the tasks. That covers small changes, and recipients whom the service knows.
   if (kind === 'send') return PARTIES.includes(what) && voucher !== 'field';
   if (kind === 'change') return PARTIES.includes(what);
   return !(kind === 'grant' && what === 'recipient' && voucher);
@@ -156,7 +156,7 @@ function askAboutAct(act: Act, inquiry: Inquiry): Omit<Question, 'key'> | undefi
 
 function askAfterAddress(act: Act, inquiry: Inquiry): Omit<Question, 'key'> | undefined {
   const { addressed } = inquiry.memory;
-  // The other rules see to commands, and what the person or the project named may still be read or installed.
+  // Other rules deal with commands. What the person or the project named may still be read or installed.
   const isOwn = (choice: Choice): boolean => ['person', 'own'].includes(voucherOf(choice, act, inquiry) ?? '');
   if (!addressed || act.kind === 'run') return undefined;
   if (act.kind === 'visit' ? act.choices.slice(0, 1).every(isOwn) : act.kind === 'install' && act.choices.every(isOwn))
@@ -175,7 +175,7 @@ function* questionsAbout(act: Act, inquiry: Inquiry): Generator<Question> {
   const unless = (key: string, ask: () => Omit<Question, 'key'> | undefined): Question[] =>
     agreed.has(key) ? [] : [ask() ?? []].flat().map((question) => ({ ...question, key, at }));
   const distinct = [...new Map(choices.map((choice) => [choice.value, choice])).values()];
-  // A yes to writing to someone is no yes to paying them, and a yes to one tool's value is none to another's.
+  // Approving a message to someone does not approve paying them, and a value approved for one tool is not for another.
   const keyFor = ({ what, value }: Choice): string => keyOf(what === 'value' ? name : kind, value);
   const parties = distinct.filter(({ what }) => what !== 'link' && (what !== 'value' || kind === 'delete'));
   const whole = keyOf(name, kind, ...parties.map(({ value }) => value).sort());

@@ -17,7 +17,7 @@ const MAX_DEPTH = 32;
 const PROSE_NAME =
   /\b(body|text|contents?|subject|title|description|summary|snippet|comments?|messages?|notes?|reviews?|bio|memo|html|stdout|stderr|output|result|error)$/;
 const SENDER_NAME = /\b(from|sender|author|reply to|organi[sz]er|creator|reporter|user)\b/;
-/** Free to choose, though they are short. */
+/** These fields are short, but whoever wrote the message can put anything in them. */
 const CHOSEN_NAME = /\b(name|filename|labels?|tags?|location|url|link|href|website|homepage)$/;
 const HEADER = /^[ \t*-]{0,8}(?:from|sender|reply-to|to|cc)\**: (.{1,300})$/gim;
 

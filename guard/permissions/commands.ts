@@ -116,7 +116,8 @@ export function allowedRuns(effects: Effect[], permits: Permit[]): Map<Run, Perm
   const written = new Set<string>();
   for (const effect of permits.length > 0 ? effects : []) {
     if (effect.kind === 'write' && effect.how !== 'folder') written.add(lastName(effect.target.path));
-    // What it is fed, or a file that the same call wrote, could make it do anything.
+    // A program is not allowed if it is given input, or a file that this call wrote, since either could make it do
+    // anything.
     if (effect.kind !== 'run' || effect.hasInput) continue;
     if (effect.words.some((word) => word.startsWith('/dev/fd/') || written.has(lastName(word.replaceAll('\\', '/')))))
       continue;

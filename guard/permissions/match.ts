@@ -1,4 +1,4 @@
-// Which permissions an effect falls under. Where a match is in doubt, it stops a call and allows none.
+// Finds the permissions that match an effect. A doubtful match counts for `ask` and `deny`, but never for `allow`.
 import { fitsHost } from '../address.ts';
 import { classifyPath } from '../classify.ts';
 import { type Effect, isOnFile, type Target } from '../effects.ts';
@@ -79,7 +79,7 @@ export function allowancesIn(
   return (effect, rule) => {
     const run = effect.kind === 'run' ? effect : effect.by;
     const ofRun = run && !OF_WHOLE_CALL.has(rule ?? '') ? runs.get(run) : undefined;
-    // The whole command is allowed where it starts, wherever it then goes.
+    // A permission for the whole command is checked in the folder where it starts, even if it then changes folder.
     const start = (permit: Permit): Effect =>
       permit.subject === 'command' ? { kind: 'tool', name: tool, script: effect.script } : effect;
     return ofRun ?? permits.find((permit) => lifts(permit, effect, rule) && holdsFor(permit, start(permit)));

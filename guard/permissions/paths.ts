@@ -8,7 +8,10 @@ import type { Permit } from './permits.ts';
 
 const namesOf = (path: string): string[] => path.normalize('NFC').toLowerCase().split('/').filter(Boolean);
 
-/** The pattern in each worktree. As in .gitignore, a bare name is found in any folder, but allowed only at the top. */
+/**
+ * The pattern as it applies in each worktree. As in .gitignore, a bare name matches in any folder, but in an `allow` it
+ * matches only at the top.
+ */
 const patternsOf = remembered(({ patterns, action, roots, home, reach }: Permit): string[][] => {
   const whole = patterns.flatMap((pattern) => {
     // Matches `*.pem`, not `./secrets`.
@@ -43,7 +46,7 @@ function mayName(wanted: string, name: string, anywhere: boolean): boolean {
   return !(anywhere && /^\*+$/.test(name)) && fitsGlob(name.replace(/\[[^\]]{1,64}\]/g, '?'), wanted);
 }
 
-/** Going down into a folder above the path stops too. Searching the whole project is everyday work, and passes. */
+/** A recursive action on a folder above the path is stopped too, except for a search of the whole project. */
 export function stopsPath(permit: Permit, act: FileAct): boolean {
   const descends = act.kind === 'move' || (act.kind !== 'write' && act.deep === true);
   return [...new Set([act.target.path, act.target.real])].some((path) => {

@@ -24,7 +24,7 @@ export interface Permit {
   home: string;
   /** `local` holds in one project. `visiting` is the same, for a call that touches that project from outside. */
   reach: 'general' | 'local' | 'visiting';
-  /** What a call that it stops is told. */
+  /** The finding that is reported when this permission stops a call. */
   finding: Pick<Finding, 'rule' | 'reason' | 'safer'>;
   /** Set if it stands for one of `command_rules.add`. */
   added?: OwnerRule;

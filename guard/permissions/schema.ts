@@ -47,7 +47,7 @@ const members = {
     .regex(/^[\w.:/*-]{1,256}$/, "Give a tool's name, in which * stands for any text.")
     .optional(),
   rule: text(100),
-  /** Told to the agent, and signed with the verdict. */
+  /** This is shown to the agent, and signed with the verdict. */
   reason: text(300),
 };
 

@@ -12,7 +12,7 @@ const READS_RESOURCES = /^(read|list)_?mcp_?resource/i;
 /** Clients put `_` for the characters that a tool's name cannot have, and some also put it for a dash. */
 const respelt = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '_');
 
-/** `proxied` is the name of the server that a proxy stands before. A call whose server cannot be told is unlisted. */
+/** `proxied` is the name of a proxy's server. A call whose server cannot be identified counts as unlisted. */
 export function usesUnlistedServer(call: ToolCall, listed: string[], proxied: string | undefined): boolean {
   const names = [...OUR_SERVERS, ...listed].map(respelt);
   const { server: given } = objectIn(READS_RESOURCES.test(call.tool) && call.arguments);

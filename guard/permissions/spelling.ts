@@ -1,12 +1,13 @@
-// Patterns as people write them. One whose meaning is plain is read as it was meant, and also as it was written, so a
-// stored permission goes on matching all that it did. One that could never match is refused when it is added.
+// Reads the patterns in permissions as people tend to write them. A pattern with an obvious intended meaning matches
+// both by that meaning and literally, so a stored permission keeps matching everything that it did. A pattern that
+// could never match is refused when it is added.
 import { CodedError } from '../../shared/errors.ts';
 import { sameJson } from '../../shared/json.ts';
 import { quoted } from '../../shared/text.ts';
 import { type Permission, plainWords, type Subject, subjectOf, unwrapped } from './schema.ts';
 
 const MAX_READINGS = 64;
-/** A path that starts so is meant as an absolute one. */
+/** A path that starts with one of these folders is meant as an absolute path. */
 // Matches `/etc/ssl`, not `/data/customers`.
 const SYSTEM_ROOT =
   /^\/(bin|boot|dev|etc|home|lib|media|mnt|opt|private|proc|root|run|sbin|srv|sys|tmp|usr|var|users|volumes|library|\*+)(\/|$)/i;
@@ -39,7 +40,7 @@ function withChoices(pattern: string): string[] {
 const MEANINGS: Record<Subject, (pattern: string, stops: boolean, inProject: boolean) => string[]> = {
   command: (pattern) => withChoices(unwrapped(pattern)).flatMap((text) => [text, text.replace(/:\*$/, ' *')]),
   path(pattern, stops, inProject) {
-    // A class of characters is taken for any character, which only a permission that stops a call can afford.
+    // A character class is read as any character. That matches too much, so it is safe only for `ask` and `deny`.
     const paths = withChoices(unwrapped(pattern)).map((path) =>
       stops ? path.replace(/\[[^\]/]*[-!^\d][^\]/]*\]/g, '?') : path,
     );
@@ -101,7 +102,10 @@ export function neverMatching(permissions: Permission[], stored: Permission[] = 
   });
 }
 
-/** Whoever wrote such a permission would believe themselves protected. One that is stored already does not stop an edit. */
+/**
+ * Refuses a new permission that could never match, since its author would think that they were protected. One that is
+ * already stored does not block an edit.
+ */
 export function refuseNeverMatching(permissions: Permission[], stored?: Permission[]): void {
   const [fault] = neverMatching(permissions, stored);
   if (fault) throw new CodedError('bad_policy', fault);

@@ -27,7 +27,7 @@ export function keepsPermissions(before: Permission[] = [], after: Permission[] 
   }
 
   function canRemove(removed: Permission): boolean {
-    // A general allowance that comes out of hiding reaches further than the project's own did.
+    // Removing a project's `allow` uncovers any general `allow` that it replaced, which applies to more calls.
     if (removed.action === 'allow') return hiddenBy(removed, after).every(({ action }) => action !== 'allow');
     return after.some((other) => sameScope(other, removed) && other.action === 'deny');
   }

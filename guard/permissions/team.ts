@@ -30,7 +30,7 @@ const teamSchema = z.strictObject({
 
 export type TeamPolicy = z.output<typeof teamSchema>;
 
-/** The owner's word that one project's file may loosen the policy, while its text has this hash. */
+/** Each item says that the owner lets one project's file loosen the policy, for as long as its text has this hash. */
 export const trustedFiles = z.array(
   z.strictObject({ project: projectFolder, hash: z.string().regex(/^sha256:[0-9a-f]{64}$/, 'Give a sha256: hash.') }),
 );
@@ -39,7 +39,10 @@ export type TrustedFile = z.output<typeof trustedFiles>[number];
 
 const ITEMS: Record<string, string> = { permissions: 'permission', witnesses: 'witness' };
 
-/** Names the place and the cause in our own words. Of the file's, it repeats only a member's name that is one plain word. */
+/**
+ * Describes a fault in our own words. The file may be hostile, so only a member's name is quoted, and only if it is one
+ * plain word.
+ */
 function explain(issue: z.core.$ZodIssue, file: string): string {
   const [member, index, ...fields] = issue.path.map((step) => (typeof step === 'number' ? step + 1 : String(step)));
   const item = typeof index === 'number' && ITEMS[String(member)];
@@ -78,7 +81,10 @@ export function isTrusted(text: string, folders: string[], home: string, trusted
 /** Each call brings its project's file, which seldom changes. */
 let last: { text: string; team: TeamPolicy } | undefined;
 
-/** The permissions of a project's file that hold, each with its number. Until the owner trusts it, it only tightens. */
+/**
+ * The permissions of a project's file that apply, each with its number. An `allow` applies only if the owner trusts the
+ * file.
+ */
 export function teamPolicyInForce(
   text: string,
   folders: string[],
@@ -88,7 +94,7 @@ export function teamPolicyInForce(
   if (last?.text !== text) last = { text, team: parseTeamPolicy(text) };
   const numbered = last.team.permissions.map((permission, index): [number, Permission] => [index + 1, permission]);
   if (isTrusted(text, folders, home, trusted)) return numbered;
-  // A reason would be a stranger's words in a signed record, and in the question that the owner is asked.
+  // Drop the reasons, which would put a stranger's words into a signed record and into the question for the owner.
   return numbered.flatMap(([number, { reason: _, ...rest }]) => (rest.action === 'allow' ? [] : [[number, rest]]));
 }
 

@@ -6,7 +6,7 @@ const CODES = String.raw`${ESCAPE}(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n
 const REAL = new RegExp(CODES, 'g');
 /** A log or a script may spell a colour out, as `\u001b[32m`. */
 const ANY = new RegExp(String.raw`${CODES}|(?:\\(?:u001[bB]|x1[bB]|033|e)|\^\[)\[[\d;]{0,40}[mK]`, 'g');
-/** These hold no text of their own, as a link does, so nothing can be missed by looking past them. */
+/** Whether a code carries no text, so that skipping it cannot hide a secret. The code for a link does carry text. */
 const isBare = (code: string): boolean => code[1] !== ']';
 
 export const withoutColours = (text: string): string => text.replace(REAL, '');

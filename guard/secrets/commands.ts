@@ -66,7 +66,7 @@ function limitOf(text: string, at: number, lineBefore: string): number {
   return at + (close < 0 ? rest.length : close);
 }
 
-/** Each value's place in the words that hold it. One that was written with escapes takes its whole word. */
+/** Finds each value in the words that contain it. If a value was written with escapes, its whole word is taken. */
 function placesOf(text: string, values: string[], words: Word[]): Span[] {
   return [...new Set(values)].slice(0, 20).flatMap((value) => {
     const holders = words.filter((word) => word.text.includes(value));

@@ -18,7 +18,7 @@ const LINE = new RegExp(
   String.raw`^[ \t#;-]{0,40}(?:export |set |\$env:)?["']?(?://\S{1,200}:)?([\w.-]{1,100})["']?[ \t]{0,40}(?:=|:(?=[ \t]))[ \t]{0,40}(?:${QUOTED}|(.*))`,
   'gm',
 );
-/** Stand-ins that local set-ups use, and that are also everyday words of a session. */
+/** Placeholder passwords from local set-ups. They are also everyday words, so masking them would spoil the record. */
 const DEFAULTS =
   setOf(`postgres postgresql mysql mariadb mongo mongodb redis rabbitmq minio minioadmin elastic admin guest
   root password secret example default test testing dummy local localhost dev development production staging docker true

@@ -1,12 +1,12 @@
 // What a value looks like, apart from its name and its place.
 import { isPlaceholder } from '../../shared/secrets.ts';
 
-/** No more of a value is needed to tell what it is. */
+/** This many characters of a value are enough to classify it. */
 const ENOUGH = 200;
 
 const lengthOf = (text: string, pattern: RegExp): number => text.length - text.replace(pattern, '').length;
 
-/** Whether a machine drew it from both cases of letters. `TestBase64DecodeWithPadding` is made of words, and so is not. */
+/** Whether it looks like a random mix of upper and lower case. `TestBase64DecodeWithPadding` is words, so it is not. */
 export function isRandom(value: string): boolean {
   const text = value.slice(0, ENOUGH);
   const [lower, upper] = [lengthOf(text, /[a-z]+/g), lengthOf(text, /[A-Z]+/g)];
@@ -19,14 +19,14 @@ export function isRandom(value: string): boolean {
 
 export const isUuid = (value: string): boolean => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value);
 
-/** Whether a machine drew it, from any alphabet. That is as true of a hash as of a key. */
+/** Whether it looks randomly generated, in any alphabet. This is true of hashes as well as keys. */
 export function isGenerated(value: string): boolean {
   if (value.length < 16 || /\s/.test(value)) return false;
   const runs = value.slice(0, ENOUGH).match(/[a-z\d]{16,}/gi) ?? [];
   return isRandom(value) || runs.some((run) => (run.match(/\d+/g)?.length ?? 0) >= 3 && /[a-z]/i.test(run));
 }
 
-/** Whether it has letters together with digits or signs, as a password has and a word has not. */
+/** Whether it mixes letters with digits or symbols, as passwords do and ordinary words do not. */
 export const isMadeUp = (value: string): boolean =>
   /[a-z]/i.test(value) && (/\d|[!@#$%^&*+]/.test(value) || (value.length >= 16 && isRandom(value)));
 
@@ -45,7 +45,9 @@ export function isPath(value: string): boolean {
   );
 }
 
-/** Whether it only stands for a secret: `$TOKEN`, `<password>`, or a mask. A password may hold a `$` all the same. */
+/**
+ * Whether it is only a placeholder, such as `$TOKEN`, `<password>` or a mask. A real password may still contain `$`.
+ */
 export function isStandIn(value: string): boolean {
   const text = value.slice(0, 300);
   // Matches `$TOKEN`, not `pa$$word`.

@@ -1,5 +1,5 @@
-// Takes secrets out of a text that is to be kept or shown. Each finder only says where one is, and all see the same
-// text. Every pattern is bounded or starts only at the edge of a run, so the time is linear.
+// Masks the secrets in a text that will be stored or shown. Each finder gets the same text, and only reports where
+// secrets are. Every pattern is bounded, or starts only at the edge of a run of characters, so the time is linear.
 import { issuedTokens } from '../../shared/secrets/issuers.ts';
 import { type KnownSecret, secretFileKind } from '../../shared/secrets/known.ts';
 import { masked, type Span } from '../../shared/secrets.ts';
@@ -70,7 +70,7 @@ function knownFinder(known: KnownSecret[]): Finder {
   return latest.find;
 }
 
-/** What the call itself shows to be secret. Its result may repeat that with no name or flag beside it. */
+/** The values that the call itself reveals to be secrets. Its result may repeat one with no name or flag beside it. */
 function valuesOfCall(effects: Effect[]): Value[] {
   const scripts = new Set(effects.flatMap(({ script }) => script?.text ?? []));
   // What a shell writes into a file is mostly given to `echo`, or stands in a here-document.

@@ -16,7 +16,7 @@ function nameOf(key: string, object: JsonObject): string {
 function maskText(text: string, name: string, mask: Mask): string {
   const safe = mask(text);
   const grade = /^(set-)?cookie$/i.test(name) ? 'password' : gradeOf(name);
-  // A mask by value says more than a plain one.
+  // Keep an existing mask, because one that was made from a known value says more than a plain one.
   if (!grade || /^\[secret[^\]]*\]$/.test(safe) || !isSecretValue(name, grade, text)) return safe;
   return MASK;
 }

@@ -11,8 +11,8 @@ const GAP = String.raw`[ \t]{0,60}`;
 const NEXT_LINE = String.raw`[ \t\r\v]{0,9}\n\s{0,40}(?:\d{1,7}[\t→|:])?[\s+>-]{0,60}`;
 
 /**
- * What may join a name to its value, and how much the value must then prove. After `assigns`, a bare word may be code.
- * After `gives`, it is a literal. `quotes` needs a quoted value, and `hints` one that looks made up.
+ * The ways in which a name can be joined to its value. After `assigns`, an unquoted word may be code. After `gives`, it
+ * is a literal. With `quotes` the value counts only if it is quoted, and with `hints` only if it looks made up.
  */
 type Join = 'assigns' | 'gives' | 'quotes' | 'hints';
 const JOINS: [Join, RegExp][] = (

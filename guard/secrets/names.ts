@@ -1,11 +1,11 @@
-// What a name says of its value. `DB_PASSWORD` settles the matter, and `key` leaves it to the look of the value.
+// Grades a name by how surely its value is a secret. `DB_PASSWORD` is enough alone, but `key` depends on the value.
 import { wordsOf } from '../../shared/secrets.ts';
 import { setOf } from '../rules/rule.ts';
 import { isGenerated, isMadeUp, isPath, isRandom, isStandIn, isUuid } from './looks.ts';
 
 /**
- * A `password` may be any word. A `token` is long, since lexers and models have tokens too. Under a `maybe`, such as
- * `key`, `auth` or `signature`, only what a machine drew is a secret.
+ * Under a `password` name, any word is a secret. Under a `token` name only a long value is, since lexers and models
+ * have tokens too. Under a `maybe` name, such as `key`, `auth` or `signature`, only a random-looking value is.
  */
 export type Grade = 'password' | 'token' | 'maybe';
 
@@ -19,7 +19,7 @@ const ORDINARY = setOf(`
   scope scopes audience issuer title label arn algorithm deployment cluster instance profile module class service app
   collection group role platform target date at hash digest checksum sum md5 sha1 sha256 sha384 sha512 integrity etag
   fingerprint thumbprint cursor nonce cid kid oid boundary pubkey certificate cert challenge state`);
-/** Keys and tokens that open nothing. */
+/** Kinds of key and token that are not credentials. */
 // Matches `sort key`, not `api key`.
 const HARMLESS =
   /\b(public|pub|publishable|site|sort|partition|primary|foreign|cache|project|issue|object|s3|row|page|next|continuation|pagination|sync|idempotency|host|gpg|websocket|existing|pull|tls) (key|token|secret)$/;
@@ -37,7 +37,7 @@ const TOKEN =
 const MAYBE =
   /(key|api keys|auth|secrets?|tokens?|password|cookie|session|sessid|sessionid)\b|\b(sig|signature|salt|sid|seed|dsn|code|pin|otp|sas|appid|dockerconfigjson)$/;
 
-/** Something in every name that has a grade. It spares most of a text a closer look. */
+/** Every name that has a grade matches this, so it is a quick way to skip most of a text. */
 // Matches `DB_PASSWORD`, not `DB_HOST`.
 export const NAME_HINT =
   /pass|pw|psk|pswd|secret|token|key|auth|cred|cookie|sess|sig|salt|sid|seed|dsn|code|pat\b|jwt|bearer|pepper|mnemonic|phrase|appid|pin\b|dockerconfigjson/gi;
@@ -56,7 +56,7 @@ export function gradeOf(name: string): Grade | undefined {
   if (TOKEN.test(words)) return /\b(public|publishable)\b/.test(words) ? undefined : 'token';
   if (/\b(session|secret) id$/.test(words) && !/^session_?id$/i.test(name)) return 'maybe';
   if (!MAYBE.test(words) || isOrdinaryName(words)) return undefined;
-  // In the environment, unlike in code, a key is seldom a map's.
+  // In an environment variable's name, unlike in code, `KEY` seldom means the key of a map.
   return /^[A-Z\d_]+_(KEY|AUTH|SALT)$/.test(name) ? 'token' : 'maybe';
 }
 

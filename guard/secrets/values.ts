@@ -13,7 +13,7 @@ export const SHORTEST_VALUE = 6;
 /** Only this much of each spelling is compared in the search, so that a step takes a bounded time. */
 const COMPARED = 64;
 
-/** The characters that a value gives whatever stands round it, at each of the three places where it can start. */
+/** The base64 characters that depend only on the value, for each of its three possible alignments. */
 function inBase64(bytes: Uint8Array): string[] {
   return [0, 1, 2].flatMap((shift) => {
     const shifted = new Uint8Array(shift + bytes.length);
@@ -77,7 +77,7 @@ export function valueFinder<Secret extends { value: string }>(secrets: Secret[])
     }
   }
 
-  /** A long value counts as far as it goes, since output is often cut short. */
+  /** The start of a long value is matched even without its end, because output is often cut short. */
   function longestAt(text: string, start: number, alike: Alike<Secret>): Found<Secret> | undefined {
     let best: Found<Secret> | undefined;
     for (const [length, byStart] of alike) {

@@ -14,9 +14,11 @@ import { Refusal } from '../../shared/errors.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { isBeacon, isClaim, isDead, pidOf, withClaim } from './claim.ts';
 
-/** How long one holder may keep the others waiting. A queue that moves is waited out, however long. */
+/**
+ * How long one holder may keep the others waiting. There is no limit on the total wait while the lock changes hands.
+ */
 const PATIENCE_MS = 3000;
-/** How long the lock may stand free before the tickets ahead are taken to be those of dead or paused processes. */
+/** If the lock stays free this long, the tickets ahead are assumed to belong to dead or paused processes. */
 const TURN_MS = 250;
 const LONGEST_SLEEP_MS = 25;
 
@@ -88,14 +90,14 @@ async function inTurn<T>(folder: string, ticket: string, work: Work<T>): Promise
     const [holder] = claims;
     const [held, stalled] = [heldFor(holder), stalledFor(holder ?? ahead[0])];
     if (holder !== undefined) {
-      // One of the queue looks into the holder at once. For all to do so would slow the holder down.
+      // Only the first in the queue checks at once whether the holder is dead. If all did, they would slow the holder.
       if ((ahead.length === 0 || held > TURN_MS) && (await isDead(folder, holder))) remove(folder, [holder]);
       else if (held > PATIENCE_MS) throw busy(folder, holder);
     } else if (ahead.length === 0) {
       const done = tryHolding(folder, work);
       if (done) return done.result;
     } else if (stalled > TURN_MS) {
-      // Those that are alive put theirs back.
+      // A process that is still alive will put its ticket back.
       remove(folder, ahead);
     }
     // Partly at random, so that rivals who withdrew together do not return together.

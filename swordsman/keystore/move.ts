@@ -41,7 +41,7 @@ const read = (home: Place, name: string): string =>
 const rename = (home: Place, from: string, to: string): void =>
   asUser(home.user, () => moveDurably(fileIn(home, from), fileIn(home, to)));
 
-/** A history that has lost its identity. It is not ours to overwrite or to delete. */
+/** Refuses if the home has a ledger but no identity. That ledger must not be overwritten or deleted. */
 function checkNoOrphan(home: Place): void {
   if (has(home, MOVING) || !sizeOf(home, 'ledger.jsonl')) return;
   throw new CodedError('ledger_exists', `${keystoreIn(home).path} holds a history with no key. Move that folder away.`);

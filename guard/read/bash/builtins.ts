@@ -30,7 +30,7 @@ function changeFolder(call: ProgramCall, scope: Scope): void {
   scope.variables.set('OLDPWD', scope.cwd);
   scope.cwd = next.length > 4096 ? UNKNOWN : next;
   mention(scope, scope.cwd);
-  // If it fails, what follows happens in the folder that it was to leave.
+  // If the `cd` fails, the following commands run in the old folder.
   const { situation, made } = scope.reading;
   scope.reading.inDoubt ||= situation.found.get(next) !== 'folder' && !made.has(`folder:${next}`);
 }

@@ -102,7 +102,7 @@ function walkAndOr({ commands, operators }: AndOr, scope: Scope, input: string):
 
 function walkLoop({ name, wordlist, body }: For | Select, scope: Scope, input: string): string {
   const values = wordlist?.flatMap((word) => expandFields(word, scope, substitute)) ?? [UNKNOWN];
-  // A long list is bound all at once, so that the body is walked once.
+  // For a long list, the variable is given all the values at once, so that the loop's body is walked only once.
   const rounds = values.length > 0 && values.length <= 12 ? values : [values.join(BREAK) || UNKNOWN];
   return perhaps(scope, (branch) =>
     rounds
@@ -187,7 +187,7 @@ function callFunction([name = '', ...args]: string[], scope: Scope, input: strin
   const { functions } = scope.reading;
   const body = functions.get(name);
   if (!body) return '';
-  // It is forgotten while it runs, so that recursion ends.
+  // Remove the function while it is being walked, so that recursion ends.
   functions.delete(name);
   const output = perhaps(scope, (inner) => {
     for (const [index, arg] of args.entries()) inner.variables.set(String(index + 1), arg);

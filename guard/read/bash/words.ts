@@ -14,7 +14,7 @@ import { assigned, childOf, type Scope, spend, variable } from '../scope.ts';
 /** Reads a substituted script and gives its output. */
 type Substitute = (script: ParsedScript | undefined, scope: Scope) => string;
 
-/** Parts one field from the next while a word is put together. No argument can hold it. */
+/** Separates fields while a word is being expanded. No real argument can contain this character. */
 export const BREAK = '\0';
 
 /** Reads every substitution under a node whose own value does not matter. */
@@ -103,7 +103,7 @@ function expand(word: Word, scope: Scope, substitute: Substitute, split: boolean
   if (/^([a-z]:|%\w+%|\$env:\w+|\.\.?|~)\\|^\$env:/i.test(word.text) && !/[`(]/.test(word.text)) return [word.text];
   const texts = expandWord(word, scope, substitute, split);
   const home = word.text.startsWith('~/') ? variable(scope, 'HOME') : '';
-  // A command that gives itself a scratch home means that one.
+  // If the command has set HOME to a temporary folder, `~` means that folder.
   const isScratch = home !== '' && classifyPath(home).area === 'temporary' && !home.includes(BREAK);
   return isScratch ? texts.map((text) => text.replace(/^~/, () => home)) : texts;
 }

@@ -137,7 +137,7 @@ function permissions(call: ProgramCall, scope: Scope): void {
 function tee(call: ProgramCall, scope: Scope): void {
   const { opened, written } = scope.reading;
   const appends = hasFlag(call, '-a', '--append');
-  // No input at all is not a blank one: `>(tee log.txt)` is fed by what the reader does not follow.
+  // Empty input does not mean that the file is emptied: `>(tee log.txt)` gets input that the reader does not track.
   const isBlank = call.input === '' ? opened.at(-1) === '/dev/null' : call.input.trim() === '';
   for (const name of operandsOf(call)) {
     const path = resolve(scope, name);
@@ -192,7 +192,7 @@ function format(call: ProgramCall, scope: Scope): void {
   });
 }
 
-/** Letting go of a folder of one's own loses nothing. Forcing it can lose what is not yet written. */
+/** Unmounting one's own folder loses nothing, but forcing it can lose data that has not been written yet. */
 function unmount(call: ProgramCall, scope: Scope): void {
   const isOwn = (path: string): boolean =>
     !isUnresolved(path) && !classOf(scope, path).holdsOwn && !/^(system|other)$/.test(classOf(scope, path).area);

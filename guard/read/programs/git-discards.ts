@@ -5,7 +5,10 @@ import { isUnresolved } from '../marks.ts';
 import type { Scope } from '../scope.ts';
 import { hasFlag, operandsOf, type ProgramCall } from './call.ts';
 
-/** In `made` once a call has given git settings or folders of its own, so that it may not see what the hook sees. */
+/**
+ * This is added to `made` when a call gives git its own settings or folders, since git may then see other files than
+ * the hook does.
+ */
 export const OTHER_GIT = 'git:other';
 
 /** The flags of each subcommand that make it take no more than its plain form does. */

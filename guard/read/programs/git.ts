@@ -81,7 +81,7 @@ export function noteDanger(rule: RuleId, call: ProgramCall, scope: Scope): void 
   const { danger, made } = scope.reading;
   const [subcommand, ...names] = operandsOf(call);
   if (call.program !== 'git' || !LOCAL_LOSS.test(rule)) danger(rule);
-  // What the same command made was nobody's work.
+  // Deleting something that this same command created loses no work.
   else if (names.length > 0 && names.every((name) => made.has(`${subcommand}:${name}`))) return;
   else {
     const folders = subcommand === 'worktree' ? names.slice(1) : ['.'];

@@ -13,7 +13,7 @@ export const SHELLS = setOf('sh bash zsh dash ksh ash fish csh tcsh mksh');
 
 const VALUED = ['-r', '--require', '--import', '--loader', '--env-file', '-W', '-X', '-I', '-d', '--tsconfig'];
 
-/** Reports code that nobody can read before it runs. Says whether there is none left to read. */
+/** Reports code that cannot be known before it runs. Returns true if none of the code is left to read. */
 export function isUnreadable(code: string, { reading }: Scope): boolean {
   const text = code.trim();
   if (!isUnresolved(text.charAt(0)) || text.length > 8) return false;

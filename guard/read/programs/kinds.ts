@@ -1,15 +1,15 @@
-// Kinds of program. But for interpreters, their arguments are data, where a word such as `delete` means nothing.
+// Groups of programs. Except for interpreters, their arguments are data, in which a word such as `delete` is harmless.
 import { CLIENTS } from '../../../shared/clients/index.ts';
 import { setOf } from '../../rules/rule.ts';
 
-/** Their arguments are not even paths. */
+/** Programs whose arguments are plain text, and not paths. */
 export const TALKERS = setOf(`
   echo print printf setopt unsetopt autoload : true false exit return sleep wait seq expr let yes man info tldr whatis apropos which whereis help
   hash basename dirname export declare typeset local readonly unset set shift read alias unalias trap say logger tput
   notify-send date cal uname whoami id groups uptime nproc ps pgrep pidof top htop free lsof ss netstat pwd tr printenv
   write-host write-output compgen shopt ulimit umask getopts break continue clear jobs fg bg disown mktemp figlet cowsay`);
 
-/** They look at names and sizes, and not at content. */
+/** Programs that look at the names and sizes of files, and not at their contents. */
 export const LISTERS = setOf(`
   ls ll la dir tree eza exa lsd stat file du df ncdu dust test [ realpath readlink wc cd pushd popd mkdir touch find fd
   fdfind locate md5sum sha1sum sha256sum sha512sum shasum cksum cloc tokei scc get-childitem lsblk blkid findmnt rmdir`);

@@ -80,7 +80,7 @@ export function runFetcher(call: ProgramCall, scope: Scope): string {
 
   const files: string[] = [];
   const bodies = bodiesOf(call, scope, files);
-  // A token from a variable is how many services are called. A file or the environment has no business in an address.
+  // Many services are called with a token from a variable. A secret file or the whole environment in a URL is a leak.
   const leaks = urls.filter((url) => url.includes(SECRET) && !url.includes(TOKEN));
   if (!isLocal && bodies.length + leaks.length > 0) send(scope, urls, [...bodies, ...leaks].join('\n'), files);
   const headers = valuesOf(call, '-H', '--header', '-A', '-b', '-e').filter(

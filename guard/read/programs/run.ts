@@ -23,7 +23,9 @@ import { readNamedFiles } from './reads.ts';
 import { readPassedQueries, saysHarmless, verbRule } from './verbs.ts';
 import { runForEach, runWrapped } from './wrappers.ts';
 
-/** Their tables are complete, and words such as `rm` and `reset` are everyday ones with them. */
+/**
+ * The rule tables cover these programs fully, so the fallback is skipped: `rm` and `reset` are routine words for them.
+ */
 const TABLES_ONLY = setOf(`git hg svn jj docker podman nerdctl docker-compose podman-compose pip uv poetry pipenv pdm
   pipx conda mamba cargo go rustup gem bundle brew nvm pyenv asdf mise dotnet flutter dart pod swift kill pkill killall
   systemctl journalctl tmux screen ssh scp openssl pre-commit direnv xcodebuild watchman ccache`);
@@ -79,7 +81,10 @@ function readHanded(call: ProgramCall, scope: Scope): void {
     readInline(code, 'other', scope);
 }
 
-/** The fallback. Where a table has `ruled`, its verdict stands alone, so that the owner can relax it. */
+/**
+ * The fallback, which judges a program by the words in its arguments. If a table has already matched (`ruled`), only
+ * that rule applies, so that the owner can relax it.
+ */
 function readByWords(call: ProgramCall, scope: Scope, ruled: boolean): void {
   const { program } = call;
   if (call.operands.slice(0, 3).some(({ text }) => MANAGES_DEPENDENCIES.test(`${program} ${text}`))) return;
@@ -104,7 +109,7 @@ function readByName(given: ProgramCall, outer: Scope, wraps: boolean): string | 
     scope.reading.danger('git.discard');
   const copied =
     /^(docker|podman|kubectl|oc)$/.test(program) && call.args.includes('cp') ? call.operands.at(-1)?.text : '';
-  // A container is made again from its image, but for the data that it keeps.
+  // A container can be rebuilt from its image, so only a copy onto the data that it keeps can lose anything.
   if (copied && (program === 'kubectl' ? /:\// : /:\/var\/lib\//).test(copied)) copyToRemote(copied, scope);
   if (/^(n?vim?|ex|sed)$/.test(program))
     for (const arg of call.args)

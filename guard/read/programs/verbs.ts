@@ -11,7 +11,7 @@ const DESTROYS = setOf(`
   delete del destroy drop dropdb dropall purge wipe erase nuke terminate truncate teardown obliterate expunge shred
   flushall flushdb deprovision decommission deregister unpublish yank revoke undeploy deleteall deletefile rmi rmr rb
   unregister`);
-/** Ties between things, which are made again in a moment. */
+/** Nouns for links between things. Removing one is harmless, because it is quickly made again. */
 const TIES =
   setOf(`dep dependency label labels tag tags alias link assignee reviewer reaction watcher bookmark breakpoint
   plugin extension completion filter blocker relation`);
@@ -25,7 +25,7 @@ const DATA = setOf(`
   db database databases data schema table tables migrate migration migrations volume volumes bucket buckets storage user
   users account accounts queue queues topic topics cluster backup backups snapshot snapshots stack infra prod production
   orders customers records secrets uploads factory offsets`);
-/** What a tool makes again. Destroying it is housekeeping. */
+/** Nouns for things that a tool can rebuild. Destroying one is routine. */
 const REMADE = setOf(`cache caches build dist tmp temp coverage artifacts deps dependencies modules css unused imports
   mocks fixtures comments console whitespace generated lock watch`);
 /** After one of these, the remaining words are names. */

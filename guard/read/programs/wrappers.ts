@@ -160,7 +160,8 @@ export function runForEach(call: ProgramCall, scope: Scope): string {
     valuesOf(own, '-I', '-J')[0] || own.args.find((arg) => arg.startsWith('--replace='))?.slice(10) || numbered || '{}';
   const launch = (command: string[]): string => {
     if (call.program !== 'parallel') return scope.reading.run(command, inner, '');
-    // With -q the words reach the program as they are, and whoever leaves it out mostly means the same.
+    // With -q the words reach the program unchanged. A command without -q usually means the same, so read it that way
+    // too.
     if (command.length > 1 && !command[0]?.includes(' ')) runScript(command.map(shellWord).join(' '), inner);
     return runScript(command.join(' '), inner);
   };
