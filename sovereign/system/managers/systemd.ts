@@ -8,13 +8,15 @@ export const UNIT_FOLDER = '/etc/systemd/system';
 
 const DOCUMENTATION = `Documentation=file:${SYSTEM_PACKAGE}/docs/reference/system.md`;
 
-/** MemoryDenyWriteExecute would stop Node's compiler, and ProtectProc would hide who holds the keystore's lock. */
+/**
+ * MemoryDenyWriteExecute would stop Node's compiler, and ProtectProc would hide who holds the keystore's lock.
+ * ProtectHostname would keep the name that the machine had at boot, so heartbeats would name the wrong host.
+ */
 const HARDENING = `NoNewPrivileges=yes
 PrivateTmp=yes
 PrivateDevices=yes
 ProtectClock=yes
 ProtectControlGroups=yes
-ProtectHostname=yes
 ProtectKernelLogs=yes
 ProtectKernelModules=yes
 ProtectKernelTunables=yes
