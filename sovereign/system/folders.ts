@@ -22,8 +22,12 @@ function setFolder(folder: string, { uid, gid }: Ids, mode: number): void {
   });
 }
 
+/** It is renamed first, because a second run would refuse a half-deleted keystore as a history that has lost its key. */
 export function removeFolder({ folder }: Service): void {
-  removeTree(folder);
+  const former = `${folder}.old`;
+  removeTree(former);
+  ifPresent(() => fs.renameSync(folder, former));
+  removeTree(former);
   removeEmptyFolders(SYSTEM_STATE);
 }
 

@@ -53,7 +53,7 @@ export interface HookPlan {
 const INSTALLED: Copy = { node: SYSTEM_NODE, package: SYSTEM_PACKAGE };
 
 /** Names the copy from which the install was made. An uninstall gives people their own hook back from that copy. */
-const SOURCE_FILE = `${SYSTEM_SETTINGS}/installed-from.json`;
+export const SOURCE_FILE = `${SYSTEM_SETTINGS}/installed-from.json`;
 const SOURCE_FORMAT = 'sovereign-suite.installed-from/1';
 
 const runningCopy = (): Copy => ({ node: stableNode(), package: path.resolve(packagePath()) });
@@ -214,6 +214,5 @@ export async function planHookRemoval(service: Service, isLastUser: boolean): Pr
     const text = await withoutManagedHook(client, managed, bytes.toString());
     plan.edits.push(rootsEdit(file, text, `Take the hook out of the administrator's settings of ${client.title}`));
   }
-  plan.edits.push(rootsEdit(SOURCE_FILE, undefined, 'Forget which copy was installed'));
   return withoutIdleEdits(plan);
 }

@@ -108,6 +108,8 @@ export function planKey(service: Service, isUpgrade: boolean): Plan {
   return { steps: [step], lastSteps: [tidy], notices };
 }
 
+export const isHandedBack = (service: Service): boolean => !holds(service.home, LIVE) && personHolds(service, LIVE);
+
 export const handKeyBack = (service: Service): Step => ({
   description: `Move the keystore, with its history, exports and public store, back to ${service.personalHome}.`,
   run: () => moveOrFail(service, 'out'),

@@ -13,8 +13,8 @@ import {
 import { accounts } from './accounts.ts';
 import { enrolmentStep, hookSteps, removeEmptyFolders, rootFileSteps } from './edits.ts';
 import { removeFolder } from './folders.ts';
-import { planHookRemoval } from './hooks.ts';
-import { handKeyBack } from './key.ts';
+import { planHookRemoval, SOURCE_FILE } from './hooks.ts';
+import { handKeyBack, isHandedBack } from './key.ts';
 import { namedUser, otherServices } from './person.ts';
 import { removeProgram } from './program.ts';
 import { answers, startService, stopService, unregisterService } from './service.ts';
@@ -44,12 +44,31 @@ function removeEnrolment({ person }: Service): Step {
   return { description: `Delete ${file}.`, run };
 }
 
+/** It must outlast the last enrolment, because a second run reads it to see that the restored hook can stay. */
+const forgetSource: Step = {
+  description: `Delete ${SOURCE_FILE}.`,
+  run() {
+    fs.rmSync(SOURCE_FILE, { force: true });
+    removeEmptyFolders(SYSTEM_SETTINGS);
+  },
+};
+
+/** The service's folder keeps its copy until the end, so handing that to a second home would fork the history. */
+function changeHome(service: Service, home: string): void {
+  if (home !== service.personalHome && isHandedBack(service))
+    throw new CodedError(
+      'identity_exists',
+      `An earlier uninstall has already handed the keystore back to ${service.personalHome}. Run this command without --home to finish it.`,
+    );
+  service.personalHome = home;
+}
+
 export async function planUninstall({ user, home }: UninstallOptions): Promise<Plan> {
   // An install or an uninstall that was killed can leave the program with nobody to use it.
   if (allServices().length === 0 && fs.existsSync(SYSTEM_PROGRAM))
-    return { steps: [], lastSteps: [removeProgram()], notices: [] };
+    return { steps: [], lastSteps: [forgetSource, removeProgram()], notices: [] };
   const service = serviceNamed(namedUser(user));
-  if (home !== undefined) service.personalHome = path.resolve(home);
+  if (home !== undefined) changeHome(service, path.resolve(home));
   const { person, keyHolder, folder } = service;
   const isLastUser = otherServices(service).length === 0;
   const wasRunning = await answers(service);
@@ -77,6 +96,6 @@ export async function planUninstall({ user, home }: UninstallOptions): Promise<P
     removeEnrolment(service),
   ];
   notices.push(`A script of ${person.name}'s can read the key again. "sovereign key passphrase" encrypts it.`);
-  if (isLastUser) lastSteps.push(removeProgram());
+  if (isLastUser) lastSteps.push(forgetSource, removeProgram());
   return { steps, lastSteps, notices };
 }

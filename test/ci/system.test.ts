@@ -341,8 +341,16 @@ describe('an uninstall', () => {
     expect(first.ok('cat .agentprivacy/exports/{old,new}.json; find . ! -user first')).toBe('1\n3');
     expect(first.ok('cat .claude/settings.json .claude.json')).toContain(`${PRODUCT}/dist/sovereign/main.js`);
 
-    second.ok('mkdir elsewhere');
-    root.ok('sovereign system uninstall --user second --home /home/second/elsewhere --yes');
+    // The last uninstall is killed twice while it clears up. The runs that follow keep one key, and the restored hook.
+    second.ok('mkdir elsewhere .codex');
+    const uninstall = 'system uninstall --user second --yes';
+    const killedAt = (step: string, flags = '') =>
+      expect(root.run(interrupted(PROGRAM, { signal: 'SIGKILL', step }, `${uninstall} ${flags}`)).status).not.toBe(0);
+    killedAt('Delete /var/lib', '--home /home/second/elsewhere');
+    expect(root.json(`sovereign ${uninstall} --home /home/second/other --json`).code).toBe('identity_exists');
+    killedAt('Remove the system user');
+    root.ok(`sovereign ${uninstall}`);
+    expect(second.ok('cat .codex/hooks.json')).toContain(`${PRODUCT}/dist/sovereign/main.js`);
     expect(copiesOf(OTHER_SEED)).toEqual(['/home/second/elsewhere/swordsman/identity.json']);
     expect(
       snapshot()
