@@ -19,9 +19,15 @@ export function usesUnlistedServer(call: ToolCall, listed: string[], proxied: st
   const server = proxied ?? /^mcp__(.+?)__./.exec(call.tool)?.[1] ?? given;
   if (typeof server === 'string') return !names.includes(respelt(server));
 
-  // Other clients join the two names with one character, so only the start of the whole can be compared.
-  const client = CLIENTS.find(({ name }) => name === call.caller?.agent_id);
-  const isServers = call.tool.startsWith('mcp_') || client?.serverTools?.test(call.tool) === true;
-  const whole = respelt(call.tool);
-  return isServers && !names.some((name) => whole.startsWith(`${name}_`) || whole.startsWith(`mcp_${name}_`));
+  // Other clients join the two names with a character that either name may hold too, so there can be several readings.
+  const { tool, caller } = call;
+  const format = CLIENTS.find(({ name }) => name === caller?.agent_id)?.serverTools;
+  const readings = [
+    ...(tool.startsWith('mcp_') ? [{ whole: tool.slice('mcp_'.length), separator: '_' }] : []),
+    ...(format?.names.test(tool) ? [{ whole: tool, separator: format.separator }] : []),
+  ];
+  const isListed = readings.some(({ whole, separator }) =>
+    names.some((name) => whole[name.length] === separator && respelt(whole.slice(0, name.length)) === name),
+  );
+  return readings.length > 0 && !isListed;
 }

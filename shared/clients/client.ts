@@ -18,8 +18,11 @@ export interface Client {
   hostedBy?: Client;
   /** Other places where the client looks for it. */
   otherProjectConfigs?: string[];
-  /** Matches the names of tools that may be an MCP server's, if the client does not start them all with `mcp_`. */
-  serverTools?: RegExp;
+  /**
+   * Set if the client does not start the names of all MCP tools with `mcp_`. `names` matches those that may be a
+   * server's, and `separator` stands between the server's name and the tool's.
+   */
+  serverTools?: { names: RegExp; separator: string };
   /**
    * Its folder of settings in a project, if at each start it adds files to that folder and to the user's. A sandbox lets
    * it add them, and throws them away.

@@ -104,7 +104,7 @@ export const copilot: Client = {
   },
   hostedBy: vscode,
   // SERVER-TOOL. None of its own tools has a dash.
-  serverTools: /-/,
+  serverTools: { names: /-/, separator: '-' },
   projectConfig: '.mcp.json',
   otherProjectConfigs: ['.github/mcp.json'],
   servers: { member: 'mcpServers', defaults: { type: 'local', tools: ['*'] }, ...COMMAND_AND_ARGS },

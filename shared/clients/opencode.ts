@@ -132,7 +132,10 @@ export const opencode: Client = {
     };
   },
   // SERVER_TOOL. A few of its own tools have that form too.
-  serverTools: /^(?!(apply_patch|plan_enter|plan_exit|list_mcp_resources|list_mcp_resource_templates)$).+_/,
+  serverTools: {
+    names: /^(?!(apply_patch|plan_enter|plan_exit|list_mcp_resources|list_mcp_resource_templates)$).+_/,
+    separator: '_',
+  },
   projectConfig: 'opencode.json',
   otherProjectConfigs: ['opencode.jsonc', '.opencode/opencode.json', '.opencode/opencode.jsonc'],
   addsFilesTo: '.opencode',

@@ -48,7 +48,7 @@ export const vscode: Client = {
     };
   },
   // Its Copilot harness writes SERVER-TOOL.
-  serverTools: /-/,
+  serverTools: { names: /-/, separator: '-' },
   projectConfig: '.vscode/mcp.json',
   servers: { member: 'servers', defaults: { type: 'stdio' }, ...COMMAND_AND_ARGS },
   protectedPaths: {

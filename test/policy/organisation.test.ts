@@ -155,9 +155,9 @@ describe('its rules', () => {
     ['codex', ['mcp__issue_tracker__list', 'apply_patch'], ['mcp__pay__list']],
     ['cursor', ['mcp__issue-tracker__list'], ['mcp__unknown__list']],
     ['gemini', ['mcp__issue-tracker__list', 'mcp_issue-tracker_list', 'read_file'], ['mcp_pay_list']],
-    ['copilot', ['issue-tracker-list', 'swordsman-key_head', 'report_intent'], ['pay-list', 'pay-list-all']],
-    ['vscode', ['mcp_issue-tracker_list', 'read_file'], ['mcp_pay_list', 'pay-list']],
-    ['opencode', ['issue-tracker_list', 'mage_guide_search', 'apply_patch', 'read'], ['pay_list']],
+    ['copilot', ['issue-tracker-list', 'swordsman-key_head', 'report_intent'], ['pay-list', 'pay-list-all', 'issue-tracker_extra-list', 'mcp-issue-tracker-list']],
+    ['vscode', ['mcp_issue-tracker_list', 'read_file'], ['mcp_pay_list', 'pay-list', 'mcp_issue-tracker-extra_list']],
+    ['opencode', ['issue-tracker_list', 'mage_guide_search', 'apply_patch', 'read'], ['pay_list', 'issue-tracker-extra_list', 'mage-ai_run']],
   ])('name the MCP servers of %s', async (client, usable, denied) => {
     const policy = guardPolicySchema.parse({ mode: 'audit', organisation: { mcp_servers: ['issue-tracker'] } });
     const decide = async (tool) => (await judgeCall({ tool, caller: { agent_id: client } }, policy, PLACE)).decision;
@@ -170,6 +170,8 @@ describe('its rules', () => {
     expect(rulesIn(await judge(['search', {}], own, { server: 'wiki' }))).toEqual([]);
     expect(rulesIn(await judge(['mcp__wiki__search', {}], own, { server: 'pay' }))).toEqual(['organisation.server']);
     expect(rulesIn(await judge(['ReadMcpResourceTool', { server: 'pay' }], own))).toEqual(['organisation.server']);
+    const allowed = { ...own, ...allowing({ tool: 'mcp__pay' }) };
+    expect(rulesIn(await judge(['mcp__pay__send', {}], allowed))).toEqual(['organisation.server']);
   });
 
   test('give verdicts that verify, and only a question can be approved', async () => {
