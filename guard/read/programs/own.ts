@@ -7,7 +7,7 @@ import { childOf, resolve, type Scope } from '../scope.ts';
 import type { ProgramCall } from './call.ts';
 
 const SUBCOMMANDS = setOf(
-  'init adopt repair passphrase export restore import approve deny serve setup envoy proxy sessions calls show forget share report record recovery rotate policy salt witness changes undo redo diff commits blame attest events key ledger city system uninstall run --user',
+  'init adopt repair passphrase export restore import approve deny serve setup envoy proxy sessions calls show forget share report record recovery rotate policy salt witness changes undo redo diff commits blame attest events key ledger city system uninstall trust answer expire run --user',
 );
 const SCRIPT_RUNNERS = setOf('npm pnpm yarn bun');
 const READ_ONLY = setOf('status log verify checkpoint prove keys help');
