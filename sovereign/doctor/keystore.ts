@@ -5,10 +5,13 @@ import { ownService, type Service } from '../../shared/host/system.ts';
 import { isObject, type JsonObject, listIn, objectIn } from '../../shared/json.ts';
 import { countedEntries } from '../../shared/text.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
+import { behindIn } from '../witness/behind.ts';
 import { AS_IT_SAYS, adviceFor, type Check, fine, isBakeError, problem, warning } from './check.ts';
 import { organisationPolicy } from './system.ts';
+import { checkWitnessBehind } from './witnesses.ts';
 
 const NO_RECOVERY = ' It has no recovery key yet: run "sovereign key recovery --out FILE".';
+const PUSH_AS_ROOT = 'The service should push every 15 minutes. Run "sudo sovereign witness push" to see what happens.';
 
 async function checkLedger(env: Environment): Promise<Check> {
   const verdict = await askSwordsman(['verify'], { env });
@@ -30,12 +33,15 @@ async function checkPolicy(env: Environment, { policy }: JsonObject): Promise<Ch
   return [warning('Policy', detail, 'Run "sovereign policy set guard.mode block".')];
 }
 
-function checkWitnesses({ witnesses }: JsonObject): Check[] {
-  return listIn(witnesses)
+function checkWitnesses(env: Environment, status: JsonObject): Check[] {
+  const refusals = listIn(status.witnesses)
     .map(objectIn)
     .flatMap(({ name, notice }) =>
       notice ? [warning(`Witness ${name}`, String(notice), 'Then run "sovereign witness push".')] : [],
     );
+  // The person cannot read a service's keystore, so only its status can tell them that its pushes have stopped.
+  const behind = (serviceOf(env) ? behindIn(status) : []).map((witness) => checkWitnessBehind(witness, PUSH_AS_ROOT));
+  return [...refusals, ...behind.filter(({ subject }) => refusals.every((other) => other.subject !== subject))];
 }
 
 /** Windows has no system install, and a warning that can never be cleared would only teach people to skip warnings. */
@@ -64,6 +70,6 @@ export async function checkKeystore(env: Environment): Promise<Check[]> {
       ? fine('Bake', `${status.bake} opens.`)
       : problem(isBakeError(status) ? 'Bake' : 'Signing', errorIn(status).message, adviceFor(status)),
     ...(await checkPolicy(env, status)),
-    ...checkWitnesses(status),
+    ...checkWitnesses(env, status),
   ];
 }

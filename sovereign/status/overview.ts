@@ -12,7 +12,7 @@ import { SERVERS, serverOf, socketOf } from '../clients/servers.ts';
 import { checkHook } from '../doctor/hook.ts';
 import { receiptFor } from '../setup/receipts.ts';
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
-import type { WitnessBehind } from '../witness/behind.ts';
+import { behindIn, isLongBehind, type WitnessBehind } from '../witness/behind.ts';
 import { exposureIn, nextSteps, problemsIn, type Step } from './advice.ts';
 import { type LastSession, readLastSession, type Unread } from './last-session.ts';
 
@@ -117,9 +117,8 @@ async function keyStatus(): Promise<KeyStatus | null> {
     entries: status.ledgerLength as number | undefined,
     waiting: listIn(requests).length,
     lapsed: listIn(lapsed).length,
-    witnessesBehind: (listIn(status.witnesses) as (WitnessBehind & { behind: boolean })[]).flatMap(
-      ({ name, at, behind }) => (behind ? { name, at } : []),
-    ),
+    // A system install pushes by itself, so the person need act only if that has stopped.
+    witnessesBehind: behindIn(status).filter((witness) => !ownService() || isLongBehind(witness)),
   };
 }
 

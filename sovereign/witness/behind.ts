@@ -2,7 +2,7 @@
 // only times, and does without the library that checks a witness's file.
 import fs from 'node:fs';
 import path from 'node:path';
-import { objectIn, textIn, tryJson } from '../../shared/json.ts';
+import { type JsonObject, listIn, objectIn, textIn, tryJson } from '../../shared/json.ts';
 import { keystoreIn } from '../swordsman/locate.ts';
 
 export interface WitnessBehind {
@@ -10,6 +10,17 @@ export interface WitnessBehind {
   /** When it last took a checkpoint, if it ever did. */
   at?: string | undefined;
 }
+
+/** A witness is always a little behind while an agent works, or while heartbeats are being signed. */
+const GRACE_MS = 60 * 60_000;
+
+export const isLongBehind = ({ at }: WitnessBehind): boolean => !at || Date.now() - Date.parse(at) >= GRACE_MS;
+
+/** The witnesses that the Swordsman's status says are behind. */
+export const behindIn = ({ witnesses }: JsonObject): WitnessBehind[] =>
+  (listIn(witnesses) as (WitnessBehind & { behind: boolean })[]).flatMap(({ name, at, behind }) =>
+    behind ? { name, at } : [],
+  );
 
 /** In milliseconds. It is zero for a file that is not there. */
 export const changedAt = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;

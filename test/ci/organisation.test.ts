@@ -17,16 +17,33 @@ beforeAll(async () => {
   machine = await startMachine();
   person = machine.addPerson('dev');
   machine.root.ok('cat > /mnt/policy.json && mkdir -m 1777 /mnt/witness /mnt/own', { input: JSON.stringify(POLICY) });
+  // The person has a call on record from before the install, which is older than the policy allows.
+  person.ok('cat > earlier.cjs', { input: 'const { now } = Date; Date.now = () => now() - 40 * 86_400_000;' });
+  const earlier = { env: { NODE_OPTIONS: `--require=${person.home}/earlier.cjs` } };
+  person.ok('sovereign key init && sovereign policy set recordCalls true', earlier);
+  person.ok('sovereign hook --client codex', { ...earlier, input: eventOf('Bash', { command: 'echo long ago' }) });
+  expect(person.ok('sovereign calls --json')).toContain('echo long ago');
   machine.root.ok('sovereign system install --user dev --client codex --policy /mnt/policy.json --yes');
   machine.root.ok('sovereign system start');
   person.sudo.ok('sovereign policy set guard.mode audit');
 });
 afterAll(() => machine.stop());
 
-function hook(tool_name, tool_input) {
-  const event = { hook_event_name: 'PreToolUse', session_id: 's', cwd: person.home, tool_name, tool_input };
-  return person.run('sovereign hook --client codex --system', { input: JSON.stringify(event) });
-}
+const eventOf = (tool_name, tool_input) =>
+  JSON.stringify({ hook_event_name: 'PreToolUse', session_id: 's', cwd: person.home, tool_name, tool_input });
+
+const hook = (tool, input) => person.run('sovereign hook --client codex --system', { input: eventOf(tool, input) });
+
+test('the service erases old details by itself, and the ledger says so', async () => {
+  const ledger = `/var/lib/sovereign-suite/${person.uid}/home/swordsman/ledger.jsonl`;
+  const patiently = { timeout: 60_000, interval: 500 };
+  await expect.poll(() => machine.root.ok(`cat ${ledger}`), patiently).toContain('"type":"forget"');
+  await expect.poll(() => person.ok('sovereign calls --json'), patiently).not.toContain('echo long ago');
+  const rows = person.ok('sovereign events --arguments');
+  expect(rows).toMatch(/"type":"erasure".*"by":"organisation"/);
+  expect(rows).not.toContain('echo long ago');
+  person.ok('sovereign verify');
+});
 
 test('its rules hold in audit mode, and the person can read them', () => {
   expect(hook('Bash', { command: 'touch forbidden.txt' }).stderr).toContain('organisation.deny-command');
@@ -48,8 +65,11 @@ test('not even sudo erases young details', () => {
 test('witnesses need sudo, and status names them without it', () => {
   expect(person.json('sovereign witness list --json').code).toBe('needs_sudo');
   expect(person.json('sovereign --json').key.witnessesBehind).toEqual([{ name: 'organisation.audit' }]);
+  expect(person.run('sovereign doctor').stdout).toMatch(/organisation.audit.*never taken a checkpoint/s);
   person.sudo.ok('sovereign witness add own /mnt/own');
   expect(person.sudo.json('sovereign witness push --json')).toMatchObject({ ok: true, witnesses: { length: 2 } });
+  // The next push will show them this heartbeat, so the person has nothing to do.
+  person.ok('sovereign events');
   expect(person.json('sovereign --json').key.witnessesBehind).toEqual([]);
   expect(person.sudo.json('sovereign witness remove organisation.audit --json').code).toBe('organisation_policy');
   person.sudo.ok('sovereign witness remove own');
