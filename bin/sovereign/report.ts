@@ -102,7 +102,7 @@ export function register(program: Command): void {
     )
     .option('--out <FILE>', 'a new .html file (default: one in ~/.agentprivacy/reports)')
     .option('--limit <N>', 'how many of the newest entries (default: 1000)', wholeNumber)
-    .option('--walks', 'add the head key, which names every page that was walked')
+    .option('--walks', 'if you sign walks, add your newest City Key, which names every page in them')
     .option(...PASSPHRASE_FLAG)
     .addOption(new Option('--blank', 'write the empty verifier').conflicts(['limit', 'walks', 'passphraseFile']))
     .addOption(

@@ -22,13 +22,13 @@ function sayRow(label: string, lines: (string | false | null | undefined)[]): vo
     say(`  ${(index === 0 ? label : '').padEnd(9)}  ${line}`);
 }
 
-function endingOf({ ended }: LastSession): string {
-  if (!ended) return 'No end was recorded, so it may still be open.';
-  return ended === 'unknown' ? 'It ended, and the client gave no reason.' : `It ended, with the reason "${ended}".`;
+function guardWords({ asked, denied }: LastSession): string {
+  const acts = [denied > 0 && `denied ${denied}`, asked > 0 && `asked about ${asked}`].filter(Boolean);
+  return acts.length > 0 ? ` The guard ${acts.join(' and ')}.` : '';
 }
 
 function saySession(session: LastSession, where: string, clients: ClientStatus[]): void {
-  const { client, to, task, calls, asked, denied, changed, unwatched, gaps, lastTest, forgotten, altered } = session;
+  const { client, to, task, calls, changed, unwatched, gaps, lastTest, forgotten, altered } = session;
   const title = clients.find(({ name }) => name === client)?.title ?? client ?? 'An agent';
   say(`${title} last worked in ${where} on ${dayOf(to)} at ${clockOf(to).slice(0, 5)}.`);
   sayRow('Task', [task]);
@@ -41,7 +41,7 @@ function saySession(session: LastSession, where: string, clients: ClientStatus[]
   ]);
   sayRow('Last test', [lastTest ? `${lastTest.command}: ${lastTestWords(lastTest)}.` : 'None was seen.']);
   sayRow('Calls', [
-    `It made ${counted(calls, 'call')}.${asked + denied > 0 ? ` The guard denied ${denied} and asked about ${asked}.` : ''}`,
+    `It made ${counted(calls, 'call')}.${guardWords(session)}`,
     forgotten > 0 && `You erased the details of ${forgotten}.`,
     altered > 0 && `The details of ${altered} are ALTERED or MISSING.`,
   ]);
@@ -50,7 +50,8 @@ function saySession(session: LastSession, where: string, clients: ClientStatus[]
     session.stopped.flatMap(({ decision, call, reason }) => [`${call} (${decision})`, reason && `  ${reason}`]),
   );
   sayRow('Last said', [session.lastMessage]);
-  sayRow('End', [endingOf(session)]);
+  // The client's reason is a code, such as "other", so it is left to --json and "sovereign sessions".
+  sayRow('End', [session.ended ? 'The session has ended.' : 'No end was recorded, so the session may still be open.']);
 }
 
 function sayClients({ key, clients }: Overview): void {

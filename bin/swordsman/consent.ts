@@ -101,18 +101,24 @@ async function approveRequests(id: string | undefined, flags: Flags): Promise<vo
 export function registerConsent(program: Command): void {
   program
     .command('approve')
-    .description('read the requests that wait for your consent, and answer them')
+    .description('show each call or other request that is waiting for you, and ask for your answer')
     .argument('[ID]', 'only this request')
-    .option('--once', 'approve that request for one call, without being asked')
+    .option('--once', 'approve the request ID for one call, with no question')
     .addOption(new Option('--session', 'approve that call for the rest of its session').conflicts(['once', 'yes']))
-    .addOption(new Option('--always', 'add the permission that it shows').conflicts(['once', 'yes', 'session']))
+    .addOption(
+      new Option('--always', 'approve it for good, by adding a permission to your policy').conflicts([
+        'once',
+        'yes',
+        'session',
+      ]),
+    )
     .option('--yes', 'the same as --once')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(approveRequests);
   program
     .command('deny')
-    .description('refuse a request, or take back an approval that is unused or is for a session')
+    .description('refuse a waiting request, or take back an approval (for a lasting rule, use "sovereign policy deny")')
     .argument('<ID>')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)

@@ -27,9 +27,9 @@ async function init(flags: JsonFlag & InitOptions): Promise<void> {
   if (flags.seed && flags.seed !== '-')
     note('A seed given as an argument stays in your shell history. "--seed -" avoids that.');
   report(flags, { ok: true, ...result }, (made) => {
-    sayOutcome(true, 'The Swordsman has an identity.');
+    sayOutcome(true, 'Your key is made.');
     sayFields({ did: made.identity.did, keystore: made.keystore, policy: policyFile });
-    say('Give the did to those who will verify you. Back up the key and its history with "sovereign key export FILE".');
+    say('Give the did to whoever will check your signatures. Back up the key with "sovereign key export FILE".');
   });
 }
 
@@ -54,19 +54,20 @@ function sayStatus(own: OwnStatus): void {
     did: status.did,
     'signing key': identity.did === status.did ? null : identity.did,
     'public key': identity.publicKeyHex,
-    participant: identity.participantId,
+    // Only walks use the participant's id and the rate, so a person who has signed none is spared them.
+    participant: head && identity.participantId,
     name: identity.card?.displayName,
     keystore,
     seed: seedWords(status),
     socket: status.socket,
     ledger: ledgerLength === undefined ? null : countedEntries(ledgerLength),
     'head key': head && `${head.kappa}, ${counted(head.walks ?? 0, 'walk')}, signed ${head.at}`,
-    rate: keyRate === undefined ? null : `${counted(keyRate, 'key signature')} a minute`,
+    rate: !head || keyRate === undefined ? null : `${counted(keyRate, 'key signature')} a minute`,
     witnesses:
       status.witnesses
         ?.map(({ name, at }) => `${name} (${at ? `last shown ${at}` : 'shown nothing yet'})`)
         .join(', ') || null,
-    bake: `${bake} (unless a client's entry names another)`,
+    bake: head && `${bake} (unless a client's entry names another)`,
     'set aside': setAside.join(', ') || null,
   });
   if (headKeyHeld === false) say('The keystore has no copy of the head key. "sovereign city adopt KEY" supplies it.');
@@ -116,38 +117,38 @@ async function passphrase(flags: JsonFlag & PassphraseOptions): Promise<void> {
 export function registerIdentity(program: Command): void {
   program
     .command('init')
-    .description('make the keystore, with a new or an imported seed')
-    .option('--seed <HEX|->', 'import this Ed25519 seed; - asks for it')
+    .description('make your key, or import one that you have')
+    .option('--seed <HEX|->', 'import this Ed25519 private key (its seed); - asks for it')
     .option('--card <FILE>', 'your AgentCard, which this seed must have signed')
-    .option('--salt', 'salt the first key that the Swordsman builds, so that its record gives no walk away')
-    .option('--encrypt', 'keep the seed under a passphrase')
+    .option('--salt', 'salt your first City Key, so that nobody can guess its walks from its hash')
+    .option('--encrypt', 'encrypt the private key with a passphrase')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(init);
   program
     .command('status')
-    .description('show the identity, the head key and whether the Swordsman can sign')
+    .description("show your key's public name (its did), and whether it can sign")
     .option(...JSON_FLAG)
     .action(showStatus);
   program
     .command('adopt')
-    .description('make a key of your own the head: imported, edited or new')
+    .description('sign a City Key that you made or edited, and continue your walks from it')
     .argument('<KEY>', 'a JSON file, a sigil, or - for standard input')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(adopt);
   program
     .command('salt')
-    .description('give the head key a new random salt, so that later records give no walk away')
+    .description('give your City Key a new salt, so that nobody can guess its walks from later hashes')
     .option(...PASSPHRASE_FLAG)
     .option(...JSON_FLAG)
     .action(salt);
   program
     .command('passphrase')
-    .description('encrypt the seed, or change its passphrase')
+    .description('encrypt your private key, or change its passphrase')
     .option(...PASSPHRASE_FLAG)
     .option('--new-passphrase-file <FILE>', 'read the new passphrase from its first line')
-    .addOption(new Option('--remove', 'store the seed unencrypted').conflicts('newPassphraseFile'))
+    .addOption(new Option('--remove', 'store the private key unencrypted').conflicts('newPassphraseFile'))
     .option(...JSON_FLAG)
     .action(passphrase);
 }

@@ -76,22 +76,25 @@ function withKeyFlags(command: Command): Command {
   return command
     .requiredOption('--out <FILE>', 'the new recovery file; the guard protects a name that ends in .recovery')
     .option('--passphrase-file <FILE>', 'read the recovery passphrase from its first line')
-    .option('--seed-passphrase-file <FILE>', "the same for an encrypted seed's, if that is another")
+    .option(
+      '--seed-passphrase-file <FILE>',
+      "read the private key's passphrase from its first line, if it has a different one",
+    )
     .option(...JSON_FLAG);
 }
 
 export function registerKeys(program: Command): void {
   withKeyFlags(program.command('recovery'))
-    .description('make the offline key that alone can replace the signing key')
+    .description('make a recovery file, with which you can replace your key if it is stolen')
     .action(recovery);
   withKeyFlags(program.command('rotate'))
-    .description('replace the signing key, keeping the identity and its history')
+    .description('replace your key, and keep your did and your records')
     .requiredOption('--recovery <FILE>', 'the recovery file')
     .option('--stolen', 'someone else may hold the old key, so its records need a proof from now on')
     .action(rotate);
   program
     .command('keys')
-    .description('list the signing keys; --json prints the signed history that verifiers take')
+    .description('list the keys that you have used; --out saves the list for whoever checks your records')
     .option('--out <FILE>', 'write the signed history to this new file')
     .option(...JSON_FLAG)
     .action(listKeys);

@@ -89,9 +89,12 @@ async function repair(flags: Flags): Promise<void> {
       'entered again': countedEntries(done.reentered),
       'lines left out': done.dropped,
       'as it was': oldLedger,
-      'head key': ledgerHead ?? 'none',
+      'head key': ledgerHead,
     });
-    say('If you hold a signed key later than that head, run "sovereign city adopt KEY". Then take a new checkpoint.');
+    // The damage may have taken every City Key, so this is said whenever a line was lost.
+    if (ledgerHead || done.dropped > 0)
+      say('If you sign walks, and hold a City Key that the ledger has lost, run "sovereign city adopt KEY".');
+    say('If you keep checkpoints, take a new one with "sovereign ledger checkpoint" or "sovereign witness push".');
   });
 }
 

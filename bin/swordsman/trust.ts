@@ -13,7 +13,7 @@ async function trust(flags: JsonFlag & OutFlag & TrustOptions): Promise<void> {
 export function registerTrust(program: Command): void {
   program
     .command('trust')
-    .description('print a trust file that names this signer, or that ends it when its owner leaves')
+    .description("print your key's entry for a team's trust file, the list of the signers that it accepts")
     .option('--name <TEXT>', 'what verdicts call this signer (default: USER@HOST)')
     .option('--end', 'end the signer here: what it has signed so far verifies, and nothing later does')
     .option(

@@ -31,11 +31,11 @@ async function log(flags: Flags): Promise<void> {
 }
 
 export function registerEdits(policy: Command): void {
-  keyedCommand(policy, 'set', 'set one member')
+  keyedCommand(policy, 'set', 'change one setting, such as guard.mode')
     .argument('<MEMBER>', 'such as guard.mode')
     .argument('<VALUE>', 'JSON, or else text')
     .action((member: string, value: string, flags: Flags) => set(member, tryJson(value) ?? value, flags));
-  keyedCommand(policy, 'unset', 'give one member its default again')
+  keyedCommand(policy, 'unset', 'give one setting its default again')
     .argument('<MEMBER>')
     .action((member: string, flags: Flags) => set(member, undefined, flags));
   keyedCommand(policy, 'edit', 'edit a copy in $EDITOR, and put it in force if it is valid').action(edit);

@@ -84,7 +84,7 @@ export function registerPermissions(policy: Command): void {
       .option(...team)
       .action((flags) => change({ add: permissionFrom(action, flags) }, flags));
   }
-  keyedCommand(policy, 'remove', 'take a permission out')
+  keyedCommand(policy, 'remove', 'remove a permission, by its number in "sovereign policy"')
     .argument('<NUMBER>', 'as "sovereign policy" lists it', wholeNumber)
     .option(...team)
     .action((remove: number, flags: EditFlags) => change({ remove }, flags));
