@@ -44,7 +44,7 @@ test("it shows this project's last session and no other, with what is wrong firs
   const ledger = who.read('.agentprivacy/swordsman/ledger.jsonl');
   const [{ stdout }, { json }] = await Promise.all([who.sovereign(), who.sovereign('--json')]);
   expect(stdout).toMatch(
-    /^! .*audit mode.*Add a cart.*cart\.js.*npm test: passed.*identity\.json \(denied\).*logout.*could read your key.*sovereign undo/s,
+    /^! .*audit mode.*Add a cart.*cart\.js.*npm test: passed.*identity\.json \(denied\).*has ended.*could read your key.*sovereign undo/s,
   );
   expect(stdout).not.toContain('\x1b');
   for (const hidden of [TOKEN, 'RESULT', 'ELSEWHERE']) expect(stdout + JSON.stringify(json)).not.toContain(hidden);
