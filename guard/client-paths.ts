@@ -24,9 +24,9 @@ export const CLIENT_CREDENTIALS = new RegExp(`${oneOf(declared.flatMap(({ creden
 
 const hookFolders = hookFiles.map((file) => file.slice(0, file.lastIndexOf('/')));
 const hookNames = hookFiles.map((file) => file.slice(file.lastIndexOf('/') + 1)).filter(Boolean);
-/** The folder above `hooks` or `plugins` is the client's own, unless it is GitHub's. */
+/** The folder above `hooks` or `plugins` belongs to the client, except for `.github`. */
 const clientFolders = hookFolders.flatMap((folder) => /^(?!\.github)(.+)\/(hooks|plugins)$/.exec(folder)?.[1] ?? []);
-/** Clients take up each other's file names, so each name counts in each folder. */
+/** Clients adopt each other's file names, so every name is protected in every client's folder. */
 const HOOKS = new RegExp(
   `/(${oneOf(hookFolders)}(/${oneOf(hookNames)})?|${oneOf([...hookFiles, ...clientFolders])})$`,
   'i',

@@ -1,4 +1,4 @@
-// What can be wrong with a tool call. The wording is fixed, because it is signed and kept for good.
+// The rules for tool calls. Their reasons contain no text from the call, because they are signed and kept for ever.
 
 import type { Rule } from './rule.ts';
 
@@ -48,7 +48,7 @@ const ROWS = {
   'cost.over-budget': ['deny', 'cost is not a number within cost_budget.'],
 } satisfies Record<string, Row>;
 
-/** The others have a setting of their own, or must always hold. */
+/** The rules that the owner can relax. The others have a setting of their own, or must always apply. */
 // Matches `path.startup`, not `path.keystore`.
 const RELAXABLE =
   /^(path\.(?!keystore)|url\.internal|tool\.|secret\.|code\.|number\.|exfil_chain|origin\.|schema\.unusable)/;

@@ -23,7 +23,7 @@ import { managedBySystem } from './managed.ts';
 import { CALL_MEMBERS } from './tool-hook.ts';
 import { callsInLines } from './work.ts';
 
-/** Its shell on Windows may be Git Bash or PowerShell. With `args` it uses none. */
+/** On Windows, Claude Code's shell may be Git Bash or PowerShell. A handler with `args` runs without a shell. */
 const launchWith = (argv: string[], platform: string, line: string): JsonObject =>
   platform === 'win32' ? { command: argv[0], args: argv.slice(1) } : { command: line };
 
@@ -137,7 +137,7 @@ export const claudeCode: Client = {
     },
     testedMajors: [2],
     transcript: { files: ['*/*.jsonl'], lastCallIn: callsInLines(/"(type|sessionId)": ?"/, /"type": ?"tool_use"/) },
-    // With --print, or under the SDK, a question that nobody answers becomes the call's result.
+    // With --print or under the SDK nobody can answer a question, so the model gets it as the call's result.
     mayShowModelQuestions: (env) => env.CLAUDE_CODE_ENTRYPOINT?.startsWith('sdk') === true,
     bashTool: 'Bash',
     projectVariable: 'CLAUDE_PROJECT_DIR',
@@ -156,7 +156,7 @@ export const claudeCode: Client = {
       }
     },
     note: additionalContext,
-    // Its "allow" would skip its own prompt, so a pass is silence.
+    // Print nothing for an allowed call, because answering "allow" would skip Claude Code's own permission prompt.
     answer: (answer) => (answer.decision === 'ask' ? permissionOutput(answer) : undefined),
     probe: preToolUseProbe,
   },

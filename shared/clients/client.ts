@@ -1,4 +1,4 @@
-// What a client of ours declares. Setup, doctor, the hook and the guard know a client by this alone.
+// The declaration of a supported client. Setup, doctor, the hook and the guard know nothing else about a client.
 import type { Decision, ToolCall } from '../call.ts';
 import type { JsonObject } from '../json.ts';
 import type { ToolHook } from './tool-hook.ts';
@@ -24,8 +24,8 @@ export interface Client {
    */
   serverTools?: { names: RegExp; separator: string };
   /**
-   * Its folder of settings in a project, if at each start it adds files to that folder and to the user's. A sandbox lets
-   * it add them, and throws them away.
+   * Set if the client adds files to its settings folders each time it starts. It names the folder in a project. A
+   * sandbox lets the client add files there and in the user's folder, and then discards them.
    */
   addsFilesTo?: string;
   /** The variables that it reads, given those that are set and the user's config. A sandbox passes on few others. */
@@ -38,7 +38,7 @@ export interface Client {
 }
 
 export interface ClientVariables {
-  /** The names of those with which it logs in to its model. */
+  /** The variables with which the client logs in to its model. */
   login: string[];
   /** The names of its other settings, in which `*` is any run of characters. One that looks like a secret is withheld. */
   settings: string[];
@@ -141,7 +141,7 @@ export interface Hook {
   settings: HookSettings;
   /** Where a system install puts the hook. Without it, the hook stays in the person's own settings. */
   managed?: ManagedHook;
-  /** How a user can stop the hook in spite of a system install, as a sentence. Undefined if the client enforces it. */
+  /** A sentence that says how a user can turn the hook off despite a system install. Undefined if they cannot. */
   unenforced?: string;
   /** Set if the client can send events to a server that it has started, with no process for each. */
   viaTool?: ToolHook;
@@ -153,10 +153,10 @@ export interface Hook {
     programs: string[];
     variables: string[];
   };
-  /** The major versions of its `program` that our tests run. Any other may have changed its hooks without a word. */
+  /** The major versions of `program` that our tests run. Another version may handle hooks differently. */
   testedMajors?: number[];
   transcript: TranscriptForm;
-  /** Whether, started with these variables, it may show a question to the model for want of a person. */
+  /** Whether, with these variables, the client may have no person to ask, and show a question to the model instead. */
   mayShowModelQuestions?(env: Machine['env']): boolean;
   /** A tool that runs bash even on Windows. */
   bashTool?: string;
@@ -243,8 +243,16 @@ export interface HookSettings {
   turnedOffBy?(settings: JsonObject, handler: JsonObject): string | undefined;
   /** Why it would let calls past this handler, as the end of a sentence that begins "Its handler". */
   faultInHandler?(handler: JsonObject): string | undefined;
-  /** For a client that skips a hook until its user has trusted it, why it would skip ours. */
+  /** For a client that skips a hook until its user has trusted it, returns the reasons why it would skip ours. */
   faultsInTrust?(inquiry: TrustInquiry): Promise<TrustFault[]>;
+  /** The key under which such a client stores its user's trust in a handler. It starts with `file` and a colon. */
+  trustKey?(file: string, handler: HandlerPlace): string;
+}
+
+/** A handler's event, and its JSON path in the file of hooks. */
+export interface HandlerPlace {
+  event: string;
+  path: (string | number)[];
 }
 
 export interface Fault {
@@ -253,14 +261,14 @@ export interface Fault {
 }
 
 export interface TrustFault extends Fault {
-  /** The client could not be asked, so nothing may be wrong. */
+  /** The client could not be asked, so this fault is only a possibility. */
   isUncertain?: boolean;
 }
 
 /** What doctor gives a client's declaration, which can open no file and start no process itself. */
 export interface TrustInquiry {
-  /** Our handlers, each with the way to it in the file of hooks. */
-  handlers: { event: string; path: (string | number)[] }[];
+  /** Our own handlers. */
+  handlers: HandlerPlace[];
   hooksFile: string;
   /** The same path, with the links in its folder resolved. */
   realHooksFile: string;
@@ -302,7 +310,7 @@ export type Outcome = 'succeeded' | 'failed' | 'ran';
 export type Notice = { origin: Origin } & (
   | {
       type: 'outcome';
-      /** Spelt as `read` spells it. */
+      /** The call, in the same form that `read` gives. */
       call: ToolCall;
       outcome: Outcome;
       /** The command was stopped, or is still running. Its outcome is then `ran`. */
@@ -314,7 +322,10 @@ export type Notice = { origin: Origin } & (
   | {
       type: 'prompt';
       prompt: string;
-      /** No person wrote it. It is a subagent's task, or the client's own news, such as that a command has ended. */
+      /**
+       * No person wrote the prompt. It is a subagent's task, or a message from the client, such as that a command has
+       * ended.
+       */
       byAgent?: true | undefined;
       working_dir?: string | undefined;
     }

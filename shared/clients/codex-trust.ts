@@ -1,7 +1,7 @@
-// Codex skips, without a word, a hook that its user has not trusted or that has changed since. Only Codex knows how it
-// hashes a hook, so it is asked.
+// Codex silently skips a hook that its user has not trusted, or that has changed since. Only Codex knows how it hashes
+// a hook, so doctor asks Codex itself.
 import { type JsonObject, listIn, objectIn } from '../json.ts';
-import type { TrustFault, TrustInquiry } from './client.ts';
+import type { HandlerPlace, TrustFault, TrustInquiry } from './client.ts';
 
 const TRUST = 'Start Codex, type /hooks, and trust and turn on each of our hooks.';
 
@@ -26,12 +26,12 @@ async function listHooks({ ask, cwd }: TrustInquiry): Promise<JsonObject[] | und
 }
 
 /** Codex's key for a handler, such as `/home/me/.codex/hooks.json:pre_tool_use:0:0`. */
-function keyOf(file: string, { event, path }: TrustInquiry['handlers'][number]): string {
+export function trustKey(file: string, { event, path }: HandlerPlace): string {
   const name = event.replace(/(?<!^)[A-Z]/g, '_$&').toLowerCase();
   return [file, name, ...path.filter((step) => typeof step === 'number')].join(':');
 }
 
-/** What config.toml shows, which is all but whether the hook has changed. */
+/** A handler's status according to config.toml. That file cannot show whether the hook has changed. */
 function recordedStatus(states: JsonObject, key: string): string | undefined {
   const { enabled, trusted_hash } = objectIn(states[key]);
   return enabled === false ? 'disabled' : trusted_hash ? undefined : 'untrusted';
@@ -48,7 +48,7 @@ export async function faultsInTrust(inquiry: TrustInquiry): Promise<TrustFault[]
   const states = objectIn(objectIn(config.hooks).state);
   const found = handlers.flatMap((hook) => {
     // Codex resolves links in its own folder's path.
-    const key = keyOf(realHooksFile, hook);
+    const key = trustKey(realHooksFile, hook);
     const fault = FAULTS[String(listed ? listedStatus(listed, key) : recordedStatus(states, key))];
     return fault ? [{ event: hook.event, fault }] : [];
   });

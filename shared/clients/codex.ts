@@ -1,6 +1,6 @@
 import { type JsonObject, objectIn, textIn } from '../json.ts';
 import { type Client, COMMAND_AND_ARGS } from './client.ts';
-import { faultsInTrust } from './codex-trust.ts';
+import { faultsInTrust, trustKey } from './codex-trust.ts';
 import {
   additionalContext,
   BLOCKS_ON_FAILURE,
@@ -19,7 +19,7 @@ import { SYSTEM_COMMANDS } from './managed.ts';
 import { CALL_MEMBERS } from './tool-hook.ts';
 import { callsInLines } from './work.ts';
 
-/** Of a command it gives only the output, whatever the exit code. A patch's result begins with its own. */
+/** For a command, Codex gives only the output and no exit code. The result of a patch begins with its exit code. */
 function endingOf({ tool_name, tool_response }: JsonObject): Ending {
   if (String(tool_name).startsWith('mcp__')) return endingOfMcpResult(tool_response);
   return endingByExitCode(tool_name === 'apply_patch' && /^Exit code: (-?\d+)/.exec(textIn(tool_response))?.[1]);
@@ -91,6 +91,7 @@ export const codex: Client = {
         "This changes Codex's hook. Codex skips a new or changed hook, and runs every call unguarded, until you trust it again. Start Codex, type /hooks, and trust each of ours.",
       faultInFile: strictJsonFault,
       faultsInTrust,
+      trustKey,
       projectSettings: ['.codex/config.toml'],
       turnedOffBy: (settings) =>
         settings.allow_managed_hooks_only ? 'allow_managed_hooks_only' : featureOff(settings),

@@ -42,7 +42,7 @@ const inClaudeForm = (event: JsonObject): JsonObject => ({
 const read = (event: JsonObject): HookEvent =>
   readToolEvent(inClaudeForm(event), { name: 'PreToolUse', mcpTool: /^(.+)-(\w+)$/, canAsk: true });
 
-/** It calls a command a success whatever its exit code, which it adds as the last line of the text. */
+/** Copilot CLI reports every command as a success, and adds the real exit code as the last line of the text. */
 function endingOfCommand(text: string): Ending {
   const last = text.slice(-500).trimEnd().split('\n').at(-1) ?? '';
   if (/^<command .*(in (detached )?background|still running)/.test(last)) return IN_BACKGROUND;
@@ -156,7 +156,7 @@ export const copilot: Client = {
     read,
     readNotice,
     note: (additionalContext) => ({ additionalContext }),
-    // It drops stderr, and its "allow" would skip its own prompt.
+    // Copilot CLI ignores stderr, so the reason is printed. Answering "allow" would skip its own permission prompt.
     answer: ({ decision, reason }) =>
       decision === 'allow' ? undefined : { permissionDecision: decision, permissionDecisionReason: reason },
     probe: (command, cwd) => ({ toolName: 'bash', toolArgs: { command }, cwd }),

@@ -35,7 +35,7 @@ function read(event: JsonObject): HookEvent {
   const eventOf = (tool: string, input: JsonObject): HookEvent => ({
     call: { tool, arguments: input, working_dir: folderIn(event.cwd) ?? origin.folder },
     origin,
-    // By default it may run a call without putting the hook's question.
+    // By default, Cursor may run a call without showing the hook's question.
     canAsk: false,
   });
   function mcpEvent(tool: string, reachedBy?: string): HookEvent {
@@ -113,7 +113,8 @@ export const cursor: Client = {
   protectedPaths: { servers: ['.cursor/mcp.json'], hooks: ['.cursor/hooks.json'] },
   hook: {
     settings: {
-      // Only the second says which server a tool is on. The general one takes just what the two leave.
+      // Only the second event says which server a tool is on. The general event handles the calls that these two do
+      // not.
       events: [
         { name: 'beforeShellExecution' },
         { name: 'beforeMCPExecution' },
@@ -149,7 +150,7 @@ export const cursor: Client = {
     readNotice,
     // Its events after a command and after an MCP call take no answer.
     note: (text, event) => (event.hook_event_name === 'postToolUse' ? { additional_context: text } : undefined),
-    // It takes silence for a failure.
+    // Always print an answer, because Cursor treats no output as a failure.
     answer: ({ decision, reason }) => ({ permission: decision, user_message: reason, agent_message: reason }),
     probe: (command, cwd) => ({ hook_event_name: 'beforeShellExecution', command, cwd }),
   },

@@ -22,7 +22,7 @@ import { callsInLines } from './work.ts';
 const SHELL = 'run_shell_command';
 
 function read(event: JsonObject): HookEvent {
-  // With no terminal a question hangs it, and its events do not say whether it has one.
+  // Without a terminal, a question makes Gemini CLI hang, and its events do not say whether it has a terminal.
   const before = readToolEvent(event, { name: 'BeforeTool', canAsk: false });
   const { server_name, tool_name, command, args, url } = objectIn(event.mcp_context);
   const [server, tool] = [optionalText(server_name), optionalText(tool_name)];

@@ -8,7 +8,7 @@ import type { Answer, Fault, HookEvent, HookSettings, Notice, Origin } from './c
 /** PowerShell takes curly quotes for straight ones. */
 const powershellWord = (word: string): string => `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
 
-export function commandLine(argv: string[], platform: string): string {
+function commandLine(argv: string[], platform: string): string {
   return platform === 'win32' ? `& ${argv.map(powershellWord).join(' ')}` : argv.map(shellWord).join(' ');
 }
 
@@ -22,8 +22,9 @@ const deleted = (file: string): string =>
 const programsIn = (argv: string[]): string[] => argv.slice(0, argv[1]?.endsWith('.js') ? 2 : 1);
 
 /**
- * Any exit but 2 lets a call through, and some clients ignore a 2 that gives no reason. So every failure gets both.
- * `file` holds the command. `denial` makes the output for a client that takes its reason from there and not from stderr.
+ * Builds a command line that denies on any failure. Clients run the call on any exit code but 2, and some ignore a 2
+ * with no reason, so every failure gives both. `file` is the settings file that holds the command. `denial` makes the
+ * output for a client that reads the reason from stdout.
  */
 export function failClosedLine(
   argv: string[],
@@ -167,7 +168,9 @@ export function outcomeNotice(event: JsonObject, ending: Ending): Notice & { typ
   };
 }
 
-/** Both borrow Claude Code's form, but give the time and no mode. Only VS Code gives a transcript or a call's id. */
+/**
+ * Both clients use Claude Code's form of event, with a time and no mode. Only VS Code adds a transcript or a call's id.
+ */
 export function copilotOrVscode(event: JsonObject): 'copilot' | 'vscode' | undefined {
   const isBorrowed = /^(PreToolUse|PostToolUse|PostToolUseFailure|UserPromptSubmit|Stop|SessionEnd)$/.test(
     String(event.hook_event_name ?? event.hookEventName),

@@ -9,7 +9,7 @@ export interface InstalledHook {
   event: string;
   matcher: unknown;
   handler: JsonObject;
-  /** The way to the handler, and to the most that can be removed with it. */
+  /** The JSON path of the handler, and that of the largest item that can be removed together with it. */
   path: (string | number)[];
   whole: (string | number)[];
 }

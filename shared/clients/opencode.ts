@@ -40,7 +40,7 @@ function read(event: JsonObject): HookEvent {
   if (event.event !== BEFORE) throw badEvent(`is not a ${BEFORE} event`);
   const call = callOf(event, objectIn(event.output).args);
   const [, server, tool] = /^([^_]+)_(.+)$/.exec(call.tool) ?? [];
-  // A plugin can only throw.
+  // OpenCode cannot ask, because a plugin can stop a call only by throwing.
   return { call, origin: originOf(event), canAsk: false, ...(tool && { mcp: { server, tool } }) };
 }
 

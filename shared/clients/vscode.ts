@@ -95,7 +95,7 @@ export const vscode: Client = {
       return event.hook_event_name === 'PostToolUseFailure' ? outcomeNotice(event, FAILED) : sessionNotice(event);
     },
     note: additionalContext,
-    // Its "allow" would skip its own prompt.
+    // Print nothing for an allowed call, because answering "allow" would skip VS Code's own permission prompt.
     answer: (answer) => (answer.decision === 'allow' ? undefined : permissionOutput(answer)),
     probe: (command, cwd) => ({
       hook_event_name: 'PreToolUse',

@@ -10,7 +10,7 @@ type Parsed = Pick<Config, 'file' | 'value'>;
 export const entriesIn = ({ value, file }: Parsed, { member }: ServerSettings): ServerEntry[] =>
   serversIn({ [member]: value[member] }, file);
 
-/** The way to an entry that is there, or else to where the config keeps its others. */
+/** The JSON path of a server's entry. For a new entry, it is beside the config's other entries. */
 export function placeOfEntry({ value }: Parsed, { member, nested }: ServerSettings, name: string): string[] {
   const list = objectIn(value[member]);
   const inner = nested && list[nested];

@@ -8,7 +8,10 @@ import type { JsonObject } from '../../shared/json.ts';
 
 export { hooksIn, type InstalledHook } from '../../shared/clients/installed.ts';
 
-/** How long a client gives the hook. The hook gives up well before, because a client that does carries on. */
+/**
+ * How long a client waits for the hook. The hook denies well before this, because a client that times out runs the
+ * call.
+ */
 export const HOOK_TIMEOUT_MS = 30_000;
 
 /** Whether one of our handlers is the one that checks, before each prompt, that the hook's server is not replaced. */

@@ -6,7 +6,7 @@ import type { TranscriptForm } from '../../shared/clients/client.ts';
 const TAIL_BYTES = 2 * 1024 * 1024;
 const MOST_FILES = 20;
 
-/** What cannot be read, perhaps because the client has just deleted it, tells nothing. */
+/** Returns undefined if a file cannot be read, for example because the client has just deleted it. */
 function orNothing<T>(read: () => T): T | undefined {
   try {
     return read();

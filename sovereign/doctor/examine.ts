@@ -21,7 +21,7 @@ import { checkWitnessesBehind } from './witnesses.ts';
 
 const setupFor = ({ name }: LocalClient): string => `Run "sovereign setup --client ${name}".`;
 
-/** Behind a socket, the home is the business of whoever serves it. */
+/** The settings that choose an entry's home. An entry that connects to a socket has no home for us to check. */
 const homeOf = (entry: ServerEntry | undefined): Environment =>
   entry && !socketOf(entry.argv) ? settingsOf(entry) : {};
 

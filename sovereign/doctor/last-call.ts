@@ -1,5 +1,5 @@
-// Only a recorded call shows that a client really runs its hook. So if the client's own transcripts show work that our
-// account does not, the guard was off, whatever the settings say.
+// Only a recorded call proves that a client runs its hook. If the client's own transcripts show calls that we did not
+// record, the guard was off, whatever the settings say.
 import fs from 'node:fs';
 import type { Environment } from '../../shared/host/settings.ts';
 import { type JsonObject, listIn, objectIn } from '../../shared/json.ts';
@@ -16,7 +16,7 @@ export interface HookPlace {
 
 /** A client may write a call down a little after the hook has seen it. */
 const LAG_MS = 60_000;
-/** A transcript may go on changing long after its last call, with talk alone. */
+/** A transcript may keep changing long after its last call, if the person and the agent only talk. */
 const TALK_MS = 60 * 60_000;
 
 /** Sweden's form is 2026-01-31 14:00:00. */
@@ -34,7 +34,7 @@ async function checkUnseenWork(
   lastSeen: number,
 ): Promise<Check | undefined> {
   const { title, hook, hooks, transcripts = [] } = client;
-  // Work from before the hook's settings last changed says nothing about them. A store's files have no true time.
+  // Ignore work from before the hook's settings last changed. The link's time counts too, as Nix resets files' times.
   const installed = Math.max(fs.lstatSync(hooks).mtimeMs, fs.statSync(hooks).mtimeMs);
   const work = workSince(transcripts, hook.transcript, Math.max(installed, lastSeen + LAG_MS));
   if (!work || (!work.isCall && work.at < lastSeen + TALK_MS)) return undefined;
@@ -61,7 +61,7 @@ export async function checkLastCall(client: LocalHookClient, { env, socket }: Ho
 
   const [calls, { policy }] = await Promise.all([callsOf(env, ...flags), askSwordsman(['status'], { env })]);
   if (!calls) return [warning(subject, 'The calls could not be read.', fix)];
-  // Why the policy cannot be read is the keystore's check to report.
+  // The keystore's check reports a policy that cannot be read.
   if (!policy) return [];
   if (!objectIn(policy).recordCalls) return [warning(subject, 'Calls are not being recorded.', installAdvice(client))];
 

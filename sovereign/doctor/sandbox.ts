@@ -26,7 +26,7 @@ export async function checkSandbox(home: Environment, platform: string = process
     if (!(error instanceof CodedError)) throw error;
     // A missing keystore is another check's to report.
     if (!['no_sandbox', 'sandbox_unproved'].includes(error.code)) return [];
-    // It is a choice, and refuses to start unless it holds, so this is only a warning.
+    // This is only a warning, because the sandbox is optional and refuses to start if it does not work.
     const loss = enrolment()
       ? "stop an agent's script from approving calls"
       : 'keep the seed from an agent with a shell';

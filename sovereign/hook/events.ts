@@ -1,4 +1,4 @@
-// What the hook makes of one event.
+// Handles one event from a client: reads it, has it judged or recorded, and words the answer.
 
 import type { Answer, HookEvent } from '../../shared/clients/client.ts';
 import { badEvent } from '../../shared/clients/hooks.ts';
@@ -21,9 +21,9 @@ export interface HookOptions {
   socket?: string | undefined;
   home?: string | undefined;
   onDemand?: boolean | undefined;
-  /** The hook of a system install, which only this service may answer. */
+  /** Set for the hook of a system install. Only this service may answer it. */
   service?: Service | undefined;
-  /** One that is kept between events. Without it, each event has a connection of its own. */
+  /** The connection to reuse between events. Without it, each event opens its own. */
   agent?: Agent;
 }
 
@@ -44,7 +44,7 @@ export async function isDuplicate(event: unknown, options: HookOptions): Promise
   const { runsManagedHook, runsOwnHook } = await import('./imported.ts');
   const folder = textIn(objectIn(event).cwd);
   if (mayBeManaged && (await runsManagedHook(sender, folder))) return true;
-  // A user can write anything in their own settings, so the system's hook never gives way to those.
+  // Users can put anything in their own settings, so a system install's hook never leaves a call to a user's hook.
   return isImported && !options.service && runsOwnHook(sender, folder);
 }
 
@@ -97,7 +97,7 @@ export async function takeNotice(given: unknown, options: HookOptions): Promise<
   return typeof note === 'string' ? options.client.hook.note(shownReason(note), given) : undefined;
 }
 
-/** Leaves a trace of a call that was denied for want of a verdict, with as much as can be read of its event. */
+/** Logs a call that was denied because no verdict could be obtained, with whatever can be read from its event. */
 export function noteFailure(given: unknown, options: HookOptions, error: CodedError): void {
   if (isObject(given) && isProbe(given)) return;
   const { name: client, hook } = options.client;
@@ -105,7 +105,7 @@ export function noteFailure(given: unknown, options: HookOptions, error: CodedEr
   try {
     event = hook.read(objectIn(given));
   } catch {
-    // That it cannot be read may be the very failure.
+    // The failure may be that the event cannot be read.
   }
   const labels = event ? { tool: event.call.tool, session: event.origin.session } : labelsOf(given);
   noteUnchecked(homeOf(options), { client, ...labels }, error);
@@ -116,5 +116,5 @@ export function uncheckedDenial({ message, code }: CodedError): Answer {
   return { decision: 'deny', reason: `Denied, because the call could not be checked. ${message} [${code}]` };
 }
 
-/** A reason as a client is to show it: with its source, and with nothing that a terminal would act on. */
+/** Formats a reason for the client to show. It names the hook, and has no characters that could control a terminal. */
 export const shownReason = (reason: string): string => printable(`sovereign hook: ${reason}`);

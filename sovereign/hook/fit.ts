@@ -1,4 +1,5 @@
-// A client may repeat a call's content in its result, so the outcome of a 6 MB write is larger than any message may be.
+// Shortens an outcome to fit in one message. A client may repeat a call's content in its result, so the outcome of a 6
+// MB write is over the limit.
 import type { Notice } from '../../shared/clients/client.ts';
 import { isObject } from '../../shared/json.ts';
 import { MAX_BYTES, MIB } from '../../shared/limits.ts';
@@ -19,7 +20,7 @@ function cut(value: unknown, most: number): unknown {
 
 const fits = (notice: Notice): boolean => Buffer.byteLength(JSON.stringify(notice)) <= ROOM;
 
-/** The result is cut first, since without an id it is by its arguments that an outcome finds its call. */
+/** Cuts the result before the arguments, because an outcome with no id is matched to its call by the arguments. */
 export function fitted<Outcome extends Notice & { type: 'outcome' }>(outcome: Outcome): Outcome {
   if (fits(outcome)) return outcome;
   const shorterCall = { ...outcome.call, arguments: cut(outcome.call.arguments, 100_000) };

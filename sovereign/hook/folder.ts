@@ -1,7 +1,8 @@
-// An agent may choose its call's folder, and no timer can fire while each of that folder's parents is looked at.
+// Limits the length of a call's folder. An agent can choose it, and the hook's deadline cannot fire while the hook
+// checks each of the folder's parents.
 import { CodedError } from '../../shared/errors.ts';
 
-/** As much as the Swordsman accepts. */
+/** The longest folder that the Swordsman accepts. */
 const LONGEST_FOLDER = 4096;
 
 /** Returns the folder, unless looking it up could outlast the hook's deadline. */

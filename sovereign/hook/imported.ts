@@ -1,5 +1,5 @@
 // A client may run two of our hooks: an administrator's and the user's, or its own and one that was installed for
-// another client. A call is judged and recorded once all the same.
+// another client. These checks let one of them skip the event, so that a call is judged and recorded only once.
 import type { HookClient } from '../../shared/clients/index.ts';
 import { readManagedHook } from '../../shared/host/managed-hooks.ts';
 import { readConfig } from '../clients/configs.ts';

@@ -1,4 +1,5 @@
-// Calls to our own servers pass unjudged: their arguments are often the very commands that an agent wants checked.
+// Calls to our own servers are not judged, because their arguments are often commands that the agent only wants
+// checked.
 
 import fs from 'node:fs';
 import path from 'node:path';
@@ -21,7 +22,7 @@ function withParents(folder: string): string[] {
 }
 
 function projectFolders(workingDir: string): Set<string> {
-  // The agent can leave the project's folder, and its servers stay.
+  // The client keeps a project's servers loaded even after the agent leaves that project's folder.
   const starts = [
     boundedFolder(workingDir),
     ...HOOK_CLIENTS.flatMap(({ hook }) => (hook.projectVariable && process.env[hook.projectVariable]) || []),
@@ -33,7 +34,7 @@ const resolved = (file: string): string => (fs.existsSync(file) ? fs.realpathSyn
 
 /** Every file, present or not, from which the client may have loaded a project's servers. */
 export function projectFiles(client: Client, workingDir: string): string[] {
-  // The home is above most projects, and its file is the user's.
+  // The home folder is a parent of most projects, but the config in it is the user's and not a project's.
   const usersOwn = resolved(client.files(thisMachine()).config);
   return [...projectFolders(workingDir)]
     .flatMap((folder) => projectConfigsOf(client).map((file) => path.join(folder, file)))
@@ -65,7 +66,10 @@ async function serversFor(client: Client, workingDir: string): Promise<LoadedSer
 /** A name as a client may respell it inside a tool's name. */
 const respelt = (name: string): string => `${name.toLowerCase().replace(/[^a-z\d]/g, '_')}_`;
 
-/** The tool must be one of that server's, the server known to be ours, and its name given to no other program. */
+/**
+ * Whether the call goes to one of our servers. The tool must belong to that server, and the configs must show that the
+ * server's name starts our program and no other.
+ */
 export async function isOwnCall({ mcp, call }: HookEvent, client: Client): Promise<boolean> {
   if (!mcp) return false;
   const { server: named, tool, reachedBy } = mcp;
@@ -79,7 +83,7 @@ export async function isOwnCall({ mcp, call }: HookEvent, client: Client): Promi
   try {
     const sources = client.hostedBy ? [client, client.hostedBy] : [client];
     const loaded = (await Promise.all(sources.map((source) => serversFor(source, call.working_dir ?? '.')))).flat();
-    // A server that no config has came from a flag or a plugin, and may be anything.
+    // A server that is in no config came from a flag or a plugin, so it could be any program.
     if (!reachedBy && !loaded.some(({ name, ours }) => ours === server && name === (named ?? name))) return false;
     // If the client does not say which server it is, it may be any of them.
     if (!named && !reachedBy) return loaded.every(({ ours }) => ours);

@@ -1,4 +1,4 @@
-// One run of the hook. A client goes ahead when its hook fails, so every way out but a verdict is exit 2.
+// One run of the hook. Clients run the call if their hook fails, so every failure here exits with 2, which denies it.
 
 import fs from 'node:fs';
 import { parseArgs } from 'node:util';
@@ -53,7 +53,7 @@ async function isNotEnrolled({ system, service }: Flags): Promise<boolean> {
   return true;
 }
 
-/** By events, because the first use of a stream's iterator takes milliseconds. */
+/** This listens for events, because the first use of a stream's async iterator takes milliseconds. */
 async function readStandardInput(chunks: Buffer[], mostBytes = MAX_BYTES): Promise<unknown> {
   let size = 0;
   await new Promise((resolve, reject) => {
@@ -78,7 +78,7 @@ function answer(client: HookClient | undefined, decision: Answer): never {
   process.exit(shown.decision === 'deny' ? 2 : 0);
 }
 
-/** What has already happened cannot be stopped, so a failure to record it is no failure of the agent's. */
+/** A notice reports something that has already happened, so failing to record it must not stop the agent. */
 async function runNotice(args: string[]): Promise<never> {
   async function run(): Promise<void> {
     const flags = withService(flagsFrom(args));
@@ -108,7 +108,7 @@ export async function runHook(args: string[]): Promise<never> {
   }
 
   async function run(): Promise<Answer> {
-    // In two steps, so that a damaged enrolment is denied in this client's own form.
+    // The service is looked up separately, so that if its record is damaged, the denial is in this client's format.
     options = flagsFrom(args);
     options = withService(options);
     if (await isNotEnrolled(options)) return { decision: 'allow' };

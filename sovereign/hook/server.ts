@@ -42,7 +42,7 @@ export async function serveHook(given: HookOptions): Promise<void> {
   const outside = new Set<unknown>();
   const agent: Agent = { ...agentFor(given), onOutsideCall: ({ callId }) => void outside.add(callId) };
   const options = { ...given, agent };
-  // A connection that stayed open would keep a Swordsman on demand from ever being idle.
+  // Close an unused connection, or a Swordsman that was started on demand would never become idle and exit.
   const hangUp = setTimeout(agent.swordsman.close, HANG_UP_MS).unref();
   const log = createLog('sovereign', 'warn');
   const isNotice = ({ hook_event_name }: JsonObject): boolean =>
@@ -57,7 +57,7 @@ export async function serveHook(given: HookOptions): Promise<void> {
     return tracked;
   }
 
-  // A client that is leaving must not cut off its last outcome.
+  // When the client exits, finish recording its last outcome first.
   const afterwards = (last: () => void) => (): void => void Promise.allSettled(unfinished).then(last);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
     process.on(
@@ -66,7 +66,7 @@ export async function serveHook(given: HookOptions): Promise<void> {
     );
   process.stdin.on('end', afterwards(agent.swordsman.close));
 
-  /** An error would stop the call too, but the model would not hear why. */
+  /** Answers with a denial. An MCP error would stop the call too, but the model would not be told why. */
   function answerFailure(event: JsonObject, error: CodedError): JsonObject {
     if (isNotice(event)) return {};
     noteFailure(event, options, error);
@@ -84,7 +84,7 @@ export async function serveHook(given: HookOptions): Promise<void> {
       const event = eventFromInput(input);
       if (await isDuplicate(event, options)) return {};
       if (!isNotice(event)) {
-        // A call is judged by all that the agent has read before it.
+        // Wait for earlier outcomes to be recorded, because the verdict depends on what the agent has already read.
         const answer = noticed.then(() => answerEvent(event, options));
         return outputOf(await track(within(PATIENCE_MS, answer, 'The check', SEE_DOCTOR)));
       }
@@ -92,7 +92,7 @@ export async function serveHook(given: HookOptions): Promise<void> {
         log('warn', `An event was not recorded. ${asCodedError(error).message}`),
       );
       noticed = Promise.all([noticed, taken]).then(() => {});
-      // The agent waits only where there may be something to tell it.
+      // Make the agent wait for the recording only if there may be a note for it.
       return (outside.delete(event.tool_use_id) && (await taken)) || {};
     },
     onError: (error, _, given) => new Reply(answerFailure(given, error)),

@@ -18,14 +18,14 @@ import { fitted } from './fit.ts';
 import { boundedFolder } from './folder.ts';
 import { ONLY_DATA } from './reasons.ts';
 
-/** Whose calls these are, and the Swordsman that answers for them. */
+/** The client that makes the calls, and the Swordsman that judges them. */
 export interface Agent {
   /** The client's name, as setup knows it. */
   client: string;
   swordsman: Link;
   /** The folder in which the client was opened, if it says so in a variable. */
   folder?: string | undefined;
-  /** Told of each call that will read what strangers write, by a caller that otherwise waits for no outcome. */
+  /** Called for each call that will read outside text. The hook's server uses it to know which outcomes to wait for. */
   onOutsideCall?(origin: Origin): void;
 }
 
@@ -34,13 +34,13 @@ export interface PendingCall {
   origin: Origin;
   /** Whether a question would reach a person. */
   canAsk: boolean;
-  /** It is doctor's test of the hook. */
+  /** True if `sovereign doctor` made this call to test the hook. */
   probe?: boolean | undefined;
   /** The hash that tells a proxy's server from others with the same tools. */
   server?: string;
 }
 
-/** The Swordsman's answer. It has a `reach` if the call may run and write, and is recorded. */
+/** The Swordsman's answer. `reach` says what to watch on the disk, for a recorded call that may run and write. */
 type Reply = Partial<Judgement> & {
   unseen?: Lookup;
   signature?: unknown;
@@ -71,8 +71,9 @@ export async function beforeCall(agent: Agent, { call, ...pending }: PendingCall
   await handOverUnchecked(swordsman);
   const { project, opened } = projectsOf(agent, pending.origin, call.working_dir);
   const homes = { home: os.homedir(), agentprivacy_home: swordsman.place.home };
-  const told = { client, project, opened, ...pending, call: { ...call, ...homes } };
-  // A client that gives only the call's own folder has mostly started us in the session's, which may since have gone.
+  const request = { client, project, opened, ...pending, call: { ...call, ...homes } };
+  // If the client does not name the session's folder, it has usually started us in it. That folder may have been
+  // deleted.
   const projects = [project?.root, opened?.root ?? ifPresent(() => process.cwd())].filter((root) => root !== undefined);
   const paths = [...Object.values(homes), ...(call.working_dir ? [call.working_dir] : [])];
 
@@ -82,7 +83,7 @@ export async function beforeCall(agent: Agent, { call, ...pending }: PendingCall
   const reply: Reply = await judgeOnDisk({ projects, paths }, async (disk) => {
     const places = { projects: [project?.root, opened?.root], workingDir: call.working_dir };
     const secretFiles = readSecretFiles({ ...places, named: Object.keys(disk.found) });
-    const round: Reply = await swordsman.call('record_call', { ...told, disk: { ...disk, losses }, secretFiles });
+    const round: Reply = await swordsman.call('record_call', { ...request, disk: { ...disk, losses }, secretFiles });
     const { unseen, sessionDir } = round;
     if (unseen?.losses) Object.assign(losses, await lookAtLosses(watched, { project, sessionDir }, unseen.losses));
     return round;

@@ -1,7 +1,7 @@
 // Puts the hook into a client's settings. It goes through the hook's server if this version of the client denies a call
 // when that server fails, and otherwise it runs as a command.
 import { randomBytes } from 'node:crypto';
-import type { EventName } from '../../shared/clients/client.ts';
+import type { EventName, HookSettings } from '../../shared/clients/client.ts';
 import { HOOK_SERVER_PREFIX, toolHandler } from '../../shared/clients/tool-hook.ts';
 import { commandPath } from '../../shared/host/settings.ts';
 import type { JsonObject } from '../../shared/json.ts';
@@ -169,4 +169,10 @@ export async function setHandlers(
     const path = ['hooks', event, Array.isArray(others) ? others.length : 0];
     await change(draft, { path, value: itemFor(client, wanted) });
   }
+}
+
+/** Removes every handler of ours. Each removal shifts the positions of the others, so they are looked up again. */
+export async function removeHandlers(draft: Draft, settings: HookSettings): Promise<void> {
+  for (let [hook] = hooksIn(draft.value, settings); hook; [hook] = hooksIn(draft.value, settings))
+    await change(draft, { path: hook.whole });
 }

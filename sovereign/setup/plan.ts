@@ -165,10 +165,15 @@ const isHooked = (file: string, settings: HookSettings): Promise<boolean> =>
   );
 
 export async function removeServers(draft: Draft, settings: ServerSettings): Promise<void> {
-  for (const server of SERVERS) {
+  const ours = SERVERS.flatMap((server) => {
     const present = entryIn(draft, settings, server);
-    if (present && serverOf(present) === server) await change(draft, { path: placeOfEntry(draft, settings, server) });
-  }
+    return present && serverOf(present) === server ? [present] : [];
+  });
+  await removeEntries(draft, settings, ours);
+}
+
+export async function removeEntries(draft: Draft, settings: ServerSettings, entries: ServerEntry[]): Promise<void> {
+  for (const { name } of entries) await change(draft, { path: placeOfEntry(draft, settings, name) });
 }
 
 type ServersPlan = Pick<Plan, 'storeUnknown' | 'cost'> & { swordsman: SwordsmanChoice };

@@ -14,7 +14,7 @@ const FORMAT = 'sovereign-suite.setup-receipt/1';
 const receiptSchema = z.object({
   format: z.literal(FORMAT),
   client: z.string(),
-  /** Where its files were. A variable may have moved them, and may not be set when they are next looked for. */
+  /** Where the client's files were. A variable may have moved them, and may not be set at the time of an uninstall. */
   places: z.object({
     folder: z.string(),
     config: z.string(),
@@ -22,7 +22,7 @@ const receiptSchema = z.object({
     hooks: z.string().optional(),
     plugin: z.string().optional(),
   }),
-  /** The Swordsman that it was given. A client that has only the hook has no entry that would say. */
+  /** The Swordsman that the client was given. If the client has only the hook, no server entry records this. */
   swordsman: z.object({ socket: z.string().optional(), home: z.string().optional() }),
   hookOnly: z.boolean(),
   files: z.record(

@@ -1,4 +1,4 @@
-// The hook is installed so that there is an account, which is kept only if the owner's policy says so.
+// Turns recording on when the hook is installed, because calls are recorded only if the owner's policy says so.
 import { askSwordsman, errorIn } from '../swordsman/commands.ts';
 import type { SwordsmanChoice } from './hook.ts';
 

@@ -5,9 +5,9 @@ import { isObject, type JsonObject, objectIn, sameJson } from '../../shared/json
 import { bytesToText } from '../../shared/text.ts';
 import { bytesOf, parseAs } from '../clients/configs.ts';
 import { hookServerIn } from '../clients/hook-server.ts';
-import { hooksIn } from '../clients/hooks.ts';
 import { hasHook, type LocalClient } from '../clients/machine.ts';
 import { backupOf, change, type Draft, draftOf, targetOf } from './draft.ts';
+import { removeHandlers } from './hook.ts';
 import { type Plan, removeServers } from './plan.ts';
 import { hashOf, type Receipt, receiptFile, receiptFor, receiptsFolder } from './receipts.ts';
 import { handlerKeys, removeTrust } from './trust.ts';
@@ -23,11 +23,7 @@ async function removeOurs(client: LocalClient, draft: Draft): Promise<void> {
   if (configsOf(client).includes(file)) await removeServers(draft, client.servers);
   const hookServer = hookServerIn(draft, client.servers);
   if (hookServer) await change(draft, { path: [client.servers.member, hookServer.name] });
-  if (!hasHook(client) || file !== client.hooks) return;
-  const { settings } = client.hook;
-  // Each removal moves the others, so they are found afresh.
-  for (let [hook] = hooksIn(draft.value, settings); hook; [hook] = hooksIn(draft.value, settings))
-    await change(draft, { path: hook.whole });
+  if (hasHook(client) && file === client.hooks) await removeHandlers(draft, client.hook.settings);
 }
 
 /** Settings without their empty lists and objects, which say nothing. */
@@ -46,7 +42,7 @@ async function originalOf({ file, bytes, value }: Draft, receipt: Receipt): Prom
   const text = backup ? bytesToText(backup) : '';
   const original = await parseAs(file, text).catch(() => undefined);
   if (!backup || !original) return undefined;
-  // Nothing protects the backup from an agent, so it may decide the file's layout, but none of its settings.
+  // An agent can edit the backup, so it is used only if its settings match. It then restores just the file's layout.
   return sameJson(withoutEmpty(original), withoutEmpty(value)) ? backup.toString() : undefined;
 }
 
@@ -56,7 +52,8 @@ async function removeContainers(client: LocalClient, draft: Draft, receipt: Rece
   // An earlier release kept no receipt, but a file that bears our name is ours all the same.
   const had = receipt.files[file]?.had;
   const isOurFile = had === null || path.basename(file).startsWith('sovereign');
-  // A system install may have emptied one already. Without a receipt, only one that we have just emptied is known to be ours.
+  // Remove an empty container only if setup added it. A system install may have emptied it already. Without a receipt,
+  // only one that we have just emptied is known to be ours.
   const names =
     had === undefined ? draft.edits.map(({ path: [top] }) => String(top)) : [client.servers.member, 'hooks'];
   for (const name of new Set(names)) {
@@ -90,7 +87,7 @@ export async function planRemoval(client: LocalClient): Promise<Plan> {
     try {
       const draft = await draftOf(file);
       const settings = file === client.hooks ? client.hook?.settings : undefined;
-      const trusted = settings?.faultsInTrust && handlerKeys(draft, settings);
+      const trusted = settings?.trustKey && handlerKeys(draft, settings);
       await removeOurs(client, draft);
       drafts.push(draft);
       const config = drafts.find((earlier) => earlier.file === client.config);

@@ -99,7 +99,7 @@ export function checkWritable(client: LocalClient, plan: Plan, dialogue: Pick<Se
   );
 }
 
-/** `unasked` means that a change needed the owner's yes, and there was no terminal to ask in. */
+/** Returns `unasked` if a change needed the owner's confirmation, and there was no terminal in which to ask. */
 async function setUpClient(
   client: LocalClient,
   options: SetupOptions,
@@ -114,7 +114,7 @@ async function setUpClient(
     dialogue.tell(`${client.title} has no hooks, so it was left as it is. "sovereign proxy" can guard its servers.`);
     return 'unchanged';
   }
-  // It is said before anything is written, so that the owner knows it when asked, and no later failure hides it.
+  // Say this before writing anything, so that the owner knows it when they are asked, and no later failure hides it.
   const nextStep = plan.changesHook && client.hook?.settings.nextStep;
   if (nextStep) dialogue.hookNeeds(nextStep);
   checkWritable(client, plan, dialogue);

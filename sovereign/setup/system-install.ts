@@ -22,7 +22,7 @@ function findSudo(): string | undefined {
   return folders.map((folder) => path.join(folder, 'sudo')).find((file) => fs.existsSync(file));
 }
 
-/** Root gains nothing from one, since root's scripts can read every file. */
+/** Root is not offered a system install, because root's scripts could read the key anyway. */
 export function canInstallSystem(): boolean {
   return ['linux', 'darwin'].includes(process.platform) && !isRoot() && Boolean(userName() && findSudo());
 }

@@ -1,6 +1,6 @@
-// A client that asks its user to trust each hook notes the answer in its config, under a key that gives the handler's
-// place: `FILE:EVENT:GROUP:INDEX`. Our answers go when our handlers do. The handlers that came after ours then move up,
-// so their answers move with them, or the client would begin to skip them.
+// A client that asks its user to trust each hook stores the answers in its config, under keys that give each handler's
+// position. When our handlers are removed, so are their answers. The handlers after ours then move up, so their answers
+// must move too, or the client would start to skip them.
 import fs from 'node:fs';
 import path from 'node:path';
 import type { HookSettings } from '../../shared/clients/client.ts';
@@ -16,23 +16,25 @@ export interface HandlerKey {
 }
 
 /** The client resolves the links in its own folder's path. */
-const keyStart = (file: string): string => `${path.join(fs.realpathSync(path.dirname(file)), path.basename(file))}:`;
+const realFileOf = (file: string): string => path.join(fs.realpathSync(path.dirname(file)), path.basename(file));
 
 /** The key of each handler in a file of hooks, in order. */
 export function handlerKeys({ file, value }: Draft, settings: HookSettings): HandlerKey[] {
+  const { trustKey } = settings;
+  if (!trustKey) return [];
   const ours = hooksIn(value, settings).map(({ handler }) => handler);
 
   return Object.entries(objectIn(value.hooks)).flatMap(([event, groups]) =>
     listIn(groups).flatMap((group, place) =>
       listIn(objectIn(group).hooks).map((handler, index) => ({
-        key: keyStart(file) + [event.replace(/(?<!^)[A-Z]/g, '_$&').toLowerCase(), place, index].join(':'),
+        key: trustKey(realFileOf(file), { event, path: ['hooks', event, place, 'hooks', index] }),
         isOurs: ours.includes(handler as JsonObject),
       })),
     ),
   );
 }
 
-/** `before` is the handlers that `hooks` had with ours, and `after` is those that it has left. */
+/** `before` and `after` are the handlers in `hooks` before and after ours were removed. */
 export async function removeTrust(
   config: Draft,
   hooks: Draft,
@@ -41,10 +43,10 @@ export async function removeTrust(
 ): Promise<void> {
   if (!hooks.bytes) return;
   const answers = { ...objectIn(valueAt(config.value, ANSWERS)) };
-  // A system install takes our handlers out and leaves their answers. With no handler left, no answer is anyone's.
+  // A system install removes our handlers but leaves their answers. If no handler is left, every answer is stale.
   const stale =
     after.length === 0
-      ? Object.keys(answers).filter((key) => key.startsWith(keyStart(hooks.file)))
+      ? Object.keys(answers).filter((key) => key.startsWith(`${realFileOf(hooks.file)}:`))
       : before.filter(({ isOurs }) => isOurs).map(({ key }) => key);
   const moves = before
     .filter(({ isOurs }) => !isOurs)

@@ -21,7 +21,7 @@ export interface Connection {
   client: McpClient;
   isOpen(): boolean;
   close(): void;
-  /** Why the owner's own Swordsman was passed over. It matters if that one alone has the passphrase. */
+  /** Why the owner's own Swordsman could not be used. This is reported if the fallback lacks the passphrase. */
   passedOver?: CodedError;
 }
 
@@ -82,7 +82,7 @@ export async function connect(place: SwordsmanPlace, name: string): Promise<Conn
     return await overSocket(socket, name, GREETING_MS / 2);
   } catch (error) {
     const shared = onDemandSocket && (await connectOnDemand(onDemandSocket, home, name).catch(() => undefined));
-    // A child also says what is wrong with the keystore, if anything is.
+    // If there is no shared Swordsman, start a child. It will report anything that is wrong with the keystore.
     const connection = shared || (await connectToChild({ ...process.env, AGENTPRIVACY_HOME: home }, name));
     return { ...connection, ...(isSilence(error) && { passedOver: error }) };
   }

@@ -1,4 +1,5 @@
-// Gives the Swordsman the calls that were denied without it, so that they stand in their sessions before the next event.
+// Sends the Swordsman the calls that were denied while it was unreachable, so that they are recorded before the next
+// event.
 import { CodedError } from '../../shared/errors.ts';
 import { settleUnchecked, waitingCalls } from '../../shared/host/unchecked.ts';
 import type { Link } from './link.ts';
@@ -6,10 +7,10 @@ import type { Link } from './link.ts';
 /** A long backlog is spread over several events, so that none of them waits for it. */
 const MOST_MS = 1000;
 
-/** Failures of the hand-over alone. The calls go on waiting, and the event goes ahead. */
+/** These errors affect only the hand-over. The calls stay queued, and the event goes ahead. */
 const HARMLESS = ['rate_limited', 'bad_input', 'old_swordsman'];
 
-/** Any other failure of the Swordsman's is thrown, since the event would only wait to meet it again. */
+/** Throws any other error from the Swordsman, because the event itself would only fail in the same way. */
 export async function handOverUnchecked(swordsman: Link): Promise<void> {
   const { home } = swordsman.place;
   const deadline = performance.now() + MOST_MS;

@@ -4,7 +4,7 @@ import type { JsonObject } from '../../shared/json.ts';
 import { within } from '../requests.ts';
 import { type Connection, connect, SEE_DOCTOR, type SwordsmanPlace } from './connect.ts';
 
-/** Well inside the time that setup has a client give its hook. */
+/** This is well under the timeout that setup gives the hook in the client's settings. */
 export const PATIENCE_MS = 10_000;
 
 export interface Link {
@@ -45,7 +45,7 @@ export function linkTo(place: SwordsmanPlace, name: string): Link {
     const { body } = await client.call(tool, input);
     if (isFromOlderRelease(body)) throw outdated();
     if (body.code !== 'locked') return body;
-    // Throwing ends the connection, for by the next call the owner may be serving the usual socket.
+    // Throwing closes the connection, so the next call can reach a Swordsman that the owner has unlocked meanwhile.
     throw passedOver ?? new CodedError('locked', String(body.refused));
   }
 

@@ -19,7 +19,7 @@ export interface SwordsmanPlace {
 export interface Location {
   /** The socket to try first. */
   socket: string;
-  /** Whether the owner or a sandbox named it. It may then be another user's, so no other Swordsman can stand in. */
+  /** Whether the owner or a sandbox named the socket. It may then be another user's, so there is no fallback. */
   isNamed: boolean;
   /** The socket of the Swordsman that is started on demand, if one is wanted and there can be one. */
   onDemandSocket: string | undefined;
@@ -29,7 +29,7 @@ export interface Location {
 
 export const keystoreIn = (home: string): string => path.join(home, 'swordsman');
 
-/** Each build has a socket of its own, so none is ever served by an older one. */
+/** Each build uses a different socket, so that a hook never talks to a Swordsman from an older build. */
 function onDemandSocketIn(keystore: string): string | undefined {
   try {
     const { ino, mtimeMs } = fs.statSync(SWORDSMAN_SCRIPT);

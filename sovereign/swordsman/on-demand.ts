@@ -20,7 +20,9 @@ const isUp = (socket: string): Promise<boolean> =>
 
 const argumentsFor = (socket: string): string[] => ['serve', '--on-demand', '--socket', socket];
 
-/** It outlives the client, and serves others too, so it takes none of the client's variables but our own settings. */
+/**
+ * The Swordsman outlives this client and serves others, so it gets only our own settings from the client's environment.
+ */
 function environmentFor(home: string): NodeJS.ProcessEnv {
   const ours = Object.entries(process.env).filter(([name]) =>
     /^(HOME|USERPROFILE|SystemRoot|AGENTPRIVACY_\w+|STORAGE_\w+)$/i.test(name),
@@ -64,7 +66,9 @@ function isStarting(marker: string): boolean {
   }
 }
 
-/** False if another process has the marker. It is made by a link, so that nobody finds it without its pid. */
+/**
+ * Creates the marker, or returns false if another process has. It is linked into place, so it always contains a pid.
+ */
 function claim(marker: string): boolean {
   const draft = `${marker}.${process.pid}`;
   fs.writeFileSync(draft, String(process.pid), { mode: 0o600 });
@@ -73,7 +77,7 @@ function claim(marker: string): boolean {
     fs.linkSync(draft, marker);
     return true;
   } catch (error) {
-    // On a disk that has no links, each process may start one.
+    // If the file system has no hard links, each process goes ahead and starts a Swordsman.
     return errnoOf(error) !== 'EEXIST';
   } finally {
     fs.rmSync(draft, { force: true });
@@ -86,7 +90,7 @@ export async function startOnDemand(socket: string, home: string): Promise<void>
   fs.mkdirSync(path.dirname(socket), { recursive: true, mode: 0o700 });
   while (!claim(marker)) {
     while (isStarting(marker) && !(await isUp(socket))) await new Promise((resolve) => setTimeout(resolve, 25));
-    // A starter that lived to finish has taken its marker away.
+    // A process that finished starting a Swordsman has removed its marker.
     if (!fs.existsSync(marker) || (await isUp(socket))) return;
   }
   try {
@@ -106,8 +110,8 @@ async function commandLineOf(pid: number): Promise<string> {
 }
 
 /**
- * Clears the way past a Swordsman that hangs. It may hold the lock, so it is killed, but only if the system shows that
- * this pid runs our very command. One that is spared finds its socket gone when it wakes, and leaves.
+ * Removes a Swordsman that hangs. It may hold the lock, so it is killed, but only if the system confirms that this pid
+ * runs our exact command. If it is not killed, it exits when it wakes and finds that its socket is gone.
  */
 export async function endOnDemand(socket: string, pid: number): Promise<void> {
   // Another hook has already replaced it.
@@ -119,6 +123,6 @@ export async function endOnDemand(socket: string, pid: number): Promise<void> {
     if (pid > 0 && (await commandLineOf(pid)).endsWith(` ${SWORDSMAN_SCRIPT} ${argumentsFor(socket).join(' ')}`))
       process.kill(pid, 'SIGKILL');
   } catch {
-    // It has gone, or nothing can be proved.
+    // The process has gone, or it cannot be identified.
   }
 }

@@ -5,7 +5,7 @@ import { startSwordsman } from './start.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-/** Runs `swordsman` with `args`, and ends as it ends. `typed` is what the person typed after `sovereign`. */
+/** Runs `swordsman` with `args`, and exits with the same code or signal. `typed` is what followed `sovereign`. */
 export async function passOn(typed: string, args: string[]): Promise<void> {
   const child = startSwordsman(args, { stdio: 'inherit', env: { ...process.env, [TYPED_AS]: typed } });
   const forward = (signal: NodeJS.Signals): void => void child.kill(signal);

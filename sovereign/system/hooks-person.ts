@@ -18,6 +18,7 @@ import {
   withToolsets,
 } from '../clients/servers.ts';
 import { change, type Draft, setMembers } from '../setup/draft.ts';
+import { removeHandlers } from '../setup/hook.ts';
 
 /** A copy of this package, and the Node that runs it. */
 export interface Copy {
@@ -58,15 +59,12 @@ export const hasOwnHook = ({ client, hooks }: OwnSettings): boolean =>
 /** Takes out every handler of ours, and the hook's server. */
 export async function removeOwnHook({ client, servers, hooks }: OwnSettings): Promise<void> {
   if (!hasHook(client)) return;
-  const { settings } = client.hook;
-  // Each removal moves the others, so they are found afresh.
-  for (let [hook] = hooksIn(hooks.value, settings); hook; [hook] = hooksIn(hooks.value, settings))
-    await change(hooks, { path: hook.whole });
+  await removeHandlers(hooks, client.hook.settings);
   const server = hookServerIn(servers, client.servers);
   if (server) await change(servers, { path: placeOfEntry(servers, client.servers, server.name) });
 }
 
-/** Each entry keeps its toolsets. It loses whatever chose a socket, a home or a bake, unless `env` gives that anew. */
+/** Points each server's entry at `copy`. It keeps its toolsets, but its socket, home and bake are replaced by `env`. */
 export async function pointServers(own: OwnSettings, copy: Copy, env: Record<string, string> = {}): Promise<void> {
   const { client, servers, entries } = own;
   const cleared = Object.fromEntries([...CARRIED, 'STORAGE_PATH'].map((name) => [name, undefined]));
@@ -76,8 +74,4 @@ export async function pointServers(own: OwnSettings, copy: Copy, env: Record<str
     await setMembers(servers, at, client.servers.launch([copy.node, scriptOf(copy, name), ...flags]));
     await setMembers(servers, [...at, client.servers.envMember], { ...cleared, ...env });
   }
-}
-
-export async function removeServers({ client, servers, entries }: OwnSettings): Promise<void> {
-  for (const { name } of entries) await change(servers, { path: placeOfEntry(servers, client.servers, name) });
 }

@@ -20,6 +20,7 @@ import { pluginFor } from '../clients/hooks.ts';
 import { hasHook, isInstalled, type LocalClient, type LocalHookClient } from '../clients/machine.ts';
 import { stableNode } from '../clients/node.ts';
 import { setHandlers } from '../setup/hook.ts';
+import { removeEntries } from '../setup/plan.ts';
 import { withManagedHook, withoutManagedHook } from './hooks-managed.ts';
 import {
   type Copy,
@@ -29,7 +30,6 @@ import {
   pointServers,
   readOwnSettings,
   removeOwnHook,
-  removeServers,
   scriptOf,
 } from './hooks-person.ts';
 
@@ -101,7 +101,7 @@ const withoutIdleEdits = ({ edits, notices }: HookPlan): HookPlan => ({
 
 async function handOverToSystem(service: Service, client: LocalClient, isChosen: boolean): Promise<FileEdit[]> {
   const own = await readOwnSettings(service, client);
-  // A hook knows the servers of its own copy only, so a hook that stays keeps its servers. Both find the service.
+  // A hook recognises only the servers of its own copy, so if the person's hook stays, their servers must stay too.
   if (!isChosen && hasOwnHook(own)) return [];
   await pointServers(own, INSTALLED);
   if (!isChosen || !hasHook(client)) return personsEdits(own, `Point ${client.title} at the installed copy`);
@@ -173,7 +173,7 @@ async function handBack(service: Service, client: LocalClient, copy: Copy | unde
   // The person may have run setup from the installed copy, for a client that they were not enrolled with.
   const hadHook = clients.includes(client.name) || (hasOwnHook(own) && own.hooks.text.includes(SYSTEM_PROGRAM));
   if (!copy) {
-    await removeServers(own);
+    await removeEntries(own.servers, client.servers, own.entries);
     if (hadHook) await removeOwnHook(own);
     const edits = personsEdits(own, `Remove what runs the installed copy from ${client.title}`);
     return [...(hadHook ? pluginEdits(service, client, false) : []), ...edits];

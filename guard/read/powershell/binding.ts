@@ -66,7 +66,9 @@ function declared(signature: Signature): Declared[] {
   return all;
 }
 
-/** PowerShell refuses a start that fits two parameters, so it does no harm to take the first. */
+/**
+ * Finds a parameter by a prefix of its name. PowerShell refuses an ambiguous prefix, so taking the first is harmless.
+ */
 export function parameterOf(signature: Signature, written: string): Declared | undefined {
   const start = written.toLowerCase();
   const all = declared(signature);

@@ -105,7 +105,7 @@ export function runCommand(command: Command, frame: Frame, input: Value | undefi
   return names.flatMap((item) => {
     if (isKind('block')(item)) return callBlock(item, args, frame, input);
     const name = linesOf([item]);
-    // `NAME=value program` is bash's way. PowerShell would fail there, and the program is read all the same.
+    // `NAME=value program` is bash syntax. PowerShell would reject it, but the program is read anyway, to be safe.
     const isAssignment = /^\w+=/.test(name) && !isUnresolved(name.charAt(0));
     if (isAssignment)
       return fromOutput(runProgram(['env', name, ...wordsOf(args)], childOf(frame.scope), '')).filter(

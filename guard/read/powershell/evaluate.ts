@@ -186,8 +186,9 @@ function evaluate(node: Node, frame: Frame): Value {
 const ONLY_POWERSHELL = /\b[A-Z][a-z]+-[A-Z][a-z]|\]::|\$env:|[\w~]\\[\w.*]/;
 
 /**
- * Agents also give PowerShell bash. PowerShell runs none of a script that it cannot parse, but our parser may be the
- * one at fault. So text is read as bash only if it stops at `<`, which PowerShell reserves, or has nothing of PowerShell's.
+ * Reads text that did not parse, which may be bash that an agent gave to PowerShell. The fault may also be our
+ * parser's. So the text is read as bash only if parsing stopped at `<`, which PowerShell reserves, or if it has no
+ * PowerShell syntax.
  */
 function readFaulty(code: string, faultAt: number, scope: Scope): Value {
   if (/^<(?!#)/.test(code.slice(faultAt, faultAt + 2)) || !ONLY_POWERSHELL.test(code))
@@ -222,7 +223,7 @@ export function walkPowerShell(code: string, scope: Scope, input = ''): string {
   };
   const frame: Frame = { session, scope, variables: new Map(input ? [['input', [input]]] : []) };
   const output = script(code, frame);
-  // What they would be given is read where they are called. Here only the rest is.
+  // Arguments are read where a block is called. Here a harmless value stands in for them, so only the body is judged.
   const harmless = ['/tmp/argument'];
   for (const [block, where] of session.unrun) runBlock(block, where, { input: harmless }, harmless);
   return linesOf(output);

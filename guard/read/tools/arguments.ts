@@ -1,4 +1,4 @@
-// Reads each argument for what it is, going by its name, its schema and the tool's name.
+// Gives each argument of a tool a role, such as command or path, from its name, its schema and the tool's name.
 import { isObject, type JsonObject, objectIn } from '../../../shared/json.ts';
 import { wordsOf } from '../../../shared/secrets.ts';
 import { shellWord } from '../../../shared/text.ts';
@@ -44,7 +44,7 @@ const TRAITS = {
   moves: /\b(move|rename)\b/,
   // Matches `update many`, not `update one`.
   changesMany: /\b(update|delete|remove|replace)\b.*\b(many|all|documents|rows|records|by query)\b/,
-  /** Its text is to be searched for, shown or kept, and is no query however it reads. */
+  /** The tool searches for, shows or stores its text, so that text is not a query even if it looks like one. */
   // Matches `web search`, not `execute in transaction`.
   handlesText:
     /\b(websearch|web search|search (web|docs|code|issues)|docs|grep|rg|glob|issues?|comment|review|pull request|mail|email|message|page|notes?|memory|observations|entities|todos?|think|thinking|translate)\b|(^| )search$/,
@@ -65,7 +65,9 @@ const TRAITS = {
 
 export type Traits = Record<keyof typeof TRAITS, boolean>;
 
-/** What is done is in the tool's own name. A server's name says only what it is done to. */
+/**
+ * The traits that a server's name can give. It says what the tool acts on, but only the tool's name says what it does.
+ */
 const FROM_SERVER_TOO = new Set([
   'database',
   'network',
@@ -123,7 +125,7 @@ function roleOf(text: string, name: string, schema: JsonObject, traits: Traits):
     if (traits.files || ROOTED_PATH.test(text)) return 'path';
   }
   if (isFileTool && CONTENT.test(name)) return 'content';
-  // A schema may give a role to an argument that has none. It can take none away.
+  // A schema may give a role to an argument that has none, but it cannot remove a role.
   const described = typeof schema.description === 'string' ? schema.description.slice(0, 200) : '';
   if (/^(uri|url|iri)(-reference)?$/.test(String(schema.format))) return 'url';
   if (/^(the |an? )?(shell|bash|terminal) (command|script)/i.test(described)) return 'command';
@@ -150,7 +152,7 @@ const quote = (words: (string | number)[]): string => words.map((word) => shellW
 const schemaAt = (schema: unknown, name: string): unknown =>
   isObject(schema) && Object.hasOwn(schema, name) ? schema[name] : undefined;
 
-/** Stops at `limit` values, and is then undefined. */
+/** Returns undefined if the arguments have more than `limit` values. */
 export function readArguments(
   traits: Traits,
   args: unknown,

@@ -6,13 +6,13 @@ import { setOf } from '../../rules/rule.ts';
 const LOOKS = setOf(`get list search find read describe show view check preview plan validate count query explain is can
   simulate estimate inspect lookup fetch undo cancel drag browser generate suggest`);
 const JOINS = setOf('and then or');
-/** They destroy whatever is not slight. */
+/** These verbs count as destructive unless their object is in `SLIGHT`. */
 const DESTROYS = setOf(`delete del destroy drop purge wipe erase nuke terminate truncate teardown obliterate expunge
   shred flushall flushdb deprovision decommission deregister unpublish yank revoke undeploy rmdir rmi`);
-/** They destroy when what they are applied to is weighty. */
+/** These verbs count as destructive only if their object is something important. */
 const MAY_DESTROY = setOf(`remove rm reset clear flush prune empty rollback restore uninstall unregister discard
   overwrite drain deactivate suspend disable shutdown transfer`);
-/** What is put back in a moment, or was never more than a view. */
+/** Nouns for things that are quickly restored, or that are only a view of other data. */
 const SLIGHT = setOf(`label labels tag tags reaction reactions emoji assignee assignees reviewer reviewers watcher star
   pin bookmark breakpoint breakpoints cookie cookies tab highlight selection filter cache caches draft pending console
   dependency dependencies dep deps link alias line lines text cell node shape layer element todo reminder timer down
@@ -23,7 +23,7 @@ const WEIGHTY = setOf(`all data db database databases schema table tables collec
   collaborator team cluster instance instances server vm droplet stack deployment release service namespace environment
   queue topic secret secrets key keys domain zone dns migration migrations trash mailbox changes app site function
   resource resources production prod factory`);
-/** Whole names that the words alone do not give away. */
+/** Phrases that are destructive although none of their words is by itself. */
 // Matches `force push branch`, not `push files`.
 const PHRASES = /\b(force push|hard reset|reset hard|git clean|(helm|chart) uninstall|uninstall (helm|chart))\b/;
 

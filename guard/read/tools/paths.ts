@@ -19,8 +19,9 @@ const isDestination = (piece: ArgumentText): boolean =>
   /^(dest|dst|target$|to$|out|save|new_?path)/i.test(nameOf(piece));
 
 /**
- * A server may resolve a relative path against a root of its own. So one that climbs may reach the system's folders, and
- * one that could start anywhere above a home may reach the keystore. `swordsman/…` alone is left to be a project's folder.
+ * A server may resolve a relative path from a folder of its own. A path with `..` may therefore reach the system's
+ * folders, and one that could start above a home may reach the keystore. A plain `swordsman/…` is taken for a project's
+ * folder.
  */
 function readFromAnyRoot(written: string, deep: boolean, scope: Scope): void {
   const { home, situation, places, danger } = scope.reading;
@@ -46,7 +47,7 @@ function readWrite(path: string, { traits, named, pieces }: Arguments, scope: Sc
     isAllContent && others.every(({ role }) => role === 'content') ? others.map(({ text }) => text) : undefined;
   const old = pieces.find((piece) => /^old/i.test(nameOf(piece)));
   const appends = named.append === true || named.mode === 'append' || named.insert_line !== undefined;
-  // To replace no text is how some editors are told to write the whole file.
+  // For some editors, an empty text to replace means that the whole file is written.
   const edits = old ? old.text !== '' : appends || (traits.edits && named.command !== 'create');
   const isEmpty = texts?.length === 1 && texts[0]?.trim() === '';
   if (traits.makesFolder) writeTo(scope, path, 'folder');

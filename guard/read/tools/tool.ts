@@ -39,7 +39,7 @@ function readCommandArgument(
   const folder = given ? normalisePath(given, { home, workingDir }) : workingDir;
   const inBackground = Object.entries(named).some(([name, value]) => value === true && /background/i.test(name));
   const clues = { home, workingDir: folder, tool: call.tool, client: call.caller?.agent_id, named: named.shell };
-  // A list of arguments was written out by us, as bash.
+  // We turned a list of arguments into bash ourselves, so only bash applies to it.
   readCommand(text, isArgv ? ['bash'] : shellsOf(clues), { ...start, folder, inBackground, argument: locate(trail) });
   // A script that is only written to a file may well hold both an address and a secret.
   if (!/\b(curl|wget|https?|xh|nc|gh) /.test(text) || !findSecret(text)) return;

@@ -13,11 +13,11 @@ function namesMachine(url: string, host: string): boolean {
   return !/^([#?.]|\/(?!\/))/.test(url) && (/[.:]|^localhost$/.test(host) || /^[\w-]{1,63}:\d/.test(url));
 }
 
-/** Docker, Kubernetes, Vault, Consul, debuggers, databases and mail: nobody's page is served here. */
+/** The ports of Docker, Kubernetes, Vault, Consul, debuggers, databases and mail. Web pages are not served on these. */
 const SERVICE_PORTS = setOf(`22 25 2019 2375 2376 2379 2380 3306 4243 5432 5984 6379 6443 8200 8500 9200 9222 9229
   10250 10255 11211 15672 27017`);
 
-/** A web server on this machine, named plainly: an address in disguise is not how a developer writes their own. */
+/** Whether it plainly names a web server on this machine. A disguised address such as `0x7f.1` does not count. */
 export function isOwnServer(written: string): boolean {
   const url = written.trim();
   // Matches `http://localhost:3000/cart`, not `http://0x7f.1:3000/`.

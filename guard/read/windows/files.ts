@@ -1,4 +1,4 @@
-// What PowerShell and cmd do to files. Each act is read as the Unix command that does the same, so the rules are one.
+// What PowerShell and cmd do to files. Each action is read as the matching Unix command, so the same rules apply.
 
 import { fitsGlob } from '../../paths.ts';
 import { mention, writeTo } from '../files.ts';

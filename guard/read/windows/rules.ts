@@ -1,5 +1,5 @@
-// The cmdlets and Windows programs that raise a rule by name. The notation is that of `command/patterns.ts`, and here a
-// program may hold a `*` too.
+// The cmdlets and Windows programs that raise a rule by name. The notation is that of `guard/rules/patterns.ts`, and
+// here a program's name may contain a `*` too.
 
 import { fitsGlob } from '../../paths.ts';
 import type { RuleId } from '../../rules/index.ts';

@@ -17,7 +17,7 @@ const OTHER_VERBS = setOf(`
   publish push read receive register rename repair request resize resolve restart restore resume save search select send
   set show split start step stop submit suspend switch sync test trace unblock undo unlock unprotect update use wait
   watch write`);
-/** Nouns for what ends with the PowerShell process, or comes back with one command. */
+/** Nouns for things that end with the PowerShell process, or that one command restores. */
 const PASSING = setOf(
   'variable module job event alias psdrive pssession cimsession psbreakpoint typedata host history dnsclientcache psreadlinekeyhandler',
 );
