@@ -28,8 +28,8 @@ export default defineConfig(({ mode }) => ({
     include: [mode === 'ci' ? NEED_MORE : NEED_ONLY_NODE],
     exclude: [...skipped.files, ...(mode === 'quick' ? SLOW : [])],
     testNamePattern: skipped.allOtherNames,
-    // Vitest would leave a core idle, which on two cores is half of them.
-    maxWorkers: '100%',
+    // Many tests wait for another process or for a time-out, so one worker for each core would leave cores idle.
+    maxWorkers: '150%',
     // Loading the source again for each file would be a quarter of a quick run. The slow files spoil `fs`, and stay apart.
     isolate: mode !== 'quick',
     globalSetup: ['test/support/small-bake.ts'],
