@@ -44,7 +44,7 @@ function wordsFor(effect: Effect): string {
     case 'print':
       return effect.secret === 'value' ? 'shows the model a secret' : 'shows the model a file that may hold secrets';
     case 'danger':
-      return `may do what the rule ${effect.rule} is about`;
+      return `does something that the rule ${effect.rule} watches for`;
   }
 }
 

@@ -14,9 +14,9 @@ export interface SwordsmanOptions {
   /** Where settings are read from. Default: `process.env`. */
   env?: Environment;
   /** Default: all of them. */
-  toolsets?: string[];
+  toolsets?: string[] | undefined;
   /** Mark every recorded call with this hash of a sandbox's profile. Only `sovereign run` has reason to. */
-  confined?: string;
+  confined?: string | undefined;
 }
 
 /** `{input, body}` by the name of each tool. */

@@ -14,7 +14,7 @@ import { readConfig } from '../clients/configs.ts';
 import { type LocalClient, localClients } from '../clients/machine.ts';
 import { CARRIED, passphraseFileOf, toolsetsOf } from '../clients/servers.ts';
 import { askSwordsman } from '../swordsman/commands.ts';
-import { serveSandbox } from '../swordsman/confined.ts';
+import { relayToService, serveSandbox } from '../swordsman/confined.ts';
 import { locate } from '../swordsman/locate.ts';
 import { startPush } from '../witness/background.ts';
 import { sandboxFor } from './choose.ts';
@@ -30,7 +30,7 @@ import {
 } from './profile.ts';
 import { projectFor } from './project.ts';
 import { proveSandbox } from './proof.ts';
-import type { Sandbox } from './sandbox.ts';
+import type { Launch, Sandbox } from './sandbox.ts';
 import { chooseVariables, noticeOfWithheld, type Variables } from './variables.ts';
 import { allow, contains, realPath } from './view.ts';
 import { watchGuarded } from './watch.ts';
@@ -226,16 +226,30 @@ export function prove(
   return proveSandbox(sandbox, launch, service?.ownerSocket ?? seedOf(settings), os.homedir());
 }
 
+/** Opens the socket by which programs inside reach a Swordsman. Calls that come through it are marked as confined. */
+async function openWayOut(
+  plan: Plan,
+): Promise<{ way?: Pick<Launch, 'swordsman' | 'standIn'>; stop?(): Promise<void> }> {
+  const { sandbox, hash, settings, service, swordsman } = plan;
+  if (!service) {
+    const { socket, stop } = await serveSandbox(hash, swordsman.flags, swordsman.env);
+    return { way: { swordsman: { socket, home: realPath(settings.home) as string } }, stop };
+  }
+  // The administrator's hook uses one fixed path. Without mounts, that leads straight to the service, and gets no mark.
+  if (!sandbox.bindsToFiles) return {};
+  const { socket, stop } = await relayToService(hash, service.toolSocket);
+  return { way: { standIn: { folder: path.dirname(socket), for: path.dirname(service.toolSocket) } }, stop };
+}
+
 /** Returns the command's exit code, and what the owner must be told of the run. */
 export async function run(plan: Plan): Promise<{ code: number; notices: string[] }> {
-  const { command, sandbox, folder, profile, hash, settings, service, swordsman, variables } = plan;
+  const { command, sandbox, folder, profile, settings, variables } = plan;
   await prove(plan);
-  const outside = service ? undefined : await serveSandbox(hash, swordsman.flags, swordsman.env);
+  const { way, stop } = await openWayOut(plan);
   // The hook inside cannot see the keystore, so the witnesses are shown the ledger from here.
   const place = { home: settings.home };
   const pushing = setInterval(() => startPush(place, 'overdue'), LOOK_FOR_PUSH_MS);
   try {
-    const way = outside && { swordsman: { socket: outside.socket, home: realPath(settings.home) as string } };
     const watch = watchGuarded(profile, sandbox);
     let code: number;
     let notices: string[];
@@ -247,7 +261,7 @@ export async function run(plan: Plan): Promise<{ code: number; notices: string[]
     return { code, notices };
   } finally {
     clearInterval(pushing);
-    await outside?.stop();
+    await stop?.();
     startPush(place, 'now');
   }
 }

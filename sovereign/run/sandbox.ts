@@ -6,6 +6,8 @@ export interface Launch {
   profile: Profile;
   /** The socket of the Swordsman outside, and the home in which programs inside look for it. */
   swordsman?: { socket: string; home: string };
+  /** A folder to show in place of another. Only a sandbox that `bindsToFiles` can do this. */
+  standIn?: { folder: string; for: string };
   cwd: string;
   env: Environment;
   /** Default: this process's own input and output. */

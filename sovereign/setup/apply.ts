@@ -1,5 +1,7 @@
 // Carries out a plan.
+
 import fs from 'node:fs';
+import { sha256Of } from '../../shared/host/node-crypto.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { ownService } from '../../shared/host/system.ts';
 import { isObject } from '../../shared/json.ts';
@@ -11,7 +13,7 @@ import { rememberSocket } from '../swordsman/locate.ts';
 import { checkUnchanged, type Draft, save } from './draft.ts';
 import type { SwordsmanChoice } from './hook.ts';
 import type { Plan } from './plan.ts';
-import { foldersMadeFor, hashOf, keepReceipt, type Receipt, receiptFor } from './receipts.ts';
+import { foldersMadeFor, keepReceipt, type Receipt, receiptFor } from './receipts.ts';
 
 /** Is notified of each step as soon as it is done, because a later step may fail. */
 export interface StepListener {
@@ -47,8 +49,8 @@ async function saveFor(client: LocalClient, receipt: Receipt, draft: Draft): Pro
   const had = bytes ? Object.keys(await parseAs(file, bytesToText(bytes))) : null;
   receipt.folders = [...new Set([...receipt.folders, ...foldersMadeFor(file)])];
   // If the file is as we left it, the backup already holds the owner's last version.
-  const backup = save(draft, { backsUp: !known || known.written !== hashOf(bytes) });
-  receipt.files[file] = { had: known ? known.had : had, written: hashOf(text) };
+  const backup = save(draft, { backsUp: !known || known.written !== sha256Of(bytes) });
+  receipt.files[file] = { had: known ? known.had : had, written: sha256Of(text) };
   keepReceipt(client, receipt);
   return backup;
 }

@@ -1,11 +1,12 @@
 // What setup remembers of each client, so that it can later take out exactly what it put in. A receipt holds no secret.
-import { createHash } from 'node:crypto';
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { makeFolder, writeAtomically } from '../../shared/host/disk.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { homeFrom } from '../../shared/host/home.ts';
+import { sha256Of } from '../../shared/host/node-crypto.ts';
 import { tryJson } from '../../shared/json.ts';
 import type { LocalClient } from '../clients/machine.ts';
 
@@ -40,13 +41,11 @@ const receiptSchema = z.object({
 
 export type Receipt = z.output<typeof receiptSchema>;
 
-export const hashOf = (content: string | Buffer): string => createHash('sha256').update(content).digest('hex');
-
 /** The clients' files belong to the user and not to one keystore, so AGENTPRIVACY_HOME does not move this. */
 export const receiptsFolder = (): string => path.join(homeFrom(), 'setup');
 
 export const receiptFile = ({ name, folder }: LocalClient): string =>
-  path.join(receiptsFolder(), `${name}-${hashOf(folder).slice(0, 12)}.json`);
+  path.join(receiptsFolder(), `${name}-${sha256Of(folder).slice(0, 12)}.json`);
 
 /** A damaged receipt counts as none. Our entries can still be found and removed without it. */
 function receiptIn(file: string): Receipt | undefined {

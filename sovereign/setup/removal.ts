@@ -1,6 +1,8 @@
 // Works out how to take all that is ours out of a client's files, and nothing else. Nothing is written here.
+
 import fs from 'node:fs';
 import path from 'node:path';
+import { sha256Of } from '../../shared/host/node-crypto.ts';
 import { isObject, type JsonObject, objectIn, sameJson } from '../../shared/json.ts';
 import { bytesToText } from '../../shared/text.ts';
 import { bytesOf, parseAs } from '../clients/configs.ts';
@@ -9,7 +11,7 @@ import { hasHook, type LocalClient } from '../clients/machine.ts';
 import { backupOf, change, type Draft, draftOf, targetOf } from './draft.ts';
 import { removeHandlers } from './hook.ts';
 import { type Plan, removeServers } from './plan.ts';
-import { hashOf, type Receipt, receiptFile, receiptFor, receiptsFolder } from './receipts.ts';
+import { type Receipt, receiptFile, receiptFor, receiptsFolder } from './receipts.ts';
 import { handlerKeys, removeTrust } from './trust.ts';
 
 /** What the last release added to a file's name for each backup. */
@@ -37,7 +39,7 @@ function withoutEmpty(settings: JsonObject): JsonObject {
 
 /** The file as it was before setup, if the backup is that, and nobody has changed the file since. */
 async function originalOf({ file, bytes, value }: Draft, receipt: Receipt): Promise<string | undefined> {
-  if (!bytes || hashOf(bytes) !== receipt.files[file]?.written) return undefined;
+  if (!bytes || sha256Of(bytes) !== receipt.files[file]?.written) return undefined;
   const backup = bytesOf(backupOf(file));
   const text = backup ? bytesToText(backup) : '';
   const original = await parseAs(file, text).catch(() => undefined);

@@ -6,7 +6,6 @@ import * as z from 'zod';
 import { CodedError, Refusal } from '../../shared/errors.ts';
 import { ANY_TIME, openHistory } from '../../shared/formats/keys/history.ts';
 import { newestKey, soleKey } from '../../shared/formats/keys/keys.ts';
-import { commandPath } from '../../shared/host/settings.ts';
 import { socketFor } from '../../shared/host/socket.ts';
 import { type JsonObject, parseJson, without } from '../../shared/json.ts';
 import { publicIdentity } from '../../shared/signer.ts';
@@ -120,8 +119,8 @@ function noIdentity({ folder }: KeystoreFiles): Refusal {
   const socket = socketFor(path.dirname(folder));
   const next = socket
     ? `The key is with the Swordsman on ${socket}. Run this command where that one runs, and as its user.`
-    : `The owner makes one with "sovereign key init" (node ${shellWord(commandPath('swordsman'))} init).`;
-  return new Refusal('no_identity', `There is no identity in ${folder}. ${next}`);
+    : 'Its owner can make one with "sovereign setup", or with "sovereign key init" to set up no client.';
+  return new Refusal('no_identity', `There is no key in ${folder}. ${next}`);
 }
 
 /** Reads identity.json afresh at each call. */

@@ -1,17 +1,15 @@
 import { once } from 'node:events';
 import { CodedError } from '../../shared/errors.ts';
+import { openingLine } from '../../shared/host/service-opening.ts';
 import { absolutePath } from '../../shared/host/settings.ts';
 import { connectSocket, silentSocket, socketState } from '../../shared/host/socket.ts';
-
-/** A relay may send a system's service one line before any MCP, such as `toolsets core,guard`. */
-export const TOOLSETS_LINE = 'toolsets ';
 
 /** Joins stdio to the Swordsman on a socket, until either side leaves. It holds no key. */
 export async function relayToSocket(file: string, toolsets?: string[]): Promise<void> {
   if ((await socketState(absolutePath(file))) === 'silent') throw silentSocket(file);
   // Nothing may be awaited between connecting and waiting for `close`, or that event could be missed.
   const socket = await connectSocket(absolutePath(file));
-  if (toolsets) socket.write(`${TOOLSETS_LINE}${toolsets.join(',')}\n`);
+  if (toolsets) socket.write(openingLine('toolsets', toolsets.join(',')));
   process.stdin.pipe(socket).pipe(process.stdout);
   await once(socket, 'close').catch(() => {});
   const clientLeft = process.stdin.readableEnded;

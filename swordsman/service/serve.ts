@@ -5,19 +5,22 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
+import { isDigest } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
+import { type Opening, readOpening } from '../../shared/host/service-opening.ts';
 import { commandPath } from '../../shared/host/settings.ts';
 import { socketState } from '../../shared/host/socket.ts';
 import { isRoot, type Service, serviceFor, type User } from '../../shared/host/system.ts';
-import { remembered } from '../../shared/lazy.ts';
+import { keepAtMost } from '../../shared/lazy.ts';
 import { streamTransport } from '../../shared/mcp/transport.ts';
-import { createSwordsman } from '../index.ts';
-import { TOOLSETS_LINE } from '../serve/relay.ts';
+import { createSwordsman, type Swordsman } from '../index.ts';
 import { MAX_CLIENTS } from '../serve/socket.ts';
 import { expireHourly } from './expiry.ts';
 
 /** Each of the person's commands costs a process. */
 const MOST_COMMANDS = 32;
+/** One is kept for each sandbox and choice of toolsets, so that the hook's next call finds the ledger open. */
+const MOST_SWORDSMEN = 16;
 
 /** The socket is the person's, but its folder is root's, so they cannot put another server in its place. */
 async function listenFor(person: User, file: string, options: net.ServerOpts): Promise<net.Server> {
@@ -48,25 +51,28 @@ function dropRoot({ keyHolder, person, home, bake }: Service): void {
   );
 }
 
-/** The names, in order, of the toolsets that a client's relay chose. None means all of them. */
-async function toolsetsAskedFor(socket: net.Socket): Promise<string> {
-  await once(socket, 'readable');
-  const first: Buffer = socket.read() ?? Buffer.alloc(0);
-  const end = first.toString('latin1', 0, TOOLSETS_LINE.length) === TOOLSETS_LINE ? first.indexOf('\n') : -1;
-  socket.unshift(first.subarray(end + 1));
-  const names = end < 0 ? [] : first.toString('utf8', TOOLSETS_LINE.length, end).split(',');
-  return [...new Set(names)].sort().join();
-}
-
 function serveTools(server: net.Server): void {
-  const swordsmanWith = remembered((names: string) => createSwordsman(names ? { toolsets: names.split(',') } : {}));
+  const swordsmen = new Map<string, Swordsman>();
+  function swordsmanFor(opening: Opening): Swordsman {
+    const { confined, toolsets } = opening;
+    if (confined !== undefined && !isDigest(confined)) throw new CodedError('bad_input', "That is no profile's hash.");
+    const name = JSON.stringify(opening);
+    const swordsman = swordsmen.get(name) ?? createSwordsman({ confined, toolsets: toolsets?.split(',') });
+    keepAtMost(swordsmen.set(name, swordsman), MOST_SWORDSMEN);
+    return swordsman;
+  }
+
   server.maxConnections = MAX_CLIENTS;
-  server.on('connection', (socket) => {
-    const close = (): void => void socket.destroy();
-    socket.on('error', close);
-    toolsetsAskedFor(socket)
-      .then((names) => (socket.bytesRead > 0 ? swordsmanWith(names).connect(streamTransport(socket, socket)) : close()))
-      .catch(close);
+  server.on('connection', async (socket) => {
+    socket.on('error', () => socket.destroy());
+    try {
+      const opening = await readOpening(socket);
+      // A client that only checked whether the service is up has gone again.
+      if (socket.readableLength === 0) socket.destroy();
+      else await swordsmanFor(opening).connect(streamTransport(socket, socket));
+    } catch {
+      socket.destroy();
+    }
   });
 }
 

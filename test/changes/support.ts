@@ -1,4 +1,5 @@
 // A real project, and the hook's steps and a Swordsman inside this process, joined by a real socket.
+
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
@@ -11,11 +12,12 @@ import { afterCall, beforeCall, onSession } from '../../sovereign/hook/steps.ts'
 import { linkTo } from '../../sovereign/swordsman/link.ts';
 import { createSwordsman } from '../../swordsman/index.ts';
 import { callJson } from '../../swordsman/owner/account/calls.ts';
-import { recordedCalls, withAccount } from '../../swordsman/owner/account/read.ts';
+import { withAccount } from '../../swordsman/owner/account/read.ts';
 import { listSessions } from '../../swordsman/owner/account/sessions.ts';
 import { answerRequests } from '../../swordsman/owner/commands/changes.ts';
 import { serveSocket } from '../../swordsman/serve/socket.ts';
 import { gateOf, keystore } from '../support/keystore.ts';
+import { recordedCalls } from '../support/recorded.ts';
 import { cli, tempDir, tempTree } from '../support/world.ts';
 
 export const numbered = (word, count = 20) => Array.from({ length: count }, (_, i) => `${word} ${i + 1}\n`).join('');

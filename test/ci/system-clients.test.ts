@@ -76,7 +76,10 @@ test("in the sandbox the hook works, and the owner's socket cannot be reached", 
   const env = { EVENT: eventFor(enrolled, 'echo inside'), HOOK: commandIn(DROP_IN) };
   const run = 'cd project && sovereign run --env EVENT --env HOOK --read /var/lib';
   expect(enrolled.ok(`${run} -- sh -c '${script}'`, { env })).toBe('hook 0\ncalls 1');
-  expect(calls().at(-1).arguments).toEqual({ command: 'echo inside' });
+  expect(calls().at(-1)).toMatchObject({
+    arguments: { command: 'echo inside' },
+    confined: expect.stringMatching(/^sha256:/),
+  });
   const shared = enrolled.run(`${run}/sovereign-suite/${enrolled.uid}/owner/socket -- true`);
   expect([shared.status, shared.stderr]).toEqual([1, expect.stringContaining('never shared')]);
 });

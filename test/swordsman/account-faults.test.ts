@@ -1,16 +1,18 @@
 // A call, its outcome and an erasure, with each write of the details and the ledger spoilt in turn.
+
 import fs from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { CLIENT_NAMES } from '../../shared/formats/evidence/client-names.ts';
 import { forget, sessionsIn } from '../../swordsman/owner/account/forget.ts';
-import { recordedCalls, withAccount } from '../../swordsman/owner/account/read.ts';
+import { withAccount } from '../../swordsman/owner/account/read.ts';
 import { NOTHING_SEEN, recordingStore } from '../support/account.ts';
 import { gateOf, verified, withFault } from '../support/keystore.ts';
+import { recordedCalls } from '../support/recorded.ts';
 import { cli, serve, tempFile } from '../support/world.ts';
 
 const call = { tool: 'Bash', arguments: { command: 'echo first' } };
 const origin = { session: 's', callId: '1' };
-const recorded = (store) => withAccount(gateOf(store), (account) => [...recordedCalls(account)]);
+const recorded = (store) => withAccount(gateOf(store), (account) => recordedCalls(account));
 
 async function record(fault) {
   const store = await recordingStore();

@@ -1,22 +1,24 @@
 // After `forget`, nothing tests a guess at a call, and the hashes of an earlier release are never handed out.
+
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { verifyEvidence, verifyReport } from '../../shared/formats/verifiers.ts';
 import { forget, sessionsIn } from '../../swordsman/owner/account/forget.ts';
-import { recordedCalls, withAccount } from '../../swordsman/owner/account/read.ts';
+import { withAccount } from '../../swordsman/owner/account/read.ts';
 import { approveRequest, listRequests } from '../../swordsman/owner/commands/consent.ts';
 import { exportEvidence } from '../../swordsman/owner/export-evidence.ts';
 import { readLog } from '../../swordsman/owner/log.ts';
 import { makeReport } from '../../swordsman/owner/report.ts';
 import { recordingStore } from '../support/account.ts';
 import { emptyHome, gateOf, hashOf, swordsmanOf } from '../support/keystore.ts';
+import { recordedCalls } from '../support/recorded.ts';
 import { tempDir } from '../support/world.ts';
 
 const GUESS = { command: 'git reset --hard 4821' };
 const entriesOf = (store) => store.lines().map((line) => JSON.parse(line));
-const calls = (store) => withAccount(gateOf(store), (account) => [...recordedCalls(account)]);
+const calls = (store) => withAccount(gateOf(store), (account) => recordedCalls(account));
 
 async function forgetAll(store) {
   const gate = gateOf(store);

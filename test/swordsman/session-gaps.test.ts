@@ -1,16 +1,18 @@
 // A session owns up to what it lacks: calls that were denied without a verdict, and times when recording was off.
+
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { noteUnchecked, readUnchecked, settleUnchecked, waitingCalls } from '../../shared/host/unchecked.ts';
 import { enterUnchecked } from '../../swordsman/kinds/call/unchecked.ts';
 import { forget } from '../../swordsman/owner/account/forget.ts';
-import { recordedCalls, withAccount } from '../../swordsman/owner/account/read.ts';
+import { withAccount } from '../../swordsman/owner/account/read.ts';
 import { shareSession } from '../../swordsman/owner/account/share.ts';
 import { recordingStore } from '../support/account.ts';
 import { gateOf } from '../support/keystore.ts';
+import { recordedCalls } from '../support/recorded.ts';
 import { cli, serve, tempDir } from '../support/world.ts';
 
-const calls = (store) => withAccount(gateOf(store), (account) => [...recordedCalls(account)]);
+const calls = (store) => withAccount(gateOf(store), (account) => recordedCalls(account));
 const typesOf = async (store, session) =>
   (await shareSession(gateOf(store), { session })).report.steps.map(({ type }) => type).join(' ');
 

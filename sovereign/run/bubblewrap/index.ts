@@ -55,7 +55,7 @@ const isRunning = (pid: number): boolean => fs.existsSync(`/proc/${pid}/root`);
 
 /** Returns the command's exit code, once nothing at all runs inside. */
 async function runInside(bubblewrap: string, launch: Launch, command: string[]): Promise<number> {
-  const { profile, swordsman, cwd } = launch;
+  const { profile, swordsman, standIn, cwd } = launch;
   const stdio = launch.stdio ?? 'inherit';
   // Some clients give their servers no variable of ours, so the socket is also where the home says.
   const socket = swordsman && path.join(swordsman.home, 'outside.sock');
@@ -66,6 +66,7 @@ async function runInside(bubblewrap: string, launch: Launch, command: string[]):
   const options = [
     ...[...ISOLATION, ...DEVICES, ...mountArguments(withSocketsHidden(profile.view), open)],
     ...(socket ? ['--ro-bind', swordsman.socket, socket] : []),
+    ...(standIn ? ['--ro-bind', standIn.folder, standIn.for] : []),
     ...['--chdir', cwd, '--seccomp', `${FILTER}`, '--info-fd', `${INFO}`],
   ];
   const args = [...IGNORING_SIGNALS, bubblewrap, '--args', `${ARGUMENTS}`, '--', ...DEFAULT_SIGNALS, ...command];

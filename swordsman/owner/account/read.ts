@@ -210,8 +210,3 @@ export function* inOrder(account: Account, newestFirst: Iterable<Located>): Gene
     if (found) yield openStep(account, { ...found, outcome: after ? stepAt(account, after) : undefined, forgotten });
   }
 }
-
-/** Every recorded call, or those of one session, oldest first. */
-export function* recordedCalls(account: Account, range: Range = {}): Generator<RecordedCall> {
-  for (const step of inOrder(account, locate(account, range))) if (step.type === 'call') yield step;
-}

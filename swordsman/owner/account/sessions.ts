@@ -50,6 +50,7 @@ function candidates(account: Account, wanted: string): string[] {
 export function findSession(account: Account, wanted: string): string {
   const [session, ...others] = candidates(account, wanted.trim());
   if (session && others.length === 0) return session;
+  if (!session && wanted.trim() === 'last') throw new CodedError('no_session', 'No session has been recorded yet.');
   if (!session) {
     throw new CodedError('no_session', `No session is known as ${quoted(wanted)}. "sovereign sessions" lists them.`);
   }

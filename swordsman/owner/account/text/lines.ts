@@ -129,7 +129,7 @@ export function* sessionLines(summary: SessionSummary): Generator<string> {
   yield* labelled('Read', summary.sources);
   yield* labelled('Sent to', summary.sentTo);
   if (summary.ended)
-    yield `Ended:   ${printable(summary.ended === 'unknown' ? 'yes; the client gave no reason' : summary.ended)}`;
+    yield `Ended:   ${printable(['unknown', 'other'].includes(summary.ended) ? 'yes; the client gave no reason' : summary.ended)}`;
   if (prompt || lastMessage) yield '';
   if (prompt) yield `  > ${fitted(prompt, 4)}`;
   if (lastMessage) yield `  < ${fitted(lastMessage, 4)}`;
