@@ -26,7 +26,7 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
 };
 
 const given = process.argv.slice(2);
-// Root can act for any person who has a system install, as in `sudo sovereign --user alice calls`.
+// Root can act for any person who has a system install, as in `sudo sovereign --user NAME calls`.
 if (given[0] === '--user' && given.length > 1) process.env.SOVEREIGN_USER = given.splice(0, 2)[1];
 const [first, ...rest] = given;
 
