@@ -6,7 +6,8 @@ import { extendHistory, openHistory } from '../../shared/formats/keys/history.ts
 import { verifyDocument } from '../../shared/formats/verify.ts';
 import { readSettings } from '../../shared/host/settings.ts';
 import { rotation } from '../../swordsman/gate/key-changes.ts';
-import { makeProof, rebuildPublicStore } from '../../swordsman/owner/actions.ts';
+import { proveEntry } from '../../swordsman/kinds/checkpoint.ts';
+import { rebuildPublicStore } from '../../swordsman/owner/actions.ts';
 import { baked } from '../bake/support.ts';
 import { claim, localMage } from '../delta/support.ts';
 import { DID, gateOf, keystore, swordsmanOf } from '../support/keystore.ts';
@@ -44,7 +45,7 @@ test('after a routine change, new documents verify under the first did, and the 
     expect(verdictOn(document)).toMatchObject({ standing: 'verified', identity: DID });
   }
 
-  const proofOf = (store, { ledgerLength }) => makeProof(gateOf(store), ledgerLength, undefined);
+  const proofOf = (store, { ledgerLength }) => gateOf(store).transactAsOwner((tx) => proveEntry(tx, ledgerLength));
   const late = await cite(kept);
   for (const { path } of [early, late]) expect(verdictOn(documentAt(path), { keyHistory }).standing).toBe('partial');
   expect(verdictOn(documentAt(early.path), { keyHistory, proof: await proofOf(owner, early) }).standing).toBe(

@@ -58,7 +58,7 @@ test('a marker that a killed hook left is not waited for', async () => {
 test('without the flag, or without a keystore, none stays', async () => {
   const [owner, newcomer] = [await userWithKey(), user()];
   expect(await hook(owner, 'ls', [])).toMatchObject(PASSED);
-  expect((await hook(newcomer)).stderr).toContain('swordsman init');
+  expect((await hook(newcomer)).stderr).toContain('sovereign key init');
   expect([running(owner), running(newcomer)]).toEqual([[], []]);
 });
 

@@ -8,7 +8,7 @@ import type { JsonObject } from '../../../shared/json.ts';
 import { HEARTBEAT_MS, whoAndWhere } from '../../kinds/heartbeat.ts';
 import { askService } from '../ask-service.ts';
 import { ownGate, type PassphraseFlag } from '../open.ts';
-import { type Cursor, openCursor } from './cursor.ts';
+import { openCursor, type StreamCursor } from './cursor.ts';
 import { problemRow } from './rows.ts';
 import { type Batch, type StreamRequest, streamEvents } from './stream.ts';
 
@@ -31,7 +31,7 @@ export type Print = (rows: JsonObject[]) => Promise<void>;
 
 interface Run {
   options: EventsOptions;
-  cursor: Cursor;
+  cursor: StreamCursor;
   print: Print;
 }
 

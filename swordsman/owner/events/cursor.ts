@@ -18,7 +18,7 @@ const cursorSchema = z.object({ format: z.literal(FORMAT), places: z.array(place
 
 export type Place = z.output<typeof placeSchema>;
 
-export interface Cursor {
+export interface StreamCursor {
   of(user: string): Place | undefined;
   save(place: Place): void;
 }
@@ -35,7 +35,7 @@ function readPlaces(file: string): Place[] {
 }
 
 /** With no file, the places last only as long as the command. */
-export function openCursor(named: string | undefined): Cursor {
+export function openCursor(named: string | undefined): StreamCursor {
   if (named === '') throw new CodedError('bad_usage', "--cursor must not be empty. Give a file's path.");
   const file = named && absolutePath(named);
   const places = new Map((file ? asCaller(() => readPlaces(file)) : []).map((place) => [place.user, place]));
