@@ -108,7 +108,7 @@ export function inTerminal(flags: SetupOptions): SetupDialogue {
     if (!told.has(line)) say(line);
     told.add(line);
   }
-  const sayUnchanged = ({ title }: LocalClient): void => say(`${title}: nothing to change.`);
+  const sayUnchanged = ({ title }: LocalClient): void => say(`${title}: nothing to change in your own settings.`);
   return {
     canAsk,
     tell,

@@ -10,7 +10,8 @@ import { AS_IT_SAYS, adviceFor, type Check, fine, isBakeError, problem, warning 
 import { organisationPolicy } from './system.ts';
 import { checkWitnessBehind } from './witnesses.ts';
 
-const NO_RECOVERY = ' It has no recovery key yet: run "sovereign key recovery --out FILE".';
+const noRecovery = (env: Environment): string =>
+  ` It has no recovery key yet: run "${serviceOf(env) ? 'sudo ' : ''}sovereign key recovery --out FILE".`;
 const PUSH_AS_ROOT = 'The service should push every 15 minutes. Run "sudo sovereign witness push" to see what happens.';
 
 async function checkLedger(env: Environment): Promise<Check> {
@@ -63,7 +64,7 @@ export async function checkKeystore(env: Environment): Promise<Check[]> {
     ];
   }
   return [
-    fine('Keystore', `${status.keystore} holds ${status.did}.${status.recovery ? '' : NO_RECOVERY}`),
+    fine('Keystore', `${status.keystore} holds ${status.did}.${status.recovery ? '' : noRecovery(env)}`),
     ...checkReach(env, status.identity),
     await checkLedger(env),
     status.ok

@@ -92,7 +92,7 @@ export const askAboutEach = operation(
       if (reply === 'quit') break;
       if (reply === 'skip') continue;
       if (reply === 'always' && question.permission && access.isLimited) {
-        throw needsSudo(`"always" loosens your policy, so it is spelt "${alwaysWithSudo(question.id)}".`);
+        throw needsSudo(`"always" loosens your policy, so run "${alwaysWithSudo(question.id)}".`);
       }
       const answered = await (reply === 'no' ? denyRequest(gate, question.id) : approveRequest(gate, question, reply));
       await access.tell({ answered });
