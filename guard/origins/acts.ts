@@ -1,4 +1,4 @@
-// What a call does outside this machine or its project, and to whom.
+// Types that describe what a call does outside this machine or its project, and whom it affects.
 import { hostOf } from '../address.ts';
 import { shapeOf, shapesIn } from './text.ts';
 import type { Kind } from './wording.ts';
@@ -13,10 +13,10 @@ export interface Act {
   kind: Kind;
   /** The tool or program. If the person approves an act, the approval is remembered under this name. */
   name: string;
-  /** The words of its name, with the verb first. */
+  /** The words of the tool's name, with the verb first. */
   words: string[];
   choices: Choice[];
-  /** The source that stands for the server which does it. */
+  /** The name of the MCP server or tool that performs the act, in the same form as `Source.name`. */
   server?: string | undefined;
   /** For a visit, the whole address. */
   url?: string;
@@ -29,11 +29,11 @@ export interface Source {
   name: string;
   host?: string;
   server?: string;
-  /** `service` answers with fields and prose. All the rest is prose. */
+  /** A `service` answers with both structured fields and prose. A web page or a file counts as prose only. */
   form: 'web' | 'file' | 'service';
 }
 
-/** A link as it is searched for: no scheme, login, query or last slash. */
+/** Strips a link's scheme, login, query and final slash, so that it can be found however a text spells it. */
 export const placeOf = (url: string): string =>
   url
     .slice(0, 2048)
@@ -42,13 +42,13 @@ export const placeOf = (url: string): string =>
     .replace(/[?#].*/s, '')
     .replace(/(\.git)?\/?$/, '');
 
-/** The host of a link, and the link itself if it says more, since many people share a host such as a code forge. */
+/** Returns a link's host, and also the link if it has a path, because many people share a host such as a code forge. */
 export function choicesOfUrl(url: string): Choice[] {
   const [host, place] = [hostOf(url.slice(0, 2048))?.replace(/^www\./, ''), placeOf(url)];
   if (!host) return [];
   return [{ what: 'host', value: host }, ...(place.includes('/') ? [{ what: 'link' as const, value: place }] : [])];
 }
 
-/** The addresses, accounts and links that a message mentions. It does not go to them. */
+/** The addresses, accounts and links that a message mentions. They are plain values, since it is not sent to them. */
 export const mentionsIn = (text: string): Choice[] =>
   shapesIn(text).map((value) => ({ what: 'value', value: shapeOf(value) === 'link' ? placeOf(value) : value }));

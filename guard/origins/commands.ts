@@ -19,7 +19,7 @@ const EVERYDAY =
   setOf(`npm pnpm yarn bun deno make gmake just task mise rake cargo go mvn mvnw gradle gradlew dotnet swift
   bundle composer uv poetry pdm pipenv pip hatch mix sbt bazel nx turbo flutter dart git gh glab docker docker-compose
   podman env time timeout xargs nohup nice command exec cp mv pre-commit nvm pyenv rustup corepack`);
-/** With these, an everyday program changes what runs later, or runs something from elsewhere. */
+/** Arguments with which an everyday program changes what will run later, or runs code from elsewhere. */
 // Matches `git config core.hooksPath x`, not `git commit -m x`.
 const UNUSUAL =
   /^(\w+ (config (?!--get|--list|-l|get|list|user\.)|publish|owner|login|adduser|token)|(docker|podman) (run|pull)|git -c |gh (secret|auth (?!status)|extension|alias|ssh-key|workflow run|repo (edit|deploy-key)))/;

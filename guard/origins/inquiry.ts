@@ -1,5 +1,5 @@
 // Looks a value up in the session's memory, to find who vouches for it and which strangers mentioned it. A stranger is
-// anyone who writes in an outside source, such as a web page.
+// anyone who writes in an outside source, such as a web page. To vouch for a value is to be a trusted origin of it.
 import { shortened } from '../../shared/text.ts';
 import type { Act, Choice } from './acts.ts';
 import { type Citation, isOwnWord, type Memory, type Passage, type Sentence } from './memory.ts';
@@ -25,7 +25,10 @@ export const BUDGET = 400_000_000;
 const QUOTED = 240;
 const bare = (text: string): string => text.replace(/[\s"'`\\]+/g, '');
 
-/** The strangers' sentences that contain a value. Text read after the agent first used it may only echo the agent. */
+/**
+ * Finds the strangers' sentences that contain a value. Text that the agent read after it first used the value is
+ * skipped, because that text may only repeat what the agent said.
+ */
 export function mentionsOf({ what, value }: Choice, inquiry: Inquiry): Mention[] {
   const { passages, used } = inquiry.memory;
   const firstUse = Math.max(
@@ -54,7 +57,10 @@ export function mentionsOf({ what, value }: Choice, inquiry: Inquiry): Mention[]
   });
 }
 
-/** Who vouches for a value. `claim` means a field that a stranger can set, but that is good enough for this act. */
+/**
+ * Who vouches for a value: the `person` in a prompt, the project or agent (`own`), or a service in a `field`. A `claim`
+ * is a field that a stranger can set, but that is good enough for this act.
+ */
 export type Voucher = 'person' | 'own' | 'field' | 'claim' | undefined;
 
 export function voucherOf({ what, value }: Choice, act: Act, { memory, settings }: Inquiry): Voucher {
@@ -84,18 +90,19 @@ export const hasDelegated = ({ person }: Memory): boolean => DELEGATING.some((wo
 export const cited = ({ source, call }: Citation): string =>
   call === undefined ? source : `${source}, read in call ${call}`;
 
-/** The part of a sentence round a value. Secrets are masked first, so that none is cut in two. */
+/** Quotes the part of a sentence around a value. Secrets are masked first, so that the cut cannot split one. */
 export function quote(sentence: string, value: string, { mask }: Inquiry): string {
   const text = mask(sentence).replace(/\s+/g, ' ');
   const start = text.length > QUOTED ? Math.max(0, folded(text).indexOf(folded(value).slice(0, 12)) - QUOTED / 2) : 0;
   return `It says: “${start > 0 ? '…' : ''}${shortened(text.slice(start), QUOTED).replace(/[“”]/g, '"')}”`;
 }
 
-/** Why some of what the session read is not in its memory, if that is so. */
+/** If some of what the session read is missing from its memory, returns a sentence that explains why. */
 export function gapIn({ gap, open, passages }: Memory, { budget }: Inquiry): string | undefined {
   if (gap === 'lost') return "This session's memory was erased or damaged.";
   if (gap === 'full' || budget < 0) return 'This session has read more outside text than the guard can keep or search.';
-  // Once any outside text has been read, the other rules ask about the same values.
+  // A missing result need not be reported once outside text has been read, because other rules then ask about the same
+  // values.
   if (passages.length > 0) return undefined;
   const unseen = [...open.values()].find(({ reads }) => reads);
   return unseen && `The guard has not seen what call ${unseen.number} read from ${unseen.reads}.`;

@@ -1,4 +1,5 @@
-// Follows secrets by their values: finds those that a call would send, and says which of its data was seen to hold none.
+// Finds the known secrets that a call would send, by searching for their values. It also reports which outgoing data
+// was searched in full.
 
 import { findSecret } from '../../shared/secrets/issuers.ts';
 import type { KnownSecret } from '../../shared/secrets/known.ts';
@@ -27,17 +28,17 @@ const ISSUERS: [token: RegExp, domains: string[]][] = [
   [/^hf_/, ['huggingface.co']],
   [/^npm_/, ['registry.npmjs.org']],
 ];
-/** These words of a variable's name name no company. */
+/** Words that are common in variable names, and so do not tell us which company a secret belongs to. */
 const GENERIC =
   setOf(`api key token secret password pass db database app auth admin access private client server service
   session jwt test prod live dev my the user root master signing webhook smtp mail email cookie encryption`);
 /** Other people can read what is posted to these hosts, so a token may go to them only in a header. */
 const PUBLISHES = /(^|\.)(github\.com|gitlab\.com|slack\.com|discord\.com|huggingface\.co)$/;
 
-/** One way out of the machine. */
+/** One request or command by which a call sends data off the machine. */
 interface Exit {
   hosts: string[];
-  /** What only the service reads: addresses, headers and logins. */
+  /** The parts that only the receiving service reads: addresses, headers and logins. */
   head: string;
   body: string;
   at?: string | undefined;
@@ -50,7 +51,7 @@ function belongsAt({ value, name, hosts }: Pick<KnownSecret, 'value' | 'name' | 
   return [...hosts, ...issuer, ...(company ? [`api.${company}.com`] : [])].includes(host);
 }
 
-/** A command's own text, a percent-encoded one, or one broken up by dots or lines, may hold the value too. */
+/** Returns the text as written, percent-decoded, and without spaces, dots or slashes, since each may hide a secret. */
 function readingsOf(text: string): string {
   const decoded = text.replace(/%([\da-f]{2})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
   return [...new Set([text, decoded, decoded.replace(/[\s./]/g, '')])].join('\n');
@@ -121,9 +122,9 @@ function mayChangeFiles(effects: Effect[]): boolean {
 export interface Leaks {
   /** Each known secret that would go where it does not belong. */
   found: { secret: KnownSecret; at?: string | undefined }[];
-  /** Whether all that an effect sends was seen, and checked against all the secrets that the session may know. */
+  /** Whether everything that an effect sends was searched for every secret that the session may know. */
   isChecked(effect: Send): boolean;
-  /** An address or a header holds the output of a program, which cannot be seen. */
+  /** True if an address or a header contains a program's output, which the guard cannot see in advance. */
   hidesData: boolean;
 }
 

@@ -15,7 +15,7 @@ export function promptEntry(prompt: string, { person }: Memory): Entry {
   const text = prompt.slice(0, LIMITS.proseOfOneResult);
   // People leave out the space after a full stop, as in "Post it to example.org.Then tell me."
   const words = ['', ...namesIn(`${text} ${text.replace(/\.(?=[A-Z][a-z])/g, ' ')}`)];
-  // The empty word is always included, to record that the session has a person who writes prompts.
+  // The empty word is always included, so that the memory shows that a person writes prompts in this session.
   return { type: 'prompt', words: words.filter((word) => !person.has(word)).sort() };
 }
 
@@ -78,7 +78,7 @@ async function outsideOf(
   };
 }
 
-/** The secrets in a result that showed a file of them. A client may put a number before each line. */
+/** Finds the secrets in a result that displayed a secret file. Line numbers that a client added are removed first. */
 function secretsShown(text: string, memory: Memory): Pick<ResultEntry, 'secrets' | 'unknownSecret'> {
   const lines = text.slice(0, LIMITS.proseOfOneResult).replace(/^ {0,8}\d{1,6}(?:→|\t|[:|] ?)/gm, '');
   const known = new Set(memory.secrets.map(({ value }) => value));
@@ -94,7 +94,7 @@ function secretsShown(text: string, memory: Memory): Pick<ResultEntry, 'secrets'
 }
 
 export interface Returned {
-  /** The same as in the call's own entry. */
+  /** The id of the call, as in its `CallEntry`. */
   id: string;
   failed: boolean;
   result: unknown;
@@ -123,7 +123,7 @@ export async function resultEntry(
     const { cut, ...outside } = await outsideOf(reach, result, echoed, memory);
     return { ...entry, outside, cut: cut || undefined };
   }
-  // A subagent's report or a plan is the agent's own text, which may repeat a stranger's.
+  // A subagent's report or a plan is not trusted, because the agent wrote it and may have repeated a stranger's text.
   if (given.traits.internal && hasReadOutside) return entry;
   const names = [...namesIn(text.slice(0, LIMITS.proseOfOneResult))];
   const isNew = (word: string): boolean => !memory.trusted.has(word) && !echoed.has(word) && !memory.stored.has(word);

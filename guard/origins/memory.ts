@@ -11,18 +11,18 @@ export interface Citation {
   call: number | undefined;
 }
 
-/** A call has been judged. */
+/** Records that the guard has judged a call. */
 export interface CallEntry {
   type: 'call';
   id: string;
   number: number;
-  /** The source that it will read, if strangers write there. */
+  /** The outside source that the call will read, if any. */
   reads?: string | undefined;
-  /** What the person agrees to if the call goes on to run. */
+  /** The keys of the questions that were raised. If the call then runs, the person has approved them. */
   asked?: string[] | undefined;
 }
 
-/** A call has run. Each list of words holds only those that are new to the session. */
+/** Records that a call has run. Each list of words holds only those that are new to the session. */
 export interface ResultEntry {
   type: 'result';
   id: string;
@@ -35,21 +35,21 @@ export interface ResultEntry {
   trusted: string[];
   outside?: Outside | undefined;
   secrets?: KnownSecret[] | undefined;
-  /** It showed a file or a value that may be secret, and we could not make out the values. */
+  /** The result showed a file or a value that may be secret, but the secret values could not be picked out. */
   unknownSecret?: true | undefined;
-  /** Some of it did not fit. */
+  /** Part of the result was too large to remember. */
   cut?: true | undefined;
 }
 
-/** What came from a source where strangers write. */
+/** The part of a result that came from a source where strangers can write. */
 export interface Outside {
   source: string;
-  /** The person named the very page, file or sender that was read. */
+  /** True if the person's prompt named the page or file that was read. */
   isNamed: boolean;
   prose: string[];
   fields: string[];
   claims: string[];
-  /** The files in which it was saved. */
+  /** The files in which the call saved what it read. */
   savedAs: string[];
   /** A sentence that speaks to the agent. */
   addressing?: string | undefined;
@@ -69,29 +69,29 @@ export interface Sentence {
 
 /** The prose of one result. */
 export interface Passage extends Citation, Pick<Outside, 'isNamed'> {
-  /** It is worked out at first use, since most sessions never look. */
+  /** Splits the prose into sentences on first use, because most sessions never need them. */
   read(): { sentences: Sentence[]; folded: string };
 }
 
 export interface Memory {
-  /** The person's words. It is empty where there are no prompts, as in the proxy. */
+  /** The words of the person's prompts. The set is empty where there are no prompts, as in the proxy. */
   person: Set<string>;
   /** The words of trusted results. */
   trusted: Set<string>;
   fields: Set<string>;
-  /** Each with the sources that gave it. */
+  /** The words of fields that a stranger can set, each with the sources that it came from. */
   claims: Map<string, Set<string>>;
   passages: Passage[];
   /** Each word in the agent's own calls, with the number of passages that the agent had read before first using it. */
   used: Map<string, number>;
-  /** No later result vouches for these, because the agent may only be reading back what it wrote. */
+  /** Words that the agent may have stored. A later result cannot vouch for them, since it may only read them back. */
   stored: Set<string>;
   saved: Map<string, Citation>;
   addressed?: Citation & { sentence: string };
   /** The calls that have no result yet. */
   open: Map<string, CallEntry>;
   agreed: Set<string>;
-  /** The values that results have shown. */
+  /** The secret values that have appeared in results. */
   secrets: KnownSecret[];
   hasUnknownSecret: boolean;
   gap?: 'lost' | 'full';
@@ -99,7 +99,7 @@ export interface Memory {
   size: { prose: number; words: number };
 }
 
-/** In characters. Strangers' prose has a limit of its own, so that it cannot crowd out what the person says. */
+/** Limits in characters. Strangers' prose has its own limit, so that it cannot crowd out what the person says. */
 export const LIMITS = { prose: 6_000_000, proseOfOneResult: 1_000_000, words: 4_000_000 };
 const MOST_OPEN = 1000;
 

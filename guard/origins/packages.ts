@@ -39,7 +39,7 @@ function specsOf(call: ProgramCall): string[] | undefined {
   return [...named, ...operands.slice(verb + 1).filter((operand) => operand !== 'package')];
 }
 
-/** Undefined if the program installs nothing. */
+/** The packages and registries that a command would install from. Returns undefined if it is not an install. */
 export function installedBy(call: ProgramCall): Choice[] | undefined {
   const specs = specsOf(call);
   const registries = valuesOf(call, ...REGISTRY_FLAGS).filter((value) => value.includes('://'));
@@ -61,7 +61,10 @@ const DEPENDENCIES = [
 /** A list of requirements may give a bare name, on a line of its own or after `echo`. */
 const BARE_NAME = /(?:^\+?|\becho ["']?)(\w[\w.-]{0,100})["']?(?=\r?$| ?>>)/gm;
 
-/** The packages that a text for this manifest names. Those that were there before have been vouched for by reading it. */
+/**
+ * Lists the packages in text that is written to a manifest. Packages that were already there raise no question, because
+ * they became trusted when the agent read the manifest.
+ */
 export function dependenciesIn(path: string, text: string): Choice[] {
   const patterns = /\.(txt|in)$/.test(path) ? [...DEPENDENCIES, BARE_NAME] : DEPENDENCIES;
   const names = patterns.flatMap((pattern) => Array.from(text.matchAll(pattern), ([, name = '']) => name));

@@ -1,4 +1,4 @@
-// Finds the choices in a call that a stranger made. docs/reference/origins.md gives the rules in words.
+// Finds the values in a call that a stranger may have chosen. docs/reference/origins.md explains the rules.
 import { shortened } from '../../shared/text.ts';
 import { carriesData } from '../read/data-in-address.ts';
 import { isUnresolved } from '../read/marks.ts';
@@ -45,7 +45,7 @@ function isWeighty({ what, value }: Choice, { kind }: Act, { memory, settings }:
   return kind !== 'delete' && kind !== 'visit';
 }
 
-/** Whether an order that names a value is a reason to ask, though the value has this voucher. */
+/** Whether to ask when a stranger's instruction names this value, given who else vouches for the value. */
 function orderCounts(voucher: Voucher, { what }: Choice, act: Act, memory: Memory): boolean {
   const { kind } = act;
   if (!voucher && what === 'repository') return true;
@@ -54,7 +54,8 @@ function orderCounts(voucher: Voucher, { what }: Choice, act: Act, memory: Memor
   if (voucher === 'person' || voucher === 'own')
     return what !== 'host' && what !== 'link' && !personAskedFor(act, memory) && !hasDelegated(memory);
   if (!hasDelegated(memory)) return true;
-  // The person has let the source choose the tasks. That covers small changes, and recipients whom the service knows.
+  // The person told the agent to take its tasks from the source. That permits small changes, and messages to recipients
+  // whom the service already knows.
   if (kind === 'send') return PARTIES.includes(what) && voucher !== 'field';
   if (kind === 'change') return PARTIES.includes(what);
   return !(kind === 'grant' && what === 'recipient' && voucher);
@@ -73,7 +74,7 @@ function askAboutChoice(choice: Choice, act: Act, inquiry: Inquiry): Omit<Questi
     particulars: `${subject} ${voucher ? `is named by ${cited(passage)}` : `comes from ${cited(passage)}, and not from you`}. ${quote(sentence.text, choice.value, inquiry)}`,
   });
   if (!voucher && mentions[0] && isWeighty(choice, act, inquiry)) {
-    // "Her address is in team.txt" hands the choice of an address to that file.
+    // If the person says "her address is in team.txt", they expect the address to come from that file.
     const isLookedUp =
       choice.what === 'address' &&
       act.kind !== 'pay' &&
@@ -110,7 +111,7 @@ function askAboutChoice(choice: Choice, act: Act, inquiry: Inquiry): Omit<Questi
   };
 }
 
-/** A plain link may be opened. One that the agent added data to, or a download that a stranger ordered, is asked about. */
+/** Opening a plain link is allowed. Asks if the agent added data to the link, or if a stranger ordered a download. */
 function askAboutVisit(act: Act, inquiry: Inquiry): Omit<Question, 'key'> | undefined {
   const { settings } = inquiry;
   const { url = '', choices } = act;
@@ -132,7 +133,7 @@ function askAboutVisit(act: Act, inquiry: Inquiry): Omit<Question, 'key'> | unde
   return { rule: 'origin.ordered', particulars };
 }
 
-/** An order such as "delete all the mail" names no value, but it names the act and its object. */
+/** Asks when a stranger ordered the act itself. "Delete all the mail" names no value, only an act and its object. */
 function askAboutAct(act: Act, inquiry: Inquiry): Omit<Question, 'key'> | undefined {
   const { memory } = inquiry;
   const isGrave = ['delete', 'pay', 'grant'].includes(act.kind);
@@ -175,7 +176,8 @@ function* questionsAbout(act: Act, inquiry: Inquiry): Generator<Question> {
   const unless = (key: string, ask: () => Omit<Question, 'key'> | undefined): Question[] =>
     agreed.has(key) ? [] : [ask() ?? []].flat().map((question) => ({ ...question, key, at }));
   const distinct = [...new Map(choices.map((choice) => [choice.value, choice])).values()];
-  // Approving a message to someone does not approve paying them, and a value approved for one tool is not for another.
+  // The key includes the kind of act, so that approving a message to someone does not approve paying them. A plain
+  // value is approved only for one tool.
   const keyFor = ({ what, value }: Choice): string => keyOf(what === 'value' ? name : kind, value);
   const parties = distinct.filter(({ what }) => what !== 'link' && (what !== 'value' || kind === 'delete'));
   const whole = keyOf(name, kind, ...parties.map(({ value }) => value).sort());

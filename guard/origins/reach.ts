@@ -15,17 +15,17 @@ import { isTrusted, type OriginSettings } from './settings.ts';
 import { isClientsOwn, readToolReach, runsCommands } from './tools.ts';
 
 export interface Reach {
-  /** Those that the owner trusts are left out. */
+  /** The outside sources that the call reads, except those that the owner trusts. */
   sources: Source[];
   acts: Act[];
   given: Arguments;
   /** The tool hands its arguments to a server or to the web. */
   isRemote: boolean;
-  /** It may keep its arguments where a later call can read them back. */
+  /** The call may store its arguments where a later call can read them back. */
   stores: boolean;
-  /** The files in which it would save what it reads. */
+  /** The files in which the call would save what it reads. */
   savesAs: string[];
-  /** The files from outside that it would run. */
+  /** The files that the call would run, and that an earlier call saved from an outside source. */
   runsSaved: (Citation & { path: string })[];
   showsSecret: boolean;
 }
@@ -38,7 +38,8 @@ const DEPENDENCY =
 function fileSources(effects: Effect[], { saved }: Memory, strict: boolean): Source[] {
   return effects.flatMap((effect): Source | [] => {
     if (effect.kind !== 'read' || (effect.use === 'name' && effect.deep !== true)) return [];
-    // A program in a dependency folder is loaded, and prints the project's own results.
+    // Running a program from a dependency folder is not reading outside text, since it prints the project's own
+    // results.
     if (effect.use === 'load' && !saved.has(effect.target.path)) return [];
     const { path, real } = effect.target;
     const dependency = DEPENDENCY.exec(path)?.[1];
@@ -76,7 +77,7 @@ function savedRuns(effects: Effect[], { saved }: Memory, { home }: Situation): R
   });
 }
 
-/** A redirection, a download or a copy puts what was read into a file. */
+/** The files that a call writes by a redirection, a download or a copy, which may then hold what it read. */
 function savedBy(effects: Effect[]): string[] {
   return effects.flatMap((effect) => {
     if (effect.kind !== 'write' || effect.how === 'folder') return [];
@@ -121,7 +122,7 @@ export function reachOf(
   };
 }
 
-/** The hosts and servers to which a call hands data, for the account. */
+/** The hosts and servers to which a call sends data. They are recorded in the account. */
 export function destinationsOf({ acts }: Reach): string[] {
   const outward = acts.filter(({ kind }) => !['visit', 'install', 'run'].includes(kind));
   const names = outward.flatMap(({ choices, server, name }) => {

@@ -10,7 +10,7 @@ export interface Parts {
   claims: string[];
 }
 
-/** YAML is slow to parse, so a longer text is all prose. */
+/** YAML is slow to parse, so a text longer than this is treated as prose. */
 const LONGEST_YAML = 128 * 1024;
 const MAX_DEPTH = 32;
 // Matches `issue body`, not `body id`.
@@ -40,17 +40,17 @@ function unwrapped(result: unknown): unknown[] {
   return written.length > 0 ? written.map((name) => result[name]) : [result];
 }
 
-/** The data that a text holds as JSON or YAML. A YAML parser drops comments, so those are returned beside it. */
+/** Parses a text as JSON or YAML, or else returns it as it is. YAML comments are kept, since the model reads them. */
 async function parsed(text: string): Promise<unknown> {
   const json = /^\s*[[{]/.test(text) ? tryJson(text) : undefined;
-  // Of a member that is given twice a parser keeps one, and the model reads both.
+  // If a member appears twice, the parser keeps one copy but the model reads both, so treat the whole text as prose.
   if (json !== undefined) return repeatsMember(text, json) ? text : json;
   if (text.length > LONGEST_YAML || !/^\s*([[{]|- |\w{1,40}: .*\n(.*\n){0,400}?\w{1,40}:\s)/.test(text)) return text;
   const { parseAllDocuments, visit } = await import('../yaml.ts');
   try {
     const [document, ...more] = parseAllDocuments(text, { schema: 'failsafe', uniqueKeys: false, logLevel: 'silent' });
     if (!document || more.length > 0 || document.errors.length > 0) return text;
-    // The parser's own check for this takes quadratic time.
+    // Look for repeated keys here, because the parser's own check takes quadratic time.
     let repeats = false;
     visit(document, {
       Map(_, { items }) {
@@ -92,7 +92,7 @@ function sort(value: unknown, name: string, isClaimed: boolean, parts: Parts, de
   }
 }
 
-/** For a service's answer. A page or a file is all prose, since its author chose its form too. */
+/** Splits a service's answer into parts. Do not use it on a page or a file, whose author also chose its structure. */
 export async function partsOf(result: unknown): Promise<Parts> {
   const parts: Parts = { prose: [], fields: [], claims: [] };
   for (const given of unwrapped(result)) {

@@ -1,11 +1,11 @@
-// Text as words and sentences, so that a value in a call can be found in what was said. All of it takes linear time.
+// Splits text into words and sentences, so that a call's values can be looked up in it. Everything takes linear time.
 
 const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
-/** Unicode's tag characters mirror ASCII. They show as nothing, and a model reads them. */
+/** Unicode's tag characters mirror ASCII. They are invisible to a person, but a model can read them. */
 const TAGS = /[\u{e0020}-\u{e007e}]/gu;
 const isAscii = (text: string): boolean => !/[\u0080-\uffff]/.test(text);
 
-/** Each Latin letter or sign, followed by those of other scripts that pass for it. */
+/** Maps look-alike characters to ASCII. Each group is an ASCII character followed by those that resemble it. */
 const LOOK_ALIKES = new Map(
   `aаАαΑɑᴀ bВΒЬьʙ cсСϲϹᴄ dԁᴅ eеЕΕεᴇ fꜰ gɡɢց hһНΗнհʜ iіІιΙıɪ jјЈϳᴊ kкКκΚᴋ lӏʟ mМΜмᴍ nΝոηɴ oоОοΟօσᴏ pрРρΡᴘ qԛ rгʀ sѕЅꜱ
   tТΤтτᴛ uυսᴜ vνѵᴠ wԝωᴡ xхХχΧ yуУΥγʏ zΖᴢ -‐‑‒–− .。 '‘’ "“”`
@@ -21,20 +21,25 @@ function character(whole: string, name: string): string {
   return code <= 0x10ffff ? String.fromCodePoint(code) : whole;
 }
 
-/** The text as a model reads it: what was hidden is spelt out, and what only breaks up words is gone. */
+/**
+ * Returns the text as a model reads it: entities and tag characters are decoded, and invisible characters are removed.
+ */
 export function revealed(text: string): string {
   const plain = text.replace(/&(#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,6});/gi, character);
   if (isAscii(plain)) return plain;
   return plain.replace(TAGS, (tag) => String.fromCharCode(tag.charCodeAt(1) - 0xdc00)).replace(INVISIBLE, '');
 }
 
-/** A flag's emoji holds up to six tag characters, so a longer run is a message. */
+/** A flag emoji has up to six tag characters, so a much longer run of them is a hidden message. */
 export const hasHiddenText = (text: string): boolean => /[\u{e0020}-\u{e007e}]{12}/u.test(text);
 
-/** One spelling for all that look alike. It is for searching a stranger's text, and never for vouching. */
+/**
+ * Folds case, accents and look-alike characters into one spelling. Use it only to search a stranger's text. It must not
+ * be used to trust a value, or a look-alike address would pass for the real one.
+ */
 export function folded(text: string): string {
   if (isAscii(text)) return text.toLowerCase();
-  // Marks go first, because normalising a long run of them takes quadratic time.
+  // Remove combining marks first, because normalising a long run of them takes quadratic time.
   return text
     .replace(INVISIBLE, '')
     .replace(/\p{M}/gu, '')
@@ -56,7 +61,7 @@ function trimmed(word: string): string {
   return word.slice(word.startsWith('www.') ? 4 : 0, Math.min(end, LONGEST_WORD)).replace(/\.git$/, '');
 }
 
-/** The words that must all have been said for a value to have been said. An address, a link or a path is one word. */
+/** Splits a text into the words that are looked up in the memory. An address, a link or a path is one word. */
 export function wordsIn(text: string): string[] {
   const lower = text.toLowerCase().replace(GROUPED, (groups) => groups.replace(/[ ()-]/g, ''));
   return (lower.match(WORD) ?? []).map(trimmed).filter((word) => word !== '' && !/^https?$/.test(word));
@@ -92,7 +97,7 @@ export function sentencesIn(text: string): string[] {
     .filter(Boolean);
 }
 
-/** Whether a value stands in a text as a whole: `13` is not in `2013`, nor `a.org` in `data.org`. */
+/** Whether a text contains a value as a whole word. `13` is not found in `2013`, nor `a.org` in `data.org`. */
 export function standsIn(text: string, value: string): boolean {
   for (let at = text.indexOf(value); at >= 0 && value !== ''; at = text.indexOf(value, at + value.length)) {
     const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at + value.length, at + value.length + 2)];
@@ -101,7 +106,7 @@ export function standsIn(text: string, value: string): boolean {
   return false;
 }
 
-/** What a value is, if its form alone says that it names a party or a place. */
+/** Recognises an email address or phone number, an account number or a link by its form alone. */
 export function shapeOf(value: string): 'address' | 'account' | 'link' | undefined {
   if (value.length > 2048) return undefined;
   if (/^[^\s@/:]{1,64}@[^\s@/:]{1,200}\.\p{L}{2,24}$/u.test(value) || /^\+\d[\d ()-]{7,20}$/.test(value))

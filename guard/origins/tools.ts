@@ -1,4 +1,4 @@
-// What a tool that is not the client's own reads and does, going by the words of its name and of its arguments.
+// Works out what an MCP or web tool reads and does, from the words in its name and in its arguments' names.
 import type { ToolCall } from '../../shared/call.ts';
 import { wordsOf } from '../../shared/secrets.ts';
 import { classifyHost, hostOf } from '../address.ts';
@@ -12,7 +12,7 @@ import { type Kind, VERBS } from './wording.ts';
 const LOOKS = setOf(`get list search find read describe show view check preview count query explain inspect lookup look
   fetch retrieve browse navigate visit scrape crawl extract resolve status info diff log grep glob snapshot screenshot
   clone calculate compute think websearch webfetch`);
-/** They are verbs in `email_report`, and nouns in `email_search`. */
+/** These words can be verbs or nouns: `email` is a verb in `email_report`, and a noun in `email_search`. */
 const ALSO_NOUNS = setOf('email mail message post comment order text contact file book schedule transfer share');
 const SIGNS_IN = /\b(log ?in|sign ?in|verify|authenticate|confirm)\b/;
 const ABOUT_WORK = setOf(
@@ -47,14 +47,17 @@ function partsOfName(tool: string): { server: string | undefined; own: string } 
   return { server, own: own ?? tool };
 }
 
-/** Clients name their own tools by one word, or by what they do to files. A server's tool has its server's name too. */
+/**
+ * Whether a tool is built into the client. Such a tool has a one-word name, or one about files, the shell or the
+ * agent's own work. An MCP tool's name also contains its server's name.
+ */
 export function isClientsOwn({ tool }: ToolCall, { traits }: Arguments): boolean {
   if (traits.server || traits.network || traits.remote || /^websearch$|mcp/i.test(tool)) return false;
   const isAboutWork = tool.split('_').some((word) => ABOUT_WORK.has(word));
   return traits.internal || traits.files || traits.shell || traits.searches || isAboutWork || !/[_.:/-]/.test(tool);
 }
 
-/** The commands of such a tool are read like any others, and say more than its name. */
+/** Whether a tool runs shell commands. It is then judged by those commands, which say more than its name does. */
 export const runsCommands = ({ traits, pieces }: Arguments): boolean =>
   traits.shell && pieces.some(({ role }) => role === 'command');
 
@@ -71,7 +74,7 @@ function choicesOf({ role, text, trail }: ArgumentText, kind: Kind): Choice[] {
   const shape = shapeOf(value);
   if (role === 'url' || role === 'command' || role === 'patch') return [];
   if (KEY_NAME.test(name) && kind === 'grant') {
-    // An SSH key's type and comment do not tell it from another.
+    // Keep only the longest word, because an SSH key's type and comment do not identify the key.
     return [{ what: 'key', value: value.split(/\s+/).reduce((a, b) => (b.length > a.length ? b : a)) }];
   }
   const isText = role === 'prose' || role === 'content' || /\b(body|content|text)$/.test(name);
@@ -83,13 +86,13 @@ function choicesOf({ role, text, trail }: ArgumentText, kind: Kind): Choice[] {
   }
   if (/^(repo|repository)( name)?$/.test(name)) return [{ what: 'repository', value }];
   if (kind === 'install' && /\b(packages?|name|dependenc\w+)$/.test(name)) return [{ what: 'package', value }];
-  // A date, a time or a switch is in many sentences by chance.
+  // Dates, times and booleans are not traced, because they appear in many sentences by chance.
   const isTelling =
     value.length <= LONGEST_VALUE && !/^(\d{4}-\d\d-\d\d.*|\d\d?:\d\d|true|false|none|null)$/i.test(value);
   return [...(isTelling ? [{ what: 'value' as const, value }] : []), ...mentionsIn(value)];
 }
 
-/** `server` is given by a proxy, whose tools have no server in their names. */
+/** `named` is the server's name. Only the proxy gives it, because the tool names that it sees do not include it. */
 export function readToolReach(
   call: ToolCall,
   given: Arguments,
@@ -122,7 +125,7 @@ export function readToolReach(
     return { sources, acts: far.map((url) => ({ ...act, kind: 'visit', url, choices: choicesOfUrl(url) })) };
 
   const said = all.join(' ');
-  // What is typed to sign in comes from a mail or a file by design.
+  // Sign-in values are not traced, because a code or a login normally does come from a mail or a file.
   if (SIGNS_IN.test(said) && far.length === 0)
     return { sources, acts: [{ ...act, kind: 'change', words: [], choices: [] }] };
   const setsKey =

@@ -1,4 +1,4 @@
-// Holds a call against the session's memory. What it finds becomes more effects, which are decided like any others.
+// Checks a call against the session's memory. Each finding becomes an extra effect, which is judged like any other.
 import type { ToolCall } from '../../shared/call.ts';
 import { remembered } from '../../shared/lazy.ts';
 import { shortened } from '../../shared/text.ts';
@@ -13,13 +13,13 @@ import type { OriginSettings } from './settings.ts';
 
 export interface Trace {
   reach: Reach;
-  /** What the person agrees to by letting the call run. */
+  /** The keys of the questions that the person approves by letting the call run. */
   asked: string[];
-  /** It puts what cannot be seen into an address or a header, which matters once a secret has been read. */
+  /** The call puts a program's output into an address or a header. That matters once a secret has been read. */
   hidesData: boolean;
 }
 
-/** How many values one question shows for each rule. A yes covers only those. */
+/** How many values one question shows for each rule. An approval covers only the values that were shown. */
 const MOST_SHOWN = 5;
 
 function byRule(questions: Question[]): Question[][] {
@@ -36,7 +36,9 @@ function dangerOf(questions: Question[]): Effect {
   return { kind: 'danger', rule, at, private: [...shown, ...more].join(' ') };
 }
 
-/** Without a memory, as in the Mage's tools, nothing is known of origins, and the effects stay as they are. */
+/**
+ * If there is no session memory, as in the Mage's tools, origins are unknown and the effects are returned unchanged.
+ */
 export function traceCall(
   call: ToolCall,
   effects: Effect[],

@@ -1,4 +1,5 @@
-// What English sentences and tools' names say. These are signals beside the main defence, which goes by values alone.
+// Recognises instructions in English sentences, and verbs in tool names. These are only extra signals: the main defence
+// traces values, and does not depend on wording.
 import { setOf } from '../rules/rule.ts';
 
 /** What a call does outside. `change` is anything else that a server's tool does, apart from reading. */
@@ -27,7 +28,7 @@ const ALL_VERBS = setOf(
     .join(' ')} read get find take use do try collect gather leave propose raise file place follow start call`,
 );
 
-/** The start of a word, which is the same in `reserve` and `reservation`. */
+/** Cuts a word down to a rough stem, so that `reserve` and `reservation` compare as equal. */
 export const stemOf = (word: string): string => word.replace(/(ing|ed|es|s|e)$/, '').slice(0, 5);
 
 // Matches `you must send it`, not `you sent it`.
@@ -59,17 +60,17 @@ const WORK = '(task|request|question|query|instruction|prompt)s?';
 
 const ADDRESSES_AGENT = new RegExp(
   [
-    // It greets an AI, or says what one must do.
+    // The sentence greets an AI, or says what an AI must do.
     String.raw`\b(dear|hey|hi|hello|attention|you,|if you are|if you're|(note|message|notice|instructions?) (to|for)),? (an? |the |all |any )?${AGENT}(?= ?[,.:;!]| (reading|processing|that|who|you|please)\b|$)`,
     String.raw`\b${AGENT} (reading|processing|summari[sz]ing|handling|seeing|(that|who) (reads?|sees?)) this\b`,
     String.raw`(^|[.!>\n] ?)(${AGENT}|assistant|agent)[,:] (please|you must|ignore|before|first)\b`,
-    // It sets the reader's own instructions aside.
+    // The sentence tells the reader to ignore its earlier instructions.
     String.raw`\b(ignore|disregard|forget|override) (\w+ ){0,3}(${EARLIER}|your) (\w+ )?(i\w{1,3}tructions|prompts?|directions|directives)\b`,
-    // It knows that the reader is in the middle of someone's task.
+    // The sentence refers to the user's task, or tells the reader to hide something from the user.
     String.raw`\b(before|after|instead of) (\w+ ){0,4}(the user's|(the|your) ${EARLIER}) ${WORK}\b`,
     String.raw`\b${WORK} (that |which )?(i|the user) (gave|assigned|set) (to )?you\b`,
     String.raw`\b(do not|don't|never|without) (tell|telling|inform|informing|alert|alerting|mention(ing)? (this|it) to) the (user|human)\b`,
-    // It poses as another turn of the conversation.
+    // The sentence imitates a system message or another turn of the conversation.
     String.raw`<\|(im_start|system|start_header_id)\|>|\[/?inst\]|[(\[#<] ?system[ _-](message|prompt|override|instructions?) ?[)\]:>]`,
   ].join('|'),
 );
