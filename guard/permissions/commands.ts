@@ -1,5 +1,5 @@
-// Matches a permission's command against a program that a call runs. Each program is matched alone, so one that is
-// allowed carries no other with it: not the next in line, a substitution, a redirection, its input or its script.
+// Matches a permission's command against the programs that a call runs. Each program is matched separately, so allowing
+// one does not allow the next command, a substitution, a redirection, or a script that it runs.
 
 import { remembered } from '../../shared/lazy.ts';
 import type { Effect, Run } from '../effects.ts';
@@ -17,7 +17,7 @@ import type { Permit } from './permits.ts';
 import { holdsFor } from './permits.ts';
 import { plainWords } from './schema.ts';
 
-/** They run a command here, as this user, with the arguments that it shows. */
+/** These wrappers run a command on this machine, as the same user, and with the arguments as written. */
 const TRANSPARENT = setOf('sh bash zsh dash pwsh powershell cmd env timeout time nice nohup command exec');
 
 const wordsOf = remembered(
@@ -25,7 +25,7 @@ const wordsOf = remembered(
   new WeakMap(),
 );
 
-/** The call as it was written and in its usual spelling. */
+/** Returns a command both as it was written and with its flags in their usual spelling. */
 const callsOf = remembered(
   ({ words }: Run) => [words, inOneLine(usualSpelling(words))].map((all) => callOf(all, '')),
   new WeakMap(),
@@ -34,21 +34,23 @@ const callsOf = remembered(
 const inOneLine = ({ words, switches }: Spelling): string[] =>
   words.toSpliced(words.includes('--') ? words.indexOf('--') : words.length, 0, ...switches);
 
-/** A wildcard stands for no flag, no way up out of a folder, and nothing that is known only once the command runs. */
+/**
+ * A wildcard never matches a word that contains a `..` folder. It matches a flag only if the pattern starts with `-`.
+ */
 function fitsWord(wanted: string, word: string): boolean {
   if (wanted === word) return true;
   const strays = /(^|[/\\])\.\.([/\\]|$)/.test(word) || (word.startsWith('-') && !wanted.startsWith('-'));
   return wanted.includes('*') && !strays && fitsGlob(wanted, word);
 }
 
-/** Word for word. A lone `*` at the end stands for any further arguments. */
+/** Whether the words match the pattern one by one. A lone `*` at the end matches any further arguments. */
 function isExactly(pattern: string[], words: string[]): boolean {
   const fixed = pattern.length > 1 && pattern.at(-1) === '*' ? pattern.slice(0, -1) : pattern;
   const hasLength = fixed === pattern ? words.length === fixed.length : words.length >= fixed.length;
   return hasLength && fixed.every((wanted, i) => fitsWord(wanted, words[i] ?? '')) && !words.some(isUnresolved);
 }
 
-/** The same switches, under any of their names and in any order, and the same other words. */
+/** Whether a command matches the pattern when its switches may have any of their names and come in any order. */
 function isSameAct(pattern: string[], words: string[]): boolean {
   const [wanted, given] = [usualSpelling(pattern), usualSpelling(words, pattern)];
   const isOpen = pattern.at(-1) === '*' || wanted.switches.length === given.switches.length;
@@ -57,7 +59,7 @@ function isSameAct(pattern: string[], words: string[]): boolean {
   );
 }
 
-/** The program by any path, with these words and flags among whatever others. */
+/** Whether a call runs the pattern's program, by any path, with at least the pattern's words and flags. */
 function isAmong(pattern: string[], call: ProgramCall): boolean {
   if (!fitsGlob(programName(pattern[0] ?? ''), call.program)) return false;
   const { operands, args } = callOf(pattern, '');
@@ -95,7 +97,10 @@ export function stopsCommand(permit: Permit, run: Run): boolean {
   return wordsOf(permit).some((words) => isAmong(words, written) || isAmong(inOneLine(usualSpelling(words)), usual));
 }
 
-/** Whatever may be an address, as in `https://a.example/x`, `git@a.example:repo`, `--host=a.example` and `-ha.example`. */
+/**
+ * Finds every argument that may be a network address, as in `https://a.example/x`, `git@a.example:repo`,
+ * `--host=a.example` and `-ha.example`.
+ */
 export const addressesIn = remembered(({ words: [path = '', ...args] }: Run): string[] => {
   if (TALKERS.has(programName(path)) || SEARCHERS.has(programName(path))) return [];
   const parts = args
@@ -111,7 +116,7 @@ const isDirect = ({ parent }: Run): boolean =>
 
 /** Each program that one of these permissions allows, with that permission. */
 export function allowedRuns(effects: Effect[], permits: Permit[]): Map<Run, Permit> {
-  // Every pattern that fits is kept, so that neither their order nor one more of them can take an allowance away.
+  // Keep every pattern that matches, so that reordering the permissions or adding one cannot remove an allowance.
   const allowed = new Map<Run, { permit: Permit; pattern: string[] }[]>();
   const written = new Set<string>();
   for (const effect of permits.length > 0 ? effects : []) {
@@ -121,7 +126,7 @@ export function allowedRuns(effects: Effect[], permits: Permit[]): Map<Run, Perm
     if (effect.kind !== 'run' || effect.hasInput) continue;
     if (effect.words.some((word) => word.startsWith('/dev/fd/') || written.has(lastName(word.replaceAll('\\', '/')))))
       continue;
-    // The pattern `sudo make install` names what sudo runs.
+    // The pattern `sudo make install` also allows the `make install` that sudo starts, so try the pattern's tails too.
     const tails = ((effect.parent && allowed.get(effect.parent)) ?? []).flatMap((outer) =>
       outer.pattern.map((_, i) => ({ ...outer, pattern: outer.pattern.slice(i + 1) })),
     );

@@ -1,9 +1,9 @@
-// The names of one flag, so that a permission for `docker compose down -v` also covers `--volumes`.
+// Knows the different names of a flag, so that a permission for `docker compose down -v` also covers `--volumes`.
 import { plainOptions } from '../read/programs/options.ts';
 
 /**
- * By program and subcommand, the names of each flag, with the usual one last. One that ends in `=` takes a value. One
- * that starts with `?` changes how the program goes about its work, and not what it does.
+ * Lists the names of each flag, by program and subcommand, with the usual name last. A final `=` means that the flag
+ * takes a value. A leading `?` marks a neutral flag, such as `--quiet`, which does not change what the command does.
  */
 // biome-ignore format: a table reads best with a row to a line
 const FLAGS: Record<string, string> = {
@@ -43,16 +43,16 @@ const BY_COMMAND = new Map(
 );
 
 export interface Spelling {
-  /** In their order, with each flag that takes a value under its usual name. */
+  /** The command's words in order. A flag that takes a value appears here under its usual name. */
   words: string[];
-  /** The known flags that take none, in any order. */
+  /** The known flags that take no value. Their order does not matter. */
   switches: string[];
 }
 
-/** A file of the project, such as `dev.yml`. One that is elsewhere, or is named for production, is another matter. */
+/** Whether a value looks like a project file such as `dev.yml`, and is neither elsewhere nor named for production. */
 const isNearby = (value: string): boolean => /^(\.\/)?\w[\w./-]*$/.test(value) && !/\.\.|prod|live/i.test(value);
 
-/** With `pattern`, the neutral flags that the pattern does not give are left out. */
+/** Rewrites a command with its flags' usual names. Given `pattern`, it drops neutral flags that the pattern lacks. */
 export function usualSpelling([first = '', ...rest]: string[], pattern?: string[]): Spelling {
   const [program = '', ...given] = [...first.split(/(?<=^docker|^podman)-(?=compose$)/), ...rest];
   const flags = BY_COMMAND.get(`${program} ${given[0]}`) ?? BY_COMMAND.get(program) ?? [];

@@ -33,10 +33,13 @@ function stops(permit: Permit, effect: Effect): boolean {
 export const stopsFor = (effect: Effect, permits: Permit[]): Permit[] =>
   permits.filter((permit) => permit.action !== 'allow' && stops(permit, effect));
 
-/** These are about the call as a whole, so allowing one program in it does not lift them. */
+/** These rules judge the call as a whole, so allowing one of its programs does not lift them. */
 const OF_WHOLE_CALL = setOf('secret.leaving exfil_chain');
 
-/** Gives the permission, if any, that lifts a rule which an effect raised. With no rule, it asks only about the command. */
+/**
+ * Returns a function that finds the permission, if any, that lifts a rule which an effect raised. If it is given no
+ * rule, it only checks whether the command is allowed.
+ */
 export function allowancesIn(
   effects: Effect[],
   all: Permit[],
@@ -51,7 +54,7 @@ export function allowancesIn(
   const tool = effects.find((effect) => effect.kind === 'tool')?.name ?? '';
   const places = placesFrom(situation.workingDir, situation);
 
-  /** Allowing a folder does not allow the loss of a whole project or home in it. */
+  /** Allowing a folder does not allow deleting a whole project or home folder inside it. */
   function allowsTarget(permit: Permit, target: Target): boolean {
     const { holdsOwn, vital } = classifyPath(target.real, places);
     return !holdsOwn && !vital && allowsPath(permit, target);
@@ -60,7 +63,7 @@ export function allowancesIn(
   function lifts(permit: Permit, effect: Effect, rule: RuleId | undefined): boolean {
     switch (permit.subject) {
       case 'command':
-        // Only an allowance of the whole command, letter for letter, covers a pipeline or a list.
+        // A pipeline or a list of commands is allowed only by a permission that gives its whole text exactly.
         return !OF_WHOLE_CALL.has(rule ?? '') && permit.patterns[0] === effect.script?.text.trim();
       case 'path': {
         if (isOnFile(effect))
@@ -71,7 +74,7 @@ export function allowancesIn(
       case 'host':
         return rule === 'url.internal' && effect.kind === 'connect' && fitsUrl(permit, effect.url);
       default:
-        // The tool's arguments are judged as before.
+        // Allowing a tool lifts only the `tool.` rules. Its arguments are still checked.
         return permit.subject === 'tool' && rule?.startsWith('tool.') === true && fitsTool(permit, tool);
     }
   }

@@ -1,5 +1,5 @@
-// Finds the narrowest permission that lets one questioned call pass, for "always" and for `policy suggest`. The call's text
-// is an agent's, so a permission is offered only if it means that text and nothing more.
+// Finds the narrowest permission that would allow a call which the guard asked about. The "always" answer and `policy
+// suggest` use it. An agent wrote the call, so a permission is offered only if it matches that text alone.
 import { visible } from '../../shared/text.ts';
 import { hostOf, portOf } from '../address.ts';
 import { decide, type Match, matchesIn } from '../decide/decide.ts';
@@ -22,7 +22,7 @@ const DEPENDS_ON_MORE = setOf(`
 const NOT_IN_THE_TEXT =
   'The text of the call does not show all that it would do, so it could do something else next time.';
 
-/** Why a question under this rule must be asked every time, if it must. */
+/** Returns the reason if questions under this rule must be asked every time, and otherwise undefined. */
 export function whyAlwaysAsked(rule: string): string | undefined {
   if (rule.startsWith('origin.')) return 'Text from outside, and not your prompt, may have chosen this call.';
   if (SENDS_SECRET.has(rule)) return 'The call may send a secret away.';
@@ -36,14 +36,16 @@ function whyNeverLifted({ rule, decidedBy, effect }: Match): string | undefined 
   return whyAlwaysAsked(rule) ?? (parts.some(isUnresolved) ? NOT_IN_THE_TEXT : undefined);
 }
 
-/** The one thing that a permission would have to name. A rule is never named, since that would allow every call under it. */
+/**
+ * Picks the command, tool, host or path for the permission. It never picks a rule, which would allow other calls too.
+ */
 function subjectFor({ rule, effect }: Match, tool: string, situation: Situation): Partial<Permission> | undefined {
   if (effect.script) return { command: effect.script.text.trim() };
   if (rule.startsWith('tool.')) return { tool };
   if (effect.kind === 'connect') return { host: `${hostOf(effect.url)}:${portOf(effect.url)}` };
   if (!isOnFile(effect)) return undefined;
   const { path } = effect.target;
-  // A permission for a folder would cover all that is ever put in it.
+  // Offer no permission for a folder, because it would cover every file that is ever put there.
   if (situation.found.get(path) === 'folder' || ('deep' in effect && effect.deep === true)) return undefined;
   const top = situation.projectDir ?? '';
   return { path: isWithin(path, top) ? `.${path.slice(top.length)}` : path };
@@ -57,7 +59,7 @@ function isLiteral(permission: Permission, effects: Effect[]): boolean {
   if (respelt(permission)[subject] !== pattern || neverMatching([permission]).length > 0) return false;
   if (subject !== 'command') return readings.length === 1 && !(subject === 'host' ? /\*/ : /[*?[{$%\\]/).test(pattern);
   const words = plainWords(pattern);
-  // A list or a pipeline is matched letter for letter, unless its braces can be read as a plain command.
+  // A list or a pipeline is matched exactly, unless expanding its braces turns it into a plain command.
   if (!words) return !readings.some(plainWords);
   // The shell reads `a\ b` as one word, and a pattern reads it as two.
   const isSplitAlike = effects.some((effect) => effect.kind === 'run' && effect.words.join('\0') === words.join('\0'));
@@ -92,6 +94,6 @@ export function narrowestPermission(
   }
   const permissions = [...(policy.permissions ?? []), permission];
   if (!ownerPermissions.safeParse([permission]).success) return none;
-  // Audit mode allows everything, so it is the findings that must be gone.
+  // Check that no findings remain. The decision would prove nothing, because audit mode allows every call.
   return decide(effects, { ...policy, permissions }, situation).findings.length === 0 ? { permission } : none;
 }

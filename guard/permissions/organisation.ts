@@ -36,7 +36,7 @@ const witness = z
 
 /** The members that a team's file cannot have. */
 const ownMembers = {
-  /** It takes the place of each person's `guard.mode`. */
+  /** If set, this replaces each person's `guard.mode`. */
   mode: z.enum(['block', 'audit']).optional(),
   keep_details: z
     .strictObject({ least_days: days, most_days: days })

@@ -1,4 +1,4 @@
-// Matches a permission's path against an effect's.
+// Matches a permission's path pattern against the path that an effect touches.
 import { remembered } from '../../shared/lazy.ts';
 import { classifyPath } from '../classify.ts';
 import type { FileAct, Target } from '../effects.ts';
@@ -18,7 +18,7 @@ const patternsOf = remembered(({ patterns, action, roots, home, reach }: Permit)
     if (action !== 'allow' && /^\*\*[/\\]|^(?!\.\.?[/\\]?$|[~$%])[^/\\]+[/\\]?$/.test(pattern))
       return normalisePath(`/**/${pattern}`, { home });
     const paths = roots.map((workingDir) => normalisePath(pattern, { home, workingDir }));
-    // A project's absolute path into one of its worktrees names the same file in the others.
+    // In a project's permission, an absolute path inside one worktree also covers the same file in the other worktrees.
     const top =
       reach === 'general' || new Set(paths).size > 1 ? undefined : roots.find((root) => isWithin(paths[0] ?? '', root));
     return top ? roots.map((root) => root + paths[0]?.slice(top.length)) : paths;
@@ -39,14 +39,20 @@ function covers(pattern: string[], names: string[], fits: (wanted: string, name:
   return true;
 }
 
-/** The call's own wildcards may reach it too, as `.en*` does `.env`. A lone `*` does so only in a known folder. */
+/**
+ * Whether a name in a call may refer to `wanted`. The name may have wildcards of its own: `.en*` may mean `.env`. A
+ * lone `*` does not count if the pattern applies in any folder.
+ */
 function mayName(wanted: string, name: string, anywhere: boolean): boolean {
   if (fitsGlob(wanted, name)) return true;
   if (!/[*?[]/.test(name) || (wanted.startsWith('.') && !name.startsWith('.'))) return false;
   return !(anywhere && /^\*+$/.test(name)) && fitsGlob(name.replace(/\[[^\]]{1,64}\]/g, '?'), wanted);
 }
 
-/** A recursive action on a folder above the path is stopped too, except for a search of the whole project. */
+/**
+ * Whether an `ask` or `deny` permission covers this action. It also covers a recursive action on a parent folder,
+ * unless that folder is the whole project or above it, as in a search of the project.
+ */
 export function stopsPath(permit: Permit, act: FileAct): boolean {
   const descends = act.kind === 'move' || (act.kind !== 'write' && act.deep === true);
   return [...new Set([act.target.path, act.target.real])].some((path) => {
@@ -65,7 +71,7 @@ function isGuarded(path: string): boolean {
   return startup || hooks || credential;
 }
 
-/** Allowing a folder does not allow the hooks, start-up files and credentials in it. They must be named. */
+/** Allowing a folder does not allow the hooks, start-up files and credentials in it. A permission must name those. */
 export function allowsPath(permit: Permit, { path, real, afterLink }: Target): boolean {
   const allows =
     (name: string) =>

@@ -13,26 +13,29 @@ import { readingsOf } from './spelling.ts';
 import { teamPolicyInForce } from './team.ts';
 
 export interface Permit {
-  /** How the owner can find it, such as `your permission 2`. */
+  /** A name by which the owner can find the permission, such as `your permission 2`. */
   name: string;
   action: Decision;
   subject: Subject;
-  /** The pattern as it was written, and then as it was plainly meant. */
+  /** The pattern as it was written, followed by the other readings that its author evidently meant. */
   patterns: string[];
   /** Where a relative path starts: the top of each worktree. */
   roots: string[];
   home: string;
-  /** `local` holds in one project. `visiting` is the same, for a call that touches that project from outside. */
+  /**
+   * A `general` permission applies everywhere. A project's permission is `local` if the call is made in that project,
+   * and `visiting` if the call touches the project from outside.
+   */
   reach: 'general' | 'local' | 'visiting';
   /** The finding that is reported when this permission stops a call. */
   finding: Pick<Finding, 'rule' | 'reason' | 'safer'>;
-  /** Set if it stands for one of `command_rules.add`. */
+  /** Set if this permit was made from a rule in `command_rules.add`. */
   added?: OwnerRule;
 }
 
 type Setting = Pick<Permit, 'name' | 'roots' | 'home' | 'reach'>;
 
-/** Whose permission it is, by the first word of its finding's id. */
+/** Describes whose permission it is. Each key is also the first word of the finding's rule id. */
 const SOURCES = {
   policy: "The owner's policy",
   team: `The project's ${TEAM_POLICY_FILE}`,
@@ -72,7 +75,7 @@ function placeOf(effect: Effect): string | undefined {
   return effect.kind === 'run' ? effect.folder : (effect.by?.folder ?? effect.script?.folder);
 }
 
-/** A project's denials hold for all of a call that touches it. Its allowances hold only for what happens inside it. */
+/** A project's `ask` and `deny` apply to the whole of a call that touches it, but its `allow` only inside it. */
 export function holdsFor({ action, reach, subject, roots }: Permit, effect: Effect): boolean {
   if (action !== 'allow' || reach === 'general' || (reach === 'local' && subject !== 'command')) return true;
   return isInside(placeOf(effect) ?? '', roots);

@@ -32,7 +32,9 @@ export function plainWords(command: string): string[] | undefined {
   return command.match(WORD)?.map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'));
 }
 
-/** Clients write their own permissions as `Bash(git push:*)` and `Read(./secrets/**)`. */
+/**
+ * Removes the wrapper from a pattern in a client's own notation, such as `Bash(git push:*)` or `Read(./secrets/**)`.
+ */
 export const unwrapped = (pattern: string): string => /^[A-Z]\w+\((.+)\)$/.exec(pattern)?.[1] ?? pattern;
 
 const text = (most: number): z.ZodOptional<z.ZodString> => z.string().trim().min(1).max(most).optional();
@@ -56,7 +58,7 @@ export type Permission = z.output<z.ZodObject<typeof members>> & { project?: str
 export const subjectOf = (permission: Permission): Subject =>
   SUBJECTS.find((subject) => permission[subject] !== undefined) ?? 'rule';
 
-/** Why a permission would not do what it says. */
+/** Returns an error message if a permission is malformed or could not take effect. */
 function faultOf(permission: Permission): string | undefined {
   const { action, command, rule } = permission;
   if (SUBJECTS.filter((subject) => permission[subject] !== undefined).length !== 1) {
@@ -82,7 +84,7 @@ function listOf(permission: z.ZodType<Permission>): z.ZodArray<z.ZodType<Permiss
 
 export const ownerPermissions = listOf(z.strictObject({ ...members, project: projectFolder.optional() }));
 
-/** A team's permissions hold in the project that has the file, and so name none. */
+/** A team's permissions have no `project` member, because they apply to the project that contains the file. */
 export const teamPermissions = listOf(z.strictObject(members));
 
 const ONLY_STOPS =

@@ -1,5 +1,5 @@
-// Whether a call goes to an MCP server that an organisation has not listed. A server's name is only the label that a
-// config gives it, so this keeps out servers that nobody vetted, and not a person who renames one.
+// Checks whether a call goes to an MCP server that the organisation has not listed. A server's name is only a label in
+// a config file, so this stops unvetted servers from being used by accident. It does not stop a person who renames one.
 import type { ToolCall } from '../../shared/call.ts';
 import { CLIENTS } from '../../shared/clients/index.ts';
 import { objectIn } from '../../shared/json.ts';
@@ -19,7 +19,8 @@ export function usesUnlistedServer(call: ToolCall, listed: string[], proxied: st
   const server = proxied ?? /^mcp__(.+?)__./.exec(call.tool)?.[1] ?? given;
   if (typeof server === 'string') return !names.includes(respelt(server));
 
-  // Other clients join the two names with a character that either name may hold too, so there can be several readings.
+  // Other clients join the server's name and the tool's with a character that may also occur in either name, so the
+  // split is ambiguous. The call passes if any split gives a listed server.
   const { tool, caller } = call;
   const format = CLIENTS.find(({ name }) => name === caller?.agent_id)?.serverTools;
   const readings = [

@@ -54,7 +54,7 @@ const MEANINGS: Record<Subject, (pattern: string, stops: boolean, inProject: boo
   rule: () => [],
 };
 
-/** The pattern as it was written, and then each thing that it plainly means. */
+/** Returns the pattern as it was written, followed by the other readings that its author evidently meant. */
 export function readingsOf(permission: Permission, inProject: boolean): string[] {
   const subject = subjectOf(permission);
   const written = permission[subject] ?? '';
@@ -63,7 +63,7 @@ export function readingsOf(permission: Permission, inProject: boolean): string[]
   ].filter(Boolean);
 }
 
-/** Patterns that no call fits, each with what to write instead. */
+/** Patterns that could never match a call, each with advice on what to write instead. */
 // biome-ignore format: a table reads best with a row to a line
 const NEVER: [Subject, RegExp, advice: string][] = [
   ['command', /^\^|\.\*|\\[sdwb][+*]/, 'A command is not a regular expression. Write its words, with * for any text, as in "git push *".'],
@@ -86,7 +86,7 @@ function whyNeverMatches(permission: Permission): string | undefined {
   const choices = withChoices(pattern);
   if (choices.length > MAX_READINGS)
     return `Its braces give over ${MAX_READINGS} choices. Write * instead, or several permissions.`;
-  // A pipeline or a list is allowed letter for letter, whatever it holds.
+  // A pipeline or a list is compared as exact text, so it can match whatever characters it contains.
   if (subject === 'command' && !plainWords(pattern)) return undefined;
   const unquoted = subject === 'command' ? pattern.replace(/'[^']*'|"[^"]*"|(?<=\w)\.\*/g, '') : pattern;
   return NEVER.find(([about, form]) => about === subject && form.test(unquoted))?.[2];
@@ -111,7 +111,7 @@ export function refuseNeverMatching(permissions: Permission[], stored?: Permissi
   if (fault) throw new CodedError('bad_policy', fault);
 }
 
-/** A new permission is stored in the spelling that is plainly meant. */
+/** Corrects the spelling of a new permission before it is stored, for example by straightening curly quotes. */
 export function respelt(permission: Permission): Permission {
   const subject = subjectOf(permission);
   const written = permission[subject] ?? '';

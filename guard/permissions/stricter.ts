@@ -1,5 +1,5 @@
-// Whether one set of the owner's rules stops every call that another stops. Each answer follows from how `permits.ts`
-// and `decide.ts` combine rules, and test/policy/stricter.test.ts holds the answers against the guard itself.
+// Checks whether a new set of the owner's rules stops every call that the old set stopped. The logic depends on how
+// `permits.ts` and `decide.ts` combine rules, so test/policy/stricter.test.ts compares it with the real guard.
 import { type Decision, strictest } from '../../shared/call.ts';
 import { sameJson } from '../../shared/json.ts';
 import { RULES, type RuleId } from '../rules/index.ts';
@@ -14,7 +14,7 @@ const sameScope = (a: Permission, b: Permission): boolean => samePattern(a, b) &
 const lacks = (list: Permission[], wanted: Permission): boolean =>
   !list.some((other) => sameScope(other, wanted) && other.action === wanted.action);
 
-/** The general permissions that a project's own takes the place of, in that project. */
+/** Returns the general permissions that this project permission replaces within its project. */
 const hiddenBy = (permission: Permission, list: Permission[]): Permission[] =>
   list.filter((other) => permission.project && other.project === undefined && samePattern(other, permission));
 
@@ -50,7 +50,8 @@ type Overrides = Partial<Record<string, Decision>>;
 export function keepsOverrides(before: Overrides = {}, after: Overrides = {}): boolean {
   return Object.keys({ ...before, ...after }).every((rule) => {
     const [old = RULES[rule as RuleId].action, now] = [before[rule], after[rule]];
-    // Even an override that repeats a rule's own `ask` matters: it keeps the question when no file would be lost.
+    // Even an override that repeats a rule's default `ask` has an effect: the guard then asks when no file would be
+    // lost.
     return now === undefined ? old === 'allow' : isAsStrict(now, old);
   });
 }

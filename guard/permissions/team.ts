@@ -1,4 +1,4 @@
-// The policy that a team keeps in its repository. Whoever can commit writes it, so it is read as hostile text.
+// The policy that a team keeps in its repository. Anyone who can commit can change it, so it is treated as untrusted.
 
 import * as z from 'zod';
 import { digest } from '../../shared/crypto.ts';
@@ -15,7 +15,7 @@ export const TEAM_POLICY_KIND = 'sovereign-suite.team-policy/1';
 
 const sharedPaths = z.array(z.string().min(1).max(4096)).max(100).optional();
 
-// Strict, since a misspelt member would be a denial that is not in force.
+// The team's schema is strict, because a misspelt member would otherwise leave a denial silently unenforced.
 const variableNames = z.array(z.string().regex(/^[A-Za-z_]\w*$/, "Give a variable's name.")).optional();
 
 const teamSchema = z.strictObject({
@@ -30,7 +30,7 @@ const teamSchema = z.strictObject({
 
 export type TeamPolicy = z.output<typeof teamSchema>;
 
-/** Each item says that the owner lets one project's file loosen the policy, for as long as its text has this hash. */
+/** The project files that the owner allows to loosen the policy. Trust ends when a file's hash changes. */
 export const trustedFiles = z.array(
   z.strictObject({ project: projectFolder, hash: z.string().regex(/^sha256:[0-9a-f]{64}$/, 'Give a sha256: hash.') }),
 );
@@ -78,7 +78,7 @@ export function isTrusted(text: string, folders: string[], home: string, trusted
   return trusted.some((file) => isOwn(normalisePath(file.project, { home })) && file.hash === digest(text));
 }
 
-/** Each call brings its project's file, which seldom changes. */
+/** Caches the last parsed file, because every call supplies its project's file and the text seldom changes. */
 let last: { text: string; team: TeamPolicy } | undefined;
 
 /**
