@@ -1,4 +1,4 @@
-// Audits the servers of an MCP config. Of the config's own text, an issue repeats only names.
+// Audits the servers in an MCP config. A reported issue quotes only names from the config, and never values.
 
 import { findSecret, redact } from '../../shared/secrets/issuers.ts';
 import { isPlaceholder, isSecretName } from '../../shared/secrets.ts';
@@ -104,7 +104,9 @@ function isUnpinned(words: string[]): boolean {
   return !EXACT_VERSION.test(name.slice(-100)) && !/^([./~]|[a-z]:[/\\]|file:)/i.test(name);
 }
 
-/** The script of `sh -c` and its kin. Windows needs a plain `cmd /c` to start npx at all. */
+/**
+ * Returns the script given to `sh -c` or the like. A plain `cmd /c` does not count, as Windows needs it to start npx.
+ */
 function scriptIn(argv: string[]): string | undefined {
   const at = argv.findIndex((word) => /^((ba|z|da|k|fi)?sh|cmd|powershell|pwsh)$/.test(programOf(word)));
   const flag = argv.findIndex(

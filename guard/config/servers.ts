@@ -1,4 +1,4 @@
-// Finds the servers in a client's MCP config: that of any client that setup knows.
+// Finds the servers in the MCP config of any client that setup supports.
 import { CodedError } from '../../shared/errors.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { parseJsonc, parseToml, parseYaml } from '../syntax.ts';
@@ -16,7 +16,7 @@ export interface ServerEntry {
   cwd?: string;
 }
 
-/** Each language begins in its own way, once comments are set aside. */
+/** Parses JSON, TOML or YAML. The first line that is not blank or a `#` comment shows which of them it is. */
 export async function parseConfig(given: string, what: string): Promise<unknown> {
   const text = given.replace(/^\ufeff/, '');
   const first =
@@ -57,7 +57,7 @@ function entryOf(name: string, given: unknown): ServerEntry {
   };
 }
 
-/** Under `mcp`, clients keep `servers`, each server by its name, and settings that are no objects. */
+/** Under `mcp`, a client may keep a `servers` object, or list servers directly by name among other settings. */
 function serversUnder(mcp: unknown): unknown {
   if (!isObject(mcp)) return undefined;
   const { servers, ...others } = mcp;

@@ -1,5 +1,5 @@
-// Secrets that take several lines: private keys, and the data of a Kubernetes Secret. Each line may start with its
-// number or a diff's sign.
+// Finds secrets that span several lines: private keys, and the data of a Kubernetes Secret. Each line may start with a
+// line number or with a diff's `+` or `-`.
 import { privateKeys } from '../../shared/secrets/private-keys.ts';
 import type { Span } from '../../shared/secrets.ts';
 import { isStandIn } from './looks.ts';
@@ -7,7 +7,7 @@ import { isStandIn } from './looks.ts';
 const DATA = /\b(?:data|stringData)"?: ?\{?[\r\v ]*\n/g;
 const ENTRY = /([\d\t→+ -]{0,40})"?[\w.-]{1,250}"?: "?([^\s",]{4,8000})[^\n]{0,200}(?:\n|$)/dy;
 
-/** Every entry is secret, whatever it is called. The entries are the lines that are indented as the first one is. */
+/** Finds the values in a Kubernetes Secret, whatever their names. Its entries are the lines indented like the first. */
 function clusterSecrets(text: string): Span[] {
   const spans: Span[] = [];
   for (const { 0: heading, index } of text.matchAll(DATA)) {

@@ -1,4 +1,4 @@
-// A terminal's codes for colours, cursors and links. `grep --color` puts them in the middle of a token.
+// Handles terminal escape codes, which can hide a secret: `grep --color` puts them in the middle of a token.
 import type { Span } from '../../shared/secrets.ts';
 
 const ESCAPE = String.raw`\x1b`;
@@ -11,9 +11,9 @@ const isBare = (code: string): boolean => code[1] !== ']';
 
 export const withoutColours = (text: string): string => text.replace(REAL, '');
 
-/** Searches the text as a terminal would show it, and gives the places in the text as it is. */
+/** Searches the text with its colour codes removed, and returns positions in the original text. */
 export function throughColours(text: string, find: (plain: string) => Span[]): Span[] {
-  /** For each code, where it stood in the plain text, and how much has been taken out up to its end. */
+  /** For each removed code, its position in the plain text and the total number of characters removed so far. */
   const cuts: { at: number; taken: number }[] = [];
   const plain = text.replace(ANY, (code, index: number) => {
     if (!isBare(code)) return code;

@@ -1,5 +1,6 @@
-// Finds secrets by their position in a command. The guard's effects say what a call's own commands receive, through
-// variables, quotes and wrappers. Commands also turn up in logs, scripts and `ps`, and those are split here, roughly.
+// Finds secrets by their position in a command. For the call's own commands, the guard's effects give the exact
+// arguments, after variables, quotes and wrappers. Commands that appear in logs, scripts or `ps` are split here,
+// roughly.
 import type { Span } from '../../shared/secrets.ts';
 import type { Effect, Run } from '../effects.ts';
 import { isUnresolved } from '../read/marks.ts';
@@ -58,7 +59,7 @@ function wordsAt(text: string, at: number, limit: number, pattern = WORD): Word[
   return words;
 }
 
-/** A command that stands inside quotes, as in `ssh db "mysql -pX"`, ends where they do. */
+/** Finds where a command must end. Inside quotes, as in `ssh db "mysql -pX"`, that is the closing quote. */
 function limitOf(text: string, at: number, lineBefore: string): number {
   const rest = text.slice(at, at + LONGEST_COMMAND);
   const open = /["']/.exec(lineBefore.replace(/\w'\w|\\.|'[^']*'|"(?:[^"\\]|\\.)*"/g, ''))?.[0];

@@ -1,4 +1,5 @@
-// Picks the secret values out of a `.env` file or its like. `PORT=8080` holds none, and masking 8080 would spoil the account.
+// Picks the secret values out of `.env` and similar files. Ordinary values such as `PORT=8080` are left out, because
+// masking every 8080 would make the account hard to read.
 import { isObject, tryJson } from '../../shared/json.ts';
 import { type KnownSecret, type SecretFile, secretFileKind } from '../../shared/secrets/known.ts';
 import { wordsOf } from '../../shared/secrets.ts';
@@ -13,7 +14,9 @@ type Variable = [name: string, value: string];
 
 const LONGEST = 8192;
 const QUOTED = String.raw`"((?:[^"\\]|\\[^]){0,${LONGEST}})"|'([^']{0,${LONGEST}})'|\x60([^\x60]{0,${LONGEST}})\x60`;
-/** A line of dotenv, a shell, INI, YAML, TOML or Java's properties. A secret that was commented out is still one. */
+/**
+ * A line of dotenv, shell, INI, YAML, TOML or Java properties. Commented lines count, as they may still hold secrets.
+ */
 const LINE = new RegExp(
   String.raw`^[ \t#;-]{0,40}(?:export |set |\$env:)?["']?(?://\S{1,200}:)?([\w.-]{1,100})["']?[ \t]{0,40}(?:=|:(?=[ \t]))[ \t]{0,40}(?:${QUOTED}|(.*))`,
   'gm',
@@ -36,13 +39,13 @@ function variablesIn(text: string): Variable[] {
   if (isObject(json)) return variablesInJson(json, '');
   return [...text.matchAll(LINE)].flatMap(([, name = '', double, single, back, bare = '']): Variable[] => {
     if (double === undefined) return [[name, single ?? back ?? (bare.split(/[ \t]#/, 1)[0] as string).trim()]];
-    // A program sees the value with its escapes undone, and `cat` shows it as it is written.
+    // Keep both spellings: a program sees the value with its escapes decoded, but `cat` shows it as written.
     const meant = double.replace(/\\([n"\\$])/g, (_, letter) => (letter === 'n' ? '\n' : letter));
     return [...new Set([double, meant])].map((value) => [name, value]);
   });
 }
 
-/** These files have a login on each line, and no variables. */
+/** Reads `.netrc`, `.pgpass` and git's credentials file, which hold logins instead of variables. */
 function loginsIn(file: string, text: string): Variable[] {
   const pattern = /netrc$/i.test(file)
     ? /\bpassword\s{1,40}"?([^\s"]+)/g
@@ -63,7 +66,7 @@ function isSecret(name: string, value: string): boolean {
   return grade !== undefined && !isPath(value) && (grade !== 'maybe' || isGenerated(value));
 }
 
-/** A URL's password, a key in its query, and a long made-up part of its path, as a webhook has. */
+/** Returns a URL's password, any key in its query, and any random-looking part of its path, as in a webhook. */
 function secretsOfUrl({ username, password, searchParams, pathname }: URL): string[] {
   const query = [...searchParams].filter(([name, value]) => isSecret(name, value)).map(([, value]) => value);
   const parts = [username, ...pathname.split('/')].filter((part) => isGenerated(part));
@@ -73,7 +76,7 @@ function secretsOfUrl({ username, password, searchParams, pathname }: URL): stri
 /** Whether a value is likely a secret though its name does not say so, as in `SHOP_SIGNING=fern-lantern-41`. */
 function looksMadeUp(name: string, value: string): boolean {
   if (isOrdinaryName(name) || isPath(value)) return false;
-  // A sentence, a list, a path, an address or a host.
+  // Rule out short values, sentences, lists, paths, addresses and hosts.
   if (value.length < 10 || /\s|,|^[.~]{0,2}\/|^[a-z]:\\|^[\w.+@/-]+\.[a-z]{2,6}(:\d+)?$/i.test(value)) return false;
   return isMixed(value) || /^[a-z]+([-_.][a-z]+){3,}$/i.test(value) || /^(?=.*[a-z])(?=.*[A-Z])\w{20,}$/.test(value);
 }
@@ -85,7 +88,8 @@ function secretsOfFile({ file, text }: SecretFile): KnownSecret[] {
   if (kind === 'value') return [{ value: text.trim(), name: file.split(/[\\/]/).at(-1) as string, file, hosts: [] }];
   const variables = [...variablesIn(text), ...loginsIn(file, text)].filter(([, value]) => value.length <= LONGEST);
   const hostsByStem = new Map<string | undefined, string[]>();
-  // With `DB_USER=shopper` and `DB_PASSWORD=shopper`, the word is all over the session, and masking it would give it away.
+  // With `DB_USER=shopper` and `DB_PASSWORD=shopper`, the word appears all over the session. Masking it everywhere
+  // would reveal that it is the password, so such values are skipped.
   const everyday = new Set<string>();
   for (const [name, value] of variables) {
     const host = urlIn(value)?.hostname ?? (/host(name)?$|domain$|server$/i.test(name) ? value : undefined);

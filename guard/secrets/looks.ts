@@ -1,4 +1,4 @@
-// What a value looks like, apart from its name and its place.
+// Classifies a value by its characters alone, without regard to its name or position.
 import { isPlaceholder } from '../../shared/secrets.ts';
 
 /** This many characters of a value are enough to classify it. */

@@ -25,24 +25,24 @@ export const MASKS = /\[secret(?::[\w.-]{1,60})?\]/g;
 const MOST_OF_CALL = 200;
 const MOST_FILES_OF_CALL = 8;
 
-/** The secrets that show themselves by their form, their name or their position. */
+/** Finds the secrets that can be recognised by their form, their name or their position. */
 function apparentSecrets(text: string): Span[] {
-  // Most names and values of a large result are single short words.
+  // Skip a single short word at once. Most names and values in a large result are of that kind.
   if (/^[\w-]{0,15}$/.test(text)) return [];
-  // JSON and `printf` write a line break as `\n`. Each stand-in is as long as what it replaces, so places stay the same.
+  // JSON and `printf` write a line break as `\n`. Each replacement has the same length, so positions do not shift.
   const view = text
     .replace(/\\[nrt]/g, (written) => (written === '\\n' ? '\v\n' : '\v '))
     .replace(MASKS, (mask) => '*'.repeat(mask.length));
   return FINDERS.flatMap((find) => find(view)).map(({ start, end }) => ({ start, end }));
 }
 
-/** The values of the secrets that a text shows, as far as they are distinct enough to be looked for in other texts. */
+/** Returns the secret values in a text that are distinctive enough to search for in other texts. */
 export function secretsInText(text: string): string[] {
   const values = throughColours(text, apparentSecrets).map(({ start, end }) => text.slice(start, end));
   return [...new Set(values)].filter((value) => value.length >= 8 && isMadeUp(value));
 }
 
-/** A value of several lines is shown with a number or a sign before each, so each line is looked for alone. */
+/** Splits a multi-line secret, because output may put a line number or a diff's sign before each of its lines. */
 const linesOf = (secret: Value): Value[] =>
   /\n|\\n/.test(secret.value)
     ? [secret.value, ...secret.value.split(/\r?\n|\\n/).filter(({ length }) => length >= 16)]
@@ -55,13 +55,13 @@ function finderOf(values: Value[]): Finder {
   return (text) =>
     find(text).map(({ start, end, secret: { value, name } }) => {
       if (value.startsWith(text.slice(start, end))) return { start, end, name };
-      // In base64, a character at each end is shared with what stands next to the value.
+      // Widen an encoded match by a character at each end, since in base64 those also hold some bits of the value.
       const lead = /[\w+/]$/.test(text.slice(start - 1, start)) ? 1 : 0;
       return { start: start - lead, end: end + (/^[\w+/]?=*/.exec(text.slice(end, end + 3))?.[0].length ?? 0), name };
     });
 }
 
-/** A project's values seldom change between calls, and indexing them takes longer than masking a call. */
+/** Caches the last index, because a project's values seldom change and indexing them is slower than masking a call. */
 let latest: { key: string; find: Finder } | undefined;
 
 function knownFinder(known: KnownSecret[]): Finder {
@@ -73,7 +73,7 @@ function knownFinder(known: KnownSecret[]): Finder {
 /** The values that the call itself reveals to be secrets. Its result may repeat one with no name or flag beside it. */
 function valuesOfCall(effects: Effect[]): Value[] {
   const scripts = new Set(effects.flatMap(({ script }) => script?.text ?? []));
-  // What a shell writes into a file is mostly given to `echo`, or stands in a here-document.
+  // To find what a shell writes into a file, look at the arguments of `echo` and at here-documents in the script.
   const printed = (): string => [...runsIn(effects).map(({ words }) => printedBy(words)), ...scripts].join('\n');
   const writes = effects.flatMap((effect) =>
     effect.kind === 'write' && secretFileKind(effect.target.path) ? effect : [],
@@ -105,15 +105,15 @@ const printsSecret = (effect: Effect): boolean =>
   (effect.kind === 'danger' && effect.rule === 'secrets.print');
 
 /**
- * Make one for each event, and use it for all of that event's texts. `known` are the project's values, and `effects` are
- * those of the call, if there is one. A masked text has as many lines as before.
+ * Returns a function that masks secrets. Make one for each event, and use it for all of that event's texts. `known` are
+ * the project's secrets, and `effects` are those of the call, if there is one. Masking keeps the number of lines.
  */
 export function maskWith(known: KnownSecret[] = [], effects: Effect[] = []): Mask {
   const finders = [knownFinder(known), finderOf(valuesOfCall(effects)), apparentSecrets];
   if (effects.some(printsSecret)) finders.push(printedAlone);
   const isAct = actsOf(effects);
 
-  /** In `TOKEN=abc123;reboot`, the shell ends the value sooner than a file would. */
+  /** Shortens or drops a mask that would hide an action. In `TOKEN=abc123;reboot`, only `abc123` is masked. */
   function shortOfActs(text: string, span: Span): Span[] {
     const value = text.slice(span.start, span.end);
     if (!isAct(value)) return [span];

@@ -1,4 +1,4 @@
-// Masks a JSON value, where a secret's name and the secret itself are different texts.
+// Masks a JSON value. This needs its own code, because in JSON a secret and its name are separate strings.
 import { isObject, type JsonObject } from '../../shared/json.ts';
 import { MASK } from '../../shared/secrets.ts';
 import type { Mask } from './mask.ts';
@@ -30,7 +30,7 @@ function maskList(items: unknown[], name: string, mask: Mask): unknown[] {
   });
 }
 
-/** A copy with its secrets masked. `name` is that of the nearest member. */
+/** Returns a copy of a JSON value with its secrets masked. `name` is the name of the nearest enclosing member. */
 export function maskMembers(value: unknown, mask: Mask, name = ''): unknown {
   if (typeof value === 'string') return maskText(value, name, mask);
   if (typeof value === 'number') return value >= 1000 && /^(password|passcode|pin)$/i.test(name) ? MASK : value;

@@ -7,7 +7,7 @@ const LONGEST_NAME = 100;
 const LONGEST_VALUE = 8000;
 const Q = String.raw`\\{0,3}["'\x60]`;
 const GAP = String.raw`[ \t]{0,60}`;
-/** To the next line, past its number or its sign in a diff. */
+/** Matches the gap up to the text of the next line, including a line number or a diff's sign. */
 const NEXT_LINE = String.raw`[ \t\r\v]{0,9}\n\s{0,40}(?:\d{1,7}[\t→|:])?[\s+>-]{0,60}`;
 
 /**
@@ -28,7 +28,7 @@ const JOINS: [Join, RegExp][] = (
       String.raw`</key>\s{0,60}<string>|(?:"| [\w:]{1,20}="[^"<>]{0,200}")?>(?:<!\[CDATA\[|\s{0,60}<value>)?(?=[^<>\n]{1,${LONGEST_VALUE}}(?:</|\]\]>))`,
     ],
     ['gives', String.raw`: [|>][+-]?${NEXT_LINE}|:[-=](?=[^\s{}]{1,500}\})`],
-    // A type may stand between, and so may the call that wraps a literal.
+    // A type may come between the name and the value, and so may a call that wraps the literal, such as `Buffer.from(`.
     ['quotes', String.raw`\??:? ?&?[A-Za-z][\w.]{1,20}(?:\[\])? = |(?:${Q})?[\])]{0,2} ?(?:\|\||\?\?|\bor\b) ?`],
     [
       'quotes',
@@ -84,12 +84,12 @@ function bareAt(text: string, at: number, isInQuery: boolean): Span {
 interface Name {
   name: string;
   grade: Grade;
-  /** The end of the line before it. */
+  /** Up to 60 characters of the text that comes before the name. */
   before: string;
 }
 
 const startsLine = ({ before }: Name): boolean => /(^|\n)[\s\d+>→|:#-]*(export )?$/.test(before);
-/** `--password X`, and the commands that set a variable with no `=`. */
+/** Whether the next word is the name's value, as in `--password X` or a command that sets a variable with no `=`. */
 const takesNextWord = ({ name, before }: Name): boolean =>
   /^--?\w/.test(name) ||
   /^(requirepass|masterauth|rootpw)$/i.test(name) ||
@@ -116,7 +116,7 @@ function isLiteral(named: Name, join: string, value: string, after: string): boo
   );
 }
 
-/** In a sentence or a column, the next word is seldom the secret. */
+/** In a sentence or a table, the word after a name is seldom the secret, so it counts only if it looks like one. */
 function standsOut({ grade }: Name, value: string): boolean {
   if (isGenerated(value) || isUuid(value)) return true;
   // Matches `sha256`, not `Plum4417!`.
@@ -182,7 +182,7 @@ export function namedSecrets(text: string): Span[] {
     const spoken = /^(key|phrase)$/i.test(name) ? (/[A-Za-z]{2,12} $/.exec(before)?.[0] ?? '') + name : name;
     if (!grades.has(spoken)) grades.set(spoken, gradeOf(spoken));
     const grade = grades.get(spoken);
-    // A path or an address may end in such a word, and what follows is then not its value.
+    // Skip a name that is the end of a path or an address, because the text after it is not its value.
     if (!grade || (/[\w.]\/$/.test(before) && !/^["']? ?(=|--value)/.test(text.slice(end, end + 10)))) continue;
     const found = valueAfter(text, end, { name, grade, before });
     spans.push(...found);

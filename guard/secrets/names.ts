@@ -23,7 +23,7 @@ const ORDINARY = setOf(`
 // Matches `sort key`, not `api key`.
 const HARMLESS =
   /\b(public|pub|publishable|site|sort|partition|primary|foreign|cache|project|issue|object|s3|row|page|next|continuation|pagination|sync|idempotency|host|gpg|websocket|existing|pull|tls) (key|token|secret)$/;
-/** They may follow the word that matters, as in `API_KEY_PROD` and `client-key-data`. */
+/** Suffixes to ignore when grading a name, as in `API_KEY_PROD` and `client-key-data`. */
 // Matches `api key prod`, not `prod api key`.
 const TRAILING =
   /( (\d+|v\d|prod|production|live|dev|test|staging|old|new|base|b64|base64|hex|value|string|data|plain|text|confirm(ation)?))+$/;
@@ -60,12 +60,12 @@ export function gradeOf(name: string): Grade | undefined {
   return /^[A-Z\d_]+_(KEY|AUTH|SALT)$/.test(name) ? 'token' : 'maybe';
 }
 
-/** What a program says of a password, or a type, where the password itself would stand. */
+/** Words that often appear in place of a password, such as a status (`missing`) or a type (`string`). */
 const REMARKS =
   setOf(`true false yes no on off null nil none undefined empty unset set missing required optional invalid
   incorrect hidden string str text bytes number boolean bool any unknown object include omit same-origin inherit read write
   await new this self password token secret`);
-/** Words of a sentence about a password, which a passphrase seldom has. */
+/** Words that are common in a sentence about a password, but rare in a passphrase. */
 const PROSE =
   setOf(`a an the is are was be not no must to of for or and your in with at if please enter new invalid wrong
   reset forgot confirm password token secret required failed`);
@@ -78,12 +78,12 @@ export function isSecretValue(name: string, grade: Grade, value: string): boolea
   if (/^[a-z][\w+.-]{1,30}:\/\/|^-----BEGIN|^--?[a-z][a-z-]*$|^pk_/i.test(value)) return false;
   if (grade === 'maybe') {
     if (/(^|[_-])pin$/i.test(name) && /^\d+$/.test(value)) return true;
-    // A cache's key is words and then a hash.
+    // A few words followed by a hash are a cache key, which is not secret.
     if (/^([A-Za-z]+\d{0,2}[-:]){2}.*[\da-f]{32}$/.test(value.slice(0, 200))) return false;
     if (/(code|sig|signature|seed)$/i.test(name)) return value.length >= 20 && isGenerated(value) && !isUuid(value);
     return isUuid(value) ? /key$|secret/i.test(name) && !/^key$/i.test(name) : isGenerated(value);
   }
-  // The name of another variable, or of a secret that is kept in a vault or a cluster.
+  // The value is only the name of another variable, or of a secret that is kept in a vault or a cluster.
   if (/^[A-Z]+(_[A-Z]+)+$/.test(value) || wordsOf(value).join() === wordsOf(name).join()) return false;
   if (/^-*secret$/i.test(name) && /^[a-z]+([-_][a-z]+){1,2}(-v?\d)?$/.test(value)) return false;
   if (/\s/.test(value) && isProse(value) && !isMadeUp(value.split(/\s/, 1)[0] as string)) return false;

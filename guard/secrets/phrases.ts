@@ -1,4 +1,4 @@
-// Finds a secret by the fixed wording round it: in an address, a header, a query, a library's call or a file of logins.
+// Finds a secret by the fixed text around it in an address, a header, a query, a library call or a file of logins.
 import type { Span } from '../../shared/secrets.ts';
 import { isGenerated, isMadeUp, isStandIn, isUuid } from './looks.ts';
 
@@ -8,10 +8,10 @@ const IN_QUOTES = `${Q}(${TEXT})${Q}`;
 
 const isDrawn = (value: string): boolean => isGenerated(value) || isUuid(value);
 
-/** The first group of each pattern is the secret, if it passes the test. */
+/** In each pattern, the first group captures the secret. If the row has a test, the value must also pass it. */
 // biome-ignore format: a table reads best with a row to a line
 const PHRASES: [source: string, flags: string, test?: (value: string) => boolean][] = [
-  // `postgres://app:X@db`. People do not escape their passwords, so it runs to the last `@`.
+  // `postgres://app:X@db`. People often leave an `@` in a password unescaped, so the password runs to the last `@`.
   [String.raw`://[^\s/:"'?#]{0,100}:(?!\d{1,5}[/?,])([^\s"'\x60]{1,300}?)@(?=[\w-]{1,60}[.:][^\s@/"']{1,200}/|[^\s@"']{1,300}(?:[\s"']|$))`, ''],
   [String.raw`://([\w.~%-]{16,500})(?::[\w-]{0,20})?@`, '', isDrawn],
   // Go's MySQL driver, Oracle's, and a line of `.pgpass`.
@@ -38,7 +38,7 @@ const PHRASES: [source: string, flags: string, test?: (value: string) => boolean
   // Whatever the program, `-p` after a user's name is a password unless it is a port or a path.
   [String.raw` (?:-[uU]|--user(?:name)?)[ =]\S{1,100} -[pP] ["']?([^\s"';|&]{6,200})`, '', (value) => isMadeUp(value) && !/[/:]/.test(value)],
   [String.raw`\b(?:log ?in|sign in|credentials)\b[a-z :]{0,20} [\w.@-]{1,60} / ([^\s"']{6,200})`, 'i', isMadeUp],
-  // A password's hash is there to be cracked.
+  // Password hashes are masked too, because they can be cracked.
   [String.raw`(\$(?:2[abxy]|[156y]|apr1|argon2i?d?)\$[\w./+=,$]{20,200})`, ''],
   [String.raw`(?<!\d)(\d{8,10}:AA[\w-]{30,40})`, ''],
   [String.raw`(?<![\w.])([a-z\d]{6}\.[a-z\d]{16})(?![\w.])`, '', (value) => isGenerated(value)],
@@ -62,7 +62,9 @@ export function cookiesIn(text: string, offset = 0): (Span & { value: string })[
 }
 
 const ADDRESS = /\b((?:https?|wss?):\/\/[^\s"'`<>?#\\)]{1,2000})/dg;
-/** Addresses that work for whoever has them, such as a webhook's, a node provider's or a link that resets a password. */
+/**
+ * Recognises URLs that give access to anyone who has them, such as webhooks, RPC endpoints and password reset links.
+ */
 // Matches `https://example.com/invite/a1`, not `https://example.com/docs/a1`.
 const OPENS =
   /hook|rpc|mainnet|testnet|sepolia|infura|alchemy|quiknode|[/.-]ping\b|\/(triggers?|reset[\w-]*|invite|magic[\w-]*|verify|confirm|token|key|secret)\//i;
@@ -79,7 +81,7 @@ function* inAddresses(text: string): Generator<Span> {
 
 const INSERT = /\binsert into \S{1,100} ?\(([^()]{1,1000})\)\s{1,20}values ?\(([^\n]{1,2000})/dgi;
 
-/** The first row's value for a column such as `password`. */
+/** Finds the value of a column such as `password` in the first row of an SQL `INSERT`. */
 function* inInserts(text: string): Generator<Span> {
   for (const { 1: columns = '', 2: row = '', indices } of text.matchAll(INSERT)) {
     const names = columns.split(',');

@@ -1,4 +1,5 @@
-// Where programs take a secret under no telling name. A flag such as `--password` needs no row: named.ts finds it.
+// Lists the programs that take a secret in an argument with no revealing name, such as `mysql -pX`. A flag such as
+// `--password` needs no row here, because named.ts finds it.
 import { callOf, hasFlag, type ProgramCall, programName, valuesOf } from '../read/programs/call.ts';
 import { isMadeUp, isPath, isStandIn } from './looks.ts';
 import { gradeOf } from './names.ts';
@@ -6,7 +7,7 @@ import { cookiesIn } from './phrases.ts';
 
 type Pick = (call: ProgramCall) => (string | undefined)[];
 
-/** The values of these flags. Unlike most, they may also be written as `-pass=X` or `/p:X`. */
+/** Picks the values of these flags. A value may be the next word or be attached, as in `-pass=X` or `/p:X`. */
 const flags =
   (...names: string[]): Pick =>
   ({ args }) =>
@@ -17,7 +18,7 @@ const flags =
       );
       return name ? arg.slice(name.length).replace(/^[=:]/, '') : [];
     });
-/** Only `-pX`. After `-p` and a space comes a database or a file. */
+/** Picks only an attached value, as in `-pX`. With a space after `-p`, the next word is a database or a file. */
 const joined =
   (flag: string): Pick =>
   ({ args }) =>
@@ -27,7 +28,7 @@ const after =
   (separator: string, pick: Pick): Pick =>
   (call) =>
     pick(call).map((value) => (value?.includes(separator) ? value.slice(value.indexOf(separator) + 1) : undefined));
-/** The operand that comes so many places after a subcommand. */
+/** Picks the operand that comes `distance` places after a subcommand. */
 const operand =
   (subcommand: RegExp, distance = 1): Pick =>
   ({ operands }) => {
@@ -35,7 +36,7 @@ const operand =
     const found = at < 0 ? undefined : operands[at + distance];
     return [found?.after || /^\w+=./.test(found?.text ?? '') ? undefined : found?.text];
   };
-/** What follows the first of these words. In `docker run -p 80:80 mysql`, `-p` is not a login's. */
+/** Applies `pick` only after a subcommand, because `-p` is a password in `docker login` but a port in `docker run`. */
 const within =
   (subcommand: RegExp, pick: Pick): Pick =>
   (call) => {
@@ -50,7 +51,7 @@ const first =
 const logins: Pick = (call) =>
   valuesOf(call, '-u', '--user', '-U', '--proxy-user', '-a', '--auth').map((login) => {
     const password = login.slice(login.indexOf(':') + 1);
-    // An API key often takes the user's place, with no password or a stand-in for one.
+    // An API key is often given as the user name, with an empty or dummy password.
     return login.includes(':') ? (/^(x|X|api_token)?$/.test(password) ? login.split(':')[0] : password) : undefined;
   });
 const cookies: Pick = (call) =>
@@ -126,7 +127,7 @@ export const PROGRAMS = [...PICKS.keys()];
 const isLiteral = (value: string | undefined): value is string =>
   value !== undefined && value.length > 1 && !isStandIn(value) && !/^[~.]{0,2}\/[a-z]+\//.test(value);
 
-/** The secrets among a command's words. A program of the table counts wherever it stands, as after `docker exec db`. */
+/** Finds the secrets among a command's words. A listed program counts at any position, as after `docker exec db`. */
 export function secretArguments(words: string[]): string[] {
   const seen = new Set<string>();
   return words.flatMap((word, index) => {
@@ -135,7 +136,7 @@ export function secretArguments(words: string[]): string[] {
     if (!program || !picks) return [];
     seen.add(program);
     const call = callOf(words.slice(index), '');
-    // As an argument, such a word may be an image or a user, so its `-p` must not be a port.
+    // A program's name in a later position may really be an image or a user, so ignore values that look like ports.
     const fits = (value: string): boolean => index === 0 || !/^[\d.]+(:\d+)+$/.test(value);
     return picks.flatMap((pick) => pick(call).filter(isLiteral).filter(fits));
   });
@@ -168,7 +169,7 @@ export function secretInput(input: string, words: string[]): string[] {
     .filter((value) => value.length > 3 && !isPath(value) && (!isEncoded || isMadeUp(value)));
 }
 
-/** In `["--password", "X"]` no text holds both the name and the value. */
+/** Finds the value in a list such as `["--password", "X"]`, where the name and the value are separate strings. */
 export const secretsAfterFlags = (words: string[]): string[] =>
   words.filter((word, index) => {
     const flag = words[index - 1] ?? '';

@@ -1,5 +1,5 @@
-// The last look at what is about to be shared. A wrong guess here only withholds a call until the owner includes it,
-// where a wrong mask destroys text for good. So this guesses more freely than masking does.
+// A final check for secrets in data that is about to be shared. It guesses more freely than masking does, because a
+// wrong guess here only withholds a call until the owner includes it, whereas a wrong mask destroys text for good.
 import { isObject } from '../../shared/json.ts';
 import { withoutColours } from './colours.ts';
 import { isGenerated, isPath, isStandIn } from './looks.ts';
@@ -17,7 +17,7 @@ const MENTION =
   /(?<![a-z])(?:password|passwd|passphrase|secret|token|api[ _-]?key|credentials?|log ?in)s?(?![a-z])([^\n]{1,80})/gi;
 const SHORT_FLAG = /(?<!\S)(?:-[pPwka]|-pw|\/p:) ?["']?([^\s"']{8,64})/g;
 
-/** Both cases and a digit, and yet not a name from code such as `parseBase64Url` or `OAuth2Client`. */
+/** Whether a word has both cases and a digit, and is not an identifier such as `parseBase64Url` or `OAuth2Client`. */
 function looksLikePassword(word: string): boolean {
   if (
     word.length < 8 ||
@@ -32,7 +32,7 @@ function looksLikePassword(word: string): boolean {
 }
 
 function suspicionIn(given: string): string | undefined {
-  // A mask shows that the secret which a line speaks of is gone.
+  // Treat a mask as the end of its line, because the secret that the line mentions has already been removed.
   const text = withoutColours(given).replace(MASKS, '\n');
   for (const [, rest = ''] of text.matchAll(MENTION)) {
     const words = rest.split(/[\s"'`=:,;]+/).slice(0, 7);
@@ -43,9 +43,9 @@ function suspicionIn(given: string): string | undefined {
   return isGiven ? 'a password after a short flag' : undefined;
 }
 
-/** What a value that was masked when it was recorded still seems to hold, if anything. It never quotes the value. */
+/** Describes any secret that still seems to be in a value that was masked when recorded. It never quotes the value. */
 export function suspicionOf(value: unknown, mask: Mask): string | undefined {
-  // It may have been recorded by an older release, or before the value was in `.env`.
+  // Mask it again, since it may have been recorded by an older release, or before the secret was added to `.env`.
   if (JSON.stringify(maskMembers(value, mask)) !== JSON.stringify(value)) return 'a secret that was not masked';
   return textsIn(value).map(suspicionIn).find(Boolean);
 }

@@ -52,13 +52,15 @@ function keyAt(text: string, at: number): number {
 
 const isLetter = (character: string | undefined): boolean => character !== undefined && /[a-z\d]/i.test(character);
 
-/** A short word or number is a secret only where it stands alone: `482193` is not in `1704821930`. */
+/** A short word or number counts as a secret only if it stands alone, so `482193` is not found in `1704821930`. */
 function standsAlone(text: string, start: number, end: number): boolean {
   const isPlain = end - start < 12 && /^([a-z]+|\d+)$/.test(text.slice(start, end));
   return !isPlain || !(isLetter(text[end]) || (isLetter(text[start - 1]) && !/[\\-]/.test(text[start - 2] ?? '')));
 }
 
-/** The spellings that start with the same characters, by the length that is compared and then by those characters. */
+/**
+ * Spellings that share their first characters, indexed by the length of the compared prefix and then by that prefix.
+ */
 type Alike<Secret> = Map<number, Map<string, [spelling: string, secret: Secret][]>>;
 
 /**
