@@ -1,4 +1,4 @@
-// Several files as one stream: for each, a line of JSON with its name and length, and then its bytes.
+// Packs several files into one stream. Each file is a line of JSON with its name and length, followed by its bytes.
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -17,7 +17,7 @@ const labelSchema = z.object({ name: z.string().regex(NAME), bytes: z.int().min(
 export const notABackup = (): CodedError =>
   new CodedError('bad_backup', 'The file is not a whole Swordsman backup, or is from a newer release.');
 
-/** The names of the regular files below `root`, each starting with `folder`. Links are followed, as signers follow them. */
+/** Lists the regular files in `root/folder`, relative to `root`. It follows links, as the signing code does. */
 export function filesBelow(root: string, folder: string, isLeftOut: (name: string) => boolean): string[] {
   const entries = ifPresent(() => fs.readdirSync(path.join(root, folder))) ?? [];
   return entries.flatMap((entry) => {

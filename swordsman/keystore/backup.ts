@@ -1,5 +1,5 @@
-// Moves a keystore as one encrypted file. Inside, a line of JSON with the identity and policy is followed by a gzipped
-// archive of the ledger and the other files. In version 1 it is followed by the ledger's bytes alone.
+// Exports and restores a keystore as one encrypted file. Inside, a line of JSON with the identity and policy is
+// followed by a gzipped archive of the ledger and the other files. In version 1 only the ledger's bytes follow.
 
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
@@ -57,7 +57,9 @@ function webStream(chunks: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array
   return (ReadableStream as unknown as typeof import('node:stream/web').ReadableStream).from(chunks) as ReadableStream;
 }
 
-/** An error in `chunks` comes out of the result. */
+/**
+ * Pipes `chunks` through `filter`. An error is ignored here because it also reaches whoever reads the returned stream.
+ */
 const through = (chunks: AsyncIterable<Uint8Array>, filter: Duplex): Duplex => {
   pipeline(chunks, filter).catch(() => {});
   return filter;
@@ -86,7 +88,7 @@ function snapshotOf(view: View): { header: Header; ledgerBytes: number } {
   return { header: { format: FORMAT, identity, policy, ...ledger }, ledgerBytes: fs.statSync(files.ledger).size };
 }
 
-/** Returns the number of entries that it holds. */
+/** Writes an encrypted backup to `file`, and returns the number of ledger entries in it. */
 export async function exportKeystore(
   gate: Gate,
   file: string,
@@ -143,7 +145,9 @@ async function open(file: string, passphrase: string, draft: string): Promise<{ 
 const UNCHECKED = 'This keystore was restored from a backup, and a later copy may have signed more.';
 
 export interface RestoreOptions extends Pick<AuditOptions, 'onEntry'> {
-  /** The checkpoint that the copy must extend, opened with the backup's keys. If it throws, nothing is restored. */
+  /**
+   * Returns a checkpoint that the restored ledger must extend, given the backup's keys. A throw cancels the restore.
+   */
   checkpoint?: ((keys: Keys) => Checkpoint) | undefined;
 }
 

@@ -11,7 +11,9 @@ import { sha256Hex } from '../../shared/crypto.ts';
 import { errnoOf } from '../../shared/errors.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 
-/** pid-start-host-boot-namespace-nonce. Every release must go on seeing every other's claims, so this cannot change. */
+/**
+ * The name is pid-start-host-boot-namespace-nonce. It cannot change, since all releases must see each other's claims.
+ */
 const CLAIM = /^(\d+)-(\d+)-(\w{8})-(\w{8})-(\w{8})-(\w+)$/;
 
 export const isClaim = (name: string): boolean => CLAIM.test(name);
@@ -37,7 +39,7 @@ function statusOf(pid: number): { state?: string; started?: string } {
   return { state: fields[0], started: fields[19] };
 }
 
-/** A Mac takes a new host name from each network that it joins, so it goes by its hardware's id. */
+/** Returns a Mac's hardware id. Its host name is unreliable, because it can change with each network that it joins. */
 function macId(): string | undefined {
   if (process.platform !== 'darwin') return undefined;
   const described = execFileSync('/usr/sbin/ioreg', ['-rd1', '-c', 'IOPlatformExpertDevice'], { stdio: 'pipe' });
@@ -95,8 +97,8 @@ function processEnded(pid: number, started: string | undefined): boolean {
 export const isBeacon = (name: string): boolean => name.endsWith('.beacon');
 
 /**
- * The path goes through the folder's descriptor, since a socket's path has at most 107 bytes. The name holds the
- * device, since through a second mount of a network disk a live socket is refused too.
+ * The path goes through the folder's descriptor, because a socket's path is limited to 107 bytes. The name includes the
+ * device number, because a live socket also refuses connections that come through a second mount of a network disk.
  */
 function beaconPath(folderFd: number, claim: string): string {
   return `/proc/self/fd/${folderFd}/${CLAIM.exec(claim)?.[6]}.${fs.fstatSync(folderFd).dev}.beacon`;
@@ -137,7 +139,9 @@ export async function isDead(folder: string, claim: string): Promise<boolean> {
   return rebooted || (sameKernel && beaconRefuses(folder, claim));
 }
 
-/** Runs `work` while a claim of ours stands in the folder. No name is ever used twice. */
+/**
+ * Creates a claim in the folder, runs `work`, and deletes the claim. Each claim has a name that is never used again.
+ */
 export function withClaim<T>(folder: string, work: (claim: string) => T): T {
   const claim = `${THIS_PROCESS}-${randomBytes(6).toString('hex')}`;
   const file = path.join(folder, claim);

@@ -9,15 +9,18 @@ const TAG_BYTES = 16;
 
 /** A data key cannot sign. Using it needs neither the lock nor a writable disk. */
 export interface DataKey {
-  /** Adds 28 bytes. `associated` is not stored, and must be given again: name the data's format and place in it. */
+  /**
+   * Adds 28 bytes. `associated` should name the data's format and location. It is not stored, so `decrypt` needs it
+   * too.
+   */
   encrypt(plain: Uint8Array, associated: string): Buffer;
   /** Undefined if the bytes or `associated` differ, or if another keystore encrypted them. */
   decrypt(sealed: Uint8Array, associated: string): Buffer | undefined;
-  /** A keyed hash in hex, for names that must not give away what they stand for. A rotation does not change it. */
+  /** A keyed hash in hex, for names that must not reveal what they refer to. It stays the same after a key rotation. */
   hash(text: string): string;
 }
 
-/** The nonce, the ciphertext and the tag. */
+/** Returns the nonce, the ciphertext and the authentication tag, joined in that order. */
 export function encrypt(key: Uint8Array, plain: Uint8Array, associated: string): Buffer {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv(CIPHER, key, nonce).setAAD(Buffer.from(associated));
@@ -35,7 +38,7 @@ export function decrypt(ring: Uint8Array[], sealed: Uint8Array, associated: stri
       decipher.final();
       return plain;
     } catch {
-      // The tag does not hold under this key.
+      // Authentication failed with this key, so try the next one.
     }
   }
   return undefined;

@@ -1,4 +1,4 @@
-// identity.json: who the Swordsman is, and its seed, in the clear or under a passphrase.
+// Reads and writes identity.json, which holds the Swordsman's public identity and its seed, encrypted or not.
 
 import fs from 'node:fs';
 import path from 'node:path';
@@ -31,7 +31,7 @@ const identitySchema = z.looseObject({
   salt: hex32.optional(),
   card: z.record(z.string(), z.unknown()).nullish(),
   keyHistory: z.unknown().optional(),
-  /** The secrets of earlier keys, wrapped by this seed. */
+  /** The keys that were derived from earlier seeds, encrypted with a key derived from this seed. */
   ring: z.string().optional(),
 });
 
@@ -98,7 +98,7 @@ function identityOf({ publicKeyHex, createdAt, card, encryptedSeed }: StoredIden
   };
 }
 
-/** As ssh does, refuse a key that others can read. Windows has no such modes: its profile folders are private. */
+/** Refuses a key that other users can reach, as ssh does. Windows has no such modes, and its profiles are private. */
 function checkPrivate({ folder, identity }: KeystoreFiles): void {
   if (process.platform === 'win32') return;
   if (((fs.statSync(folder).mode | fs.statSync(identity).mode) & 0o077) === 0) return;
@@ -109,12 +109,14 @@ function checkPrivate({ folder, identity }: KeystoreFiles): void {
 }
 
 export interface OpenIdentity extends OwnKeys {
-  /** It may hold the seed. */
+  /** The content of identity.json. It may include the seed, so never show it. */
   stored: StoredIdentity;
   identity: Identity;
 }
 
-/** If the home points to a Swordsman behind a socket, do not advise making a key: a second would split the history. */
+/**
+ * If the home points to a Swordsman behind a socket, do not advise making a key, which would start a second history.
+ */
 function noIdentity({ folder }: KeystoreFiles): Refusal {
   const socket = socketFor(path.dirname(folder));
   const next = socket

@@ -60,7 +60,7 @@ export interface InitRequest {
   card?: unknown;
   /** Whether to keep a random salt, for the keys that the Swordsman builds. */
   salt?: boolean;
-  /** If given, the seed is encrypted. It is called once the rest has been checked. */
+  /** If given, the seed is encrypted with this passphrase. It is asked for only after the seed and card are checked. */
   passphrase?(): Promise<string>;
 }
 
@@ -87,7 +87,7 @@ export async function initKeystore(files: KeystoreFiles, kinds: PolicyKinds, req
   });
 }
 
-/** Encrypts the seed under a new passphrase, or with none stores it in the clear. */
+/** Encrypts the seed with a new passphrase. If `next` is not given, the seed is stored unencrypted. */
 export async function changePassphrase(
   files: KeystoreFiles,
   current: () => Promise<string>,

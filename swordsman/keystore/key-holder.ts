@@ -1,4 +1,4 @@
-// The signing key of a running process. It follows identity.json, so a rotation takes effect with no restart.
+// Holds the signing key of a running process. It rereads identity.json, so a rotation takes effect without a restart.
 import { CodedError, Refusal } from '../../shared/errors.ts';
 import { keyOf, type OpenIdentity, seedOf } from './identity.ts';
 import type { SigningKey } from './signing-key.ts';
@@ -12,7 +12,7 @@ export interface KeyHolder {
   key(opened?: OpenIdentity): SigningKey;
   checkReady(): void;
   unlock(passphrase: () => Promise<string>): Promise<void>;
-  /** Opens a new encrypted seed with the passphrase of the last one. If that fails, the seed is locked. */
+  /** After a rotation, decrypts the new seed with the previous passphrase. If that fails, the seed stays locked. */
   follow(opened: OpenIdentity): Promise<void>;
 }
 

@@ -18,7 +18,7 @@ export interface KeystoreFiles {
   refusals: string;
   /** Operations that wait for consent. */
   requests: string;
-  /** Can be deleted at any time. */
+  /** A folder of data that can be rebuilt, and so can be deleted at any time. */
   derived: string;
   /** What was taken out of the ledger. Nothing here is ever deleted. */
   setAside: string;
@@ -38,14 +38,14 @@ export function keystoreFiles(folder: string): KeystoreFiles {
   };
 }
 
-/** All that may be shown of an identity, under the key that signs now. */
+/** The parts of an identity that are safe to show. The public key is the one that signs now. */
 export interface Identity extends PublicIdentity {
   createdAt: string | null;
   card: JsonObject | null;
   encrypted: boolean;
 }
 
-/** Every signing key that the identity has had. It has a history once it has a recovery key. */
+/** Every signing key that the identity has had. `keyHistory` exists only once a recovery key has been made. */
 export interface OwnKeys {
   keys: Keys;
   keyHistory: KeyHistory | undefined;
@@ -55,7 +55,7 @@ export function readText(file: string): string | undefined {
   return ifPresent(() => bytesToText(fs.readFileSync(file)));
 }
 
-/** Parses a text only when it differs from the last. */
+/** Wraps `parse` so that it runs again only when its argument differs from the previous one. */
 export function remembering<Text, Value>(parse: (text: Text) => Value): (text: Text) => Value {
   let last: { text: Text; value: Value } | undefined;
   return (text) => {

@@ -1,11 +1,11 @@
-// The keystore's lock. A process makes a claim and then lists the folder: it holds the lock if no other claim is there,
-// and otherwise withdraws. Of two rivals, the later to list sees the other.
+// The keystore's lock. A process creates a claim file and then lists the folder. It holds the lock if no other claim is
+// there, and otherwise removes its own. If two processes compete, the one that lists later always sees the other.
 //
-// Age never frees a claim, because a sleeping laptop's signer will wake and write. Only the claim of a process that is
-// provably dead is removed, and since no name is ever used twice, removing one cannot harm a live holder.
+// A claim never expires, because a process on a sleeping laptop will wake up and write. A claim is removed only if its
+// process is provably dead. Names are never reused, so removing one cannot affect a live holder.
 //
-// Those who must wait take numbered tickets, and claim in that order. A ticket gives fairness and never the lock, so
-// anyone may throw away one that holds up the queue.
+// Waiting processes take numbered tickets, and make their claims in that order. A ticket only keeps the queue fair and
+// never grants the lock, so any process may delete a ticket that blocks the queue.
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -26,7 +26,7 @@ const TICKET = /^(\d{12})\.\w+\.ticket$/;
 
 interface Listing {
   claims: string[];
-  /** In their order. */
+  /** The tickets in queue order. */
   tickets: string[];
   beacons: string[];
 }
@@ -69,7 +69,7 @@ function stopwatch(): (value: string | undefined) => number {
 
 type Work<T> = (assertHeld: () => void) => T;
 
-/** Undefined if a rival has a claim too. */
+/** Runs `work` under the lock. Returns undefined without running it if another process also has a claim. */
 function tryHolding<T>(folder: string, work: Work<T>): { result: T } | undefined {
   return withClaim(folder, (own) => {
     if (list(folder).claims.some((claim) => claim !== own)) return undefined;
@@ -100,7 +100,7 @@ async function inTurn<T>(folder: string, ticket: string, work: Work<T>): Promise
       // A process that is still alive will put its ticket back.
       remove(folder, ahead);
     }
-    // Partly at random, so that rivals who withdrew together do not return together.
+    // The delay is partly random, so that processes which collided do not retry at the same moment.
     await sleep(Math.min(1 + ahead.length + held / 10, LONGEST_SLEEP_MS) * (0.5 + Math.random()));
   }
 }
@@ -116,8 +116,8 @@ function sweep(folder: string, beacons: string[]): void {
 }
 
 /**
- * Runs `work` while no other process does. `work` must be synchronous, which also keeps this process's own requests
- * apart. It is given a check to call just before it writes.
+ * Runs `work` while holding the lock. `work` must be synchronous, which also stops this process's own requests from
+ * overlapping. It should call `assertHeld` just before it writes.
  */
 export async function withLock<T>(keystore: string, work: Work<T>): Promise<T> {
   const folder = path.join(keystore, 'lock');

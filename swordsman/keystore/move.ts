@@ -1,12 +1,12 @@
 // Moves a keystore, with its exports and public store, from one user's home to another's. Only root can run this.
 //
-// A keystore can sign only while it has an identity.json, so a move may be killed at any point without losing the key
-// or leaving two that sign. The other side has an `identity.json.moving` in its place:
-//   1. The destination gets an empty one, which marks what follows as an unfinished copy.
-//   2. The files are copied and compared, and then the identity is written into that file.
-//   3. The source's identity.json is renamed to it. Now neither side signs, and both are whole.
-//   4. The destination's is renamed to identity.json.
-// What is left at the source is removed later, by `removeLeftovers`.
+// A keystore can sign only while it has an identity.json. The side that must not sign has `identity.json.moving`
+// instead, so a move may be killed at any point without losing the key or leaving two keystores that can sign.
+// 1. The destination gets an empty `identity.json.moving`, which marks it as an unfinished copy.
+// 2. The files are copied and compared, and then the identity is written into that marker.
+// 3. The source's identity.json is renamed to `identity.json.moving`. Both sides are complete, and neither can sign.
+// 4. The destination's marker is renamed to identity.json.
+// `removeLeftovers` later deletes what is left at the source.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
@@ -22,7 +22,9 @@ import { keystoreFiles } from './keystore.ts';
 import { withLock } from './lock.ts';
 
 const [LIVE, MOVING] = ['identity.json', 'identity.json.moving'];
-/** The lock and the sockets belong to running processes. A draft of the identity is a second copy of the seed. */
+/**
+ * These are not copied: the identity moves separately, its drafts hold the seed, and `lock` and `run` are temporary.
+ */
 const LEFT_OUT = [LIVE, MOVING, `${LIVE}.draft`, `${MOVING}.draft`, 'lock', 'run'];
 
 const keystoreIn = (home: Place): Place => below(home, 'swordsman');
@@ -47,7 +49,7 @@ function checkNoOrphan(home: Place): void {
   throw new CodedError('ledger_exists', `${keystoreIn(home).path} holds a history with no key. Move that folder away.`);
 }
 
-/** Emptying the file itself, and not only its name, also takes the seed from every hard link and from a link's target. */
+/** Truncates the file instead of only unlinking it, so that the seed also leaves any hard link or symlink target. */
 function eraseIdentity(file: string): void {
   const real = ifPresent(() => fs.realpathSync(file));
   if (!real) return;
@@ -58,7 +60,7 @@ function eraseIdentity(file: string): void {
   for (const copy of [real, `${real}.draft`]) fs.rmSync(copy, { force: true });
 }
 
-/** Leaves only the marker, so that a kill cannot make the rest look like a keystore of its own. */
+/** Deletes all but the `.moving` marker, so that an interrupted deletion cannot be mistaken for a real keystore. */
 function emptyKeystore(home: Place): void {
   asUser(home.user, () => {
     eraseIdentity(fileIn(home, MOVING));
@@ -73,7 +75,7 @@ export function removeLeftovers(home: Place, kept: Place): void {
   if (has(home, LIVE) || !has(home, MOVING) || !has(kept, LIVE)) return;
   emptyKeystore(home);
   asUser(home.user, () => {
-    // Of a folder that is a link, only the link goes.
+    // If one of these folders is a symlink, only the link is removed.
     for (const name of ['exports', 'public']) fs.rmSync(below(home, name).path, { recursive: true, force: true });
     fs.rmSync(fileIn(home, MOVING));
     fs.rmSync(keystoreIn(home).path, { recursive: true });
@@ -88,7 +90,7 @@ function copyAllButIdentity(from: Place, to: Place): void {
     makeFolder(below(to, 'exports').path);
   });
   copyTree(keystoreIn(from), keystoreIn(to), { folder: 0o700, file: 0o600 }, LEFT_OUT);
-  // The mode of the folder at the top decides who can read these.
+  // These files are copied as readable by everyone. The mode of the top folder decides who can actually reach them.
   for (const name of ['exports', 'public']) {
     const source = below(from, name);
     if (asUser(from.user, () => fs.statSync(source.path, { throwIfNoEntry: false })))

@@ -3,7 +3,7 @@
 import { armor, Decrypter, Encrypter } from 'age-encryption';
 import { CodedError } from '../../shared/errors.ts';
 
-/** Keyboards differ in how they compose an accent, and the owner cannot see which one they typed. */
+/** Normalises the passphrase, because keyboards encode an accented letter in different ways that look the same. */
 const normal = (passphrase: string): string => passphrase.normalize('NFC');
 
 export function encrypter(passphrase: string): Encrypter {

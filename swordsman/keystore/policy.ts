@@ -12,7 +12,7 @@ const POLICY_KIND = 'agentprivacy.swordsman-policy/1';
 export interface Policy {
   requireConsent: string[];
   approvalMinutes: number;
-  /** The organisation's policy. Only a policy in force has this member and the next, and policy.json cannot. */
+  /** The organisation's policy. This member and `overridden` are added on loading, and cannot be set in policy.json. */
   organisation?: object | undefined;
   /** The person's own values of the members that the organisation has changed. Null stands for no value. */
   overridden?: JsonObject | undefined;
@@ -25,7 +25,7 @@ export interface Overlay {
   apply(own: Policy, organisation: object | undefined): Policy;
 }
 
-/** A copy with members such as `guard.mode` set. Null takes one out. */
+/** Returns a copy of the policy with members such as `guard.mode` set. A null value removes the member. */
 function withValues(policy: object, values: JsonObject): JsonObject {
   const put = (object: JsonObject, [name = '', ...rest]: string[], value: unknown): JsonObject => {
     if (rest.length > 0) return { ...object, [name]: put(objectIn(object[name]), rest, value) };
@@ -42,7 +42,7 @@ export function withOverrides(own: Policy, organisation: object, values: JsonObj
   return { ...own, ...withValues(own, values), organisation, overridden };
 }
 
-/** The person's own part of a policy in force, which is what policy.json gives. */
+/** Undoes the organisation's overrides, and so returns the policy as the person's policy.json gives it. */
 export function ownPolicy(policy: Policy): Policy {
   const { organisation, overridden = {}, ...rest } = policy;
   return organisation ? (withValues(rest, overridden) as unknown as Policy) : policy;
@@ -79,7 +79,7 @@ export type PolicyKinds = readonly { name: string; policy?: PolicySection; conse
 
 const overlayOf = (kinds: PolicyKinds): Overlay | undefined => kinds.find(({ overlay }) => overlay)?.overlay;
 
-/** The policy in force for these settings of the person's, under this policy of an organisation's. */
+/** Combines the person's own policy with the organisation's, and returns the policy in force. */
 export const policyInForce = (kinds: PolicyKinds, own: Policy, organisation: object | undefined): Policy =>
   overlayOf(kinds)?.apply(own, organisation) ?? own;
 
@@ -108,7 +108,7 @@ function explain(issue: z.core.$ZodIssue): string {
   return issue.path.length > 0 ? `${name()}: ${issue.message.replace(/\.$/, '')}` : 'it is not a JSON object';
 }
 
-/** The policy that a file's text gives, or else `bad_policy`. */
+/** Parses the text of a policy file. Throws `bad_policy` if it is invalid. */
 export function parsePolicy(kinds: PolicyKinds, text: string, file: string): Policy {
   let value: unknown;
   try {
@@ -149,7 +149,7 @@ export function policyReader(files: KeystoreFiles, kinds: PolicyKinds): () => Po
   return () => under(readOrganisation())(parse(readText(file)));
 }
 
-/** A policy of an earlier release, with the defaults of the members that were added since. */
+/** Completes a policy from an earlier release with the defaults of the members that were added since. */
 export const completePolicy = (kinds: PolicyKinds, earlier: Policy): Policy =>
   policyInForce(
     kinds,

@@ -1,5 +1,5 @@
-// A recovery file: the key that alone can sign the next entry of the key history, encrypted, for keeping offline.
-// It holds the history too, so that a backup from before the last change of keys can still be brought up to date.
+// A recovery file holds the only key that can sign the next entry of the key history. It is encrypted, and meant to be
+// kept offline. It also holds the history, so that a backup from before the last rotation can be brought up to date.
 
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
@@ -26,7 +26,7 @@ const RECOVERY_FORMAT = 'sovereign-suite.recovery/1';
 
 const schema = z.object({ format: z.literal(RECOVERY_FORMAT), encryptedSeed: z.string(), keys: z.unknown() });
 
-/** Call before a passphrase is asked for. */
+/** Checks that the file is new and outside the keystore. Call this before asking the owner for a passphrase. */
 export function checkRecoveryPlace(file: string, { folder }: KeystoreFiles): void {
   asCaller(() => checkNewFile(file));
   if (!asCaller(() => isInside(fs.realpathSync(path.dirname(file)), [folder]))) return;

@@ -1,4 +1,4 @@
-// The only code that uses the seed. Only the gate holds what this returns.
+// Derives the signing and encryption keys from the seed. Only the gate keeps the resulting `SigningKey`.
 import { createPrivateKey, createPublicKey, hkdfSync, sign } from 'node:crypto';
 import { bech32 } from '@scure/base';
 import { CodedError } from '../../shared/errors.ts';
@@ -28,7 +28,9 @@ export interface SigningKey {
   /** X25519 keys in age's spelling, newest first. */
   decryptionKeys(): [string, ...string[]];
   dataKey: DataKey;
-  /** This key's secrets and all the earlier ones, wrapped by the seed that takes over. */
+  /**
+   * Encrypts the current and earlier derived keys for the next seed, so that old data stays readable after a rotation.
+   */
   ringFor(nextSeedHex: string): string;
 }
 
@@ -44,7 +46,7 @@ function unsealWith<T>(keys: Uint8Array[], sealed: string, what: string): T {
   throw new CodedError('bad_identity', `${what} does not open with this seed. Put identity.json back from a backup.`);
 }
 
-/** `wrapped` is what `ringFor` gave, if this seed took over from another. */
+/** After a rotation, `wrapped` is the result of the previous key's `ringFor`. */
 export function signingKey(seedHex: string, wrapped?: string): SigningKey {
   const privateKey = createPrivateKey({
     key: Buffer.from(PKCS8_PREFIX + seedHex, 'hex'),
