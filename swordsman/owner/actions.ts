@@ -1,4 +1,4 @@
-// The owner's commands that go through the gate. No tool leads here.
+// The owner's commands that go through the gate. No MCP tool can call these.
 import type { CityKey } from '../../shared/formats/city/key.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import type { BaseContext } from '../../shared/mcp/call.ts';
@@ -17,7 +17,7 @@ export const saltKey = (gate: Gate): Promise<SignedKey> => gate.transactAsOwner(
 export const takeCheckpoint = (gate: Gate): Promise<SignedCheckpoint> => gate.transactAsOwner(signCheckpoint);
 
 export async function repairKeystore(gate: Gate): Promise<{ repair: Repair | null; ledgerHead: string | null }> {
-  // A bad policy would fail the reading afterwards, and hide that the repair was made.
+  // Check the policy first. A bad one would make the read after the repair fail, and hide that the repair was made.
   gate.keystore.policy();
   const repair = (await gate.repair()) ?? null;
   return { repair, ledgerHead: await gate.read((view) => headRecord(view)?.kappa ?? null) };
@@ -40,7 +40,7 @@ export async function importReceipts(
   return { imported, known: receipts.length - imported, published };
 }
 
-/** Returns why it could not, if so. The next Swordsman that can sign then fills the store. */
+/** Returns an error message if the rebuild failed. The next Swordsman that can sign will then fill the store. */
 export async function rebuildPublicStore(gate: Gate, host: BaseContext): Promise<string | undefined> {
   try {
     await gate.read((view) => updateStore(view, host));

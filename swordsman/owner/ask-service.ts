@@ -9,7 +9,9 @@ export interface ServiceRequest {
   input: unknown;
 }
 
-/** A message waits for a line `{reply}`, and progress does not. A result or a failure is the last line. */
+/**
+ * A line from the service. A `message` needs a `{reply}` line, and `progress` does not. A result or failure comes last.
+ */
 export type ServiceLine =
   { message: unknown } | { progress: string } | { result?: unknown } | { failure: { code: string; message: string } };
 

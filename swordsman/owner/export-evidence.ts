@@ -21,11 +21,11 @@ export interface EvidenceExport {
   files: string[];
   /** Lines of the ledger that could not be read. If they held evidence, the chain shows the gap. */
   unreadable: number;
-  /** Records of an earlier release that were left out, because they would test a guess at a call. */
+  /** How many records from an earlier release were left out, because their unsalted hashes let a call be guessed. */
   withheld: number;
 }
 
-/** Leaves room for the carriage returns that a copy may gain on its way. */
+/** The size of one exported file. It leaves room for carriage returns that may be added when the file is copied. */
 const PART_BYTES = MAX_BYTES - 64 * 1024;
 
 function* allEvidence(fd: number, onUnreadable = (): void => {}): Generator<Entry> {
@@ -36,7 +36,9 @@ function* allEvidence(fd: number, onUnreadable = (): void => {}): Generator<Entr
   }
 }
 
-/** From the first record of the period to its last, because leaving out one whose clock was wrong would break the chain. */
+/**
+ * Yields everything from the period's first record to its last. Skipping one with a wrong time would break the chain.
+ */
 function* evidenceIn(fd: number, { since = 0, until }: Period, onUnreadable: () => void): Generator<Entry> {
   const isWithin = ({ at }: Entry): boolean =>
     Number(isoToMs(at)) >= since && Number(isoToMs(at)) <= (until ?? Number.POSITIVE_INFINITY);
@@ -51,8 +53,8 @@ function* evidenceIn(fd: number, { since = 0, until }: Period, onUnreadable: () 
 }
 
 /**
- * What is too much for one file goes on in NAME.2.json and so on. Each further file begins with the last record of each
- * channel so far, so that every link is checked within some file.
+ * Evidence that does not fit in one file continues in NAME.2.json and so on. Each further file repeats the last record
+ * of each channel so far, so that every link of the chain can be checked within one file.
  */
 export function exportEvidence(
   files: KeystoreFiles,
@@ -80,7 +82,7 @@ export function exportEvidence(
   }
 
   withFile(files.ledger, 'r', (fd) => {
-    // A chain can have no hole, so each channel starts after its last guessable record.
+    // A chain cannot have a gap, so each channel is exported only from after its last record with an unsalted hash.
     const lastGuessable = new Map<string, number>();
     for (const { lane, seq, record } of allEvidence(fd)) if (isGuessable(record)) lastGuessable.set(lane, seq);
     for (const { lane, seq, record } of evidenceIn(fd, period, () => done.unreadable++)) {

@@ -38,7 +38,7 @@ export interface LogRow {
   by: string;
   /** The record's own verdict, or else `signed`. `altered` if the entry's signature does not hold. */
   verdict: string;
-  /** The call was put to a person. Its record has no word for that, and says `denied`. */
+  /** The person was asked about the call. The record's format has no such verdict, so the record says `denied`. */
   asked?: true;
   summary: string;
   record: JsonObject;
@@ -60,7 +60,7 @@ function verdictOf({ record, notes }: Entry): string {
   return typeof record.verdict === 'string' ? record.verdict : 'signed';
 }
 
-/** The name that a call's entry and its outcome's have in common. */
+/** A key that is the same for a call's entry and for its outcome's entry. */
 function callNameIn(entry: Entry): string | undefined {
   const step = stepIn(entry);
   return step && `${step.session} ${step.of ?? step.n}`;
@@ -91,7 +91,7 @@ function rowOf(text: string, entry: Entry, keys: Keys, ran: boolean): LogRow {
   };
 }
 
-/** The Swordsman's own, and the calls that a hook or the proxy denied for want of a verdict. */
+/** Merges the Swordsman's own refusals with the calls that a hook or the proxy denied because it got no verdict. */
 function refusalsOf(files: Keystore['files'], noted: UncheckedCall[]): LoggedRefusal[] {
   const unchecked = noted.map(({ at, client, tool, code, message }) => {
     return { at, tool: `${tool || 'A call'} for ${client}`, code, message };

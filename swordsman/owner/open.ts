@@ -32,7 +32,7 @@ export function ownHost(): BaseContext {
   return { settings, log: createLog('swordsman', settings.logLevel) };
 }
 
-/** Under a system install a person reaches the keystore only through an `operation`, so any other command stops here. */
+/** Opens the keystore directly. Under a system install this needs sudo, and only an `operation` works without it. */
 export function ownGate(): Gate {
   const { settings, log } = ownHost();
   if (ownService(settings.home))

@@ -1,8 +1,8 @@
-// An operation is the part of an owner's command that needs the keystore. Under a system install the keystore is another
-// user's, so the operation is sent to the service, and the rest of the command goes on running as the person.
+// An operation is the part of an owner's command that needs the keystore. Under a system install the keystore belongs
+// to another user, so the operation is sent to the service while the rest of the command runs as the person.
 //
-// A script can send the service anything that its person could. So an operation's input is checked like any stranger's,
-// and never names a file for the service to open. What is not in `service/operations.ts` needs sudo.
+// Any script that runs as the person can send the service the same requests. So an operation treats its input as
+// untrusted, and never takes a file name for the service to open. Anything not in `service/operations.ts` needs sudo.
 
 import type * as z from 'zod';
 import { CodedError } from '../../shared/errors.ts';
@@ -15,7 +15,7 @@ import { ownGate, type PassphraseFlag, unlockedGate } from './open.ts';
 
 /** What an operation is given. `Message` and `Reply` must survive JSON, as its input and its result must. */
 export interface Access<Message = never, Reply = void> {
-  /** For what needs no key. */
+  /** The gate, for work that does not need the key. */
   gate: Gate;
   /** The same gate, after asking for the passphrase if the seed has one. */
   unlocked(): Promise<Gate>;
@@ -23,7 +23,10 @@ export interface Access<Message = never, Reply = void> {
   isLimited: boolean;
   /** Gives the command something while the operation runs, such as a batch of rows, and waits for its reply. */
   tell(message: Message): Promise<Reply>;
-  /** Says how far slow work has got. The first line names the work, and must not come before a passphrase's prompt. */
+  /**
+   * Reports the progress of slow work. The first line names the work. Do not call it before the passphrase is asked
+   * for.
+   */
   progress(line: string): void;
 }
 
@@ -60,7 +63,7 @@ export function operation<Schema extends z.ZodType, Output, Message = never, Rep
     const tell = async (message: Message): Promise<Reply> => caller.onMessage?.(message) as Reply;
     const progress = (line: string): void => caller.onProgress?.(line);
     const service = ownService();
-    // Checking here too drops the flags that are not the operation's, such as the path of a passphrase.
+    // Checking the input here also strips flags that are not for the operation, such as a passphrase file's path.
     if (service) return askService(service, { operation: id, input: checked(input) }, { tell, progress });
     const gate = gateAt(readSettings().keystore);
     return run(input, { gate, unlocked: () => unlockedGate(caller, gate), isLimited: false, tell, progress });

@@ -20,7 +20,7 @@ const editList = <Item>(gate: PolicyGate, name: string, change: (items: Item[]) 
     return withMember(written, `guard.${name}`, items.length > 0 ? items : undefined);
   });
 
-/** A new word on the same thing in the same place takes the place of the old one. */
+/** Adds a permission. It replaces any existing one with the same subject, pattern and project. */
 function withPermission(permissions: Permission[], added: Permission): Permission[] {
   const about = (permission: Permission): unknown => {
     const subject = subjectOf(permission);
@@ -59,7 +59,7 @@ export function editTeamPermissions(project: string, edit: PermissionEdit): stri
 export interface TeamFile {
   project: string;
   hash: string;
-  /** `changed` means that the owner trusted an earlier text, and no longer does. */
+  /** `changed` means that the owner trusted an earlier version of the file, and has not trusted this one. */
   trust: 'trusted' | 'changed' | 'untrusted';
   policy: TeamPolicy;
 }
@@ -80,7 +80,7 @@ export interface Worktrees {
 const outside = (files: TrustedFile[], { folders }: Worktrees): TrustedFile[] =>
   files.filter((file) => !folders.includes(file.project));
 
-/** One text is trusted for each project, so going back to an older commit brings back no older permission. */
+/** Only one version is trusted for each project, so checking out an older commit cannot restore older permissions. */
 export const trustTeamFile = (gate: PolicyGate, where: Worktrees, hash: string): Promise<Edited> =>
   editList<TrustedFile>(gate, 'trusted_files', (files) => [...outside(files, where), { project: where.project, hash }]);
 

@@ -38,7 +38,7 @@ function isBroken({ keystore }: Gate): boolean {
     keystore.policy();
     return false;
   } catch (error) {
-    // No edit of the person's can mend the organisation's file.
+    // If the organisation's file is the broken one, no edit of the person's policy can fix it.
     if (error instanceof CodedError && error.code === 'bad_organisation_policy') throw error;
     return true;
   }
@@ -52,7 +52,7 @@ function refuseLooser(before: Policy, after: Policy): void {
   if (members.length > 0) throw needsSudo(`The change of ${members.join(', ')} could make your policy less strict.`);
 }
 
-/** `rewrite` is given the file's text under the lock, so that two edits at once cannot lose one. */
+/** `rewrite` is called under the lock with the file's text, so that concurrent edits cannot overwrite each other. */
 export async function rewritePolicy(gate: PolicyGate, rewrite: (text: string | undefined) => string): Promise<Edited> {
   const { folder, policy: file } = gate.keystore.files;
 
@@ -67,13 +67,14 @@ export async function rewritePolicy(gate: PolicyGate, rewrite: (text: string | u
 
   gate.checkReady();
   if (isBroken(gate)) {
-    // No transaction opens under a broken file. The next one finds the mended file, as it would any edit.
+    // A transaction cannot open while the policy is broken, so write first. The next transaction then records the edit.
     await withLock(folder, write);
     return gate.transactAsOwner(() => ({ ok: true, changes: [], entry: null }));
   }
   return gate.transactAsOwner((tx) => {
     write();
-    // If the organisation's file has changed meanwhile, that is no part of this command.
+    // Use the organisation's policy from the start of the transaction, so that its changes are not put down to this
+    // command.
     const after = policyInForce(KINDS, ownPolicy(gate.keystore.policy()), tx.policy.organisation);
     const change = policyChange('command', tx.policy, after);
     return {
@@ -86,7 +87,7 @@ export async function rewritePolicy(gate: PolicyGate, rewrite: (text: string | u
 
 export const asFile = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
-/** `change` is given the policy as it is written, so what the owner left to its default stays so. */
+/** `change` receives the policy as it is written, without defaults, so that omitted members stay omitted. */
 export const editPolicy = (gate: PolicyGate, change: (written: JsonObject) => JsonObject): Promise<Edited> =>
   rewritePolicy(gate, (text = '{}') => {
     const written = parsePolicyJson(text, gate.keystore.files.policy);
@@ -94,7 +95,7 @@ export const editPolicy = (gate: PolicyGate, change: (written: JsonObject) => Js
     throw new CodedError('bad_policy', 'The policy is not a JSON object. Run "sovereign policy edit".');
   });
 
-/** The names of rules and tools have dots of their own. */
+/** Splits a member's name at its dots, except within a rule's or tool's name, which may contain dots. */
 function namesIn(member: string): string[] {
   const [, parents = member, last] = /^(.*?\.(?:override|tool_schemas))\.(.+)$/.exec(member) ?? [];
   return [...parents.split('.'), ...(last ? [last] : [])];
@@ -122,7 +123,9 @@ export interface PastChange {
   changes: Difference[];
 }
 
-/** Oldest first. An edit that nothing has noticed yet is entered now. */
+/**
+ * Lists past changes, oldest first. If the file was edited by hand since the last entry, that edit is entered first.
+ */
 export const pastChanges = (gate: Gate): Promise<PastChange[]> =>
   gate.transactAsOwner((tx) =>
     [...tx.history.tagged(POLICY)]

@@ -6,13 +6,13 @@ import { absolutePath } from '../../shared/host/home.ts';
 import { projectOf } from '../../shared/host/project.ts';
 import { asCaller } from '../../shared/host/sudo.ts';
 
-/** The team's file is that of this worktree, `root`. Permissions and trust are stored under `repository`. */
+/** `root` is the worktree that holds the team's file. Permissions and trust are stored under `repository`. */
 export interface NamedProject {
   root: string;
   repository: string;
 }
 
-/** Named as the hook will name it. The Swordsman's own user may not be able to see the folder, which is then taken as given. */
+/** Resolves a project as the hook would. If this user may not look into the folder, its path is used as given. */
 export function projectAt(folder: string | true = true, { mayBeGone = false } = {}): NamedProject {
   if (folder === '') throw new CodedError('bad_usage', "The project's name is empty. Name its folder.");
   const given = absolutePath(folder === true ? '.' : folder);

@@ -17,7 +17,7 @@ export interface Rulebook {
 
 /** Recorded calls that are alike, and that the two policies decide differently. */
 export interface Change {
-  /** The newest of them. */
+  /** The entry number of the newest such call. */
   seq: number;
   count: number;
   project: string | null;
@@ -31,7 +31,9 @@ export interface Change {
 
 export interface Replay {
   replayed: number;
-  /** Of those, how many had a secret masked or a long text cut, and so may be judged unlike the call itself. */
+  /**
+   * How many replayed calls had a secret masked or a long text cut, and so may be judged differently from the original.
+   */
   inexact: number;
   /** Calls whose details are erased or altered. */
   skipped: number;
@@ -39,7 +41,7 @@ export interface Replay {
   changes: Change[];
 }
 
-/** The files have changed since, so nothing on the disk is looked up but the projects. */
+/** Judges a recorded call. Only the projects are looked up on disk, because other files have changed since the call. */
 async function judge(call: CallDetails, book: Rulebook, hasReadSecret: boolean, settings: Settings): Promise<Judged> {
   const { tool, client, project, workingDir = project, home } = call;
   const projects = [...new Set([workingDir, project])].flatMap((folder) => (folder ? book.projectsAt(folder) : []));
@@ -50,7 +52,7 @@ async function judge(call: CallDetails, book: Rulebook, hasReadSecret: boolean, 
   return judgeCall({ tool, arguments: call.arguments, caller: { agent_id: client } }, book.guard, around);
 }
 
-/** Both sides are judged afresh, so that a newer guard's own improvements are not blamed on the policy. */
+/** Both policies are applied afresh, so that changes in the guard itself are not mistaken for effects of the policy. */
 export function startReplay(
   settings: Settings,
   present: Rulebook,

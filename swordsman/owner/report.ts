@@ -1,4 +1,4 @@
-// The ledger as a report. Its lines go out as they are, good or bad: whoever reads the report checks them.
+// Builds a report of the ledger. Lines are copied unchanged, even if damaged, because the report's reader checks them.
 
 import { base64 } from '@scure/base';
 import { CodedError } from '../../shared/errors.ts';
@@ -23,9 +23,9 @@ export interface ReportRequest {
   walks?: boolean;
   /** Whether the gate has the seed, and so can sign a checkpoint. */
   unlocked: boolean;
-  /** Told now and then how many of the ledger's lines have been read. */
+  /** Called now and then with the number of ledger lines read so far. */
   onRead?(lines: number): void;
-  /** Told of the last entry that was left out, with all before it, because it would test a guess at a call. */
+  /** Called with the last entry whose unsalted hash would let a call be guessed. It and all before it are left out. */
   onPrivate?(seq: number): void;
 }
 
@@ -39,7 +39,9 @@ function headIn(view: View): LedgerReport['head'] {
   return key && vta && { key, vta };
 }
 
-/** Only this much needs the lock. The ledger only grows, so its first `size` lines can be read afterwards. */
+/**
+ * Only this step needs the lock. The ledger only grows, so its first `size` lines can be read afterwards without it.
+ */
 async function snapshotOf(gate: Gate, { walks, unlocked }: ReportRequest): Promise<Snapshot> {
   try {
     if (!unlocked) return await gate.read(({ history }) => ({ size: history.size(), noCheckpoint: 'locked' }));
@@ -56,7 +58,10 @@ async function snapshotOf(gate: Gate, { walks, unlocked }: ReportRequest): Promi
 
 type Excerpt = Pick<LedgerReport, 'omitted' | 'peaks' | 'entries'>;
 
-/** The newest of the first `size` lines that fit, and that follow any guessable one. Each older one is folded into the peaks. */
+/**
+ * Keeps as many of the newest of the first `size` lines as fit, going back no further than the last guessable line.
+ * Older lines are represented only by the peaks of their Merkle tree.
+ */
 function newestLines(file: string, size: number, { limit, onRead, onPrivate }: ReportRequest, room: number): Excerpt {
   const tree = emptyFrontier();
   const kept = new Map<number, { text: string; cost: number }>();
@@ -99,7 +104,7 @@ export async function makeReport(gate: Gate, request: ReportRequest): Promise<Le
   return { kind: LEDGER_REPORT, ...named, ...excerpt, ...signed };
 }
 
-/** False if the owner gives no passphrase. They still get the entries, which are each signed already. */
+/** Returns false if the owner gives no passphrase. The report can still list the entries, which are already signed. */
 export async function unlockIfWilling(gate: Gate, passphrase: () => Promise<string>): Promise<boolean> {
   try {
     await gate.unlock(passphrase);

@@ -1,4 +1,4 @@
-// The owner's side of naming a recovery key and of rotating. All that can be refused is, before a passphrase is asked for.
+// Makes a recovery key, and rotates the signing key. Both make every check they can before asking for a passphrase.
 import type { KeyHistory } from '../../shared/formats/keys/history.ts';
 import type { Gate } from '../gate/gate.ts';
 import { checkNoRecovery, checkRecoveryFits, historyOrEmpty, nameRecovery, rotation } from '../gate/key-changes.ts';

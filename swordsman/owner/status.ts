@@ -25,7 +25,7 @@ export const NO_RECOVERY =
 
 export interface Status {
   ok: boolean;
-  /** What stops signing. */
+  /** The error that prevents signing, if there is one. */
   code?: string;
   error?: string;
   /** The first did, which verifiers pin. */
@@ -44,7 +44,7 @@ export interface Status {
   headKeyHeld?: boolean;
   /** The seed is encrypted, and no Swordsman that has its passphrase was found. */
   locked?: true;
-  /** The keystore cannot be written from here. That stops signing, unless we are in a sandbox and its Swordsman answers. */
+  /** This process cannot write the keystore. That prevents signing, unless a Swordsman outside its sandbox answers. */
   readOnly?: true;
   /** The owner's socket, if a Swordsman answers there. */
   socket?: string;
@@ -52,13 +52,13 @@ export interface Status {
   keyHolder?: string | undefined;
   /** What each witness has seen, and why it has not seen more. */
   witnesses?: WitnessState[];
-  /** Says so if a published record could give a walk away. */
+  /** A warning, if a published record could reveal a walk. */
   warning?: string;
 }
 
 const READ_ONLY = ['EROFS', 'EACCES', 'EPERM'];
 
-/** Only a write shows that the disk has room. Returns why it failed. */
+/** Writes a test file, since nothing else proves that the disk has room. Returns the error code if that fails. */
 function tryWriting(folder: string): string | undefined {
   const draft = path.join(folder, `probe-${randomBytes(6).toString('hex')}`);
   try {
@@ -108,7 +108,7 @@ export async function readStatus(gate: Gate, { home, keystore, bake }: Settings)
   if (writeFault && READ_ONLY.includes(writeFault)) status.readOnly = true;
   try {
     if (!status.identity.encrypted) gate.checkReady();
-    // A Swordsman that hangs may hold the lock.
+    // Skip the lock if the disk is unwritable, or if the Swordsman on the socket hangs, since it may hold the lock.
     await (writeFault || served === 'silent' ? gate.peek : gate.read)((view) => {
       const head = headRecord(view) ?? null;
       if (head) status.headKeyHeld = view.history.head(KEY)?.sealed !== undefined;

@@ -21,10 +21,13 @@ import { ownGate, type PassphraseFlag, unlockedGate } from './open.ts';
 
 export const USUAL_DEPTH = 5000;
 
-/** These make up nearly all of a ledger, and people seldom hand one over. */
+/** These kinds of entry make up nearly all of a ledger, and people seldom share one as a document. */
 const ROUTINE = [evidenceKind.name, sessionKind.name, heartbeatKind.name];
 
-/** Checks every entry up to `last`, and lists what a document can be tied to. Only the newest `depth` are listed whole. */
+/**
+ * Checks every entry up to `last`, and lists the marks by which a verifier recognises documents that were signed by
+ * then. Routine records and tree heads get a mark only among the newest `depth` entries.
+ */
 function marksUpTo({ files, keys: readKeys }: Keystore, last: TreeHead, depth: number): string {
   const [{ keys }, chain] = [readKeys(), newChain()];
   const marks: Uint8Array[] = [];
@@ -37,7 +40,8 @@ function marksUpTo({ files, keys: readKeys }: Keystore, last: TreeHead, depth: n
       if (isRecent) marks.push(treeMark({ size: chain.tree.size, root: rootOf(chain.tree) }));
       extend(chain, text, entry);
       if (stepIn(entry)?.type === 'seal') marks.push(lineMark(text));
-      // A step is no document by itself, and the ledger does not say when an imported record was signed.
+      // Skip steps, which are not documents by themselves, and imports, since the ledger does not say when they were
+      // signed.
       if (entry.kind === sessionKind.name || entry.kind === importKind.name) continue;
       if (isRecent || !ROUTINE.includes(entry.kind)) marks.push(recordMark(entry.record));
     }
@@ -51,7 +55,7 @@ function trustEntry(keystore: Keystore, name: string): TrustedSigner {
   return { name, key: didOf(firstKey(keys)), ...(keyHistory && { keys: keyHistory }) };
 }
 
-/** The entry, ended at the ledger as it stands. The gate must be unlocked. */
+/** This signer's trust entry, limited to what the ledger holds now. The gate must be unlocked. */
 async function endedEntry(gate: Gate, name: string, depth: number): Promise<TrustedSigner> {
   const { until, ...last } = await gate.transactAsOwner((tx) => ({
     until: tx.checkpoint(),

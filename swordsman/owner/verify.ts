@@ -19,12 +19,14 @@ export interface LedgerVerdict {
   ok: boolean;
   code?: 'ledger_damaged' | 'unchained' | 'not_consistent';
   why?: string;
-  /** With `not_consistent`. False if a repair has given up the checkpoint's history already. */
+  /**
+   * Set with `not_consistent`. It is false if a repair has already abandoned the history that the checkpoint covers.
+   */
   signingStopped?: boolean;
   /** The number of the first entry that is bad or missing. */
   firstBad?: number;
   signer: string;
-  /** The good entries, and their root. */
+  /** The number of good entries, and their Merkle root. */
   entries: number;
   root: string;
   /** The size of the checkpoint that the ledger was compared with. */
@@ -54,11 +56,12 @@ export async function verifyLedger(
   const root = base64.encode(rootOf(chain.tree));
   const facts = { signer: did, entries, root, checkpointSize: kept?.size, tornBytes, setAside: listSetAside(files) };
   if (damage) {
-    // A disk can spoil a byte without a trace that signers would notice. The verdict stands even if they cannot be told.
+    // Signers may not notice a byte that the disk corrupted, so make them reread the ledger. If that fails, still
+    // report it.
     await withLock(files.folder, () => forceFullRead(derived)).catch(() => {});
     return { ok: false, code: 'ledger_damaged', why: damage.fault, firstBad: damage.seq, ...facts };
   }
-  // Once an entry of ours covers the bare records, its root is the better check.
+  // Once a numbered entry follows the bare records, its root covers them, and this weaker check is not needed.
   if (unchained && !chain.numbered && keyPolicy.of(keystore.policy()).signOnlyChainedEvolutions) {
     const why = `Record ${unchained} does not follow the one before it. One was removed, unless the older policy allowed that.`;
     return { ok: false, code: 'unchained', why, firstBad: unchained, ...facts };

@@ -1,4 +1,4 @@
-// Lists calls: those in the ledger, and among them those that were denied because no verdict could be had.
+// Lists the calls in the ledger, together with those that were denied because no verdict could be obtained.
 import { DECIDED } from '../../../shared/call.ts';
 import { CodedError } from '../../../shared/errors.ts';
 import { testResult } from '../../../shared/formats/account/last-test.ts';
@@ -19,20 +19,20 @@ import {
 import { clientIdOf } from './sessions.ts';
 
 export interface CallQuery extends CallFilter {
-  /** The ledger's name for it. */
+  /** The session's name in the ledger. */
   session?: string | undefined;
   /** How many of the newest calls to list. */
   limit?: number | undefined;
   /** Only calls that were entered after this entry. */
   after?: number | undefined;
-  /** The same, with earlier calls whose outcome was entered after it. */
+  /** Like `after`, but also lists earlier calls whose outcome was entered after this entry. */
   changedAfter?: number | undefined;
 }
 
 export type Unchecked = UncheckedCall & { type: 'unchecked'; sessionId?: string | undefined };
 export type Listed = RecordedCall | RecordedPrompt | Unchecked;
 
-/** Newest first. Prompts come with the calls, unless the query picks calls by what they hold. */
+/** Yields matching steps, newest first. Prompts are included unless the query filters calls by their content. */
 function* matching(account: Account, query: CallQuery): Generator<Located> {
   const { session, changedAfter, after = 0, limit } = query;
   const test = callTest(query);
@@ -45,7 +45,7 @@ function* matching(account: Account, query: CallQuery): Generator<Located> {
   }
 }
 
-/** Oldest first. `all` are those that the hook and the proxy have noted. */
+/** Returns the matching calls that got no verdict, oldest first. `all` are those noted by the hook and the proxy. */
 export function uncheckedCalls(account: Account, all: UncheckedCall[], query: CallQuery): Unchecked[] {
   const test = callTest(query);
   const noted = all.filter(({ at, client, tool, code }) => {
@@ -69,7 +69,7 @@ function* merged(steps: Iterable<Listed>, unchecked: Unchecked[]): Generator<Lis
   yield* unchecked.slice(next);
 }
 
-/** Oldest first. With no limit, no more than one call's details are held at a time. */
+/** Lists calls oldest first. Without a limit, it holds only one call's details in memory at a time. */
 export function listCalls(account: Account, query: CallQuery, unchecked: Unchecked[]): Iterable<Listed> {
   const listed = merged(inOrder(account, matching(account, query)), unchecked);
   if (query.limit === undefined) return listed;
@@ -89,7 +89,7 @@ export function stepNumbered(account: Account, seq: number): RecordedCall | Reco
   );
 }
 
-/** A call as programs get it. Every member is always there, and null where nothing is known. */
+/** Converts a call to its JSON output. Every member is always present, and is null if its value is unknown. */
 export function callJson(call: RecordedCall | Unchecked): JsonObject {
   const recorded = call.type === 'call' ? call : undefined;
   const { details, ended } = recorded ?? {};

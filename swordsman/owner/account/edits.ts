@@ -35,7 +35,7 @@ function callNumbered(account: Account, seq: number): RecordedCall {
   throw new CodedError('no_call', `Entry ${seq} is a prompt or a message, and no call. "sovereign calls" lists those.`);
 }
 
-/** In the order in which they ended, which is the order in which their changes were found. */
+/** Returns the chosen calls in the order in which they ended, because that is when their changes were recorded. */
 export function chosenCalls(account: Account, choice: Choice): RecordedCall[] {
   const { project, call: numbers, since, until } = choice;
   const named = choice.session === undefined ? undefined : findSession(account, choice.session);
@@ -51,7 +51,7 @@ export function chosenCalls(account: Account, choice: Choice): RecordedCall[] {
   return [...calls.values()].filter(fits).sort((a, b) => a.lastSeq - b.lastSeq);
 }
 
-/** The project that the command was typed in, unless the calls changed only others. */
+/** Returns the project that the command was typed in, unless the calls changed only other projects. */
 export function rootAmong(calls: RecordedCall[], project: string): string {
   const roots = calls.filter(hasChanges).map(rootOf);
   return roots.includes(project) ? project : (roots.at(-1) ?? project);
@@ -63,7 +63,7 @@ function caveatsOf(calls: RecordedCall[], root: string): Caveats {
   const refs = new Map<string, MovedRef>();
   for (const call of calls.filter((call) => rootOf(call) === root)) {
     for (const ref of call.ended?.changes?.refs ?? []) {
-      // A branch that was made and then deleted is known by its last commit.
+      // If a branch was created and then deleted, report its last commit as `before`.
       const earlier = refs.get(ref.name);
       refs.set(ref.name, { ...ref, before: earlier && (earlier.before || ref.after) ? earlier.before : ref.before });
     }
@@ -109,7 +109,7 @@ function contentsOf(
   );
 }
 
-/** `undos` are those whose changes are left out, since they have been taken back already. */
+/** Collects the calls' edits. It leaves out the changes that `undos` have already reverted. */
 export function editsOf(account: Account, calls: RecordedCall[], root: string, choice: Choice, undos: Undo[]): Chosen {
   const undone = new Set(undos.flatMap(({ plan }) => plan?.undone.map((change) => change.join(' ')) ?? []));
   const isIn = (name: string, places: string[]): boolean =>
@@ -139,7 +139,7 @@ export function editsOf(account: Account, calls: RecordedCall[], root: string, c
   return { root, edits, contents, caveats: caveatsOf(calls, root) };
 }
 
-/** What an earlier undo or redo wrote, so that it can be taken back, or with `toFinish` written again. */
+/** Returns what an earlier undo or redo wrote, so that it can be reverted or, with `toFinish`, completed. */
 export function editsOfUndo(account: Account, root: string, { seq, action, plan }: Undo, toFinish: boolean): Chosen {
   if (!plan)
     throw new CodedError(

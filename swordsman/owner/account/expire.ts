@@ -1,4 +1,4 @@
-// Erases the details that are older than the organisation's policy lets them be.
+// Erases details that are older than the organisation's policy allows.
 import { DAYS_KEPT, LARGEST_STORE } from '../../../shared/watch.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { trimStore } from '../../kinds/changes/limits.ts';
@@ -8,8 +8,8 @@ import { type Erased, eraseSessions, forgetRequests, sessionsIn } from './forget
 import { withAccount } from './read.ts';
 
 /**
- * Undefined if the organisation sets no longest time. Nobody asked for this erasure, so unlike `forget` it leaves what
- * today's work depends on: the secrets that the guard knows, and the files that a recent undo would bring back.
+ * Returns undefined if the organisation sets no maximum age. Because this runs automatically, unlike `forget`, it keeps
+ * what current work depends on: the secrets that the guard knows, and the files that a recent undo would restore.
  */
 export async function expireDetails(gate: Gate): Promise<Erased | undefined> {
   const days = organisationIn(gate.keystore.policy())?.keep_details?.most_days;

@@ -1,4 +1,4 @@
-// Which calls the owner asked for.
+// Filters calls by the flags that the owner gave.
 
 import path from 'node:path';
 import * as z from 'zod';
@@ -21,7 +21,7 @@ const word = z.string().optional();
 
 export const callFilter = period.extend({
   client: word,
-  /** The folders or last names by which one project is known. */
+  /** The paths or folder names that identify one project. */
   projects: z.array(z.string()).optional(),
   tool: word,
   decision: z.enum(DECISION_WORDS).optional(),
@@ -33,7 +33,7 @@ export const callFilter = period.extend({
 
 export type CallFilter = z.output<typeof callFilter>;
 
-/** As it is typed. A project is named by any folder in it, or by its own last name. */
+/** The filter as the owner typed it. `project` is any folder inside the project, or the name of its top folder. */
 export type TypedFilter = Omit<CallFilter, 'projects'> & { project?: string | undefined };
 
 function namesOfProject(wanted: string): string[] {
@@ -43,7 +43,7 @@ function namesOfProject(wanted: string): string[] {
   return [folder, root, repository];
 }
 
-/** Call this where the command was typed, since a system's service cannot see the person's folders. */
+/** Resolves relative paths. Call it in the person's own process, because the service cannot see their folders. */
 export function withPathsResolved<Typed extends TypedFilter>(typed: Typed): Typed & CallFilter {
   const { project, file } = typed;
   return {
@@ -87,7 +87,7 @@ function pathsIn({ details, ended }: RecordedCall): string[] {
   ];
 }
 
-/** A file is named by its path, by the end of that, or by a folder above it. */
+/** Matches a file by its full path, by the end of its path, or by any folder above it. */
 function fileTest(wanted: string): (call: RecordedCall) => boolean {
   const part = foldedPath(wanted).replace(/^\//, '');
   return (call) => pathsIn(call).some((file) => `/${foldedPath(file)}/`.includes(`/${part}/`));
@@ -104,7 +104,7 @@ function textTest(wanted: string): (call: RecordedCall) => boolean {
 const wasStopped = ({ decision, outcome }: RecordedCall): boolean =>
   decision === 'deny' || (decision === 'ask' && outcome === null);
 
-/** Undefined if every call would pass, so that none need be decrypted to tell. The period is not tested here. */
+/** Builds a test for every filter but the period. Returns undefined if there is none, so no call need be decrypted. */
 export function callTest(filter: CallFilter): ((call: RecordedCall) => boolean) | undefined {
   const { client, projects, tool, decision, outcome, file, text } = filter;
   const tests: ((call: RecordedCall) => boolean)[] = [];

@@ -26,7 +26,7 @@ export async function followCalls(
   show: (listed: Iterable<Listed>) => Promise<void>,
 ): Promise<never> {
   let seen = after ?? 0;
-  // An unchecked call has no number, so a reader that resumes gets only the new ones.
+  // An unchecked call has no entry number to resume from, so a reader that resumes gets only those from now on.
   let uncheckedTo = after === undefined ? '' : new Date().toISOString();
   for (let most = limit; ; most = undefined) {
     // The ledger is opened afresh, since a repair replaces it, and a rotation adds a key.

@@ -1,5 +1,6 @@
-// Erases details. The ledger keeps every commitment, so it verifies as before, and gains an entry that says what went.
-// The reading and overwriting are done without the lock, so that a long session keeps no agent waiting.
+// Erases recorded details. The ledger keeps every commitment, so it still verifies, and it gains an entry that says
+// what was erased. Reading and overwriting happen outside the lock, so that erasing a long session does not block
+// agents.
 
 import { erases, type ForgetDetails } from '../../../shared/formats/account/details.ts';
 import type { EnteredStep } from '../../../shared/formats/account/step.ts';
@@ -22,18 +23,22 @@ export interface Erased {
   calls: number;
   prompts: number;
   sessions: number;
-  /** Erased calls whose entries, from an earlier release, keep an unsalted hash of their arguments. */
+  /**
+   * How many of the erased calls have an entry from an earlier release, which keeps an unsalted hash of the arguments.
+   */
   guessable: number;
-  /** The entries that record it: one for each session. */
+  /** The numbers of the ledger entries that record the erasure, one for each session. */
   entries: number[];
 }
 
 export interface Forgotten extends Erased {
   /** False if some of what was asked for had to be kept. */
   ok: boolean;
-  /** Calls that were waiting for approval. */
+  /** How many calls that were waiting for approval were erased. */
   requests: number;
-  /** How many calls and prompts are too young to erase, and the organisation's shortest time. */
+  /**
+   * How many calls and prompts are too recent to erase, and how many days the organisation requires them to be kept.
+   */
   kept?: { steps: number; days: number };
 }
 
@@ -42,13 +47,15 @@ type DatedStep = EnteredStep & { at: string; isGuessable: boolean };
 
 const isErasable = ({ type }: EnteredStep): boolean => type === 'call' || type === 'prompt';
 
-/** Whether these runs take a step's details. One that is about a call, as an outcome is, goes with that call. */
+/**
+ * Whether these ranges erase a step's details. A step that belongs to a call, such as its outcome, is erased with it.
+ */
 const goes = (erased: Runs, step: EnteredStep): boolean =>
   (isErasable(step) || step.of !== undefined) && erases({ erased }, step);
 
 /** The sessions that `forget` must visit. */
 export function sessionsIn(account: Account, period: Period): string[] {
-  // A crash can leave details that no entry speaks of.
+  // Include sessions found on disk, because a crash can leave details that no ledger entry refers to.
   const found = new Set(
     storedSessions(account.files).filter((name) => inPeriod(writtenAt(account.files, name), period)),
   );
@@ -58,7 +65,7 @@ export function sessionsIn(account: Account, period: Period): string[] {
   return [...found];
 }
 
-/** The runs of calls and prompts that fall in the period. There are several only if the clock once stepped back. */
+/** The ranges of step numbers that fall in the period. There are several only if the clock was once set back. */
 function runsIn(steps: DatedStep[], period: Period): Runs {
   const runs: Runs = [];
   let run: [number, number] | undefined;
@@ -94,7 +101,7 @@ function stepsSince(view: View, session: string, known: EnteredStep[]): EnteredS
   return later.reverse();
 }
 
-/** Overwrites all that the session's `forget` steps name, and gives its room back to the disk. */
+/** Overwrites everything that the session's `forget` steps cover, and frees the disk space. */
 async function wipe(gate: Gate, account: Account, session: string, known: EnteredStep[], own: Runs): Promise<void> {
   const { files } = account;
   let steps = known;
@@ -112,20 +119,20 @@ async function wipe(gate: Gate, account: Account, session: string, known: Entere
     const kept = staying.flatMap(({ place }): Place[] => (place ? [place] : []));
     await eraseSavedFiles(account, session, staying);
     eraseAllBut(files, session, kept, bytes);
-    // An outcome may have come for a call that is now erased, or another `forget` may have taken some of what we kept.
+    // Start again if an outcome has since arrived for an erased call, or if another `forget` has erased more.
     const isCurrent = (view: View): boolean =>
       !stepsSince(view, session, steps).some((step) => step.type === 'forget' || goes(erased, step));
     done = await freeErased(files, session, kept, bytes, (finish) => gate.read((view) => isCurrent(view) && finish()));
   }
 }
 
-/** A call that waits for approval is kept outside any session's details, even while recording is off. */
+/** Erases calls that wait for approval. They are stored apart from session details, even while recording is off. */
 export function forgetRequests(view: View, period: Period, only?: string): number {
   const stopped = stoppedCalls(view.files);
   const names = new Set(
     stopped.filter(({ session, at }) => (only ?? session) === session && inPeriod(at, period)).map(({ name }) => name),
   );
-  // The request of an earlier release names no session, so it may be of any.
+  // A request from an earlier release names no session, so treat it as belonging to every session.
   const going = callRequests(view).filter(
     ({ at, session = only, facts: { call } }) =>
       names.has(String(call)) || ((only ?? session) === session && inPeriod(at, period)),
@@ -135,7 +142,7 @@ export function forgetRequests(view: View, period: Period, only?: string): numbe
   return going.length;
 }
 
-/** The steps that these runs take, and that still have details. */
+/** The steps that these ranges erase, and whose details still exist. */
 const goingIn = ({ files, key }: Account, steps: DatedStep[], erased: Runs): DatedStep[] =>
   steps.filter((step) => goes(erased, step) && readDetails(files, key, step).fault !== 'missing');
 
@@ -153,7 +160,7 @@ export async function eraseSessions(
     const going = goingIn(account, steps, erased);
     // The organisation's erasure runs every hour, and must not take the lock for each session that it has finished.
     if (by === 'organisation' && going.length === 0 && steps.length > 0) continue;
-    // The entry comes first, so that no crash leaves details gone and the ledger silent.
+    // Write the entry first, so that a crash cannot leave details erased with no record of it in the ledger.
     await gate.transactAsOwner((tx) => {
       if (going.length === 0) return;
       appendStep(tx, { session, type: 'forget', details: { erased } });
@@ -175,7 +182,7 @@ const countLeft = (account: Account, sessions: string[], period: Period): number
     .flatMap((steps) => goingIn(account, steps, runsIn(steps, period)))
     .filter(isErasable).length;
 
-/** `only` is the one session that the owner named, if they did. Running it again finishes whatever a crash cut short. */
+/** Erases the sessions' details. `only` is the session that the owner named, if any. After a crash, run it again. */
 export async function forget(gate: Gate, sessions: string[], asked: Period, only?: string): Promise<Forgotten> {
   const { policy, now } = await gate.read(({ policy, now }) => ({ policy, now }));
   const days = organisationIn(policy)?.keep_details?.least_days;

@@ -1,5 +1,5 @@
-// Reads the account with no lock and no index, so that it never holds up an agent, and works under a broken policy.
-// The ledger says what steps there are. Details are believed because they decrypt, and match their commitment.
+// Reads the account without the lock or the index, so that it never blocks an agent and works even if the policy is
+// broken. The ledger lists the steps. A step's details are trusted only if they decrypt and match its commitment.
 import fs from 'node:fs';
 import type { Decision } from '../../../shared/call.ts';
 import type { Outcome } from '../../../shared/clients/client.ts';
@@ -28,7 +28,7 @@ import { lineAt } from '../../ledger/lines.ts';
 export interface Account {
   files: KeystoreFiles;
   key: DataKey;
-  /** The open ledger, and its size then. What is added later is not read. */
+  /** The open ledger, and its size when it was opened. Entries that are added later are not read. */
   fd: number;
   size: number;
   /** The sessions in which reading has found a step to be missing from the ledger. */
@@ -51,7 +51,7 @@ export async function withAccount<T>(gate: Gate, use: (account: Account) => T | 
 export interface FoundStep {
   entry: Entry;
   step: EnteredStep;
-  /** Where its line is in the ledger. */
+  /** The byte offset of the entry's line in the ledger. */
   start: number;
 }
 
@@ -74,7 +74,7 @@ export interface Range {
 
 const SEQ = /"seq":(\d+)/;
 
-/** Newest first. One session is read no further back than its first step. */
+/** Yields steps newest first. If one session is asked for, reading stops at that session's first step. */
 export function* stepsBackwards({ fd, size, gaps }: Account, { session, stopAt }: Range = {}): Generator<FoundStep> {
   const wanted = `"session/${session ?? ''}`;
   /** For each session that began further back, the number of the step that should come next. */
@@ -93,7 +93,7 @@ export function* stepsBackwards({ fd, size, gaps }: Account, { session, stopAt }
   for (const name of expected.keys()) gaps.add(name);
 }
 
-/** `missing` details are gone though the owner did not erase them. */
+/** `missing` means that the details are gone although the owner did not erase them. */
 export type DetailsState = 'kept' | 'forgotten' | 'missing' | 'altered';
 
 export function detailsOf<Type extends keyof DetailsOf>(
@@ -102,7 +102,7 @@ export function detailsOf<Type extends keyof DetailsOf>(
   forgotten = false,
 ): { state: DetailsState; details?: DetailsOf[Type] } {
   const { text, fault } = readDetails(files, key, step);
-  // If an erasure was cut short, what is left is shown, and not called forgotten.
+  // If an erasure was interrupted, details that survive are shown as kept, so that nobody believes they are gone.
   if (text !== undefined) return { state: 'kept', details: JSON.parse(text) };
   return { state: forgotten ? 'forgotten' : fault };
 }
@@ -113,7 +113,10 @@ export interface Located extends FoundStep {
   forgotten: boolean;
 }
 
-/** Newest first. Going backwards, an outcome or an erasure is met before the call that it is about. */
+/**
+ * Yields calls and prompts newest first. Reading backwards finds each outcome or erasure before the call that it is
+ * about.
+ */
 export function* locate(
   account: Account,
   range: Range & { changedAfter?: number | undefined; onEnd?(step: EnteredStep): void } = {},
@@ -147,10 +150,13 @@ interface Recorded {
   state: DetailsState;
 }
 
-/** What is known of it outside `details` and `ended` stands in the ledger too, but for an unjudged call's client and tool. */
+/**
+ * A recorded call. The members other than `details` and `ended` are also in the ledger, so they survive erasure. The
+ * exceptions are the client and tool of an unjudged call.
+ */
 export interface RecordedCall extends Recorded {
   type: 'call';
-  /** The newest entry that tells of it: its outcome's, or else its own. */
+  /** The number of the newest entry about this call: its outcome's entry if there is one, and otherwise its own. */
   lastSeq: number;
   client: string;
   tool: string;
@@ -198,7 +204,9 @@ export function openStep(account: Account, located: Located): RecordedCall | Rec
   return { type: 'prompt', seq: entry.seq, at: entry.at, sessionName: step.session, ...opened };
 }
 
-/** The same steps, oldest first, and opened. Until its turn, each takes up only its place in the ledger. */
+/**
+ * Yields the steps oldest first, with their details. To save memory, only their offsets are held until each is needed.
+ */
 export function* inOrder(account: Account, newestFirst: Iterable<Located>): Generator<RecordedCall | RecordedPrompt> {
   const places = Array.from(newestFirst, ({ start, outcome, forgotten }) => ({
     start,

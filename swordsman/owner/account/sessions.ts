@@ -9,7 +9,7 @@ import { type CallFilter, inPeriod, projectTest } from './filter.ts';
 import { type Account, detailsOf, locate, openStep, type RecordedCall, type RecordedPrompt } from './read.ts';
 import { type Work, workTally } from './work.ts';
 
-/** The client's own id for a session, unless all its details are gone. */
+/** The client's own id for a session. Returns undefined if all of the session's details are gone. */
 export function clientIdOf(account: Account, session: string): string | undefined {
   for (const { step } of locate(account, { session })) {
     const { details } = detailsOf<'call'>(account, step);
@@ -18,7 +18,7 @@ export function clientIdOf(account: Account, session: string): string | undefine
   return undefined;
 }
 
-/** Reads the whole ledger, so it is the last resort. */
+/** Finds the sessions whose name or client id begins with `start`. It reads the whole ledger, so it is tried last. */
 function sessionsStarting(account: Account, start: string): string[] {
   const matches = new Map<string, boolean>();
   for (const { step } of locate(account)) {
@@ -62,7 +62,7 @@ export function findSession(account: Account, wanted: string): string {
 }
 
 export interface SessionSummary extends Work {
-  /** The ledger's name for it, in short. */
+  /** The short form of the session's name in the ledger. */
   name: string;
   /** The client's own id. */
   session: string | null;
@@ -71,7 +71,7 @@ export interface SessionSummary extends Work {
   /** The times of its first and last call or prompt. */
   from: string;
   to: string;
-  /** The first that was recorded. */
+  /** The first prompt that was recorded. */
   prompt: string | null;
   /** What the agent said last, and the client's word for why the session ended, or `unknown` if it gave none. */
   lastMessage: string | null;
@@ -102,7 +102,7 @@ function newTally(session: string, at: string): Tally {
   };
 }
 
-/** Steps come newest first, so what the earliest says of the session stands. */
+/** Adds a step to a session's tally. Steps arrive newest first, so the earliest step's id and project are kept. */
 function addTo(tally: Tally, step: RecordedCall | RecordedPrompt): void {
   const { details } = step;
   tally.from = step.at;
@@ -124,11 +124,11 @@ function addTo(tally: Tally, step: RecordedCall | RecordedPrompt): void {
 
 export type SessionFilter = Pick<CallFilter, 'client' | 'projects' | 'since' | 'until'> & {
   limit: number;
-  /** The search is given up, with `too_far_back`, if so many of the newest entries hold no session that fits. */
+  /** If this many of the newest entries contain no matching session, the search fails with `too_far_back`. */
   within?: number | undefined;
 };
 
-/** The sessions with a step that fits the filter, the most recently active first. Each is summed up whole. */
+/** Lists the sessions that have a matching step, most recently active first. Each summary covers the whole session. */
 export function listSessions(account: Account, filter: SessionFilter): SessionSummary[] {
   const isProject = filter.projects === undefined ? () => true : projectTest(filter.projects);
   const fits = ({ at, details }: RecordedCall | RecordedPrompt, { client }: Tally): boolean =>
@@ -147,7 +147,8 @@ export function listSessions(account: Account, filter: SessionFilter): SessionSu
     const isFull = chosen.length === filter.limit;
     const tally = tallies.get(session) ?? newTally(session, located.entry.at);
     if (isFull && !tally.wanted) continue;
-    // An end that is met later than the session's newest call was followed by a resumption.
+    // Count an `end` step only if it is newer than the session's last call. An older one means that the session
+    // resumed.
     const end = tallies.has(session) ? undefined : ends.get(session);
     if (end) tally.ended = detailsOf<'end'>(account, end).details?.reason ?? 'unknown';
     const step = openStep(account, located);

@@ -24,7 +24,7 @@ export interface Shared extends Pick<Choice, 'unreadable' | 'keptOff'> {
 
 type Sealed = Pick<SessionReport, 'seal'> & { annex: string };
 
-/** `known` is the annex as it was read without the lock. Calls that were made since then are added to it. */
+/** `known` is the annex as it was read without the lock. The numbers of calls made since then are added to it. */
 function proveSeal(tx: Transaction, session: string, known: Annex): Sealed {
   admitGaps(tx, session);
   const later: number[] = [];
@@ -34,7 +34,7 @@ function proveSeal(tx: Transaction, session: string, known: Annex): Sealed {
   }
   const annex = JSON.stringify({ ...known, numbers: [...known.numbers, ...later] });
   const hash = annexHash(annex);
-  // A seal that still fits is used again, so that witnesses can cosign between one report and the next.
+  // Reuse the last seal if its annex is unchanged, so that cosignatures gathered since the last report still apply.
   const [last] = stepsOf(tx, session);
   const { seq } = last?.step.annex === hash ? last.entry : sealSession(tx, session, hash);
   const proof = proveEntry(tx, seq, witnessedCheckpoint(tx, seq));

@@ -1,15 +1,18 @@
-// What a session's calls came to: the files that they changed, their last test, and where data came from and went.
+// Sums up a session's calls: the files that they changed, their last test, and where data came from and went.
 import path from 'node:path';
 import { type Change, netChange } from '../../../shared/formats/account/changes.ts';
 import { type LastTest, lastTestFinder } from '../../../shared/formats/account/last-test.ts';
 import type { RecordedCall } from './read.ts';
 
 export interface Work {
-  /** Every file that a call changed, by its absolute path. Where nothing was watched, the files that tools were asked to change. */
+  /**
+   * The absolute path of every changed file. Where changes were not watched, it lists those that tools were asked to
+   * make.
+   */
   files: string[];
-  /** The same without those that it made and deleted again. A path is from the top of its project. */
+  /** The watched changes, without files that were created and then deleted. Paths are relative to their project. */
   changed: { path: string; change: Change }[];
-  /** Those of `files` that a tool was asked to change, and that nobody watched. */
+  /** The members of `files` that a tool was asked to change, but where no change was watched for. */
   unwatched: string[];
   /** How many calls may have changed more than is listed, and how many overlapped with another session's. */
   gaps: number;
@@ -20,7 +23,7 @@ export interface Work {
   sentTo: string[];
 }
 
-/** `add` is given the calls newest first, and keeps none of them. */
+/** Pass the calls to `add` newest first. It keeps only totals, so memory does not grow with the calls' details. */
 export function workTally(): { add(call: RecordedCall): void; total(): Work } {
   const [files, sources, sentTo] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const changes = new Map<string, { path: string; first: Change; last: Change }>();

@@ -26,7 +26,7 @@ export const isRecording = async (): Promise<boolean> => accountPolicy.of((await
 
 const sessionQuery = callFilter.extend({ limit: count, within: count.optional() });
 
-/** `gaps` are the sessions of which the ledger lacks a step. */
+/** `gaps` lists the sessions for which a step is missing from the ledger. */
 export const sumUpSessions = operation('sessions', sessionQuery, async (filter, { unlocked }) =>
   withAccount(await unlocked(), (account) => ({ sessions: listSessions(account, filter), gaps: [...account.gaps] })),
 );
@@ -43,10 +43,10 @@ const callQuery = callFilter.extend({
   follow: z.boolean().optional(),
 });
 
-/** The hook notes the calls that got no verdict in the person's own home, so the command has to be asked for them. */
+/** The hook notes calls that got no verdict in the person's own home, so the operation asks the command for them. */
 type CallsMessage = { steps: Listed[] } | { wants: 'unchecked' };
 
-/** A whole list may not fit in memory. */
+/** Steps are sent in batches of this size, because the whole list may not fit in memory. */
 const STEPS_AT_ONCE = 50;
 
 export const sendCalls = operation('calls', callQuery, async (asked, access: Access<CallsMessage, unknown>) => {
@@ -109,7 +109,7 @@ export const sealAndShare = operation('share', shareRequest, async (request, { u
 
 export async function shareOwnSession(options: PassphraseFlag & ShareRequest): Promise<Shared> {
   const { home } = readSettings();
-  // A session's last calls may have had no later event to bring them into the ledger.
+  // Enter any waiting calls first. Normally the next event does that, but a session's last calls may have had none.
   for (const calls of waitingCalls(home)) settleUnchecked(home, calls, await enterWaiting(calls, options));
   return sealAndShare(options, options);
 }

@@ -1,4 +1,4 @@
-// The commands that write a backup and restore one. All that can be refused is, before a passphrase is asked for.
+// The commands that write and restore a backup. They make every check that they can before asking for a passphrase.
 
 import fs from 'node:fs';
 import type { Keys } from '../../../shared/formats/keys/keys.ts';

@@ -1,5 +1,5 @@
-// The Swordsman's half of `sovereign diff`, `undo` and `redo`. It is an owner's command, and never a tool that an agent
-// can call, because it gives out saved files.
+// The Swordsman's half of `sovereign diff`, `undo` and `redo`. It returns the contents of saved files, so it is an
+// owner's command and must never be a tool that an agent can call.
 import * as z from 'zod';
 import { CodedError } from '../../../shared/errors.ts';
 import type { Choice, Chosen, Writes } from '../../../shared/undo.ts';
@@ -40,7 +40,7 @@ async function choose(gate: Gate, account: Account, choice: Choice): Promise<Cho
   const { project, purpose } = choice;
   const standing = purpose === 'diff' ? [] : await gate.read((view) => standingUndos(view, account, project));
   const [newest] = standing;
-  // Whatever was asked for, one that was cut short is first finished by the same command, or taken back by the other.
+  // Deal with an interrupted undo or redo first: the same command finishes it, and the opposite command reverts it.
   if (newest?.plan && !newest.isFinished) return editsOfUndo(account, project, newest, newest.action === purpose);
   const undos = standing.filter(({ action, of }) => action === 'undo' && of === undefined);
   if (purpose === 'redo') {
@@ -52,9 +52,9 @@ async function choose(gate: Gate, account: Account, choice: Choice): Promise<Cho
 }
 
 /**
- * Answers up to three requests, in order. A `Choice` gets what is `Chosen`. `Writes` are entered in the ledger, and get
- * the entry's number. Any third request says that they have been carried out, which is entered too. `request`
- * gives the newest one.
+ * Answers up to three requests in order. The first is a `Choice`, answered with `Chosen`. The second lists the
+ * `Writes`, which are entered in the ledger and answered with the entry's number. The third reports that the writes are
+ * done, which is entered too. `request` returns the latest request.
  */
 export async function* answerRequests(gate: Gate, request: () => string | undefined): AsyncGenerator<object> {
   const choice = readLine(CHOICE, request());

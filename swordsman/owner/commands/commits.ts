@@ -1,5 +1,6 @@
-// The Swordsman's half of `sovereign blame` and `attest`. It is an owner's command, and never a tool that an agent can
-// call, because its answers tell of prompts and of saved files. shared/commits.ts declares what the two halves say.
+// The Swordsman's half of `sovereign blame` and `attest`. Its answers reveal prompts and saved files, so it is an
+// owner's command and must never be a tool that an agent can call. shared/commits.ts declares the messages between the
+// halves.
 import * as z from 'zod';
 import { type Blamed, type Drafted, MOST_COMMITS, type Signed } from '../../../shared/commits.ts';
 import { isObjectId } from '../../../shared/formats/commits/object-id.ts';
@@ -41,7 +42,7 @@ export async function answerCommits(gate: Gate, exchange: Exchange): Promise<voi
     if (choice === undefined) return;
     const chosen = new Set(readLine(CHOICE, choice).sign);
     const signed: Signed['signed'] = [];
-    // Each has a transaction of its own, so that an agent's call waits for one at most.
+    // Each commit is signed in its own transaction, so that an agent's call never waits for more than one.
     for (const draft of drafts)
       if (chosen.has(draft.commit)) signed.push(await gate.transactAsOwner((tx) => signDraft(tx, draft)));
     await exchange({ signed });

@@ -18,7 +18,7 @@ export { CHOICES, type Choice, type Question };
 const requestId = z.string().max(64);
 
 export interface Listing {
-  /** Those that wait, oldest first. */
+  /** The requests that are still waiting, oldest first. */
   requests: Question[];
   lapsed: Question[];
   /** Set if "always" needs sudo. */
@@ -45,7 +45,7 @@ export async function approveRequest(gate: Gate, shown: Question, choice: Choice
     });
   }
   await gate.read((view) => checkOffered(view, shown, choice));
-  // The permission comes first, so that the ledger never tells of an "always" that added nothing.
+  // Add the permission first, so that the ledger never records an "always" whose permission was not added.
   await editPermissions(gate, { add: permission });
   return { ...(await gate.transactAsOwner((tx) => approve(tx, shown, choice))), permission };
 }
@@ -68,7 +68,7 @@ export const listWaiting = operation(
   }),
 );
 
-/** `skip` leaves the request as it is, and `quit` leaves the rest too. */
+/** `skip` leaves this request unanswered, and `quit` leaves all the remaining ones unanswered too. */
 const REPLIES = [...CHOICES, 'no', 'skip', 'quit'] as const;
 export type OwnerReply = (typeof REPLIES)[number];
 
@@ -82,7 +82,8 @@ export const askAboutEach = operation(
   async ({ id }, access: Access<Turn, OwnerReply | undefined>): Promise<Listing & { asked: number }> => {
     const toAsk = ({ requests, lapsed }: Listing): Question[] =>
       id === undefined ? requests : [...requests, ...lapsed];
-    // No passphrase is asked for unless there is a question. The requests are read again, since the key decrypts their calls.
+    // Ask for the passphrase only if there is a question. Then read the requests again, since the key decrypts their
+    // calls.
     const gate = toAsk(await listRequests(access.gate, id)).length > 0 ? await access.unlocked() : access.gate;
     const questions = toAsk(await listRequests(gate, id));
     for (const question of questions) {

@@ -8,7 +8,7 @@ import { tryJson } from '../../../shared/json.ts';
 import type { PassphraseFlag } from '../open.ts';
 import type { Operation } from '../operation.ts';
 
-/** Says something to `sovereign`, and returns its next line. That is undefined once it has gone. */
+/** Sends a message to `sovereign` and returns its next line, or undefined if it has exited. */
 export type Exchange = (said?: object) => Promise<string | undefined>;
 
 export type Dialogue = Operation<Record<string, never>, void, object | undefined, string | undefined>;
@@ -35,7 +35,7 @@ export async function holdDialogue(
     lines ??= readline
       .createInterface({ input: input === 0 ? process.stdin : fs.createReadStream('', { fd: input }) })
       [Symbol.asyncIterator]();
-    // Questions may overlap. They are answered in order, so each takes its place in the queue as it is printed.
+    // Exchanges may overlap. Replies come in order, so start waiting for this one at the moment that it is printed.
     const [, next] = await Promise.all([said && print([JSON.stringify(said)]), lines.next()]);
     return next.value;
   }

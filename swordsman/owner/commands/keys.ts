@@ -48,7 +48,7 @@ export interface Rotated extends RecoveryMade {
   /** The ledger's length when the old key ended. */
   endedAt: number;
   stolen: boolean;
-  /** The new key as witnesses take it. */
+  /** The new key in the format that witnesses need. */
   verifierKey: string | undefined;
   encrypted: boolean | undefined;
 }
@@ -61,7 +61,7 @@ export async function rotateOwnKey(options: RotateOptions): Promise<Rotated> {
     passphrase: passphraseFrom(options.passphraseFile, 'Passphrase of the recovery file'),
     stolen,
   });
-  // Verifiers on this machine learn of the change from there.
+  // Update the public store, because verifiers on this machine learn of the new key from it.
   await rebuildPublicStore(gate, ownHost());
   const { did: key, encrypted } = gate.keystore.identity();
   const endedAt = gate.keystore.keys().keys.at(-2)?.end?.size as number;

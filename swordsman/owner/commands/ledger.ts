@@ -58,7 +58,7 @@ export const readOwnLog = (filter: LogFilter): Promise<LedgerLog> =>
 export const exportOwnEvidence = (out: string, wanted: Period): EvidenceExport =>
   exportEvidence(existingKeystore().files, out, wanted);
 
-/** As `checkpointIn` gives it. */
+/** A checkpoint in the form that `checkpointIn` returns. */
 const keptCheckpoint = z.unknown().optional();
 
 export const verifyOwnLedger = operation('verify', z.object({ checkpoint: keptCheckpoint }), (kept, access) =>
@@ -71,7 +71,7 @@ export const checkpointOwnLedger = operation('checkpoint', z.object({}), async (
 
 const entryNumber = z.int().positive();
 
-/** A proof of entry `seq`, or else that the ledger extends the checkpoint `since`. */
+/** Proves that the ledger contains entry `seq`, or, without `seq`, that it extends the checkpoint `since`. */
 export const proveOwnLedger = operation(
   'prove',
   z.object({ seq: entryNumber.optional(), since: keptCheckpoint }),
@@ -119,11 +119,14 @@ export async function repairOwnLedger(options: PassphraseFlag): Promise<Repaired
 const reportRequest = z.object({
   limit: z.int().positive(),
   walks: z.boolean().optional(),
-  /** Without it, the owner may decline to give a passphrase, and gets a report with no checkpoint. */
+  /** If false, the owner may decline to give a passphrase, and then gets a report with no checkpoint. */
   needsSeed: z.boolean(),
 });
 
-/** `lastPrivate` is the last entry that was left out, with all before it, because it would test a guess at a call. */
+/**
+ * `lastPrivate` is the last entry with an unsalted hash, against which someone could test guesses about a call. The
+ * report omits that entry and all before it.
+ */
 export const reportOwnLedger = operation('report', reportRequest, async ({ limit, walks, needsSeed }, access) => {
   const { gate, progress } = access;
   const unlocked = needsSeed
@@ -159,7 +162,7 @@ export async function importFile(file: string, options: ImportOptions): Promise<
   const signer = pinnedKey(options.signer) as string;
   const keyHistory =
     options.keys === undefined ? undefined : soleValue(await readInputDocument(options.keys), '--keys');
-  // A receipt that lies in its signer's public store is one folder below that store's history.
+  // If the receipt is in its signer's public store, the signer's key history is one folder above the receipt's own.
   const stores = [host.settings.publicStore, ...(file === '-' ? [] : [path.join(absolutePath(file), '..', '..')])];
   const trusted = { signer, keyHistory, localHistories: stores.map((store) => asCaller(() => historyInStore(store))) };
   const receipts = checkImports((await readInputDocument(file)).value, trusted);

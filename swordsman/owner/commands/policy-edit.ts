@@ -20,7 +20,7 @@ import { type Edited, editPolicy, pastChanges, rewritePolicy, withMember } from 
 
 const worktrees = z.object({ project: z.string(), folders: z.array(z.string()) });
 
-/** The whole policy is checked once the change is made, so nothing more is asked of its parts here. */
+/** The parts of a change are checked only loosely here, because the whole policy is checked after the change. */
 const policyChange = z.union([
   // With no `value`, the member gets its default again.
   z.strictObject({ member: z.string(), value: z.unknown().optional() }),
@@ -39,7 +39,7 @@ export const changePolicy = operation('change-policy', policyChange, async (chan
   return 'distrust' in change ? distrustTeamFile(gate, change.distrust) : editPermissions(gate, change);
 });
 
-/** As for git, the variable is a shell command, such as `code --wait`. */
+/** As in git, `VISUAL` or `EDITOR` is run as a shell command, so it may have arguments, as in `code --wait`. */
 function runEditor(file: string): void {
   const isWindows = process.platform === 'win32';
   const editor = process.env.VISUAL || process.env.EDITOR || (isWindows ? 'notepad' : 'vi');
@@ -51,7 +51,7 @@ function runEditor(file: string): void {
   if (status !== 0) throw new CodedError('editor_failed', 'The editor failed, so nothing changed. Check EDITOR.');
 }
 
-/** Under sudo a named file is read with the person's rights, which do not reach into a system's keystore. */
+/** Under sudo a file is read with the person's rights, which cannot reach a system keystore, so pipe it from `cat`. */
 const commandToApply = (copy: string): string =>
   serviceAt(readSettings().home)
     ? `sudo cat ${shellWord(copy)} | sudo sovereign policy apply -`
@@ -94,7 +94,7 @@ function lacking(items: unknown[], others: unknown[]): unknown[] {
   return items.filter((item) => !known.has(canonical(item)));
 }
 
-/** The items that left a list and those that joined it. Both are empty if the member is no list. */
+/** The items that were removed from a list and those that were added. Both are empty if the member is not a list. */
 export function changedItems({ before, after }: Difference): { removed: unknown[]; added: unknown[] } {
   const [old, now] = [before ?? [], after ?? []];
   if (!Array.isArray(old) || !Array.isArray(now)) return { removed: [], added: [] };

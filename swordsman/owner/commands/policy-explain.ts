@@ -19,7 +19,7 @@ import { readPolicy } from './policy-show.ts';
 export interface Explanation extends Pick<Judgement, 'decision' | 'wouldHave'> {
   folder: string;
   effects: { kind: Effect['kind']; text: string; at: string | undefined }[];
-  /** Every rule and permission that an effect met, also where the policy lets it pass. */
+  /** Every rule and permission that matched an effect, including those that the policy allows. */
   findings: {
     rule: string;
     action: Decision;
@@ -53,15 +53,15 @@ export async function explainCommand(command: string, { dir = '.', shell }: Expl
     throw new CodedError('bad_path', `${folder} is not a folder. Name the one that the command would run in.`);
   const policy = evidencePolicy.of((await readPolicy({})).policy).guard;
   const { root } = projectOf(folder);
-  // The question is about the command, so it comes from a caller whom the policy accepts.
+  // Use a caller that the policy accepts, so that the verdict depends only on the command.
   const caller = { agent_id: policy.allowed_callers[0] ?? 'owner' };
   const call = { tool: shell === 'powershell' ? 'PowerShell' : 'Bash', arguments: { command, shell }, caller };
 
   const { around, ...judged } = await judgeOnDisk({ projects: [root], paths: [folder, os.homedir()] }, async (disk) => {
-    // A faulty file would deny every command alike, so its fault is the answer.
+    // A broken team file would make the guard deny every command, so report the file's error instead.
     for (const text of disk.projects.flatMap(({ policies }) => policies)) parseTeamPolicy(text);
     const around = surroundingsOf({ working_dir: folder, project_dir: root }, ownHost().settings, disk);
-    // It loads late, so that a Swordsman that serves does not load the readers beside its key.
+    // Import the guard only now, so that a serving Swordsman does not load the command parsers into the key's process.
     const { judgeCall } = await import('../../../guard/judge.ts');
     return { ...(await judgeCall(call, policy, around)), around };
   });

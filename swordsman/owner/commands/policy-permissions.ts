@@ -30,7 +30,10 @@ export interface WhereFlags extends PassphraseFlag {
   project?: string | true;
 }
 
-/** A denial is read both ways. An allowance cannot be, since it would then allow more than its writer meant. */
+/**
+ * Refuses an `allow` path whose leading `/` seems to mean the top of the project, as in .gitignore. A denial is matched
+ * with both meanings, but doing that for an allowance would allow more than its author meant.
+ */
 function refuseGitignoreSlash({ action, path: written = '' }: Permission, { project }: WhereFlags): void {
   const [, first] = written.startsWith('/') ? written.split('/') : [];
   if (
@@ -63,7 +66,7 @@ export function permissionFrom(
 export const changeTeamPermissions = (edit: PermissionEdit, { project }: WhereFlags): string =>
   asCaller(() => editTeamPermissions(projectAt(project).root, edit));
 
-/** The text that the owner is about to trust. With `hash`, it must be the one that has that hash. */
+/** Reads the team file that the owner is about to trust. If `hash` is given, the file must have that hash. */
 export async function fileToTrust(
   folder: string | undefined,
   { from, hash }: { from?: string; hash?: string },

@@ -75,7 +75,7 @@ export function policyOverview({ file, policy }: PolicyInForce): PolicyOverview 
 export type Candidate = { team: string } | { organisation: OrganisationPolicy } | { policy: Policy };
 
 export interface CandidateFlags {
-  /** A file that has only permissions could be a team's too, so this says that it is not. */
+  /** Read the file as an organisation's policy. One with only `permissions` would otherwise be taken for a team's. */
   organisation?: boolean;
 }
 
@@ -99,7 +99,7 @@ export async function checkCandidate(file: string, flags?: CandidateFlags): Prom
   return 'team' in candidate ? 'team' : 'owner';
 }
 
-/** The stored permissions that do nothing. */
+/** Returns a warning for each stored permission that could never match. */
 export const cautionsFor = ({ policy, team }: PolicyInForce): string[] => [
   ...neverMatching(permissionsIn(policy)),
   ...neverMatching(team?.policy.permissions ?? []).map((caution) => `In ${TEAM_POLICY_FILE}: ${caution}`),

@@ -17,7 +17,7 @@ import { type Account, locate, openCall, withAccount } from '../account/read.ts'
 import { ownHost, type PassphraseFlag } from '../open.ts';
 import { operation } from '../operation.ts';
 
-/** Only the newest questions are read, since old habits say little and each must be judged again. */
+/** Only this many of the newest questions are read, since old ones matter less and each must be judged again. */
 const MOST_QUESTIONS = 1000;
 
 interface Counts {
@@ -43,7 +43,7 @@ export interface Suggestions {
   /** Whether adding a permission needs sudo. */
   needsSudo: boolean;
   suggestions: (Tally & { permission: Permission })[];
-  /** Calls that are approved as often, and that no permission should allow. */
+  /** Calls that were approved often enough for a suggestion, but that no permission should allow. */
   withheld: (Tally & { tool: string; arguments: JsonObject; whyNot: string })[];
 }
 
@@ -71,7 +71,10 @@ export const readQuestions = operation('policy.suggest', z.object({}), async (_,
   };
 });
 
-/** What the call destroyed is gone by now. The guard is not told so, or it would have no reason to ask. */
+/**
+ * Treats missing files as unknown and branches as present. The call may have deleted them, and the guard would not ask
+ * about deleting something that is already gone.
+ */
 const asBefore = (disk: Disk): Disk => ({
   ...disk,
   found: Object.fromEntries(Object.entries(disk.found).map(([path, is]) => [path, is === 'missing' ? 'unknown' : is])),
@@ -81,7 +84,7 @@ const asBefore = (disk: Disk): Disk => ({
 /** Undefined if today's policy no longer asks about the call, because it allows or denies it. */
 async function permissionFor(recorded: CallDetails, guard: GuardPolicy): Promise<Narrowest | undefined> {
   const { tool, client, project, workingDir = project, home, findings = [] } = recorded;
-  // What the session had read is not known any more, so the findings that came from that are taken from the record.
+  // The session's memory is no longer available, so take the findings that depended on it from the record.
   const whyNot = findings.map(({ rule }) => whyAlwaysAsked(rule)).find(Boolean);
   if (whyNot) return { whyNot };
   const annotations = findings.some(({ rule }) => rule === 'tool.marked-destructive')
@@ -119,7 +122,7 @@ export async function suggestPermissions(least: number, flags: PassphraseFlag): 
 
   for (const question of questions) {
     const { tool, project, workingDir, findings = [] } = question.call;
-    // A model words its description of one command differently each time.
+    // Ignore `description` when grouping calls, because a model words it differently each time for the same command.
     const given = without(question.call.arguments, 'description');
     const key = JSON.stringify([tool, given, project, workingDir, findings.map(({ rule }) => rule)]);
     if (!judged.has(key)) judged.set(key, await permissionFor(question.call, guard));

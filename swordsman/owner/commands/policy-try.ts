@@ -28,7 +28,9 @@ const projectsToday = (unread: string[]): Rulebook['projectsAt'] =>
     }
   });
 
-/** A team's file is tried as trusted, since what it would allow is the thing to know before trusting it. */
+/**
+ * Tries a team's file as if it were trusted, because the owner wants to know what it would allow before trusting it.
+ */
 function withTeamFile({ guard, projectsAt }: Rulebook, project: string, text: string): Rulebook {
   const tops = worktreesOf(project);
   const isTried = ({ folders }: Project): boolean => folders.some((folder) => tops.includes(folder));
@@ -39,7 +41,7 @@ function withTeamFile({ guard, projectsAt }: Rulebook, project: string, text: st
   };
 }
 
-/** The person's policy is tried under today's organisation, and an organisation's over the person's of today. */
+/** Combines a candidate with the other half of the policy in force: the organisation's, or the person's own. */
 const withCandidate = (present: Policy, candidate: Exclude<Candidate, { team: string }>): Policy =>
   'policy' in candidate
     ? underOrganisation(candidate.policy, organisationIn(present))

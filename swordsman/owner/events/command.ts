@@ -13,7 +13,7 @@ import { problemRow } from './rows.ts';
 import { type Batch, type StreamRequest, streamEvents } from './stream.ts';
 
 const RETRY_MS = 2000;
-/** Each try that reaches a service costs it a process, so a service that answers with a failure is asked less often. */
+/** Each retry that reaches the service starts a process, so wait longer when the service answers with a failure. */
 const SLOW_RETRY_MS = 60_000;
 const ENROLMENTS_MS = 5000;
 
@@ -45,7 +45,7 @@ async function deliver({ cursor, print }: Run, user: string, { did, rows, positi
   if (position) cursor.save({ user, did, position });
 }
 
-/** With `follow`, it goes on for as long as the person has a system install. */
+/** With `follow`, this keeps retrying for as long as the person has a system install. */
 async function streamFromService(run: Run, service: Service): Promise<void> {
   const { name: user, uid } = service.person;
   let did = run.cursor.of(user)?.did ?? null;

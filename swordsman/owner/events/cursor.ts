@@ -48,7 +48,7 @@ export function openCursor(named: string | undefined): StreamCursor {
     });
   }
 
-  // A file that cannot be written must fail now, and not once rows have gone out.
+  // Write the file now, so that an unwritable cursor fails before any rows have been printed.
   write();
   return {
     of: (user) => places.get(user),

@@ -1,5 +1,6 @@
-// A reader's place in the ledger. A number alone would not do: after a repair or a rollback the same number is another
-// entry's, and a reader that went on from it would skip entries. So a position holds the hashes of lines that were read.
+// A reader's position in the ledger. An entry number is not enough: after a repair or a rollback the same number
+// belongs to another entry, and resuming from it would skip entries. So a position holds hashes of lines that were
+// read.
 import { hex } from '@scure/base';
 import * as z from 'zod';
 import { leafHash } from '../../../shared/formats/ledger/merkle.ts';
@@ -9,7 +10,7 @@ import { type Line, lineAt, readLines } from '../../ledger/lines.ts';
 export const positionSchema = z.object({
   /** The byte at which the last line that was read starts. */
   start: z.int().min(0),
-  /** That line and some before it, oldest first. The further back they lie, the further apart they are. */
+  /** The hashes of the last line and of some earlier ones, oldest first. Older samples are spaced further apart. */
   seen: z.array(z.object({ line: z.int().min(1), hash: hexField(32) })).max(128),
 });
 
@@ -23,12 +24,13 @@ export const linesRead = ({ seen }: Position): number => seen.at(-1)?.line ?? 0;
 
 export function advance(position: Position, { start, text }: Line): Position {
   const now = linesRead(position) + 1;
-  // A line whose number is a multiple of 2^k is kept for 2^(k+1) lines. So a rollback repeats about as much as it lost.
+  // Keep a line whose number is a multiple of 2^k for 2^(k+1) lines. After a rollback, the number of rows that are
+  // printed again is then about the number that were lost.
   const kept = position.seen.filter(({ line }) => now - line <= 2 * (line & -line));
   return { start, seen: [...kept, { line: now, hash: hashOfLine(text) }] };
 }
 
-/** The newest place of `position` that this ledger still has, and the byte from which to read on. */
+/** Finds the newest line of `position` that the ledger still has, and the byte offset from which to resume. */
 export function findAgain(fd: number, position: Position): { position: Position; offset: number } {
   const last = position.seen.at(-1);
   let found = { position: BEGINNING, offset: 0 };

@@ -53,7 +53,7 @@ function row({ user, host, did }: Source, time: number, metadata: JsonObject, bo
   };
 }
 
-/** A row that stands for no entry. `about` is what makes it the same row if it is printed again. */
+/** A row that has no ledger entry. Its id is derived from `about`, so the same notice gets the same id if repeated. */
 export function noticeRow(source: Source, about: unknown, body: Body): JsonObject {
   const uid = sha256Hex(JSON.stringify([source, body.type, about]));
   return row(source, Date.now(), { uid }, { severity_id: HIGH, ...body });

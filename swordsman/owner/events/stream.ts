@@ -17,7 +17,9 @@ import { entryRow, noticeRow, problemRow, type Source } from './rows.ts';
 
 const BATCH_ROWS = 200;
 const POLL_MS = 500;
-/** The service finds that its command has gone only by speaking to it. */
+/**
+ * Send an empty batch this often, because the service notices that the command has exited only when it writes to it.
+ */
 const IDLE_MS = 5000;
 const CHECK_MS = 60_000;
 
@@ -25,7 +27,7 @@ const requestSchema = z.object({
   position: positionSchema.default(BEGINNING),
   follow: z.boolean().default(false),
   withArguments: z.boolean().default(false),
-  /** Gives each row a second time, after this long. */
+  /** If set, each row is sent a second time after this many milliseconds. */
   repeatMs: z.int().positive().optional(),
 });
 
@@ -34,7 +36,7 @@ export type StreamRequest = z.input<typeof requestSchema>;
 export interface Batch {
   did: string | null;
   rows: JsonObject[];
-  /** Where to resume once these rows are out. It is absent while the place has not moved. */
+  /** Where to resume once these rows are printed. It is absent if the cursor should not move yet. */
   position?: Position | undefined;
 }
 
@@ -74,13 +76,13 @@ function readBatch(
   return { rows, position };
 }
 
-/** Differs whenever the file has changed, and costs one system call. */
+/** Returns a value that changes whenever the file does. It costs one system call. */
 function stampOf(file: string): string {
   const stats = fs.statSync(file, { bigint: true, throwIfNoEntry: false });
   return `${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
 }
 
-/** With `follow`, it ends only when the command has gone. */
+/** With `follow`, this ends only when the command has exited. */
 export const streamEvents = operation<typeof requestSchema, void, Batch>(
   'events',
   requestSchema,
@@ -98,7 +100,7 @@ export const streamEvents = operation<typeof requestSchema, void, Batch>(
     /** When each problem was last reported. One that lasts is reported as often as a heartbeat would be. */
     const reported = new Map<string, number>();
 
-    /** A failure becomes a row, because the log system is where someone is looking. */
+    /** Reports a failure as a row, because people watch the log system and not this process's error output. */
     async function orReport<T>(work: () => Promise<T>): Promise<T | undefined> {
       try {
         return await work();
@@ -126,13 +128,15 @@ export const streamEvents = operation<typeof requestSchema, void, Batch>(
     }
 
     let [ahead, behind] = [request.position, request.position];
-    /** How far the first printing had got at each moment, oldest first. */
+    /**
+     * The line that the first pass had reached at each time, oldest first. The second pass follows it after `repeatMs`.
+     */
     const toRepeat: { at: number; line: number }[] = [];
     let [stamp, checkedAt] = ['', Number.NEGATIVE_INFINITY];
     for (;;) {
       if (performance.now() - checkedAt >= CHECK_MS) {
         await orReport(() => gate.transact((tx) => beatIfDue(tx, stamp === '')));
-        // Reading is tried again too, in case it failed the last time.
+        // Reset the stamp so that the ledger is read again, in case the last read failed.
         [stamp, checkedAt] = ['checked', performance.now()];
       }
       const now = stampOf(gate.keystore.files.ledger);

@@ -129,11 +129,11 @@ function quotesWithheld({ details }: Candidate, withheld: Set<number>): string |
 }
 
 export interface Choice extends Pick<Annex, 'diffs' | 'salt'> {
-  /** The details to show, by the step's number. */
+  /** The details to show, keyed by step number. */
   shown: Map<number, string>;
   /** The number of the first step in the period. */
   first: number;
-  /** The numbers of calls whose details are altered or missing. The report can only have them as withheld. */
+  /** The numbers of calls whose details are altered or missing. The report can only list them as withheld. */
   unreadable: number[];
   keptOff: Withheld[];
 }
@@ -217,8 +217,8 @@ export async function choose(account: Account, scope: Scope, request: ShareReque
   if (missed) throw new CodedError('no_match', `${missed.flag} fits no call of this session. ${list}.`);
   if (first === 0) throw new CodedError('no_match', `The session has no call in that period. ${list}.`);
 
-  // The diffs' salt is derived from these details, whose own salts `forget` erases. After that, not even the key can
-  // test a guess at a diff. The same choice of calls gives the same salt, so an earlier seal can be reused.
+  // Derive the diffs' salt from these details, whose own salts `forget` erases. After that, even the key holder cannot
+  // test a guess about a diff. The same choice of calls gives the same salt, so an earlier seal can be reused.
   const salts = changing.map(({ endedAt }) => shown.get(endedAt) ?? '').join('\n');
   return {
     shown,

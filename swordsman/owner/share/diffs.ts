@@ -28,10 +28,10 @@ interface Stretch
   extends Pick<FileDiff, 'root' | 'path' | 'calls' | 'noLines'>,
     Pick<ChangedFile, 'before' | 'after'> {}
 
-/** Why a file's contents are never shown, if they are not. */
+/** Returns the reason if a file's contents must never be shown. */
 export function privacyOf(root: string, { path, ignored, movedIn }: ChangedFile): 'credential' | 'ignored' | undefined {
   if (classifyPath(`${root}/${path}`.replaceAll('\\', '/')).sensitive) return 'credential';
-  // A file that was moved in from where nothing is watched may have been a credential there.
+  // A file that was moved in from an unwatched place may have been a credential there.
   return ignored || movedIn ? 'ignored' : undefined;
 }
 

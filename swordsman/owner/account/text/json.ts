@@ -22,7 +22,9 @@ export function* ndjsonLines(listed: Iterable<Listed>): Generator<string> {
   for (const step of listed) if (step.type !== 'prompt') yield printable(JSON.stringify(callJson(step)));
 }
 
-/** Returns a lister that takes calls a few at a time, and then nothing, which ends the list. It is never held whole. */
+/**
+ * Returns a function that prints a JSON list in batches, to save memory. Call it with no argument to close the list.
+ */
 export function jsonList(): (listed?: Listed[]) => Generator<string> {
   let held: string | undefined;
   return function* (listed) {

@@ -14,7 +14,7 @@ const STATUS_WIDTH = 'asked, ran'.length;
 const TOOL_WIDTH = 5;
 const UNDER = ' '.repeat(NUMBER_WIDTH + '  00:00:00  '.length);
 
-/** A text on one line, cut to what is left of the terminal's. */
+/** Puts a text on one line, and cuts it to the terminal width that is left after `used` columns. */
 const fitted = (text: string, used: number): string =>
   shortened(printable(oneLine(text)), Math.max(40, (process.stdout.columns || 200) - used));
 

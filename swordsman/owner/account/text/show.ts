@@ -12,7 +12,9 @@ function* fields(rows: Record<string, string | false | undefined>): Generator<st
   for (const [label, value] of Object.entries(rows)) if (value) yield `${`${label}:`.padEnd(10)}${printable(value)}`;
 }
 
-/** Each line stands behind a bar, so that none can pass for one of ours. */
+/**
+ * Prints a titled block. Each line starts with a bar, so that an agent's text cannot imitate the command's own output.
+ */
 function* block(title: string, text: string, whole?: Whole): Generator<string> {
   yield '';
   yield styled('bold', title) +

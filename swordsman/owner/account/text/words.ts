@@ -20,7 +20,7 @@ export const stateLine = (state: keyof typeof STATE_WORDS): string =>
 export const changeLine = ({ path, change }: Pick<ChangedFile, 'path' | 'change'>): string =>
   `${change.padEnd(8)} ${path}`;
 
-/** A test whose own exit code was not seen has only run, whatever the client says of the call. */
+/** If a test's own exit code was not seen, its call is shown as `ran`, even if the client says that it succeeded. */
 export const shownOutcome = (call: RecordedCall): RecordedCall['outcome'] =>
   call.outcome === 'succeeded' && testResult(call) === 'unknown' ? 'ran' : call.outcome;
 
