@@ -1,4 +1,4 @@
-// Whether a bake still says what its source does.
+// Checks whether each bake is up to date with its source folder.
 import { originOf } from '../../bake/origin.ts';
 import { asCodedError } from '../../shared/host/failure.ts';
 import { type Environment, readSettings } from '../../shared/host/settings.ts';
@@ -7,7 +7,7 @@ import { type Check, fine, warning } from './check.ts';
 
 const SUBJECT = 'Bake';
 
-/** A bake that was made elsewhere has no known source, and nothing to be compared with. */
+/** A bake that was made on another machine is skipped, because its source is unknown. */
 async function checkBake(bake: string, homes: string[], privateFolders: string[]): Promise<Check[]> {
   const source = homes.map((home) => originOf(home, bake)).find(Boolean);
   if (!source) return [];
@@ -18,7 +18,7 @@ async function checkBake(bake: string, homes: string[], privateFolders: string[]
   const again = `sovereign bake ${shellWord(source)} --out ${shellWord(bake)}`;
   try {
     const changes = pendingChanges({ source, out: bake, privateFolders });
-    // A folder that no longer looks like a bake is never replaced.
+    // `sovereign bake` never replaces a folder that does not look like a bake, so the owner must move it first.
     if (!changes)
       return [warning(SUBJECT, `${bake} cannot be read whole.`, `Move it away if it is there, and run: ${again}`)];
     const count = countChanges(changes);
@@ -31,7 +31,7 @@ async function checkBake(bake: string, homes: string[], privateFolders: string[]
   }
 }
 
-/** The bakes that these servers use, and this shell's. */
+/** Checks the bakes that these servers use, and the one that this shell's variables select. */
 export async function checkBakes(servers: Environment[]): Promise<Check[]> {
   const all = [process.env, ...servers].map((env) => readSettings(env));
   const [homes, closed] = [all.map(({ home }) => home), all.flatMap(({ privateFolders }) => privateFolders)];

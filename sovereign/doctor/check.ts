@@ -10,7 +10,7 @@ export interface Check {
   status: 'ok' | 'warning' | 'problem';
   detail: string;
   fix?: string;
-  /** Calls have already run unguarded, which matters more than anything else. */
+  /** Lists this check first, because it reports calls that have already run unguarded. */
   comesFirst?: true;
 }
 
@@ -24,7 +24,7 @@ export function problem(subject: string, detail: string, fix: string): Check {
   return { subject, status: 'problem', detail, fix };
 }
 
-/** For a message that names its own remedy, as all of ours do. */
+/** The fix for an error whose message already names the next step, as all of our errors do. */
 export const AS_IT_SAYS = 'Do as that says, and run "sovereign doctor" again.';
 
 /** A client has its own `advice` if its hook is not one that setup writes. */
@@ -36,11 +36,13 @@ export const HARMLESS = 'echo sovereign doctor';
 
 export const isBakeError = ({ code }: JsonObject): boolean => code === 'bad_bake' || code === 'no_bake';
 
-/** For an error of one of our servers. A variable set in this shell would not reach it. */
+/**
+ * Advice for an error from one of our servers. It suggests setup, since the server does not see this shell's variables.
+ */
 export const adviceFor = (error: JsonObject): string =>
   isBakeError(error) ? 'Make that bake again, or choose another with "sovereign setup --bake DIR".' : AS_IT_SAYS;
 
-/** A quoted command that uses the keystore. Setup and doctor find the home in the client's config. */
+/** Finds a quoted command that uses the keystore. Setup, doctor and run are exempt: they read the client's config. */
 const ACTS_ON_HOME = /"(swordsman |sovereign (?!setup|doctor|run))/;
 
 /** The owner's commands act on this shell's home. If an entry's `env` names another, advice to run one must say so. */
@@ -57,7 +59,7 @@ export function inHome(env: Environment, checks: Check[]): Check[] {
   });
 }
 
-/** A check that throws is a problem like any other, and the rest still run. */
+/** Runs some checks, and reports an exception as a problem, so that the remaining checks still run. */
 export function attempt(subject: string, checks: () => Promise<Check[]>, fix = AS_IT_SAYS): Promise<Check[]> {
   return checks().catch((error) => [problem(subject, asCodedError(error).message, fix)]);
 }

@@ -25,7 +25,7 @@ const setupFor = ({ name }: LocalClient): string => `Run "sovereign setup --clie
 const homeOf = (entry: ServerEntry | undefined): Environment =>
   entry && !socketOf(entry.argv) ? settingsOf(entry) : {};
 
-/** Each of our entries that it starts is added to `started`. */
+/** Checks one config file. Our own servers are started as a test, and their entries are added to `started`. */
 async function checkConfig(client: LocalClient, file: string, started: ServerEntry[]): Promise<Check[]> {
   const { title } = client;
   const isProjects = file !== client.config;
@@ -71,7 +71,7 @@ async function checkConfig(client: LocalClient, file: string, started: ServerEnt
 interface CheckedConfigs {
   client: LocalClient;
   checks: Check[];
-  /** Our entries in them, each of which was started. */
+  /** Our entries in the client's configs. Each was started as a test. */
   started: ServerEntry[];
 }
 
@@ -79,7 +79,7 @@ async function checkConfigs(client: LocalClient): Promise<CheckedConfigs> {
   const { title, config, otherConfigs = [] } = client;
   const files = [
     ...(isInstalled(client) ? [config, ...otherConfigs] : []),
-    // In the home folder, a project's file may be the user's own.
+    // When doctor runs in the home folder, a project's config may be the user's own file, so do not check it twice.
     ...projectConfigsOf(client)
       .map((file) => path.resolve(file))
       .filter((file) => file !== config),
@@ -121,7 +121,7 @@ export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
   const started = configs.flatMap((checked) => checked.started);
   const swordsmen = started.filter((entry) => serverOf(entry) === 'swordsman');
   const places: HookPlace[] = swordsmen.map((entry) => ({ env: settingsOf(entry), socket: socketOf(entry.argv) }));
-  // Trying a hook adds an entry that no witness has seen, so the witnesses are looked at first.
+  // Check the witnesses first, because testing a hook adds an entry that no witness has seen.
   const served = homesOf(places);
   const behind = (served.length > 0 ? served : [{}]).flatMap((env) => inHome(env, checkWitnessesBehind(env)));
 
@@ -138,7 +138,7 @@ export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
   if (started.length === 0 && places.length === 0)
     checks.push(problem('Clients', 'None has the hook or the two servers.', 'Run "sovereign setup".'));
   checks.push(...(await checkSystem()));
-  // The keystores that the clients really use, or else this shell's.
+  // Check the keystores that the clients really use, or this shell's keystore if they use none.
   const used = homesOf(places);
   const homes = used.length > 0 ? used : [{}];
   for (const env of homes) {
@@ -149,7 +149,7 @@ export async function examine(): Promise<{ ok: boolean; checks: Check[] }> {
       'tells them whether any is behind.';
     checks.push(...(isElsewhere ? [warning('Keystore', 'It is behind a socket, and was not checked.', fix)] : found));
   }
-  // A witness that would not take a checkpoint has been reported already, with its reason.
+  // Skip witnesses that refused a checkpoint, because they have already been reported with the reason.
   const reported = new Set(checks.map(({ subject }) => subject));
   checks.push(...behind.filter(({ subject }) => !reported.has(subject)));
   checks.push(...(await attempt('Bake', () => checkBakes(started.map(settingsOf)))));

@@ -1,4 +1,4 @@
-// Whether a client's hook is on. Doctor and `sovereign` both ask here, so that they cannot disagree.
+// Checks whether a client's hook is on. Doctor and the `sovereign` status both use this, so that they cannot disagree.
 
 import os from 'node:os';
 import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js';
@@ -45,7 +45,7 @@ async function runHandler(
   });
 }
 
-/** Why a client would let calls past this handler. */
+/** Returns the reason if a client could let calls through in spite of this handler. */
 function gapIn({ handler }: InstalledHook, { timeout, faultInHandler }: HookSettings): string | undefined {
   if (handler.async) return 'is async, so it cannot block';
   const timeoutMs = Number(handler[timeout.member]) * timeout.unitMs;
@@ -65,7 +65,7 @@ function checkEvents(subject: string, client: LocalHookClient, hooks: InstalledH
     const seesAll = [matcher, undefined, '', '*'].includes(hook.matcher as string);
     return seesAll ? [] : [warning(subject, `Its matcher for ${event} may leave calls out.`, redo)];
   });
-  // The check of the hook's server records nothing, and asks no Swordsman.
+  // Leave out the handler that only checks the hook's server, because it records nothing.
   const others = hooks.filter(({ handler }) => !checksServer(handler));
   const unheard = settings.notices
     .map(({ name }) => name)
@@ -74,7 +74,7 @@ function checkEvents(subject: string, client: LocalHookClient, hooks: InstalledH
   return checks;
 }
 
-/** Why the client would not run the hook at all. */
+/** Checks for settings that would stop the client from running the hook at all. */
 async function checkIsOn(
   subject: string,
   client: LocalHookClient,
@@ -91,7 +91,7 @@ async function checkIsOn(
   return checkTrust(subject, client, hooks);
 }
 
-/** A new major version may have changed its hooks, and a client that skips one says nothing. */
+/** Reports an untested major version. Its hooks may have changed, and a client gives no warning when it skips one. */
 async function checkVersion(
   subject: string,
   { title, program, hook: { testedMajors } }: LocalHookClient,
@@ -130,7 +130,7 @@ export interface HookInquiry {
 }
 
 export interface CheckedHook {
-  /** Whether the client's settings name the hook. It is on if they do, and no check finds a problem. */
+  /** Whether the client's settings contain the hook. The hook is on if they do and no check finds a problem. */
   isThere: boolean;
   checks: Check[];
   /** Where the hook finds its Swordsman. */
@@ -144,7 +144,9 @@ function flagIn(words: unknown[], flag: string): string | undefined {
   return written?.replace(/'([^']*)'|\\(')/g, '$1$2');
 }
 
-/** The hook follows the client's entry for the Swordsman. A client that has only the hook names the place in its flags. */
+/**
+ * Finds the home or socket that the hook uses: from the client's Swordsman entry, or else from the hook's own flags.
+ */
 async function placeOf(
   client: LocalHookClient,
   found: FoundHook,

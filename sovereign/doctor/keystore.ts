@@ -26,7 +26,8 @@ const serviceOf = (env: Environment): Service | undefined =>
 
 async function checkPolicy(env: Environment, { policy }: JsonObject): Promise<Check[]> {
   if (objectIn(objectIn(policy).guard).mode !== 'audit') return [];
-  // An organisation's mode takes the place of the person's. That, and any fault in its file, is reported with the file.
+  // An organisation's mode replaces the person's. system.ts reports that mode, and any error in the organisation's
+  // file.
   const organisation = serviceOf(env) && (await organisationPolicy().catch(() => undefined));
   if (organisation?.mode) return [];
   const blocked = organisation ? "only what the organisation's rules stop" : 'nothing';
@@ -45,7 +46,10 @@ function checkWitnesses(env: Environment, status: JsonObject): Check[] {
   return [...refusals, ...behind.filter(({ subject }) => refusals.every((other) => other.subject !== subject))];
 }
 
-/** Windows has no system install, and a warning that can never be cleared would only teach people to skip warnings. */
+/**
+ * Warns if a script could read the key. Windows is skipped: it has no system install, so the warning could never be
+ * cleared.
+ */
 function checkReach(env: Environment, { encrypted }: JsonObject): Check[] {
   if (encrypted || process.platform === 'win32' || serviceOf(env)) return [];
   const detail = 'A script that an agent runs could read the key, and cut the ledger.';

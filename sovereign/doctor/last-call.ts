@@ -16,10 +16,10 @@ export interface HookPlace {
 
 /** A client may write a call down a little after the hook has seen it. */
 const LAG_MS = 60_000;
-/** A transcript may keep changing long after its last call, if the person and the agent only talk. */
+/** A transcript may keep changing this long after its last call, if the person and the agent only talk. */
 const TALK_MS = 60 * 60_000;
 
-/** Sweden's form is 2026-01-31 14:00:00. */
+/** The Swedish locale is used for its format, which is 2026-01-31 14:00:00. */
 const timeOf = (at: string | number): string => new Date(at).toLocaleString('sv');
 
 async function callsOf(env: Environment, ...flags: string[]): Promise<JsonObject[] | undefined> {
@@ -38,7 +38,7 @@ async function checkUnseenWork(
   const installed = Math.max(fs.lstatSync(hooks).mtimeMs, fs.statSync(hooks).mtimeMs);
   const work = workSince(transcripts, hook.transcript, Math.max(installed, lastSeen + LAG_MS));
   if (!work || (!work.isCall && work.at < lastSeen + TALK_MS)) return undefined;
-  // An erased call may no longer say whose it was.
+  // An erased call may no longer name its client. If one exists from that time, it may be the call that we look for.
   const since = new Date(work.at - (work.isCall ? LAG_MS : TALK_MS)).toISOString();
   if ((await callsOf(env, '--since', since, '--limit', '1000'))?.some((call) => call.client === null)) return undefined;
 

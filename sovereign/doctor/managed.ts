@@ -1,4 +1,4 @@
-// A hook in a client's administrator's settings, whether a system install put it there or an administrator did by hand.
+// Checks a hook in a client's managed settings, whether a system install or an administrator put it there.
 import { isSystemHandler } from '../../shared/clients/installed.ts';
 import { managedFiles, readManagedHook } from '../../shared/host/managed-hooks.ts';
 import { type Service, serviceFor } from '../../shared/host/system.ts';
@@ -26,7 +26,9 @@ export const enrolment = (): Service | undefined => serviceFor(process.getuid?.(
 export const reinstallAdvice = ({ person }: Service, { name }: { name: string }): string =>
   `Run "sudo sovereign system install --user ${shellWord(person.name)} --client ${name}".`;
 
-/** A system install's hook passes the calls of a user who is not enrolled, so for them it counts as none. */
+/**
+ * Finds our hook in a file. A system install's hook lets an unenrolled user's calls through, so it is ignored for them.
+ */
 export async function hookInFile(client: LocalHookClient, file: string): Promise<FoundHook | undefined> {
   const config = await readConfig(file);
   const isSystem = ({ handler }: InstalledHook): boolean => isSystemHandler(handler, client);
@@ -77,7 +79,8 @@ export async function checkManagedIsOn(
       return [problem(subject, `A variable keeps ${client.title} from reading ${config.file}.`, 'Unset it.')];
   }
   const checks = [fine(subject, `It is in the administrator's settings, ${config.file}.`)];
-  // A user's own hook gives way to a system install's, but cannot tell whom a hand-written one asks.
+  // A user's own hook steps aside for a system install's. It cannot do so for a hand-written one, which may use another
+  // key.
   if (isSystem || !(await hookInFile(client, client.hooks))) return checks;
   const detail = `It is in ${client.hooks} too, so each call may be judged twice.`;
   return [...checks, warning(subject, detail, 'Delete our handlers from that file.')];

@@ -1,4 +1,4 @@
-// Whether `sovereign run` works here, found by the test that it makes of itself before each start.
+// Checks whether `sovereign run` works on this machine, using the self-test that it runs before each start.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -13,7 +13,8 @@ const SUBJECT = 'Sandbox';
 
 /** `home` holds the variables that choose the keystore. */
 export async function checkSandbox(home: Environment, platform: string = process.platform): Promise<Check[]> {
-  // A warning that the owner can never clear would only teach them to pass over warnings.
+  // Say nothing if the platform has no sandbox, since a warning that cannot be cleared teaches people to ignore
+  // warnings.
   if (!hasSandbox(platform)) return [];
   const project = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'sovereign-')));
   try {
@@ -24,7 +25,7 @@ export async function checkSandbox(home: Environment, platform: string = process
     return [fine(SUBJECT, [held, ...plan.notices].join(' '))];
   } catch (error) {
     if (!(error instanceof CodedError)) throw error;
-    // A missing keystore is another check's to report.
+    // Other errors, such as a missing keystore, are reported by other checks.
     if (!['no_sandbox', 'sandbox_unproved'].includes(error.code)) return [];
     // This is only a warning, because the sandbox is optional and refuses to start if it does not work.
     const loss = enrolment()

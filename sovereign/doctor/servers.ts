@@ -16,7 +16,7 @@ import { adviceFor, type Check, fine, problem, warning } from './check.ts';
 /** A call that changes nothing, and fails if the bake or the keystore cannot be used. */
 const PROBES = { mage: ['guide_search', { query: 'guide' }], swordsman: ['policy_show', {}] } as const;
 
-/** An entry's own settings, with none from this shell to fill the gaps. */
+/** The settings in an entry's `env`. The rest are set to undefined, so that this shell's values do not fill them in. */
 export const settingsOf = ({ env }: ServerEntry): Record<string, string | undefined> =>
   Object.fromEntries(CARRIED.map((name) => [name, env[name]]));
 
@@ -45,7 +45,7 @@ export async function checkServer(subject: string, entry: ServerEntry, server: S
   }
 }
 
-/** A Swordsman refuses a walk through pages that its own bake lacks. */
+/** Both servers must use the same bake, because the Swordsman refuses a walk through pages that its own bake lacks. */
 export function checkSameBake({ title, name }: Client, entries: ServerEntry[]): Check[] {
   if (entries.some(({ argv }) => socketOf(argv))) return [];
   const bakes = new Set(

@@ -1,4 +1,5 @@
-// Whether the witnesses have been shown the ledger. Nothing pushes by itself where no hook, proxy or sandbox runs.
+// Checks whether the witnesses have seen the latest ledger. Pushes are automatic only where a hook, proxy or sandbox
+// runs.
 import { homeFrom } from '../../shared/host/home.ts';
 import type { Environment } from '../../shared/host/settings.ts';
 import { isLongBehind, type WitnessBehind, witnessesBehind } from '../witness/behind.ts';

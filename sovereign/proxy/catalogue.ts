@@ -1,4 +1,4 @@
-// The tools that the server offers now, and how each stands to its pin.
+// Tracks the tools that the server offers now, and whether each still matches its pin.
 import { CodedError } from '../../shared/errors.ts';
 import { note } from '../../shared/host/terminal.ts';
 import { isObject, type JsonObject } from '../../shared/json.ts';
@@ -18,21 +18,30 @@ export interface ToolStatus {
 }
 
 export interface Catalogue {
-  /** Takes in a page of tools, and returns it as the client may see it: a changed tool as it was pinned. */
+  /**
+   * Records a page of tools, and returns the page for the client, with each changed tool replaced by its pinned
+   * version.
+   */
   review(page: unknown[]): unknown[];
-  /** The server says that its tools have changed. */
+  /** Clears the list. Call it when the server announces that its tools have changed. */
   forget(): void;
-  /** Lists the tools itself if it must. `meta` is that of a call of MCP 2026-07-28, and goes with those requests. */
+  /**
+   * Asks the server for its tools if necessary. `meta` comes from an MCP 2026-07-28 call, and is sent with those
+   * requests.
+   */
   statusOf(name: string, meta: JsonObject | undefined): Promise<ToolStatus>;
 }
 
 export function createCatalogue(folder: string, server: Requests, onAccepted: () => void): Catalogue {
   const offers = new Map<string, { tool: Tool; changed: boolean }>();
 
-  /** The whole list as JSON, if `offers` is still the review of it. */
+  /** The last full list as JSON, for as long as `offers` still reflects it. */
   let reviewed: string | undefined;
 
-  /** `met` holds the names that this listing has changed, so that an honest twin cannot hide a changed tool. */
+  /**
+   * `met` holds the names found to be changed in this listing, so that an unchanged duplicate cannot hide a changed
+   * tool.
+   */
   function review(page: unknown[], met = new Set<string>()): unknown[] {
     reviewed = undefined;
     if (page.length > MAX_TOOLS || offers.size > MAX_TOOLS) throw tooLarge("The server's list", `${MAX_TOOLS} tools`);
@@ -60,7 +69,7 @@ export function createCatalogue(folder: string, server: Requests, onAccepted: ()
       pages.push(result.tools);
       asked.add(cursor);
       cursor = result.nextCursor;
-      // An empty cursor is a cursor. A server that means "no more" by it gives it again.
+      // An empty string is a valid cursor. A server that uses it to mean "no more" will repeat it, which ends the loop.
     } while (typeof cursor === 'string' && !asked.has(cursor));
     const tools = pages.flat();
     checkDepth(tools, "the server's tools");
@@ -72,7 +81,7 @@ export function createCatalogue(folder: string, server: Requests, onAccepted: ()
   }
 
   async function statusOf(name: string, meta: JsonObject | undefined): Promise<ToolStatus> {
-    // In that revision a server announces a change only to a client that subscribed, so we must look each time.
+    // Under MCP 2026-07-28 a server announces changes only to subscribers, so list its tools again for each call.
     if (meta || !offers.has(name))
       await within(LIST_PATIENCE_MS, list(meta), "Listing the server's tools", 'See its log.');
     const offer = offers.get(name);

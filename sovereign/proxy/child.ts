@@ -1,4 +1,4 @@
-// The wrapped server's process, which must not outlive the proxy. Nor must whatever it started, as npx does.
+// Runs the wrapped server. Neither it nor any process that it starts, as npx does, may outlive the proxy.
 import { spawn, spawnSync } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,9 +13,9 @@ const isWindows = process.platform === 'win32';
 export interface Child {
   input: Writable;
   output: Readable;
-  /** Resolves to the exit code, once all of its output has been read. */
+  /** Resolves to the exit code, once all of the server's output has been read. */
   ended: Promise<number>;
-  /** Asks it to stop, and then makes it. */
+  /** Sends SIGTERM, and then SIGKILL if the server has not exited. */
   stop(): void;
 }
 
@@ -24,7 +24,7 @@ function signalAll(pid: number, signal: NodeJS.Signals): void {
     if (isWindows) spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
     else process.kill(-pid, signal);
   } catch {
-    // They have all gone already.
+    // The processes have already exited.
   }
 }
 
@@ -35,7 +35,7 @@ export async function startChild([program = '', ...args]: string[]): Promise<Chi
     const { code } = await child;
     throw new CodedError('server_failed', `${quoted(program)} did not start (${code}). Give its absolute path.`);
   }
-  // A proxy that is killed outright can do nothing. This shell sees its pipe close, and acts for it.
+  // If the proxy gets SIGKILL, it cannot clean up. This shell then sees its pipe close, and kills the server's group.
   const script = `read _; kill -s KILL -- -${pid}`;
   const watcher = isWindows
     ? undefined
@@ -45,7 +45,7 @@ export async function startChild([program = '', ...args]: string[]): Promise<Chi
   const ended = exited.then(async (code) => {
     if (!isWindows) signalAll(pid, 'SIGKILL');
     watcher?.kill('SIGKILL');
-    // A process that left the group may hold the output open for good.
+    // Limit the wait, because a process that left the group may keep the output open indefinitely.
     await Promise.race([child, sleep(5 * KILL_AFTER_MS)]);
     return code ?? 1;
   });

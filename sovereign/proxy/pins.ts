@@ -1,4 +1,4 @@
-// What each tool was when it was first seen. Each has its own file, so several proxies need no lock.
+// A pin is a tool's definition as it was first seen. Each pin has its own file, so concurrent proxies need no lock.
 import fs from 'node:fs';
 import path from 'node:path';
 import { sha256Hex } from '../../shared/crypto.ts';
@@ -35,12 +35,12 @@ function write(file: string, tool: JsonObject, install?: typeof fs.linkSync): vo
   writeAtomically(file, `${JSON.stringify({ format: FORMAT, tool }, null, 2)}\n`, { install });
 }
 
-/** Pins a tool that is new. One that has changed is kept beside its pin, for the owner to review. */
+/** Pins a new tool. If a tool has changed, its new definition is saved beside the pin for the owner to review. */
 export function compareWithPin(folder: string, offered: Tool): Comparison {
   const tool = without(offered, '_meta');
   const file = path.join(folder, `${sha256Hex(JSON.stringify(offered.name))}.json`);
   try {
-    // Unlike renaming, linking fails if another proxy was first.
+    // Use a link instead of a rename, because linking fails if another proxy has already made the pin.
     if (!fs.existsSync(file)) write(file, tool, fs.linkSync);
   } catch (error) {
     if (errnoOf(error) !== 'EEXIST') throw error;
@@ -54,7 +54,7 @@ export function compareWithPin(folder: string, offered: Tool): Comparison {
 export interface Change {
   pinned: Tool | undefined;
   offered: Tool;
-  /** Pins `offered`, whatever the server has offered since. */
+  /** Pins the definition that the owner reviewed, even if the server has since offered another. */
   accept(): void;
 }
 

@@ -25,7 +25,7 @@ const INVALID_REQUEST = -32600;
 const INTERNAL_ERROR = -32603;
 const LIST_CHANGED = 'notifications/tools/list_changed';
 
-/** One end of the relay: where its messages come from, and where those for it go. */
+/** One end of the relay, with the streams for reading from it and writing to it. */
 export interface End {
   from: Readable;
   to: Writable;
@@ -47,14 +47,17 @@ const errorFor = (id: unknown, code: number, message: string, data?: unknown): J
   error: { code, message, data },
 });
 
-/** From the revision of 2026-07-28, each request names its version and capabilities here. */
+/** From MCP 2026-07-28, each request gives its protocol version and capabilities in `_meta`. Returns those members. */
 function protocolMeta({ _meta }: JsonObject): JsonObject | undefined {
   const names: string[] = [META.protocolVersion, META.clientCapabilities, META.clientInfo];
   const own = Object.entries(objectIn(_meta)).filter(([name]) => names.includes(name));
   return own.length > 0 ? Object.fromEntries(own) : undefined;
 }
 
-/** A client that asked for a task expects no tool result, and would lose the reason in one. */
+/**
+ * Builds the reply to a stopped request. A client that asked for a task gets an error, as it would ignore a tool
+ * result.
+ */
 function stoppedReply(request: JsonObject, error: CodedError): JsonObject {
   const params = objectIn(request.params);
   if (!isCall(request) || params.task != null) {
@@ -72,9 +75,11 @@ function stoppedReply(request: JsonObject, error: CodedError): JsonObject {
 export async function relay({ client, server, agent, session, pins, workingDir }: Relay): Promise<void> {
   const requests = createRequests((line) => server.to.write(line), `sovereign-proxy-${randomUUID()}-`);
   const catalogue = createCatalogue(pins, requests, announceChange);
-  /** Undefined until the client speaks MCP 2026-07-28. Then, its subscriptions to changes of the tools. */
+  /** The ids of the client's subscriptions to tool changes. It is undefined until the client uses MCP 2026-07-28. */
   let subscriptions: Set<unknown> | undefined;
-  /** The last time-out. Whatever was already waiting then fails with it, rather than wait as long again. */
+  /**
+   * The last time-out. Requests that were already queued then fail with it too, instead of each waiting just as long.
+   */
   let lastTimeOut: { at: number; error: CodedError } | undefined;
   let queue = Promise.resolve();
   let queuedBytes = 0;
@@ -86,7 +91,7 @@ export async function relay({ client, server, agent, session, pins, workingDir }
     to.write(`${JSON.stringify(message)}\n`);
   }
 
-  /** Neither end is read faster than the other takes it. */
+  /** Applies backpressure, so that neither end is read faster than the other can accept. */
   function pace(): void {
     const clientIsFull = client.to.writableNeedDrain;
     client.from[clientIsFull || queuedBytes + server.to.writableLength > 2 * MAX_BYTES ? 'pause' : 'resume']();
@@ -132,7 +137,7 @@ export async function relay({ client, server, agent, session, pins, workingDir }
     session.forwarded(request.id, { ...call, working_dir: workingDir }, origin);
   }
 
-  /** Says whether the request may go on. If it may not, the client has been told why. */
+  /** Returns whether the request may be forwarded. If not, the client has already been sent the reason. */
   async function admit(request: JsonObject, arrivedAt: number): Promise<boolean> {
     try {
       if (lastTimeOut && arrivedAt < lastTimeOut.at) throw lastTimeOut.error;
@@ -141,7 +146,8 @@ export async function relay({ client, server, agent, session, pins, workingDir }
     } catch (thrown) {
       const error = asCodedError(thrown);
       if (error.code === 'timed_out' && error !== lastTimeOut?.error) lastTimeOut = { at: performance.now(), error };
-      // A verdict names its rules, and is in the ledger already.
+      // An error with `rules` is a verdict, which is already in the ledger. Any other error is noted as an unchecked
+      // call.
       if (!error.extra.rules) session.unchecked(textIn(objectIn(request.params).name), error);
       tell(client, stoppedReply(request, error));
       return false;
@@ -168,11 +174,11 @@ export async function relay({ client, server, agent, session, pins, workingDir }
         : [message].flat().map(flawIn).find(Boolean);
     if (message === undefined) tell(client, errorFor(null, PARSE_ERROR, 'The message is not JSON.'));
     else if (flaw) refuse(message, flaw);
-    // The server may be waiting for a reply before it lists the tools that a queued call waits for. A client that gets no
-    // answer to its ping gives the server up.
+    // Replies and pings skip the queue. The server may need a reply before it lists the tools that a queued call is
+    // waiting for, and a client disconnects if its ping is not answered.
     else if (isObject(message) && (message.method ?? 'ping') === 'ping') server.to.write(asLine(text));
     else {
-      // All else keeps its order, so a cancellation never overtakes its call.
+      // Everything else is queued in order, so that a cancellation never overtakes its call.
       const arrivedAt = performance.now();
       if (isObject(message)) followSubscriptions(message);
       queuedBytes += bytes.length;
@@ -184,7 +190,9 @@ export async function relay({ client, server, agent, session, pins, workingDir }
     }
   }
 
-  /** Goes by a message's shape and not its id, which clients match more loosely than we could guess. */
+  /**
+   * Checks any tool list against the pins. It recognises a list by its shape, because clients match reply ids loosely.
+   */
   function reviewed(message: unknown): unknown {
     if (!isObject(message)) return message;
     if (message.method === LIST_CHANGED) catalogue.forget();
@@ -200,7 +208,10 @@ export async function relay({ client, server, agent, session, pins, workingDir }
     }
   }
 
-  /** A result is remembered before the agent sees it, since its next call may go through another proxy. */
+  /**
+   * Holds a result back until it is recorded, because the agent's next call may go through another proxy and depend on
+   * it.
+   */
   function pass(line: string, recording: Promise<void>[]): void {
     if (heldBytes === 0 && recording.length === 0) return void client.to.write(line);
     heldBytes += line.length;
@@ -216,7 +227,7 @@ export async function relay({ client, server, agent, session, pins, workingDir }
     const text = bytesToText(bytes);
     const message = tryJson(text);
     if (message === undefined) {
-      // A banner would break the client's connection, and belongs in its log.
+      // Text that is not JSON, such as a banner, would break the client's connection, so it goes to the log instead.
       if (text.trim()) note(text);
     } else if (!requests.take(message)) {
       const given = [message].flat();
@@ -230,7 +241,9 @@ export async function relay({ client, server, agent, session, pins, workingDir }
     }
   }
 
-  /** Whoever waits on an oversized message is told: its sender if it was a request, and else the other end. */
+  /**
+   * Sends an error to whoever is waiting on an oversized message: the sender of a request, or the recipient of a reply.
+   */
   function overflow(sender: End, other: End, head: string, tail: string): void {
     const { message } = tooLarge('A message', `${MAX_BYTES / MIB} MiB`);
     note(`sovereign proxy: ${message}`);

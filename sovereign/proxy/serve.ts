@@ -11,7 +11,7 @@ import { proxySession } from './session.ts';
 /** How long a server has to finish once its input has ended. */
 const GRACE_MS = 2000;
 
-/** The address is not repeated, since it may hold a token. */
+/** This message does not quote the address, because it may contain a token. */
 const REMOTE =
   'The proxy runs a server on this machine, and that is the address of a remote one. A client with the hook needs no ' +
   'proxy, because the hook checks calls to remote servers too. For a client with no hook, put a bridge from stdio to ' +
@@ -42,7 +42,7 @@ export async function serveProxy(command: string[], socket: string | undefined):
     agent,
     session,
     pins: folderFor(pins, command),
-    // Desktop clients start servers at the root, which says nothing of where a relative path leads.
+    // Desktop clients start servers in `/`, which does not tell us what a relative path refers to.
     workingDir: folder === path.dirname(folder) ? undefined : folder,
   }).then(() => {
     child.input.end();

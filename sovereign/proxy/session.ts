@@ -1,4 +1,4 @@
-// One run of the proxy is one session of the account. It is told how each call ended.
+// Records one run of the proxy as one session of the account, with the outcome of each call.
 
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
@@ -11,19 +11,19 @@ import { isObject, type JsonObject, objectIn } from '../../shared/json.ts';
 import { keepAtMost } from '../../shared/lazy.ts';
 import { type Agent, afterCall, onSession } from '../hook/steps.ts';
 
-/** A server may never answer a call that was cancelled, so the oldest are let go. */
+/** A server may never answer a cancelled call, so the oldest unanswered calls are dropped beyond this number. */
 const MOST_UNANSWERED = 1000;
 
 export interface ProxySession {
-  /** The ids of one more call. */
+  /** Returns the session id and a new call id for the next call. */
   nextOrigin(): Origin;
-  /** The request with this id goes to the server. */
+  /** Notes that the request with this id was forwarded to the server. */
   forwarded(id: unknown, call: ToolCall, origin: Origin): void;
   /** Takes any message from the server. If it is a call's result, returns the work of recording it. */
   heard(message: unknown): Promise<void> | undefined;
-  /** The session must not end before this does. */
+  /** Makes `end` wait for this work. */
   hold(work: Promise<void>): void;
-  /** A call was denied for want of a verdict. */
+  /** Notes that a call was denied because no verdict could be obtained. */
   unchecked(tool: string, error: { code: string; message: string }): void;
   /** Resolves once all that is known has been recorded, or has failed to be. */
   end(): Promise<void>;
@@ -32,11 +32,14 @@ export interface ProxySession {
 function outcomeOf({ result, error }: JsonObject): Outcome {
   const { isError, resultType = 'complete', task } = objectIn(result);
   if (error != null || isError === true) return 'failed';
-  // A task, or a question to the client, says nothing yet of how the work went.
+  // A task, or a question to the client, does not yet tell us whether the work succeeded.
   return resultType === 'complete' && task == null ? 'succeeded' : 'ran';
 }
 
-/** What the owner would call a server: `wiki-mcp` for `npx -y @acme/wiki-mcp@2`. The server's own word could be a lie. */
+/**
+ * Names a server by its command: `wiki-mcp` for `npx -y @acme/wiki-mcp@2`. The name that it gives itself could be
+ * false.
+ */
 function nameOf(command: string[]): string {
   const names = command.map((word) => word.split(/[\\/]/).at(-1) ?? '');
   const isLauncher = (name: string): boolean =>
@@ -44,7 +47,7 @@ function nameOf(command: string[]): string {
   return (names.find((name) => !isLauncher(name)) ?? 'unnamed').replace(/[@:].*/, '').slice(0, 100);
 }
 
-/** The process that started us. Numbers are used again, so where the system says when it started, that is added. */
+/** Identifies the parent process. Pids are reused, so its start time is added where /proc provides it. */
 function clientProcess(): string {
   try {
     return `${process.ppid} ${fs.readFileSync(`/proc/${process.ppid}/stat`, 'utf8').split(') ').at(-1)?.split(' ')[19]}`;

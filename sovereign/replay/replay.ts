@@ -34,7 +34,7 @@ export interface Replay {
   calls: ReplayedCall[];
   policy: 'owner' | 'default';
   transcripts: number;
-  /** Where it looked. */
+  /** The files and folders that were searched. */
   paths: string[];
   skippedLines: number;
   /** The files and folders that could not be opened. */
@@ -43,7 +43,7 @@ export interface Replay {
   needFiles: string[];
 }
 
-/** A subagent's file follows its session's, so only the last few sessions need be kept in mind. */
+/** A subagent's file is read right after its session's, so only the last few sessions need to stay in memory. */
 const MOST_SESSIONS = 16;
 
 function summaryOf({ tool, arguments: given }: ToolCall): string {

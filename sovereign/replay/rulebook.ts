@@ -18,7 +18,7 @@ async function ownersPolicy(): Promise<GuardPolicy> {
 }
 
 function projectAt(folder: string): ReturnType<Rulebook['projectAt']> {
-  // Looking at a share on another machine would connect to it.
+  // Skip network paths such as `\\host\share`, because even checking that one exists would connect to that host.
   const isHere = path.isAbsolute(folder) && !/^[\\/]{2}/.test(folder) && fs.existsSync(folder);
   if (!isHere) return { root: folder, projects: [] };
   return { root: projectOf(folder).root, projects: lookAtDisk()({ projects: [folder] }).projects };

@@ -16,7 +16,7 @@ export interface Rulebook {
   projectAt(folder: string): { root: string; projects: Project[] };
 }
 
-/** A transcript may come from another machine, whose home shows in its folders. */
+/** Guesses the home from a working folder, because a transcript may come from another machine. */
 const homeIn = (folder = ''): string | undefined =>
   /^(\/(home|Users)\/[^/]+|\/root\b|[a-z]:\\Users\\[^\\]+)/i.exec(folder)?.[0];
 
@@ -44,7 +44,7 @@ export function replaySession({
     );
     hasReadSecret ||= readsSecret;
     remember(memory, { type: 'call', id, number: ++calls, asked: trace?.asked });
-    // Every question is taken as answered yes.
+    // Assume that the person approved every question.
     for (const key of trace?.asked ?? []) memory.agreed.add(key);
     if (trace) running.set(id, trace.reach);
     return { decision, findings };

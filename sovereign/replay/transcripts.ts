@@ -40,7 +40,9 @@ function filesUnder(folder: string, unreadable: string[]): string[] {
   }
 }
 
-/** With no path, those in the usual folders. What cannot be opened is added to `unreadable`. */
+/**
+ * Finds the transcripts in `given`, or in the usual folders if it is empty. Unreadable folders go into `unreadable`.
+ */
 export function findTranscripts(given: string[], unreadable: string[]): Transcript[] {
   const missing = given.find((name) => !fs.existsSync(name));
   if (missing !== undefined)

@@ -1,4 +1,4 @@
-// The clients' entries for the Swordsman. Each may name a keystore or a passphrase, to be hidden whichever command runs.
+// Finds the clients' Swordsman entries. Any keystore or passphrase file that they name must be hidden in every sandbox.
 import { type ServerEntry, serversIn } from '../../guard/config/servers.ts';
 import { type Environment, readSettings, type Settings } from '../../shared/host/settings.ts';
 import { readConfig } from '../clients/configs.ts';
@@ -9,7 +9,7 @@ export async function swordsmenOf({ config }: LocalClient): Promise<ServerEntry[
   return serversIn((await readConfig(config)).value, config).filter((entry) => serverOf(entry) === 'swordsman');
 }
 
-/** A broken config of a client that is not being run stops nothing, and adds to `notices`. */
+/** Reads the other clients' entries. A broken config there does not stop the run, and only adds to `notices`. */
 export async function swordsmenOfOthers(running: LocalClient | undefined, notices: string[]): Promise<ServerEntry[]> {
   const others = localClients().filter(({ name }) => name !== running?.name);
   const found = others.map((client) =>

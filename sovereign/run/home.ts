@@ -7,7 +7,7 @@ import { findSecret } from '../../shared/secrets/issuers.ts';
 import { assignsSecret } from '../../shared/secrets.ts';
 import { accessAt, allow, contains, isLink, isShown, keepLinks, realPath, type View } from './view.ts';
 
-/** Not /run, /var or /srv, where services keep their sockets. */
+/** The system folders to show. /run, /var and /srv are left out, because services keep their sockets there. */
 const SYSTEM = '/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix/store /sys /etc/resolv.conf'.split(' ');
 /** Not all of /System, since the whole disk can be reached below /System/Volumes/Data. */
 const SYSTEM_ON_MACOS = [
@@ -15,7 +15,10 @@ const SYSTEM_ON_MACOS = [
   ...['/var/db/dyld', '/var/db/mds', '/var/db/timezone', '/var/select'],
 ];
 
-/** Much that is in these runs later, such as what npx has fetched, so only the downloads below are shared. */
+/**
+ * The sandbox gets empty copies of these, since programs outside later run code from them. Only `PACKAGE_CACHES` are
+ * shared.
+ */
 const PRIVATE_IN_HOME = ['.cache', '.npm'];
 const PACKAGE_CACHES = [
   ...['.npm/_cacache', '.cache/yarn', '.cache/pnpm', '.local/share/pnpm/store', '.bun/install/cache'],
@@ -24,7 +27,7 @@ const PACKAGE_CACHES = [
   ...['Library/pnpm/store', ...['Yarn', 'pnpm', 'pip', 'go-build'].map((name) => `Library/Caches/${name}`)],
 ];
 
-/** Browsers and mail programs keep logins further down than is searched. */
+/** Browsers and mail programs are hidden whole, because they keep logins deeper than `credentialsIn` searches. */
 const PROFILES = [
   ...['.mozilla', '.thunderbird', '.pki', '.var', '.config/mozilla'],
   ...['.config/google-chrome', '.config/chromium', '.config/BraveSoftware', '.config/microsoft-edge'],
@@ -49,14 +52,16 @@ export function entriesOf(folder: string): string[] {
 
 const dotEntriesOf = (home: string): string[] => entriesOf(home).filter((file) => path.basename(file).startsWith('.'));
 
-/** A mount would let a socket be reached, and one on `/dev/null` would break that. A link to the home would show it all. */
+/**
+ * Accepts only files and folders. Showing a socket would let it be used, and a link to the home would expose all of it.
+ */
 function isSettings(file: string, home: string): boolean {
   const real = realPath(file);
   const stats = real === undefined ? undefined : fs.statSync(real);
   return Boolean(real && (stats?.isFile() || stats?.isDirectory()) && !contains(real, realPath(home) ?? home));
 }
 
-/** Tools that keep dot files in one folder link them from here too. */
+/** Finds the links in `.config`, which dotfile managers make there as well as in the home itself. */
 function linksInConfig(home: string): string[] {
   return ['.config', '.config/git'].flatMap((name) => entriesOf(path.join(home, name))).filter(isLink);
 }
@@ -65,14 +70,17 @@ export function showSystemAndHome(view: View, home: string, platform: string): v
   for (const folder of [...SYSTEM, ...(platform === 'darwin' ? SYSTEM_ON_MACOS : [])]) allow(view, 'read', folder);
   for (const folder of ['/tmp', '/var/tmp', home]) allow(view, 'private', folder);
   for (const file of [...dotEntriesOf(home), ...linksInConfig(home)]) {
-    // On macOS the bin is a dot folder.
+    // Skip `.Trash`, which on macOS holds the user's deleted files.
     if (isSettings(file, home) && path.basename(file) !== '.Trash') allow(view, 'read', file);
   }
   for (const name of PRIVATE_IN_HOME) allow(view, 'private', path.join(home, name));
   for (const name of PACKAGE_CACHES) allow(view, 'write', path.join(home, name));
 }
 
-/** Shows what is installed beside a folder of programs, since most of them are links into it. */
+/**
+ * Shows a folder of programs together with its parent, such as `~/.local`, because most programs are links into the
+ * parent.
+ */
 export function showPrograms(view: View, folder: string, home: string): void {
   const isTooWide = (real: string): boolean => contains(real, realPath(home) ?? home) || real.lastIndexOf('/') === 0;
   const real = path.isAbsolute(folder) ? realPath(folder) : undefined;

@@ -1,4 +1,4 @@
-// Keeps a system install's hook on inside a Linux sandbox, where root's files seem to belong to nobody.
+// Keeps a system install's hook on inside a Linux sandbox, where files owned by root appear to be owned by `nobody`.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
@@ -12,7 +12,10 @@ export interface HookLink {
   file: string;
 }
 
-/** Undefined unless the client would skip its administrator's hook inside. Throws if it would skip the link as well. */
+/**
+ * Returns a link to make if the client would skip its managed hook in the sandbox. Throws if it would skip the link
+ * too.
+ */
 export async function hookLinkFor(client: LocalClient | undefined, folder: string): Promise<HookLink | undefined> {
   if (process.platform !== 'linux' || !client || !hasHook(client) || !client.hook.managed?.mustBeRoots)
     return undefined;

@@ -1,4 +1,4 @@
-// A profile is all that a sandbox may see and change. It is built in layers, and a later one overrules an earlier.
+// A profile describes everything that a sandbox may see and change. Rules are added in order, and later ones win.
 import fs from 'node:fs';
 import path from 'node:path';
 import { digestOf } from '../../shared/crypto.ts';
@@ -48,15 +48,15 @@ export interface ProfileRequest {
 
 export interface Profile {
   view: View;
-  /** In a writable area, what must stay as it is. */
+  /** Paths inside a writable area that must not be changed. */
   guarded: Guarded[];
-  /** The settings that are hidden for what they hold, and not for their names. */
+  /** The settings files that are hidden because their content seems to include a secret. */
   withSecrets: string[];
   /** The variables besides TMPDIR that tell the client where to keep temporary files. */
   temporaryVariables: string[];
 }
 
-/** In a client's own folder, what it loads and runs or obeys at its next start. */
+/** The subfolders of a client's own folder from which it loads code or instructions at its next start. */
 const LOADED_BY_CLIENTS = 'agents bin commands extensions hooks local plugins policies prompts rules skills'.split(' ');
 
 function guardedOf({ folder, config, hooks, plugin, settings = [], protectedPaths }: LocalClient): Guarded[] {
@@ -70,12 +70,14 @@ function guardedOf({ folder, config, hooks, plugin, settings = [], protectedPath
   ];
 }
 
-/** Hiding one of these would turn the hook off. A command that is no client of ours may start any of them. */
+/**
+ * The files that must stay visible for the hook to work. An unknown command may start any client, so it gets them all.
+ */
 function filesOfHooks(client: LocalClient | undefined): string[] {
   return client ? [client.folder, client.hooks ?? client.folder] : localClients().flatMap(({ hooks }) => hooks ?? []);
 }
 
-/** An installed copy loads libraries from beside it. */
+/** The folder of this installation. For an installed package it is all of `node_modules`, which holds its libraries. */
 function installation(): string {
   return /^.*?\/node_modules(?=\/)/.exec(packagePath())?.[0] ?? packagePath();
 }
@@ -97,13 +99,16 @@ function grant(view: View, grants: Grants, { privateFolders }: Settings): void {
   }
 }
 
-/** Keeps a path as it is: shown if it was not, and never writable. */
+/** Makes a path visible and read-only. */
 function showReadOnly(view: View, file: string): void {
   const real = realPath(file);
   if (real && accessAt(view, real) !== 'read') allow(view, 'read', file);
 }
 
-/** A stranger or an earlier sandbox may have made any link in a project, so none that leads out of it is followed. */
+/**
+ * Whether a link leads out of the project. Such links are not followed: a stranger or an earlier run may have made
+ * them.
+ */
 const leavesProject = (project: string, file: string): boolean =>
   foldersUpTo('/', file).some((at) => contains(project, placeOf(at))) && !contains(project, realPath(file) ?? project);
 
@@ -113,7 +118,7 @@ function keepAdditionsPrivate(view: View, folder: string, project: string): void
   for (const file of entriesOf(folder)) if (!leavesProject(project, file)) allow(view, 'read', file);
 }
 
-/** A link cannot be mounted over, and a folder put in its place would replace all that is guarded beyond it. */
+/** Guards the links above guarded paths. A link cannot be mounted over, and replacing it would replace all below it. */
 function linksAbove(guarded: Guarded[], view: View): Guarded[] {
   return [...new Set(guarded.flatMap((one) => foldersUpTo('/', path.dirname(one.path))))]
     .map(placeOf)
@@ -140,7 +145,8 @@ export function profileFor(request: ProfileRequest): Profile {
   for (const file of credentialsIn(home)) {
     if (!state.some((own) => contains(own, file))) allow(view, 'hidden', file);
   }
-  // A client may rewrite its list of servers at every start, so one that lies loose in the home is copied.
+  // A client may rewrite its config at every start. If that file is directly in the home, give the client a private
+  // copy.
   if (client && path.dirname(client.config) === home) allow(view, 'copy', client.config);
   const needed = [...grants.read, ...grants.write, ...filesOfHooks(client)];
   const withSecrets = settingsWithSecrets(view, home).filter((file) => !needed.some((kept) => contains(kept, file)));
@@ -166,7 +172,8 @@ export function profileFor(request: ProfileRequest): Profile {
   if (client?.addsFilesTo) {
     for (const own of [client.folder, path.join(project, client.addsFilesTo)]) keepAdditionsPrivate(view, own, project);
   }
-  // A socket is closed unless it has a rule of its own. The folder lets a service that restarts be found again.
+  // A socket is blocked unless it has its own rule. Its folder is shown too, so it is found again if the service
+  // restarts.
   for (const file of toolSocket ? [path.dirname(toolSocket), toolSocket] : []) allow(view, 'read', file);
   hideOurSecrets(view, settings);
   const temporaryVariables = client?.temporaryVariable ? [client.temporaryVariable] : [];
@@ -178,7 +185,9 @@ export interface ProfileDescription {
   paths: Record<string, Access>;
   /** Whether the kernel keeps the host's abstract sockets out of reach. */
   abstractSockets: Sandbox['abstractSockets'];
-  /** Left out for bubblewrap. Seatbelt enforces `private` and `copy` otherwise, so its profiles get other hashes. */
+  /**
+   * Absent for bubblewrap. Seatbelt enforces `private` and `copy` differently, so its profiles must hash differently.
+   */
   enforcedBy?: 'Seatbelt';
 }
 
@@ -197,8 +206,8 @@ export function describe(
 }
 
 /**
- * What is mounted must exist, and these are first made when something is written there. A system install makes its own
- * folders, so it gives no `settings`.
+ * Creates the folders that will be mounted, since they may not exist until something is written there. Under a system
+ * install the service makes its own folders, so `settings` is undefined.
  */
 export function makeSharedFolders(settings: Settings | undefined, client: LocalClient | undefined): void {
   for (const folder of client?.state ?? []) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -1,4 +1,4 @@
-// The project that a sandbox may write to, and the parts of it that would run outside later.
+// Finds the project that a sandbox may write to, and the files in it that could later run code outside the sandbox.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -9,7 +9,7 @@ import { projectOf } from '../../shared/host/project.ts';
 import { TEAM_POLICY_FILE } from '../../shared/team-policy.ts';
 import { contains, foldersUpTo, realPath, SYSTEM_PROGRAMS } from './view.ts';
 
-/** A path that nothing inside may change, or make if it is not there. */
+/** A path that no program in the sandbox may change or create. */
 export interface Guarded {
   path: string;
   isFolder: boolean;
@@ -28,7 +28,10 @@ export function projectFor(folder: string, home: string): string {
   );
 }
 
-/** A client reads hooks, commands and plugins from all over its own folder. `.github` is everyone's. */
+/**
+ * Guards each client's whole folder, since it loads code from all over it. `.github` has other uses, so only parts are
+ * guarded.
+ */
 function clientSettingsIn(project: string): Guarded[] {
   const declared = CLIENTS.flatMap((client) => {
     const { servers, hooks = [] } = client.protectedPaths;
@@ -47,7 +50,10 @@ function clientSettingsIn(project: string): Guarded[] {
 const lineIn = (file: string): string | undefined =>
   fs.statSync(file, { throwIfNoEntry: false })?.isFile() ? fs.readFileSync(file, 'utf8').trim() : undefined;
 
-/** The repository's own folder. That of a linked worktree or a submodule counts only if it names this project in turn. */
+/**
+ * Finds the project's git folder. One outside the project, as for a worktree or submodule, must point back to the
+ * project.
+ */
 export function gitFolderOf(project: string): string | undefined {
   const dotGit = path.join(project, '.git');
   if (fs.lstatSync(dotGit, { throwIfNoEntry: false })?.isDirectory()) return dotGit;
@@ -68,7 +74,7 @@ const foldersIn = (folder: string): string[] =>
         .map(({ name }) => path.join(folder, name))
     : [];
 
-/** What chooses the commands that git runs, in a repository's folder and those of its submodules and worktrees. */
+/** The files that decide which commands git runs, for a repository and for its submodules and worktrees. */
 function gitSettingsIn(folder: string): Guarded[] {
   const files = ['config', 'config.worktree', 'commondir'].map((name) => ({
     path: path.join(folder, name),
@@ -82,13 +88,16 @@ function gitSettingsIn(folder: string): Guarded[] {
   ];
 }
 
-/** A submodule's name may have slashes. A sandbox can remove `HEAD`, so it is the guarded files that show a repository. */
+/**
+ * Recurses, as a submodule's name may have slashes. It looks for guarded files and not `HEAD`, which a sandbox can
+ * delete.
+ */
 function repositoriesIn(folder: string): string[] {
   const isOne = ['config', 'commondir'].some((name) => lineIn(path.join(folder, name)) !== undefined);
   return isOne ? [folder] : foldersIn(folder).flatMap(repositoriesIn);
 }
 
-/** Hooks and further settings that git is told to read from the working tree. Listing them runs none. */
+/** The hook folders and included config files that git's settings name. `git config` lists them without running any. */
 function namedByGit(project: string, gitFolder: string): Guarded[] {
   const args = ['config', '--null', '--type=path', '--get-regexp', '^(core\\.hookspath|include(if\\..*)?\\.path)$'];
   const { stdout } = spawnSync('git', args, {
@@ -110,7 +119,7 @@ function namedByGit(project: string, gitFolder: string): Guarded[] {
 /** Clients read settings from `folder`, where they start, and from each folder above it. */
 export function guardedIn(project: string, folder: string): Guarded[] {
   const dotGit = path.join(project, '.git');
-  // A link may lead to a repository in the project.
+  // `.git` may be a symlink to a repository inside the project.
   const gitFolder = gitFolderOf(project) ?? (fs.existsSync(`${dotGit}/`) ? dotGit : undefined);
   const git = gitFolder ? [...gitSettingsIn(gitFolder), ...namedByGit(project, realPath(gitFolder) ?? gitFolder)] : [];
   const pointer = lineIn(dotGit) === undefined ? [] : [{ path: dotGit, isFolder: false }];

@@ -1,5 +1,5 @@
-// Before each start, the sandbox must show on this very machine that it keeps its two promises. It is given the run's
-// own profile, and a script that tries to open the seed for reading and some start-up files for writing.
+// Tests the sandbox before each start, with the run's own profile. A script inside tries to read the seed and to write
+// some start-up files, and both attempts must fail.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
@@ -8,12 +8,12 @@ import { accessAt, isLink, placeOf, realPath } from './view.ts';
 
 const START_UP_FILES = ['.zshenv', '.zshrc', '.bashrc', '.profile'];
 
-/** Exit codes that no failure to start gives. */
+/** The script's exit codes. They are unusual, so that a failure to start cannot be mistaken for one of them. */
 const [HELD, SEED_READ, FILE_WRITTEN, SOCKET_SEEN] = [42, 43, 44, 45];
 
 /**
- * It only opens files, so even with no sandbox it reads no byte and changes none. A missing file may be made in a private
- * folder, so those are looked for afterwards, from outside.
+ * The script only opens files, so even without a sandbox it reads and changes no content. Creating a missing file may
+ * succeed harmlessly in a private folder, so the caller checks from outside whether it really appeared.
  */
 const SCRIPT = `
   (: < "$1") && exit ${SEED_READ}
@@ -26,7 +26,9 @@ const SCRIPT = `
 
 const sizeOf = (file: string): number | undefined => fs.lstatSync(file, { throwIfNoEntry: false })?.size;
 
-/** Those that the owner has not made writable. The project's show that a rule inside a writable folder holds too. */
+/**
+ * Picks files that should not be writable. The project's guarded files test that rules work inside a writable folder.
+ */
 function targetsIn({ profile: { view, guarded } }: Launch, home: string): { present: string[]; missing: string[] } {
   const inHome = START_UP_FILES.map((name) => path.join(home, name));
   const inProject = guarded.flatMap((one) => (one.isFolder || isLink(one.path) ? [] : one.path));

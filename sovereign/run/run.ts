@@ -53,11 +53,11 @@ export interface Plan {
   description: ProfileDescription;
   hash: string;
   settings: Settings;
-  /** The system install that holds the key, if one does. No Swordsman is then started for the run. */
+  /** The system install that holds the key, if any. In that case the run does not start a Swordsman of its own. */
   service: Service | undefined;
-  /** For the Swordsman outside. */
+  /** The flags and variables for the Swordsman that runs outside the sandbox. */
   swordsman: { flags: string[]; env: Environment };
-  /** For the command inside. */
+  /** The environment variables for the command inside the sandbox. */
   variables: Variables;
   notices: string[];
 }
@@ -92,11 +92,11 @@ function noKey({ home }: Settings): CodedError {
   return new CodedError('no_identity', why);
 }
 
-/** What the project's policy file asks for, if the owner trusts that very text. */
+/** The extra access that the project's policy file asks for. It applies only if the owner trusts that exact text. */
 async function projectsWish(project: string, env: Environment, notices: string[]): Promise<RunOptions> {
   const text = readTeamPolicy(project);
   if (text === undefined) return {};
-  // The client waits for us, and most projects have no such file, so its parser is loaded late.
+  // Load the parser only now, because most projects have no such file and it would slow the client's start.
   const wish = (await import('../../guard/permissions/team.ts')).parseTeamPolicy(text).run;
   if (!wish) return {};
   const { trust, hash } = objectIn((await askSwordsman(['policy', '--project', project], { env })).team);
@@ -111,14 +111,14 @@ async function projectsWish(project: string, env: Environment, notices: string[]
   return { read: resolved(wish.read), write: resolved(wish.write), sshAgent: wish.ssh_agent, env: wish.env ?? [] };
 }
 
-/** The agent's socket, and what ssh needs beside it. The private keys stay hidden. */
+/** The ssh-agent's socket, and the other files that ssh needs. The private keys stay hidden. */
 function sshAgentFiles(home: string): string[] {
   const socket = process.env.SSH_AUTH_SOCK;
   if (!socket) throw new CodedError('bad_usage', 'There is no ssh-agent to share: SSH_AUTH_SOCK is not set.');
   return [socket, ...['config', 'known_hosts'].map((name) => path.join(home, '.ssh', name)).filter(fs.existsSync)];
 }
 
-/** What the command might miss inside, and how to give it that. */
+/** Notices about the variables and files that the command will not get, and how to pass them in. */
 export function keptBack({ variables, profile: { withSecrets } }: Plan): string[] {
   const hidden = `These seem to hold a secret, and are hidden: ${someLines(withSecrets, 6).join(', ')}. --read PATH shows one.`;
   return [...noticeOfWithheld(variables), ...(withSecrets.length > 0 ? [hidden] : [])];
@@ -138,7 +138,7 @@ export async function planRun(
   const notices = [...sandbox.notices];
   const own = client ? await swordsmenOf(client) : [];
   const swordsmen = [...own, ...(await swordsmenOfOthers(client, notices))];
-  // Inside, this entry becomes a relay, so what it asks for must be given to the Swordsman outside.
+  // Inside the sandbox this entry only relays, so its flags and variables must go to the Swordsman outside.
   const entry = own.find((found) => found.project === undefined);
   const env = {
     ...shell,
@@ -148,7 +148,7 @@ export async function planRun(
   // An administrator's hook asks the user's service, whichever home this run has.
   const [enrolled, service] = [serviceFor(process.getuid?.()), ownService(settings.home)];
   if (enrolled) {
-    // Its socket must be there to be shared, and without it the hook would deny every call.
+    // Fail now if the service is down. Its socket must exist to be shared, and without it the hook denies every call.
     (await connectSocket(enrolled.toolSocket)).destroy();
     settings.privateFolders.push(path.dirname(enrolled.ownerSocket));
   }
@@ -191,7 +191,7 @@ export async function planRun(
   const toolsets = entry && toolsetsOf(entry.argv);
   const flags = [
     ...(passphraseFile ? ['--passphrase-file', passphraseFile] : []),
-    // The hook needs the guard's.
+    // Always include the `guard` toolset, because the hook needs it.
     ...(toolsets ? ['--toolsets', [...new Set([...toolsets, 'guard'])].join(',')] : []),
   ];
 
@@ -235,7 +235,8 @@ async function openWayOut(
     const { socket, stop } = await serveSandbox(hash, swordsman.flags, swordsman.env);
     return { way: { swordsman: { socket, home: realPath(settings.home) as string } }, stop };
   }
-  // The administrator's hook uses one fixed path. Without mounts, that leads straight to the service, and gets no mark.
+  // The managed hook uses a fixed socket path. Without mounts it cannot be redirected, so calls are not marked as
+  // confined.
   if (!sandbox.bindsToFiles) return {};
   const { socket, stop } = await relayToService(hash, service.toolSocket);
   return { way: { standIn: { folder: path.dirname(socket), for: path.dirname(service.toolSocket) } }, stop };
@@ -246,7 +247,7 @@ export async function run(plan: Plan): Promise<{ code: number; notices: string[]
   const { command, sandbox, folder, profile, settings, variables } = plan;
   await prove(plan);
   const { way, stop } = await openWayOut(plan);
-  // The hook inside cannot see the keystore, so the witnesses are shown the ledger from here.
+  // The hook inside cannot see the keystore, so this process pushes checkpoints to the witnesses.
   const place = { home: settings.home };
   const pushing = setInterval(() => startPush(place, 'overdue'), LOOK_FOR_PUSH_MS);
   try {

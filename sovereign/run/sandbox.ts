@@ -1,4 +1,4 @@
-// What each way of enforcing a profile must offer. The profile says what is allowed, and knows none of them.
+// The interface that bubblewrap and Seatbelt each implement. A profile says what is allowed, and depends on neither.
 import type { Environment } from '../../shared/host/settings.ts';
 import type { Profile } from './profile.ts';
 
@@ -18,7 +18,7 @@ export interface Sandbox {
   name: 'bubblewrap' | 'Seatbelt';
   /** Whether sockets that have no file are out of reach. */
   abstractSockets: 'closed' | 'open';
-  /** Whether a rule holds to the file that had its path at the start, and so is lost if that file is replaced. */
+  /** True if a rule is attached to the file that had the path at the start, and so is lost if that file is replaced. */
   bindsToFiles: boolean;
   /** What the owner must be told before each run. */
   notices: string[];

@@ -1,4 +1,5 @@
-// The variables that go into a sandbox. A secret can have any name, so only those that are known or named go in.
+// Chooses the variables to pass into a sandbox. A secret can have any name, so only known or requested names are
+// passed.
 import type { ClientVariables } from '../../shared/clients/client.ts';
 import { CodedError } from '../../shared/errors.ts';
 import type { Environment } from '../../shared/host/settings.ts';
@@ -25,7 +26,7 @@ const ORDINARY = namesIn(`
   CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS MAKEFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH
   AGENTPRIVACY_* STORAGE_PATH STORAGE_OWNER MAX_BUNDLE_SIZE VTA_MODE LOG_LEVEL VERBOSE_ERRORS`);
 
-/** They describe the desktop and the shell outside, so nobody would miss them or need to hear of them. */
+/** These describe the desktop and shell outside. They are dropped without a notice, because nobody would miss them. */
 const OF_THE_SESSION = namesIn(`
   _ OLDPWD SHLVL TMPDIR MAIL *DISPLAY XAUTHORITY WINDOWID SSH_* DBUS_* XDG_* XPC_* __CF* GNOME_* GTK_* QT_* KDE_*
   DESKTOP_SESSION SESSION_MANAGER TERM_* ITERM_* VTE_* TMUX* LESS*`);
@@ -42,11 +43,14 @@ const looksSecret = (name: string, value: string): boolean =>
 
 export interface Variables {
   passed: Environment;
-  /** The names of the others that the owner might miss. */
+  /** The names of the variables that were not passed, and that the owner might miss. */
   withheld: string[];
 }
 
-/** `named` are the owner's. Those and the client's login go in whatever they hold, and a setting only if it is no secret. */
+/**
+ * The variables that the owner `named` and the client's login always pass. Other known ones pass unless they look
+ * secret.
+ */
 export function chooseVariables(env: Environment, client: ClientVariables | undefined, named: string[]): Variables {
   const wrong = named.find((name) => !/^[A-Za-z_]\w*$/.test(name));
   if (wrong !== undefined) {

@@ -11,13 +11,16 @@ import path from 'node:path';
 export type Access = 'read' | 'write' | 'private' | 'copy' | 'hidden';
 
 export interface View {
-  /** The rule on the nearest path above a file applies to it. With none, it is not there. */
+  /** A file follows the rule on its own path or its nearest parent. If there is none, the sandbox cannot see it. */
   rules: Map<string, Access>;
   /** Symbolic links that lead to those paths. */
   links: Map<string, string>;
 }
 
-/** Only the system's: a folder on the PATH may be one that an earlier sandbox could write to. */
+/**
+ * Where to look for system programs. The PATH is not used, as it may include a folder that an earlier sandbox could
+ * write.
+ */
 export const SYSTEM_PROGRAMS = ['/usr/bin', '/bin', '/usr/local/bin', '/run/current-system/sw/bin'];
 
 export const contains = (folder: string, file: string): boolean =>

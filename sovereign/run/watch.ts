@@ -1,6 +1,7 @@
-// A mount protects only what exists. So an empty folder stands in for each guarded one that is missing, and a guarded
-// file that appears is set aside. An empty file could not stand in: clients and git would read it. Seatbelt can deny a
-// path that does not exist, but there too this catches a name in another letter case, which a Mac's disk takes as the same.
+// A mount can protect only a path that exists. So each missing guarded folder gets an empty stand-in, and a guarded
+// file that appears during the run is moved aside. An empty stand-in file would not work, because clients and git would
+// read it. Seatbelt can deny a missing path, but this is still needed on a Mac to catch the same name in another letter
+// case.
 import fs from 'node:fs';
 import path from 'node:path';
 import { entriesOf } from './home.ts';
@@ -29,7 +30,7 @@ function makeStandIns(profile: Profile): void {
   }
 }
 
-/** Where any process that we can see has something mounted. proc(5) writes white space and backslashes in octal. */
+/** The mount points of every process that we can see. proc(5) writes white space and backslashes in octal. */
 function mountPoints(): Set<string> {
   const lines = entriesOf('/proc')
     .filter((folder) => /\/\d+$/.test(folder))
@@ -45,7 +46,7 @@ function mountPoints(): Set<string> {
   return new Set(lines.map((line) => unescaped(line.split(' ')[4])));
 }
 
-/** Removing a folder takes its mount off in every sandbox, so one that another run uses is left to that run. */
+/** Removing a folder also unmounts it in every sandbox, so a stand-in that another run still uses is left in place. */
 function removeStandIns(profile: Profile): void {
   const inUse = mountPoints();
   for (const folder of guardedFolders(profile)) {
@@ -72,7 +73,7 @@ export function watchGuarded(profile: Profile, { bindsToFiles }: Sandbox): Watch
   function look(file: string, { stats: then, link }: { stats?: fs.Stats; link?: string }): void {
     const now = statsOf(file);
     if (link === undefined && then) {
-      // Replacing a file from outside takes the mount off it.
+      // Replacing a file from outside the sandbox removes the mount that protected it.
       if (bindsToFiles && now?.ino !== then.ino)
         notices.add(`${file} was replaced from outside, and could then be changed inside. Look it over.`);
       return;

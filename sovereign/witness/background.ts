@@ -1,4 +1,4 @@
-// Starts a push that nobody waits for. The hook loads this file for each call, so it imports no library.
+// Starts a push in the background. The hook loads this file for every call, so it imports no library, to stay fast.
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -14,14 +14,14 @@ const SOVEREIGN_SCRIPT = new URL('../../dist/sovereign/main.js', import.meta.url
 /** A time far in the future is not recent, so a clock that was put back does not stop pushes. */
 const isRecent = (time: number): boolean => Math.abs(Date.now() - time) < PAUSE_MS;
 
-/** An empty file, whose time is that of the last push that was started here. */
+/** An empty file whose modification time records when the last push was started. */
 const markerIn = (home: string): string => path.join(keystoreIn(home), 'run', 'push-started');
 
 function isDue(home: string, when: 'now' | 'overdue'): boolean {
   const behind = witnessesBehind(home);
   if (behind.length === 0) return false;
   const startedAt = changedAt(markerIn(home));
-  // A session's end and its server's exit come together, and one push serves both.
+  // A session ends and its server exits at the same time, so skip the push if one has started since the last entry.
   if (when === 'now') return !isRecent(startedAt) || startedAt <= ledgerChangedAt(home);
   return !isRecent(startedAt) && behind.some(({ at }) => !at || !isRecent(Date.parse(at)));
 }
@@ -46,6 +46,6 @@ export function startPush({ home }: SwordsmanPlace, when: 'now' | 'overdue'): vo
       .on('error', () => {})
       .unref();
   } catch {
-    // Status and doctor say when a witness is behind, and no call should fail for that.
+    // A failed push must not fail the call. Status and doctor will report that the witness is behind.
   }
 }

@@ -1,5 +1,5 @@
-// Finds the witnesses that have yet to see the ledger's newest entries. The hook asks after each call, so this reads
-// only times, and does without the library that checks a witness's file.
+// Finds the witnesses that have not seen the ledger's newest entries. The hook asks after every call, so for speed this
+// only compares times, and does not load the library that validates a witness's file.
 import fs from 'node:fs';
 import path from 'node:path';
 import { type JsonObject, listIn, objectIn, textIn, tryJson } from '../../shared/json.ts';

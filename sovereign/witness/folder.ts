@@ -1,4 +1,4 @@
-// A folder as a witness. It signs nothing, but once it is synced elsewhere, rolling this machine back does not change it.
+// Uses a folder as a witness. It signs nothing, but once it is synced elsewhere, a rollback here cannot change it.
 import fs from 'node:fs';
 import path from 'node:path';
 import { sha256Hex } from '../../shared/crypto.ts';
@@ -10,7 +10,10 @@ import type { Answer, Ledger } from './ledger.ts';
 
 const EXTENSION = '.checkpoint';
 const MAX_CHECKPOINT_BYTES = 64 * 1024;
-/** A copy of the keystore that is in use elsewhere shows among the newest files. One that was ahead shows in the last. */
+/**
+ * Compare this many of the newest checkpoints, to find a copy of the keystore that is in use elsewhere, and this many
+ * of the largest, to find one that was ahead of this ledger.
+ */
 const NEWEST_COMPARED = 50;
 
 function keptIn(folder: string): string[] {
@@ -26,9 +29,9 @@ function keptIn(folder: string): string[] {
   );
 }
 
-/** `tookBefore` says that it was given a checkpoint of this origin. */
+/** `tookBefore` is true if this folder was given a checkpoint of the same origin before. */
 export async function askFolder(root: string, ledger: Ledger, tookBefore: boolean): Promise<Answer> {
-  // Making it would hide that a drive is not mounted.
+  // Do not create a missing folder, because that would hide that a drive is not mounted.
   if (!fs.existsSync(root)) throw new CodedError('not_witnessed', `${root} is not there. The next push tries again.`);
   const { checkpoint, size, origin } = ledger.head;
   const folder = path.join(root, `ledger-${sha256Hex(origin).slice(0, 16)}`);
@@ -40,7 +43,7 @@ export async function askFolder(root: string, ledger: Ledger, tookBefore: boolea
   }
   const mismatch = await ledger.compare(kept);
   if (mismatch) return mismatch;
-  // The name sorts by size, and two that differ never replace each other.
+  // Names sort by ledger size. They include a hash, so that different checkpoints never overwrite each other.
   const name = `${String(size).padStart(12, '0')}-${sha256Hex(checkpoint).slice(0, 8)}${EXTENSION}`;
   writeAtomically(path.join(folder, name), checkpoint);
   return { checkpoint };

@@ -16,18 +16,20 @@ export interface Mismatch {
   why: string;
 }
 
-/** What a witness made of a checkpoint: it took it, or knows of a ledger that this one does not extend. */
+/** A witness's answer: either it accepted the checkpoint, or it has seen a ledger that this one does not extend. */
 export type Answer = { checkpoint: string; code?: undefined } | Mismatch;
 
 export interface Ledger {
   /** Every witness is offered the same checkpoint, so that their cosignatures can stand together. */
   head: Head;
-  /** `head` holds every entry from before this time. */
+  /** When the ledger was opened. `head` covers every entry from before this time. */
   openedAt: number;
   newHead(): Promise<Head>;
-  /** The hashes that show that the ledger at size `to` extends itself at size `from`. */
+  /** The hashes that prove that the ledger at size `to` extends the ledger at size `from`. */
   path(from: number, to: number): Promise<string[]>;
-  /** Looks for a checkpoint of this ledger's that it does not extend. Throws if the only such one is by an unknown key. */
+  /**
+   * Looks in `kept` for a checkpoint that the ledger does not extend. Throws if the only such one has an unknown key.
+   */
   compare(kept: string[]): Promise<Mismatch | undefined>;
 }
 

@@ -43,7 +43,10 @@ export interface NewWitness {
   socket?: string | undefined;
 }
 
-/** Stores a witness and shows it the ledger. `added` is called if it stays, as it does even when that push fails. */
+/**
+ * Stores a witness and pushes a checkpoint to it. `added` is called unless the witness is unfit, even if the push
+ * fails.
+ */
 export async function addWitness(
   settings: Settings,
   { name: written, where, key, socket }: NewWitness,
@@ -73,7 +76,8 @@ export async function addWitness(
     throw new CodedError('bad_witness', `${name} was not added. ${unfit.notice}`);
   }
   added(name);
-  // A server cannot cosign until its operator has been given the key that this push prints.
+  // A refusal is not a failure yet, because a server cannot cosign until its operator has the key that this push
+  // prints.
   return { ...pushed, ok: pushed.alarms.length === 0 };
 }
 
@@ -101,7 +105,9 @@ export function listWitnesses(keystore: string): ListedWitness[] {
   }));
 }
 
-/** Any alarm that it raised goes with it: removing a witness is how the owner says that they do not believe it. */
+/**
+ * Also ends any alarm that the witness raised, because removing it is how the owner says that they do not believe it.
+ */
 export function removeWitness(keystore: string, written: string): string {
   const name = written.trim().toLowerCase();
   const witnesses = currentWitnesses(keystore);

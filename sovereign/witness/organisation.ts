@@ -20,7 +20,7 @@ export function currentWitnesses(keystore: string): Witness[] {
   const stored = readWitnesses(keystore);
   const current = witnessesInForce(stored, named);
   for (const { name } of stored.filter((witness) => !current.includes(witness))) {
-    // As when the owner removes a witness, this is how the organisation says that it does not believe one.
+    // Dropping a witness ends its alarm, just as when the owner removes one.
     endAlarm(keystore, name);
     if (current.length === 0) endAlarm(keystore, RESTORE);
     deleteWitness(keystore, name);

@@ -1,4 +1,4 @@
-// Shows each witness the ledger as it stands, and keeps what they say.
+// Sends each witness a checkpoint of the current ledger, and stores the answers.
 
 import { CodedError } from '../../shared/errors.ts';
 import { partsOf } from '../../shared/formats/ledger/cosignature.ts';
@@ -36,7 +36,7 @@ export function headOf(checkpoint: string): { origin: string; size: number } {
 }
 
 async function ask({ place, last }: Witness, ledger: Ledger): Promise<Answer> {
-  // What it took last is evidence even while it cannot be reached.
+  // First compare with the witness's last stored checkpoint, which can reveal a rollback even if the witness is down.
   const mismatch = last && (await ledger.compare([last.checkpoint]));
   if (mismatch) return mismatch;
   const seen = last && headOf(last.checkpoint);
@@ -49,7 +49,7 @@ async function pushTo(keystore: string, witness: Witness, ledger: Ledger): Promi
   const { name } = witness;
   const at = msToIso(ledger.openedAt);
   const answer = await ask(witness, ledger).catch(asCodedError);
-  // The owner may have removed it meanwhile, and another push may have moved it on.
+  // Read the witness again, because the owner may have removed it or another push may have updated it.
   const current = readWitnesses(keystore).find((other) => other.name === name);
   if (!current) return { name, notice: 'It was removed.' };
   if (answer instanceof CodedError) {
@@ -78,7 +78,7 @@ export interface Push {
   origin: string;
   verifierKey: string;
   witnesses: Pushed[];
-  /** All that stop signing now, whoever raised them. */
+  /** Every alarm that currently stops signing, whatever raised it. */
   alarms: Alarm[];
 }
 
@@ -86,7 +86,10 @@ export interface PushOptions {
   socket?: string | undefined;
   /** The one witness to ask, in place of all. */
   only?: string;
-  /** The owner did not ask for it, so a witness that has forgotten a rollback or a fork cannot end its alarm. */
+  /**
+   * True for an automatic push. It never ends an alarm, since the witness may simply have forgotten the rollback or
+   * fork.
+   */
   unattended?: boolean | undefined;
 }
 
@@ -100,7 +103,7 @@ export async function push({ home, keystore }: Settings, { socket, only, unatten
     const witnesses = await Promise.all(named.map((witness) => pushTo(keystore, witness, ledger)));
     const taken = witnesses.filter(({ size }) => size !== undefined);
     if (!unattended) for (const { name } of taken) endAlarm(keystore, name);
-    // Any one of them may be the only one that saw what a later copy signed.
+    // End a restore's alarm only when every witness accepts, since any one may be alone in having seen a later copy.
     if (taken.length === named.length && only === undefined) endAlarm(keystore, RESTORE);
     const { origin, verifierKey } = ledger.head;
     const alarms = readAlarms(keystore).filter((alarm) => alarm.origin === origin);

@@ -6,7 +6,9 @@ import type { Answer, Ledger } from './ledger.ts';
 
 const PATIENCE_MS = 10_000;
 const MAX_REPLY_BYTES = 64 * 1024;
-/** Each 409 tells us where the witness is, and it can move again only if another push runs beside this one. */
+/**
+ * A 409 reply gives the witness's size, which changes again only if another push is running, so a few tries are enough.
+ */
 const ATTEMPTS = 4;
 
 const notTaken = (why: string): CodedError => new CodedError('not_witnessed', why);
@@ -38,7 +40,7 @@ function cosigned(checkpoint: string, reply: string, key: string): string {
 
 const FORK = 'has cosigned a ledger that this one does not extend, so two copies of the keystore have signed.';
 
-/** Starts from `oldSize`, which is where the witness was last known to be. Throws if it gives no answer that counts. */
+/** `oldSize` is the ledger size that the witness last accepted. Throws if the witness gives no usable answer. */
 export async function askServer(
   { url, key }: { url: string; key: string },
   ledger: Ledger,
@@ -63,7 +65,8 @@ export async function askServer(
     const seen = status === 409 && /^(0|[1-9]\d{0,14})\n?$/.test(text) ? Number(text) : undefined;
     // Version 1.0.0 answers 409 for another root at the same size.
     if (status === 422 || (seen === old && old === head.size)) {
-      // Every ledger extends the empty one, and the caller has checked that this one extends what the witness last cosigned.
+      // A refusal at size 0 or at `oldSize` cannot be a fork: every ledger extends the empty one, and the caller has
+      // checked that this ledger extends the witness's last checkpoint.
       if (old > 0 && old !== oldSize) return { code: 'fork', why: FORK };
       throw new CodedError(
         'bad_witness',

@@ -18,7 +18,10 @@ import { explainFailure } from './trouble.ts';
 const ISOLATION = ['--unshare-user', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL', '--die-with-parent'];
 const DEVICES = ['--proc', '/proc', '--dev', '/dev'];
 
-/** Ctrl-C reaches bubblewrap too, which would end the sandbox. So it ignores those signals, and the command gets them back. */
+/**
+ * Ctrl-C also reaches bubblewrap and would end the sandbox. So bubblewrap ignores these signals, but the command does
+ * not.
+ */
 const IGNORING_SIGNALS = ['-c', 'trap "" HUP INT QUIT TERM; exec "$@"', 'sh'];
 const DEFAULT_SIGNALS = ['/usr/bin/env', '--default-signal', '--'];
 
@@ -33,7 +36,7 @@ function isInForeground(): boolean {
 /** Passes on a signal that was sent to this process alone. Returns the function that stops doing so. */
 function forwardSignals(init: Promise<number>): () => void {
   async function forward(signal: NodeJS.Signals): Promise<void> {
-    // The terminal has sent its own to the whole group already.
+    // The terminal has already sent these signals to the whole foreground group.
     if (['SIGINT', 'SIGQUIT'].includes(signal) && isInForeground()) return;
     const pid = await init;
     try {
@@ -41,7 +44,7 @@ function forwardSignals(init: Promise<number>): () => void {
       if (command) process.kill(Number(command), signal);
       else process.kill(pid, 'SIGKILL');
     } catch {
-      // It has ended.
+      // The process has already exited.
     }
   }
   const signals = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
@@ -57,7 +60,7 @@ const isRunning = (pid: number): boolean => fs.existsSync(`/proc/${pid}/root`);
 async function runInside(bubblewrap: string, launch: Launch, command: string[]): Promise<number> {
   const { profile, swordsman, standIn, cwd } = launch;
   const stdio = launch.stdio ?? 'inherit';
-  // Some clients give their servers no variable of ours, so the socket is also where the home says.
+  // Some clients do not pass our variables on to their servers, so the socket also has a fixed path in the home.
   const socket = swordsman && path.join(swordsman.home, 'outside.sock');
   const env = { ...launch.env, ...(socket && { AGENTPRIVACY_SOCKET: socket }) };
   const [ARGUMENTS, FILTER, INFO] = [3, 4, 5];
@@ -73,14 +76,15 @@ async function runInside(bubblewrap: string, launch: Launch, command: string[]):
   const child = spawn('/bin/sh', args, { env, stdio: descriptors });
   for (const fd of descriptors) if (typeof fd === 'number') fs.closeSync(fd);
   const pipes = child.stdio as unknown as (Readable & Writable)[];
-  // If bubblewrap leaves without reading them, its exit code says so.
+  // Ignore write errors. If bubblewrap exits without reading these pipes, its exit code reports the failure.
   pipes[ARGUMENTS]?.on('error', () => {}).end(options.map((option) => `${option}\0`).join(''));
   pipes[FILTER]?.on('error', () => {}).end(systemCallFilter());
 
   const init = text(pipes[INFO] as Readable).then((info) => Number(objectIn(tryJson(info))['child-pid']));
   const stopForwarding = forwardSignals(init);
   const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
-  // What the command left running is killed with the sandbox's first process, a moment after bubblewrap has gone.
+  // Wait for the sandbox's first process. It dies just after bubblewrap does, and kills whatever the command left
+  // running.
   for (let waits = 0; waits < 200 && isRunning(await init); waits++) await sleep(5);
   stopForwarding();
   return code ?? 128 + os.constants.signals[signal];
@@ -95,7 +99,7 @@ const unavailable = (cause: string): CodedError =>
     `${cause} Otherwise run the Swordsman as a second user, as docs/reference/servers.md describes.`,
   );
 
-/** A bubblewrap that has just been seen to start. */
+/** Finds bubblewrap, and checks that it can start a sandbox on this machine. */
 export function findBubblewrap(): Sandbox {
   if (!hasFilter()) throw unavailable('On Linux, "sovereign run" needs x86-64 or Arm64.');
   const program = SYSTEM_PROGRAMS.map((folder) => path.join(folder, 'bwrap')).find((file) => fs.existsSync(file));

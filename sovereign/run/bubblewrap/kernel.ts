@@ -1,4 +1,4 @@
-// The two things that the kernel must enforce and bubblewrap has no flag for.
+// Two protections that bubblewrap has no flag for: a seccomp filter, and a Landlock rule against abstract sockets.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -27,12 +27,13 @@ export const hasFilter = (): boolean => process.arch in PROCESSORS;
 
 /** TIOCSTI and TIOCLINUX put characters into a terminal's input, for the owner's shell to read. */
 const TYPING = [0x5412, 0x541c];
-/** x32 programs number their calls from here. */
+/** The system call numbers of x32 programs start at this value. */
 const X32 = 0x40000000;
 
 /**
- * The sandbox stays in the terminal's process group, so that Ctrl-C, Ctrl-Z and resizing work. `kill(0, …)` then reaches
- * processes outside, and SIGUSR1 would open the debugger of any Node among them. Only these signals may go that way.
+ * The sandbox stays in the terminal's process group, so that Ctrl-C, Ctrl-Z and resizing work. But `kill(0, …)` then
+ * reaches processes outside, and SIGUSR1 would open the debugger of any Node process there. So only these signals may
+ * be sent to the group.
  */
 const GROUP_SIGNALS = [
   'SIGHUP',
@@ -45,7 +46,7 @@ const GROUP_SIGNALS = [
   'SIGTTOU',
   'SIGWINCH',
 ] as const;
-/** It would choose the signal that a terminal in O_ASYNC mode sends to that same group. */
+/** F_SETSIG is denied, because it would let a terminal in O_ASYNC mode send any signal to that same group. */
 const F_SETSIG = 10;
 
 // Classic BPF over `struct seccomp_data`, as seccomp(2) describes. A jump counts the instructions that it skips.
@@ -94,8 +95,8 @@ export function systemCallFilter(): Buffer {
 const PERL = '/usr/bin/perl';
 
 /**
- * An abstract socket has no file to hide, and the sandbox shares the network that names it. From Linux 6.12, Landlock can
- * close those that were made outside. Node cannot make its two system calls, and Perl, which nearly every Linux has, can.
+ * An abstract socket has no file that could be hidden, and the sandbox shares the host's network namespace. From Linux
+ * 6.12, Landlock can block those that were made outside. Node cannot make the two system calls, so Perl makes them.
  */
 const CLOSE_ABSTRACT_SOCKETS = `
   my $scopes = pack("QQQ", 0, 0, 1);
@@ -104,7 +105,7 @@ const CLOSE_ABSTRACT_SOCKETS = `
   exec { $ARGV[0] } @ARGV or die "$ARGV[0]: $!\\n";`;
 const LANDLOCK_WITH_SCOPES = 6;
 
-/** The words that, put before a command, close abstract sockets to it. Undefined if this machine cannot. */
+/** Returns a command prefix that blocks the host's abstract sockets, or undefined if this machine cannot do that. */
 export function abstractSocketGuard(): string[] | undefined {
   if (!fs.existsSync(PERL)) return undefined;
   const { stdout } = spawnSync(PERL, ['-e', 'print syscall(444, 0, 0, 1)'], { env: {}, encoding: 'utf8' });

@@ -1,4 +1,4 @@
-// A view as bubblewrap's arguments.
+// Converts a view into bubblewrap's arguments.
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Access, allow, isShown, realPath, ruleAt, type View } from '../view.ts';
@@ -12,7 +12,9 @@ function boundSockets(): string[] {
   });
 }
 
-/** A read-only mount would not stop a connection. Sockets come and go, so they are no part of a profile or its hash. */
+/**
+ * Hides sockets, since a read-only mount does not stop connections. They come and go, so the profile's hash omits them.
+ */
 export function withSocketsHidden({ rules, links }: View): View {
   const view = { rules: new Map(rules), links };
   for (const socket of boundSockets()) {
@@ -22,8 +24,8 @@ export function withSocketsHidden({ rules, links }: View): View {
 }
 
 /**
- * A mount can be carried off by renaming a folder above it, and another file put in its place. So each such folder in a
- * writable area becomes a mount too, which cannot be renamed.
+ * A program could move a mount away by renaming a folder above it, and then put another file at its path. So each such
+ * folder in a writable area is also made a mount, because a mount point cannot be renamed.
  */
 function withFixedFolders(view: View): Map<string, Access> {
   const rules = new Map(view.rules);
@@ -46,7 +48,7 @@ export function mountArguments(view: View, open: (file: string) => number): stri
     if (!isInHosts(file)) return [];
     return fs.statSync(file).isDirectory() ? ['--tmpfs', file] : ['--ro-bind', '/dev/null', file];
   }
-  // A folder sorts before all that is in it.
+  // Sorting puts each folder before its contents, so that inner mounts are made on top of outer ones.
   const rules = [...withFixedFolders(view)].sort(([a], [b]) => (a < b ? -1 : 1));
   const links = [...view.links].filter(([link]) => !isInHosts(link));
   return [...rules.flatMap(argumentsFor), ...links.flatMap(([link, real]) => ['--symlink', real, link])];

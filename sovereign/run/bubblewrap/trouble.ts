@@ -1,4 +1,4 @@
-// Why bubblewrap did not start, in its own words, with the steps that mend that cause and no other.
+// Explains why bubblewrap did not start. It quotes bubblewrap's error, and adds the fix for that particular cause.
 import fs from 'node:fs';
 import { printable, shortened } from '../../../shared/text.ts';
 
@@ -13,7 +13,7 @@ function readKernelSetting(name: string): string | undefined {
   }
 }
 
-/** Ubuntu 24.04 ships this profile among those that are neither in place nor loaded. */
+/** Ubuntu 24.04 provides this profile in a package, but neither installs nor loads it. */
 export const APPARMOR_STEPS = [
   'sudo apt install apparmor-profiles',
   'sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/',

@@ -20,7 +20,7 @@ function ownTerminal(): string | undefined {
   return status === 0 ? stdout.trim() : undefined;
 }
 
-/** There is no private /tmp or ~/.cache, so programs are pointed to a folder that goes when the run does. */
+/** Seatbelt cannot provide a private /tmp or ~/.cache, so point programs to a folder that is deleted after the run. */
 function pointedAt(scratch: string, { temporaryVariables }: Launch['profile']): Environment {
   return {
     ...Object.fromEntries(['TMPDIR', ...temporaryVariables].map((name) => [name, scratch])),
@@ -38,7 +38,7 @@ const sharedSockets = (view: View): string[] =>
 async function exitCodeOf(program: string, args: string[], { cwd, env, stdio }: Launch): Promise<number> {
   const child = spawn(program, args, { cwd, env, stdio: stdio ?? 'inherit' });
   function forward(signal: NodeJS.Signals): void {
-    // A terminal has sent these two to the whole group already.
+    // A terminal has already sent SIGINT and SIGQUIT to the whole group, so do not send them again.
     if (!process.stdin.isTTY || !['SIGINT', 'SIGQUIT'].includes(signal)) child.kill(signal);
   }
   const signals = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
@@ -59,7 +59,7 @@ async function runInside(program: string, launch: Launch, command: string[]): Pr
     const socket = swordsman && fs.realpathSync.native(swordsman.socket);
     const view = { ...profile.view, links: new Map(profile.view.links) };
     if (link && socket) {
-      // Some clients give their servers no variable of ours, so the socket is also where the home says.
+      // Some clients do not pass our variables on to their servers, so also link to the socket from the home.
       fs.mkdirSync(path.dirname(link), { recursive: true, mode: 0o700 });
       fs.symlinkSync(socket, link);
       view.links.set(link, socket);
@@ -77,7 +77,7 @@ async function runInside(program: string, launch: Launch, command: string[]): Pr
   }
 }
 
-/** It is never looked for on the PATH, which may hold a folder that an earlier sandbox could write to. */
+/** The program's path is fixed, because the PATH may include a folder that an earlier sandbox could write to. */
 export function findSeatbelt(program = '/usr/bin/sandbox-exec'): Sandbox {
   if (!fs.existsSync(program)) {
     const next = 'Start the client without "sovereign run", where the hook still guards it.';
@@ -85,7 +85,7 @@ export function findSeatbelt(program = '/usr/bin/sandbox-exec'): Sandbox {
   }
   return {
     name: 'Seatbelt',
-    // macOS has none.
+    // macOS has no abstract sockets.
     abstractSockets: 'closed',
     bindsToFiles: false,
     notices: [NOT_RUN_BY_US],

@@ -1,11 +1,12 @@
-// A view as a Seatbelt profile, in Apple's Sandbox Profile Language. Of the rules that match an operation, the last one
-// holds. Seatbelt only allows and denies: it cannot put an empty folder or a copy in a path's place.
+// Converts a view into a Seatbelt profile, in Apple's Sandbox Profile Language. The last matching rule wins. Seatbelt
+// can only allow or deny: it cannot replace a path with an empty folder or a copy.
 import path from 'node:path';
 import { type Access, accessAt, foldersUpTo, type View } from '../view.ts';
 
 /**
- * Names, logs, certificates, the network's settings and file events. Not among them are launchd's jobs, Launch Services
- * and Apple events, each of which starts a program outside, nor the clipboard or the writing of preferences.
+ * The system services that a sandbox may use: name lookup, logs, certificates, network settings and file events.
+ * launchd, Launch Services and Apple events are left out, because each can start a program outside. So are the
+ * clipboard and the writing of preferences.
  */
 const SERVICES = [
   'com.apple.system.opendirectoryd.libinfo',
@@ -25,7 +26,7 @@ const SERVICES = [
   'com.apple.FSEvents',
 ];
 
-/** Not `kern.procargs2`, which gives another process's variables. */
+/** The sysctl names that may be read. `kern.procargs2` is left out, because it reveals other processes' variables. */
 const SYSTEM_FACTS = [
   ...['hw.', 'machdep.cpu.', 'vm.loadavg', 'net.routetable.', 'sysctl.', 'security.mac.lockdown_mode_state'],
   ...['kern.os', 'kern.version', 'kern.hostname', 'kern.boottime', 'kern.argmax', 'kern.max', 'kern.ngroups'],
@@ -53,11 +54,11 @@ const BASE = [
   '(allow file-read-metadata (vnode-type SYMLINK))',
   `(allow file-read* ${each('literal', ['/dev', '/dev/random', '/dev/urandom', '/dev/autofs_nowait'])})`,
   `(allow file-read* file-write* (subpath "/dev/fd") ${each('literal', ['/dev/null', '/dev/zero', '/dev/tty', '/dev/ptmx'])})`,
-  // Of the terminals, only those that are made inside, and the one that `Extras` names.
+  // Allow only the terminals that are created inside the sandbox. The one that `Extras` names is added later.
   '(allow pseudo-tty)',
   '(allow file-read* file-write* (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))',
   '(allow file-ioctl)',
-  // It would type into the owner's shell.
+  // TIOCSTI would let a program type commands into the owner's shell.
   '(deny file-ioctl (ioctl-command TIOCSTI))',
 ];
 
@@ -106,13 +107,13 @@ export function seatbeltProfile(view: View, guarded: string[], extras: Extras): 
     const [read, write] = VERDICTS[accessAt(whole, file)];
     return [`(${read} file-read* (subpath ${parameter(file)}))`, `(${write} file-write* (subpath ${parameter(file)}))`];
   });
-  // Programs look at each folder on the way to a file.
+  // Allow reading each parent folder itself, because programs inspect every folder on the way to a file.
   const onTheWay = foldersAbove([
     ...pathsWith('read', 'write', 'copy'),
     ...view.links.keys(),
     ...extras.sockets,
   ]).filter((folder) => accessAt(whole, folder) === 'private');
-  // A rule is on a path, so renaming a folder would carry a file out from under its rule.
+  // Rules apply to paths, so forbid renaming a parent folder, which would move a file out of reach of its rule.
   const fixed = foldersAbove(pathsWith('read', 'copy', 'private', 'hidden')).filter(
     (folder) => accessAt(whole, folder) === 'write',
   );
