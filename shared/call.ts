@@ -1,8 +1,8 @@
-// A tool call and the decision on it, in the one form that they have from the hook to the screen.
+// The types for a tool call and its decision, which are shared by everything from the hook to the output.
 import type { JsonObject } from './json.ts';
 import type { AtStake } from './watch.ts';
 
-/** Its members are spelt as the tools' arguments are, so that it crosses a socket unchanged. */
+/** The members have the same names as the MCP tools' arguments, so that a call can be sent over a socket unchanged. */
 export interface ToolCall {
   tool: string;
   arguments?: unknown;
@@ -10,7 +10,7 @@ export interface ToolCall {
   caller?: { agent_id?: string | undefined } | undefined;
   /** The tool's own input schema. */
   schema?: unknown;
-  /** What the tool's server says of it. It can add a finding, and never removes one. */
+  /** The annotations from the tool's server. They can add a finding, but never remove one. */
   annotations?: unknown;
   metadata?: JsonObject | undefined;
   request_hash?: string | undefined;
@@ -27,7 +27,7 @@ export const strictest = (decisions: Decision[]): Decision =>
 export const DECIDED = { allow: 'allowed', ask: 'asked', deny: 'denied' } as const;
 export type Decided = (typeof DECIDED)[Decision];
 
-/** One reason to stop a call. Its wording is signed and kept for good, so it repeats nothing from the call. */
+/** One reason to stop a call. Its text is signed and kept permanently, so it must not quote the call. */
 export interface Finding {
   rule: string;
   action: Exclude<Decision, 'allow'>;
@@ -35,7 +35,10 @@ export interface Finding {
   /** Where in the call, such as `command, line 1, column 12`. */
   at?: string;
   safer?: string;
-  /** Particulars, such as a file's name. Only the person and the erasable details get them, never the ledger or the model. */
+  /**
+   * Specifics, such as a file's name. They go only to the person and the erasable details, never the ledger or the
+   * model.
+   */
   private?: string;
 }
 
@@ -46,7 +49,7 @@ export interface Judgement {
   findings: Finding[];
   /** What the decision would have been, if audit mode let the call through. */
   wouldHave?: Finding['action'];
-  /** The owner has let this very call pass once, in spite of its findings. */
+  /** The owner approved this exact call once, in spite of its findings. */
   isApproved?: true;
 }
 
@@ -58,7 +61,7 @@ export interface Project {
   policies: string[];
 }
 
-/** What the guard needs looked up before it can judge a call. It touches no file itself. */
+/** What the caller must look up on disk before the guard can judge a call. The guard itself opens no file. */
 export interface Lookup {
   paths: string[];
   /** Folders whose projects' policies apply, whether or not the call touches them. */
@@ -81,9 +84,11 @@ export interface Disk {
   projects: Project[];
   /** For each branch, whether it has commits that no other branch or tag has. */
   branches: Record<string, boolean>;
-  /** The text of each file that would be sent, or null if it is no small text file. It must enter no hash. */
+  /**
+   * The text of each file that would be sent, or null if it is large or not text. It must never be included in a hash.
+   */
   contents?: Record<string, string | null> | undefined;
-  /** What is at stake in each loss. A caller that leaves this out is asked about none. */
+  /** The files at stake in each loss. If a caller omits this member, the guard does not request any losses from it. */
   losses?: Record<string, AtStake> | undefined;
 }
 

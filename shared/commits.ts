@@ -1,5 +1,5 @@
-// What `sovereign blame` and `attest` say to `swordsman commits`. No request has room for a line's author or a check's
-// result: `sovereign` names a repository and hands over its objects, and the Swordsman works out the rest.
+// The messages between `sovereign blame` or `attest` and `swordsman commits`. A request cannot state a line's author or
+// a check's result. `sovereign` only names a repository and supplies its objects, and the Swordsman works out the rest.
 import type { Envelope } from './formats/commits/envelope.ts';
 import type { Findings } from './formats/commits/statement.ts';
 
@@ -8,13 +8,13 @@ export const MOST_COMMITS = 1000;
 /** `folders` are the top folders of the repository's worktrees. Contents are in base64. */
 export type Opening = { folders: string[] } & ({ blame: { path: string; content: string } } | { attest: string[] });
 
-/** What the Swordsman needs to know meanwhile. It is answered with `Objects`, or with the `Absent` paths. */
+/** A question that the Swordsman asks while it works. The answer is `Objects` or `Absent`. */
 export type Question = { objects: string[] } | { absent: string[] };
 
 /** Each object's type and content, in the order asked for. Null if git lacks it, or it is too large to compare. */
 export type Objects = { objects: ([type: string, content: string] | null)[] };
 
-/** Those paths that the working tree no longer has. Their files may live on under other names. */
+/** The paths that the working tree no longer has. Their files may have been renamed. */
 export type Absent = { absent: string[] };
 
 /** The call that wrote a line, by its number in the ledger, and the ledger's name for its session. */
@@ -28,7 +28,7 @@ export interface Blamed {
   authors: (Author | null)[];
   /** For each session, its short name and the client's own id for it. */
   names: Record<string, { session: string; sessionName: string }>;
-  /** By a call's number, the prompt that came last before it. */
+  /** The last prompt before each call, keyed by the call's number. */
   prompts: Record<number, string>;
 }
 
@@ -38,6 +38,6 @@ export interface Draft {
   findings: Findings;
 }
 
-/** It is answered with the commits to `sign`, and that with `Signed`. */
+/** `sovereign` answers this with the commits to `sign`, and the Swordsman then replies with `Signed`. */
 export type Drafted = { signer: string; drafts: Draft[] };
 export type Signed = { signed: { commit: string; seq: number; envelope: Envelope }[] };

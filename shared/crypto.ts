@@ -39,7 +39,7 @@ export const nobleEngine: Engine = {
 
 const node = globalThis.process?.getBuiltinModule?.('node:crypto');
 
-/** Under Node, where it is more than ten times faster. */
+/** Used under Node, where it is more than ten times faster than noble. */
 export const nodeEngine: Engine | undefined = node && {
   sha256: (data) => node.hash('sha256', data, 'buffer'),
   sha256Hex: (data) => node.hash('sha256', data, 'hex'),
@@ -90,7 +90,7 @@ function verifierFor(publicKeyHex: string): Verifier {
 
 let remembered: Map<string, boolean> | undefined;
 
-/** From now on a good signature is checked once. For a worker that lives as long as one document: nothing is evicted. */
+/** Caches good signatures from now on. Nothing is evicted, so use it only in a worker that checks a single document. */
 export function rememberSignatures(): void {
   remembered = new Map();
 }

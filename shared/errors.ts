@@ -1,7 +1,7 @@
 /** A failure that callers branch on. The message names the cause and the next step, and never holds a secret. */
 export class CodedError extends Error {
   readonly code: string;
-  /** Further members of the error's wire form. */
+  /** Extra members for the error's JSON form. */
   readonly extra: Record<string, unknown>;
 
   constructor(code: string, message: string, extra: Record<string, unknown> = {}) {

@@ -7,7 +7,7 @@ export function isObject(value: unknown): value is JsonObject {
   return value !== null && typeof value === 'object' && !Array.isArray(value);
 }
 
-// For showing a record whose shape nothing has checked.
+// These three read a value whose shape has not been checked, and return an empty value if it has the wrong type.
 export const objectIn = (value: unknown): JsonObject => (isObject(value) ? value : {});
 export const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const textIn = (value: unknown): string => (typeof value === 'string' ? value : '');
@@ -44,7 +44,9 @@ export function* valuesIn(root: unknown): Generator<unknown> {
   }
 }
 
-/** Whether the text of a parsed value names a member twice. Parsers keep the last, and a person reads the first. */
+/**
+ * Whether a JSON text gives a member twice. That can mislead, since parsers keep the last and a person reads the first.
+ */
 export function repeatsMember(text: string, value: unknown): boolean {
   let [colons, inString] = [0, false];
   for (let i = 0; i < text.length; i++) {
@@ -68,7 +70,7 @@ export function without(object: JsonObject, ...names: string[]): JsonObject {
  */
 export function canonical(value: unknown, scalar: (value: unknown) => string = JSON.stringify): string {
   if (value === null || typeof value !== 'object') return scalar(value);
-  // Plain loops, because every hash and signature waits for this.
+  // Plain loops are used for speed, because every hash and signature goes through this function.
   let text = '';
   if (Array.isArray(value)) {
     for (const item of value) text += `${text && ','}${canonical(item ?? null, scalar)}`;

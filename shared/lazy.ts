@@ -1,4 +1,4 @@
-/** Loads at first use, and only once. Importing a loaded module again still goes through Node's resolver. */
+/** Loads a module once, at first use. It is faster than repeating `import()`, which goes through Node's resolver. */
 export function lazy<Module>(load: () => Promise<Module>): () => Promise<Module> {
   let loading: Promise<Module> | undefined;
   return () => {
@@ -12,7 +12,7 @@ interface Store<Key, Value> {
   set(key: Key, value: Value): unknown;
 }
 
-/** A function that works each answer out once. Give it a `WeakMap` to keep answers only as long as their keys. */
+/** Caches a function's results. Pass a `WeakMap` to keep each result only as long as its key exists. */
 export function remembered<Key, Value>(
   compute: (key: Key) => Value,
   store: Store<Key, Value> = new Map(),
@@ -24,7 +24,7 @@ export function remembered<Key, Value>(
   };
 }
 
-/** Call it after adding one entry to a map that must stay small. If that was one too many, the oldest goes. */
+/** Drops the oldest entry if a map has more than `most`. Call it after each addition. */
 export function keepAtMost<Key>(map: Map<Key, unknown>, most: number): void {
   if (map.size > most) map.delete(map.keys().next().value as Key);
 }

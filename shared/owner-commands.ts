@@ -1,7 +1,7 @@
 // The owner's commands that need the keystore. `swordsman` declares and runs them. `sovereign` never holds the key, so
 // it offers each by starting `swordsman`.
 
-/** Each as it is typed after `sovereign`, with its name in `swordsman`. */
+/** Maps each command, as it is typed after `sovereign`, to its name in `swordsman`. */
 export const OWNER_COMMANDS = {
   sessions: 'sessions',
   calls: 'calls',

@@ -55,7 +55,7 @@ function inflate(compressed: Uint8Array): Uint8Array {
   const stream = new Inflate();
   const keep = stream.onData.bind(stream);
   let size = 0;
-  // Checked as it comes, since a small chunk can inflate a thousandfold.
+  // Check the size while inflating, because a small chunk can expand a thousandfold.
   stream.onData = (part) => {
     size += part.length;
     checkSize(size, 'An inflated PNG chunk');
@@ -77,7 +77,9 @@ function textOf({ type, data }: Chunk): string {
   return bytesToText(body[0] ? inflate(text) : text);
 }
 
-/** The text under each of these labels. A repeated one is refused: two readers might each believe another. */
+/**
+ * Returns the text of each labelled chunk. A repeated label is refused, since two readers might pick different chunks.
+ */
 export function readTexts(png: Uint8Array, labels: string[]): Map<string, string> {
   const texts = new Map<string, string>();
   for (const chunk of chunksOf(png)) {

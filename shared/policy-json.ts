@@ -3,10 +3,10 @@ import { printParseErrorCode, visit } from 'jsonc-parser';
 import { CodedError } from './errors.ts';
 import { parseJson, repeatsMember, tryJson } from './json.ts';
 
-/** A file's own words may be a stranger's, so only a short, plain name is repeated. */
+/** Names a member in an error. The file may be untrusted, so only a short, plain name is quoted. */
 export const memberName = (name = ''): string => (/^[\w$-]{1,24}$/.test(name) ? `The member "${name}"` : 'A member');
 
-/** The usual slips, by how the text at the fault begins. */
+/** Common mistakes, recognised by the text at the position of the error. */
 const CAUSES: [RegExp, string][] = [
   [/^(\/[/*]|#)/, 'JSON cannot hold a comment. Take it out, or put it in "note" or "reason"'],
   [/^(```|~~~)/, 'That is a Markdown fence. Take it out, and the one that closes it'],
@@ -27,7 +27,10 @@ function causeOf(code: string, before: string, rest: string): string {
     : 'This is not what JSON allows there. Correct it';
 }
 
-/** Throws `bad_json` at the first fault. A member that is given twice is one, since a person reads the first and JSON the last. */
+/**
+ * Throws `bad_json` at the first error. A repeated member is an error, since a person reads the first and JSON the
+ * last.
+ */
 export function parsePolicyJson(text: string, file: string): unknown {
   const value = tryJson(text);
   if (value !== undefined && !repeatsMember(text, value)) return parseJson(text, file);
@@ -36,7 +39,7 @@ export function parsePolicyJson(text: string, file: string): unknown {
   function fail(fault: string, line: number, cause: string): never {
     throw new CodedError('bad_json', `${file} ${fault} on line ${line + 1}. ${cause}.`);
   }
-  // The library's parser recurses, so it is stopped long before the stack ends.
+  // The library's parser is recursive, so limit the depth well before the stack could overflow.
   function enter(line: number): void {
     if (++depth > 64) fail('nests too deeply', line, 'Make it simpler');
   }

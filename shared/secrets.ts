@@ -1,4 +1,5 @@
-// What a secret is called, and what stands in its place. For tokens' forms see secrets/issuers.ts, which loads a library.
+// Recognises secrets' names and placeholders, and writes masks. Token formats are in secrets/issuers.ts, because they
+// need a library.
 
 const ASSIGNMENT = /(?<![\w.-])([\w.-]{3,80})["']? {0,3}(?::=|=>|[:=]) {0,3}(["'`]?)([^\s"'`]{8,200})/g;
 
@@ -25,7 +26,7 @@ export function isPlaceholder(value: string): boolean {
   );
 }
 
-/** Whether a literal that looks made up by a machine or a person is given to a secret's name. This is a guess. */
+/** Guesses whether a text assigns a literal that mixes letters and digits to a name such as `API_KEY`. */
 export function assignsSecret(text: string): boolean {
   if (!/key|token|secret|pass/i.test(text)) return false;
   for (const [, name = '', quote, value = ''] of text.matchAll(ASSIGNMENT)) {

@@ -1,4 +1,4 @@
-// The names by which a public key goes.
+// Converts between the ways of writing a public key.
 import { base58, base64, hex } from '@scure/base';
 import { CodedError } from './errors.ts';
 
@@ -53,7 +53,9 @@ export function didFrom(written: string): string | undefined {
   return publicKeyHex && didOf(publicKeyHex);
 }
 
-/** The key that a caller pinned. A pin that cannot be read is an error: it must never count as no pin. */
+/**
+ * Parses the key that a caller pinned. An unreadable pin throws, because treating it as no pin would accept any signer.
+ */
 export function pinnedKey(signer: string): string {
   const publicKeyHex = publicKeyFrom(signer);
   if (publicKeyHex) return publicKeyHex;

@@ -18,7 +18,7 @@ export function printable(text: string): string {
   );
 }
 
-/** The same for text that a person approves: what would show as nothing, or as mere space, is spelt out too. */
+/** Like `printable`, for text that a person approves. It also escapes invisible characters and unusual spaces. */
 export function visible(text: string): string {
   const spelt = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
   return printable(text).replace(/[\p{Cf}\p{Default_Ignorable_Code_Point}]|[^\S ]/gu, spelt);

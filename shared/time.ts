@@ -3,7 +3,7 @@ export const CLOCK_SKEW_MS = 300_000;
 
 const ISO_TIME = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d:\d\d)?)?$/;
 
-/** The milliseconds of an ISO 8601 date or time, or undefined. With no zone it is UTC, on every machine alike. */
+/** Parses an ISO 8601 date or time into milliseconds, or returns undefined. A time with no zone is read as UTC. */
 export function isoToMs(text: unknown): number | undefined {
   const parts = typeof text === 'string' ? ISO_TIME.exec(text) : null;
   if (!parts) return undefined;

@@ -13,7 +13,7 @@ const DAY_AND_CLOCK = /^([a-z]+|\d{4}-\d\d-\d\d)?(?:^|$| (?:at )?)(\d.*)?$/;
 /** Such as `2pm` and `14:30:05`, and not `14`. */
 const CLOCK = /^(\d\d?)(?=:| ?[ap]m)(?::([0-5]\d)(?::([0-5]\d))?)? ?([ap]m)?$/;
 
-/** Midnight at the start of a day. A weekday is the last such, today included. */
+/** Midnight at the start of a named day. A weekday means the most recent one, which may be today. */
 function dayOf(word: string, now: number): Date | undefined {
   if (/^\d/.test(word)) {
     const day = new Date(`${word}T00:00`);
@@ -35,7 +35,10 @@ function atClock(day: Date, clock: string, edge: 'start' | 'end'): number | unde
   return edge === 'start' ? start : start + (second ? 999 : 59_999);
 }
 
-/** A day, minute or second gives its first millisecond or its last, as `edge` says. An ISO time with a `T` and no zone is UTC. */
+/**
+ * Parses a typed time. `edge` picks the first or last millisecond of the day, minute or second that was named. An ISO
+ * time with a `T` and no zone is UTC.
+ */
 export function typedTime(typed: string, now: number, edge: 'start' | 'end' = 'start'): number | undefined {
   if (/\dT\d/.test(typed)) return isoToMs(typed.trim());
   const text = typed

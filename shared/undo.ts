@@ -3,7 +3,10 @@ import type { Gap, MovedRef, Version } from './formats/account/changes.ts';
 
 export type Action = 'undo' | 'redo';
 
-/** Which of the agents' changes are meant. With no session, call or time, it is the project's last session that made any. */
+/**
+ * Selects the agents' changes. With no session, call or time, it selects the project's last session that changed
+ * anything.
+ */
 export interface Choice {
   /** The top folder of the project that the command was typed in. */
   project: string;
@@ -22,24 +25,24 @@ export interface Edit {
   path: string;
   before?: Version | undefined;
   after?: Version | undefined;
-  /** Their numbers in the ledger. */
+  /** The ledger numbers of the calls that made the change. */
   calls: number[];
   movedIn?: true | undefined;
-  /** A sandbox told of it, and its agent could have made it up. */
+  /** The change was reported from inside a sandbox, where the agent could have made it up. */
   confined?: boolean | undefined;
 }
 
 export interface Edits {
   /** Oldest first. */
   edits: Edit[];
-  /** In base64, by the names that the versions give. One that is not here was not saved, or has been erased. */
+  /** File contents in base64, keyed by `Version.content`. A missing one was never saved, or has been erased. */
   contents: Record<string, string>;
 }
 
 /** What the chosen calls did, or may have done, that their edits do not show. */
 export interface Caveats {
   gaps: [call: number, gap: Gap][];
-  /** Calls that could write and never reported their end, and calls whose details are gone. */
+  /** `unreported` calls could write but never reported an outcome. The details of `erased` calls are gone. */
   unreported: number[];
   erased: number[];
   overlapped: number[];
@@ -52,14 +55,17 @@ export interface Caveats {
 export interface Chosen extends Edits {
   root: string;
   caveats: Caveats;
-  /** The edits are those of this earlier undo or redo, and are to be taken back. */
+  /** If set, the edits were made by the undo or redo with this number, and are to be reverted. */
   of?: number | undefined;
-  /** The edits are the reverse of this undo or redo, which was cut short. Taking them back finishes it. */
+  /**
+   * If set, the undo or redo with this number was interrupted. The edits are its reverse, so reverting them finishes
+   * it.
+   */
   finishes?: number | undefined;
 }
 
 /** What an undo or a redo is about to write. Each edit goes from what the file is to what it will be. */
 export interface Writes extends Edits {
-  /** The changes that are thereby taken back, including those that needed no write. */
+  /** The changes that this reverts, including those that needed no write. */
   undone: [call: number, path: string][];
 }

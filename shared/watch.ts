@@ -2,24 +2,24 @@
 import type { ChangedFile, Changes, Version } from './formats/account/changes.ts';
 import { MIB } from './limits.ts';
 
-/** A larger file is listed, and not saved. */
+/** A change to a file larger than this is listed, but the file's content is not saved. */
 export const LARGEST_FILE: number = 5 * MIB;
 /** The most files that are listed for one call. */
 export const MOST_CHANGES = 5000;
-/** The most that is saved of one project's files in case a call changes them. What git holds does not count. */
+/** The most bytes of one project that are saved in case a call changes them. Content that git holds does not count. */
 export const LARGEST_PROJECT: number = 256 * MIB;
 export const LARGEST_STORE: number = 1024 * MIB;
 export const DAYS_KEPT = 30;
 
 /** What a call may change, by the guard's reading of it. */
 export interface Reach {
-  /** It runs code that the guard cannot see into. Otherwise it changes only what it names. */
+  /** True if the call runs code that the guard cannot inspect. Otherwise it changes only the paths in `named`. */
   anywhere: boolean;
   /** The absolute paths that it writes, moves or deletes. */
   named: string[];
-  /** The epoch of the pool of saved files for the call's project, which spares the hook asking for it. */
+  /** The epoch of the project's pool of saved files. It is included so that the hook need not ask for it separately. */
   pool?: { root: string; epoch: string | undefined } | undefined;
-  /** It runs a check, so the hook notes which tree that ran on. */
+  /** The call runs a check, such as a test, so the hook records which tree it ran on. */
   isCheck?: boolean | undefined;
 }
 
@@ -41,9 +41,9 @@ export interface Loss {
    */
   takes: 'all' | 'changes' | 'untracked' | 'unversioned';
   path: string;
-  /** It stands for the whole repository that holds `path`. */
+  /** If set, the loss covers the whole repository that contains `path`. */
   wholeRepository?: true | undefined;
-  /** The call may go through a link that is among them. */
+  /** If set, the call may follow a symlink that is among the files. */
   followsLinks?: true | undefined;
 }
 

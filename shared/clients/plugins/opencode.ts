@@ -1,6 +1,6 @@
-// The plugin that setup copies into OpenCode's folder. OpenCode carries on without a plugin that does not load, so this
-// one imports nothing of the package: it must still deny when the package has gone. Version 1 calls `server`, and
-// version 2 calls `setup`. Both send the hook the same events, in version 1's words.
+// The plugin that setup copies into OpenCode's folder. OpenCode carries on if a plugin fails to load, so this file
+// imports nothing from the package: it must still deny calls if the package is deleted. OpenCode 1 calls `server` and
+// OpenCode 2 calls `setup`. Both send the hook the same events, under the names that version 1 uses.
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
@@ -19,7 +19,7 @@ interface Input {
   args?: unknown;
 }
 
-/** Where a session works, and for a subagent's session, the owner's session that it serves. */
+/** A session's working folder and, for a subagent's session, the top-level session that started it. */
 interface Place {
   directory: string;
   parentSession?: string | undefined;
@@ -36,7 +36,9 @@ type Text = { type: 'text'; text: string };
 const UNCHECKED =
   'sovereign hook: Denied, because the hook did not run. The owner can run "sovereign setup --client opencode --hook".';
 
-/** No command of ours is left, so this can only name the file. */
+/**
+ * The denial for when the package is gone. No `sovereign` command is left to suggest, so it names the file to delete.
+ */
 const deleted = (): string =>
   `sovereign hook: Blocked, because sovereign-suite or its Node has been moved or deleted, so put it back or delete ${fileURLToPath(import.meta.url)}.`;
 
@@ -50,7 +52,7 @@ async function runHook(event: string, message: object): Promise<Answer> {
     const child = execFile(command, args, options, (error, stdout, stderr) =>
       resolve({ denial: error && ((error.code === 2 && stderr.trim()) || UNCHECKED), stdout }),
     );
-    // A hook that stops reading says why by how it exits.
+    // Ignore write errors. If the hook exits without reading its input, its exit code reports the failure.
     child.stdin?.on('error', () => {}).end(JSON.stringify({ event, ...message }));
   });
   return denial ? { denial } : { note: stdout.trim() ? JSON.parse(stdout).note : undefined };
@@ -58,15 +60,15 @@ async function runHook(event: string, message: object): Promise<Answer> {
 
 interface Sender {
   send(event: string, input: Input, output: unknown): Promise<Answer>;
-  /** Keeps the agent's latest words in a session, for when its turn ends. */
+  /** Remembers the agent's latest message in a session, so that it can be recorded when the turn ends. */
   said(sessionID: string, text: string): void;
   endTurn(sessionID: string): void;
-  /** OpenCode does not say when a session ends, so all of them end with the plugin. */
+  /** Ends every session. OpenCode has no event for a session's end, so this is called when the plugin is closed. */
   close(): Promise<void>;
 }
 
 function senderFor(placeOf: (sessionID: string) => Promise<Place>): Sender {
-  /** The owner's sessions that the hook has heard of, each with the agent's latest words in it. */
+  /** The top-level sessions that have been reported to the hook, each with the agent's latest message. */
   const sessions = new Map<string, { place: Place; message?: string; isSent?: boolean }>();
   let replies: Promise<unknown> = Promise.resolve();
   const run = (event: string, input: Input, output: unknown, place: Place): Promise<Answer> =>
@@ -93,7 +95,7 @@ function senderFor(placeOf: (sessionID: string) => Promise<Place>): Sender {
     endTurn,
     async close() {
       await replies;
-      // A turn's end may not have been recorded while OpenCode was exiting, so the last message goes with this too.
+      // Send the last message again, because the end of the turn may not have been recorded while OpenCode was exiting.
       await Promise.all(
         [...sessions].map(([sessionID, { place, message }]) => run('dispose', { sessionID }, { message }, place)),
       );
@@ -115,11 +117,16 @@ interface BusEvent {
   };
 }
 
-/** Version 1. Its earlier releases call every export, and know no default one. */
+/**
+ * The entry point for OpenCode 1. It is also a named export, because early releases do not support a default export.
+ */
 export async function Sovereign({ directory }: { directory: string }): Promise<object> {
   const parents = new Map<string, string>();
   const { send, said, endTurn, close } = senderFor(async (id) => ({ directory, parentSession: parents.get(id) }));
-  /** Calls that passed and have not ended. A denied call ends in an error too, and that is no outcome. */
+  /**
+   * Calls that were allowed and have not ended. A denied call also ends in an error, which must not count as an
+   * outcome.
+   */
   const running = new Set<string | undefined>();
 
   return {
@@ -142,10 +149,10 @@ export async function Sovereign({ directory }: { directory: string }): Promise<o
       if (type === 'session.created' && info?.parentID) {
         parents.set(info.id, parents.get(info.parentID) ?? info.parentID);
       }
-      // Only the model's text is streamed, and so has an end.
+      // Only the model's text is streamed, so only its parts have an end time.
       if (part?.type === 'text' && part.time?.end && part.text) said(part.sessionID, part.text);
       if (type === 'session.idle' && sessionID) endTurn(sessionID);
-      // A tool that throws has no event of its own.
+      // OpenCode sends no `tool.execute.after` for a tool that throws, so the failure is detected here.
       if (part?.state?.status === 'error' && running.delete(part.callID)) {
         const { sessionID, callID, tool, state } = part;
         await send('tool.execute.error', { sessionID, callID, tool, args: state.input }, { error: state.error });
@@ -193,9 +200,9 @@ async function placeIn(context: Context, sessionID: string): Promise<Place> {
   return { directory: location.directory, parentSession };
 }
 
-/** Version 2. Its `execute` tool runs a script, which calls MCP tools and `fetch`. Each of those is judged as a call. */
+/** The entry point for OpenCode 2. Its `execute` tool runs a script, whose MCP calls and fetches are each judged. */
 async function setup(context: Context): Promise<(() => Promise<void>) | undefined> {
-  // Version 1 calls this as well, and gives it no tools.
+  // OpenCode 1 also calls this function, but with no `tool` in the context.
   if (!context.tool) return undefined;
   const { send, said, endTurn, close } = senderFor((id) =>
     placeIn(context, id).catch(() => ({ directory: context.location.directory })),
@@ -203,7 +210,7 @@ async function setup(context: Context): Promise<(() => Promise<void>) | undefine
   const scripts = new Map<string, { code: string | undefined; fetches: Input[]; notes: string[] }>();
   const scriptKey = (sessionID: string, id: string | undefined): string => `${sessionID} ${id}`;
 
-  /** A script's calls all bear the script's own id, which therefore cannot tell them apart. */
+  /** Calls made by a script all have the script's id. It cannot tell them apart, so they are sent with no id. */
   function callOf({ tool, sessionID, id, input }: ToolEvent): Input {
     const isInScript = tool !== 'execute' && scripts.has(scriptKey(sessionID, id));
     return { tool, sessionID, callID: isInScript ? undefined : id, args: input };
@@ -216,13 +223,13 @@ async function setup(context: Context): Promise<(() => Promise<void>) | undefine
     scripts.set(scriptKey(event.sessionID, event.id), { code: event.input.code, fetches: [], notes: [] });
   });
 
-  // A script's `fetch` is no tool, and shows only as a request for permission.
+  // A script's `fetch` is not a tool call, and is visible only as a permission request.
   await context.permission.hook('evaluate', async (event) => {
     const { sessionID, action, resources, source, metadata: { method = 'GET' } = {} } = event;
     const script = scripts.get(scriptKey(sessionID, source?.id));
     if (!script || action !== 'webfetch' || event.effect === 'deny') return;
     for (const url of resources) {
-      // We are not shown what it sends, so the script that made it stands for the body.
+      // OpenCode does not show the request's body, so the script's code is judged in its place.
       const args = /^(GET|HEAD)$/i.test(method) ? { url } : { url, method, body: script.code };
       const call = { tool: 'webfetch', sessionID, args };
       const { denial } = await send('tool.execute.before', call, { args });
@@ -240,13 +247,13 @@ async function setup(context: Context): Promise<(() => Promise<void>) | undefine
     const keep = ({ note }: Answer): void => void (note && !notes.includes(note) && notes.push(note));
     if (event.tool === 'execute') {
       scripts.delete(key);
-      // Nor are we shown what a fetch returned. All of it that reaches the model is in the script's result.
+      // OpenCode does not show a fetch's response. Use the script's result, which holds all of it that the model sees.
       for (const fetched of script?.fetches ?? [])
         keep(await send('tool.execute.after', fetched, { content, ofScript: true }));
     }
     if (!result) return void (await send('tool.execute.error', call, { error: error?.message }));
     keep(await send('tool.execute.after', call, { content, metadata: result.metadata }));
-    // The model reads only what a script returns, so the notes on its calls wait for that.
+    // The model reads only what a script returns, so notes on the script's calls are held until it ends.
     if (notes.length === 0 || scripts.has(key)) return;
     const text = notes.join('\n');
     if (Array.isArray(result.content)) result.content = [...result.content, { type: 'text', text }];
@@ -263,7 +270,7 @@ async function setup(context: Context): Promise<(() => Promise<void>) | undefine
       if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) endTurn(data.sessionID);
     }
   }
-  // Only the agent's last message depends on this.
+  // A failure here loses only the record of the agent's last message, so it is ignored.
   listen().catch(() => {});
   return close;
 }

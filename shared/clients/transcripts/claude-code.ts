@@ -2,14 +2,14 @@
 import { isObject, type JsonObject, listIn, objectIn, textIn } from '../../json.ts';
 import type { TranscriptFormat, Turn } from './transcript.ts';
 
-/** The client adds these to prompts and results. A hook never sees them, and no person or tool wrote them. */
+/** Removes `<system-reminder>` blocks. The client adds them to prompts and results, and a hook never sees them. */
 function withoutReminders(text: string): string {
   const [first = '', ...rest] = text.split('<system-reminder>');
   const end = '</system-reminder>';
   return first + rest.map((part) => (part.includes(end) ? part.slice(part.indexOf(end) + end.length) : part)).join('');
 }
 
-/** Output and news that the client files under the user's name. */
+/** Command output and notifications that the client records as user messages, although the person did not type them. */
 const NOT_TYPED = /^\s{0,9}<(local-command-std|bash-std|task-notification|teammate-message)/;
 
 function textsOf(content: unknown): string[] {
@@ -37,7 +37,7 @@ function read(line: JsonObject): Turn[] | undefined {
       result: { content: result },
     };
   });
-  // A subagent's task and a summary are the model's own words.
+  // A subagent's task and a summary are written by the model, so they do not count as the person's prompts.
   const isPerson = line.type === 'user' && !line.isSidechain && !line.isCompactSummary && !line.isMeta;
   const typed = isPerson ? textsOf(content).filter((text) => !NOT_TYPED.test(text)) : [];
   return [...turns, ...typed.map((text): Turn => ({ type: 'prompt', session, text }))];

@@ -2,7 +2,7 @@
 import { isObject, type JsonObject, listIn, objectIn, textIn, tryJson } from '../../json.ts';
 import type { TranscriptFormat, Turn } from './transcript.ts';
 
-/** The client sends these in the user's role. */
+/** Context that the client sends in the user's role, although the person did not type it. */
 const NOT_TYPED = /^\s{0,9}(<[a-z_]{3,40}[ >]|# AGENTS\.md instructions)/;
 
 function callOf({ type, name, namespace, input, action, arguments: given }: JsonObject): {
@@ -16,7 +16,9 @@ function callOf({ type, name, namespace, input, action, arguments: given }: Json
   return { tool: server + textIn(name), arguments: args };
 }
 
-/** A command's or a server's output comes after a few lines of the client's own, or in an object with its exit code. */
+/**
+ * Unwraps a tool's output. The client puts a few header lines before it, or wraps it in an object with the exit code.
+ */
 function outputOf(given: unknown): unknown {
   if (Array.isArray(given))
     return { content: given.map((item) => ({ type: 'text', text: outputOf(textIn(objectIn(item).text)) })) };
@@ -56,7 +58,7 @@ function reader(): (line: JsonObject) => Turn[] | undefined {
   let folder: string | undefined;
   let isSubagent = false;
   let searches = 0;
-  /** The calls that stand in the rollout by themselves, and so need not be read again when they end. */
+  /** The ids of calls that have their own line in the rollout, and so must not be counted again when they end. */
   const direct = new Set<string>();
 
   function readEnded(item: JsonObject, at: string | undefined): Turn[] {
@@ -76,7 +78,8 @@ function reader(): (line: JsonObject) => Turn[] | undefined {
     if (type.endsWith('_output'))
       return [{ type: 'result', session, id, failed: false, result: outputOf(item.output) }];
     if (type.endsWith('_call')) {
-      // A script is JavaScript, and no command. What it calls is read when that ends.
+      // Skip the script itself, which is JavaScript and not a command. Each call that it makes is read when that call
+      // ends.
       if (type === 'custom_tool_call' && item.name === 'exec') return [];
       direct.add(id);
       const call = { ...callOf(item), working_dir: folder };

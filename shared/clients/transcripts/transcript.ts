@@ -1,4 +1,4 @@
-// What a client's own record of a session is read into.
+// The common form into which each client's transcripts are read.
 import type { ToolCall } from '../../call.ts';
 import type { JsonObject } from '../../json.ts';
 
