@@ -1,4 +1,4 @@
-// Connectors: the host's own ways to find sources for a claim that came with none.
+// A connector is a function, supplied by the host program, that finds sources for a claim that was given none.
 
 import { CodedError } from '../shared/errors.ts';
 import type { ClaimRequest } from '../shared/formats/delta/claim.ts';
@@ -47,7 +47,10 @@ async function fetchFrom(connector: Connector, claim: ClaimRequest['claim']): Pr
   }
 }
 
-/** Asks them all at once. One that fails is recorded as `off`, so the receipt shows what its score lacks. */
+/**
+ * Asks every connector in parallel. One that fails is recorded as `off`, so the receipt shows what the score is
+ * missing.
+ */
 export async function connectorEvidence(
   connectors: Connector[],
   claim: ClaimRequest['claim'],

@@ -4,13 +4,13 @@ import type { BaseContext } from '../shared/mcp/call.ts';
 import type { Toolset } from '../shared/mcp/tool.ts';
 import type { Envoy } from './envoy.ts';
 
-/** All that a Mage tool is given. There is no key here, and nothing that gives one out. */
+/** Everything that a Mage tool is given. It contains no key, and no way to obtain one. */
 export interface MageContext extends BaseContext {
   /** The bake, opened at first use. */
   guide(): Guide;
-  /** A new look at the public store. */
+  /** Opens the public store afresh. */
   store(): StoreReader;
-  /** Asks upstream, from another process. */
+  /** Sends questions to the upstream model through a separate process, which holds the API key. */
   envoy: Envoy;
   now(): number;
   /** The toolsets that are on. */

@@ -1,4 +1,4 @@
-// The Mage's end of the envoy: the child process that alone holds the API key. Requests go down, and answers come up.
+// The Mage's connection to the envoy, a child process. Only the envoy holds the API key.
 
 import { type ChildProcess, spawn } from 'node:child_process';
 import os from 'node:os';
@@ -9,7 +9,7 @@ import { type EnvoySettings, readEnvoySettings } from '../shared/host/envoy-sett
 import type { Log } from '../shared/host/log.ts';
 import { commandPath, type Settings } from '../shared/host/settings.ts';
 
-/** How long after its deadline a silent envoy is taken to be stuck. */
+/** How long after a request's deadline the envoy is assumed to be stuck, and is killed. */
 const GRACE_MS = 3000;
 
 export interface Envoy {
@@ -20,7 +20,7 @@ export interface Envoy {
 
 interface Running {
   child: ChildProcess;
-  /** Each is called with undefined if the envoy dies first. */
+  /** The callback for each pending request. It is called with undefined if the envoy dies before it answers. */
   waiting: Map<number, (outcome?: Outcome) => void>;
 }
 
@@ -35,7 +35,7 @@ export function envoyFor({ home, envoy: folder }: Settings, log: Log): Envoy {
   }
 
   function start(): Running {
-    // Nothing else is passed on: NODE_OPTIONS, a proxy or an extra certificate could each give the key away.
+    // Pass no other variable, because NODE_OPTIONS, a proxy or an extra certificate could each leak the API key.
     const env = { AGENTPRIVACY_HOME: home, HOME: os.homedir() };
     const child = spawn(process.execPath, [commandPath('sovereign'), 'envoy', 'serve'], {
       env,
@@ -76,7 +76,7 @@ export function envoyFor({ home, envoy: folder }: Settings, log: Log): Envoy {
       return settings;
     },
     async ask(request) {
-      // Asking changes nothing upstream, so a request that died with its envoy is given to a new one, once.
+      // Requests change nothing upstream, so if the envoy dies it is safe to retry once with a new one.
       const outcome = (await send(request)) ?? (Date.now() < request.deadline ? await send(request) : undefined);
       if (!outcome) throw failure('envoy_failed', 'The envoy stopped without an answer. Call again to start another.');
       if ('answered' in outcome) return outcome.answered;

@@ -29,7 +29,7 @@ export interface Guard {
   check(call: GuardCall): Promise<Conclusion>;
 }
 
-/** Make one for each agent: it remembers a sensitive read, and then asks before anything is sent out. */
+/** Create one guard for each agent. It remembers a sensitive read, and then asks before anything is sent out. */
 export function createGuard(options: GuardOptions = {}): Guard {
   const settings = readSettings(options.env);
   const { policy } = parseArguments(optionsSchema, { policy: options.policy });
@@ -43,7 +43,7 @@ export function createGuard(options: GuardOptions = {}): Guard {
       const judge = (disk?: Disk): Promise<Judged> =>
         judgeCall(call, policy, { ...surroundingsOf(call, settings, disk), hasReadSecret });
       const paths = [working_dir, surroundingsOf(call, settings).home];
-      // A caller that gives the links knows a disk that may not be this one.
+      // If the caller supplies `links`, the call may be for another machine, so do not look at this one's disk.
       const judged = await (call.links ? judge() : judgeOnDisk({ paths }, judge, lookAtDisk({ readsPolicies: false })));
       if (judged.readsSecret) lastRead = Date.now();
       return conclusionOf(call, judged, policy);

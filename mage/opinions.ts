@@ -1,4 +1,4 @@
-// A model's opinion of a command or a patch: what it is asked, and what its answers amount to.
+// The questions that a model is asked about a command or a patch, and how its answers become a verdict.
 import type { PatchReview, Tolerance } from '../guard/patch/review.ts';
 import { type Calibrated, numberFrom, pickOf, probabilityFrom } from '../shared/decisions/calibrate.ts';
 import type { DecisionRequest } from '../shared/decisions/request.ts';
@@ -75,7 +75,7 @@ export function opinionRequest(subject: 'commands' | 'patches', state: object): 
   return { state, questions: subject === 'commands' ? COMMAND_QUESTIONS : PATCH_QUESTIONS, collapseWhitespace: false };
 }
 
-/** A score is a weighted mean. It is rounded, because cutting it short would flatter the risk. */
+/** A score is a weighted mean. It is rounded, because truncating it would understate the risk. */
 function levelOf(score: unknown): number | null {
   const mean = numberFrom(score);
   if (mean === undefined) return null;
@@ -119,7 +119,7 @@ export function commandOpinion(calibrated: Calibrated, elevated: boolean) {
 
 export function patchOpinion(calibrated: Calibrated, tolerance: Tolerance) {
   const { facts, harm, level, ...signs } = reading(calibrated, 'has_regression', 'recommendation', RECOMMENDATIONS);
-  // A probability near one half is left to the tolerance. Otherwise `permissive` would be the same as `balanced`.
+  // Do not treat a probability near one half as unclear. If it were, `permissive` would behave the same as `balanced`.
   const isClear = calibrated.summary.reasons.every((reason) => reason === 'boundary_uncertainty');
 
   function outcome(): Omit<PatchReview, 'findings'> {

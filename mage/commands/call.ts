@@ -7,7 +7,7 @@ import { createMage, type MageOptions } from '../index.ts';
 
 export interface CallResult {
   body: object;
-  /** The tool drew an image, and no file was named for it. */
+  /** True if the tool drew an image but no file was named for it, so that the image was discarded. */
   imageLost: boolean;
   exitCode: 0 | 1 | 2;
 }

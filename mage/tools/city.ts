@@ -1,4 +1,4 @@
-// The entry tools. What they say of this installation comes from its declarations, so they name no tool that is off.
+// The tools that introduce the Mage. They list tools from the enabled toolsets, so they never name one that is off.
 import * as z from 'zod';
 import {
   browserActionSchema,
@@ -13,7 +13,7 @@ import type { MageContext } from '../context.ts';
 
 const INTENTS = ['arrive', 'learn', 'carry', 'cast', 'collaborate'] as const;
 
-/** The tools that may serve each intent, in the order of use, and what lies beyond the Mage. */
+/** For each intent, the useful tools in order of use, and a note on what the Mage cannot do itself. */
 const ROUTES: Record<(typeof INTENTS)[number], { tools: string[]; beyond?: string }> = {
   arrive: { tools: ['experience_overview', 'guide_search', 'city_invitation_draft'] },
   learn: { tools: ['guide_search', 'guide_page', 'guide_neighbours', 'lattice_move'] },

@@ -1,4 +1,5 @@
-// The one road of every evaluation: prepare the request, get answers from the caller or the envoy, and calibrate.
+// Every evaluation goes through here: prepare the request, get answers from the caller or the envoy, and calibrate
+// them.
 import { type Calibrated, calibrateAnswers } from '../../shared/decisions/calibrate.ts';
 import type { Answered, EnvoyRequest } from '../../shared/decisions/envoy-protocol.ts';
 import { failure, TOO_MANY_TOKENS, withMembers } from '../../shared/decisions/failure.ts';
@@ -10,7 +11,7 @@ import type { Envoy } from '../envoy.ts';
 
 export interface Asking {
   purpose: EnvoyRequest['purpose'];
-  /** The calling agent's own. With them nothing is sent, and nothing is cached. */
+  /** The calling agent's own answers. If they are given, nothing is sent upstream or cached. */
   answers?: JsonObject;
   bypass_cache?: boolean;
   /** In seconds. */
@@ -40,7 +41,9 @@ function ask(prepared: PreparedRequest, { purpose, bypass_cache, timeout = 30 }:
   });
 }
 
-/** A failure carries the request, so that the caller can answer it, unless it is too large or holds a secret. */
+/**
+ * Attaches the request to an error so that the caller can answer it, unless the request is too large or holds a secret.
+ */
 function carrying(prepared: PreparedRequest, thrown: unknown): Error {
   const error = asCodedError(thrown);
   const isWithheld =

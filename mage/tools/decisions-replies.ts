@@ -10,7 +10,7 @@ const MAX_ECHO = 2000;
 
 export const MAY_ASK_UPSTREAM: Annotations = { readOnlyHint: true, openWorldHint: true };
 
-/** An argument as the result repeats it: short, and with no secret. */
+/** Shortens an argument and redacts its secrets, so that the result can repeat it. */
 export function echo(given: unknown): string | null {
   if (typeof given !== 'string') return null;
   const text = redact(given.trim());

@@ -37,7 +37,7 @@ function unprovedNotice({ unproved }: StoreReader): { notice: string } | undefin
   return { notice };
 }
 
-/** An answer, with whose store gave it and what was left out. */
+/** Runs a query on the public store, and adds the store's owner and any ignored files to the answer. */
 function fromStore(context: MageContext, answer: (store: StoreReader) => object): object {
   const store = context.store();
   const result = answer(store);
@@ -82,7 +82,7 @@ const canonQualify = tool({
 function canonWithClaim(store: StoreReader, canonId: string): object {
   const held = store.canon(canonId);
   if (!held || isNetwork(held.receipt)) return { receipt: null };
-  // An older canon receipt names its claim only by the receipt that it rests on.
+  // An older canon receipt does not contain its claim, so look the claim up in the receipt that it is based on.
   const restsOn = (hash: unknown): unknown => objectIn(store.receipt(textIn(hash))?.receipt.claim).text;
   const claim = canonText(held.receipt) || (restsOn(held.receipt.receipt_id) ?? null);
   return { finding: findingIn(held.receipt.drift_receipt), claim, ...held };
@@ -99,7 +99,7 @@ const canonGet = tool({
 
 export const STORE_TOOLS = [verifyIdentity, canonQualify, canonGet];
 
-/** A resource has no room for a report, so a bad file in place of the answer is an error and not an absence. */
+/** A resource cannot carry a warning. So if nothing is found and some files were ignored, report an error instead. */
 function storeResource(find: (store: StoreReader, id: string) => unknown): Resource<MageContext>['read'] {
   return (id, context) => {
     const store = context.store();

@@ -67,7 +67,7 @@ const NOT_VERIFIED = 'Do not rely on this receipt.';
 const NEEDS_KEY = "A network receipt is verified only against a key that you name. Give the signer's as publicKey.";
 const SELF_DECLARED = 'Its key is self-declared: give publicKey to insist on a signer.';
 
-/** Other arguments are passed over. One of these would leave its caller believing that it was met. */
+/** Unknown arguments are ignored, except these. Ignoring one would let the caller believe that it had been checked. */
 const UNMET_DEMANDS = ['keys', 'proof', 'trust', 'witnesses'];
 
 const verifyReceiptTool = tool({
@@ -96,7 +96,7 @@ const verifyReceiptTool = tool({
     } = verdictReply(
       verifyAs(receiptFormatOf(document.value), document, { signer: publicKey, ...localKeys(settings) }),
     );
-    // A retired key can still sign, and `verified` is all that some callers read.
+    // Report a `partial` standing as not verified. A retired key can still sign, and some callers read only `verified`.
     const unproved = facts.standing === 'partial' ? facts.notices?.[0] : undefined;
     const error = why ?? unproved ?? (kind === 'network' && !facts.pinned ? NEEDS_KEY : undefined);
     if (error || !kind) return { verified: false, kind, ...facts, error, details: NOT_VERIFIED };
@@ -164,7 +164,7 @@ export function deltaToolset(connectors: Connector[] = []) {
       const at = request.asOf ?? context.now();
       const evidence = await evidenceFor(request, at, context);
       const result = claimResult(scoreClaim(request, evidence, at));
-      // Nobody could check the `inputs` tag without what was fetched.
+      // Return the fetched sources too, because the `inputs` tag cannot be checked without them.
       return evidence.mode === 'connector' ? { ...result, sources: evidence.sources } : result;
     },
   });

@@ -1,4 +1,4 @@
-// What verify_tool_call does. It needs the rule tables, which a Mage that only searches or scores never loads.
+// Implements verify_tool_call. It is a separate file so that the guard's rule tables are loaded only when needed.
 import * as z from 'zod';
 import { type callArguments, surroundingsOf, toolName } from '../../guard/arguments.ts';
 import { type Judged, judgeCall } from '../../guard/judge.ts';
@@ -26,7 +26,7 @@ function policyFrom(given: unknown): GuardPolicy {
   return given === undefined ? defaults : parseArguments(whatIf, { policy: given }).policy;
 }
 
-/** Earlier calls by this caller. One that does not say when it was made, or by whom, counts. */
+/** This caller's recent calls. A call with no time or no caller is included, to be safe. */
 function recentCalls(history: unknown, caller: string, now: number): JsonObject[] {
   const isCall = (item: unknown): item is JsonObject => isObject(item) && toolName.safeParse(item.tool).success;
   if (!Array.isArray(history) || history.length > MAX_HISTORY || !history.every(isCall)) {

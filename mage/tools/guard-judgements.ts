@@ -1,5 +1,5 @@
-// JevGuard's two judgements of commands and patches, made here by rules. No probability is known, so none is given,
-// unless the owner has switched the second opinion on. The strictest verdict needs none, so then nothing is sent.
+// JevGuard's two tools for judging commands and patches, implemented with local rules. They give no probability unless
+// the owner has turned on the second opinion. If the rules give the strictest verdict, nothing is sent upstream.
 import * as z from 'zod';
 import { folderName, surroundingsOf } from '../../guard/arguments.ts';
 import { filledString, looseBoolean, upstreamArguments } from '../../shared/decisions/arguments.ts';

@@ -1,4 +1,4 @@
-// The second opinion on a command or a patch. It is merged with the rules' verdict so that it can only tighten it.
+// Gets a model's second opinion on a command or a patch. It can make the rules' verdict stricter, but never looser.
 
 import type { PatchReview, Tolerance } from '../../guard/patch/review.ts';
 import type { Subject } from '../../shared/decisions/envoy-protocol.ts';
@@ -23,7 +23,7 @@ interface ByRules {
   findings: object[];
 }
 
-/** If no opinion can be had, the call fails, and what the rules found goes with the error. */
+/** If the model cannot be reached, the call fails, and the error includes the rules' findings. */
 async function consult(
   purpose: Subject,
   state: object,
@@ -34,7 +34,7 @@ async function consult(
   try {
     return await evaluate(opinionRequest(purpose, state), { purpose, bypass_cache, timeout }, envoy);
   } catch (error) {
-    // These tools take no answers, so the request would be of no use to the caller.
+    // Remove the request from the error. These tools do not accept answers, so the caller could not use it.
     throw withMembers(asCodedError(error), { findings, wire_payload: undefined, optimization: undefined });
   }
 }

@@ -43,7 +43,7 @@ const verifyToolCall = tool({
   run: async (input, context: MageContext) => (await callChecker()).verifyCall(input, context),
 });
 
-/** What was compared is repeated only if it is short and no secret. */
+/** Formats a reason for the reply. A compared value is included only if it is short and holds no secret. */
 function shownReason(reason: IntentReason): JsonObject {
   const members = Object.entries(reason).filter(([, value]) => value !== undefined);
   const shown = members.map(([name, value]) => {

@@ -1,4 +1,4 @@
-// A verdict as a tool returns it. A model must never be made to carry a whole ledger, or a stranger's endless names.
+// Shortens a verdict to fit a tool's reply, so that a whole ledger or a very long name never fills a model's context.
 import type { Verdict } from '../../shared/formats/verdict.ts';
 import { REPLY_BYTES } from '../../shared/limits.ts';
 import { shortened, someLines } from '../../shared/text.ts';
@@ -9,7 +9,7 @@ const fits = (value: unknown): boolean => Buffer.byteLength(JSON.stringify(value
 const brief = (lines: string[] | undefined): string[] | undefined =>
   lines && someLines(lines).map((line) => shortened(line, MAX_LINE));
 
-/** A fact such as a card's name is a stranger's text of any length, even in a verdict that failed. */
+/** Shortens long facts. A stranger can make one, such as a card's name, any length, even when verification fails. */
 function withShortFacts<Given extends Verdict>(verdict: Given): Given {
   const endless = Object.entries(verdict).filter(([, fact]) => typeof fact === 'string' && !fits(fact));
   return { ...verdict, ...Object.fromEntries(endless.map(([name, fact]) => [name, shortened(fact, MAX_LINE)])) };
