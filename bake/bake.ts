@@ -19,7 +19,7 @@ export interface BakeOptions {
   /** Folders that are neither read nor written. */
   privateFolders: string[];
   progress?(line: string): void;
-  /** Give the same one to each bake of a watch, and an unchanged PDF is read once. */
+  /** Pass the same cache to each bake of a watch, so that an unchanged PDF is read only once. */
   pdfs?: PdfMemory;
 }
 
@@ -30,7 +30,7 @@ export interface BakeReport {
   postured: number;
   links: number;
   sites: { id: string; pages: number }[];
-  /** Since the bake that this one replaced. Null if there was none. */
+  /** The changes since the bake that this one replaced. Null if there was none. */
   changes: Changes | null;
   /** Files and folders that were left out. */
   skipped: FileNotice[];
@@ -54,7 +54,7 @@ function realOut(out: string): string {
 }
 
 function checkOutsideKeystore(field: string, place: string, privateFolders: string[]): void {
-  // The keystore's place is kept free even before there is one.
+  // Refuse the keystore's path even if no keystore exists there yet.
   const isReserved = privateFolders.some((folder) => path.join(place, path.sep).startsWith(folder + path.sep));
   if (isReserved || isInside(place, privateFolders)) {
     throw new CodedError('forbidden_path', `${field} leads into the keystore. Name another folder.`);

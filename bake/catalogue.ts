@@ -1,4 +1,4 @@
-// Reads a bake's sites and pages from its data files. A bake may be a stranger's, so every name in it is checked.
+// Reads a bake's sites and pages from its data files. A bake may come from a stranger, so every name is checked.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError, errnoOf } from '../shared/errors.ts';
@@ -30,7 +30,7 @@ export class Page implements Place {
   readonly site: string;
   readonly sub: string;
   readonly slug: string;
-  /** Other slugs that it answers to, such as those of pages that were merged into it. */
+  /** Other slugs that lead to this page, such as those of pages that were merged into it. */
   readonly aliases: string[];
   readonly title: string;
   readonly date: number;
@@ -57,7 +57,7 @@ export class Page implements Place {
     this.priorVertex = isVertex(row.priorVertex) ? row.priorVertex : null;
   }
 
-  /** Re-derived at first use. The element that the bake stores is never read. */
+  /** Derived at first use. The value stored in the bake is not trusted, and is never read. */
   get element(): string {
     this.#element ??= elementOf(this.vertex, this.slug, this.links);
     return this.#element;
@@ -84,7 +84,7 @@ export function badBake(folder: string, fault: string): CodedError {
   return new CodedError('bad_bake', `The bake at ${folder} cannot be used: ${fault}. ${fix}`);
 }
 
-/** A file of the bake. A link may not lead out of it. */
+/** Reads a file of the bake, and refuses a symlink that leads out of the bake. */
 export function readBakeFile(folder: string, name: string, limit = MAX_DATA_BYTES): Buffer {
   try {
     const file = fs.realpathSync.native(path.join(folder, name));
@@ -107,7 +107,9 @@ function objectsIn(folder: string, name: string, list: unknown): JsonObject[] {
   throw badBake(folder, `${quoted(name)} does not hold the list that it should`);
 }
 
-/** A published bake records its subs only in a line of script. That line is read as JSON, and never run. */
+/**
+ * A published bake lists its sites' folders only in a line of JavaScript. That line is parsed as JSON, and never run.
+ */
 function publishedSubs(folder: string): Map<string, unknown> {
   if (!fs.existsSync(path.join(folder, HOSTPATH_FILE))) return new Map();
   const html = bytesToText(readBakeFile(folder, HOSTPATH_FILE));

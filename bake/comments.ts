@@ -1,4 +1,5 @@
-// Finds the comments in a note. Their marks also turn up in code, in maths and by accident, where they must hide nothing.
+// Finds the comments in a note. Comment marks also appear in code, in maths and by accident, and those must hide
+// nothing.
 import { markdown } from './markdown.ts';
 import { lowerBound } from './search/lookup.ts';
 
@@ -6,7 +7,7 @@ export type Stretch = [start: number, end: number];
 
 export interface Comments {
   closed: Stretch[];
-  /** Where a mark stands that would open a comment, but has no partner. */
+  /** The positions of opening marks that are never closed. */
   unclosed: number[];
 }
 
@@ -20,7 +21,7 @@ interface Mark {
   isLiteral: boolean;
 }
 
-/** What a mark means nothing inside, within one paragraph. Dollars make maths by Pandoc's rule, which passes over prices. */
+/** Inline text in which a comment mark has no effect. `$…$` counts as maths by Pandoc's rule, which ignores prices. */
 const LITERAL = new RegExp(
   [
     /\\./,
@@ -88,7 +89,10 @@ function obsidianComments(text: string): Comments {
   const follows = ({ at }: Mark, pattern: RegExp): boolean => pattern.test(text[at - 1] ?? '');
   const endsLine = ({ at }: Mark): boolean => /^[ \t]*(\n|$)/.test(text.slice(at + 2, at + 82));
 
-  /** The mark that closes the nth live one. With an odd number left, one of them must be a stray or be closed in code. */
+  /**
+   * Finds the mark that closes the nth non-literal one. If an odd number remain, one is a stray or is closed inside
+   * code.
+   */
   function partnerOf(n: number, open: Mark): Mark | undefined {
     const [close, after] = [marks[live[n + 1] ?? -1], marks[live[n + 2] ?? -1]];
     const isOdd = (live.length - n) % 2 === 1;

@@ -1,4 +1,5 @@
-// An open bake: its pages and the links between them. The Swordsman loads this at its start, so no search or page text is here.
+// An open bake, with its pages and their links. The Swordsman loads this at start, so search and page text are
+// elsewhere.
 import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError, errnoOf } from '../shared/errors.ts';
@@ -12,7 +13,7 @@ export interface Guide extends BakedPages, Catalogue {
   find(slug: string, site?: string): Page | undefined;
   /** Every site's copy of a page, the preferred one first. */
   copies(slug: string): Page[];
-  /** Where a link on a page leads. It prefers the copy on the same site, and forgives runs of dashes. */
+  /** Resolves a link on a page. It prefers a page on the same site, and ignores differences in runs of dashes. */
   follow(from: Page, link: string): Page | undefined;
   /** The other pages with a link that leads here. */
   linkingTo(page: Page): Page[];
@@ -25,7 +26,7 @@ export function urlOf({ baseUrl }: Guide, { sub, slug }: Page): string | null {
 
 const collapsed = (slug: string): string => slug.replace(/-+/g, '-').replace(/^-|-$/g, '');
 
-/** Under each key, a postured copy comes first, then the latest, then that of the first site listed. */
+/** Groups pages by key. In each group, pages with a posture come first, then the newest, then the first site listed. */
 function copiesBy(pages: Page[], keyOf: (slug: string) => string): Map<string, Page[]> {
   const copies = new Map<string, Page[]>();
   for (const page of pages) addTo(copies, keyOf(page.slug), page);

@@ -12,7 +12,7 @@ export interface BakeRequest extends Omit<BakeOptions, 'privateFolders' | 'pdfs'
 
 /** Turns notes or a wiki into a folder that the servers can search and cite, as `sovereign bake` does. */
 export function bake({ env, ...request }: BakeRequest): BakeReport {
-  // An unset variable must not stand for the current folder.
+  // Refuse an empty path, as from an unset variable, because it would mean the current folder.
   if (!request.source || !request.out)
     throw new CodedError('bad_input', 'source and out must not be empty. Give both paths.');
   return bakeOutside({ ...request, privateFolders: readSettings(env).privateFolders });

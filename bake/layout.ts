@@ -1,4 +1,4 @@
-// Where things are in a bake, and which names may become paths. The baker and the reader hold to the same rules.
+// The paths inside a bake, and the rules for names that become paths. Writing and reading a bake both use them.
 import { CodedError } from '../shared/errors.ts';
 import { readChecked } from '../shared/host/files.ts';
 import { MIB, tooLarge } from '../shared/limits.ts';
@@ -32,7 +32,7 @@ export function isPlainName(name: unknown): name is string {
   );
 }
 
-/** Whether a site's pages may go in this folder, where they can meet neither the data files nor another site's page. */
+/** Whether a folder is safe for a site's pages: it must not collide with the data files or with another site's page. */
 export function isSub(sub: unknown): sub is string {
   return (
     typeof sub === 'string' &&

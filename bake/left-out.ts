@@ -1,4 +1,4 @@
-// The closing words of a bake: what it left out, and why.
+// The summary that is printed after a bake: what was left out, and why.
 import { counted, someLines } from '../shared/text.ts';
 import { addTo } from './layout.ts';
 import type { FileNotice } from './sources/draft.ts';

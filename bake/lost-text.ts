@@ -1,7 +1,7 @@
 // A Markdown parser throws some text away. This rule puts it back, so that every word of a note can be found.
 import type { StateCore, Token } from 'markdown-it';
 
-/** A bar in a link's label or in code does not end a cell, whatever the parser thinks. */
+/** Splits a table row into cells. Unlike the parser, it does not end a cell at a `|` inside a wiki link or code. */
 const CELL = /(?:\\.|\[\[[^[\]]{1,500}\]\]|`[^`]{1,500}`|[^|]){1,100000}|(?<=\|)(?=\|)/g;
 const LANGUAGE = /^[!-~]*$/;
 const COVERING = new Set(['inline', 'fence', 'code_block', 'tr_open']);
@@ -10,7 +10,7 @@ function tokenOf(state: StateCore, type: 'inline' | 'code_block', content: strin
   return Object.assign(new state.Token(type, '', 0), { content, children: type === 'inline' ? [] : null });
 }
 
-/** The cells of a row, if it has more than its table's header. The parser keeps only as many as that has. */
+/** Returns a row's cells if it has more than the table's header, because the parser drops the extra ones. */
 function overflowingCells(row: string, columns: number): string[] | undefined {
   const bare = row.replace(/^[\s>]+/, '').trimEnd();
   const count = bare.replace(/^\||(?<!\\)\|$/g, '').split(/(?<!\\)\|/).length;
@@ -22,7 +22,7 @@ export function restoreLostText(state: StateCore): void {
   const lines = state.src.split('\n');
   const tokens: Token[] = [];
   let covered = 0;
-  /** Lines that no block holds: definitions of links and footnotes, and lists nested past the parser's limit. */
+  /** Restores lines that are in no block: link and footnote definitions, and lists nested past the parser's limit. */
   function restoreUpTo(end: number): void {
     for (; covered < end; covered++) {
       const line = (lines[covered] ?? '').replace(/^[\s>]*(?:\d+[.)]\s*$)?/, '');
@@ -35,7 +35,8 @@ export function restoreLostText(state: StateCore): void {
     const { type, map, info } = token;
     if (map && (COVERING.has(type) || token.nesting === 1)) restoreUpTo(map[0]);
     if (map && COVERING.has(type)) covered = Math.max(covered, map[1]);
-    // One word above some code names its language. Anything else is a title, or text that was typed on the wrong line.
+    // A single word after a code fence names the language. Anything else there is a title or misplaced text, so keep
+    // it.
     if (type === 'fence' && !(token.content && LANGUAGE.test(info.trim())))
       tokens.push(tokenOf(state, 'code_block', info));
     if (type === 'tr_open' && map) row = { source: lines[map[0]] ?? '', start: tokens.length + 1 };

@@ -3,7 +3,9 @@ import MarkdownIt, { type Token } from 'markdown-it';
 import { restoreLostText } from './lost-text.ts';
 
 const WIKI_LINK = /!?\[\[([^[\]\n]{1,500})\]\]/y;
-/** Stars that multiply, as in `2*3*4`, `a*b*c` and `2**8`. As emphasis they would vanish, and leave `234`. */
+/**
+ * Asterisks that mean multiplication, as in `2*3*4` and `2**8`. Read as emphasis, they would vanish and leave `234`.
+ */
 const TIMES = /(?<=[A-Za-z\d)])\*(?=[A-Za-z\d(])|(?<=\d)\*\*(?=\d)/y;
 
 export const markdown = new MarkdownIt({ html: false });

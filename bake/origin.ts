@@ -1,5 +1,5 @@
-// Which source a bake was made from. A bake may be published, and must be the same bytes wherever it is made, so this
-// is kept in the owner's home and not in the bake.
+// Remembers which source a bake was made from. This is stored in the owner's home, because a bake may be published and
+// must have the same bytes wherever it is made.
 import fs from 'node:fs';
 import path from 'node:path';
 import { sha256Hex } from '../shared/crypto.ts';
@@ -11,7 +11,7 @@ const FORMAT = 'sovereign-suite.bake-origin/1';
 
 const fileFor = (home: string, out: string): string => path.join(home, 'bakes', `${sha256Hex(out).slice(0, 32)}.json`);
 
-/** Both paths are real ones. */
+/** `source` and `out` must be real paths, with symlinks resolved. */
 export function rememberOrigin(home: string, source: string, out: string): void {
   const file = fileFor(home, out);
   fs.mkdirSync(path.dirname(file), { recursive: true });

@@ -36,7 +36,7 @@ function* filesUnder(folder: string, prefix = ''): Generator<string> {
   }
 }
 
-/** Passes a folder that is absent or empty, or a bake of ours with nothing added. */
+/** Throws unless the folder is missing, is empty, or is one of our bakes with no files added. */
 export function checkReplaceable(out: string): void {
   const stats = ifPresent(() => fs.lstatSync(out));
   if (!stats) return;
@@ -96,10 +96,10 @@ export function writeBake(out: string, files: Iterable<BakeFile>): void {
   const fresh = path.join(work, 'new');
   try {
     writeFiles(fresh, files);
-    // Again, because a bake takes long enough for someone to save a file there.
+    // Check again, because someone may have saved a file there while the bake was being written.
     checkReplaceable(out);
     ifPresent(() => {
-      // An owner who closed the folder to others meant its next bake too.
+      // Keep the old folder's permissions, so that a private bake stays private.
       fs.chmodSync(fresh, fs.statSync(out).mode);
       fs.renameSync(out, path.join(work, 'old'));
     });

@@ -26,7 +26,7 @@ export function listParts<Item>(items: Item[], room: number): Item[][] {
 
 /** Parts that join to give the text again. They end at a line's end where they can, and never inside a character. */
 export function textParts(text: string, room: number): string[] {
-  // No character takes more room than eight, so a piece is at most a sixth of a part.
+  // `sizeOf` counts at most eight for a character, so a piece takes at most a sixth of a part.
   const piece = new RegExp(`[^\\n]{1,${Math.ceil(room / 48)}}\\n?|\\n{1,64}`, 'gu');
   return listParts(text.match(piece) ?? [], room).map((pieces) => pieces.join(''));
 }

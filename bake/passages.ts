@@ -1,5 +1,5 @@
-// A page's own words: what a reader sees, without Markdown's marks. Search shows these and a citation quotes them, so
-// whatever search shows can be quoted.
+// Extracts a page's text as a reader sees it, without Markdown's marks. Search and citations both use this text, so
+// anything that search shows can be quoted.
 import { isObject } from '../shared/json.ts';
 import { commentsIn, withoutComments } from './comments.ts';
 import { markdown, plainText, type StrikeMarks } from './markdown.ts';
@@ -10,11 +10,13 @@ const MAX_PASSAGE = 320;
 
 export const FRONT_MATTER_LABEL = 'Front matter';
 
-/** A paragraph, heading, list item, table row or piece of code, on one line. A tab parts a row's cells. */
+/** A paragraph, heading, list item, table row or piece of code, on one line. A row's cells are separated by tabs. */
 export interface Block {
   text: string;
   isHeading: boolean;
-  /** Stands in for a heading, such as `Page 3` in a PDF. It is not the page's own words, and cannot be found or quoted. */
+  /**
+   * A label in place of a heading, such as `Page 3` in a PDF. It is not page text, so it cannot be searched or quoted.
+   */
   label?: string;
 }
 
@@ -34,7 +36,7 @@ export function markdownBlocks(source: string, marks?: StrikeMarks): Block[] {
     if (type === 'list_item_open') number = token.info && `${token.info}${token.markup} `;
     else if (type === 'tr_open') cells = [];
     else if (type === 'tr_close') {
-      // An empty cell keeps its place, or the next would seem to be in its column.
+      // Show an empty cell as a dot, or the next cell would seem to be in its column.
       const row = cells?.some(Boolean) ? cells.map((cell) => cell || '·') : [];
       blocks.push({ text: row.join('\t'), isHeading: false });
       cells = undefined;

@@ -1,4 +1,4 @@
-// Finds a quote in a page's own words. It forgives white space, Markdown's marks and typographic quotes, and nothing else.
+// Finds a quote in a page's text. It ignores differences only in white space, Markdown's marks and typographic quotes.
 import { digest } from '../shared/crypto.ts';
 import { CITATION_LIMITS } from '../shared/formats/citation.ts';
 import type { Stretch } from './comments.ts';
@@ -9,7 +9,7 @@ import { SPACED, scanWords } from './search/words.ts';
 import { composed } from './spelling.ts';
 import { type Story, textOf } from './story.ts';
 
-/** A page could hold a quote millions of times over, each inside a word. */
+/** Limits the search, because a page could contain the quote millions of times, each time inside a longer word. */
 const MAX_TRIES = 10_000;
 
 export const contentHashOf = (story: Story): string => digest(textOf(story));
@@ -19,9 +19,9 @@ export interface Wording {
   blocks: Block[];
   /** The blocks, one to a line. */
   text: string;
-  /** The same, unit for unit, as quotes are compared with it. */
+  /** `text` with its quotes and white space normalised, for comparing. Every character keeps its position. */
   even: string;
-  /** The start and then the end of each stretch that its author has taken back, in order. */
+  /** The start and end of each struck-out or commented stretch, as one sorted list. */
   withdrawn: number[];
   /** Where the text after the front matter starts. */
   bodyStart: number;
@@ -40,9 +40,9 @@ const evened = (text: string): string =>
     .replace(/[‘’‚‛]/g, "'")
     .replace(/[“”„‟«»]/g, '"');
 
-/** As long as the tildes that they stand for. The parser lets no NUL through, so Markdown cannot forge them. */
+/** Each is as long as the `~~` that it replaces. The parser removes NULs, so a note cannot forge these marks. */
 const STRIKE_MARKS = { s_open: '\0(', s_close: '\0)' };
-/** Tildes that the parser left, such as `~~these ~~`. A more lenient one may strike them out. */
+/** Tildes that our parser left as text, such as `~~these ~~`. A more lenient parser may show them as struck out. */
 const LOOSE_TILDES = /~~.*?~~/g;
 const STRUCK_HTML = /<(del|s|strike)(?: [^<>]*)?>(?:(?!<\1[ >])[\s\S])*?<\/\1>/gi;
 const COMMENT = /%%.*?%%/gs;
@@ -61,7 +61,7 @@ function struckIn(marked: string): Stretch[] {
 
 function withdrawnIn(story: Story, text: string): number[] {
   const marked = text.includes('~~') ? joined(blocksOf(story, STRIKE_MARKS)) : text;
-  // A bake that does not know a note's path is from a release that left comments in.
+  // A page with no `source` may be from an older release, which did not remove comments, so look for those too.
   const patterns = [LOOSE_TILDES, STRUCK_HTML, ...(story.source ? [] : [COMMENT])];
   const matched = patterns.flatMap((pattern) =>
     Array.from(marked.matchAll(pattern), ({ index, 0: whole }): Stretch => [index, index + whole.length]),
@@ -101,7 +101,7 @@ function isInsideWord(text: string, at: number): boolean {
   return INSIDE.test(text);
 }
 
-/** What a quote may stand for: itself, the Markdown that it is, or Markdown that was cut between a pair of marks. */
+/** The forms of a quote to try: as written, rendered as Markdown, and with any unpaired Markdown marks removed. */
 function readingsOf(quote: string): string[] {
   const rendered = markdownBlocks(quote)
     .map(({ text }) => text)
@@ -128,7 +128,7 @@ function contextOf({ text, blocks }: Wording, start: number, end: number): Found
   const after = shown(text.slice(end, end + context + 1));
   return {
     heading: label ?? heading,
-    // Half a word could be read as another.
+    // Cut the context at a word boundary, because half a word could be read as a different word.
     before: before.length > context ? `…${before.slice(1 - context).replace(/^\S{0,30}\s|^\p{Cs}/u, '')}` : before,
     quote: shown(text.slice(start, end)),
     after: after.length > context ? `${after.slice(0, context - 1).replace(/\s\S{0,30}$|\p{Cs}$/u, '')}…` : after,

@@ -5,7 +5,10 @@ const PLAIN_LETTERS: Record<string, string> = { ß: 'ss', ς: 'σ', ı: 'i', ø:
 /** Accents, Hebrew and Arabic vowel points, and variation selectors. Marks that spell a word, as in Thai, stay. */
 const OPTIONAL_MARKS = /[\u0300-\u036f]|[\u0591-\u05bd]|[\u05bf\u05c1\u05c2]|[\u064b-\u065f]|\u0640|\p{VS}/gu;
 
-/** NFC. Ordering a run of marks takes quadratic time, and no language stacks more than 30 (UAX #15, section 13). */
+/**
+ * Normalises to NFC. Runs of 31 marks are dropped first: ordering them is slow, and no language needs them (UAX #15,
+ * section 13).
+ */
 export const composed = (text: string): string => text.replace(/\p{M}{31}/gu, '').normalize('NFC');
 
 /** The text without its differences of case, accent and width. */

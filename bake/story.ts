@@ -12,7 +12,7 @@ export interface Story {
   description?: string;
   /** A note's path within its vault. */
   source?: string;
-  /** Of a PDF's bytes. */
+  /** The hash of a PDF's bytes. */
   sourceHash?: string;
 }
 

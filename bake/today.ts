@@ -1,11 +1,11 @@
-// What has become of a citation's quotes, in a bake as it is now.
+// Checks whether a citation's quotes are still in the current bake.
 import type { Quote } from '../shared/formats/citation.ts';
 import type { Page } from './catalogue.ts';
 import type { Guide } from './guide.ts';
 import { contentHashOf, type Found, findQuote, wordingOf } from './quotes.ts';
 import { readStory, type Story } from './story.ts';
 
-/** How much of the text beside a quote must match, to know a note that was both renamed and edited. */
+/** How many characters beside a quote must match in order to recognise a note that was both renamed and edited. */
 const SAME_CONTEXT = 40;
 
 export interface Today {
@@ -30,7 +30,7 @@ function hasSameContext({ before, after }: Quote, now: Partial<Found>): boolean 
 
 export function quoteToday(guide: Guide, quote: Quote): Today {
   const storyOf = (page: Page): Story => readStory(guide.folder, page);
-  // A slug can pass to another note, so a path decides where both have one.
+  // A slug can be reassigned to another note, so also compare the source paths if both are known.
   const named = guide.find(quote.slug, quote.site);
   const story = named && storyOf(named);
   if (named && story && (!story.source || !quote.source || story.source === quote.source))
@@ -43,7 +43,7 @@ export function quoteToday(guide: Guide, quote: Quote): Today {
     if (contentHashOf(other) === quote.contentHash) copy ??= page;
   }
   if (copy) return judged(copy, storyOf(copy), quote);
-  // The same words on some unrelated page are not this quote.
+  // Look for the quote on other pages, but require the same title or context, so that an unrelated page does not count.
   for (const page of guide.pages) {
     const { today, now = {} as Partial<Found> } = judged(page, storyOf(page), quote);
     if (today === 'changed' && (page.title === quote.title || hasSameContext(quote, now))) {

@@ -10,10 +10,10 @@ import { SITE_LIST } from './sources/site-list.ts';
 import { listFiles } from './sources/tree.ts';
 
 const PAUSE_MS = 300;
-/** A pause is this many times as long as a look took, so that a large source does not keep a core busy. */
+/** Pause this many times as long as the last scan took, so that a large source does not keep a core busy. */
 const PAUSE_RATIO = 10;
 
-/** Differs whenever a file that a bake would read does. `source` is a real path. */
+/** Returns a value that changes whenever a file that a bake would read changes. `source` is a real path. */
 export function stampOf(source: string, privateFolders: string[]): string {
   try {
     const files = fs.statSync(source).isDirectory()
@@ -25,12 +25,12 @@ export function stampOf(source: string, privateFolders: string[]): string {
     });
     return digest(stamps.join('\n'));
   } catch (error) {
-    // The bake that follows gives the reason.
+    // Do not throw here. The changed stamp starts a bake, which reports the error.
     return errnoOf(error) ?? 'unreadable';
   }
 }
 
-/** Resolves to the new stamp, once it has held for one pause: many files are often saved together. */
+/** Resolves to the new stamp once it is the same on two scans in a row, because many files are often saved together. */
 export async function nextChange(look: () => string, last: string): Promise<string> {
   for (let previous = last; ; ) {
     const start = performance.now();

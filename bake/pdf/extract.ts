@@ -1,5 +1,5 @@
-// Takes the text out of a PDF with PDF.js, which runs none of a file's scripts. Only the PDF reader's process loads this.
-// PDF.js is written for the newest JavaScript. Its own build for older engines fills the gaps with core-js too.
+// Extracts a PDF's text with PDF.js, which does not run the file's scripts. Only the PDF reader's process loads this.
+// PDF.js needs the newest JavaScript, so core-js supplies what is missing, as in PDF.js's own build for older engines.
 import 'core-js/stable/index.js';
 import { getDocumentProxy } from 'unpdf';
 import { MAX_PDF_PAGES, MAX_PDF_TEXT_BYTES, type PdfPage, type PdfReply } from './protocol.ts';
@@ -10,7 +10,7 @@ type Page = Awaited<ReturnType<Awaited<ReturnType<typeof getDocumentProxy>>['get
 const PARAGRAPH_GAP = 1.7;
 /** PDF.js goes on when it cannot decode a font or a stream, and says so only in a warning. */
 const LOST_TEXT = /loadFont|getTextContent|cmap|invalid stream|is not available/i;
-/** What a font gives for a glyph that it ties to no letter. */
+/** Control characters, which a font returns for a glyph that it does not map to a letter. */
 const NO_LETTER = /[^\P{Cc}\s]/gu;
 
 async function printedText(page: Page): Promise<string> {
@@ -28,7 +28,7 @@ async function printedText(page: Page): Promise<string> {
   return text.replace(/\n{3,}/g, '\n\n');
 }
 
-/** What was typed onto the page or into its form is seen there, but is stored apart from the printed text. */
+/** Reads a page with its form fields and typed annotations, which a PDF stores separately from the printed text. */
 async function readPage(page: Page): Promise<Omit<PdfPage, 'isPartial'>> {
   const texts = [await printedText(page)];
   let hasComments = false;

@@ -1,5 +1,5 @@
-// The PDF reader's process. One thread parses. The other stays free to end the process if that takes too long or too much
-// memory, which a limit on the heap would not catch: inflated streams lie outside it.
+// The PDF reader's process. A worker thread parses, while the main thread ends the process if it uses too much time or
+// memory. A heap limit alone is not enough, because inflated streams are stored outside the heap.
 import { buffer } from 'node:stream/consumers';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { MIB } from '../../shared/limits.ts';

@@ -10,7 +10,7 @@ export interface PdfLimits {
 export const PDF_LIMITS: PdfLimits = { seconds: 60, memory: 1024 * MIB };
 export const MAX_PDF_BYTES = 64 * MIB;
 export const MAX_PDF_PAGES = 5000;
-/** As JSON. It keeps a PDF within the size of the largest note. */
+/** The most text in one PDF, measured as JSON. It keeps a PDF within the size of the largest note. */
 export const MAX_PDF_TEXT_BYTES = 8 * MIB;
 
 export interface PdfPage {
@@ -24,5 +24,5 @@ export type PdfFault = 'password' | 'damaged' | 'pages' | 'text' | 'time' | 'mem
 
 export type PdfReply = { pages: PdfPage[] } | { fault: PdfFault };
 
-/** What was read from PDFs before, by the hash of each file. Reading one takes far longer than hashing it. */
+/** A cache of PDF results, keyed by each file's hash. Reading a PDF takes far longer than hashing it. */
 export type PdfMemory = Map<string, PdfReply>;

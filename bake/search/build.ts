@@ -124,7 +124,7 @@ class Builder {
       this.#bytes += Buffer.byteLength(text);
       texts.push(text);
     };
-    // Of two passages that fit equally the first is shown, and that should be the note's text.
+    // Index front matter last. Of two equally good passages the first is shown, and that should be the note's text.
     const isLate = (block: Block): number => Number(block.label === FRONT_MATTER_LABEL);
     for (const block of blocksOf(story).sort((a, b) => isLate(a) - isLate(b))) {
       if (block.isHeading || block.label !== label) under = position.length;
@@ -157,7 +157,7 @@ class Builder {
       this.#addWords(each, 'inTitle');
       this.#position++;
     }
-    // These say what a page is about, as a title does, but they are not its name.
+    // Tags and the description are weighted like the title, but they are not indexed as the page's name.
     const count = (text: string): number => this.#count(text, 'inTitle');
     scanWords([...(story.tags ?? []), story.description ?? ''].join(' '), { word: count, extra: count });
     this.#addText(story);
@@ -188,7 +188,7 @@ class Builder {
     );
   }
 
-  /** Each page's most telling stems, by count times rarity. `worth` is the rarity, or 0 for a stem that tells nothing. */
+  /** Picks each page's most distinctive stems, by count times rarity. `worth` is a stem's rarity, or 0 to skip it. */
   #topics(ranks: Uint32Array, worth: number[]): Pick<Index, 'topics' | 'topicShares'> {
     const pages = this.#lengths.length;
     const [topics, topicShares] = [new Uint32Array(pages * TOPICS).fill(NONE), new Uint32Array(pages * TOPICS)];
@@ -221,7 +221,7 @@ class Builder {
     const byStem = groupById(forms, stems.ranks);
     const worth = stems.texts.map((stem, i) => {
       const holding = (rows.starts[i + 1] as number) - (rows.starts[i] as number);
-      // A stem that only one page holds can lead to no other.
+      // A stem that is on only one page cannot help to find other pages.
       return holding < 2 || isStopWord(stem) || /^\d+$/.test(stem) ? 0 : rarity(holding, this.#lengths.length);
     });
     this.#passages.start.push(this.#bytes);

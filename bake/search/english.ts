@@ -1,7 +1,7 @@
 // What search knows of English. Words with other letters, or with digits, are left as they are.
 import { stem } from 'porter2';
 
-/** Words that hold a sentence together and say nothing of its subject. They still count in a phrase or a title. */
+/** Common words that say nothing about a sentence's subject. They still count in a phrase or a title. */
 const STOP_WORDS = new Set(
   [
     'a an the this that these those each every either neither some any all both few more most other such same own',
@@ -14,7 +14,7 @@ const STOP_WORDS = new Set(
     'through to under until up upon with within without',
     'and but or nor if because as while although though than so then thus however',
     'no not only very too also just again further once here there',
-    // What is left of a contraction once its apostrophe has parted it.
+    // The pieces of contractions, which are split at the apostrophe.
     's t ll ve isn aren wasn weren hasn haven hadn doesn don didn wouldn shouldn couldn',
   ].flatMap((line) => line.split(' ')),
 );

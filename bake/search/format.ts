@@ -10,7 +10,7 @@ import { isString } from '../story.ts';
 const MAGIC = 0x58444953; // "SIDX"
 const VERSION = 3;
 
-/** How many of its most telling stems are kept for each page. */
+/** How many of its most distinctive stems are kept for each page. */
 export const TOPICS = 20;
 /** Stands for no term, stem or heading. */
 export const NONE = 0xffffffff;
@@ -21,21 +21,24 @@ export const WEIGHT_UNIT = 10_000;
 export const rarity = (holding: number, pages: number): number =>
   Math.log(1 + (pages - holding + 0.5) / (holding + 0.5));
 
-/** The words of all pages are numbered in one run, each page's title before its text. That number is a position. */
+/**
+ * All the words of all pages are numbered in one sequence, each title before its text. That number is a word's
+ * position. Most arrays of starts have one extra item at the end, which marks where the last stretch ends.
+ */
 export interface Index {
   /** Ties the index to one list of pages. */
   fingerprint: string;
   /** Words as they are written, sorted by UTF-16 code unit. A term's id is its place here. Phrases are made of these. */
   terms: string[];
-  /** Their stems, likewise. Pages are scored by these. */
+  /** The terms' stems, sorted and numbered in the same way. Pages are scored by these. */
   stems: string[];
-  /** For each stem, and one more: where its terms start in `forms`. */
+  /** For each stem, where its terms start in `forms`. */
   formStarts: Uint32Array;
   forms: Uint32Array;
   /** Titles, slugs and aliases, as `nameOf` gives them, and the page of each. */
   names: string[];
   namePages: Uint32Array;
-  /** For each stem, and one more: where its stretch of `postings` and `weights` starts. */
+  /** For each stem, where its stretch of `postings` and `weights` starts. */
   postingStarts: Uint32Array;
   /** The pages that hold each stem, ascending. */
   postings: Uint32Array;
@@ -44,14 +47,14 @@ export interface Index {
   /** `TOPICS` stems for each page, and the share of the page that each stands for. */
   topics: Uint32Array;
   topicShares: Uint32Array;
-  /** For each term, and one more: where its stretch of `positions` starts. */
+  /** For each term, where its stretch of `positions` starts. */
   positionStarts: Uint32Array;
   positions: Uint32Array;
-  /** For each page, and one more: the position of its title. */
+  /** For each page, the position of its title. */
   titleStarts: Uint32Array;
   /** For each page: the position of its text. */
   bodyStarts: Uint32Array;
-  /** For each page, and one more: its first passage. */
+  /** For each page, the number of its first passage. */
   firstPassages: Uint32Array;
   /** For each passage: its position, where it starts in `text`, and the passage that is its heading. */
   passagePositions: Uint32Array;

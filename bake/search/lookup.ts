@@ -1,4 +1,4 @@
-// Questions that the index answers: which term is this, how rare is it, where does this phrase stand.
+// Lookups in the index: a term's id, its rarity, its near spellings, and the positions of a phrase.
 import { addTo } from '../layout.ts';
 import { oneEditApart } from '../spelling.ts';
 import { type Index, rarity } from './format.ts';
@@ -32,10 +32,10 @@ export function positionsOf({ positions, positionStarts }: Index, term: number):
   return positions.subarray(positionStarts[term], positionStarts[term + 1]);
 }
 
-/** One edit changes a length by at most one, and leaves so many letters as they were at the start or at the end. */
+/** How many letters one edit is sure to leave unchanged, either at the start or at the end of a text of this length. */
 const keptOf = (length: number): number => Math.max(1, (length - 1) >> 1);
 
-/** A hash of a length, and of the letters from `start` that a text of that length keeps. */
+/** Hashes a length together with `keptOf(length)` letters of the text, taken from `start`. */
 function keyOf(text: string, start: number, length: number): number {
   let hash = length;
   for (let i = 0; i < keptOf(length); i++) hash = (hash * 31 + text.charCodeAt(start + i)) & 0x3fffffff;
@@ -67,7 +67,7 @@ type Finder = (page: number) => number | undefined;
 /** Finds the first position at which a run of terms starts, in a page's title or in its text. */
 export function phraseFinder(index: Index, terms: number[]): { inTitle: Finder; inText: Finder } {
   const { titleStarts, bodyStarts } = index;
-  // The rarest word proposes places and the next rarest rules most of them out.
+  // For speed, take candidate positions from the rarest word, and test the other words in order of rarity.
   const [rarest, ...others] = terms
     .map((term, offset) => ({ offset, positions: positionsOf(index, term) }))
     .sort((a, b) => a.positions.length - b.positions.length);

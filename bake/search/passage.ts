@@ -4,7 +4,7 @@ import { type Index, NONE } from './format.ts';
 import { lowerBound, phraseFinder, positionsOf, rarityOf } from './lookup.ts';
 import type { Query } from './query.ts';
 
-/** So that a very long page costs no more than a long one. */
+/** The most occurrences of one term that are examined on a page, so that a very long page does not slow a search. */
 const MAX_PLACES = 200;
 /** A phrase may run on into the passages after its first. */
 const MAX_JOINED = 3;
@@ -40,7 +40,7 @@ export function passageFinder(index: Index, { groups, phrase }: Query): (page: n
     if (first === end) return { heading: null, snippet: '', held: 0 };
     const own = passagePositions.subarray(first, end);
     const passageAt = (position: number): number => first + lowerBound(own, position + 1) - 1;
-    /** A heading answers nothing, so it stands for the text under it. */
+    /** Moves from a heading to the first passage under it, because a heading alone makes a poor snippet. */
     function pastHeadings(passage: number): number {
       let next = passage;
       while (next < end && passageHeadings[next] === next) next++;
@@ -71,7 +71,8 @@ export function passageFinder(index: Index, { groups, phrase }: Query): (page: n
     const [best, held] = position === undefined ? richest() : [pastHeadings(passageAt(position)), whole];
     const last = position === undefined ? best : Math.max(best, passageAt(position + phrase.length - 1));
     const heading = passageHeadings[best] as number;
-    // A label has no words, and so shares its position with the next passage. A snippet that held it could not be quoted.
+    // Stop before a label, which cannot be quoted. A label has no words, so it has the same position as the next
+    // passage.
     let joined = best;
     const isLabel = (next: number): boolean =>
       passageHeadings[next] === next && passagePositions[next] === passagePositions[next + 1];

@@ -1,11 +1,11 @@
-// Turns a query into the index's terms and stems, mending the words that no page holds.
+// Turns a query into the index's terms and stems, and guesses corrections for words that are on no page.
 import { isStopWord, stemOf } from './english.ts';
 import type { Index } from './format.ts';
 import { lowerBound, placeIn, positionsOf } from './lookup.ts';
 import { partsOf, scanWords, searchable } from './words.ts';
 
 const MAX_WORDS = 400;
-/** Below this, one edit makes another word and not a typo. */
+/** In a word shorter than this, one edit is more likely to make a different word than to fix a typo. */
 export const MIN_TYPO_LENGTH = 3;
 const MAX_GUESSES = 4;
 const MAX_COMPLETIONS = 200;
@@ -15,13 +15,13 @@ const GUESS_WEIGHT = 0.7;
 export interface Group {
   /** The stems that stand for it, the likeliest first. A page scores for the first that it holds. */
   stems: number[];
-  /** How often the query has it, and less for a guess. */
+  /** How many times the word is in the query. A guessed word counts for less. */
   weight: number;
 }
 
 export interface Query {
   groups: Group[];
-  /** The words that are on no page in any form, and that nothing stands for. */
+  /** The words that are on no page in any form, and for which no correction was found. */
   unknown: string[];
   /** The terms in order, or nothing if one of the words is on no page. */
   phrase: number[];
@@ -60,7 +60,7 @@ export function parseQuery(index: Index, typosOf: (word: string) => number[], te
     groups.set(stemOf(word), { word, stems, weight });
   }
 
-  // A camelCase word that no page has, even with a typo, stands for its parts.
+  // If a camelCase word is on no page, even allowing for a typo, search for its parts instead.
   const words = typed
     .flatMap(({ word, unspaced, written }) => {
       const parts = partsOf(written);

@@ -11,22 +11,24 @@ import { MIN_TYPO_LENGTH, parseQuery, type Query } from './query.ts';
 import { POOL, Tally, type Test } from './tally.ts';
 import { nameOf } from './words.ts';
 
-/** The kinds of match. No score lifts a page above one of a better kind. */
+/**
+ * The kinds of match, worst first. A page in a higher tier always ranks above one in a lower tier, whatever its score.
+ */
 const TIER = { words: 0, mendedPhrase: 1, mendedInTitle: 2, nearName: 3, phrase: 4, inTitle: 5, name: 6, title: 7 };
 
-/** So many of the best hits each lend this share of their score, divided among at most so many links. */
+/** The best `LENDERS` hits pass up to `LENT_SHARE` of their score to each of their first `MAX_LINKS` links. */
 const LENDERS = 4;
 const LENT_SHARE = 0.3;
 const MAX_LINKS = 32;
-/** The BM25 score that is shown as a half. */
+/** The BM25 score that is shown as 0.5. */
 const HALF_SCORE = 10;
 /**
- * A long page holds most words somewhere, so relevance is judged by one passage. It must hold this share of the query,
- * with rarer words counting for more. For a long question, the worth of so many of the rarest words is enough.
+ * A long page contains most words somewhere, so relevance is judged by one passage. It must contain `RELEVANT_SHARE` of
+ * the query, weighted by rarity. For a long query, the weight of `RELEVANT_WORDS` very rare words is enough.
  */
 const RELEVANT_SHARE = 0.4;
 const RELEVANT_WORDS = 2;
-/** How many hits are judged, whatever the limit. */
+/** How many of the best hits are checked for relevance, whatever limit the caller gave. */
 const JUDGED = 5;
 
 export interface Hit extends Passage {
@@ -72,7 +74,9 @@ export function createSearch(guide: Guide, index: Index): Search {
     return termTypos(word);
   }
 
-  /** Pages whose name is one typo from the query. A lone word that pages use is no typo, nor is another number. */
+  /**
+   * Pages whose name is one typo from the query. A single word that pages use, or a different number, is not a typo.
+   */
   function nearlyNamed(name: string, { phrase, mended }: Query): number[] {
     if (name.length < MIN_TYPO_LENGTH || (phrase.length === 1 && !mended)) return [];
     return nameTypos(name)
@@ -80,7 +84,7 @@ export function createSearch(guide: Guide, index: Index): Search {
       .map((i) => namePages[i] as number);
   }
 
-  /** The best hits lend to the pages that they link to, which may hold none of the words. */
+  /** The best hits pass some score to the pages that they link to, even if those have none of the query's words. */
   function expand(candidates: Map<number, Candidate>, allowed: Test): void {
     const loans = new Map<Page, number>();
     for (const { page: from, score } of [...candidates.values()].sort(bestFirst).slice(0, LENDERS)) {
@@ -138,7 +142,7 @@ export function createSearch(guide: Guide, index: Index): Search {
         mended ? 'typo' : 'phrase',
       );
     }
-    // A name or a phrase has been found already, and one word is no question.
+    // Use feedback only for a query of several words that matched no name or phrase.
     if (candidates.size === 0 && groups.length > 1) {
       tally.boost(index, feedback(index, groups, tally.best(scored, allowed), tally.scores));
     }

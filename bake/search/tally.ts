@@ -3,7 +3,7 @@ import { type Index, WEIGHT_UNIT } from './format.ts';
 import { pagesWith, rarityOf } from './lookup.ts';
 import type { Group } from './query.ts';
 
-/** How many pages each stage passes on. It is above any limit, so a shorter list is a prefix of a longer. */
+/** How many pages each stage passes on. It exceeds any limit, so changing the limit never reorders the hits. */
 export const POOL = 32;
 
 export type Test = (page: number) => boolean;
@@ -28,7 +28,7 @@ export class Tally {
     for (const array of [scores, words, lastGroup]) array.fill(0);
     let count = 0;
     groups.forEach(({ stems, weight }, group) => {
-      // Guesses share the rarity of the likeliest, or the oddest guess would win.
+      // All guesses for a word use the likeliest one's rarity. Otherwise the most unusual guess would score highest.
       const factor = (weight / WEIGHT_UNIT) * rarityOf(index, stems[0] as number);
       for (const stem of stems) {
         const pages = pagesWith(index, stem);
@@ -60,14 +60,14 @@ export class Tally {
     }
   }
 
-  /** Those of the pages that hold so many of the words. */
+  /** The pages, among those given, that contain exactly `count` of the query's words. */
   holding(pages: Uint32Array, count: number): number[] {
     const found: number[] = [];
     for (const page of pages) if (this.words[page] === count) found.push(page);
     return found;
   }
 
-  /** The best `POOL` of these pages among those that pass. Only a page that would get in is put to the test. */
+  /** The best `POOL` pages that pass the test. For speed, a page is tested only if its score is high enough. */
   best(pages: ArrayLike<number>, passes: Test): number[] {
     const { scores } = this;
     const top: number[] = [];

@@ -7,16 +7,18 @@ const UNSPACED = `[[${UNSPACED_SCRIPTS.map((script) => `\\p{sc=${script}}`).join
 /** A letter or digit of any other script. It needs the `v` flag. */
 export const SPACED = `[[\\p{L}\\p{N}]--${UNSPACED}]`;
 
-/** The first choice is the second again, for plain ASCII: it is several times faster. */
+/**
+ * The first alternative is only a fast path: it matches plain ASCII words several times faster than the general one.
+ */
 const WORD = new RegExp(
   `([A-Za-z0-9]{1,64}(?![A-Za-z0-9\\x80-\\u{10ffff}]))|(${UNSPACED}[\\p{M}ﾞﾟ]{0,4})|` +
     `(${SPACED}[${SPACED}\\p{M}]{0,63})|\\p{Extended_Pictographic}`,
   'gv',
 );
 
-/** Where a camelCase word parts: `use|Cart`, `HTTP|Server` and `utf8|Decoder`, but not `UR|Ls`. */
+/** Where a camelCase word is split: `use|Cart`, `HTTP|Server` and `utf8|Decoder`, but not `UR|Ls`. */
 const HUMP = /(?<=[\p{Ll}\p{N}]\p{M}*)(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}(?!s(?!\p{Ll}))\p{Ll})/u;
-/** A key or a hash has humps too, but its parts are shorter than this on average. */
+/** A key or a hash also mixes cases. It is not split, because its parts are shorter than this on average. */
 const MIN_MEAN_PART = 2.5;
 
 /** The parts of a word that is written in camelCase or PascalCase, and none for any other word. */
@@ -54,7 +56,7 @@ export function scanWords(text: string, listener: Listener): void {
   }
 }
 
-/** What a title and a query must share to be the same name: their words, or if there are none their symbols. */
+/** Normalises a title or a query for comparing names. The result is its words or, if it has none, its symbols. */
 export function nameOf(text: string, inParts = false): string {
   let name = '';
   scanWords(searchable(text), {

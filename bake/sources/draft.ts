@@ -45,7 +45,7 @@ export interface FileNotice {
   where?: string;
 }
 
-/** What the reader of one file has to say of it. */
+/** How the reader of one file reports warnings and omissions. */
 export interface Remarks {
   warn(reason: string): void;
   /** Says that these lines or pages were left out, if there are any. */
@@ -77,14 +77,14 @@ export function readText(file: string, limit = MAX_BYTES): string {
   }
 }
 
-/** Why a file or folder could not be used. Any other fault is ours, and is thrown on. */
+/** Returns why a file or folder could not be used. Any other error is a bug in this code, and is rethrown. */
 export function reasonOf(error: unknown): string {
   if (error instanceof CodedError) return error.message;
   if (errnoOf(error)) return `It cannot be read (${errnoOf(error)}).`;
   throw error;
 }
 
-/** The account of one bake's reading: what was left out, what was doubtful, and how much was taken. */
+/** Records what one bake left out, what it warned about, and how much it has read. */
 export class ReadLog {
   readonly skipped: FileNotice[] = [];
   readonly omitted: FileNotice[] = [];

@@ -22,7 +22,7 @@ export interface Exclusion {
   covers(name: string): boolean;
 }
 
-/** To go on without these settings could bake what they exclude. */
+/** Unusable settings stop the bake, because continuing without them could bake notes that they exclude. */
 const badSettings = (file: string, fault: string): CodedError =>
   new CodedError('bad_source', `${file} says which notes to leave out, and cannot be used. ${fault}`);
 
@@ -42,7 +42,9 @@ function startingWith(filter: string): Exclusion['covers'] {
   return (name) => start !== '' && fileKey(name).startsWith(start);
 }
 
-/** Filters use lookaheads, so they need JavaScript's own engine. Only a script's time limit can stop that. */
+/**
+ * Filters may use lookaheads, so they need JavaScript's own regex engine. Only a `vm` time limit can interrupt that.
+ */
 function matching(pattern: RegExp, file: string): Exclusion['covers'] {
   const [script, context] = [new vm.Script('pattern.test(name)'), vm.createContext({ pattern })];
   return (name) => {
@@ -107,7 +109,8 @@ export function exclusionsOf(folder: string, names: string[], readLog: ReadLog):
 /** A source may be one folder of a vault, whose exclusions still hold. */
 export function exclusionsAbove(folder: string, readLog: ReadLog): Exclusion[] {
   const parent = path.dirname(folder);
-  // The build bakes our manual, and must work even in a clone that lies in an excluded corner of a vault.
+  // Stop at our own package, so that the build can bake the manual even if the clone is in an excluded folder of a
+  // vault.
   if (parent === folder || folder === packagePath()) return [];
   const names = ['.obsidian', 'logseq'].filter((name) => fs.existsSync(path.join(parent, name)));
   return [...exclusionsAbove(parent, readLog), ...exclusionsOf(parent, names, readLog)];

@@ -1,4 +1,5 @@
-// FedWiki pages. Their links are hashed into elements that other tools derive too, so the rule here is exact.
+// Reads FedWiki pages. Their links are hashed into elements that other tools derive too, so the link rule must not
+// change.
 
 import { CodedError } from '../../shared/errors.ts';
 import { vertexFrom } from '../../shared/formats/city/lattice.ts';
@@ -11,7 +12,7 @@ import { type Draft, type ReadLog, slugBy, titleFrom } from './draft.ts';
 const LAST_DATE = 8.64e15;
 
 export interface WikiEntry {
-  /** What to call it in a remark. */
+  /** The name to use for this page in a warning. */
   file: string;
   slug: string;
   read(): unknown;
@@ -22,7 +23,8 @@ function linksOf(story: JsonObject[]): string[] {
   for (const { type, slug, text } of story) {
     if (type === 'reference' && isString(slug) && slug) links.add(slug);
     else if (isString(text)) {
-      // The close is optional so that a match never fails: many unclosed brackets then cost one pass.
+      // The closing `]]` is optional so that a match never fails, which keeps many unclosed brackets from taking
+      // quadratic time.
       for (const [, name, close] of text.matchAll(/\[\[([^\]]*)(\]\])?/g)) {
         if (name && close) links.add(slugBy(/[^A-Za-z0-9-]/g, name));
       }
@@ -92,7 +94,7 @@ export function readWiki(entries: WikiEntry[], readLog: ReadLog): Draft[] {
       const draft = twin ? undefined : readLog.take(entry.file, () => draftOf(entry, readLog));
       if (!draft) return [];
       taken.set(fileKey(entry.slug), entry.file);
-      // Not the file's size, most of which may be a journal that is not baked.
+      // Count the story's size, not the file's. Most of a file may be its journal, which is not baked.
       readLog.addBytes(Buffer.byteLength(JSON.stringify(draft.story)));
       return draft;
     });

@@ -15,7 +15,10 @@ import { readVault } from './vault.ts';
 
 const MAX_EXPORT_BYTES = 128 * MIB;
 
-/** A site that is the whole source does not take its folder's name: a copy elsewhere must give the same bytes. */
+/**
+ * A source that is one site gets a fixed id instead of its folder's name, so that a renamed copy bakes to the same
+ * bytes.
+ */
 const [WIKI_ID, NOTES_ID] = ['wiki', 'notes'];
 
 const siteNamed = (id: string): SiteSpec => ({ id, sub: id, strand: DEFAULT_STRAND });
@@ -28,7 +31,7 @@ function wikiSlug({ inSite }: SourceFile): string | undefined {
   return MARKDOWN.test(inSite) ? undefined : (flat ?? served);
 }
 
-/** Each top folder's files, as that folder sees them. Files that lie beside the folders are under the empty name. */
+/** Groups files by top folder, with `inSite` relative to it. Files at the top level go under the empty name. */
 function byTopFolder(files: SourceFile[]): Map<string, SourceFile[]> {
   const folders = new Map<string, SourceFile[]>();
   for (const file of files) {
@@ -49,7 +52,7 @@ function isWikiPage(file: string): boolean {
   }
 }
 
-/** A wiki may have a README, and a vault some JSON, so the commoner kind of page decides. */
+/** A wiki may have a README, and a vault may have some JSON, so decide by which kind of page is more common. */
 function isWiki(files: SourceFile[]): boolean {
   let lead = -files.filter(({ inSite }) => MARKDOWN.test(inSite) && !inSite.startsWith('assets/')).length;
   return files.some((file) => wikiSlug(file) && isWikiPage(file.file) && ++lead >= 0);

@@ -16,7 +16,7 @@ const CONFLICT_NAMES = [
   /\(conflict[_ ][^/]*\d{4}-\d\d-\d\d/, // FileCloud, Unison
 ];
 
-/** Endings that a person might choose too. They mark a copy only where the original lies beside it. */
+/** Endings that a person might also choose. They mark a copy only if the original is in the same folder. */
 const CONFLICT_ENDINGS = [
   /(?:\.conflict ?\d*)+$/, // Resilio Sync, rclone
   / ?[([]conflict(?:ed)?(?: \d+)?[)\]]$/, // Google Drive, pCloud
@@ -25,7 +25,7 @@ const CONFLICT_ENDINGS = [
   /[._](?:backup|base|local|remote)[._]\d{3,7}$/, // git mergetool
 ];
 
-/** Those whose names begin with a dot are hidden, and so are left out already. */
+/** Trash folders. Those whose names begin with a dot are not listed, because hidden folders are already left out. */
 const BINS = new Set([
   '$recycle.bin',
   '#recycle',
@@ -36,7 +36,7 @@ const BINS = new Set([
 ]);
 const BACKUPS = new Set(['#snapshot', '~snapshot', '@recently-snapshot', '_gsdata_', 'lost+found']);
 const METADATA = new Set(['__macosx', '@eadir', 'system volume information']);
-/** Deeper in a vault, these could be the subject of notes. */
+/** These names count as trash only at the top. Deeper in a vault, they could be ordinary folders of notes. */
 const BINS_AT_TOP = /^_?(?:trash|trashed|recycle bin|recently deleted|deleted items)$/;
 
 export interface Entry {
@@ -57,7 +57,7 @@ function reasonForFolder(key: string, { parent, isAtTop }: Entry): string | unde
   return METADATA.has(key) ? "It holds a system's own files." : undefined;
 }
 
-/** Why this is no live note, if its name shows that. */
+/** Returns the reason if a name shows that the entry is a leftover, such as a conflict copy or a trash folder. */
 export function leftoverReason(entry: Entry): string | undefined {
   const key = fileKey(entry.name);
   if (CONFLICT_NAMES.some((pattern) => pattern.test(key))) return CONFLICT;

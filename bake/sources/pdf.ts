@@ -1,4 +1,4 @@
-// One PDF as a note, with an item for each of its pages. Strangers write PDFs, so another process parses them.
+// Reads one PDF as a note, with an item for each page. A PDF is untrusted input, so a separate process parses it.
 import { spawnSync } from 'node:child_process';
 import { digest } from '../../shared/crypto.ts';
 import { CodedError, errnoOf } from '../../shared/errors.ts';
@@ -20,7 +20,7 @@ import {
 import { PLAIN_TEXT, type Story } from '../story.ts';
 import type { Remarks } from './draft.ts';
 
-/** The reader keeps its own time. This much later, it is taken to be stuck. */
+/** The reader enforces its own time limit. If it has not exited this many seconds after that, it is killed. */
 const GRACE_SECONDS = 10;
 const BROKEN_WORD = /(?<!\p{L})(\p{L}+)[-‐]\n(\p{Ll}+)/gu;
 
@@ -49,7 +49,7 @@ export function extractApart(pdf: Buffer, limits: PdfLimits = PDF_LIMITS): PdfRe
   throw new CodedError('bad_pdf', `The PDF reader failed on it (${errnoOf(error) ?? signal ?? 'it gave no reply'}).`);
 }
 
-/** Joins words that a line's end broke. The rest of the document shows whether the hyphen is the word's own. */
+/** Rejoins words that were hyphenated at a line break. The rest of the document shows whether to keep the hyphen. */
 function joinBrokenWords(pages: PdfPage[]): string[] {
   const whole = pages.map(({ text }) => text.replace(BROKEN_WORD, ' ')).join('\n');
   const words = new Set(whole.toLowerCase().match(/\p{L}+(?:-\p{L}+)?/gu));
@@ -90,7 +90,9 @@ export function readPdf(file: string, { warn, omit }: Remarks, memory: PdfMemory
   return { story, sourceHash };
 }
 
-/** The PDFs of an earlier bake, as far as it shows them. That is enough to compare with, but not to bake from. */
+/**
+ * Rebuilds the PDF cache from an earlier bake. It lacks the warnings, so use it only for comparing, and not for baking.
+ */
 export function pdfsIn(stories: Story[]): PdfMemory {
   const memory: PdfMemory = new Map();
   for (const { sourceHash, story } of stories) {

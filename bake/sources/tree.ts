@@ -49,7 +49,7 @@ function reasonToPass(entry: fs.Dirent, file: string, closed: string[]): string 
   return isBake(file) ? 'It is a bake.' : undefined;
 }
 
-/** In an order that no file system changes. `top` is a real path outside the private folders. */
+/** Lists files in the same order on every file system. `top` is a real path outside the private folders. */
 export function listFiles(top: string, privateFolders: string[], readLog: ReadLog): SourceFile[] {
   const files: SourceFile[] = [];
   function visit(folder: string, prefix: string, depth: number, inherited: Exclusion[]): void {

@@ -12,11 +12,11 @@ import { isNoteName, MARKDOWN, PDF, type SourceFile } from './tree.ts';
 
 const { basename, dirname, extname, join } = path.posix;
 
-/** A link to a missing file of these kinds is no link to a note. `[[Node.js]]` is one, unless there is such a file. */
+/** A link to a missing file of these types is not a link to a note. `[[Node.js]]` is, unless such a file exists. */
 const ATTACHMENT =
   /\.(png|jpe?g|gif|svg|webp|avif|bmp|heic|tiff?|mp[34]|m4[av]|wav|og[gv]|opus|3gp|flac|webm|mov|mkv|pdf|epub|[ct]sv|docx?|xlsx?|pptx?|od[pst]|zip|canvas|base)$/i;
 const HASH_DIGITS = 8;
-/** iCloud, Google Drive and file managers number their copies, as people number chapters. */
+/** The suffixes that iCloud, Google Drive and file managers add to copies. People also number chapters this way. */
 const NUMBERED = /(?: \d{1,2}| ?\(\d{1,2}\)|(?: -)? copy(?: \d{1,2})?)$/i;
 /** How much of its opening a numbered note must share with the unnumbered one, to look like a copy. */
 const SAME_OPENING = 60;
@@ -39,7 +39,9 @@ export function slugOf(name: string): string {
 
 const hashed = (slug: string, text: string): string => `${slug || 'note'}-${sha256Hex(text).slice(0, HASH_DIGITS)}`;
 
-/** Notes that would share a slug all take the next of these, so that no order of files decides between them. */
+/**
+ * The rules for making a slug. All notes that collide move on to the next rule, so the order of files does not matter.
+ */
 const SLUG_RULES: ((note: NoteFile) => string)[] = [
   ({ stem }) => slugOf(basename(stem)),
   ({ file, stem }) => slugOf(MARKDOWN.test(file) ? stem : `${stem}-${extname(file)}`),
@@ -97,7 +99,7 @@ function linkResolver(notes: NoteFile[], attachments: Set<string>): (from: NoteF
     const meansNote = wiki
       ? !ATTACHMENT.test(target) && !attachments.has(fileKey(basename(target)))
       : MARKDOWN.test(target);
-    // A dangling link keeps its folders, so that it cannot pass for a note of that name elsewhere.
+    // A dangling link keeps its folders, so that it is not mistaken for a note of the same name elsewhere.
     const dangling = meansNote && slugOf(wiki ? stem : join(dirname(from.stem), stem).replaceAll('../', 'up/'));
     return dangling ? [dangling] : [];
   };
@@ -110,7 +112,7 @@ function readNote({ name, file }: SourceFile, readLog: ReadLog): Note {
   return { ...story, title: '', aliases: [], links: [] };
 }
 
-/** A name alone cannot show that these are copies, so they are baked. */
+/** Warns about notes that look like copies. They are still baked, because a name cannot prove that a note is a copy. */
 function warnOfCopies(notes: NoteFile[], readLog: ReadLog): void {
   const byStem = new Map(notes.map((note) => [note.stem, note]));
   const openingOf = (note: NoteFile): string => textOf(withoutFrontMatter(note)).trim().slice(0, SAME_OPENING);
@@ -134,7 +136,7 @@ export function readVault(files: SourceFile[], readLog: ReadLog): Draft[] {
     }
     const note = readLog.take(name, () => readNote(source, readLog));
     if (!note) return [];
-    // Not the file's size, most of which may be pictures.
+    // Count the text's size, not the file's. Most of a PDF may be pictures.
     if (PDF.test(name)) readLog.addBytes(Buffer.byteLength(textOf(note)));
     return { ...note, name, file: inSite, stem: inSite.normalize('NFC').replace(/\.[^.]*$/, ''), slug: '' };
   });
