@@ -20,7 +20,10 @@ interface Builtin {
 /** Matches `/s`, `/a:h` and `/s/q`, and not `/tmp/out`. */
 const SWITCHES = /^(\/(-?[a-z?]|a:?-?[a-z]{1,2}|[a-z]:\S*|wait|min|max))+$/i;
 
-/** With `/s`, a name is looked for in every folder below, and a folder loses all that it holds. */
+/**
+ * Converts a path to the wildcard that `/s` implies: a name matches in every subfolder, and a folder means all its
+ * files.
+ */
 const below = (path: string): string =>
   path.replace(/[^\\/]*$/, (name) =>
     /^\*(\.\*)?$/.test(name) ? '**' : /[*?]|.\.\w+$/.test(name) ? `**/${name}` : `${name}/**`,
@@ -52,14 +55,15 @@ function list({ scope, paths, switches }: Builtin): string {
 
 function set({ scope, args, switches }: Builtin): string {
   const [, name, value = ''] = /^([^=]+)=(.*)/s.exec(args.slice(switches.length).join(' ')) ?? [];
-  // With no `=`, it prints each variable whose name begins so.
+  // With no `=`, `set` prints every variable whose name starts with the argument.
   if (!name) return seeksSecret(args.join(' ')) ? scope.reading.run(['env'], scope, '') : UNKNOWN;
   scope.variables.set(name.toUpperCase(), switches.length > 0 ? UNKNOWN : value);
   return '';
 }
 
 function start({ scope, args, input }: Builtin): void {
-  // A first word in quotes is the window's title. The quotes are gone by now, so a title is known by being no program's name.
+  // A quoted first word is the window's title. Quotes are already removed, so a title is recognised by being empty or
+  // spaced.
   const words = args.filter((arg, i) => !/^\/d$/i.test(args[i - 1] ?? '') && !(i === 0 && /^$|^[^\\/]* /.test(arg)));
   const first = words.findIndex((word) => !SWITCHES.test(word));
   if (first >= 0 && !/^https?:/i.test(words[first] ?? '')) runCmdCommand(words.slice(first), childOf(scope), input);

@@ -1,4 +1,4 @@
-// Reads a cmd command line or batch file. Words keep their quotes and variables, which are dealt with as each is run.
+// Parses a cmd command line or batch file. Words keep their quotes and variables, which walk.ts expands later.
 
 export type Statement =
   | { kind: 'command'; words: string[]; at: number }
@@ -22,7 +22,7 @@ const SPACE = /(?:[^\S\n]|\^\n)*/y;
 const WORD = /(?:"[^"\n]*"?|\^[\s\S]?|[^\s"^&|<>]+)+/y;
 const INNER_WORD = /(?:"[^"\n]*"?|\^[\s\S]?|%\w{1,40}\(x86\)%|[^\s"^&|<>)])+/y;
 
-/** cmd refuses very little, so neither does this. Throws a `RangeError` for a script that nests too deeply. */
+/** This accepts almost any text, as cmd does. It throws a `RangeError` for a script that nests too deeply. */
 export function parseCmd(text: string): Statement {
   let [at, brackets, depth] = [0, 0, 0];
 
@@ -106,7 +106,7 @@ export function parseCmd(text: string): Statement {
     return { kind: 'group', body };
   }
 
-  /** Up to the bracket that closes them, or to the end. */
+  /** Reads statements up to the closing bracket, or to the end of the script. */
   function readLines(inBrackets = true): Statement {
     brackets += Number(inBrackets);
     const body: Statement[] = [];

@@ -12,14 +12,14 @@ import { expandPercents } from './variables.ts';
 const unquoted = (word: string): string =>
   word.replace(/"([^"]*)"?|\^([\s\S]?)/g, (_, quoted, escaped) => quoted ?? escaped);
 
-/** A variable outside quotes may hold several words. A folder with a space in its name is taken for one, as was meant. */
+/** An unquoted variable is split into words, unless it holds an absolute path, which its author meant as one word. */
 function expand(word: string, scope: Scope): string[] {
   const text = expandPercents(unquoted(word), scope);
   const isSplit = /^[%!]\w+[%!]$/.test(word) && !/^[a-z]:|^\//i.test(text);
   return isSplit ? text.split(/\s+/) : [text];
 }
 
-/** What may not run cannot make a later command look safer by changing the folder. */
+/** Walks code that may not run. A change of folder inside it must not make a later command look safer. */
 function perhaps(scope: Scope, steps: (branch: Scope) => string): string {
   const branch = childOf(scope, { variables: scope.variables });
   const output = steps(branch);

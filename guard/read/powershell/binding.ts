@@ -1,4 +1,4 @@
-// Gives a cmdlet's arguments to its parameters, as PowerShell does: by name, by the start of a name, or by position.
+// Binds a cmdlet's arguments to its parameters, as PowerShell does: by name, by a prefix of a name, or by position.
 
 import type { Scope } from '../scope.ts';
 import type { Output } from '../windows/output.ts';
@@ -11,7 +11,7 @@ export interface Given {
   value?: Value | undefined;
 }
 
-/** Each is names in lower case with spaces between them. `a=b` makes `a` another name for `b`. */
+/** Each member is a space-separated list of lower-case names. `a=b` makes `a` an alias for `b`. */
 export interface Signature {
   /** In order. One that ends in `...` also takes the arguments that are left over. */
   positional?: string;
@@ -32,7 +32,7 @@ export interface Bound {
 export interface Cmdlet extends Signature {
   /** Gives its output, if it has any. */
   run(call: Bound): Output<Value>;
-  /** With `-WhatIf` it does nothing. */
+  /** Set if the cmdlet changes something, and so does nothing when it is given `-WhatIf`. */
   changes?: true;
 }
 
@@ -101,6 +101,6 @@ export function bind(signature: Signature, args: Given[]): Map<string, Value> {
 
 export const given = ({ values }: Bound, name: string): string[] => textsOf(values.get(name) ?? []);
 
-/** A switch whose value is not known may be on. */
+/** Whether a switch is on. A switch whose value is unknown counts as on. */
 export const isOn = ({ values }: Bound, name: string): boolean =>
   ![FALSE, '0', ''].includes(linesOf(values.get(name) ?? []));

@@ -25,7 +25,7 @@ const CMDLETS: ReadonlyMap<string, Cmdlet> = new Map(
 const UNIX_NAMES = setOf('rm rmdir cp mv ls cat mkdir tee sort diff kill ps curl wget');
 const CMD_NAMES = setOf('del erase rd rmdir copy move dir cd');
 
-/** `joined` is how a program gets the argument, where that differs: `a,b` is one word to it. */
+/** `joined` is the argument as an external program would get it, if that differs: `a,b` is then a single word. */
 type Evaluated = Given & { joined?: string };
 
 function evaluateArgument(arg: Argument, frame: Frame): Evaluated[] {
@@ -79,7 +79,8 @@ function runNamed(written: string, args: Evaluated[], frame: Frame, input: Value
   const block = session.functions.get(name);
   const own = block ? callBlock(block, args, frame, input) : [];
   const cmdlet = CMDLETS.get(name);
-  // A function may have been defined in a branch that did not run, so what it would hide is read too.
+  // A function may have been defined in a branch that did not run, so also read the cmdlet or program that it would
+  // hide.
   if (block && !cmdlet && isCmdletName(name)) return own;
 
   if (CMD_NAMES.has(short) && words.some((word) => /^\/[a-z](:\S*)?$/i.test(word)))

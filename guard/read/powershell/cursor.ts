@@ -1,12 +1,12 @@
-// A place in a PowerShell script. What a character means depends on where it stands, so there is no list of tokens.
-// The cursor only moves forward, which keeps parsing linear.
+// A position in a PowerShell script. There is no separate tokenizer, because a character's meaning depends on its
+// context. The cursor backtracks only over a short look-ahead, which keeps parsing linear.
 import type { Block, Node } from './tree.ts';
 
 export interface Cursor {
   text: string;
   at: number;
   depth: number;
-  // Expressions hold statements. These three are here so that the modules need not import each other.
+  // Expressions can contain statements. These three functions are passed here to avoid circular imports.
   statement(cursor: Cursor): Node;
   /** Reads up to and including `closer`. */
   statements(cursor: Cursor, closer: string): Node[];
@@ -23,7 +23,7 @@ export function fail({ at }: Cursor): never {
 
 export const next = ({ text, at }: Cursor): string => text.charAt(at);
 
-/** Every pattern given to this and to `take` is sticky. */
+/** Tests a pattern at the cursor. Patterns given to this and to `take` must have the sticky flag. */
 export function sees(cursor: Cursor, pattern: RegExp): boolean {
   pattern.lastIndex = cursor.at;
   return pattern.test(cursor.text);
@@ -56,7 +56,7 @@ export function expect(cursor: Cursor, text: string): void {
   if (!eat(cursor, text)) fail(cursor);
 }
 
-/** Takes what may stand on a later line, as `else` may. The cursor stays where it was if that is not there. */
+/** Takes a match that may be on a later line, such as `else`. If there is none, the cursor does not move. */
 export function takeAhead(cursor: Cursor, pattern: RegExp): string | undefined {
   const start = cursor.at;
   skipLines(cursor);

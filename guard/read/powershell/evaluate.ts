@@ -59,7 +59,7 @@ function assign(target: Node, value: Value, frame: Frame): void {
   } else if (target.kind === 'member' || target.kind === 'index') {
     const key = linesOf(evaluate(target.kind === 'member' ? target.name : target.index, frame)).toLowerCase();
     for (const table of evaluate(target.target, frame).filter(isKind('table'))) {
-      // The assignment may be in a branch, so what the entry held before still counts.
+      // The assignment may be in a branch that does not run, so keep the entry's earlier values too.
       const held = [...new Set(itemsOf([...(table.entries.get(key) ?? []), ...value]))];
       spend(frame.scope, held.length);
       table.entries.set(key, held);
@@ -90,7 +90,7 @@ function member(node: Member, frame: Frame): Value {
   const target = type ? [] : evaluate(node.target, frame);
   const name = linesOf(evaluate(node.name, frame)).toLowerCase();
   if (!node.args && !type) return property(target, name);
-  // A member of an enumeration, such as `[Environment+SpecialFolder]::UserProfile`, is as good as its name.
+  // Represent a member of an enumeration, such as `[Environment+SpecialFolder]::UserProfile`, by its name.
   if (!node.args)
     return name === 'currentdirectory'
       ? [frame.scope.cwd]
@@ -198,7 +198,7 @@ function readFaulty(code: string, faultAt: number, scope: Scope): Value {
   return NOT_KNOWN;
 }
 
-/** Reads code in a frame that is there already, as `Invoke-Expression` would run it. */
+/** Reads code in an existing frame, as `Invoke-Expression` would run it. */
 function script(code: string, frame: Frame): Value {
   const { scope } = frame;
   spend(scope, code.length);
@@ -210,7 +210,7 @@ function script(code: string, frame: Frame): Value {
   return faultAt === undefined ? output : [...output, ...readFaulty(code, faultAt, scope)];
 }
 
-/** Reads a script in a PowerShell of its own, and gives what it would print. */
+/** Reads a script as a new PowerShell process would run it, and returns what it would print. */
 export function walkPowerShell(code: string, scope: Scope, input = ''): string {
   const session: Session = {
     functions: new Map(),
@@ -223,7 +223,7 @@ export function walkPowerShell(code: string, scope: Scope, input = ''): string {
   };
   const frame: Frame = { session, scope, variables: new Map(input ? [['input', [input]]] : []) };
   const output = script(code, frame);
-  // Arguments are read where a block is called. Here a harmless value stands in for them, so only the body is judged.
+  // Now judge the blocks that were never seen to run. Their arguments are unknown, so give them a harmless one.
   const harmless = ['/tmp/argument'];
   for (const [block, where] of session.unrun) runBlock(block, where, { input: harmless }, harmless);
   return linesOf(output);

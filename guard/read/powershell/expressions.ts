@@ -9,7 +9,7 @@ export const UNARY = /-(?:not|bnot|join|[ic]?split)(?![a-z])|\+\+|--|[!+-]/iy;
 // Matches `-notlike`, not `-Force`.
 const BINARY =
   /-(?:b?(?:and|x?or)|sh[lr]|is(?:not)?|as|join|f|[ic]?(?:eq|ne|[gl][te]|(?:not)?(?:like|match|contains|in)|replace|split))(?![a-z])|\.\.|\?\?(?!=)|\*(?![=>])|[+/%](?!=)|-(?![=a-z-])/iy;
-/** Tightest last. The operators that are not here compare, and come between `-band` and `+`. */
+/** The operators by precedence, tightest last. The empty level is for all the others, which are comparisons. */
 const LEVELS = [
   ['-and', '-or', '-xor'],
   ['-band', '-bor', '-bxor'],
@@ -22,12 +22,12 @@ const LEVELS = [
 ];
 const PRECEDENCE = new Map(LEVELS.flatMap((operators, level) => operators.map((operator) => [operator, level])));
 const COMPARISON = 2;
-/** After `[type]`, these begin what is cast. */
+/** If one of these follows `[type]`, it starts the operand of a cast. */
 const OPERAND = /[$@("'[{!\d\ufdd0-\ufdef]|[+-][\d$(]|-(?:not|bnot)\b/iy;
-/** A mark, which an outer shell left where it expanded something. */
+/** A placeholder character that the guard left where an outer shell would have expanded something. */
 const MARKED = /[\ufdd0-\ufdef]+(?::\w+)?/y;
 
-/** Passes a bracket and all that it holds, where that can run nothing. */
+/** Skips a pair of brackets and returns their content. Use it only where that content cannot run anything. */
 export function skipBrackets(cursor: Cursor, open: string, close: string): string {
   const start = cursor.at;
   let depth = 0;
@@ -134,7 +134,7 @@ function readOperations(cursor: Cursor, commas: boolean, least: number): Node {
   }
 }
 
-/** Among a method's arguments, `commas` is false: there they part one argument from the next. */
+/** `commas` is false inside a method's arguments, where a comma separates arguments instead of building a list. */
 export function readExpression(cursor: Cursor, commas = true): Node {
   return nested(cursor, () => {
     const condition = readOperations(cursor, commas, 0);

@@ -1,4 +1,4 @@
-// What a `Where-Object` leaves of a list of files or processes. A condition that we cannot read leaves all of it.
+// Works out which files or processes a `Where-Object` keeps. If the condition is not understood, it keeps all of them.
 
 import { setOf } from '../../rules/rule.ts';
 import { ENVIRONMENT, isUnresolved, UNKNOWN } from '../marks.ts';
@@ -8,7 +8,7 @@ import type { Frame } from './frame.ts';
 import type { Node } from './tree.ts';
 import { fileAt, type Item, itemsOf, madeFrom, textsOf, type Value } from './values.ts';
 
-/** These properties pick out a process of one's own. */
+/** A filter on one of these properties picks out specific processes, and not every process with some name. */
 const IDENTIFYING = setOf('id processid parentprocessid path executablepath commandline mainwindowtitle starttime');
 
 /** A condition on one property, such as `Name -like '*.log'`. */

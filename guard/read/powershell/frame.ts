@@ -7,16 +7,18 @@ import { environmentVariable } from '../windows/environment.ts';
 import type { Block, Node } from './tree.ts';
 import { FALSE, fileAt, itemsOf, linesOf, NOT_KNOWN, TRUE, type Value } from './values.ts';
 
-/** What one PowerShell process shares. */
+/** The state that is shared across one PowerShell process. */
 export interface Session {
   functions: Map<string, Block>;
   aliases: Map<string, string>;
-  /** Blocks that nothing was seen to run. They are read at the end, since something unseen may run them. */
+  /**
+   * Blocks that were not seen to run. They are read at the end, because code that the guard cannot see may run them.
+   */
   unrun: Map<Block, Frame>;
   /** Blocks that are running, so that recursion ends. */
   running: Set<Block>;
   depth: number;
-  // Cmdlets run code. These two are here so that the modules need not import each other.
+  // Cmdlets can run code. These two functions are passed here to avoid circular imports.
   evaluate(node: Node, frame: Frame): Value;
   script(code: string, frame: Frame): Value;
 }
@@ -56,8 +58,8 @@ export function setVariable(frame: Frame, name: string, value: Value): void {
 }
 
 /**
- * Reads what may not run at all, with some variables of its `own`. Afterwards nothing that it changed may make a later
- * command look safer.
+ * Reads code that may not run, with the extra variables in `own`. Afterwards each variable that it assigned holds both
+ * its old and its new values, so that the branch cannot make a later command look safer.
  */
 export function perhaps(frame: Frame, own: Map<string, Value>, steps: (branch: Frame) => Value): Value {
   const { scope, session } = frame;

@@ -95,7 +95,7 @@ function start({ scope, first, second }: Invocation): undefined {
 
 type Method = [names: RegExp, example: string, judge: (call: Invocation) => Output<Value>];
 
-/** By `type::name`. The first row that fits is used. */
+/** Static methods, matched by `type::name`. The first matching row is used. */
 export const STATIC_METHODS: Method[] = [
   [
     /^io\.file::delete$|filesystem::deletefile$/,
@@ -197,7 +197,7 @@ function runOnEach({ frame, target, args, name }: Invocation): Value {
   return name === 'where' ? narrow(target, blocks[0]?.body[0], frame) : output;
 }
 
-/** By name alone, since the type of an object is seldom known. */
+/** Instance methods, matched by name alone, because an object's type is seldom known. */
 export const METHODS: Method[] = [
   [/^delete$/, 'delete', remove],
   [
@@ -281,7 +281,7 @@ export function callMethod(call: MethodCall, frame: Frame): Value {
   const judge = (type ? STATIC_METHODS : METHODS).find(([names]) => names.test(key))?.[2];
   if (judge) return judge({ ...call, frame, scope, first, second }) ?? [];
   mentionAll(scope, args.flatMap(textsOf));
-  // `[IO.File]::$name(…)` could be any of the table's rows.
+  // A computed name, as in `[IO.File]::$name(…)`, could be any method, including a destructive one.
   if (type && isUnresolved(name)) scope.reading.danger('shell.unresolved');
   return madeFrom(target, ...args);
 }

@@ -25,7 +25,7 @@ function add(left: Value, right: Value, scope: Scope): Value {
   if (left.length === 0) return right;
   if (left.some(isKind('table'))) return [...left, ...right];
   if (!left.some(isKind('array'))) return concatenate(left, right, scope);
-  // Branches leave several arrays in one variable. They become one, or each branch would double their number.
+  // Branches can leave several arrays in one variable. Merge them, or each further branch would double their number.
   const first = itemsOf(left.slice(0, 1));
   const known = new Set(first);
   return arrayOf([...first, ...itemsOf(left.slice(1)).filter((item) => !known.has(item)), ...right]);
@@ -73,11 +73,11 @@ export function operate(operator: string, left: Value, right: Value, scope: Scop
   if (plain === '?') return itemsOf(right);
   if (plain === '??') return [...left, ...right];
   if (plain === '-replace') {
-    // A script's own pattern is never run. Only one that stands for itself, such as `\\` or `\.txt`, is applied.
+    // Never run a script's own regular expression. Apply it only if it is a plain literal, such as `\\` or `\.txt`.
     const [pattern = '', replacement = ''] = textsOf(right);
     const isLiteral = /^(?:[\w /-]|\\\W){1,200}$/.test(pattern);
     return isLiteral ? replace(left, pattern.replace(/\\(.)/g, '$1'), replacement, scope) : madeFrom(left, right);
   }
-  // Given a list, these give the items that fit.
+  // Given a list, these operators return items from it, so the result is derived from the left side.
   return /^-(split|(not)?(like|match))$/.test(plain) ? madeFrom(left) : NOT_KNOWN;
 }

@@ -40,7 +40,7 @@ function readAttributes(cursor: Cursor): string[] {
   return attributes;
 }
 
-/** From after the opening bracket. */
+/** Reads a parameter list. The cursor must be just after the opening bracket. */
 function readParameters(cursor: Cursor): Parameter[] {
   const parameters: Parameter[] = [];
   while (!takeAhead(cursor, /\)/y)) {
@@ -120,7 +120,7 @@ function readFunction(cursor: Cursor): Node {
   return { kind: 'function', name, block: { ...block, parameters: [...parameters, ...block.parameters] } };
 }
 
-/** What can run in a class is its methods' bodies and its properties' first values. */
+/** Reads the parts of a class that can run: its methods' bodies and its properties' initial values. */
 function readClass(cursor: Cursor): Node {
   take(cursor, /[^{;]*/y);
   expect(cursor, '{');
@@ -190,7 +190,7 @@ function readStatement(cursor: Cursor): Node {
   });
 }
 
-/** The closer of the whole script is the empty string. */
+/** Reads statements up to `closer`. An empty `closer` means the end of the script. */
 function readStatements(cursor: Cursor, closer: string, body: Node[] = []): Node[] {
   for (;;) {
     do skipLines(cursor);
@@ -202,9 +202,9 @@ function readStatements(cursor: Cursor, closer: string, body: Node[] = []): Node
 }
 
 export interface Script {
-  /** After a fault, it holds the statements before that. */
+  /** If parsing failed, this holds the statements before the error. */
   block: Block;
-  /** Where the text stops being PowerShell. */
+  /** The position of the syntax error, if there is one. */
   faultAt?: number;
 }
 

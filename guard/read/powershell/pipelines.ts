@@ -1,4 +1,4 @@
-// Reads PowerShell's pipelines, and the commands in them, whose arguments are words unless they begin as a value does.
+// Parses PowerShell's pipelines and commands. An argument is a bare word unless it starts like a value, as `$a` does.
 import { type Cursor, eat, fail, next, sees, skipLines, skipSpace, take, takeAhead } from './cursor.ts';
 import { NUMBER, readAccess, readExpression, readPrimary, UNARY } from './expressions.ts';
 import { readEscape, readExpansion, readString, text } from './strings.ts';
@@ -11,7 +11,10 @@ const PARAMETER = /-[a-z_?][\w-]*(?::|(?=[\s;|&(){}]|$))/iy;
 /** Git's `HEAD@{1}` is kept whole, as its author meant. */
 const LETTERS = /(?:[@^]\{[\w.-]{0,40}\}|[^\s;|&(){},<>'"`$])+/y;
 const MEMBER = /(?:\.|::)(?=[\p{L}_$])/uy;
-/** `7z` and `2to3` are programs, and `2 + 3` is a sum. A mark is a value only if it is used as one. */
+/**
+ * Recognises the start of an expression: `2 + 3` is one, but `7z` and `2to3` are programs. A placeholder for expanded
+ * text starts one only if an operator or a member access follows.
+ */
 const EXPRESSION = new RegExp(
   `[$("'[{,]|@[({"']|${UNARY.source}|${NUMBER.source}(?![\\w\\\\]|[./-][a-z])|\ufdd0(:\\w+)?(?=[.[)+]| *[-+=|)])`,
   'iy',
@@ -55,7 +58,7 @@ function readArguments(cursor: Cursor): Argument[] {
   return [{ kind: 'parameter', name: name.slice(0, -1), value: sees(cursor, END) ? text('') : readWords(cursor) }];
 }
 
-/** Says whether one was next. */
+/** Reads a redirection if one is next, and returns whether it did. */
 function readRedirection(cursor: Cursor, redirections: Redirection[]): boolean {
   const operator = take(cursor, REDIRECTION);
   if (operator && !operator.includes('&')) {

@@ -70,6 +70,6 @@ export interface Stage {
 export interface Redirection {
   target: Node;
   append: boolean;
-  /** False for errors, warnings and the other streams. */
+  /** False if the redirected stream is errors, warnings or anything else but standard output. */
   isOutput: boolean;
 }

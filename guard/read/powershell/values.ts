@@ -9,11 +9,11 @@ export type Item =
   /** The processes of this name, which may hold wildcards. */
   | { kind: 'process'; name: string }
   | { kind: 'array'; items: Item[] }
-  /** `marks` stand for it as text. They are kept, because a table may hold itself. */
+  /** `marks` is the table's text form. It is stored instead of computed, because a table may contain itself. */
   | { kind: 'table'; entries: Map<string, Value>; marks: string }
   | Block;
 
-/** All that a statement gives, or all that a variable may hold. */
+/** Everything that a statement outputs, or every value that a variable may hold. */
 export type Value = Item[];
 
 export const NOT_KNOWN: Value = [UNKNOWN];
@@ -66,7 +66,7 @@ export const textsOf = (value: Value): string[] => itemsOf(value).map(textOfItem
 /** As it would be printed, or piped to a program. */
 export const linesOf = (value: Value): string => textsOf(value).join('\n');
 
-/** Something made of these values, and as tainted as they are. */
+/** An unknown value that is derived from these values, and carries the same taint. */
 export const madeFrom = (...values: Value[]): Value => [derivedFrom(values.map(linesOf).join(''))];
 
 /** Each mark in these values, once. */
@@ -84,7 +84,10 @@ export const fromOutput = (output: string): Value => output.split('\n').filter(B
 
 const MAX_PAIRS = 64;
 
-/** Each text of one list with each of the other. Where that would be too many, each text is still in some pair. */
+/**
+ * Pairs each text of one list with each of the other. If that is too many, it only makes sure that every text is in a
+ * pair.
+ */
 export function pairs(left: string[], right: string[], join: (a: string, b: string) => string): string[] {
   if (left.length * right.length <= MAX_PAIRS) return left.flatMap((a) => right.map((b) => join(a, b)));
   const length = Math.max(left.length, right.length);

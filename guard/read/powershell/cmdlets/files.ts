@@ -20,7 +20,7 @@ const SESSION_DRIVE = /^(env|variable|function|alias):/i;
 const SOURCE_FILE = /\.([cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|php|c|h|cpp|cs|fs|vb|psm?1|vue|svelte|razor|sql)$/i;
 const isFile = (path: string): boolean => !SETTINGS_DRIVE.test(path) && !SESSION_DRIVE.test(path);
 
-/** A parameter may be given a block, which makes its value from each item piped in. */
+/** Evaluates a parameter that may be a script block, which PowerShell runs on each piped item to get the value. */
 function delayed(call: Bound, name: string): string[] {
   const value = itemsOf(call.values.get(name) ?? []);
   return textsOf(
@@ -136,7 +136,8 @@ function changeFolder(call: Bound): void {
     call.scope.cwd = start;
     call.scope.reading.run([program, pathOf(call.scope, path)], call.scope, '');
   }
-  // A loop's variable stands for several folders. We can follow only one, so it is one that is worth keeping.
+  // A loop variable may hold several folders, and only one can be followed. Pick one that is not a scratch folder, to
+  // be safe.
   const kept = paths
     .map((path) => resolve({ ...call.scope, cwd: start }, path))
     .find((path) => !holdsScratch(call.scope, path));
@@ -277,7 +278,7 @@ export const FILE_CMDLETS: Record<string, Cmdlet> = {
   'new-temporaryfile': { run: ({ scope }) => [fileAt(`${environmentVariable(scope, 'TEMP')}/made.tmp`)] },
   'new-psdrive': {
     positional: 'name psprovider root',
-    // Under the drive's name, nothing below its root could be told from any other file.
+    // Treat all of the root as touched, because later paths that use the drive's name cannot be traced back to it.
     run: (call) => void runOnFiles(call.scope, ['ls'], given(call, 'root'), '', true),
   },
   'join-path': {

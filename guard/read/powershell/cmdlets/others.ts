@@ -1,4 +1,4 @@
-// A cmdlet that no table reads closely is read by its name: a verb from a fixed list, a dash and a noun.
+// Judges a cmdlet that has no entry in the tables by its name, which is a verb from a fixed list, a dash and a noun.
 
 import type { RuleId } from '../../../rules/index.ts';
 import { setOf } from '../../../rules/rule.ts';
@@ -17,7 +17,7 @@ const OTHER_VERBS = setOf(`
   publish push read receive register rename repair request resize resolve restart restore resume save search select send
   set show split start step stop submit suspend switch sync test trace unblock undo unlock unprotect update use wait
   watch write`);
-/** Nouns for things that end with the PowerShell process, or that one command restores. */
+/** Nouns for things that are harmless to remove, because they end with the process or one command restores them. */
 const PASSING = setOf(
   'variable module job event alias psdrive pssession cimsession psbreakpoint typedata host history dnsclientcache psreadlinekeyhandler',
 );

@@ -35,7 +35,7 @@ function startProcess(call: Bound): Value {
   const [folder = '.'] = given(call, 'workingdirectory');
   const inner = childOf(scope, { cwd: resolve(scope, pathOf(scope, folder)) });
   if (/^runas/i.test(given(call, 'verb').join())) scope.reading.danger('system.elevated');
-  // The list is joined with spaces, and the program parts it again.
+  // PowerShell joins the list with spaces, and the program then splits it again, so do the same here.
   const args = splitCommandLine(given(call, 'argumentlist').join(' '));
   const input = readFiles(scope, given(call, 'redirectstandardinput'));
   for (const program of given(call, 'filepath')) {
