@@ -147,7 +147,7 @@ function valueAfter(text: string, at: number, named: Name): Span[] {
 
     // The quote may close the text that the name is in, as in `echo "Password: " && read -r "x"`.
     if (quoted && /^[\s,;)]|\s$/.test(value)) return [];
-    // A pattern for the value, as in `sed 's/PASSWORD=.*/…/'`, or a header that has a finder of its own.
+    // Skip a regular expression, as in `sed 's/PASSWORD=.*/…/'`, and the headers that phrases.ts handles.
     if (/^\.[*+]|^\/\/|^(Bearer|Basic) /.test(value) || (/cookie$/i.test(name) && value.includes('='))) return [];
     if (!isSecretValue(name, grade, value)) {
       if (kind === 'assigns' && value === '') continue;

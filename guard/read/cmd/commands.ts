@@ -62,8 +62,8 @@ function set({ scope, args, switches }: Builtin): string {
 }
 
 function start({ scope, args, input }: Builtin): void {
-  // A quoted first word is the window's title. Quotes are already removed, so a title is recognised by being empty or
-  // spaced.
+  // A quoted first word is the window's title. The quotes are gone by now, so the word counts as a title if it is
+  // empty, or has a space before any slash.
   const words = args.filter((arg, i) => !/^\/d$/i.test(args[i - 1] ?? '') && !(i === 0 && /^$|^[^\\/]* /.test(arg)));
   const first = words.findIndex((word) => !SWITCHES.test(word));
   if (first >= 0 && !/^https?:/i.test(words[first] ?? '')) runCmdCommand(words.slice(first), childOf(scope), input);

@@ -6,8 +6,8 @@ import type { RecordedCall } from './read.ts';
 
 export interface Work {
   /**
-   * The absolute path of every changed file. Where changes were not watched, it lists those that tools were asked to
-   * make.
+   * The absolute path of every changed file. Where changes were not watched, it lists the files that tools were
+   * asked to change.
    */
   files: string[];
   /** The watched changes, without files that were created and then deleted. Paths are relative to their project. */
