@@ -21,6 +21,7 @@ function newUser(launcher) {
     'launcher/npm.ps1': launcher,
     'clone/package.json': { name, version, type, bin, scripts: kept },
     'clone/scripts/ready.mjs': '',
+    '.claude/settings.json': '{}',
   });
   const at = (file) => path.join(home, file);
   fs.symlinkSync(path.resolve('dist'), at('clone/dist'));
@@ -34,6 +35,7 @@ function newUser(launcher) {
     npm_config_update_notifier: 'false',
     POWERSHELL_TELEMETRY_OPTOUT: '1',
     POWERSHELL_UPDATECHECK: 'Off',
+    TERM: 'dumb',
     DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
   };
   function typed(lines) {
@@ -42,7 +44,10 @@ function newUser(launcher) {
       ...lines.flatMap((line) => [line, 'if ($LASTEXITCODE) { exit 1 }']),
     ];
     const options = { cwd: at('clone'), env, extendEnv: false, reject: false, all: true, input: '' };
-    return execa(PWSH, ['-NoProfile', '-Command', script.join('\n')], options);
+    fs.writeFileSync(at('typed.ps1'), script.join('\n'));
+    // Setup asks its questions only in a terminal. Each gets its default answer.
+    const inTerminal = `while sleep 1; do echo; done | script -qec '${PWSH} -NoProfile -File ${at('typed.ps1')}' /dev/null`;
+    return execa('sh', ['-c', inTerminal], options);
   }
   return { at, typed };
 }
@@ -52,22 +57,32 @@ const LAUNCHERS = {
   'that hands on its arguments, as older ones do': () => `& node '${NPM}/bin/npm-cli.js' $args; exit $LASTEXITCODE`,
 };
 
-test.runIf(PWSH).each(Object.keys(LAUNCHERS))(
-  "the README's commands work through the launcher %s",
-  async (name) => {
-    const { at, typed } = newUser(LAUNCHERS[name]());
-    const { exitCode, all } = await typed(['(Get-Command npm).Name', ...COMMANDS]);
+const isGuarded = ({ at }) => fs.readFileSync(at('.claude/settings.json'), 'utf8').includes('PreToolUse');
+
+test.runIf(PWSH)(
+  "the README's commands work",
+  async () => {
+    const user = newUser(Object.values(LAUNCHERS)[0]());
+    const { exitCode, all } = await user.typed(['(Get-Command npm).Name', ...COMMANDS]);
     expect(exitCode, all).toBe(0);
-    expect(all).toMatch(/^npm\.ps1.*tests reached/s);
-    expect(fs.readFileSync(at('.claude/settings.json'), 'utf8')).toContain('PreToolUse');
+    expect(all).toMatch(/npm\.ps1.*tests reached/s);
+    expect(isGuarded(user)).toBe(true);
   },
   600_000,
 );
 
+const WITH_FLAGS = /`(npm\srun\ssetup\s"--"\s)FLAGS`/.exec(fs.readFileSync('docs/reference/setup.md', 'utf8'))[1];
+const setUp = `${WITH_FLAGS}--client claude-code --hook`;
+
+test.runIf(PWSH).each(Object.keys(LAUNCHERS))(
+  "the manual's way to give flags works through the launcher %s",
+  async (name) => {
+    const user = newUser(LAUNCHERS[name]());
+    expect([(await user.typed([setUp])).exitCode, isGuarded(user)]).toEqual([0, true]);
+  },
+);
+
 test.runIf(PWSH)('without its quotes, the same command loses its flags', async () => {
-  const { at, typed } = newUser(Object.values(LAUNCHERS)[1]());
-  const { exitCode } = await typed(
-    COMMANDS.filter((line) => line.includes('"--"')).map((line) => line.replace('"--"', '--')),
-  );
-  expect([exitCode, fs.existsSync(at('.claude'))]).toEqual([1, false]);
+  const user = newUser(Object.values(LAUNCHERS)[1]());
+  expect([(await user.typed([setUp.replace('"--"', '--')])).exitCode, isGuarded(user)]).toEqual([1, false]);
 });
