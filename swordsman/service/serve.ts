@@ -67,9 +67,8 @@ function serveTools(server: net.Server): void {
     socket.on('error', () => socket.destroy());
     try {
       const opening = await readOpening(socket);
-      // A client that only checked whether the service is up has gone again.
-      if (socket.readableLength === 0) socket.destroy();
-      else await swordsmanFor(opening).connect(streamTransport(socket, socket));
+      if (opening) await swordsmanFor(opening).connect(streamTransport(socket, socket));
+      else socket.destroy();
     } catch {
       socket.destroy();
     }

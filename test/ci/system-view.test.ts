@@ -59,7 +59,10 @@ test('their agent signs a walk with the toolset that it chose, and they can read
   ].map(([method, params], id) => ({ jsonrpc: '2.0', id, method, params }));
   const ask = (sent) =>
     person
-      .ok('swordsman --toolsets walk', { input: sent.map((message) => `${JSON.stringify(message)}\n`).join('') })
+      // A real client sends its first message some time after it has started the server.
+      .ok('{ sleep 1; cat; } | swordsman --toolsets walk', {
+        input: sent.map((message) => `${JSON.stringify(message)}\n`).join(''),
+      })
       .split('\n')
       .map((line) => JSON.parse(line).result);
   const tools = ask(messages)[1].tools.map(({ name }) => name);
