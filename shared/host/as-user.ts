@@ -5,6 +5,16 @@ export type Ids = Pick<User, 'uid' | 'gid'>;
 
 export const ROOT: Ids = { uid: 0, gid: 0 };
 
+/** Whoever typed the command. The files that it names are read with their rights. */
+export const caller = (): Ids => ({ uid: Number(process.env.SUDO_UID ?? 0), gid: Number(process.env.SUDO_GID ?? 0) });
+
+/** Gives up root, with no way back. The groups go first, since only root can change them. */
+export function becomeForGood({ uid, gid }: Ids): void {
+  process.setgroups?.([gid]);
+  process.setgid?.(gid);
+  process.setuid?.(uid);
+}
+
 /** Only the effective ids change. The real id stays root's, which is what lets them change again. */
 export function become({ uid, gid }: Ids): void {
   process.seteuid?.(0);

@@ -21,6 +21,8 @@ export function makeFolder(folder: string): void {
   if (fs.mkdirSync(folder, { recursive: true, mode: 0o700 })) syncFolder(path.dirname(folder));
 }
 
+export const removeTree = (folder: string): void => fs.rmSync(folder, { recursive: true, force: true });
+
 export function moveDurably(from: string, to: string): void {
   fs.renameSync(from, to);
   syncFolder(path.dirname(to));

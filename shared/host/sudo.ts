@@ -1,6 +1,6 @@
 // How a command that root runs reaches a system install's keystore. It takes on the key holder's id, so that it leaves
 // no file there that the service cannot open. For the files that the person names, it takes on the person's.
-import { asUser, become } from './as-user.ts';
+import { asUser, become, becomeForGood, caller } from './as-user.ts';
 import { isRoot, ownService, type Service } from './system.ts';
 
 let entered: Service | undefined;
@@ -20,9 +20,7 @@ export function enterServiceAsRoot(): void {
  * the command, so a link that an agent planted in their project leads nowhere that they could not go themselves.
  */
 export function asCaller<T>(work: () => T): T {
-  if (!entered) return work();
-  const { SUDO_UID = '0', SUDO_GID = '0' } = process.env;
-  return asUser({ uid: Number(SUDO_UID), gid: Number(SUDO_GID) }, work);
+  return entered ? asUser(caller(), work) : work();
 }
 
 /** For a command that needs no sudo. Root becomes the person for good, sees their projects, and asks the service as they would. */
@@ -30,9 +28,7 @@ export function becomePersonAsRoot(): void {
   const person = isRoot() ? ownService()?.person : undefined;
   if (!person) return;
   process.env.HOME = person.home;
-  process.setgroups?.([person.gid]);
-  process.setgid?.(person.gid);
-  process.setuid?.(person.uid);
+  becomeForGood(person);
 }
 
 /** Options for starting an editor. Under sudo it runs as root, as visudo's does, so it must not load the person's plugins. */

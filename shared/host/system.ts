@@ -12,6 +12,7 @@ export const SYSTEM_STATE = '/var/lib/sovereign-suite';
 
 export const SYSTEM_NODE = `${SYSTEM_PROGRAM}/bin/node`;
 export const SYSTEM_PACKAGE = `${SYSTEM_PROGRAM}/package`;
+export const systemScript = (command: string): string => `${SYSTEM_PACKAGE}/dist/${command}/main.js`;
 export const ORGANISATION_POLICY = `${SYSTEM_SETTINGS}/policy.json`;
 
 export const ENROLMENT_FORMAT = 'sovereign-suite.system-user/1';
@@ -76,12 +77,13 @@ export function serviceFor(uid: number | undefined): Service | undefined {
   throw new CodedError('bad_setting', `${file} cannot be read (${cause}). Run "sudo sovereign system install" again.`);
 }
 
-export function allServices(): Service[] {
+/** The user ids of everyone who has a system install. Their records are not read. */
+export function enrolledIds(): number[] {
   const names = fs.existsSync(ENROLMENTS) ? fs.readdirSync(ENROLMENTS) : [];
-  return names
-    .filter((name) => /^\d+\.json$/.test(name))
-    .flatMap((name) => serviceFor(Number.parseInt(name, 10)) ?? []);
+  return names.filter((name) => /^\d+\.json$/.test(name)).map((name) => Number.parseInt(name, 10));
 }
+
+export const allServices = (): Service[] => enrolledIds().flatMap((uid) => serviceFor(uid) ?? []);
 
 /** The service whose key holder has this home. It tells a Swordsman that it is a system's, and whose. */
 export function serviceAt(home: string): Service | undefined {

@@ -4,7 +4,7 @@ import { COMMAND_AND_ARGS, type HookSettings, type ServerSettings } from '../../
 import { CodedError } from '../../shared/errors.ts';
 import { absolutePath, commandPath, type Environment, readSettings } from '../../shared/host/settings.ts';
 import { GREETING_MS } from '../../shared/host/socket.ts';
-import { ownService, SYSTEM_NODE, SYSTEM_PACKAGE } from '../../shared/host/system.ts';
+import { ownService, SYSTEM_NODE, systemScript } from '../../shared/host/system.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { bytesOf, type Config, hasBom, readConfig } from '../clients/configs.ts';
 import { entriesIn, placeOfEntry } from '../clients/entries.ts';
@@ -81,7 +81,7 @@ export function carriedEnv({ bake, home }: PlanOptions = {}): Record<string, str
 
 /** Under a system install, entries start the copy that only root can change. */
 const programOf = (server: ServerName): [node: string, script: string] =>
-  ownService() ? [SYSTEM_NODE, `${SYSTEM_PACKAGE}/dist/${server}/main.js`] : [stableNode(), commandPath(server)];
+  ownService() ? [SYSTEM_NODE, systemScript(server)] : [stableNode(), commandPath(server)];
 
 /** A server's flags, given those that its entry has now. */
 function flagsFor(server: ServerName, { socket, toolsets }: PlanOptions, present: string[] = []): string[] {

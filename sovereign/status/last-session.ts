@@ -1,13 +1,11 @@
 // The last session in one project. An agent may run `sovereign`, though it may not run `sovereign sessions`, so only
 // the members below are passed on: no other project's session, no result of a call, and nothing that answers a request.
-import type { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import type { Change } from '../../shared/formats/account/changes.ts';
 import type { LastTest } from '../../shared/formats/account/last-test.ts';
 import { gistOf, oneLine, pathFrom } from '../../shared/formats/account/words.ts';
-import { type JsonObject, listIn, objectIn, textIn, tryJson } from '../../shared/json.ts';
+import { type JsonObject, listIn, objectIn, textIn } from '../../shared/json.ts';
 import { shortened } from '../../shared/text.ts';
-import { startSwordsman } from '../swordsman/start.ts';
+import { askSwordsman } from '../swordsman/commands.ts';
 
 const MOST_STOPS = 3;
 const MOST_CHARACTERS = 200;
@@ -52,11 +50,8 @@ export interface LastSession {
 export type Unread = 'locked' | 'slow' | 'failed';
 
 /** It has no input, so it cannot ask for a passphrase. The answer is empty if `signal` ends it. */
-async function ask(args: string[], signal?: AbortSignal): Promise<JsonObject> {
-  const child = startSwordsman([...args, '--json'], { stdio: ['ignore', 'pipe', 'ignore'], windowsHide: true, signal });
-  child.on('error', () => {});
-  return objectIn(tryJson(await text(child.stdout as Readable).catch(() => '')));
-}
+const ask = (args: string[], signal?: AbortSignal): Promise<JsonObject> =>
+  askSwordsman(args, { signal }).catch(() => ({}));
 
 const brief = (written: unknown): string => shortened(oneLine(textIn(written)), MOST_CHARACTERS);
 

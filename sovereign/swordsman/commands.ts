@@ -14,18 +14,21 @@ export interface CommandOptions {
   isolated?: boolean;
   /** Share our terminal, so that it can ask for a passphrase which never enters this process. */
   interactive?: boolean;
+  /** Ends the command early. */
+  signal?: AbortSignal | undefined;
 }
 
 /** Returns the JSON that the command printed, be that a result or an error. Throws `server_failed` if there is none. */
 export async function askSwordsman(
   args: string[],
-  { env, isolated, interactive }: CommandOptions = {},
+  { env, isolated, interactive, signal }: CommandOptions = {},
 ): Promise<JsonObject> {
   const terminal = interactive ? 'inherit' : 'ignore';
   const child = startSwordsman([...args, '--json'], {
     env: { ...(!isolated && process.env), ...env },
     stdio: [terminal, 'pipe', terminal],
     windowsHide: !interactive,
+    signal,
   });
   const stop = (): void => void child.kill();
   process.once('exit', stop);

@@ -4,12 +4,12 @@ import path from 'node:path';
 import { CLIENTS } from '../../shared/clients/index.ts';
 import { errnoOf } from '../../shared/errors.ts';
 import { socketState } from '../../shared/host/socket.ts';
-import { type Service, SYSTEM_NODE, SYSTEM_PROGRAM, SYSTEM_SETTINGS } from '../../shared/host/system.ts';
+import { type Service, SYSTEM_NODE, SYSTEM_PROGRAM, SYSTEM_SETTINGS, systemScript } from '../../shared/host/system.ts';
 import { otherWriterIn, otherWriterOf } from '../../shared/host/writers.ts';
 import { shellWord } from '../../shared/text.ts';
 import { attempt, type Check, fine, problem, warning } from '../doctor/check.ts';
 import { SHARED_FOLDERS } from './folders.ts';
-import { LINKS, systemScript, wrapperOf } from './program.ts';
+import { LINKS, wrapperOf } from './program.ts';
 import { managerFiles } from './service.ts';
 
 const SUBJECT = 'system install';

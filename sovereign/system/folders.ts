@@ -1,8 +1,10 @@
 // One person's folder under /var/lib, and who can read each part of it.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Ids, ROOT } from '../../shared/host/as-user.ts';
 import { copyTree, FOR_EVERYONE, type Place } from '../../shared/host/copy-tree.ts';
+import { removeTree } from '../../shared/host/disk.ts';
 import { ifPresent, withFile } from '../../shared/host/files.ts';
 import { type Service, SYSTEM_STATE } from '../../shared/host/system.ts';
 import { removeEmptyFolders } from './edits.ts';
@@ -10,8 +12,6 @@ import type { Step } from './steps.ts';
 
 /** What the service writes and the person's Mage reads. */
 export const SHARED_FOLDERS = ['exports', 'public'];
-
-const removeTree = (folder: string): void => fs.rmSync(folder, { recursive: true, force: true });
 
 /** The key holder could have put a link here, so the folder is opened without following one, and changed while open. */
 function setFolder(folder: string, { uid, gid }: Ids, mode: number): void {

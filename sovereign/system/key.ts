@@ -4,11 +4,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
 import { asUser } from '../../shared/host/as-user.ts';
-import { type Service, SYSTEM_NODE } from '../../shared/host/system.ts';
+import { type Service, SYSTEM_NODE, systemScript } from '../../shared/host/system.ts';
 import { readWitnesses } from '../../shared/host/witness-files.ts';
 import { type JsonObject, objectIn, tryJson } from '../../shared/json.ts';
 import { askSwordsman, errorIn, isFailure } from '../swordsman/commands.ts';
-import { systemScript } from './program.ts';
 import type { Plan, Step } from './steps.ts';
 
 /** `identity.json.moving` is what swordsman/keystore/move.ts leaves on the side that does not sign. */

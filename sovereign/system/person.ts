@@ -1,19 +1,14 @@
 // Who a command is for, and what their clients say about their set-up. Their files are read with their own rights.
-import fs from 'node:fs';
 import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
-import { asUser, type Ids } from '../../shared/host/as-user.ts';
-import { ifPresent } from '../../shared/host/files.ts';
-import { enrolmentFile, type Service, serviceFor } from '../../shared/host/system.ts';
+import { asUser } from '../../shared/host/as-user.ts';
+import { enrolledIds, type Service, serviceFor } from '../../shared/host/system.ts';
 import { bytesToText } from '../../shared/text.ts';
 import { bytesOf, parseAs } from '../clients/configs.ts';
 import { entriesIn } from '../clients/entries.ts';
 import { isInstalled, type LocalClient, localClients, machineOf } from '../clients/machine.ts';
 import { serverOf } from '../clients/servers.ts';
 import { type Account, accounts } from './accounts.ts';
-
-/** Whoever typed the command. The files that it names are read with their rights. */
-export const caller = (): Ids => ({ uid: Number(process.env.SUDO_UID ?? 0), gid: Number(process.env.SUDO_GID ?? 0) });
 
 /** The name that was given, or else the user id of whoever ran sudo. */
 export function namedUser(flag: string | undefined): string {
@@ -31,9 +26,7 @@ export function findPerson(name: string): Account {
 
 /** Everyone else's. This person's own record is not read, so that an install can replace one that is damaged. */
 export function otherServices({ person }: Service): Service[] {
-  const names = ifPresent(() => fs.readdirSync(path.dirname(enrolmentFile(person.uid)))) ?? [];
-  const uids = names.filter((name) => /^\d+\.json$/.test(name)).map((name) => Number.parseInt(name, 10));
-  return uids.flatMap((uid) => (uid === person.uid ? [] : (serviceFor(uid) ?? [])));
+  return enrolledIds().flatMap((uid) => (uid === person.uid ? [] : (serviceFor(uid) ?? [])));
 }
 
 /** Root cannot know the person's variables, so each client is looked for in its usual place. */

@@ -6,10 +6,10 @@ import path from 'node:path';
 import { CodedError } from '../../shared/errors.ts';
 import { ROOT } from '../../shared/host/as-user.ts';
 import { copyFile, copyTree, FOR_EVERYONE, type Place } from '../../shared/host/copy-tree.ts';
-import { moveDurably } from '../../shared/host/disk.ts';
+import { moveDurably, removeTree } from '../../shared/host/disk.ts';
 import { ifPresent } from '../../shared/host/files.ts';
 import { packagePath, VERSION } from '../../shared/host/settings.ts';
-import { SYSTEM_NODE, SYSTEM_PACKAGE, SYSTEM_PROGRAM } from '../../shared/host/system.ts';
+import { SYSTEM_NODE, SYSTEM_PACKAGE, SYSTEM_PROGRAM, systemScript } from '../../shared/host/system.ts';
 import { otherWriterOf } from '../../shared/host/writers.ts';
 import type { Step } from './steps.ts';
 
@@ -24,13 +24,11 @@ const NODE_VARIABLES =
   'NODE_OPTIONS NODE_PATH NODE_COMPILE_CACHE NODE_V8_COVERAGE NODE_REDIRECT_WARNINGS NODE_ICU_DATA NODE_REPL_EXTERNAL_MODULE ' +
   'OPENSSL_CONF OPENSSL_MODULES OPENSSL_ENGINES LD_PRELOAD LD_LIBRARY_PATH LD_AUDIT DYLD_INSERT_LIBRARIES DYLD_LIBRARY_PATH';
 
-export const systemScript = (command: string): string => `${SYSTEM_PACKAGE}/dist/${command}/main.js`;
 export const wrapperOf = (command: string): string => `${SYSTEM_PROGRAM}/bin/${command}`;
 export const isSystemCopy = (): boolean => packagePath() === SYSTEM_PACKAGE && process.execPath === SYSTEM_NODE;
 
 const roots = (file: string): Place => ({ path: file, user: ROOT });
 const staged = (file: string): string => path.join(STAGED, path.relative(SYSTEM_PROGRAM, file));
-const removeTree = (folder: string): void => fs.rmSync(folder, { recursive: true, force: true });
 
 function unfitNode(why: string): CodedError {
   const next = "Run this command with a Node from nodejs.org, or with the one from your system's own packages.";

@@ -1,5 +1,6 @@
 // A system install's Swordsman. Root starts it, because only root can give a socket to a person. It makes the two
 // sockets, and then gives up root for good, before it reads the keystore or accepts a connection.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -7,6 +8,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { isDigest } from '../../shared/crypto.ts';
 import { CodedError } from '../../shared/errors.ts';
+import { becomeForGood } from '../../shared/host/as-user.ts';
 import { type Opening, readOpening } from '../../shared/host/service-opening.ts';
 import { commandPath } from '../../shared/host/settings.ts';
 import { socketState } from '../../shared/host/socket.ts';
@@ -36,9 +38,7 @@ async function listenFor(person: User, file: string, options: net.ServerOpts): P
 }
 
 function dropRoot({ keyHolder, person, home, bake }: Service): void {
-  process.setgroups?.([keyHolder.gid]);
-  process.setgid?.(keyHolder.gid);
-  process.setuid?.(keyHolder.uid);
+  becomeForGood(keyHolder);
   process.umask(0o027);
   process.chdir('/');
   // Whoever started the service has no say in its settings. HOME tells the guard what `~` means.

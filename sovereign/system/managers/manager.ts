@@ -1,6 +1,5 @@
 // What keeps a person's two jobs running: the service itself, and the push to witnesses, which alone has a network.
-import { type Service, SYSTEM_NODE } from '../../../shared/host/system.ts';
-import { systemScript } from '../program.ts';
+import { type Service, SYSTEM_NODE, systemScript } from '../../../shared/host/system.ts';
 
 export interface Manager {
   /** Starts both jobs. It need not wait until the service answers. */
